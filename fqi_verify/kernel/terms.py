@@ -1,0 +1,394 @@
+"""Simply typed terms: immutable, hash-consed and locally nameless.
+
+Equal terms are one object, so `is` and `==` both mean "the same up to the names of bound variables".
+Applying a lambda reduces it at once, and `lambda x: f(x)` is `f`. The Python operators build terms:
+arithmetic and order as usual, `&`, `|`, `~`, and `>>` for implication. An equation is `eq(a, b)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from functools import cache
+from typing import Any, NoReturn, Self, TypeAlias
+from zlib import crc32
+
+from fqi_verify.kernel.sorts import BOOL, REAL, KernelError, Sort, function
+
+Operand: TypeAlias = "Term | int | Fraction"
+
+_INTERNED: dict[tuple[object, ...], Any] = {}
+
+
+class Term:
+    """The base of Var, Bound, Num, Primitive, Defined, App and Lam."""
+
+    __slots__ = ("digest", "free", "height", "loose", "sort")
+    __match_args__: tuple[str, ...] = ()
+
+    sort: Sort
+    free: frozenset[Var]
+    loose: int  # how many enclosing binders the term refers to
+    height: int
+    digest: int  # a hash that is the same in every process, so that orders and proofs are repeatable
+
+    @classmethod
+    def _make(
+        cls, fields: tuple[object, ...], sort: Sort, label: str, parts: tuple[Term, ...] = (), loose: int = 0
+    ) -> Self:
+        self = object.__new__(cls)
+        fix = object.__setattr__
+        for name, value in zip(cls.__match_args__, fields, strict=True):
+            fix(self, name, value)
+        fix(self, "sort", sort)
+        fix(self, "loose", loose)
+        fix(self, "height", 1 + max([part.height for part in parts], default=0))
+        fix(self, "digest", hash((crc32(label.encode()), *parts)))
+        fix(self, "free", frozenset([self] if cls is Var else []).union(*[part.free for part in parts]))
+        made: Self = _INTERNED.setdefault((cls, *fields), self)
+        return made
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("terms are immutable")
+
+    def __hash__(self) -> int:
+        return self.digest
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), tuple(getattr(self, name) for name in self.__match_args__)
+
+    def __bool__(self) -> NoReturn:
+        raise KernelError("a term has no truth value in Python: use &, |, ~ and `is`")
+
+    def __repr__(self) -> str:
+        return _text(self, 0, 14)
+
+    def __call__(self, *arguments: Operand) -> Term:
+        result = self
+        for position, argument in enumerate(arguments):
+            if not isinstance(result, Lam):
+                rest = tuple(map(term, arguments[position:]))
+                return App(result.head, result.args + rest) if isinstance(result, App) else App(result, rest)
+            if term(argument).sort != result.domain:
+                raise KernelError(f"{result} needs an argument of sort {result.domain}, not {argument}")
+            result = _instantiate(result.body, term(argument), 0)
+        return result
+
+    def __add__(self, other: Operand) -> Term:
+        return ADD(self, other)
+
+    def __radd__(self, other: Operand) -> Term:
+        return ADD(other, self)
+
+    def __mul__(self, other: Operand) -> Term:
+        return MUL(self, other)
+
+    def __rmul__(self, other: Operand) -> Term:
+        return MUL(other, self)
+
+    def __neg__(self) -> Term:
+        return Num(-self.value) if isinstance(self, Num) else MUL(-1, self)
+
+    def __sub__(self, other: Operand) -> Term:
+        return self + -term(other)
+
+    def __rsub__(self, other: Operand) -> Term:
+        return other + -self
+
+    def __truediv__(self, other: Operand) -> Term:
+        return self * INVERSE(other)
+
+    def __rtruediv__(self, other: Operand) -> Term:
+        return other * INVERSE(self)
+
+    def __pow__(self, other: Operand) -> Term:
+        return POWER(self, other)
+
+    def __le__(self, other: Operand) -> Term:
+        return LE(self, other)
+
+    def __ge__(self, other: Operand) -> Term:
+        return LE(other, self)
+
+    def __lt__(self, other: Operand) -> Term:
+        return LT(self, other)
+
+    def __gt__(self, other: Operand) -> Term:
+        return LT(other, self)
+
+    def __abs__(self) -> Term:
+        return ABS(self)
+
+    def __and__(self, other: Term) -> Term:
+        return AND(self, other)
+
+    def __or__(self, other: Term) -> Term:
+        return OR(self, other)
+
+    def __invert__(self) -> Term:
+        return NOT(self)
+
+    def __rshift__(self, other: Term) -> Term:
+        return IMPLIES(self, other)
+
+
+def _known(*key: object) -> Any:
+    return _INTERNED.get(key)
+
+
+class Var(Term):
+    """A free variable. The same name at two sorts is two variables."""
+
+    __slots__ = ("name",)
+    __match_args__ = ("name", "sort")
+    name: str
+
+    def __new__(cls, name: str, sort: Sort = REAL) -> Self:
+        old: Self | None = _known(cls, name, sort)
+        return cls._make((name, sort), sort, f"{name}: {sort}") if old is None else old
+
+
+class Bound(Term):
+    """A de Bruijn index. It occurs only inside a Lam: open that by applying it to a variable."""
+
+    __slots__ = ("index",)
+    __match_args__ = ("index", "sort")
+    index: int
+
+    def __new__(cls, index: int, sort: Sort) -> Self:
+        if index < 0:
+            raise KernelError(f"negative index {index}")
+        old: Self | None = _known(cls, index, sort)
+        return cls._make((index, sort), sort, f"{index} {sort}", loose=index + 1) if old is None else old
+
+
+class Num(Term):
+    """A rational number."""
+
+    __slots__ = ("value",)
+    __match_args__ = ("value",)
+    value: Fraction
+
+    def __new__(cls, value: int | Fraction) -> Self:
+        if not isinstance(value, int | Fraction):
+            raise KernelError(f"{value!r} is not an exact number")
+        old: Self | None = _known(cls, value)
+        if old is not None:
+            return old
+        return cls._make((Fraction(value),), REAL, f"{value.numerator:x}/{value.denominator:x}")
+
+
+class Primitive(Term):
+    """An operation of `SIGNATURE`. `over` is the sort that a binder ranges over, or that `eq` compares."""
+
+    __slots__ = ("name", "over")
+    __match_args__ = ("name", "over")
+    name: str
+    over: Sort
+
+    def __new__(cls, name: str, over: Sort = REAL) -> Self:
+        old: Self | None = _known(cls, name, over)
+        if old is not None:
+            return old
+        if name not in SIGNATURE or not SIGNATURE[name][0](over):
+            raise KernelError(f"there is no operation {name} over {over}")
+        return cls._make((name, over), SIGNATURE[name][1](over), f"{name} over {over}")
+
+
+class Defined(Term):
+    """A name for a closed term. It means its body and nothing more, so no definition can be unsound."""
+
+    __slots__ = ("body", "name")
+    __match_args__ = ("name", "body")
+    name: str
+    body: Term
+
+    def __new__(cls, name: str, body: Term) -> Self:
+        old: Self | None = _known(cls, name, body)
+        if old is not None:
+            return old
+        if body.free or body.loose:
+            raise KernelError(f"the definition of {name} is not closed: {body}")
+        return cls._make((name, body), body.sort, f"{name} = {body.digest}")
+
+
+class App(Term):
+    """An application whose head is neither an application nor a lambda. Build it by calling the head."""
+
+    __slots__ = ("args", "head")
+    __match_args__ = ("head", "args")
+    head: Term
+    args: tuple[Term, ...]
+
+    def __new__(cls, head: Term, args: tuple[Term, ...]) -> Self:
+        old: Self | None = _known(cls, head, args)
+        if old is not None:
+            return old
+        sort = head.sort
+        for argument in args:
+            if not sort.parts or sort.parts[0] != argument.sort:
+                raise KernelError(f"cannot apply {head}: {head.sort} to {argument}: {argument.sort}")
+            sort = sort.parts[1]
+        if isinstance(head, App | Lam) or not args:
+            raise KernelError(f"malformed application of {head}")
+        parts = (head, *args)
+        return cls._make((head, args), sort, "", parts, max([part.loose for part in parts]))
+
+
+class Lam(Term):
+    """A function. Build it with `abstract`."""
+
+    __slots__ = ("body", "domain")
+    __match_args__ = ("domain", "body")
+    domain: Sort
+    body: Term
+
+    def __new__(cls, domain: Sort, body: Term) -> Self:
+        old: Self | None = _known(cls, domain, body)
+        if old is not None:
+            return old
+        if _sorts_at(body, 0) - {domain}:
+            raise KernelError(f"a variable bound at {domain} is used at another sort in {body}")
+        sort = function(domain, body.sort)
+        return cls._make((domain, body), sort, str(domain), (body,), max(body.loose - 1, 0))
+
+
+def _fixed(*sorts: Sort) -> tuple[Callable[[Sort], bool], Callable[[Sort], Sort]]:
+    return (lambda over: over == REAL), (lambda over: function(*sorts))
+
+
+# name: (which sorts `over` may be, the sort of the operation)
+SIGNATURE: Mapping[str, tuple[Callable[[Sort], bool], Callable[[Sort], Sort]]] = {
+    **dict.fromkeys(["true", "false"], _fixed(BOOL)),
+    "not": _fixed(BOOL, BOOL),
+    **dict.fromkeys(["and", "or", "implies"], _fixed(BOOL, BOOL, BOOL)),
+    **dict.fromkeys(["le", "lt"], _fixed(REAL, REAL, BOOL)),
+    "nat": _fixed(REAL, BOOL),
+    **dict.fromkeys(["add", "mul", "power"], _fixed(REAL, REAL, REAL)),
+    **dict.fromkeys(["inverse", "abs", "sqrt", "exp", "log"], _fixed(REAL, REAL)),
+    "ite": _fixed(BOOL, REAL, REAL, REAL),
+    "range_sum": _fixed(REAL, function(REAL, REAL), REAL),  # range_sum(n, f) adds f(i) over naturals i < n
+    "eq": (lambda over: not over.parts, lambda over: function(over, over, BOOL)),
+    "forall": (lambda over: True, lambda over: function(function(over, BOOL), BOOL)),
+    "sum": (lambda over: over.is_finite, lambda over: function(function(over, REAL), REAL)),
+    "max": (lambda over: over.is_finite, lambda over: function(function(over, REAL), REAL)),
+    "argmax": (lambda over: over.is_finite, lambda over: function(function(over, REAL), over)),
+}
+
+TRUE, FALSE, NOT, AND, OR, IMPLIES = map(Primitive, ["true", "false", "not", "and", "or", "implies"])
+LE, LT, NAT, ADD, MUL, POWER = map(Primitive, ["le", "lt", "nat", "add", "mul", "power"])
+INVERSE, ABS, SQRT, EXP, LOG = map(Primitive, ["inverse", "abs", "sqrt", "exp", "log"])
+ITE, RANGE_SUM = map(Primitive, ["ite", "range_sum"])
+
+
+def term(operand: Operand) -> Term:
+    return operand if isinstance(operand, Term) else Num(operand)
+
+
+def _map(t: Term, change: Callable[[Term, int], Term], depth: int) -> Term:
+    """Rebuild an App or a Lam from its changed parts, reducing whatever becomes reducible."""
+    if isinstance(t, App):
+        return change(t.head, depth)(*(change(argument, depth) for argument in t.args))
+    assert isinstance(t, Lam)
+    return _lambda(t.domain, change(t.body, depth + 1))
+
+
+def _lambda(domain: Sort, body: Term) -> Term:
+    if isinstance(body, App) and body.args[-1] is Bound(0, domain):
+        rest = body.head(*body.args[:-1])
+        if not _sorts_at(rest, 0):
+            return _shift(rest, -1, 0)
+    return Lam(domain, body)
+
+
+@cache
+def _sorts_at(t: Term, index: int) -> frozenset[Sort]:
+    """The sorts at which a de Bruijn index is used."""
+    if t.loose <= index:
+        return frozenset()
+    if isinstance(t, Bound):
+        return frozenset([t.sort] if t.index == index else [])
+    if isinstance(t, Lam):
+        return _sorts_at(t.body, index + 1)
+    assert isinstance(t, App)
+    return _sorts_at(t.head, index).union(*(_sorts_at(argument, index) for argument in t.args))
+
+
+@cache
+def _shift(t: Term, by: int, depth: int) -> Term:
+    if t.loose <= depth or not by:
+        return t
+    if isinstance(t, Bound):
+        return Bound(t.index + by, t.sort)
+    return _map(t, lambda part, inner: _shift(part, by, inner), depth)
+
+
+@cache
+def _instantiate(t: Term, value: Term, depth: int) -> Term:
+    if t.loose <= depth:
+        return t
+    if isinstance(t, Bound):
+        return _shift(value, depth, 0) if t.index == depth else Bound(t.index - 1, t.sort)
+    return _map(t, lambda part, inner: _instantiate(part, value, inner), depth)
+
+
+@cache
+def _close(t: Term, x: Var, depth: int) -> Term:
+    if x not in t.free:
+        return t
+    return Bound(depth, x.sort) if t is x else _map(t, lambda part, inner: _close(part, x, inner), depth)
+
+
+def abstract(variables: Iterable[Var], body: Operand) -> Term:
+    """The function that maps `variables` to `body`."""
+    result = term(body)
+    if result.loose:
+        raise KernelError(f"{result} has a loose bound variable")
+    for x in reversed(list(variables)):
+        result = _lambda(x.sort, _close(result, x, 0))
+    return result
+
+
+def substitute(t: Term, values: Mapping[Var, Term]) -> Term:
+    """Replace free variables, all at once. Nothing can be captured, as bound variables have no names."""
+    present = [x for x in values if x in t.free]
+    return abstract(present, t)(*(values[x] for x in present))
+
+
+def unused(sort: Sort, taken: Iterable[Var], stem: str = "#") -> Var:
+    """The first of the variables stem, stem', stem'', ... that is not taken."""
+    names = {x.name for x in taken}
+    while stem in names:
+        stem += "'"
+    return Var(stem, sort)
+
+
+def unfold(t: Term) -> Term:
+    """Replace the defined name at the head of `t` by its body, until the head is not a defined name."""
+    while True:
+        head, args = (t.head, t.args) if isinstance(t, App) else (t, ())
+        if not isinstance(head, Defined):
+            return t
+        t = head.body(*args)
+
+
+_INFIX = {"add": "+", "mul": "*", "power": "**", "le": "<=", "lt": "<", "eq": "==", "implies": "=>"}
+
+
+def _text(t: Term, binders: int, room: int) -> str:
+    if isinstance(t, Var | Primitive | Defined):
+        return t.name
+    if isinstance(t, Num):
+        return str(t.value)
+    if isinstance(t, Bound):
+        return f"_{binders - 1 - t.index}"
+    if not room:
+        return "..."
+    if isinstance(t, Lam):
+        return f"(_{binders}: {_text(t.body, binders + 1, room - 1)})"
+    assert isinstance(t, App)
+    parts = [_text(argument, binders, room - 1) for argument in t.args]
+    head = _text(t.head, binders, room)
+    if isinstance(t.head, Primitive) and len(parts) == 2 and head in (*_INFIX, "and", "or"):
+        return f"({parts[0]} {_INFIX.get(head, head)} {parts[1]})"
+    return f"{head}({', '.join(parts)})"
