@@ -1,5 +1,7 @@
 """The kernel: terms, rules and axioms. It is the only code that can make a `Theorem`."""
 
+import sys
+
 from fqi_verify.kernel.axioms import AXIOMS
 from fqi_verify.kernel.normal import Monomial, Polynomial, from_polynomial, normal, polynomial
 from fqi_verify.kernel.notation import (
@@ -65,6 +67,9 @@ from fqi_verify.kernel.terms import (
     unfold,
     unused,
 )
+
+# Every walk over a term is recursive, at several frames a level, and the language allows 300 levels.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 6000))
 
 __all__ = [
     "ABS",

@@ -65,8 +65,9 @@ def _range_sum(_: Sort) -> Term:
 
 
 def _natural_power(_: Sort) -> Term:
-    """Each natural power is the one before, times the base."""
-    return bind("forall", [x, n], NAT(n) >> eq(x ** (n + 1), x * x**n))
+    """Each natural power is the one before, times the base, and the negative power is its inverse."""
+    negative = ~eq(x, 0) >> eq(x**-n * x**n, 1)
+    return bind("forall", [x, n], NAT(n) >> (eq(x ** (n + 1), x * x**n) & negative))
 
 
 def _real_power(_: Sort) -> Term:

@@ -1,0 +1,111 @@
+"""A claim as its author wrote it: text, not yet understood."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from fqi_verify.errors import InputError, suggestion
+from fqi_verify.files import printable
+
+MAX_ENTRIES = 200
+
+_CHOICES = {"rewards": ("nonnegative", "signed"), "expect": ("true", "false")}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a claim was read: its file, the line of its header, and the line of each key."""
+
+    file: str = ""
+    line: int | None = None
+    key_lines: Mapping[str, int] = field(default_factory=dict)
+
+    def place(self, name: str, key: str = "") -> str:
+        """The start of an error message. `key` may go on after a space, as "assume 2" does."""
+        line = self.key_lines.get(key, self.key_lines.get(key.partition(" ")[0], self.line))
+        parts = [self.file, f"claim {name}", key]
+        return printable(", ".join(filter(None, parts)) + (f" (line {line})" if line else ""))
+
+
+@dataclass(frozen=True)
+class Claim:
+    """For every finite MDP and every value of each `given`: if all of `assume` hold, then `show` holds."""
+
+    name: str = "claim"
+    _: KW_ONLY
+    show: str
+    given: Mapping[str, str] = field(default_factory=dict)
+    assume: Sequence[str] = ()
+    let: Mapping[str, str] = field(default_factory=dict)
+    constants: Mapping[str, str] = field(default_factory=dict)
+    rewards: str = "nonnegative"
+    steps: Sequence[str] = ()
+    using: Sequence[str] = ()
+    expect: str = "true"
+    title: str = ""
+    source: str = ""
+    origin: Origin = field(default=Origin(), compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for key in ("name", *KEYS):
+            object.__setattr__(self, key, self._tidied(key, getattr(self, key)))
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.show, self.assume))
+
+    @classmethod
+    def from_table(cls, name: str, table: object, origin: Origin | None = None) -> Claim:
+        """The claim that a TOML table or a JSON object describes."""
+        origin = origin or Origin()
+        if not isinstance(table, Mapping):
+            raise InputError(
+                f"{origin.place(name)}: a claim is a table. Put a line such as [my_claim] first."
+            )
+        for key in table:
+            if key not in KEYS:
+                advice = suggestion(key, KEYS) or f" The keys are {', '.join(KEYS)}."
+                raise InputError(f"{origin.place(name, key)}: unknown key {key!r}.{advice}")
+        if "show" not in table:
+            raise InputError(f"{origin.place(name)}: there is no `show`, the conclusion.")
+        return cls(name, **table, origin=origin)
+
+    def table(self) -> dict[str, Any]:
+        """The inverse of `from_table`, without the keys that are at their default."""
+        blank = Claim(show="")
+        kept = {key: getattr(self, key) for key in KEYS if getattr(self, key) != getattr(blank, key)}
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in kept.items()}
+
+    def error(self, key: str, cause: str) -> InputError:
+        return InputError(f"{self.origin.place(str(self.name), key)}: {cause}")
+
+    def _tidied(self, key: str, value: object) -> object:
+        if isinstance(value, list | tuple | Mapping) and len(value) > MAX_ENTRIES:
+            raise self.error(key, f"more than {MAX_ENTRIES} entries.")
+        if key in ("given", "let", "constants"):
+            if not isinstance(value, Mapping):
+                raise self.error(key, f'expected a table, such as {key} = {{ x = "..." }}.')
+            return {str(k): self._text(f"{key} {k}", v, number=key != "given") for k, v in value.items()}
+        if key in ("assume", "steps", "using"):
+            entries = value if isinstance(value, list | tuple) else [value]
+            return tuple(self._text(f"{key} {i}", entry) for i, entry in enumerate(entries, 1))
+        if key in _CHOICES:
+            choice = str(value).strip().lower() if isinstance(value, str | bool) else ""
+            if choice not in _CHOICES[key]:
+                first, second = _CHOICES[key]
+                raise self.error(key, f'expected "{first}" or "{second}".{suggestion(choice, _CHOICES[key])}')
+            return choice
+        return self._text(key, value)
+
+    def _text(self, key: str, value: object, *, number: bool = False) -> str:
+        if isinstance(value, str):
+            return value
+        if number and isinstance(value, int | float | Decimal | Fraction) and not isinstance(value, bool):
+            return str(value)
+        raise self.error(key, "expected text in quotes.")
+
+
+KEYS = tuple(f.name for f in fields(Claim) if f.name not in ("name", "origin"))

@@ -1,0 +1,75 @@
+"""A claim as it was understood: the terms that are proved, searched and replayed."""
+
+from dataclasses import dataclass
+
+from fqi_verify.errors import InputError
+from fqi_verify.kernel import FALSE, Term, Theorem, conjunction
+from fqi_verify.language.claim import Claim
+from fqi_verify.language.kinds import Variable
+from fqi_verify.language.symbols import is_fact
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A formula is true, false or undefined.
+
+    `holds` says that it is defined and true. `plain` is the same without the conditions of definedness, so
+    it means something only where `defined` does.
+    """
+
+    text: str
+    holds: Term
+    defined: Term
+    plain: Term
+
+    @property
+    def fails(self) -> Term:
+        return conjunction([self.defined, ~self.plain])
+
+
+@dataclass(frozen=True)
+class Hint:
+    """An entry of `using`: the name of a result, and values for some of its variables."""
+
+    text: str
+    name: str
+    arguments: tuple[Term, ...]
+    keywords: tuple[tuple[str, Term], ...]
+    shown: str  # the place, the text and the carets, ready for a cause
+
+    def error(self, cause: str) -> InputError:
+        return InputError(self.shown + cause)
+
+
+@dataclass(frozen=True)
+class Statement:
+    claim: Claim
+    variables: tuple[
+        Variable, ...
+    ]  # Rmax, then the MDP and its noise if they are used, then the rest of `given`
+    standing: tuple[Term, ...]  # what the sorts of the variables say
+    reward_bounds: tuple[Term, Term]
+    assumptions: tuple[Formula, ...]
+    steps: tuple[Formula, ...]
+    show: Formula
+    hints: tuple[Hint, ...]
+
+    @property
+    def uses_mdp(self) -> bool:
+        return any(variable.kind == "Kernel" for variable in self.variables)
+
+    @property
+    def hypotheses(self) -> Term:
+        return conjunction([*self.standing, *(formula.holds for formula in self.assumptions)])
+
+    def goal(self, formula: Formula | None) -> Term:
+        """What a theorem must say to prove `formula`, or for None to make the claim vacuous."""
+        return self.hypotheses >> (FALSE if formula is None else formula.holds)
+
+    def is_proved_by(self, theorem: Theorem, formula: Formula | None) -> bool:
+        """The one test behind every `proved` and every `vacuous`."""
+        return (
+            type(theorem) is Theorem
+            and theorem.conclusion is self.goal(formula)
+            and all(map(is_fact, theorem.hypotheses))
+        )

@@ -1,0 +1,1 @@
+"""Proofs: tactics, a library of results, and a prover that needs no hints."""

@@ -1,0 +1,1 @@
+"""The library of results. Each is proved from the axioms when it is first used."""

@@ -1,0 +1,1 @@
+"""Findings as text, pages and plots. Only this package and the command line print."""
