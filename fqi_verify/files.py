@@ -101,11 +101,12 @@ def read_json(path: FilePath, limit: int = MAX_BYTES, nesting: int = MAX_NESTING
     return parse_json(read_text(path, limit), printable(os.fspath(path)), nesting)
 
 
-def parse_json(text: str, name: str, nesting: int = MAX_NESTING) -> Any:
+def parse_json(text: str, name: str, nesting: int = MAX_NESTING, *, spellings: bool = False) -> Any:
     """Return the JSON value in `text`, with each number an `int` or an exact `Fraction`.
 
     `NaN` and `Infinity` are the only floats in the result. They are left for the caller to refuse, since only
-    it can name their place. `name` opens each message.
+    it can name their place. `name` opens each message. With `spellings`, a number that is not an integer stays
+    text, for a caller with millions of them that needs few exactly.
     """
 
     def number(spelling: str) -> Fraction:
@@ -126,7 +127,7 @@ def parse_json(text: str, name: str, nesting: int = MAX_NESTING) -> Any:
         raise InputError(f"{name}: the file is empty.")
     too_deep = InputError(f"{name}: lists and objects are nested deeper than the limit of {nesting}.")
     try:
-        value = json.loads(text, parse_float=number, object_pairs_hook=table)
+        value = json.loads(text, parse_float=str if spellings else number, object_pairs_hook=table)
     except json.JSONDecodeError as error:
         found = excerpt(text[error.pos : error.pos + 20].split("\n")[0]) if text[error.pos :] else "the end"
         cause = error.msg.removesuffix(" at")
