@@ -1,0 +1,37 @@
+"""How hard to work on a claim."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from fqi_verify.errors import InputError
+from fqi_verify.files import excerpt
+
+MAX_SEED = 2**64 - 1
+MAX_EFFORT = 1000
+
+
+def checked_seed(seed: object, name: str = "seed") -> int:
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= int(seed) <= MAX_SEED:
+        raise InputError(f"{name}: expected a whole number from 0 to 2**64 - 1, not {excerpt(seed)}.")
+    return int(seed)
+
+
+def checked_effort(effort: object, name: str = "effort") -> float:
+    if isinstance(effort, bool) or not isinstance(effort, Real) or not (0 < effort <= MAX_EFFORT):
+        raise InputError(
+            f"{name}: expected a number above 0 and at most {MAX_EFFORT}, not {excerpt(effort)}."
+        )
+    return float(effort)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`effort` scales the work of the search and of the prover. With `certify`, findings hold certificates."""
+
+    seed: int = 0
+    effort: float = 1.0
+    certify: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", checked_seed(self.seed))
+        object.__setattr__(self, "effort", checked_effort(self.effort))
