@@ -1,61 +1,67 @@
-"""Finite sums and maxima. `X` is a tuple of finite sorts, and a function on X has one argument for each."""
+"""Sums over a finite set, or over a product of finite sets."""
 
-from fqi_verify.kernel import (
-    REAL,
-    Sort,
-    Term,
-    Theorem,
-    Var,
-    arith,
-    assume,
-    axiom,
-    eq,
-    forall,
-    function,
-    lam,
-    total,
-    variables,
-)
-from fqi_verify.language.definitions import below, difference, expect, point
+from collections.abc import Callable
+
+from fqi_verify.kernel import Term, Theorem, abstract, assume, axiom, eq, forall, total
+from fqi_verify.language.definitions import below, constant, difference, expect, l1, point, pointwise
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import congruence, every, use
+from fqi_verify.prover.tactics import every, for_all, fresh, use
+from fqi_verify.prover.theory.writing import (
+    Axes,
+    cite,
+    declare,
+    functions,
+    hence,
+    inside,
+    points,
+    prove,
+    slack,
+)
 
-Axes = tuple[Sort, ...]
 
-
-def functions(names: str, X: Axes) -> list[Var]:
-    return variables(names, function(*X, REAL))
-
-
-def points(X: Axes) -> list[Var]:
-    return [Var(f"x{i}", sort) for i, sort in enumerate(X)]
+def nonnegative(f: Term) -> Term:
+    return forall(f.sort.axes, lambda *x: f(*x) >= 0)
 
 
 @Result
 def sum_nonnegative(X: Axes) -> Declaration:
     """f >= 0 gives sum(f) >= 0"""
     [f] = functions("f", X)
-    premise = forall(X, lambda *x: f(*x) >= 0)
+
+    def inner(x: Term) -> Theorem:
+        here = use(assume(nonnegative(f)), x)
+        return cite(sum_nonnegative, f(x), here) if X[1:] else here
 
     def proof() -> Theorem:
-        def inner(x: Term) -> Theorem:
-            here = use(assume(premise), x)
-            return use(sum_nonnegative(X[1:]), f(x), here) if X[1:] else here
-
         return use(axiom("sum_nonnegative", X[0]), lambda x: total(X[1:], f(x)), every(X[:1], inner))
 
-    return [f], premise >> (total(X, f) >= 0), proof
+    return declare([f], [nonnegative(f)], total(X, f) >= 0, proof)
 
 
 @Result
 def sum_monotone(X: Axes) -> Declaration:
     """f <= g gives sum(f) <= sum(g)"""
     f, g = functions("f g", X)
+    goal = total(X, f) <= total(X, g)
+    return declare([f, g], [below(f, g)], goal, lambda: cite(sum_nonnegative, difference(g, f)))
 
-    def proof() -> Theorem:
-        return use(sum_nonnegative(X), difference(g, f), assume(below(f, g)))
 
-    return [f, g], below(f, g) >> (total(X, f) <= total(X, g)), proof
+@Result
+def sum_congruence(X: Axes) -> Declaration:
+    """f == g gives sum(f) == sum(g)"""
+    f, g = functions("f g", X)
+    goal = eq(total(X, f), total(X, g))
+    return declare([f, g], [eq(f, g)], goal, lambda: inside(lambda h: total(X, h), assume(eq(f, g))))
+
+
+def summed(X: Axes, proof: Callable[..., Theorem]) -> Theorem:
+    """Add up an equation or an inequality that `proof` gives at an arbitrary point of X."""
+    with fresh(*X) as x:
+        local = proof(*x)
+        gap, is_zero = slack(local)
+        if is_zero:
+            return cite(sum_congruence, abstract(x, gap), constant(X, 0), for_all(x, local))
+        return cite(sum_nonnegative, abstract(x, gap), for_all(x, hence(gap >= 0, local)))
 
 
 @Result
@@ -63,13 +69,80 @@ def expect_point(X: Axes) -> Declaration:
     """E(point(x), f) == f[x]"""
     [f], at = functions("f", X), points(X)
 
-    def proof() -> Theorem:
+    def proof() -> list[Theorem]:
         if not X[1:]:
-            return use(axiom("sum_delta", X[0]), f, at[0])
-        rows = lam(X[:1], lambda x: expect(point(*at[1:]), f(x)))
-        each = every(X[:1], lambda x: use(expect_point(X[1:]), f(x), *at[1:]))
-        inner = congruence(lambda g: expect(point(at[0]), g), rows, lam(X[:1], lambda x: f(x, *at[1:])), each)
-        outer = use(expect_point(X[:1]), lambda x: f(x, *at[1:]), at[0])
-        return arith(eq(expect(point(*at), f), f(*at)), inner, outer)
+            return [use(axiom("sum_delta", X[0]), f, at[0])]
+        rows = every(X[:1], lambda x: cite(expect_point, f(x), *at[1:]))
+        outer = cite(expect_point, lambda x: f(x, *at[1:]), at[0], over=X[:1])
+        return [inside(lambda g: expect(point(at[0]), g), rows), outer]
 
-    return [f, *at], eq(expect(point(*at), f), f(*at)), proof
+    return declare([f, *at], [], eq(expect(point(*at), f), f(*at)), proof)
+
+
+@Result
+def term_le_sum(X: Axes) -> Declaration:
+    """f >= 0 gives f[x] <= sum(f)"""
+    [f], at = functions("f", X), points(X)
+
+    def proof() -> list[Theorem]:
+        def term_by_term(*x: Term) -> Theorem:
+            return hence(point(*at)(*x) * f(*x) <= f(*x), use(assume(nonnegative(f)), *x))
+
+        return [summed(X, term_by_term), cite(expect_point, f, *at)]
+
+    return declare([f, *at], [nonnegative(f)], f(*at) <= total(X, f), proof)
+
+
+@Result
+def size_at_least_one(X: Axes) -> Declaration:
+    """len(X) >= 1"""
+    one = constant(X, 1)
+    return declare(
+        [], [], total(X, one) >= 1, lambda: cite(term_le_sum, one, every(X, lambda *x: hence(one(*x) >= 0)))
+    )
+
+
+@Result
+def abs_sum_le(X: Axes) -> Declaration:
+    """abs(sum(f)) <= l1(f)"""
+    [f] = functions("f", X)
+
+    def proof() -> list[Theorem]:
+        return [
+            summed(X, lambda *x: hence(f(*x) <= abs(f(*x)))),
+            summed(X, lambda *x: hence(-f(*x) <= abs(f(*x)))),
+        ]
+
+    return declare([f], [], abs(total(X, f)) <= l1(f), proof)
+
+
+@Result
+def l1_nonnegative(X: Axes) -> Declaration:
+    """l1(f) >= 0"""
+    [f] = functions("f", X)
+    return declare([f], [], l1(f) >= 0, lambda: cite(abs_sum_le, f))
+
+
+@Result
+def abs_le_l1(X: Axes) -> Declaration:
+    """abs(f[x]) <= l1(f)"""
+    [f], at = functions("f", X), points(X)
+    sizes = pointwise(abs, f)
+    return declare(
+        [f, *at],
+        [],
+        sizes(*at) <= l1(f),
+        lambda: cite(term_le_sum, sizes, *at, prove(nonnegative(sizes), lambda *_: [])),
+    )
+
+
+@Result
+def l1_triangle(X: Axes) -> Declaration:
+    """l1(f + g) <= l1(f) + l1(g)"""
+    f, g = functions("f g", X)
+    both = pointwise(lambda u, v: u + v, f, g)
+
+    def proof() -> Theorem:
+        return summed(X, lambda *x: hence(abs(both(*x)) <= abs(f(*x)) + abs(g(*x))))
+
+    return declare([f, g], [], l1(both) <= l1(f) + l1(g), proof)

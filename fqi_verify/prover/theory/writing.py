@@ -1,0 +1,186 @@
+"""How the results of the theory are written: `declare` states one, and `cite` applies another in its proof.
+
+A result lists the variables that a user would choose first, and those of the MDP last. `X` is a tuple of
+finite sorts, and a function on X has one argument for each.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from inspect import CO_VARARGS
+from typing import TypeAlias
+
+from fqi_verify.kernel import (
+    REAL,
+    TRUE,
+    App,
+    KernelError,
+    Num,
+    Operand,
+    Primitive,
+    Sort,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    arith,
+    assume,
+    detach,
+    function,
+    lam,
+    normal,
+    specialise,
+    substitute,
+    unfold,
+    variables,
+)
+from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.tactics import congruence, for_all, fresh
+
+Axes = tuple[Sort, ...]
+Facts: TypeAlias = Theorem | Sequence[Theorem]
+Argument: TypeAlias = "Operand | Theorem | Callable[..., Operand]"
+
+_PREMISES: ContextVar[tuple[Term, ...]] = ContextVar("premises", default=())
+_ROUTINE: list[Result] = []
+
+
+def functions(names: str, X: Axes) -> list[Var]:
+    return variables(names, function(*X, REAL))
+
+
+def points(X: Axes, stem: str = "x") -> list[Var]:
+    return [Var(f"{stem}{i}", sort) for i, sort in enumerate(X)]
+
+
+def declare(
+    over: Iterable[Var], premises: Sequence[Term], goal: Term, proof: Callable[..., Facts]
+) -> Declaration:
+    """For all values of `over`, the premises give the goal. `proof` is as for `prove`."""
+    statement = goal
+    for premise in reversed(premises):
+        statement = premise >> statement
+
+    def run() -> Theorem:
+        token = _PREMISES.set(tuple(premises))
+        try:
+            return prove(goal, proof)
+        finally:
+            _PREMISES.reset(token)
+
+    return list(over), statement, run
+
+
+def prove(goal: Term, proof: Callable[..., Facts]) -> Theorem:
+    """|- goal. `proof` is handed one arbitrary point for each of its parameters, to stand for the goal's
+    leading quantifiers, and returns facts from which the rest follows by linear arithmetic."""
+    code = proof.__code__
+
+    def opened(t: Term, xs: list[Var]) -> Theorem:
+        match unfold(t):
+            case App(Primitive("forall", over), (p,)) if (
+                len(xs) < code.co_argcount or code.co_flags & CO_VARARGS
+            ):
+                with fresh(over) as [x]:
+                    return for_all([x], opened(p(x), [*xs, x]))
+        facts = proof(*xs)
+        return hence(t, *([facts] if isinstance(facts, Theorem) else facts))
+
+    return arith(goal, opened(goal, []))
+
+
+def hence(goal: Term, *facts: Theorem) -> Theorem:
+    """|- goal, by linear arithmetic from the facts and the premises of the result that is being proved."""
+    for fact in facts:
+        if normal(fact.conclusion) is normal(goal):
+            return arith(goal, fact)
+    return arith(goal, *facts, *map(assume, _PREMISES.get()))
+
+
+def routine(result: Result) -> Result:
+    """Let `cite` apply a result unasked, to a premise that has the very shape of its conclusion."""
+    _ROUTINE.append(result)
+    return result
+
+
+def cite(result: Result, *arguments: Argument, over: Axes | None = None, **named: Operand) -> Theorem:
+    """The conclusion of a result.
+
+    Terms give its variables in order, or by name. Any other variable stands for itself, as `gamma` mostly
+    does. Theorems serve its premises, with `establish`. X is `over`, or else the axes of the first term.
+    """
+    facts = [argument for argument in arguments if isinstance(argument, Theorem)]
+    values = [argument for argument in arguments if not isinstance(argument, Theorem)]
+    if over is None and result.sort_parameters:
+        over = next(value.sort.axes for value in values if isinstance(value, Term))
+    sorts = [] if over is None else [over]
+    (bound, statement), theorem = result.statement(*sorts), result(*sorts)
+    if len(values) > len(bound) or not set(named) <= {x.name for x in bound}:
+        raise KernelError(f"the variables of {result.name} are {bound}")
+    for i, x in enumerate(bound):
+        value = values[i] if i < len(values) else named.get(x.name, x)
+        theorem = specialise(
+            theorem, value if isinstance(value, Term) or not callable(value) else lam(x.sort.axes, value)
+        )
+    for _ in _parts(statement)[0]:
+        theorem = detach(theorem, establish(_parts(theorem.conclusion)[0][0], *facts))
+    return theorem
+
+
+def establish(goal: Term, *facts: Theorem) -> Theorem:
+    """|- goal: one of the facts, a premise, an instance of a routine result, or a linear consequence."""
+    for fact in (*facts, *map(assume, _PREMISES.get())):
+        if normal(fact.conclusion) is normal(goal):
+            return arith(goal, fact)
+    for result in _ROUTINE:
+        bound, statement = result.statement()
+        values: dict[Var, Term] = {}
+        if _matches(_parts(statement)[1], goal, bound, values):
+            return arith(goal, cite(result, *(values.get(x, x) for x in bound), *facts))
+    return hence(goal, *facts)
+
+
+def _parts(statement: Term) -> tuple[list[Term], Term]:
+    premises = []
+    while isinstance(statement, App) and statement.head is Primitive("implies"):
+        premise, statement = statement.args
+        premises.append(premise)
+    return premises, statement
+
+
+def _matches(pattern: Term, t: Term, bound: list[Var], values: dict[Var, Term]) -> bool:
+    if pattern.sort != t.sort:
+        return False
+    if isinstance(pattern, Var) and pattern in bound:
+        return values.setdefault(pattern, t) is t
+    if isinstance(pattern, App) and isinstance(t, App):
+        both = [(pattern.head(*pattern.args[:-1]), t.head(*t.args[:-1])), (pattern.args[-1], t.args[-1])]
+        return all(_matches(mine, theirs, bound, values) for mine, theirs in both)
+    return substitute(pattern, values) is t
+
+
+def slack(theorem: Theorem) -> tuple[Term, bool]:
+    """The number that a comparison says is non-negative or is 0, and whether it says that it is 0."""
+    match normal(theorem.conclusion):
+        case App(Primitive("le" | "eq" as relation), (_, gap)):
+            return gap, relation == "eq"
+        case App(Primitive("not"), (App(Primitive("le"), (_, gap)),)):
+            return -gap, False
+        case truth if truth is TRUE:
+            return Num(0), True
+    raise KernelError(f"{theorem.conclusion} is not a comparison")
+
+
+def inside(context: Callable[[Term], Operand], equal: Theorem) -> Theorem:
+    """|- context(a) == context(b), from |- a == b. Both may be functions."""
+
+    def sides(t: Term) -> list[Term]:
+        match t:
+            case App(Primitive("forall", over), (p,)):
+                with fresh(over) as xs:
+                    return [abstract(xs, side) for side in sides(p(*xs))]
+            case App(Primitive("eq"), both):
+                return list(both)
+        raise KernelError(f"{equal.conclusion} is not an equation")
+
+    a, b = sides(equal.conclusion)
+    return congruence(context, a, b, equal)
