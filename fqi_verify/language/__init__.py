@@ -1,7 +1,22 @@
 """Claims: their vocabulary, their files, and their translation into kernel terms."""
 
 from fqi_verify.language.claim import Claim, Origin
+from fqi_verify.language.claim_files import load_claims, read_claims
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.statement import Formula, Hint, Statement
+from fqi_verify.language.translation import expression, translate
+from fqi_verify.language.vocabulary import VOCABULARY
 
-__all__ = ["Claim", "Formula", "Hint", "Origin", "Statement", "Variable"]
+__all__ = [
+    "VOCABULARY",
+    "Claim",
+    "Formula",
+    "Hint",
+    "Origin",
+    "Statement",
+    "Variable",
+    "expression",
+    "load_claims",
+    "read_claims",
+    "translate",
+]

@@ -1,0 +1,70 @@
+"""Randomness in a formula: an outcome or a sample is a placeholder until it is averaged out."""
+
+from dataclasses import dataclass
+
+from fqi_verify.kernel import AND, TRUE, Term, Var, abstract, eq, operands, temporary
+from fqi_verify.language import definitions as defs
+from fqi_verify.language import symbols
+from fqi_verify.language.values import Item, Refusal, both, everywhere
+
+
+@dataclass(frozen=True)
+class Chance:
+    """One outcome of `law`, or if there is a `size`, the empirical distribution of that many draws."""
+
+    law: Term
+    size: Term | None
+    placeholder: Var
+
+    def mean(self, value: Term) -> Term:
+        function = abstract([self.placeholder], value)
+        if self.size is None:
+            return defs.expect(self.law, function)
+        return symbols.over_samples(self.law, self.size, function)
+
+    def variance(self, value: Term) -> Term:
+        if self.size is None:
+            return defs.variance(self.law, abstract([self.placeholder], value))
+        return self.mean((value - self.mean(value)) ** 2)
+
+    def surely(self, condition: Term) -> Term:
+        """That the condition holds for every outcome of positive probability."""
+        if self.size is None:
+            return everywhere([self.placeholder], condition)
+        parts = operands(AND, condition)
+        varying = both(*(part for part in parts if self.placeholder in part.free))
+        never_fails = TRUE if varying is TRUE else eq(self.mean(defs.indicator(~varying)), 0)
+        return both(*(part for part in parts if self.placeholder not in part.free), never_fails)
+
+
+class Chances:
+    """The placeholders of one claim."""
+
+    def __init__(self) -> None:
+        self._by_law: dict[tuple[Term, Term | None], Chance] = {}
+        self._by_placeholder: dict[Var, Chance] = {}
+
+    def placeholder(self, law: Term, size: Term | None = None) -> Var:
+        if any(t.free & self._by_placeholder.keys() for t in (law, size) if t is not None):
+            raise Refusal("what is drawn, and how often, cannot itself be random.")
+        if (law, size) not in self._by_law:
+            chance = Chance(law, size, temporary(law.sort.axes[0] if size is None else law.sort))
+            self._by_law[law, size] = self._by_placeholder[chance.placeholder] = chance
+        return self._by_law[law, size].placeholder
+
+    def of(self, item: Item) -> Chance | None:
+        """The one source of randomness in `item`, if it has any."""
+        found = {self._by_placeholder[x] for t in item.terms for x in t.free & self._by_placeholder.keys()}
+        if len({chance.law for chance in found}) > 1:
+            raise Refusal("two random variables have no joint law, so they cannot be combined.")
+        if len(found) > 1:
+            raise Refusal(
+                "an event has one sample: it cannot mix two sample sizes, or a variable with its own `mean`."
+            )
+        return found.pop() if found else None
+
+    def check_unbound(self, item: Item, x: Var) -> None:
+        """Refuse to bind `x` if the randomness in `item` is a different one for each value of it."""
+        chance = self.of(item)
+        if chance and any(x in t.free for t in (chance.law, chance.size) if t is not None):
+            raise Refusal("this combines several random variables or samples, which have no joint law.")

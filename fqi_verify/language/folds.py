@@ -1,0 +1,110 @@
+"""Sums, extremes and quantifiers over one variable of a generator expression."""
+
+from dataclasses import dataclass, replace
+
+from fqi_verify.kernel import ITE, RANGE_SUM, TRUE, Term, Var, abstract, bind, substitute, temporary
+from fqi_verify.language import definitions as defs
+from fqi_verify.language import symbols
+from fqi_verify.language.values import (
+    Domain,
+    Truth,
+    Value,
+    both,
+    everywhere,
+    negated,
+    provided,
+    spread,
+)
+
+
+@dataclass(frozen=True)
+class Loop:
+    """`for ... in domain if test`, with `x` running over the domain's sort or below its length."""
+
+    domain: Domain
+    x: Var
+    test: Truth
+
+    def each(self, p: Term) -> Term:
+        if self.domain.length is None:
+            return bind("forall", [self.x], p)
+        return defs.all_below(self.domain.length, abstract([self.x], p))
+
+    def some(self, p: Term) -> Term:
+        if p is TRUE:
+            return TRUE if self.domain.length is None else self.domain.length >= 1
+        return ~self.each(negated(p))
+
+    def always(self, condition: Term) -> Term:
+        """Like `each`, but short for a condition that does not vary."""
+        if self.domain.length is None:
+            return everywhere([self.x], condition)
+        return TRUE if condition is TRUE else self.each(condition)
+
+    def defined(self, element: Term) -> Term:
+        inside = both(self.test.defined, provided(self.test.plain, element))
+        return both(self.domain.defined, self.always(inside))
+
+    def until(self, goes_on: Term, defined: Term) -> Term:
+        """That each element is defined, as far as the first at which `goes_on` is false."""
+        if defined is TRUE or (self.domain.length is None and self.x not in defined.free):
+            return both(self.domain.defined, defined)
+        y = temporary(self.x.sort)
+        earlier = substitute(goes_on, {self.x: y})
+        if self.domain.length is None:
+            place = symbols.position(y.sort)
+            reached = bind("forall", [y], (place(y) < place(self.x)) >> earlier)
+        else:
+            reached = defs.all_below(self.x, abstract([y], earlier))
+        return both(self.domain.defined, self.each(reached >> defined))
+
+    def top(self, value: Term, largest: bool) -> Term:
+        if self.domain.length is None:
+            return (defs.largest if largest else defs.smallest)(abstract([self.x], value))
+        if largest:
+            return symbols.largest_below(self.domain.length, abstract([self.x], value))
+        return -self.top(-value, True)
+
+
+def for_all(loop: Loop, element: Truth) -> Truth:
+    if loop.test.holds is not TRUE:
+        element = loop.test.implies(element)
+    holds = both(loop.domain.defined, loop.each(element.holds))
+    return Truth(loop.each(element.plain), loop.until(element.plain, element.defined), holds)
+
+
+def for_some(loop: Loop, element: Truth) -> Truth:
+    element = loop.test.and_then(element)
+    return Truth.of(loop.some(element.plain), loop.until(negated(element.plain), element.defined))
+
+
+def total(loop: Loop, element: Value) -> Value:
+    def at(*point: Term) -> Value:
+        here = element.at(*point)
+        value = here.term if loop.test.plain is TRUE else ITE(loop.test.plain, here.term, 0)
+        length = loop.domain.length
+        result = (
+            bind("sum", [loop.x], value) if length is None else RANGE_SUM(length, abstract([loop.x], value))
+        )
+        return replace(here, term=result, defined=loop.defined(both(here.defined, here.finite)), finite=TRUE)
+
+    return spread(element.axes, at)
+
+
+def extreme(largest: bool, loop: Loop, element: Value, present: Term) -> tuple[Value, Term]:
+    """The extreme of the elements that are `present` and pass the test, and whether there are any."""
+    present = both(loop.test.plain, present)
+
+    def at(*point: Term) -> Value:
+        here = element.at(*point)
+        counts = present if largest else both(present, here.finite)
+        value = here.term if counts is TRUE else ITE(counts, here.term, loop.top(here.term, not largest))
+        finite = loop.always(provided(present, here.finite)) if largest else loop.some(counts)
+        return replace(
+            here,
+            term=loop.top(value, largest),
+            defined=loop.defined(here.defined),
+            finite=TRUE if here.finite is TRUE else finite,
+        )
+
+    return spread(element.axes, at), loop.some(present)

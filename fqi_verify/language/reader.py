@@ -1,0 +1,297 @@
+"""From the syntax of a formula to what it denotes."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache, reduce
+from itertools import pairwise
+
+from fqi_verify.errors import suggestion
+from fqi_verify.files import parse_number
+from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, App, Lam, Term, Var
+from fqi_verify.language import definitions as defs
+from fqi_verify.language import operators
+from fqi_verify.language.chance import Chances
+from fqi_verify.language.definitions import PAIR
+from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.symbols import Mdp
+from fqi_verify.language.values import (
+    Bundle,
+    Item,
+    Refusal,
+    Truth,
+    Value,
+    both,
+    describe,
+    pointwise,
+    spread,
+)
+from fqi_verify.language.vocabulary import VOCABULARY
+from fqi_verify.language.words import Argument, Call, Word, as_truth, as_value
+
+MAX_HEIGHT, MAX_SIZE, MAX_BOUND_VARIABLES = 300, 100_000, 16
+
+_UNSUPPORTED: Mapping[type[ast.AST], str] = {
+    ast.GeneratorExp: "a generator belongs directly inside sum, max, min, all or any.",
+    ast.Tuple: "a comma cannot stand here. Write a decimal with a point, and join statements with `and`.",
+    ast.Slice: "slices are not supported. Write a lambda.",
+}
+
+
+@dataclass
+class Abbreviation:
+    """A `let`. It is read where it is used, as a comparison means something else inside Pr or E."""
+
+    source: Source
+    scope: Scope
+    read: dict[str, Item] = field(default_factory=dict)
+
+
+Scope = Mapping[str, Item | Abbreviation]
+
+
+@dataclass
+class Reader:
+    source: Source
+    scope: Scope
+    reward_bound: Term
+    inside: str = ""  # "Pr" or "E" where the outcome of a random variable is held fixed
+    depth: int = 0  # of bound variables
+    chances: Chances = field(default_factory=Chances)
+    uses: set[str] = field(default_factory=set)  # "mdp" and "noise", once a word has needed them
+
+    @contextmanager
+    def blaming(self, node: ast.expr) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            raise self.source.error(node, str(refusal)) from None
+
+    def read(self, node: ast.expr) -> Item:
+        with self.blaming(node):
+            item = self._read(node)
+            self.chances.of(item)
+            if any(t.height > MAX_HEIGHT or _size(t) > MAX_SIZE for t in item.terms):
+                raise Refusal(
+                    f"in full, this is past the limit of {MAX_HEIGHT} levels or {MAX_SIZE:,} symbols."
+                )
+            return item
+
+    def value(self, node: ast.expr) -> Value:
+        with self.blaming(node):
+            return as_value(self.read(node))
+
+    def truth(self, node: ast.expr) -> Truth:
+        with self.blaming(node):
+            return as_truth(self.read(node))
+
+    def test(self, node: ast.expr) -> Truth:
+        """The condition of an `if`."""
+        truth = replace(self, inside=self.inside or "E").truth(node)
+        if not self.inside and self.chances.of(truth):
+            cause = "this could mean for one outcome or for all. Move it inside E, Var or Pr."
+            raise self.source.error(node, cause)
+        return truth
+
+    def binding(self, name: str, value: Value) -> Reader:
+        if self.depth == MAX_BOUND_VARIABLES:
+            raise Refusal(f"more than {MAX_BOUND_VARIABLES} variables are bound here at once.")
+        return replace(self, scope={**self.scope, canonical(name): value}, depth=self.depth + 1)
+
+    def word(self, node: ast.expr) -> tuple[Word, Call, Term] | None:
+        """The built-in that `node` names, a call of it, and the condition that its MDP is defined."""
+        match node:
+            case ast.Name(name) if canonical(name) not in self.scope:
+                if canonical(name) not in VOCABULARY:
+                    advice = suggestion(canonical(name), [*VOCABULARY, *self.scope])
+                    raise self.source.error(
+                        node, f"unknown name {name!r}.{advice or ' Declare it in `given`.'}"
+                    )
+                return VOCABULARY[canonical(name)], Call(self), TRUE
+            case ast.Attribute(owner, name):
+                known = [entry.name for entry in VOCABULARY.values() if entry.per_mdp]
+                if name not in known:
+                    advice = suggestion(name, known) or f" An MDP has {', '.join(known)}."
+                    raise self.source.error(node, f"unknown attribute {name!r}.{advice}")
+                mdp = self.read(owner)
+                if not (isinstance(mdp, Bundle) and mdp.kind == "MDP" and not mdp.depth):
+                    raise self.source.error(owner, f"this is {describe(mdp)}, but only an MDP has .{name}.")
+                return VOCABULARY[name], Call(self, Mdp(P=mdp.parts[0], r=mdp.parts[1])), mdp.defined
+        return None
+
+    def lambda_parameters(self, node: ast.Lambda) -> list[str]:
+        names = [parameter.arg for parameter in node.args.args]
+        others = (
+            node.args.posonlyargs,
+            node.args.kwonlyargs,
+            node.args.defaults,
+            node.args.vararg,
+            node.args.kwarg,
+        )
+        if any(others) or len(set(map(canonical, names))) < len(names):
+            raise self.source.error(node, "a lambda takes distinct plain names.")
+        return names
+
+    def _read(self, node: ast.expr) -> Item:
+        match node:
+            case ast.Constant(bool(value)):
+                return Truth.of(TRUE if value else FALSE)
+            case ast.Constant(int() | float()):
+                try:
+                    return operators.literal(parse_number(self.source.segment(node).replace("_", "")))
+                except ValueError as error:
+                    raise Refusal(f"{error}.") from None
+            case ast.Name() | ast.Attribute():
+                return self._name(node)
+            case ast.Call():
+                return self._call(node)
+            case ast.Subscript(base, indices):
+                nodes = indices.elts if isinstance(indices, ast.Tuple) and indices.elts else [indices]
+                return reduce(self._index, nodes, self.read(base))
+            case ast.UnaryOp(ast.Not(), operand):
+                return self.truth(operand).negation()
+            case ast.UnaryOp(ast.USub(), operand):
+                return pointwise(operators.negate, self.value(operand))
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return pointwise(lambda x: x, self.value(operand))
+            case ast.BinOp(left, ast.MatMult(), right):
+                return operators.contract(self.value(left), self.value(right))
+            case ast.BinOp(left, operator, right) if type(operator) in operators.ARITHMETIC:
+                return pointwise(operators.ARITHMETIC[type(operator)], self.value(left), self.value(right))
+            case ast.BinOp():
+                raise Refusal("the operators are + - * / ** and @.")
+            case ast.BoolOp(operator, parts):
+                return reduce(
+                    Truth.and_then if isinstance(operator, ast.And) else Truth.or_else, map(self.truth, parts)
+                )
+            case ast.Compare(first, relations, rest):
+                sides = pairwise(map(self.read, [first, *rest]))
+                return reduce(Truth.and_then, map(self._compare, relations, sides))
+            case ast.IfExp(test, yes, no):
+                return self._choose(self.test(test), self.read(yes), self.read(no))
+            case ast.Lambda():
+                return self._lambda(node)
+        raise Refusal(_UNSUPPORTED.get(type(node), "this is not part of the language of claims."))
+
+    def _name(self, node: ast.Name | ast.Attribute) -> Item:
+        if found := self.word(node):
+            if found[0].takes_arguments:
+                starred = f" The optimal one is {found[0].name}_star." * (
+                    f"{found[0].name}_star" in VOCABULARY
+                )
+                raise Refusal(f"{found[0].name} needs arguments, as in {found[0].signature}.{starred}")
+            return self._apply(*found, [], {})
+        assert isinstance(node, ast.Name)
+        entry = self.scope[canonical(node.id)]
+        if not isinstance(entry, Abbreviation):
+            return self._opened(entry)
+        if self.inside not in entry.read:
+            reader = replace(self, source=entry.source, scope=entry.scope, depth=0)
+            entry.read[self.inside] = reader.read(entry.source.tree)
+        return entry.read[self.inside]
+
+    def _opened(self, item: Item) -> Item:
+        """A random variable is its value at the placeholder for its outcome."""
+        if isinstance(item, Bundle) and item.kind == "RandomVariable" and not item.depth:
+            values, law = item.parts
+            return Value(values(self.chances.placeholder(law)), item.defined)
+        return item
+
+    def _call(self, node: ast.Call) -> Item:
+        found = self.word(node.func)
+        if not found or not found[0].takes_arguments:
+            hidden = (
+                isinstance(node.func, ast.Name) and canonical(node.func.id) in VOCABULARY.keys() & self.scope
+            )
+            note = " The claim's own name hides the built-in." * hidden
+            cause = (
+                f"{describe(self.read(node.func))} cannot be called. Index with [ ], multiply with *.{note}"
+            )
+            raise self.source.error(node.func, cause)
+        call = found[1]
+        keywords = {str(keyword.arg): Argument(call, keyword.value) for keyword in node.keywords}
+        if len(keywords) < len(node.keywords):
+            raise Refusal("an argument is given twice.")
+        return self._apply(*found, [Argument(call, argument) for argument in node.args], keywords)
+
+    def _apply(
+        self, word: Word, call: Call, defined: Term, arguments: list[Argument], keywords: dict[str, Argument]
+    ) -> Item:
+        try:
+            inspect.signature(word.build).bind(call, *arguments, **keywords)
+        except TypeError:
+            raise Refusal(f"these arguments do not fit {word.signature}.") from None
+        result = word.build(call, *arguments, **keywords)
+        defined = both(defined, *call.conditions)
+        if isinstance(result, Term):
+            if result.sort == BOOL:
+                return self._on_support(Truth.of(result, defined))
+            result = Value(result)
+        return result.given(defined) if isinstance(result, Value | Truth) else result
+
+    def _index(self, item: Item, node: ast.expr) -> Item:
+        at = self.value(node)
+        with self.blaming(node):
+            if not (isinstance(item, Bundle) and item.depth):
+                if not isinstance(item, Value):
+                    raise Refusal(f"{describe(item)} takes no index.")
+                return operators.index(item, at)
+            parts = [operators.index(Value(part, item.defined), at) for part in item.parts]
+            return self._opened(
+                Bundle(item.kind, tuple(p.term for p in parts), item.depth - 1, parts[0].defined)
+            )
+
+    def _compare(self, relation: ast.cmpop, sides: tuple[Item, Item]) -> Truth:
+        left, right = sides
+        if isinstance(relation, ast.NotEq | ast.NotIn):
+            return self._compare(ast.Eq() if isinstance(relation, ast.NotEq) else ast.In(), sides).negation()
+        if isinstance(relation, ast.Eq) and isinstance(left, Truth) and isinstance(right, Truth):
+            same = (left.plain >> right.plain) & (right.plain >> left.plain)
+            return Truth.of(same, both(left.defined, right.defined))
+        if isinstance(relation, ast.In):
+            if not (isinstance(right, Value) and right.is_class):
+                raise Refusal(f"`in` tests membership of a FunctionClass, not of {describe(right)}.")
+            f = as_value(left).extended(PAIR)
+            return self._on_support(Truth.of(defs.is_member(right.term, f.term), f.usable()))
+        if type(relation) not in operators.ORDER:
+            raise Refusal("the comparisons are ==, !=, <=, <, >= and >.")
+        return self._on_support(operators.compare(type(relation), as_value(left), as_value(right)))
+
+    def _on_support(self, truth: Truth) -> Truth:
+        chance = self.chances.of(truth)
+        return truth.throughout([chance.placeholder]) if chance and not self.inside else truth
+
+    def _choose(self, test: Truth, yes: Item, no: Item) -> Item:
+        if isinstance(yes, Truth) and isinstance(no, Truth):
+            return test.implies(yes).and_then(test.negation().implies(no))
+        return operators.choose(test, as_value(yes), as_value(no))
+
+    def _lambda(self, node: ast.Lambda) -> Value:
+        names = self.lambda_parameters(node)
+        if len(names) not in (1, 2):
+            raise Refusal("a lambda takes a state, or a state and an action.")
+
+        def body(*point: Var) -> Value:
+            reader = reduce(
+                lambda r, pair: r.binding(pair[0], Value(pair[1])), zip(names, point, strict=True), self
+            )
+            value = reader.value(node.body)
+            if value.term.sort != REAL:
+                raise self.source.error(node.body, f"this is {describe(value)}, but a lambda gives a number.")
+            for x in point:
+                self.chances.check_unbound(value, x)
+            return value
+
+        return spread(PAIR[: len(names)], body)
+
+
+@cache
+def _size(t: Term) -> int:
+    """The number of symbols in a term, counting a shared part each time that it occurs."""
+    if isinstance(t, App):
+        return 1 + sum(map(_size, t.args))
+    return 1 + _size(t.body) if isinstance(t, Lam) else 1

@@ -1,0 +1,129 @@
+"""The text of one formula: tidied, parsed but never run, and pointed at in errors."""
+
+import ast
+import re
+import unicodedata
+import warnings
+
+from fqi_verify.errors import InputError
+from fqi_verify.files import printable
+
+MAX_LENGTH = 10_000
+MAX_NESTING = 120
+
+# What a paste from a PDF or a word processor brings.
+_PASTED = str.maketrans(
+    {
+        **dict.fromkeys("≤⩽≦", "<="),
+        **dict.fromkeys("≥⩾≧", ">="),
+        **dict.fromkeys("−–‐‑", "-"),
+        **dict.fromkeys("×·⋅∙∗", "*"),
+        **dict.fromkeys("÷∕", "/"),
+        **dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\u2061\ufeff", ""),
+        "≠": "!=",
+        "∈": " in ",
+    }
+)
+_SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴-⁹]+")
+_ADVICE = {
+    "^": "`^` is not a power here. Write `**`.",
+    "#": "a formula cannot hold a comment. Put it outside the quotes.",
+    "\\": "a formula is written as in Python, not LaTeX.",
+    "|": "`|` is not allowed. Write abs(x), sup_norm(f), len(S) or `or`.",
+    "&": "`&` is not allowed. Write `and`.",
+    "√": "write sqrt(x).",
+}
+_WINDOW = 100
+
+
+def canonical(name: str) -> str:
+    """One spelling for each name, so that γ is gamma and ε_r is epsilon_r."""
+
+    def spelt(letter: str) -> str:
+        found = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
+        return letter if not found else found[2].lower() if found[1] == "SMALL" else found[2].title()
+
+    return "".join(map(spelt, unicodedata.normalize("NFKC", name)))
+
+
+def _tidied(text: str) -> str:
+    def plain(character: str) -> str:
+        # A raised letter stays, to be refused: on the line it would join the name before it.
+        raised = unicodedata.decomposition(character).startswith("<super>")
+        return character if raised else unicodedata.normalize("NFKC", character)
+
+    text = _SUPERSCRIPT.sub(lambda power: "**" + unicodedata.normalize("NFKC", power[0]), text)
+    return printable(" ".join("".join(map(plain, text)).translate(_PASTED).split()))
+
+
+class Source:
+    """`text` is the formula on one line and in plain symbols, and `tree` is its syntax."""
+
+    def __init__(self, text: str, place: str = "formula") -> None:
+        self.place = place
+        if len(text) > MAX_LENGTH:
+            raise InputError(f"{place}: the formula is longer than the limit of {MAX_LENGTH:,} characters.")
+        self.text = _tidied(text)
+        if not self.text:
+            raise InputError(f"{place}: the formula is empty.")
+        for column, character in enumerate(self.text):
+            raised = unicodedata.decomposition(character).startswith("<super>")
+            if raised or character in _ADVICE:
+                raise self._error_at(column, column + 1, _ADVICE.get(character, "write a power with `**`."))
+        self.tree = self._parse()
+
+    def segment(self, node: ast.expr) -> str:
+        start, end = self._span(node)
+        return self.text[start:end]
+
+    def shown(self, node: ast.expr) -> str:
+        return self._shown(*self._span(node))
+
+    def error(self, node: ast.expr, cause: str) -> InputError:
+        return InputError(self.shown(node) + cause)
+
+    def _parse(self) -> ast.expr:
+        too_deep = InputError(f"{self.place}: the formula nests deeper than the limit of {MAX_NESTING}.")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(self.text, mode="eval").body
+        except SyntaxError as error:
+            if "too many nested" in error.msg:
+                raise too_deep from None
+            raise self._syntax_error(error) from None
+        except (RecursionError, MemoryError):
+            raise too_deep from None
+        level: list[ast.AST] = [tree]
+        for _ in range(MAX_NESTING):
+            level = [child for node in level for child in ast.iter_child_nodes(node)]
+        if level:
+            raise too_deep
+        return tree
+
+    def _syntax_error(self, error: SyntaxError) -> InputError:
+        start = min(error.offset or len(self.text) + 1, len(self.text) + 1) - 1
+        near = self.text[max(start - 1, 0) : start + 2]
+        cause = error.msg.split(".")[0].split(";")[0] + "."
+        if "=>" in near or "->" in near:
+            cause = "write an implication as implies(p, q), and an inequality with <= or >=."
+        elif re.search(r"(?<![<>=!])=(?!=)", near):
+            cause = "write an equation with `==`, and an inequality with `<=` or `>=`."
+        elif re.search(r"\b[VQJ]\*\s*([),\[<>=]|$)", self.text):
+            cause = "the optimal values are V_star, Q_star and J_star."
+        elif "decimal literal" in cause or "forgot a comma" in error.msg:
+            cause = "an operator or a comma is missing. A product needs its `*`."
+        return self._error_at(start, max(start + 1, (error.end_offset or 0) - 1), cause)
+
+    def _span(self, node: ast.expr) -> tuple[int, int]:
+        encoded = self.text.encode()  # the parser counts bytes
+        return len(encoded[: node.col_offset].decode()), len(encoded[: node.end_col_offset].decode())
+
+    def _error_at(self, start: int, end: int, cause: str) -> InputError:
+        return InputError(self._shown(start, end) + cause)
+
+    def _shown(self, start: int, end: int) -> str:
+        first = 0 if end <= _WINDOW else max(start - _WINDOW // 3, 0)
+        line = self.text[first : first + _WINDOW]
+        before, after = "... " * (first > 0), " ..." * (first + _WINDOW < len(self.text))
+        carets = " " * (len(before) + start - first) + "^" * max(min(end, first + _WINDOW) - start, 1)
+        return f"{self.place}:\n    {before}{line}{after}\n    {carets}\n"

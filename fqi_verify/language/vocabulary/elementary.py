@@ -1,0 +1,183 @@
+"""Numbers, functions and logic"""
+
+import ast
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial, reduce
+from typing import TypeVar
+
+from fqi_verify.kernel import EXP, LOG, REAL, TRUE, Num, Term, abstract, temporary, total
+from fqi_verify.language import definitions as defs
+from fqi_verify.language import folds, operators
+from fqi_verify.language.folds import Loop
+from fqi_verify.language.values import Domain, Refusal, Truth, Value, both, describe, everywhere, pointwise
+from fqi_verify.language.words import Argument, Call, word
+
+Folded = TypeVar("Folded")
+
+
+def _elementwise(x: Argument, function: Callable[[Term], Term], needs: Callable[[Term], Term]) -> Value:
+    return pointwise(lambda v: Value(function(v.term), both(v.defined, v.finite, needs(v.term))), x.numeric())
+
+
+@word("sqrt(x)", "the square root, where x >= 0", r"\sqrt{#1}")
+def _sqrt(_: Call, x: Argument) -> Value:
+    return pointwise(operators.square_root, x.numeric())
+
+
+@word("log(x)", "the natural logarithm, where x > 0", r"\log\left(#1\right)")
+def _log(_: Call, x: Argument) -> Value:
+    return _elementwise(x, LOG, lambda t: operators.decided(t > 0, t))
+
+
+@word("exp(x)", "the exponential", r"\exp\left(#1\right)")
+def _exp(_: Call, x: Argument) -> Value:
+    return _elementwise(x, EXP, lambda _: TRUE)
+
+
+@word("abs(x)", "the absolute value", r"\left|#1\right|")
+def _abs(_: Call, x: Argument) -> Value:
+    return replace(_elementwise(x, abs, lambda _: TRUE), natural=x.value().integer, integer=x.value().integer)
+
+
+def _over_points(c: Call, g: Argument) -> Term:
+    """A function, or a random variable as a function of its outcome, or else a number as a VFunction."""
+    value = g.numeric()
+    chance = c.reader.chances.of(value)
+    if value.axes or not chance or chance.size is not None:
+        return g.function(value.axes or (defs.S,))
+    c.conditions.append(everywhere([chance.placeholder], value.usable()))
+    return abstract([chance.placeholder], value.term)
+
+
+@word("sup_norm(g)", "the largest absolute value of g", r"\left\|#1\right\|_\infty")
+def _sup_norm(c: Call, g: Argument) -> Term:
+    return defs.sup_norm(_over_points(c, g))
+
+
+@word("l1(g)", "the sum of the absolute values of g", r"\left\|#1\right\|_1")
+def _l1(_: Call, g: Argument) -> Term:
+    return defs.l1(g.function())
+
+
+@word("span(g)", "the largest value of g less the smallest", r"\operatorname{span}\left(#1\right)")
+def _span(c: Call, g: Argument) -> Term:
+    return defs.span(_over_points(c, g))
+
+
+@word("is_finite(x)", "that a coefficient or a divergence is not infinite", r"#1 < \infty")
+def _is_finite(c: Call, x: Argument) -> Term:
+    with x.blamed():
+        value = x.value().extended(())
+    c.conditions.append(value.defined)
+    return value.finite
+
+
+@word(
+    "implies(p, q)", "that p is false or q is true; q need be defined only if p is true", r"#1 \Rightarrow #2"
+)
+def _implies(_: Call, p: Argument, q: Argument) -> Truth:
+    return p.truth().implies(q.truth())
+
+
+@word("range(n), range(m, n)", "the integers from 0, or from m, up to n - 1, for a generator to run over")
+def _range(_: Call, first: Argument, last: Argument | None = None, /) -> Domain:
+    for end in filter(None, (first, last)):
+        end.number()
+    start, stop = (first.value(), last.value()) if last else (operators.literal(Fraction(0)), first.value())
+    shifted = start.term is not Num(0)
+    length = operators.subtract(stop, start) if shifted else stop
+
+    def element(i: Term) -> Value:
+        return Value(start.term + i if shifted else i, natural=start.natural, integer=True)
+
+    return Domain(REAL, element, length.term, both(operators.is_integer(start), operators.is_integer(stop)))
+
+
+def _domain(x: Argument) -> Domain:
+    item = x.item()
+    if isinstance(item, Value) and item.is_class:
+        return Domain(item.axes[0], lambda k: Value(item.term(k)))
+    if not isinstance(item, Domain):
+        with x.blamed():
+            raise Refusal(f"this is {describe(item)}, but S, A, range(...) or a FunctionClass is needed.")
+    return item
+
+
+@word("len(X)", "the size of `S`, `A` or a FunctionClass", r"\left|#1\right|")
+def _len(_: Call, x: Argument) -> Value:
+    domain = _domain(x)
+    count = defs.size(domain.sort) if domain.length is None else defs.larger(domain.length, 0)
+    return Value(count, domain.defined, natural=True, integer=True)
+
+
+def _is_generator(x: Argument) -> bool:
+    return isinstance(x.node, ast.GeneratorExp | ast.ListComp)
+
+
+def _fold(
+    x: Argument, element: Callable[[Argument], Folded], combine: Callable[[Loop, Folded], Folded]
+) -> Folded:
+    """Read a generator expression, and combine over its variables from the innermost out."""
+    if not isinstance(x.node, ast.GeneratorExp | ast.ListComp):
+        with x.blamed():
+            raise Refusal("a generator is needed here, such as `... for s in S`.")
+    reader, loops = x.call.reader, []
+    for clause in x.node.generators:
+        if not isinstance(clause.target, ast.Name) or clause.is_async:
+            raise reader.source.error(clause.target, "bind one name at a time: `for s in S for a in A`.")
+        domain = _domain(Argument(Call(reader), clause.iter))
+        variable = temporary(domain.sort)
+        reader = reader.binding(clause.target.id, domain.element(variable))
+        loops.append(
+            Loop(domain, variable, reduce(Truth.and_then, map(reader.test, clause.ifs), Truth.of(TRUE)))
+        )
+    body = Argument(Call(reader), x.node.elt)
+    result = element(body)
+    parts = [body.item(), *(part for loop in loops for part in (loop.test, loop.domain))]
+    for loop in reversed(loops):
+        for part in parts:
+            reader.chances.check_unbound(part, loop.x)
+        result = combine(loop, result)
+    return result
+
+
+@word("all(p for x in X)", "that p holds for every x; the elements after a false one need not be defined")
+def _all(_: Call, generator: Argument, /) -> Truth:
+    return _fold(generator, Argument.truth, folds.for_all)
+
+
+@word("any(p for x in X)", "that p holds for some x; the elements after a true one need not be defined")
+def _any(_: Call, generator: Argument, /) -> Truth:
+    return _fold(generator, Argument.truth, folds.for_some)
+
+
+@word("sum(y for x in X), sum(g)", "the sum over a generator, or over all points of a function", r"\sum #1")
+def _sum(_: Call, x: Argument, /) -> Value | Term:
+    if _is_generator(x):
+        return _fold(x, Argument.numeric, folds.total)
+    g = x.function()
+    return total(g.sort.axes, g)
+
+
+def _extreme(largest: bool, c: Call, first: Argument, *rest: Argument) -> Value | Term:
+    if rest or (isinstance(first.node, ast.List | ast.Tuple) and first.node.elts):
+        listed = [first, *rest] if rest else [Argument(c, node) for node in getattr(first.node, "elts", [])]
+        pair = partial(pointwise, partial(operators.extreme, largest))
+        return reduce(pair, [argument.numeric() for argument in listed])
+    if not _is_generator(first):
+        return (defs.largest if largest else defs.smallest)(_over_points(c, first))
+    start: Callable[[Argument], tuple[Value, Term]] = lambda body: (body.numeric(), TRUE)  # noqa: E731
+    value, present = _fold(first, start, lambda loop, inner: folds.extreme(largest, loop, *inner))
+    return value.given(present)
+
+
+@word("max(y for x in X), max(x, y, ...), max(g)", "the largest; that of nothing is undefined", r"\max #1")
+def _max(c: Call, first: Argument, /, *rest: Argument) -> Value | Term:
+    return _extreme(True, c, first, *rest)
+
+
+@word("min(y for x in X), min(x, y, ...), min(g)", "the smallest; that of nothing is undefined", r"\min #1")
+def _min(c: Call, first: Argument, /, *rest: Argument) -> Value | Term:
+    return _extreme(False, c, first, *rest)

@@ -1,0 +1,121 @@
+"""Distributions and random variables"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from fqi_verify.kernel import Num, Term, abstract
+from fqi_verify.language import definitions as defs
+from fqi_verify.language.chance import Chance
+from fqi_verify.language.operators import decided
+from fqi_verify.language.values import Refusal, Value, describe
+from fqi_verify.language.words import Argument, Call, word
+
+
+def _held_fixed(c: Call, x: Argument, inside: str) -> Argument:
+    return Argument(Call(replace(c.reader, inside="Pr" if c.reader.inside == "Pr" else inside)), x.node)
+
+
+def _random_number(c: Call, x: Argument) -> tuple[Term, Chance | None]:
+    inner = _held_fixed(c, x, "E")
+    value = inner.numeric()
+    if value.axes:
+        with x.blamed():
+            raise Refusal(f"this is {describe(value)}, not a random variable. Name its distribution first.")
+    chance = c.reader.chances.of(value)
+    c.conditions.append(chance.surely(value.usable()) if chance else value.usable())
+    return value.term, chance
+
+
+def _under(moment: Callable[[Term, Term], Term], nu: Argument, g: Argument) -> Term:
+    axes = nu.numeric().axes or g.numeric().axes or None
+    law = nu.distribution(axes)
+    return moment(law, g.function(law.sort.axes))
+
+
+@word(
+    "E(nu, g), E(X)",
+    "the mean of the function g under the distribution nu; the mean of a random variable",
+    r"\mathbb{E}\left[#1\right]",
+    r"\mathbb{E}_{#1}\left[#2\right]",
+)
+def _expectation(c: Call, first: Argument, g: Argument | None = None, /) -> Term:
+    if g:
+        return _under(defs.expect, first, g)
+    value, chance = _random_number(c, first)
+    return chance.mean(value) if chance else value
+
+
+@word(
+    "Var(nu, g), Var(X)",
+    "the variance, in the same two ways",
+    r"\operatorname{Var}\left[#1\right]",
+    r"\operatorname{Var}_{#1}\left[#2\right]",
+)
+def _variance(c: Call, first: Argument, g: Argument | None = None, /) -> Term:
+    if g:
+        return _under(defs.variance, first, g)
+    value, chance = _random_number(c, first)
+    return chance.variance(value) if chance else Num(0)
+
+
+@word("norm(g, nu)", "sqrt(E(nu, g ** 2))", r"\left\|#1\right\|_{#2}")
+def _norm(_: Call, g: Argument, nu: Argument) -> Term:
+    return _under(lambda law, function: defs.norm(function, law), nu, g)
+
+
+def _two_distributions(p: Argument, q: Argument) -> tuple[Term, Term]:
+    axes = p.numeric().axes or q.numeric().axes or None
+    return p.distribution(axes), q.distribution(axes)
+
+
+@word("tv(p, q)", "l1(p - q) / 2, for two distributions", r"\operatorname{TV}\left(#1, #2\right)")
+def _total_variation(_: Call, p: Argument, q: Argument) -> Term:
+    return defs.tv(*_two_distributions(p, q))
+
+
+@word(
+    "kl(p, q)", "the divergence in nats, which may be infinite", r"\operatorname{KL}\left(#1 \,\|\, #2\right)"
+)
+def _divergence(_: Call, p: Argument, q: Argument) -> Value:
+    laws = _two_distributions(p, q)
+    return Value(defs.kl(*laws), finite=defs.is_dominated(*laws))
+
+
+@word("point(s), point(s, a)", "the distribution with all its mass there", r"\delta_{#1}", r"\delta_{#1, #2}")
+def _point(_: Call, first: Argument, second: Argument | None = None, /) -> Value:
+    at = [x.element() for x in (first, second) if x]
+    if second and tuple(t.sort for t in at) != defs.PAIR:
+        raise Refusal("a pair is a State and then an Action.")
+    return Value(defs.point(*at), mass_axes=len(at))
+
+
+@word(
+    "Pr(event)", "the probability of an event about one random variable or one sample", r"\Pr\left(#1\right)"
+)
+def _probability(c: Call, event: Argument) -> Term:
+    truth = _held_fixed(c, event, "Pr").truth()
+    chance = c.reader.chances.of(truth)
+    c.conditions.append(chance.surely(truth.defined) if chance else truth.defined)
+    return chance.mean(defs.indicator(truth.plain)) if chance else defs.indicator(truth.plain)
+
+
+def sample_size(n: Argument) -> Term:
+    size = n.natural()
+    n.call.conditions.append(decided(size >= 1, size))
+    return size
+
+
+@word(
+    "mean(X, n)",
+    "the average of n >= 1 independent draws of X, inside `Pr` only; one event has one sample",
+    r"\overline{#1}_{#2}",
+)
+def _sample_mean(c: Call, x: Argument, n: Argument) -> Term:
+    if c.reader.inside != "Pr":
+        raise Refusal("mean(X, n) is random, so it belongs inside Pr(...).")
+    (value, chance), size = _random_number(c, x), sample_size(n)
+    if not chance:
+        return value
+    if chance.size is not None:
+        raise Refusal("the mean of a sample cannot be sampled again.")
+    return defs.expect(c.reader.chances.placeholder(chance.law, size), abstract([chance.placeholder], value))

@@ -1,0 +1,188 @@
+"""What a word of the vocabulary is, and how it gets its arguments."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from fqi_verify.kernel import Term
+from fqi_verify.language import definitions as defs
+from fqi_verify.language import operators
+from fqi_verify.language.definitions import PAIR
+from fqi_verify.language.symbols import POLICIES, Mdp
+from fqi_verify.language.values import Axes, Item, Refusal, Truth, Value, describe, shape
+
+if TYPE_CHECKING:
+    from fqi_verify.language.reader import Reader
+
+Build = TypeVar("Build", bound=Callable[..., Any])
+
+VOCABULARY: dict[str, Word] = {}
+
+
+@dataclass(frozen=True)
+class Word:
+    """`latex` has one template for each number of arguments: #1, #2, ... are these, and #M marks the MDP."""
+
+    name: str
+    signature: str
+    meaning: str
+    latex: tuple[str, ...]
+    build: Callable[..., Item | Term]
+    per_mdp: bool  # whether M.name works too
+
+    @property
+    def takes_arguments(self) -> bool:
+        return "(" in self.signature
+
+    def template(self, count: int) -> str | None:
+        """The template for `count` arguments, or None if the word is set as a plain function or operator."""
+        fitting = [t for t in self.latex if max(map(int, re.findall(r"#(\d)", t)), default=0) == count]
+        return fitting[0] if fitting else None
+
+
+def word(signature: str, meaning: str, *latex: str, per_mdp: bool = False) -> Callable[[Build], Build]:
+    """Add the decorated function to the vocabulary. It takes a Call, and then its Arguments."""
+
+    def register(build: Build) -> Build:
+        name = signature.partition("(")[0]
+        VOCABULARY[name] = Word(name, signature, meaning, latex, build, per_mdp)
+        return build
+
+    return register
+
+
+@dataclass
+class Call:
+    """One use of a word. It collects the conditions under which its result is defined."""
+
+    reader: Reader
+    other_mdp: Mdp | None = None
+    conditions: list[Term] = field(default_factory=list)
+
+    @property
+    def mdp(self) -> Mdp:
+        self.reader.uses.add("mdp")
+        return self.other_mdp or Mdp()
+
+    @property
+    def noisy_mdp(self) -> Mdp:
+        self.reader.uses.add("noise")
+        return self.mdp
+
+
+@dataclass
+class Argument:
+    """An argument not yet read. A method that returns a term adds its conditions to the call."""
+
+    call: Call
+    node: ast.expr
+    _item: Item | None = None
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        with self.call.reader.blaming(self.node):
+            yield
+
+    def item(self) -> Item:
+        if self._item is None:
+            self._item = self.call.reader.read(self.node)
+        return self._item
+
+    def value(self) -> Value:
+        with self.blamed():
+            return as_value(self.item())
+
+    def truth(self) -> Truth:
+        with self.blamed():
+            return as_truth(self.item())
+
+    def numeric(self) -> Value:
+        """A number or a real function, still with its own conditions."""
+        with self.blamed():
+            if not self.value().is_numeric:
+                raise Refusal(f"this is {describe(self.value())}, but a number or a real function is needed.")
+        return self.value()
+
+    def whole(self, value: Value) -> Term:
+        self.call.conditions.append(value.usable())
+        return value.term
+
+    def function(self, axes: Axes | None = None) -> Term:
+        """A real function on `axes`, or on whatever axes it has."""
+        with self.blamed():
+            if axes is None and not self.numeric().axes:
+                raise Refusal(
+                    "a number could be either kind of function. Write `lambda s: 0` or `lambda s, a: 0`."
+                )
+            return self.whole(self.value().extended(self.value().axes if axes is None else axes))
+
+    def number(self) -> Term:
+        return self.function(())
+
+    def natural(self) -> Term:
+        term = self.number()
+        self.call.conditions.append(operators.is_natural(self.value()))
+        return term
+
+    def element(self) -> Term:
+        with self.blamed():
+            if not self.value().term.sort.is_finite:
+                raise Refusal(f"this is {describe(self.value())}, but a State or an Action is needed.")
+        return self.whole(self.value())
+
+    def distribution(self, axes: Axes | None = None) -> Term:
+        with self.blamed():
+            if axes is not None and self.numeric().axes not in ((), axes):
+                raise Refusal(
+                    f"this is {describe(self.value())}, but this distribution must be {shape(axes)}."
+                )
+        p = self.function(axes)
+        if self.value().mass_axes != len(p.sort.axes):
+            self.call.conditions.append(defs.is_distribution(p))
+        return p
+
+    def policy(self) -> Term:
+        pi = self.function(PAIR)
+        if (self.value().mass_axes, self.value().axes) != (1, PAIR):
+            self.call.conditions.append(defs.is_policy(pi))
+        return pi
+
+    def policies(self) -> Term:
+        """A policy, or a Seq of them."""
+        if self.value().term.sort != POLICIES:
+            return self.policy()
+        pis = self.whole(self.value())
+        if self.value().mass_axes != 1:
+            self.call.conditions.append(defs.is_policy_sequence(pis))
+        return pis
+
+    def sequence(self) -> Term:
+        """A Seq of QFunctions."""
+        with self.blamed():
+            if self.value().term.sort != POLICIES:
+                raise Refusal(f"this is {describe(self.value())}, but a Seq of QFunctions is needed.")
+        return self.whole(self.value())
+
+    def function_class(self) -> Term:
+        with self.blamed():
+            if not self.value().is_class:
+                raise Refusal(f"this is {describe(self.value())}, but a FunctionClass is needed.")
+        return self.value().term
+
+
+def as_value(item: Item) -> Value:
+    if isinstance(item, Value):
+        return item
+    advice = " For its indicator, write `1 if ... else 0`." if isinstance(item, Truth) else ""
+    raise Refusal(f"this is {describe(item)}, but a value is needed.{advice}")
+
+
+def as_truth(item: Item) -> Truth:
+    if isinstance(item, Truth):
+        return item
+    raise Refusal(f"this is {describe(item)}, but a statement is needed, such as a comparison.")
