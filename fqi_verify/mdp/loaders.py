@@ -87,6 +87,8 @@ def _with_data(model: Model, path: FilePath) -> Model:
 
 def read_policy(policy: Any, model: Model) -> Rows:
     """Return a stationary policy from `policy[s]` or `policy[s][a]`, or from a file that holds either."""
+    if isinstance(policy, Rows):
+        return policy
     name = model.name
     if isinstance(policy, str | os.PathLike):
         name, policy = printable(policy), _read_table(policy, "policy")

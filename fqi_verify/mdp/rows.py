@@ -75,6 +75,9 @@ class Rows:
         """Return the exact probabilities of one row."""
         return self._worked_out(self.starts[row], self.starts[row + 1])[1]
 
+    def support(self, row: int) -> Array:
+        return self.columns[self.starts[row] : self.starts[row + 1]]
+
     def first_rescaled(self) -> int | None:
         """Return the first row whose weights do not sum to exactly 1."""
         spans = enumerate(pairwise(self.starts.tolist()))

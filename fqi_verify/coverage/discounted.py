@@ -1,0 +1,135 @@
+"""Coverage of discounted occupancies: the supremum of d^pi(s, a) / mu(s, a), where d^pi = (1 - gamma) sum gamma^h d_h.
+
+For one pair this is an MDP with reward 1 - gamma there, so a stationary policy attains it. Value iteration in
+floats rules out most pairs. For the rest the LP proposes a policy, and exact policy iteration confirms it.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fqi_verify.coverage import digits
+from fqi_verify.coverage.coefficients import as_model
+from fqi_verify.coverage.dynamics import Dynamics
+from fqi_verify.coverage.evidence import Budget, OutOfWork
+from fqi_verify.coverage.problem import Problem
+from fqi_verify.coverage.result import Coverage, CrossCheck, without_search
+from fqi_verify.coverage.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
+from fqi_verify.coverage.targets import HUGE
+from fqi_verify.mdp.bellman import solve_exactly
+from fqi_verify.mdp.loaders import read_policy
+from fqi_verify.mdp.numbers import Array
+
+_EXACT_STATES = 500
+_SCREENING_STEPS = 2_000
+_AT_ONCE = 32
+
+
+def discounted_concentrability(
+    model: Any, *, policy: Any = None, tolerance: float = 1e-9, effort: float = 1.0
+) -> Coverage:
+    """Return the coverage of the discounted occupancies of all policies, or of one. It is at most C."""
+    model, options = as_model(model), Options(tolerance=tolerance, effort=effort)
+    gamma = model.gamma
+    problem = Problem.of_pairs(model, None if policy is None else read_policy(policy, model))
+    name = f"{problem.name}_discounted"
+    if infinite := without_search(problem, replace(options, horizon=None if gamma else 0)):
+        return replace(infinite, name=name, horizon=None, step=None, problem=None)
+    dynamics = problem.dynamics
+    rows, places, weights = _pairs(problem)
+    small = dynamics.size <= _EXACT_STATES
+    rough = np.array([float(min(weight, HUGE)) for weight in weights])
+    low, high = _screen(dynamics, gamma, rows, rough, options, _SCREENING_STEPS if small else 10**7)
+    lower = [Fraction(bound) * weight for bound, weight in zip(low.tolist(), weights, strict=True)]
+    upper = [Fraction(bound) * weight for bound, weight in zip(high.tolist(), weights, strict=True)]
+    proposed, best, budget = [], max(lower), Budget(4 * EXACT_WORK * effort)
+    with suppress(OutOfWork):
+        for k in sorted(range(len(rows)), key=lambda k: -upper[k]) if small else ():
+            if upper[k] <= best:
+                break
+            first, optimum = _confirm(dynamics, gamma, int(rows[k]), budget)
+            proposed.append(first * weights[k])
+            lower[k] = upper[k] = optimum * weights[k]
+            best = max(best, lower[k])
+    check = CrossCheck(len(proposed), max(proposed)) if proposed else None
+    ends, closed = digits.tidy(best, max(upper)), is_closed(best, max(upper), tolerance)
+    return Coverage(name, *ends, True, None, *places[lower.index(best)], closed=closed, cross_check=check)
+
+
+def _pairs(problem: Problem) -> tuple[Array, list[tuple[int, int]], list[Fraction]]:
+    """Return the row in the dynamics, the pair in the model, and the weight of each pair with data."""
+    targets: Any = problem.targets
+    rows, places, weights = [], [], []
+    for index, state in enumerate(targets.states.tolist()):
+        for action, weight in targets.pair_weights(index).items():
+            rows.append(state if problem.policy is not None else state * problem.model.actions + action)
+            places.append((int(targets.in_model[index]), action))
+            weights.append(weight)
+    return np.array(rows), places, weights
+
+
+def _screen(
+    dynamics: Dynamics, gamma: Fraction, rows: Array, weights: Array, options: Options, steps: int
+) -> tuple[Array, Array]:
+    """Return certain bounds on the largest occupancy of each row.
+
+    For any V, the optimal value lies between TV + min(TV - V) gamma / (1 - gamma) and the same with max. So only
+    the rounding of the last backup counts.
+    """
+    P, n, d0 = dynamics.P, dynamics.size, dynamics.d0.floats
+    matrix = dynamics.matrix()
+    discount, rest, reach = float(gamma), float(1 - gamma), float(min(1 / (1 - gamma), HUGE))
+    unit = (3 * int(np.diff(P.starts).max()) + 32) * 2.0**-52
+    summing = (n + 32) * 2.0**-52
+    states = rows // dynamics.actions
+    high = (rest * d0 + discount * matrix.max(axis=0).toarray().ravel())[states] * (1 + unit) + 1 / HUGE
+    low, high, budget = np.zeros(len(rows)), np.minimum(high, 1), Budget(FLOAT_WORK * options.effort)
+    queue = np.argsort(-high * weights, kind="stable") if reach < HUGE else np.arange(0)
+    with suppress(OutOfWork):
+        for first in range(0, len(queue), _AT_ONCE):
+            live, bar = queue[first : first + _AT_ONCE], (low * weights).max()
+            v = np.zeros((n, len(live)))
+            for _ in range(steps):
+                racing = high[live] * weights[live] > bar * (1 + options.tolerance / 2)
+                live, v = (live, v) if racing.all() else (live[racing], v[:, racing])
+                if not len(live):
+                    break
+                budget.spend(100_000 + 3 * dynamics.transitions * len(live))
+                q = discount * (matrix @ v)
+                q[rows[live], np.arange(len(live))] += rest
+                following = q.reshape(n, dynamics.actions, -1).max(axis=1)
+                change, mean, v = following - v, d0 @ following, following
+                noise = (unit * v.max(axis=0) + 2.0**-1000) * reach + summing * mean
+                low[live] = np.maximum(low[live], mean + change.min(axis=0) * discount * reach - noise)
+                high[live] = np.minimum(high[live], mean + change.max(axis=0) * discount * reach + noise)
+                bar = max(bar, (low[live] * weights[live]).max())
+    return low, high
+
+
+def _confirm(dynamics: Dynamics, gamma: Fraction, row: int, budget: Budget) -> tuple[Fraction, Fraction]:
+    """Return the exact occupancy of a row under the LP's policy, and the exact optimum."""
+    from fqi_verify.coverage.programs import best_occupancy
+
+    n, P, values = dynamics.size, dynamics.P, []
+    budget.spend(20_000_000 + 10_000 * dynamics.transitions)
+    rule = best_occupancy(dynamics, float(gamma), row).argmax(axis=1)
+    bits = max(p.denominator.bit_length() for p in P.exact) + gamma.denominator.bit_length()
+    while True:
+        budget.spend(2_000 * n * n + 40 * dynamics.transitions * n * bits)
+        chosen = np.arange(n) * dynamics.actions + rule
+        taken = np.isin(P.owners, chosen)
+        system = np.eye(n, dtype=object)
+        np.subtract.at(
+            system, (P.owners[taken] // dynamics.actions, P.columns[taken]), P.exact[taken] * gamma
+        )
+        v = solve_exactly(system, (chosen == row).astype(int).astype(object) * (1 - gamma))
+        values.append(dynamics.d0.exact @ v)
+        q = dynamics.action_values(v) * gamma
+        q.flat[row] += 1 - gamma
+        gaining = q.max(axis=1) > v
+        if not gaining.any():
+            return values[0], values[-1]
+        rule = np.where(gaining, q.argmax(axis=1), rule)

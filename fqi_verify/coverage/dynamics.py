@@ -1,0 +1,96 @@
+"""The part of a model that a policy can reach. It is found from supports, never from floats."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fqi_verify.mdp.model import Model
+from fqi_verify.mdp.numbers import Array, Numbers, read_entries
+from fqi_verify.mdp.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Dynamics:
+    """The reachable states, numbered afresh: state i here is `states[i]` in the model."""
+
+    states: Array
+    actions: int
+    P: Rows
+    d0: Numbers
+    distance: Array
+    """The first step at which each state can be occupied."""
+    parent: Array
+    """The state before it on a shortest path."""
+
+    @property
+    def size(self) -> int:
+        return len(self.states)
+
+    @property
+    def transitions(self) -> int:
+        return len(self.P.columns)
+
+    def path(self, state: int) -> list[int]:
+        """Return the states, in the model's numbering, of a shortest path from the start to `state`."""
+        path = [state]
+        while self.distance[path[-1]]:
+            path.append(self.parent[path[-1]])
+        return [int(self.states[s]) for s in reversed(path)]
+
+    def leading_to(self, mask: Array) -> Array:
+        """Return a mask of the states from which some action can enter a state of `mask`."""
+        return np.asarray(np.logical_or.reduceat(mask[self.P.columns], self.P.starts[: -1 : self.actions]))
+
+    def matrix(self) -> Any:
+        """Return P in floats as a scipy sparse matrix, with repeated entries added up."""
+        from scipy import sparse
+
+        P = self.P
+        matrix = sparse.csr_array((P.floats, P.columns, P.starts), shape=(len(P), self.size), copy=True)
+        matrix.sum_duplicates()
+        return matrix
+
+    def action_values(self, u: Array) -> Array:
+        """Return E[u(next state)] for each pair, for a vector or a stack of them."""
+        return self.P.expect(u).reshape(*u.shape, self.actions)
+
+
+def reachable(model: Model, policy: Rows | None = None) -> Dynamics:
+    """Return the dynamics under all policies, or the Markov chain that one policy induces."""
+    P, actions = (model.P, model.actions) if policy is None else (_induced(model, policy), 1)
+    distance, parent = _breadth_first(P, actions, model.d0.floats > 0)
+    states = np.flatnonzero(distance >= 0)
+    if len(states) == model.states:
+        return Dynamics(states, actions, P, model.d0, distance, parent)
+    renumbered = np.cumsum(distance >= 0) - 1
+    kept = P.take((states[:, None] * actions + np.arange(actions)).ravel())
+    kept = replace(kept, columns=renumbered[kept.columns])
+    return Dynamics(
+        states, actions, kept, model.d0.take(states), distance[states], renumbered[parent[states]]
+    )
+
+
+def _breadth_first(P: Rows, actions: int, start: Array) -> tuple[Array, Array]:
+    distance, parent = (start.astype(int) - 1).tolist(), [0] * len(start)
+    if not start.all():
+        queue, spans, columns = (
+            np.flatnonzero(start).tolist(),
+            P.starts[::actions].tolist(),
+            P.columns.tolist(),
+        )
+        for state in queue:
+            for successor in columns[spans[state] : spans[state + 1]]:
+                if distance[successor] < 0:
+                    distance[successor], parent[successor] = distance[state] + 1, state
+                    queue.append(successor)
+    return np.array(distance), np.array(parent)
+
+
+def _induced(model: Model, policy: Rows) -> Rows:
+    chosen = model.P.take(policy.owners * model.actions + policy.columns)
+    if len(chosen) == model.states:
+        return chosen
+    products: list[Fraction] = [share * p for row, share in enumerate(policy.exact) for p in chosen.row(row)]
+    return Rows(chosen.starts[policy.starts], chosen.columns, read_entries(products, str))

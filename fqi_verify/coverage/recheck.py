@@ -1,0 +1,125 @@
+"""From recorded reasons back to bounds. Each reason says which backups to do, so nothing is searched for."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fqi_verify.coverage.chain import Chain
+from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Rounded, Tail, Upper, Wait
+from fqi_verify.coverage.exact import Trace
+from fqi_verify.coverage.problem import Problem
+from fqi_verify.coverage.solver import (
+    EXACT_WORK,
+    FLOAT_WORK,
+    Options,
+    Solution,
+    bound_on_rest,
+    decide_attainment,
+)
+from fqi_verify.coverage.tails import check_tail, waiting_limit
+from fqi_verify.mdp.numbers import Array
+
+if TYPE_CHECKING:
+    from fqi_verify.coverage.pruning import Table
+
+_ALLOWANCE = 10
+"""A replay may take this many times the work that a search of the same effort has."""
+
+
+class Unsound(Exception):
+    """The evidence does not show what it is meant to."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    worst: int
+    lower: int | Wait | Rounded
+    uppers: dict[int, Tail | Rounded]
+    depths: Array | None
+    """For each target, the backups in floats that bound it if `uppers` has no reason for it."""
+
+
+def recheck(problem: Problem, evidence: Evidence, options: Options) -> Solution:
+    targets, horizon, reason = problem.targets, options.horizon, evidence.lower
+    if horizon is not None and ((step := Lower(Fraction(0), reason).step) is None or step > horizon):
+        raise Unsound("The lower end comes from past the horizon.")
+    in_floats = isinstance(reason, Rounded) or any(isinstance(r, Rounded) for r in evidence.uppers.values())
+    if evidence.worst not in evidence.uppers or (
+        evidence.depths is None and (in_floats or len(evidence.uppers) < len(targets))
+    ):
+        raise Unsound("A target has no upper bound.")
+    table, floor = (
+        (None, None) if evidence.depths is None else _run_floats(problem, evidence, evidence.depths, options)
+    )
+    chain = Chain(problem.dynamics, Budget(_ALLOWANCE * EXACT_WORK * options.effort))
+
+    def advanced(index: int, steps: int) -> Trace:
+        chain.budget.require(steps * 25_000)
+        trace = Trace(chain, targets, index, horizon)
+        while trace.step < steps:
+            trace.take_step()
+        return trace
+
+    def upper(index: int, tail: Tail | Rounded) -> Upper:
+        if table is not None and isinstance(tail, Rounded):
+            return table.bounds(index).upper
+        trace = advanced(index, tail.step)
+        checked = check_tail(chain, trace.u, tail) if isinstance(tail, Tail) else None
+        if checked is None or not isinstance(tail, Tail):
+            raise Unsound(f"The tail of target {index} does not bound its later steps.")
+        return trace.bound(tail, *checked)
+
+    if isinstance(reason, Rounded):
+        value = Fraction(floor or 0)
+    elif isinstance(reason, Wait):
+        value = waiting_limit(chain, advanced(evidence.worst, reason.step).u, reason)
+    else:
+        value = chain.value(advanced(evidence.worst, reason).u)
+    lowers = {evidence.worst: Lower(value * targets.weight(evidence.worst), reason)}
+    unclaimed = Lower(Fraction(-1), 0)
+    bounds = {i: Bounds(lowers.get(i, unclaimed), upper(i, tail)) for i, tail in evidence.uppers.items()}
+    solution = Solution(bounds, Fraction(0) if table is None else bound_on_rest(table, list(bounds)), table)
+    return decide_attainment(solution, problem.dynamics, targets, options)
+
+
+def _run_floats(
+    problem: Problem, evidence: Evidence, depths: Array, options: Options
+) -> tuple["Table", float]:
+    """Return the bounds in floats on all targets, and the unweighted lower end if floats give it."""
+    from fqi_verify.coverage.pruning import MAX_PHASE_STATES, Table
+    from fqi_verify.coverage.rounded import Block, Graph, floor
+
+    graph, budget = Graph(problem.dynamics), Budget(_ALLOWANCE * FLOAT_WORK * options.effort)
+    table, single, wide = (
+        Table(graph, problem.targets, options.horizon),
+        Block(graph, False),
+        Block(graph, True),
+    )
+
+    def run(block: Block, indices: list[int], plan: Rounded) -> Block:
+        if plan.step > graph.max_steps or plan.period > max(MAX_PHASE_STATES // graph.size, 1):
+            raise OutOfWork
+        block.start(problem.targets, indices)
+        block.run(plan.step, lambda block: block.work > budget.left)
+        budget.spend(block.work)
+        return block
+
+    depths = depths.copy()
+    for index, plan in evidence.uppers.items():
+        depths[index] = plan.step if isinstance(plan, Rounded) and not plan.period else 0
+        if isinstance(plan, Rounded) and plan.period:
+            table.try_ceiling(index, run(single, [index], plan), plan, budget)
+    for depth in np.unique(depths).tolist():
+        # With no backup at all, the table starts with all there is to know.
+        indices = np.flatnonzero(depths == depth).tolist() if depth or options.horizon == 0 else []
+        for first in range(0, len(indices), graph.lanes):
+            batch = indices[first : first + graph.lanes]
+            table.record(batch, run(wide if len(batch) > 1 else single, batch, Rounded(depth)).findings())
+    if not isinstance(plan := evidence.lower, Rounded):
+        return table, 0.0
+    block = run(single, [evidence.worst], plan)
+    return table, floor(block, plan, budget) if plan.period else float(
+        graph.below(block.value[0], block.step)
+    )

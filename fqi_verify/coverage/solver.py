@@ -1,0 +1,223 @@
+"""From targets to one interval: exact arithmetic where it is affordable, and floats for the rest."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fqi_verify.coverage.chain import Chain
+from fqi_verify.coverage.dynamics import Dynamics
+from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Tail
+from fqi_verify.coverage.exact import ExactSearch
+from fqi_verify.coverage.proposals import MATRIX_STATES
+from fqi_verify.coverage.tails import first_step_at
+from fqi_verify.coverage.targets import StateTargets, Targets
+from fqi_verify.errors import InputError
+from fqi_verify.mdp.numbers import Array
+from fqi_verify.settings import checked_effort
+
+if TYPE_CHECKING:
+    from fqi_verify.coverage.pruning import Progress, Table
+
+EXACT_WORK = 1.5e9
+FLOAT_WORK = 4e10
+SMALL = 300_000
+"""A problem is small if its targets times its transitions are at most this."""
+
+_POLISH_TRANSITIONS = 50_000
+_LISTED = 2048
+_RANK_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Options:
+    horizon: int | None = None
+    tolerance: float = 1e-9
+    effort: float = 1.0
+    rank: int = 1
+    """How many of the largest targets are wanted."""
+    every: bool = False
+    """Each target is wanted to the tolerance, not only the largest."""
+    floats: bool = True
+    progress: "Progress | None" = None
+
+    def __post_init__(self) -> None:
+        if self.horizon is not None and not (
+            isinstance(self.horizon, int | np.integer) and 0 <= self.horizon < 2**62
+        ):
+            raise InputError(f"the horizon must be a whole number from 0 to 2^62, not {self.horizon}.")
+        if not 0 < self.tolerance < 1:
+            raise InputError(f"the tolerance must be above 0 and below 1, not {self.tolerance}.")
+        checked_effort(self.effort)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Bounds on the targets that matter, and `rest`, a bound on all the others."""
+
+    bounds: dict[int, Bounds]
+    rest: Fraction = Fraction(0)
+    table: "Table | None" = None
+    effort: float = 1.0
+    never_reached: bool = False
+    """It was checked that no step reaches the upper bound."""
+    worst: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        worst = max(self.bounds, key=lambda index: (self.bounds[index].lower.merit, -index))
+        object.__setattr__(self, "worst", worst)
+
+    @property
+    def lower(self) -> Lower:
+        return self.bounds[self.worst].lower
+
+    @property
+    def upper(self) -> Fraction:
+        return max(self.rest, *(bounds.upper.value for bounds in self.bounds.values()))
+
+    @property
+    def attained(self) -> bool | None:
+        if self.lower.step is None:
+            return False if self.never_reached else None
+        # If only finitely many values can pass one that a step reaches, the supremum is a maximum.
+        later = max(self.rest, *(bounds.upper.later for bounds in self.bounds.values()))
+        return True if later <= self.lower.value or self.upper == self.lower.value else None
+
+
+def solve(dynamics: Dynamics, targets: Targets, options: Options) -> Solution:
+    """Return bounds on the supremum over one or more targets."""
+    chain = Chain(dynamics, Budget(EXACT_WORK * options.effort))
+    found: dict[int, Bounds] = {}
+    if len(targets) * dynamics.transitions <= SMALL or not options.floats:
+        found = _search_exactly(chain, targets, range(len(targets)), options)
+        solution = Solution(found, effort=options.effort)
+        gaps = [(bounds.lower.value, bounds.upper.value) for bounds in found.values() if options.every]
+        gaps.append((solution.lower.value, solution.upper))
+        if not options.floats or all(is_closed(*gap, options.tolerance) for gap in gaps):
+            return decide_attainment(solution, dynamics, targets, options)
+    table = _search_in_floats(dynamics, targets, options)
+    listed = range(len(targets)) if options.every else sorted({*_contenders(table), *found})
+    bounds = {i: found[i] & table.bounds(i) if i in found else table.bounds(i) for i in listed}
+    solution = Solution(bounds, bound_on_rest(table, listed), table, options.effort)
+    if not found and not options.every:
+        solution = _polished(solution, chain, targets, options)
+    return decide_attainment(solution, dynamics, targets, options)
+
+
+def is_closed(lower: Fraction, upper: Fraction, tolerance: float) -> bool:
+    return upper <= lower * (1 + Fraction(tolerance))
+
+
+def _search_exactly(
+    chain: Chain, targets: Targets, indices: Sequence[int], options: Options
+) -> dict[int, Bounds]:
+    search = ExactSearch(chain, targets, indices, options.horizon)
+    # Exact steps are cheap here, and going past the tolerance often closes the interval to a point.
+    tolerance = Fraction(1, math.ceil(100 / Fraction(options.tolerance)))
+    search.refine(len(targets) if options.every else 1, tolerance)
+    if options.rank > 1:
+        chain.budget.left = min(chain.budget.left, int(EXACT_WORK * options.effort / 5))
+        search.refine(options.rank, Fraction(1, int(1 / _RANK_TOLERANCE)))
+    return search.bounds()
+
+
+def _search_in_floats(dynamics: Dynamics, targets: Targets, options: Options) -> "Table":
+    from fqi_verify.coverage.pruning import FloatSearch
+
+    search = FloatSearch(dynamics, targets, options.horizon, options.progress)
+    budget = Budget(FLOAT_WORK * options.effort)
+    search.refine(len(targets) if options.every else 1, options.tolerance * 0.9, budget, options.effort)
+    if options.rank > 1:
+        spare = Budget(min(budget.spent / 8, 1e9) + 2e8 * options.effort)
+        search.refine(options.rank, _RANK_TOLERANCE, spare, options.effort / 100)
+    return search.table
+
+
+def _contenders(table: "Table") -> list[int]:
+    """Return the targets that are worth their exact weights: the leaders, and any whose weight floats cannot hold."""
+    uppers, lowers = table.uppers(), table.low * table.targets.weights
+    close = min(np.count_nonzero(uppers >= lowers.max() * (1 - 1e-9)), _LISTED)
+    return _largest(uppers, int(close + 16 + np.count_nonzero(np.isinf(uppers)))) + _largest(lowers, 16)
+
+
+def bound_on_rest(table: "Table", listed: Sequence[int]) -> Fraction:
+    """Return an upper bound on all the targets that are not listed."""
+    uppers, targets = table.uppers(), table.targets
+    uppers[list(listed)] = 0
+    rest = float(uppers.max())
+    if rest < targets.weights.max() * (1 - 1e-9):
+        return Fraction(rest)
+    # With many ties, as under uniform data, the exact largest weight is the better bound.
+    return _largest_weight(targets)
+
+
+def _largest(values: Array, count: int) -> list[int]:
+    return list(np.argsort(-values, kind="stable")[:count].tolist())
+
+
+def _largest_weight(targets: Targets) -> Fraction:
+    near = np.flatnonzero(targets.weights >= targets.weights.max() * (1 - 4 * targets.error))
+    if isinstance(targets, StateTargets) and targets.policy is None:
+        mu = targets.model.mu
+        return max(1 / mu.value(code) for code in np.unique(mu.codes[targets.in_model[near]]).tolist())
+    return max(targets.weight(index) for index in near.tolist())
+
+
+def _polished(solution: Solution, chain: Chain, targets: Targets, options: Options) -> Solution:
+    """Redo the contenders exactly if that is cheap, as on deterministic models, to get a point for an interval."""
+
+    def merged(exact: dict[int, Bounds]) -> Solution:
+        bounds = {i: exact[i] & known if i in exact else known for i, known in solution.bounds.items()}
+        return replace(solution, bounds=bounds)
+
+    def affordable(indices: list[int]) -> bool:
+        steps = [max(solution.bounds[i].upper.reason.step, solution.lower.step or 0) for i in indices]
+        return sum(chain.cost_of_steps(count) for count in steps) <= chain.budget.left
+
+    options = replace(options, rank=1)
+    if solution.lower.step == 0:
+        solution = merged(ExactSearch(chain, targets, [solution.worst], options.horizon).bounds())
+    if solution.lower.value < solution.upper and chain.dynamics.transitions <= _POLISH_TRANSITIONS:
+        contenders = [
+            i for i, bounds in solution.bounds.items() if bounds.upper.value >= solution.lower.value
+        ]
+        with suppress(OutOfWork):
+            if affordable(contenders):
+                solution = merged(_search_exactly(chain, targets, contenders, options))
+            elif chain.size <= MATRIX_STATES:
+                solution = merged(_search_exactly(chain, targets, [solution.worst], options))
+    return solution
+
+
+def decide_attainment(solution: Solution, dynamics: Dynamics, targets: Targets, options: Options) -> Solution:
+    """For a point that a limit gives, find a step that reaches it, or show that none does."""
+    value = solution.lower.value
+    if solution.lower.step is not None or solution.upper != value or solution.rest == value:
+        return solution
+    chain, bounds = Chain(dynamics, Budget(2 * EXACT_WORK * options.effort)), dict(solution.bounds)
+    try:
+        for index, known in solution.bounds.items():
+            tail = known.upper.reason
+            if known.upper.value < value:
+                continue
+            if not isinstance(tail, Tail):
+                return solution
+            step = _first_step(chain, targets, index, tail, value / targets.weight(index))
+            if step is not None:
+                bounds[index] = Bounds(Lower(value, step), known.upper)
+    except OutOfWork:
+        return replace(solution, bounds=bounds)
+    return replace(solution, bounds=bounds, never_reached=True)
+
+
+def _first_step(chain: Chain, targets: Targets, index: int, tail: Tail, bound: Fraction) -> int | None:
+    u = chain.target(targets, index)
+    for step in range(tail.step):
+        if chain.value(u) == bound:
+            return step
+        u = chain.backup(u)
+    return first_step_at(chain, u, tail, bound)
