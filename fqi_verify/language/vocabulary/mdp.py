@@ -69,8 +69,8 @@ def _either_function(x: Argument) -> Term:
 @word(
     "T(x), T(x, pi)",
     "the Bellman optimality operator, or that of pi, on a VFunction or a QFunction",
-    r"\mathcal{T}#M\left(#1\right)",
-    r"\mathcal{T}#M^{#2}\left(#1\right)",
+    r"\mathcal{T}#M #1",
+    r"\mathcal{T}#M^{#2} #1",
     per_mdp=True,
 )
 def _backup(c: Call, x: Argument, pi: Argument | None = None) -> Term:
@@ -112,7 +112,7 @@ def _rewarded(c: Call, reward: Argument | None) -> symbols.Mdp:
     "V(pi), V(pi, h), V(pi, reward=x)",
     "the discounted value, not normalised; for a Seq[Policy], that from step h on",
     r"V#M^{#1}",
-    r"V#M^{#1}\left[#2\right]",
+    r"V^{#1}_{#2}#M",
     per_mdp=True,
 )
 def _value(c: Call, pi: Argument, h: Argument | None = None, *, reward: Argument | None = None) -> Term:
@@ -129,7 +129,7 @@ def _value(c: Call, pi: Argument, h: Argument | None = None, *, reward: Argument
     "Q(pi), Q(pi, reward=x)",
     "the discounted action value, for the MDP's rewards or for the QFunction x",
     r"Q#M^{#1}",
-    r"Q#M^{#1}\left[#2\right]",
+    r"Q#M^{#1}\left[\mathrm{reward} = #2\right]",
     per_mdp=True,
 )
 def _action_value(c: Call, pi: Argument, reward: Argument | None = None) -> Term:
@@ -141,17 +141,17 @@ def _return(c: Call, pi: Argument, *, reward: Argument | None = None) -> Term:
     return _rewarded(c, reward).J(pi.policies())
 
 
-@word("V_star", "the optimal value", r"V#M^\star", per_mdp=True)
+@word("V_star", "the optimal value", r"V#M^\ast", per_mdp=True)
 def _optimal_value(c: Call) -> Term:
     return c.mdp.V_star
 
 
-@word("Q_star", "the optimal action value", r"Q#M^\star", per_mdp=True)
+@word("Q_star", "the optimal action value", r"Q#M^\ast", per_mdp=True)
 def _optimal_action_value(c: Call) -> Term:
     return c.mdp.Q_star
 
 
-@word("J_star", "E(d0, V_star)", r"J#M^\star", per_mdp=True)
+@word("J_star", "E(d0, V_star)", r"J#M^\ast", per_mdp=True)
 def _optimal_return(c: Call) -> Term:
     return c.mdp.J_star
 
@@ -167,7 +167,6 @@ def _advantage(c: Call, pi: Argument) -> Term:
     "the discounted state occupancy, of mass 1; the state distribution at step h, also for a Seq[Policy]",
     r"d#M^{#1}",
     r"d^{#1}_{#2}#M",
-    r"d^{#1}_{#2}#M\left[#3\right]",
     per_mdp=True,
 )
 def _occupancy(c: Call, pi: Argument, h: Argument | None = None, *, start: Argument | None = None) -> Value:

@@ -1,0 +1,266 @@
+"""From the syntax of a formula to LaTeX."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from fqi_verify.language.claim import Claim
+from fqi_verify.language.latex.differences import differences
+from fqi_verify.language.latex.names import spelt_out, symbols
+from fqi_verify.language.latex.pieces import Level, Piece, filled
+from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.vocabulary import VOCABULARY
+
+_RELATIONS: Mapping[type[ast.cmpop], str] = {
+    ast.Eq: "=",
+    ast.NotEq: r"\ne",
+    ast.Lt: "<",
+    ast.LtE: r"\le",
+    ast.Gt: ">",
+    ast.GtE: r"\ge",
+    ast.In: r"\in",
+    ast.NotIn: r"\notin",
+}
+_ELEMENTS = {"S": "State", "A": "Action"}
+
+
+class Notation:
+    """How the formulas of one claim are set. They must be ones that `translate` accepts."""
+
+    def __init__(self, claim: Claim) -> None:
+        self._sorts = {canonical(name): "".join(sort.split()) for name, sort in claim.given.items()}
+        abbreviations = {canonical(name): text for name, text in {**claim.constants, **claim.let}.items()}
+        for name, text in abbreviations.items():
+            self._sorts[name] = _sort(Source(text).tree, self._sorts)
+        self._texts = [*abbreviations.values(), *claim.assume, *claim.steps, claim.show]
+        self._symbols = self._symbols_for(self._texts)
+
+    def symbol(self, name: str) -> str:
+        return self._symbols.get(canonical(name)) or self._symbols_for([name])[canonical(name)]
+
+    def latex(self, text: str, unlike: str | None = None) -> str:
+        """The formula, with the parts marked in which it differs from the formula `unlike`."""
+        return self._piece(text, unlike).latex
+
+    def definition(self, name: str, text: str, unlike: str | None = None) -> str:
+        """The equation that a `let` stands for."""
+        return f"{self.symbol(name)} = {self._piece(text, unlike).within(Level.SUM)}"
+
+    def _piece(self, text: str, unlike: str | None) -> Piece:
+        source = Source(text)
+        changed = frozenset(differences(source.tree, Source(unlike).tree) if unlike else ())
+        known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
+        return _Setter(source, self._sorts, known, changed).piece(source.tree)
+
+    def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
+        names = set(self._sorts) | {name for name, word in VOCABULARY.items() if not word.takes_arguments}
+        for node in (node for text in texts for node in ast.walk(Source(text).tree)):
+            if isinstance(node, ast.Name | ast.arg):
+                names.add(canonical(node.id if isinstance(node, ast.Name) else node.arg))
+        found = symbols(names, {name for name, sort in self._sorts.items() if sort.startswith("Seq")})
+        for name, sort in self._sorts.items():
+            if sort == "FunctionClass" and re.fullmatch("[B-RU-Z]", name):
+                found[name] = rf"\mathcal{{{name}}}"
+        return found | {name: VOCABULARY[name].latex[0] for name in ("Rmax", "Vmax")}
+
+
+def _sort(node: ast.expr, sorts: Mapping[str, str]) -> str:
+    """The sort of an expression, where its syntax shows one that changes how it is indexed."""
+    match node:
+        case ast.Name(name):
+            return sorts.get(canonical(name), "Kernel" * (name == "P"))
+        case ast.Attribute(_, "P"):
+            return "Kernel"
+        case ast.IfExp(_, yes, _):
+            return _sort(yes, sorts)
+        case ast.Call(ast.Name("fqi" | "nonstationary" as name)):
+            return "Seq[QFunction]" if name == "fqi" else "Seq[Policy]"
+        case ast.Subscript(base, index) if not isinstance(index, ast.Tuple):
+            return _sort(base, sorts)[4:-1] * _sort(base, sorts).startswith("Seq[")
+        case ast.BinOp(left, operator, right) if not isinstance(operator, ast.MatMult):
+            return "Kernel" * ("Kernel" in (_sort(left, sorts), _sort(right, sorts)))
+    return ""
+
+
+@dataclass(frozen=True)
+class _Setter:
+    source: Source
+    sorts: Mapping[str, str]  # of every name in scope that is not the vocabulary's
+    symbols: Mapping[str, str]
+    changed: frozenset[ast.expr]
+
+    def piece(self, node: ast.expr) -> Piece:
+        piece = self._unmarked(node)
+        return replace(piece, latex=rf"\changed{{{piece.latex}}}") if node in self.changed else piece
+
+    def _at(self, node: ast.expr, level: Level) -> str:
+        return self.piece(node).within(level)
+
+    def _listed(self, nodes: Sequence[ast.expr]) -> str:
+        return ", ".join(self._at(node, Level.IMPLICATION) for node in nodes)
+
+    def _unmarked(self, node: ast.expr) -> Piece:
+        match node:
+            case ast.Constant(bool(value)):
+                return Piece(spelt_out(str(value).lower()))
+            case ast.Constant():
+                return _number(self.source.segment(node))
+            case ast.Name(name) if canonical(name) in self.sorts or canonical(name) not in VOCABULARY:
+                return Piece(self.symbols[canonical(name)])
+            case ast.Name() | ast.Attribute():
+                return self._word(node, [], {})
+            case ast.Call(ast.Name(name), [ast.GeneratorExp(element, loops)]):
+                return self._fold(name, element, loops)
+            case ast.Call(ast.Name("max" | "min" as name), [_, _, *_] as arguments):
+                return Piece(rf"\{name}\left\{{{self._listed(arguments)}\right\}}", Level.FRACTION)
+            case ast.Call(function, arguments, keywords):
+                return self._word(function, arguments, {str(k.arg): k.value for k in keywords})
+            case ast.Subscript():
+                return self._indexed(node)
+            case ast.UnaryOp(ast.Not(), operand):
+                return Piece(rf"\neg {self._at(operand, Level.APPLIED)}", Level.RELATION)
+            case ast.UnaryOp(sign, operand):
+                x = self.piece(operand)
+                level = Level.SUM if x.level == Level.OPERATOR else Level.SIGNED
+                return Piece("+-"[isinstance(sign, ast.USub)] + x.within(Level.OPERATOR), level)
+            case ast.BinOp(left, operator, right):
+                return self._arithmetic(left, operator, right)
+            case ast.BoolOp(connective, parts):
+                word = rf" \text{{ {type(connective).__name__.lower()} }} "
+                return Piece(word.join(self._at(part, Level.RELATION) for part in parts), Level.CONNECTIVE)
+            case ast.Compare(first, relations, rest):
+                links = [
+                    f"{_RELATIONS[type(r)]} {self._at(x, Level.SUM)}"
+                    for r, x in zip(relations, rest, strict=True)
+                ]
+                return Piece(" ".join([self._at(first, Level.SUM), *links]), Level.RELATION)
+            case ast.IfExp(test, ast.Constant(1) as yes, ast.Constant(0) as no) if (
+                not {yes, no} & self.changed
+            ):
+                return Piece(rf"\mathbf{{1}}\left[{self.piece(test).latex}\right]", Level.FRACTION)
+            case ast.IfExp(test, yes, no):
+                words = (self._at(yes, Level.SUM), self._at(test, Level.CONNECTIVE), self._at(no, Level.SUM))
+                return Piece(r"{} \text{{ if }} {} \text{{ else }} {}".format(*words), Level.BINDER)
+            case ast.Lambda(parameters, body):
+                names = [canonical(parameter.arg) for parameter in parameters.args]
+                inner = replace(
+                    self, sorts={**self.sorts, **dict(zip(names, _ELEMENTS.values(), strict=False))}
+                )
+                point = ", ".join(self.symbols[name] for name in names)
+                point = rf"\left({point}\right)" if len(names) > 1 else point
+                return Piece(rf"{point} \mapsto {inner.piece(body).latex}", Level.BINDER)
+        raise self.source.error(node, "this is not part of the language of claims.")
+
+    def _word(self, head: ast.expr, arguments: Sequence[ast.expr], keywords: Mapping[str, ast.expr]) -> Piece:
+        name = head.attr if isinstance(head, ast.Attribute) else canonical(self.source.segment(head))
+        mdp = self.piece(head.value).latex if isinstance(head, ast.Attribute) else ""
+        word, named, ordered = VOCABULARY[name], dict(keywords), list(arguments)
+        for parameter in list(inspect.signature(word.build).parameters.values())[1 + len(ordered) :]:
+            if parameter.kind == parameter.KEYWORD_ONLY or parameter.name not in named:
+                break
+            ordered.append(named.pop(parameter.name))
+        if word.takes_arguments and not ordered:  # an operator, as an argument of `iterate`
+            return filled(word.latex[0].removesuffix(" #1"), [], mdp)
+        places = ", ".join(f"#{i + 1}" for i in range(len(ordered)))
+        template = word.template(len(ordered)) or rf"{spelt_out(name)}#M\left({places}\right)"
+        piece = filled(template, [self.piece(argument) for argument in ordered], mdp)
+        options = ", ".join(
+            f"{spelt_out(key)} = {self._at(value, Level.SUM)}" for key, value in named.items()
+        )
+        return Piece(rf"{piece.latex}\left[{options}\right]", Level.APPLIED) if named else piece
+
+    def _arithmetic(self, left: ast.expr, operator: ast.operator, right: ast.expr) -> Piece:
+        x, y = self.piece(left), self.piece(right)
+        match operator:
+            case ast.Add() | ast.Sub():
+                sign = "+-"[isinstance(operator, ast.Sub)]
+                return Piece(f"{x.within(Level.SUM)} {sign} {y.within(Level.OPERATOR)}", Level.SUM)
+            case ast.Div():
+                return Piece(rf"\frac{{{x.latex}}}{{{y.latex}}}", Level.FRACTION)
+            case ast.Pow():
+                exponent = re.sub(r"^(-?)\\frac\{(-?\w+)\}\{(\w+)\}$", r"\1\2/\3", y.latex)
+                return Piece(f"{x.under('^')}^{{{exponent}}}", Level.FRACTION)
+            case ast.MatMult() if _sort(left, self.sorts) == "Kernel":
+                return Piece(f"{x.within(Level.PRODUCT)} {y.within(Level.APPLIED)}", Level.OPERATOR)
+            case ast.MatMult():
+                return Piece(rf"\left\langle {self._listed([left, right])}\right\rangle ")
+            case ast.Mult():
+                signed, open_ended = x.level == Level.SIGNED, y.level == Level.OPERATOR
+                first, second = x.latex if signed else x.within(Level.PRODUCT), y.within(Level.OPERATOR)
+                dotted = _sort(left, self.sorts) == "Kernel" or _needs_dot(first, second)
+                level = [[Level.PRODUCT, Level.OPERATOR], [Level.SIGNED, Level.SUM]][signed][open_ended]
+                return Piece(first + (r" \cdot " if dotted else r"\, ") + second, level)
+        raise self.source.error(left, "the operators are + - * / ** and @.")
+
+    def _indexed(self, node: ast.expr) -> Piece:
+        """A member of a Seq gets a subscript, and a function its arguments."""
+        indices: list[ast.expr] = []
+        while isinstance(node, ast.Subscript) and not (indices and node in self.changed):
+            indices[:0] = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            node = node.value
+        piece, sort = self.piece(node), _sort(node, self.sorts)
+        for is_point, run in groupby(indices, lambda index: _sort(index, self.sorts) in _ELEMENTS.values()):
+            at = [self._at(index, Level.SUM) for index in run]
+            if not is_point:
+                piece = Piece(f"{piece.under('_')}_{{{', '.join(at)}}}")
+                continue
+            if conditions := {"Kernel": 2, "Policy": 1}.get(sort.removeprefix("Seq[").rstrip("]")):
+                outcome = at[conditions:] or [r"\cdot"] * (len(at) == conditions)
+                at = [r" \mid ".join([*outcome, ", ".join(at[:conditions])])]
+            piece = Piece(rf"{piece.within(Level.ATOM)}\left({', '.join(at)}\right)", Level.APPLIED)
+        return piece
+
+    def _fold(self, name: str, element: ast.expr, loops: Sequence[ast.comprehension]) -> Piece:
+        inner, ranges = self, []
+        for loop in loops:
+            variable = canonical(self.source.segment(loop.target))
+            domain = loop.iter.id if isinstance(loop.iter, ast.Name) else ""
+            over = inner._range(name, self.symbols[variable], loop)
+            inner = replace(inner, sorts={**inner.sorts, variable: _ELEMENTS.get(domain, "")})
+            tests = r" \text{ and } ".join(inner._at(test, Level.RELATION) for test in loop.ifs)
+            ranges.append(over + rf" \text{{ with }} {tests}" * bool(tests))
+        body = inner.piece(element)
+        if name in ("all", "any"):
+            quantifier = r"\forall" if name == "all" else r"\exists"
+            return Piece(rf"{quantifier} {', '.join(ranges)} : {body.latex}", Level.BINDER)
+        signs = " ".join(rf"\{name}_{{{over}}}" for over in ranges)
+        return Piece(f"{signs} {body.within(Level.OPERATOR)}", Level.OPERATOR)
+
+    def _range(self, fold: str, x: str, loop: ast.comprehension) -> str:
+        """What follows a quantifier, or stands under a sum. For a sum it may close that and open the top."""
+        if not isinstance(loop.iter, ast.Call):
+            return rf"{x} \in {self._at(loop.iter, Level.SUM)}"
+        *first, end = loop.iter.args
+        start = self._at(first[0], Level.SUM) if first else "0"
+        match end:
+            case ast.BinOp(last, ast.Add(), ast.Constant(1)):
+                top, bound = self._at(last, Level.SUM), rf"\le {self._at(last, Level.SUM)}"
+            case _:
+                top, bound = f"{self._at(end, Level.SUM)} - 1", f"< {self._at(end, Level.SUM)}"
+        return f"{x} = {start}}}^{{{top}" if fold == "sum" and not loop.ifs else rf"{start} \le {x} {bound}"
+
+
+def _number(typed: str) -> Piece:
+    digits, _, exponent = typed.replace("_", "").lower().partition("e")
+    if not exponent:
+        return Piece(digits)
+    power = f"10^{{{int(exponent)}}}"
+    return Piece(power, Level.FRACTION) if digits == "1" else Piece(rf"{digits} \cdot {power}", Level.PRODUCT)
+
+
+def _needs_dot(first: str, second: str) -> bool:
+    """Whether two factors side by side would read as a number, a word, or a function and its argument."""
+    first, second = (re.sub(r"\\changed\{", "", factor) for factor in (first, second))
+    if re.match(r"[\d.]|\\mathrm|\\mathbf", second) or re.search(r"(?<!_\{)\\mathrm\{[^{}]*\}+$", first):
+        return True
+    is_number = re.search(r"(?:^|[\s-])[\d.]+\}?$", first)
+    if second.startswith(r"\frac"):
+        return bool(is_number or first.endswith("}"))
+    return second.startswith(r"\left(") and not (
+        is_number or re.search(r"\\gamma$|\\right\)$|^\\frac", first)
+    )

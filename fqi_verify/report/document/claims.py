@@ -1,0 +1,113 @@
+"""The report on a user's own claims."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from fqi_verify.checking import Finding, Findings, Settings
+from fqi_verify.checking.description import VERDICTS
+from fqi_verify.report.document import blocks as b
+from fqi_verify.report.document import evidence
+from fqi_verify.report.document.counterexample import failure
+from fqi_verify.report.document.graph import Graph, Node
+from fqi_verify.report.document.statement import statement
+from fqi_verify.report.document.trust import made_with, trust
+
+
+def claims_document(findings: Findings, settings: Settings, title: str = "") -> b.Document:
+    anchors = _anchors([finding.name for finding in findings])
+    entries = list(zip(anchors, findings, strict=True))
+    cited = _cited(entries)
+    graph = Graph(tuple(Node(a, f.name, f.verdict, tuple(cited[a].values())) for a, f in entries))
+    caption = (
+        "An arrow leads from a claim to one whose proof uses it."
+        if graph.arrows()
+        else "No proof uses another claim."
+    )
+    files = dict.fromkeys(PurePath(f.claim.origin.file).name for f in findings if f.claim.origin.file)
+    return b.Document(
+        title or (f"The claims in {', '.join(files)}" if 0 < len(files) <= 2 else "Checked claims"),
+        made_with(settings),
+        _summary(entries),
+        [
+            b.Section("graph", "What rests on what", [b.Figure(graph, caption)], in_handout=False),
+            b.Section("claims", "The claims", [_section(a, f, cited[a]) for a, f in entries]),
+            trust(settings),
+        ],
+    )
+
+
+def _anchors(names: Sequence[str]) -> list[str]:
+    """A distinct anchor for each name, of characters that are safe in every format."""
+    seen: Counter[str] = Counter()
+    anchors = []
+    for name in names:
+        slug = "_".join(re.findall(r"[a-z0-9]+", name.lower()))[:60]
+        seen[slug] += 1
+        anchors.append(f"claim-{slug}" + f"-{seen[slug]}" * (seen[slug] > 1))
+    return anchors
+
+
+def _cited(entries: Sequence[tuple[str, Finding]]) -> dict[str, dict[str, str]]:
+    """For each claim, the anchors of the earlier claims of its file that its proof used, by name."""
+    earlier: dict[tuple[str, str], str] = {}
+    cited = {}
+    for anchor, finding in entries:
+        file = finding.claim.origin.file
+        cited[anchor] = {name: earlier[file, name] for name in finding.lemmas if (file, name) in earlier}
+        earlier[file, finding.name] = anchor
+    return cited
+
+
+def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
+    counts = Counter(finding.verdict for _, finding in entries)
+    flawed = [(a, f) for a, f in entries if f.verdict != "proved" or not f.is_expected()]
+    flawed.sort(key=lambda entry: (entry[1].is_expected(), entry[1].verdict == "not-refuted"))
+    surprises = sum(not finding.is_expected() for _, finding in entries)
+    lead = f"{counts['proved']} of {b.counted(len(entries), 'claim')} {'is' if counts['proved'] == 1 else 'are'} proved. "
+    if surprises:
+        lead += f"{surprises} {'needs' if surprises == 1 else 'need'} attention."
+    elif flawed:
+        lead += "None that was meant to hold is refuted."
+    rows = [[b.Link(a, f.name), b.Badge(f.verdict), _gist(f)] for a, f in flawed]
+    return [
+        b.Paragraph(lead, "lead"),
+        b.Tally([(counts[verdict], verdict, verdict) for verdict in VERDICTS if counts[verdict]]),
+        *[b.Table(["Claim", "Verdict", "Finding"], rows, prose=(2,))] * bool(rows),
+    ]
+
+
+def _gist(finding: Finding) -> b.Text:
+    parts: list[b.Text] = []
+    if finding.witness:
+        parts.append(["On a counterexample, ", failure(finding.witness), ". "])
+    elif finding.verdict == "vacuous":
+        parts.append("The hypotheses contradict each other. ")
+    elif finding.verdict == "not-refuted":
+        parts.append("Neither a proof nor a counterexample was found. ")
+    if finding.first_false_step is not None:
+        parts.append(
+            f"Step {finding.first_false_step + 1} is {finding.steps[finding.first_false_step].verdict}. "
+        )
+    if finding.claim.expect == "false":
+        parts.append(
+            "It is marked as false."
+            if finding.is_expected()
+            else "It is marked as false, but was not refuted."
+        )
+    return parts
+
+
+def _section(anchor: str, finding: Finding, cited: dict[str, str]) -> b.Section:
+    claim, origin = finding.claim, finding.claim.origin
+    place = origin.file + f", line {origin.line}" * bool(origin.line)
+    about = [b.Code(claim.name), *(f" · {text}" for text in (claim.source, place) if text)]
+    blocks = [
+        b.Paragraph(about, "note"),
+        b.Panels([b.Panel("", [statement(claim)], finding.verdict)]),
+        *evidence.refutation(finding),
+        *evidence.steps(finding),
+        *evidence.grounds(finding, {name: b.Link(target, name) for name, target in cited.items()}),
+    ]
+    return b.Section(anchor, [claim.title.strip() or claim.name, " ", b.Badge(finding.verdict)], blocks)

@@ -1,0 +1,101 @@
+"""A claim as it was understood, typeset line by line."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from fqi_verify.language import Claim, Variable, translate
+from fqi_verify.language.latex import Notation
+from fqi_verify.report.document import blocks as b
+
+_PAIRS = r"\mathcal{S} \times \mathcal{A}"
+_SETS = {
+    "RewardBound": "> 0",
+    "Real": r"\in \mathbb{R}",
+    "Nat": r"\in \mathbb{N}",
+    "State": r"\in \mathcal{S}",
+    "Action": r"\in \mathcal{A}",
+    "VFunction": r"\in \mathbb{R}^{\mathcal{S}}",
+    "QFunction": rf"\in \mathbb{{R}}^{{{_PAIRS}}}",
+    "StateDist": r"\in \Delta\left(\mathcal{S}\right)",
+    "PairDist": rf"\in \Delta\left({_PAIRS}\right)",
+}
+_NOUNS = {
+    "Policy": "policies",
+    "MDP": "other MDPs",
+    "RandomVariable": "finite random variables",
+    "FunctionClass": "finite classes",
+    "Dataset": "datasets",
+}
+
+
+def formula(notation: Notation, text: str, unlike: str | None = None) -> b.Math:
+    return b.Math(notation.latex(text, unlike), display=True, source=" ".join(text.split()))
+
+
+def statement(claim: Claim, unlike: Claim | None = None) -> b.Lines:
+    """Whatever differs from the claim `unlike` is marked."""
+    notation, other = Notation(claim), unlike or claim
+    assumed = [
+        formula(notation, text, like) if like else _all_marked(formula(notation, text))
+        for text, like in zip(claim.assume, _counterparts(claim.assume, other.assume), strict=True)
+    ]
+    groups: Mapping[str, Sequence[b.Text]] = {
+        "for all": [scope] if (scope := _scope(claim, notation)) else [],
+        "where": list(_abbreviations(claim, other, notation)),
+        "if": assumed,
+        "then" if assumed else "claim": [formula(notation, claim.show, other.show)],
+    }
+    later = {"where": "", "if": "and"}
+    return b.Lines(
+        [(later[key] if i else key, x) for key, lines in groups.items() for i, x in enumerate(lines)]
+    )
+
+
+def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
+    understood = translate(claim)
+    declared = [variable for variable in understood.variables if variable.name in claim.given]
+    parts: list[b.Text] = []
+    if understood.uses_mdp:
+        top = r"R_{\max}" if any(variable.kind == "RewardBound" for variable in declared) else "1"
+        rewards = rf"\left[{'-' + top if claim.rewards == 'signed' else 0}, {top}\right]"
+        parts.append(["finite MDPs with rewards in ", b.Math(rewards)])
+        declared = [variable for variable in declared if variable.kind != "RewardBound"]
+    kinds = list(dict.fromkeys(variable.kind for variable in declared))
+    for kind, same in groupby(sorted(declared, key=lambda v: kinds.index(v.kind)), lambda v: v.kind):
+        variables = list(same)
+        listed = ", ".join(_members(variable, notation) for variable in variables)
+        typed = ", ".join(variable.name for variable in variables)
+        if kind in _SETS:
+            parts.append(b.Math(f"{listed} {_SETS[kind]}", source=f"{typed}: {kind}"))
+        else:
+            parts.append([_NOUNS.get(kind, kind), " ", b.Math(listed, source=typed)])
+    return [["; " * (i > 0), part] for i, part in enumerate(parts)]
+
+
+def _members(variable: Variable, notation: Notation) -> str:
+    symbol = notation.symbol(variable.name)
+    if not variable.depth:
+        return symbol
+    first, second = (notation.latex(variable.name + "[0]" * (variable.depth - 1) + f"[{i}]") for i in (0, 1))
+    return rf"{first}, {second}, \ldots"
+
+
+def _abbreviations(claim: Claim, other: Claim, notation: Notation) -> Iterator[b.Math]:
+    theirs = {**other.constants, **other.let}
+    for name, text in {**claim.constants, **claim.let}.items():
+        yield b.Math(
+            notation.definition(name, text, theirs.get(name)), True, f"{name} = {' '.join(text.split())}"
+        )
+
+
+def _counterparts(ours: Sequence[str], theirs: Sequence[str]) -> list[str | None]:
+    """For each of our hypotheses, the one that it repeats or replaces."""
+    found: list[str | None] = []
+    for _, start, end, first, last in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
+        found += theirs[first:last] if last - first == end - start else [None] * (end - start)
+    return [text if text in theirs else like for text, like in zip(ours, found, strict=True)]
+
+
+def _all_marked(math: b.Math) -> b.Math:
+    return b.Math(rf"\changed{{{math.latex}}}", math.display, math.source)
