@@ -16,11 +16,11 @@ from fqi_verify.kernel import (
     lam,
     variables,
 )
-from fqi_verify.language.definitions import expect, indicator, is_distribution, pointwise, variance
+from fqi_verify.language.definitions import expect, is_distribution, pointwise, variance
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, split, suppose, use
 from fqi_verify.prover.theory.calculus import convex_least_at_zero
-from fqi_verify.prover.theory.events import chance, compared, either_side, mgf, sample_chernoff, weakened
+from fqi_verify.prover.theory.events import chance, either_side, impossible, mgf, sample_chernoff, weakened
 from fqi_verify.prover.theory.expectations import (
     averaged,
     expect_constant,
@@ -45,7 +45,7 @@ from fqi_verify.prover.theory.reals import (
     square_nonnegative,
     times,
 )
-from fqi_verify.prover.theory.samples import n, sample_constant, sampling
+from fqi_verify.prover.theory.samples import n, sampling
 from fqi_verify.prover.theory.sums import summed
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence, prove
 
@@ -83,7 +83,7 @@ def _exceeds_by_at_most(law: Term, g: Term, bound: Operand = b) -> Term:
     return forall(g.sort.axes, lambda *at: g(*at) - expect(law, g) <= bound)
 
 
-def _variance_sign(law: Term, g: Term) -> Theorem:
+def variance_sign(law: Term, g: Term) -> Theorem:
     m = expect(law, g)
     return summed(
         g.sort.axes, lambda *at: times(cite(square_nonnegative, g(*at) - m), cite(mass_nonnegative, law, *at))
@@ -159,12 +159,11 @@ def _no_spread(X: Axes) -> Declaration:
 
         return [summed(X, at), cite(expect_constant, D, m, empirical)]
 
-    def proof() -> list[Theorem]:
-        never = compared(law, lambda D: indicator(expect(D, g) - m > t), lambda _: 0, exact)
-        return [never, cite(sample_constant, law, 0)]
+    def beyond(D: Term) -> Term:
+        return expect(D, g) - m > t
 
-    goal = chance(law, lambda D: expect(D, g) - m > t) <= 0
-    return declare([law, g, t, n], [*sampling(law), variance(law, g) <= 0, t >= 0], goal, proof)
+    premises = [*sampling(law), variance(law, g) <= 0, t >= 0]
+    return declare([law, g, t, n], premises, chance(law, beyond) <= 0, lambda: impossible(law, beyond, exact))
 
 
 def _decay(law: Term, g: Term) -> Term:
@@ -227,7 +226,7 @@ def _bernstein_level(X: Axes) -> Declaration:
     scale = v + b * main / 3
 
     def proof() -> list[Theorem]:
-        sign, squared = root(2 * v * x / n, divided(times(_variance_sign(law, g), x), n))
+        sign, squared = root(2 * v * x / n, divided(times(variance_sign(law, g), x), n))
         linear = divided(times(_excess_sign(law, g), x), n)
 
         def spread(positive: Theorem) -> Theorem:

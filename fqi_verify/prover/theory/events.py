@@ -141,6 +141,25 @@ def chance_within(X: Axes) -> Declaration:
     return declare([law, p, n], sampling(law), (chance(law, p) >= 0) & (chance(law, p) <= 1), proof)
 
 
+def impossible(law: Term, p: Event, reasons: Callable[[Term, Theorem], Facts]) -> Theorem:
+    """|- chance(law, p) <= 0. `reasons(D, is_empirical)` give that p(D) fails."""
+    never = compared(law, lambda D: indicator(p(D)), lambda _: 0, reasons)
+    return hence(chance(law, p) <= 0, never, cite(sample_constant, law, 0))
+
+
+@Result
+def chance_zero(X: Axes) -> Declaration:
+    """Pr(p) == 0, if p fails at each distribution D within the support of the law"""
+    [law] = functions("law", X)
+    [p] = _events("p", law)
+    never = forall([law.sort], lambda D: is_empirical(D, law) >> ~p(D))
+
+    def proof() -> list[Theorem]:
+        return [impossible(law, p, lambda D, h: use(assume(never), D, h)), cite(chance_within, law, p)]
+
+    return declare([law, p, n], [*sampling(law), never], eq(chance(law, p), 0), proof)
+
+
 @Result
 def chance_of_either(X: Axes) -> Declaration:
     """Pr(p or q) <= Pr(p) + Pr(q), for a sample"""

@@ -1,0 +1,252 @@
+"""Concentration for a finite family h[y] of variables at once, by the union bound.
+
+These are the arguments of least-squares regression with the regression taken out.
+"""
+
+from collections.abc import Callable
+
+from fqi_verify.kernel import LOG, Term, Theorem, assume, exists, forall, total, variables
+from fqi_verify.language.definitions import expect, is_within, variance
+from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.tactics import every, suppose, use
+from fqi_verify.prover.theory import bernstein, hoeffding
+from fqi_verify.prover.theory.events import chance, impossible, mgf, sample_chernoff, united, weakened
+from fqi_verify.prover.theory.exponential import (
+    exp_monotone,
+    exp_neg_log_div,
+    log_nonnegative,
+    one_add_le_exp,
+)
+from fqi_verify.prover.theory.maxima import negated
+from fqi_verify.prover.theory.reals import (
+    am_gm,
+    cancelled,
+    div_le,
+    divided,
+    inverse_positive,
+    le_div,
+    mul_positive,
+    sqrt_monotone,
+    times,
+)
+from fqi_verify.prover.theory.samples import n, sampling
+from fqi_verify.prover.theory.sums import size_at_least_one
+from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, hence, prove
+
+b, c, s, t, v, x, low, high, delta = variables("b c s t v x low high delta")
+
+LEVEL = [delta > 0, delta <= 1]
+
+
+def count(Y: Axes) -> Term:
+    return total(Y, lambda *_: 1)
+
+
+def shared_level(Y: Axes) -> tuple[Term, list[Theorem]]:
+    """delta / len(Y), and that it is a level whose copies add up to delta."""
+    some = cite(size_at_least_one, over=Y)
+    positive = cite(mul_positive, delta, 1 / count(Y), cite(inverse_positive, count(Y), some))
+    return delta / count(Y), [
+        positive,
+        cite(div_le, delta, 1, count(Y), some),
+        cancelled(count(Y), delta, some),
+    ]
+
+
+def level_sign(Y: Axes) -> Theorem:
+    """|- log(len(Y) / delta) >= 0."""
+    return cite(
+        log_nonnegative, count(Y) / delta, cite(le_div, 1, count(Y), delta, cite(size_at_least_one, over=Y))
+    )
+
+
+def chance_of_any(law: Term, Y: Axes, p: Callable[..., Term]) -> Term:
+    """The probability that p(*y, D) holds for some y."""
+    return chance(law, lambda D: exists(Y, lambda *y: p(*y, D)))
+
+
+def each_weakened(
+    law: Term, Y: Axes, p: Callable[..., Term], q: Callable[..., Term], reasons: Callable[..., Facts]
+) -> Theorem:
+    """|- chance_of_any(p) <= chance_of_any(q). `reasons(*y, D)` give that p(*y, D) implies q(*y, D)."""
+
+    def at(D: Term, _: Theorem) -> Theorem:
+        def none(absent: Theorem) -> Theorem:
+            def here(*y: Term) -> Theorem:
+                implied = prove(p(*y, D) >> q(*y, D), lambda: reasons(*y, D))
+                return hence(~p(*y, D), implied, use(absent, *y))
+
+            return every(Y, here)
+
+        return suppose(forall(Y, lambda *y: ~q(*y, D)), none)
+
+    return weakened(
+        law, lambda D: exists(Y, lambda *y: p(*y, D)), lambda D: exists(Y, lambda *y: q(*y, D)), at
+    )
+
+
+@Result
+def uniform_hoeffding(X: Axes, Y: Axes) -> Declaration:
+    """with probability 1 - delta, each sample mean of a bounded family is within Hoeffding's radius for 2 len(Y) tails"""
+    [law], [h] = functions("law", X), functions("h", (*Y, *X))
+    bounded = is_within(low, h, high)
+
+    def error(*at: Term) -> Term:
+        return abs(expect(at[-1], h(*at[:-1])) - expect(law, h(*at[:-1])))
+
+    def proof() -> list[Theorem]:
+        level, facts = shared_level(Y)
+
+        def each(*y: Term) -> Theorem:
+            return cite(
+                hoeffding.hoeffding_confidence_two_sided,
+                law,
+                h(*y),
+                t,
+                low,
+                high,
+                level,
+                use(assume(bounded), *y),
+                *facts,
+            )
+
+        closed = each_weakened(law, Y, lambda *at: error(*at) > t, lambda *at: error(*at) >= t, lambda *_: [])
+        return [closed, *united(law, Y, lambda *at: error(*at) >= t, each), *facts]
+
+    premises = [*sampling(law), bounded, low < high, *LEVEL, t >= hoeffding.radius(2 * count(Y))]
+    goal = chance_of_any(law, Y, lambda *at: error(*at) > t) <= delta
+    return declare([law, h, t, low, high, delta, n], premises, goal, proof)
+
+
+def falls_short(law: Term, h: Term, by: Callable[[Term], Term]) -> Callable[..., Term]:
+    """The event, for each y, that the sample mean of g = h[y] is more than by(g) below its mean."""
+    return lambda *at: expect(law, h(*at[:-1])) - expect(at[-1], h(*at[:-1])) > by(h(*at[:-1]))
+
+
+def misleads(law: Term, h: Term) -> Callable[..., Term]:
+    """The event, for each y, that the sample mean of h[y] is at most 0 although its mean exceeds t."""
+    return lambda *at: (expect(at[-1], h(*at[:-1])) <= 0) & (expect(law, h(*at[:-1])) > t)
+
+
+def by_variance(law: Term, Y: Axes) -> Callable[[Term], Term]:
+    return lambda g: bernstein.radius(variance(law, g), 2 * b, LOG(count(Y) / delta))
+
+
+def by_mean(law: Term, Y: Axes) -> Callable[[Term], Term]:
+    return lambda g: bernstein.radius(v * expect(law, g), 2 * b, LOG(count(Y) / delta))
+
+
+@Result
+def uniform_bernstein(X: Axes, Y: Axes) -> Declaration:
+    """with probability 1 - delta, no sample mean of a family with abs(h) <= b falls short by Bernstein's radius"""
+    [law], [h] = functions("law", X), functions("h", (*Y, *X))
+    small, radius = forall((*Y, *X), lambda *at: abs(h(*at)) <= b), by_variance(law, Y)
+
+    def proof() -> list[Theorem]:
+        level, facts = shared_level(Y)
+
+        def each(*y: Term) -> Theorem:
+            return cite(
+                bernstein.bernstein_bounded_lower,
+                law,
+                h(*y),
+                radius(h(*y)),
+                b,
+                level,
+                use(assume(small), *y),
+                *facts,
+            )
+
+        return [*united(law, Y, falls_short(law, h, radius), each), *facts]
+
+    goal = chance_of_any(law, Y, falls_short(law, h, radius)) <= delta
+    return declare([law, h, b, delta, n], [*sampling(law), small, *LEVEL], goal, proof)
+
+
+@Result
+def uniform_variance_to_mean(X: Axes, Y: Axes) -> Declaration:
+    """if each Var(h[y]) <= v * E(h[y]), the right side may replace the left in Bernstein's radius"""
+    [law], [h] = functions("law", X), functions("h", (*Y, *X))
+    controlled = forall(Y, lambda *y: variance(law, h(*y)) <= v * expect(law, h(*y)))
+    wide, narrow = (falls_short(law, h, by(law, Y)) for by in (by_mean, by_variance))
+
+    def proof() -> Theorem:
+        rate, sign = 2 * LOG(count(Y) / delta) / n, divided(level_sign(Y), n)
+
+        def reasons(*at: Term) -> Theorem:
+            g = h(*at[:-1])
+            signs = [
+                times(bernstein.variance_sign(law, g), sign),
+                times(use(assume(controlled), *at[:-1]), sign),
+            ]
+            return cite(sqrt_monotone, rate * variance(law, g), rate * v * expect(law, g), *signs)
+
+        return each_weakened(law, Y, wide, narrow, reasons)
+
+    goal = chance_of_any(law, Y, wide) <= chance_of_any(law, Y, narrow)
+    return declare([law, h, v, b, delta, n], [*sampling(law), controlled, *LEVEL], goal, proof)
+
+
+def self_bounded(Y: Axes) -> Term:
+    """Where AM-GM puts an x that is at most Bernstein's radius for the variance v * x."""
+    return (2 * v + 4 * b / 3) * LOG(count(Y) / delta) / n
+
+
+@Result
+def uniform_self_bounding(X: Axes, Y: Axes) -> Declaration:
+    """a sample mean at most 0 falls short by that radius, if the mean exceeds (2 v + 4 b / 3) log(len(Y) / delta) / n"""
+    [law], [h] = functions("law", X), functions("h", (*Y, *X))
+    short = falls_short(law, h, by_mean(law, Y))
+
+    def proof() -> Theorem:
+        rate = divided(level_sign(Y), n)
+        signs, weight = [times(rate, v), times(rate, b)], 2 * v * LOG(count(Y) / delta) / n
+        return each_weakened(
+            law,
+            Y,
+            misleads(law, h),
+            short,
+            lambda *at: [use(am_gm(), expect(law, h(*at[:-1])), weight), *signs],
+        )
+
+    goal = chance_of_any(law, Y, misleads(law, h)) <= chance_of_any(law, Y, short)
+    premises = [*sampling(law), v >= 0, b >= 0, *LEVEL, t >= self_bounded(Y)]
+    return declare([law, h, t, v, b, delta, n], premises, goal, proof)
+
+
+@Result
+def uniform_chernoff(X: Axes, Y: Axes) -> Declaration:
+    """if each E(exp(-s * h[y])) <= 1 - c * E(h[y]), then with probability 1 - delta a sample mean at most 0 gives a mean at most log(len(Y) / delta) / (c n)"""
+    [law], [h] = functions("law", X), functions("h", (*Y, *X))
+    logarithm, event = LOG(count(Y) / delta), misleads(law, h)
+    light = forall(Y, lambda *y: mgf(law, h(*y), -s) <= 1 - c * expect(law, h(*y)))
+
+    def proof() -> list[Theorem]:
+        level, facts = shared_level(Y)
+        enough = [
+            times(times(assume(t >= logarithm / (c * n)), c), n),
+            cancelled(c, logarithm * n / n),
+            cancelled(n, logarithm),
+        ]
+        at_level = cite(exp_neg_log_div, count(Y), delta, cite(size_at_least_one, over=Y))
+
+        def each(*y: Term) -> Theorem:
+            g, mine = h(*y), lambda D: event(*y, D)
+            m = expect(law, g)
+
+            def large(above: Theorem) -> Theorem:
+                moment = [use(assume(light), *y), cite(one_add_le_exp, -c * m)]
+                tail = cite(sample_chernoff, law, negated(g), 0, s, -c * m, *moment)
+                decay = cite(exp_monotone, -n * c * m, -logarithm, times(times(above, c), n), *enough)
+                wider = weakened(law, mine, lambda D: expect(D, g) <= 0, lambda *_: [])
+                return hence(chance(law, mine) <= level, wider, tail, decay, at_level)
+
+            def small(under: Theorem) -> Theorem:
+                return impossible(law, mine, lambda *_: under)
+
+            return hence(chance(law, mine) <= level, suppose(m > t, large), suppose(m <= t, small), *facts)
+
+        return [*united(law, Y, event, each), *facts]
+
+    premises = [*sampling(law), light, s >= 0, c > 0, *LEVEL, t >= logarithm / (c * n)]
+    return declare([law, h, t, s, c, delta, n], premises, chance_of_any(law, Y, event) <= delta, proof)
