@@ -26,9 +26,9 @@ _DECORATIONS = {
 
 
 def symbols(names: Collection[str], sequences: Collection[str]) -> dict[str, str]:
-    """A different symbol for each name: `pi_hat` gets a hat, `f0` and `eps_r` subscripts, and a word is upright.
+    """A different symbol for each name: `pi_hat` gets a hat, `f0` a subscript, and a word is upright.
 
-    A name is spelt out where its symbol would be another's, or would look like a member of one of `sequences`.
+    A name is spelt out where its symbol would be another's, or that of a member of one of `sequences`.
     """
     nice = {
         name: spelt_out(name) if _parts(name)[0] in sequences and _is_index(name) else _symbol(name)

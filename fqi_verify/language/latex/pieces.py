@@ -73,7 +73,7 @@ def _marked(latex: str, template: str, mdp: str) -> str:
 
 
 def _outline(latex: str) -> str:
-    """What lies outside all braces and brackets. A pair of brackets leaves "()", and a mark is seen through."""
+    """What lies outside all braces and brackets, but for those of a mark. Brackets leave "()"."""
     kept: list[str] = []
     hiding: list[bool] = []
     for token in _TOKEN.findall(latex):

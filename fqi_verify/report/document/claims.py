@@ -64,8 +64,9 @@ def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
     counts = Counter(finding.verdict for _, finding in entries)
     flawed = [(a, f) for a, f in entries if f.verdict != "proved" or not f.is_expected()]
     flawed.sort(key=lambda entry: (entry[1].is_expected(), entry[1].verdict == "not-refuted"))
+    proved = counts["proved"]
     surprises = sum(not finding.is_expected() for _, finding in entries)
-    lead = f"{counts['proved']} of {b.counted(len(entries), 'claim')} {'is' if counts['proved'] == 1 else 'are'} proved. "
+    lead = f"{proved} of {b.counted(len(entries), 'claim')} {'is' if proved == 1 else 'are'} proved. "
     if surprises:
         lead += f"{surprises} {'needs' if surprises == 1 else 'need'} attention."
     elif flawed:

@@ -14,9 +14,9 @@ _UNBROKEN_ROWS = 24
 _SHORT = 70  # characters of LaTeX that are safe to set without a line break
 
 _SYMBOLS = GREEK | {
-    "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "−": "-", "∞": r"\infty", "→": r"\to", "∈": r"\in",
-    "√": r"\surd", "‖": r"\|", "∑": r"\Sigma", "∀": r"\forall", "∃": r"\exists", "⇒": r"\Rightarrow", "′": "'",
-}  # fmt: skip
+    entry[0]: entry[1:]
+    for entry in [r"≤\le", r"≥\ge", r"≠\ne", r"≈\approx", r"−-", r"∞\infty", r"→\to", r"∈\in", r"√\surd", r"‖\|", r"∑\Sigma", r"∀\forall", r"′'"]
+}
 _ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -121,7 +121,7 @@ def _environment(name: str, lines: Sequence[str], arguments: str = "") -> str:
 
 
 def _table(table: b.Table) -> str:
-    """Columns of prose share the line in proportion to the others, which never wrap in a table without any."""
+    """With prose in it, a table fills the line, and each column gets a share by its longest entry."""
     columns = ["l"] * len(table.header)
     if table.prose:
         needs = [max(_length(row[i]) for row in [table.header, *table.rows]) for i in range(len(columns))]
@@ -170,7 +170,7 @@ def _inline(inline: b.Inline) -> str:
 def _breakable(tokens: Iterator[str]) -> tuple[str, str]:
     """The formula up to the end of the present group, and the token that ends it.
 
-    TeX breaks no line between \\left and \\right or inside a box, so long groups get brackets of a fixed size.
+    TeX breaks no line inside a box or stretched brackets, so long groups get brackets of a fixed size.
     """
     latex = ""
     for token in tokens:

@@ -13,8 +13,8 @@ from fqi_verify.settings import Settings
 
 _PACKAGES = ("fqi-verify", "z3-solver", "sympy", "python-flint", "numpy")
 _MEANINGS = {
-    "proved": "The kernel holds a theorem that is exactly this statement, for all sizes. This trusts the kernel "
-    "with its axioms, the translation of formulas into its terms, z3, and sympy's polynomial rings.",
+    "proved": "The kernel holds a theorem that is exactly this statement, for all sizes. This trusts the "
+    "kernel with its axioms, the translation of formulas into its terms, z3, and sympy's polynomial rings.",
     "refuted": "An instance meets the hypotheses and breaks the conclusion, in exact or interval arithmetic. "
     "This trusts the same translation, the exact evaluator, and FLINT.",
     "not-refuted": "Neither was found. That is no evidence of a proof.",
@@ -37,7 +37,8 @@ def facts() -> dict[str, str]:
 
 
 def made_with(settings: Settings) -> str:
-    return f"Checked by fqi-verify {version('fqi-verify')}, with seed {settings.seed} and effort {settings.effort:g}."
+    options = f"seed {settings.seed} and effort {settings.effort:g}"
+    return f"Checked by fqi-verify {version('fqi-verify')}, with {options}."
 
 
 def trust(settings: Settings) -> b.Section:
