@@ -1,0 +1,65 @@
+"""The bounds drawn from Lemma 8 for f[0] = 0, which save a factor 1 / (1 - gamma) on Theorem 3."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from fqi_verify.language import Claim
+from fqi_verify.lecture.results import lemma_8, theorem_3
+from fqi_verify.lecture.setting import COUNTS_DOWN, IS_RUN, RUN, SMALL_ERRORS, Vmax, geometric, k
+from fqi_verify.lecture.shape import LITERAL, SIGNED, Flaw, Line, Result, forms, formula
+
+statistical = geometric(k) * 2 * theorem_3.b
+saving = sp.simplify(theorem_3.guarantee.subs(Vmax, 0) / statistical)
+signed_tail = lemma_8.last_term(SIGNED).subs(lemma_8.span, 0)
+
+BY_ERRORS = Claim(
+    "nonstationary_fqi_errors",
+    given={
+        "Rmax": "Real",
+        "mu": "PairDist",
+        "C": "Real",
+        "f": "Seq[QFunction]",
+        "k": "Nat",
+        "out": "Seq[Policy]",
+    },
+    let={"error": "max(norm(f[j + 1] - T(f[j]), mu) for j in range(k))"},
+    assume=["k >= 1", "f[0] == 0", theorem_3.COVERED, COUNTS_DOWN],
+    steps=["all(norm(f[j + 1] - T(f[j]), mu) <= error for j in range(k))"],
+    show="J_star - J(out) <= (1 - gamma ** k) / (1 - gamma) * 2 * sqrt(C) * error + gamma ** k * Vmax",
+)
+
+PRINTED = Claim(
+    "nonstationary_fqi",
+    given={**RUN, "out": "Seq[Policy]"},
+    assume=[*IS_RUN, theorem_3.COVERED, COUNTS_DOWN],
+    steps=[SMALL_ERRORS, theorem_3.CHANGE_OF_MEASURE],
+    show="J_star - J(out) <= (1 - gamma ** k) / (1 - gamma) * 2 * sqrt(2 * C * eps) + gamma ** k * Vmax",
+)
+
+
+def corrected(claim: Claim) -> Claim:
+    show = claim.show.replace("gamma ** k * Vmax", formula(signed_tail))
+    return replace(claim, name=f"{claim.name}_corrected", show=show)
+
+
+RESULT = Result(
+    "nonstationary_fqi",
+    label="Non-stationary FQI",
+    title="A non-stationary output saves 1 / (1 - gamma)",
+    place=310,
+    forms=(
+        *forms("printed", BY_ERRORS, false_in=[SIGNED]),
+        *forms("printed", PRINTED, false_in=[SIGNED]),
+        *forms("corrected", corrected(BY_ERRORS), readings=[SIGNED]),
+        *forms("corrected", corrected(PRINTED), readings=[SIGNED]),
+    ),
+    derivation=(
+        Line("Lemma 8 has two errors of size b = sqrt(2 C eps) at each of k steps", statistical),
+        Line("Theorem 3's term is larger by the factor", saving),
+        Line("The last term for f[0] = 0", lemma_8.last_term(LITERAL).subs(lemma_8.span, 0)),
+        Line("The same with signed rewards", signed_tail),
+    ),
+    flaw=Flaw("error", "With signed rewards, two values can be 2 Vmax apart.", "double the last term"),
+    note="The rates need k large.",
+)

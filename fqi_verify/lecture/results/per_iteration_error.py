@@ -1,0 +1,68 @@
+"""Under Assumption 1, one regression misses the backup by at most 2 eps in mean square."""
+
+import sympy as sp
+
+from fqi_verify.language import Claim
+from fqi_verify.lecture.setting import ASSUMPTION_1, HALF, THREE_REWARDS, bandit, eps, three_rewards
+from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, formula, t
+
+fitted, backup = sp.symbols("L_f L_T")
+worst = (fitted + eps) - (backup - eps)
+
+PRINTED = Claim(
+    "per_iteration_error",
+    given={
+        "Rmax": "Real",
+        "F": "FunctionClass",
+        "mu": "PairDist",
+        "D": "Dataset",
+        "g": "QFunction",
+        "f": "QFunction",
+        "eps": "Real",
+    },
+    let={"gap": "loss(transitions(mu), f, g) - loss(transitions(mu), T(g), g)"},
+    assume=["is_complete(F)", "g in F", "is_fit(f, F, D, g)", ASSUMPTION_1],
+    steps=[
+        "norm(f - T(g), mu) ** 2 == gap",
+        "T(g) in F",
+        f"gap <= {formula(worst, L_f='loss(D, f, g)', L_T='loss(D, T(g), g)')}",
+        "loss(D, f, g) <= loss(D, T(g), g)",
+    ],
+    show="norm(f - T(g), mu) ** 2 <= 2 * eps",
+)
+
+BOTH_WAYS = {
+    **bandit(HALF),
+    "noise": {"values": [[THREE_REWARDS]], "probs": [[three_rewards(HALF, HALF)]]},
+    "F": [[[HALF]], [[HALF + t]]],
+    "mu": [[1]],
+    "D": [[[[p] for p in three_rewards(HALF + t / 2, HALF - 2 * t**2)]]],
+    "g": [[HALF]],
+    "f": [[HALF + t]],
+    "eps": t**2 / 2,
+}
+
+RESULT = Result(
+    "per_iteration_error",
+    label="Per-iteration error",
+    title="One regression misses by at most 2 eps",
+    place=160,
+    forms=forms("printed", PRINTED),
+    derivation=(
+        Line(
+            "The gap between the population losses, by the empirical losses of the fit and the backup", worst
+        ),
+        Line("The fit has the smaller one, which leaves", worst.subs(fitted, backup)),
+    ),
+    constants=(
+        Constant(
+            "squared error <= c eps",
+            printed=PRINTED,
+            proved=PRINTED,
+            unit="eps",
+            family=Family(
+                "the data flatters a wrong member by eps, and harms the right one by eps", BOTH_WAYS
+            ),
+        ),
+    ),
+)

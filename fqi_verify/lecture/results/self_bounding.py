@@ -1,0 +1,69 @@
+"""Solving x <= sqrt(8 beta x) + 4 beta / 3 for x: by the lecture's AM-GM step, and exactly."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from fqi_verify.language import Claim
+from fqi_verify.lecture.setting import HALF
+from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula, t
+
+x, beta, weight = sp.symbols("x beta w", positive=True)
+root, offset = sp.sqrt(8 * beta * x), 4 * beta / 3
+
+
+def am_gm(w: sp.Expr) -> sp.Expr:
+    """sqrt(a b) <= w a + b / (4 w), applied to the root."""
+    return w * x + root**2 / x / (4 * w)
+
+
+def constant(w: sp.Expr) -> sp.Expr:
+    [largest] = sp.solve(sp.Eq(x, am_gm(w) + offset), x, check=False)
+    return sp.factor(largest / beta)
+
+
+by_halves = constant(HALF)
+[best] = [w for w in sp.solve(sp.diff(constant(weight), weight), weight) if w < 1]
+exact = sp.expand(max(sp.solve(sp.Eq((x - offset) ** 2, root**2).subs(beta, 1), x)))
+
+PRINTED = Claim(
+    "self_bounding",
+    given={"x": "Real", "beta": "Real"},
+    constants={"c": "32/3"},
+    assume=["x >= 0", "beta >= 0", "x <= sqrt(8 * beta * x) + 4 * beta / 3"],
+    steps=[f"sqrt(8 * beta * x) <= {formula(am_gm(HALF))}", f"x <= {formula(by_halves * beta)}"],
+    show="x <= c * beta",
+)
+
+SHARPENED = replace(
+    PRINTED,
+    name="self_bounding_sharpened",
+    constants={"c": formula(exact)},
+    steps=[f"x <= {formula(offset)} or ({formula(x - offset)}) ** 2 <= {formula(root**2)}"],
+)
+
+RESULT = Result(
+    "self_bounding",
+    label="Self-bounding step",
+    title="Solving the self-bounding inequality",
+    place=240,
+    forms=(
+        *forms("printed", PRINTED, readings=[LITERAL]),
+        *forms("sharpened", SHARPENED, readings=[LITERAL]),
+    ),
+    derivation=(
+        Line("AM-GM with a weight w", sp.Le(root, am_gm(weight))),
+        Line("Then x / beta is at most", constant(weight)),
+        Line("The lecture's w = 1/2 gives", by_halves),
+        Line("The best weight is", sp.Eq(weight, best)),
+        Line("It gives the larger root of the quadratic", exact),
+    ),
+    constants=(
+        Constant(
+            "x <= c beta",
+            printed=PRINTED,
+            proved=SHARPENED,
+            family=Family("x just below the root", {"x": exact - t, "beta": 1}, ratio="x / beta"),
+        ),
+    ),
+)
