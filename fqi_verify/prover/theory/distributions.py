@@ -130,6 +130,7 @@ def sequence_element_is_policy() -> Declaration:
     return declare([pis, h], [policies, NAT(h)], is_policy(pis(h)), lambda: use(assume(policies), h))
 
 
+@routine
 @Result
 def stationary_is_policy_sequence() -> Declaration:
     """playing pi at every step is a sequence of policies"""

@@ -1,4 +1,4 @@
-"""Sums over `range(n)`, natural powers, and geometric series."""
+"""Induction, with what is defined by it: sums over `range(n)`, and natural powers."""
 
 from collections.abc import Callable
 
@@ -21,18 +21,16 @@ from fqi_verify.kernel import (
     term,
     variables,
 )
-from fqi_verify.language.definitions import all_below, always, is_discount
+from fqi_verify.language.definitions import all_below
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import for_all, fresh, induction, obtain, suppose, use
+from fqi_verify.prover.tactics import for_all, fresh, induction, suppose, use
 from fqi_verify.prover.theory.reals import (
-    cancelled,
-    eq_div,
     mul_positive,
     times,
 )
 from fqi_verify.prover.theory.writing import Facts, cite, declare, establish, hence, inside, prove, slack
 
-x, y, c, m, n, gamma = variables("x y c m n gamma")
+x, y, c, m, n = variables("x y c m n")
 f, g = variables("f g", function(REAL, REAL))
 
 
@@ -43,13 +41,19 @@ def induct(
     step: Callable[[Term, Theorem, Theorem], Facts],
     *facts: Theorem,
 ) -> Theorem:
-    """|- p(at). `base` proves p(0) as for `prove`. `step` gets i, |- nat(i) and |- p(i), and gives p(i + 1)."""
+    """|- p(at). `base` is as for `prove`. `step` gets i, |- nat(i) and |- p(i), and gives p(i + 1)."""
 
     def passes(i: Term, nat: Theorem, known: Theorem) -> Theorem:
         found = step(i, nat, known)
         return hence(p(i + 1), nat, known, *([found] if isinstance(found, Theorem) else found))
 
     return use(induction(p, prove(p(term(0)), base), passes), at, establish(NAT(at), *facts))
+
+
+def for_naturals(proof: Callable[[Term, Theorem], Theorem]) -> Theorem:
+    """|- always(p), from a proof of p(i) that is handed i and |- nat(i)."""
+    with fresh(REAL) as [i]:
+        return for_all([i], suppose(NAT(i), lambda nat: proof(i, nat)))
 
 
 def within_range(length: Operand, proof: Callable[[Term, Theorem], Theorem]) -> Theorem:
@@ -190,7 +194,9 @@ def _by_induction(
     """A fact about x**n, whose step has the next power at hand."""
 
     def proof() -> Theorem:
-        return induct(p, n, list, lambda i, nat, h: [cite(power_successor, x, i, nat), *step(i, nat, h)])
+        return induct(
+            p, n, lambda: (), lambda i, nat, h: [cite(power_successor, x, i, nat), *step(i, nat, h)]
+        )
 
     return declare([*over, n], [*premises, NAT(n)], p(n), proof)
 
@@ -258,65 +264,3 @@ def power_antitone() -> Declaration:
         return [cite(power_add, x, m, n - m), times(rest, cite(power_nonnegative, x, m))]
 
     return declare([x, m, n], [x >= 0, x <= 1, NAT(m), NAT(n), m <= n], x**n <= x**m, proof)
-
-
-@Result
-def geometric_sum_scaled() -> Declaration:
-    """(1 - x) * sum(x**i for i in range(n)) == 1 - x**n"""
-
-    def proof() -> list[Theorem]:
-        shifted = range_summed(n, lambda i, bounds: cite(power_successor, x, i, bounds))
-        return [shifted, cite(range_sum_telescopes, lambda i: x**i, n)]
-
-    return declare([x, n], [NAT(n)], eq((1 - x) * range_sum(n, lambda i: x**i), 1 - x**n), proof)
-
-
-@Result
-def geometric_sum() -> Declaration:
-    """x != 1 gives sum(x**i for i in range(n)) == (1 - x**n) / (1 - x)"""
-    series = range_sum(n, lambda i: x**i)
-    return declare(
-        [x, n],
-        [~eq(x, 1), NAT(n)],
-        eq(series, (1 - x**n) / (1 - x)),
-        lambda: cite(eq_div, series, 1 - x**n, 1 - x, cite(geometric_sum_scaled)),
-    )
-
-
-@Result
-def discounted_sum_le() -> Declaration:
-    """f[i] <= c for i in range(n) gives sum(gamma**i * f[i] for i in range(n)) <= (1 - gamma**n) / (1 - gamma) * c"""
-    bounded = all_below(n, lam([REAL], lambda i: f(i) <= c))
-
-    def weighted(i: Term, bounds: Theorem) -> Theorem:
-        return times(use(assume(bounded), i, bounds), cite(power_nonnegative, gamma, i, bounds))
-
-    return declare(
-        [f, c, n, gamma],
-        [is_discount(gamma), NAT(n), bounded],
-        range_sum(n, lambda i: gamma**i * f(i)) <= (1 - gamma**n) / (1 - gamma) * c,
-        lambda: [range_summed(n, weighted), times(cite(geometric_sum, gamma, n), c)],
-    )
-
-
-@Result
-def le_zero_of_le_powers() -> Declaration:
-    """x <= gamma**n * c for every n gives x <= 0: a discounted remainder vanishes"""
-    small = always(lam([REAL], lambda i: x <= gamma**i * c))
-
-    def positive(sign: Theorem) -> Theorem:
-        # Adding up n of the bounds gives n (1 - gamma) x <= c, which fails for large n.
-        rate = cite(mul_positive, 1 - gamma, x, sign)
-
-        def large(k: Var, beyond: Theorem) -> Theorem:
-            each = range_summed(k, lambda i, bounds: use(assume(small), i, [bounds]), beyond)
-            series = times(cite(geometric_sum_scaled, gamma, k, beyond), c)
-            tail = times(cite(power_nonnegative, gamma, k, beyond), c, sign, use(assume(small), 0))
-            count = cite(range_sum_constant, (1 - gamma) * x, k, beyond)
-            past = times(hence(k >= (c + 1) / ((1 - gamma) * x), beyond), (1 - gamma) * x, rate)
-            unit = cancelled((1 - gamma) * x, c + 1, rate)
-            return hence(x <= 0, times(each, 1 - gamma), series, tail, count, past, unit)
-
-        return obtain(use(axiom("archimedes"), (c + 1) / ((1 - gamma) * x)), x <= 0, large)
-
-    return declare([x, c, gamma], [is_discount(gamma), small], x <= 0, lambda: suppose(x > 0, positive))

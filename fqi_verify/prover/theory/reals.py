@@ -259,3 +259,14 @@ def am_gm() -> Declaration:
         return cite(sqrt_le, x * y, (x + y) / 2, cite(mul_nonnegative, x, y), cite(square_nonnegative, x - y))
 
     return declare([x, y], [x >= 0, y >= 0], SQRT(x * y) <= (x + y) / 2, proof)
+
+
+@Result
+def sqrt_le_scaled() -> Declaration:
+    """0 <= x <= c * y, c >= 0 and y >= 0 give sqrt(x) <= sqrt(c) * sqrt(y)"""
+    return declare(
+        [x, y, c],
+        [x >= 0, y >= 0, c >= 0, x <= c * y],
+        SQRT(x) <= SQRT(c) * SQRT(y),
+        lambda: [cite(sqrt_monotone, x, c * y), cite(sqrt_mul, c, y)],
+    )

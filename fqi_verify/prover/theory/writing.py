@@ -1,7 +1,7 @@
 """How the results of the theory are written: `declare` states one, and `cite` applies another in its proof.
 
 A result lists the variables that a user would choose first, and those of the MDP last. `X` is a tuple of
-finite sorts, and a function on X has one argument for each.
+finite sorts, and a function on X has one argument for each. `K` is the sort that indexes a function class.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +14,7 @@ from fqi_verify.kernel import (
     TRUE,
     App,
     KernelError,
+    Lam,
     Num,
     Operand,
     Primitive,
@@ -29,7 +30,6 @@ from fqi_verify.kernel import (
     lam,
     normal,
     specialise,
-    substitute,
     unfold,
     variables,
 )
@@ -112,7 +112,7 @@ def cite(result: Result, *arguments: Argument, over: Axes | None = None, **named
     values = [argument for argument in arguments if not isinstance(argument, Theorem)]
     if over is None and result.sort_parameters:
         over = next(value.sort.axes for value in values if isinstance(value, Term))
-    sorts = [] if over is None else [over]
+    sorts = [] if over is None else [over[0] if result.sort_parameters == ("K",) else over]
     (bound, statement), theorem = result.statement(*sorts), result(*sorts)
     if len(values) > len(bound) or not set(named) <= {x.name for x in bound}:
         raise KernelError(f"the variables of {result.name} are {bound}")
@@ -151,11 +151,13 @@ def _matches(pattern: Term, t: Term, bound: list[Var], values: dict[Var, Term]) 
     if pattern.sort != t.sort:
         return False
     if isinstance(pattern, Var) and pattern in bound:
-        return values.setdefault(pattern, t) is t
+        return not t.loose and values.setdefault(pattern, t) is t
+    if isinstance(pattern, Lam) and isinstance(t, Lam):
+        return _matches(pattern.body, t.body, bound, values)
     if isinstance(pattern, App) and isinstance(t, App):
         both = [(pattern.head(*pattern.args[:-1]), t.head(*t.args[:-1])), (pattern.args[-1], t.args[-1])]
         return all(_matches(mine, theirs, bound, values) for mine, theirs in both)
-    return substitute(pattern, values) is t
+    return pattern is t
 
 
 def slack(theorem: Theorem) -> tuple[Term, bool]:
