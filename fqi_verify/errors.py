@@ -7,6 +7,8 @@ from difflib import get_close_matches
 class InputError(Exception):
     """Input that cannot be used. The message names the file, the place and the cause."""
 
+    name: str | None = None  # of the claim at fault, where a file has several
+
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" for the known word nearest to `word`, or nothing if none is near."""

@@ -65,7 +65,10 @@ class Claim:
             raise InputError(
                 f"{origin.place(name)}: a claim is a table. Put a line such as [my_claim] first."
             )
-        for key in table:
+        for key, value in table.items():
+            if key not in KEYS and isinstance(value, Mapping) and "show" in value:
+                header = printable(f'["{name}.{key}"]')
+                raise InputError(f"{origin.place(name, key)}: a name with a dot goes in quotes: {header}.")
             if key not in KEYS:
                 advice = suggestion(key, KEYS) or f" The keys are {', '.join(KEYS)}."
                 raise InputError(f"{origin.place(name, key)}: unknown key {key!r}.{advice}")
@@ -80,7 +83,9 @@ class Claim:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in kept.items()}
 
     def error(self, key: str, cause: str) -> InputError:
-        return InputError(f"{self.origin.place(str(self.name), key)}: {cause}")
+        error = InputError(f"{self.origin.place(str(self.name), key)}: {cause}")
+        error.name = str(self.name)
+        return error
 
     def _tidied(self, key: str, value: object) -> object:
         if isinstance(value, list | tuple | Mapping) and len(value) > MAX_ENTRIES:
