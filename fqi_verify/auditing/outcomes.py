@@ -1,0 +1,206 @@
+"""What the audit found: of one claim, of one form of a result, of a result, and of the lecture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fqi_verify.auditing import description
+from fqi_verify.checking import Finding, Verdict
+from fqi_verify.checking.findings import SCHEMA
+from fqi_verify.lecture import INFORMAL
+from fqi_verify.lecture.shape import LITERAL, READINGS, Form, FormName, Reading, Result
+
+_FORMS: tuple[FormName, ...] = ("printed", "corrected", "sharpened")
+_WORST_FIRST: tuple[Verdict, ...] = ("refuted", "ill-defined", "vacuous", "not-refuted", "proved")
+
+
+@dataclass(frozen=True)
+class Part:
+    form: Form
+    finding: Finding
+
+    @property
+    def is_expected(self) -> bool:
+        """A true claim is proved with all its steps, and a known error is refuted."""
+        stays_open = self.form.may_stay_open and self.finding.verdict == "not-refuted"
+        return stays_open or self.finding.is_expected(strict=True)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One form of a result in one reading: the conjunction of its parts."""
+
+    name: str
+    form: FormName
+    reading: Reading
+    parts: tuple[Part, ...]
+
+    @property
+    def deciding(self) -> Finding:
+        """The part whose verdict is that of the conjunction. Among equals it is the last, the main one."""
+        findings = [part.finding for part in reversed(self.parts)]
+        return min(findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.deciding.verdict
+
+    @property
+    def is_expected(self) -> bool:
+        return all(part.is_expected for part in self.parts)
+
+    def json(self) -> dict[str, Any]:
+        parts = [{**part.finding.json(), "as_expected": part.is_expected} for part in self.parts]
+        own = {"name": self.name, "form": self.form, "reading": self.reading.name}
+        return {
+            **own,
+            **self.deciding.json(),
+            **own,
+            "warnings": list(dict.fromkeys(warning for part in parts for warning in part["warnings"])),
+            "steps": [step for part in parts for step in part["steps"]],
+            "instances": {
+                key: sum(part["instances"][key] for part in parts) for key in parts[0]["instances"]
+            },
+            "as_expected": self.is_expected,
+            "parts": parts if len(parts) > 1 else [],
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome:
+    """One result. `rests_on` names the others that its proofs pass through, in any form."""
+
+    result: Result
+    parts: tuple[Part, ...]
+    rests_on: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.result.name
+
+    @property
+    def all_entries(self) -> tuple[Entry, ...]:
+        def parts(form: FormName, reading: Reading) -> tuple[Part, ...]:
+            return tuple(p for p in self.parts if (p.form.form, p.form.reading) == (form, reading))
+
+        entries = (Entry(self.name, form, r, parts(form, r)) for form in _FORMS for r in READINGS)
+        return tuple(entry for entry in entries if entry.parts)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        """The literal reading of each form, and another only where it changes the verdict."""
+        literal = {entry.form: entry.verdict for entry in self.all_entries if entry.reading == LITERAL}
+        return tuple(
+            entry
+            for entry in self.all_entries
+            if entry.reading == LITERAL or entry.verdict != literal.get(entry.form) or not entry.is_expected
+        )
+
+    @property
+    def printed(self) -> Entry:
+        return self.all_entries[0]
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of the printed form in the literal reading."""
+        return self.printed.verdict
+
+    @property
+    def failures(self) -> tuple[Entry, ...]:
+        """The readings in which the printed form is not proved."""
+        return tuple(e for e in self.all_entries if e.form == "printed" and e.verdict != "proved")
+
+    def is_proved(self, form: FormName) -> bool:
+        """Whether it has this form, and that is proved in every reading in which it is stated."""
+        verdicts = {entry.verdict for entry in self.all_entries if entry.form == form}
+        return verdicts == {"proved"}
+
+    @property
+    def stands(self) -> bool:
+        """Whether it is proved, as printed or as corrected."""
+        return self.is_proved("printed") or self.is_proved("corrected")
+
+    def __repr__(self) -> str:
+        return description.in_full(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Mapping[str, Outcome]):
+    """The outcome of each audited result, by name, in the order of the lecture."""
+
+    outcomes: tuple[Outcome, ...]
+    seed: int
+    effort: float
+    is_whole: bool  # whether every result was audited, without which `dependents` would miss some
+
+    def __getitem__(self, name: str) -> Outcome:
+        return {outcome.name: outcome for outcome in self.outcomes}[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (outcome.name for outcome in self.outcomes)
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return tuple(part for outcome in self.outcomes for part in outcome.parts)
+
+    @property
+    def informal(self) -> Sequence[str]:
+        return INFORMAL if self.is_whole else ()
+
+    @property
+    def errors(self) -> tuple[Outcome, ...]:
+        """The results that are not proved as printed: false ones, those false in one reading, then slips."""
+
+        def rank(outcome: Outcome) -> tuple[bool, bool]:
+            return bool(
+                outcome.result.flaw and outcome.result.flaw.severity == "slip"
+            ), outcome.verdict == "proved"
+
+        return tuple(sorted((outcome for outcome in self.outcomes if outcome.failures), key=rank))
+
+    def dependents(self, name: str) -> tuple[Outcome, ...]:
+        """The later results whose proofs pass through this one, or through one that does."""
+        found: dict[str, Outcome] = {}
+        for outcome in self.outcomes[list(self).index(name) + 1 :]:
+            if {name, *found} & set(outcome.rests_on):
+                found[outcome.name] = outcome
+        return tuple(found.values())
+
+    def uses(self, name: str) -> tuple[str, ...]:
+        """The earlier results that this one rests on directly: its edges in the graph of dependencies."""
+        order = list(self)
+        earlier = [other for other in self[name].rests_on if other in order[: order.index(name)]]
+        implied = {a for a in earlier for b in self.dependents(a) if b.name in earlier}
+        return tuple(other for other in earlier if other not in implied)
+
+    def exit_status(self) -> int:
+        return int(not all(part.is_expected for part in self.parts))
+
+    def json(self) -> dict[str, Any]:
+        def summary(outcome: Outcome) -> dict[str, Any]:
+            flaw = outcome.result.flaw if outcome.failures else None
+            return {
+                "name": outcome.name,
+                "label": outcome.result.label,
+                "title": outcome.result.title,
+                "flaw": flaw and {"severity": flaw.severity, "what": flaw.what, "repair": flaw.repair},
+                "rests_on": list(outcome.rests_on),
+                "derivation": [
+                    {"caption": x.caption, "math": str(x.math)} for x in outcome.result.derivation
+                ],
+            }
+
+        return {
+            "schema": SCHEMA,
+            "claims": [entry.json() for outcome in self.outcomes for entry in outcome.entries],
+            "results": [summary(outcome) for outcome in self.outcomes],
+            "informal": list(self.informal),
+        }
+
+    def __repr__(self) -> str:
+        return description.table(self) if self.is_whole else "\n\n".join(map(repr, self.outcomes))

@@ -1,0 +1,77 @@
+"""Judge the claims of the lecture. Nothing is remembered between runs."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+
+from fqi_verify.auditing.outcomes import Audit, Outcome, Part
+from fqi_verify.checking import Finding, Rejection, Settings, Task, check_tasks
+from fqi_verify.errors import InputError, suggestion
+from fqi_verify.files import excerpt
+from fqi_verify.lecture import results
+from fqi_verify.lecture.shape import LITERAL, Form, Result
+
+Progress = Callable[[Iterable[Finding | Rejection], int], Iterable[Finding | Rejection]]
+
+
+def audit(
+    *names: str,
+    seed: int = 0,
+    effort: float = 1.0,
+    jobs: int | None = None,
+    certify: bool = False,
+    progress: Progress | None = None,
+) -> Audit:
+    """Judge the named results, or all of them, in `jobs` processes (by default one for each core)."""
+    chosen = _chosen(names)
+    forms = [form for result in chosen for form in result.forms]
+    parts = iter(judge_all(forms, Settings(seed, effort, certify), jobs, progress))
+    outcomes = [_outcome(result, tuple(next(parts) for _ in result.forms)) for result in chosen]
+    return Audit(tuple(outcomes), seed, effort, is_whole=not names)
+
+
+def judge(form: Form) -> Part:
+    [part] = judge_all([form], Settings(), 1)
+    return part
+
+
+def judge_all(
+    forms: Sequence[Form], settings: Settings, jobs: int | None, progress: Progress | None = None
+) -> list[Part]:
+    parts = []
+    with closing(check_tasks([_task(form) for form in forms], settings, jobs)) as pending:
+        for form, finding in zip(forms, progress(pending, len(forms)) if progress else pending, strict=True):
+            if isinstance(finding, Rejection):
+                raise InputError(finding.message)
+            parts.append(Part(form, finding))
+    return parts
+
+
+def _task(form: Form) -> Task:
+    """What is expected sets the order of the work only: search first for an error, prove first otherwise."""
+    witnesses = [{name: _as_json(value) for name, value in witness.items()} for witness in form.witnesses]
+    first_look = 1.0 if form.claim.expect == "false" else 0.1 if form.reading == LITERAL else 0.02
+    return Task(form.claim, witnesses=witnesses, first_look=first_look)
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _as_json(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(entry) for entry in value]
+    return value if isinstance(value, int) else str(value)
+
+
+def _chosen(names: Sequence[str]) -> list[Result]:
+    known = results()
+    for name in names:
+        if name not in known:
+            advice = suggestion(name, known) or f" The results are {', '.join(known)}."
+            raise InputError(f"the lecture has no result {excerpt(name)}.{advice}")
+    return [result for name, result in known.items() if name in names or not names]
+
+
+def _outcome(result: Result, parts: tuple[Part, ...]) -> Outcome:
+    passed = {name for part in parts for name in part.finding.rests_on} - set(result.theory)
+    return Outcome(
+        result, parts, tuple(name for name, other in results().items() if passed & set(other.theory))
+    )
