@@ -1,0 +1,24 @@
+from fqi_verify.strategies import instances
+from hypothesis import given
+
+from fqi_verify.lecture.results.lemma_1 import PRINTED, RESULT, SERIES
+from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
+
+
+@each_form(RESULT)
+def test_verdict(form):
+    assert_verdict(form)
+
+
+@given(instances(SERIES) | instances(PRINTED))
+def test_holds_on_random_instances(tally, example):
+    tally.check(example)
+
+
+@each_mutant(
+    changed(PRINTED, "d(pi)", "d(other)"),
+    changed(PRINTED, "1/(1 - gamma)", "1"),
+    changed(SERIES, "gamma ** H * 2 * Vmax", "0"),
+)
+def test_a_false_variant_is_caught(mutant):
+    assert_false(mutant)

@@ -1,0 +1,20 @@
+from fqi_verify.strategies import instances
+from hypothesis import given
+
+from fqi_verify.lecture.results.nonstationary_fqi import BY_ERRORS, PRINTED, RESULT
+from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+
+
+@each_form(RESULT)
+def test_verdict(form):
+    assert_verdict(form)
+
+
+@given(instances(BY_ERRORS) | instances(PRINTED))
+def test_holds_on_random_instances(tally, example):
+    tally.check(example)
+
+
+@each_mutant(changed(BY_ERRORS, " + gamma ** k * Vmax", ""), without(BY_ERRORS, "f[0] == 0"))
+def test_a_false_variant_is_caught(mutant):
+    assert_false(mutant)
