@@ -31,7 +31,7 @@ class Result:
         self.sort_parameters = declare.__code__.co_varnames[: declare.__code__.co_argcount]
         self._declared = cache(declare)
         self._theorems: dict[tuple[object, ...], Theorem] = {}
-        if _RESULTS.setdefault(self.name, self) is not self:
+        if not isinstance(self, Helper) and _RESULTS.setdefault(self.name, self) is not self:
             raise KernelError(f"two results are called {self.name}")
 
     def statement(self, *sorts: Sort | tuple[Sort, ...]) -> tuple[list[Var], Term]:
@@ -49,8 +49,13 @@ class Result:
             if loose:
                 raise KernelError(f"{self.name} still depends on {loose[0]}")
             self._theorems[sorts] = theorem
-            _ORIGINS.setdefault(theorem, self)
+            if not isinstance(self, Helper):
+                _ORIGINS.setdefault(theorem, self)
         return self._theorems[sorts]
+
+
+class Helper(Result):
+    """A result that serves other proofs only. It is not listed, and `using` cannot name it."""
 
 
 @cache

@@ -1,0 +1,139 @@
+"""The library as rules: which results to try in a scene, and at which sorts."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from fqi_verify.kernel import BOOL, REAL, App, Defined, KernelError, Lam, Primitive, Sort, Term, Var
+from fqi_verify.language.definitions import PAIR, S
+from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_symbol
+from fqi_verify.prover.auto.facts import Fact
+from fqi_verify.prover.auto.rules import Rule, Scene
+from fqi_verify.prover.auto.words import is_arithmetic, name_of
+from fqi_verify.prover.library import Result, results
+from fqi_verify.prover.tactics import use
+
+Sorts = tuple[Sort | tuple[Sort, ...], ...]
+
+_MDP = Mdp()
+AMBIENT: Mapping[str, Term] = {
+    **{name: getattr(_MDP, name) for name in ("gamma", "P", "r", "d0")},
+    **{"start": _MDP.d0, "chances": CHANCES, "rewards": REWARDS, CHANCES.name: CHANCES, REWARDS.name: REWARDS},
+}
+_LOGIC = ("true", "false", "not", "and", "or", "implies", "forall", "le", "lt", "eq", "nat")
+
+
+def takes_axes(parameter: str) -> bool:
+    """Whether a sort parameter stands for a tuple of sorts."""
+    return parameter in ("X", "Y", "Z")
+
+
+@cache
+def heads(t: Term) -> frozenset[Term]:
+    """The operations in `t`, other than those of logic and of rings."""
+    if isinstance(t, Lam):
+        return heads(t.body)
+    head, arguments = (t.head, t.args) if isinstance(t, App) else (t, ())
+    is_word = isinstance(head, Defined) or (isinstance(head, Var) and is_symbol(head))
+    if isinstance(head, Primitive):
+        is_word = head.name not in _LOGIC and not is_arithmetic(t)
+    return frozenset([head] if is_word else []).union(*map(heads, arguments))
+
+
+def conclusion_of(statement: Term) -> Term:
+    while isinstance(statement, App) and statement.head is Primitive("implies"):
+        statement = statement.args[1]
+    return statement
+
+
+@cache
+def declared(result: Result, sorts: Sorts) -> tuple[list[Var], Term] | None:
+    try:
+        return result.statement(*sorts)
+    except KernelError:
+        return None
+
+
+def example_sorts(result: Result) -> Sorts:
+    """Some sorts at which a result can be stated."""
+    options = product(*([(S,), PAIR, ()] if takes_axes(p) else [Sort(p)] for p in result.sort_parameters))
+    return next(sorts for sorts in options if declared(result, sorts) is not None)
+
+
+class Entry(NamedTuple):
+    """A result, with the names of the words in its conclusion, and of the predicates that it concludes."""
+
+    result: Result
+    names: frozenset[str]
+    predicates: frozenset[str]
+
+
+def _concluded(formula: Term) -> Iterator[str]:
+    if isinstance(formula, Lam):
+        yield from _concluded(formula.body)
+    elif isinstance(formula, App) and formula.sort == BOOL:
+        if isinstance(formula.head, Defined):
+            yield formula.head.name
+        elif name_of(formula.head) in ("and", "forall", "implies"):
+            for part in formula.args[name_of(formula.head) == "implies" :]:
+                yield from _concluded(part)
+
+
+@cache
+def entries() -> list[Entry]:
+    found = []
+    for result in results().values():
+        conclusion = conclusion_of(result.statement(*example_sorts(result))[1])
+        found.append(Entry(result, frozenset(map(name_of, heads(conclusion))), frozenset(_concluded(conclusion))))
+    return found
+
+
+def axes_in(scene: Scene) -> list[tuple[Sort, ...]]:
+    """The products of finite sorts on which the functions of a scene live."""
+    sorts = [t.sort for alike in scene.words.values() for w in alike for t in (*w.args, w)]
+    sorts += [x.sort for x in scene.variables]
+    found = {sort.axes for sort in sorts if sort.result == REAL and all(x.is_finite for x in sort.axes)}
+    return sorted(found, key=repr)
+
+
+def sort_choices(result: Result, axes: list[tuple[Sort, ...]]) -> Iterator[Sorts]:
+    singles = list(dict.fromkeys(sort for X in axes for sort in X))
+    choices = [axes if takes_axes(parameter) else singles for parameter in result.sort_parameters]
+    for sorts in product(*choices):
+        if _is_stated(result, sorts):
+            yield sorts
+
+
+@cache
+def _is_stated(result: Result, sorts: Sorts) -> bool:
+    try:
+        return declared(result, sorts) is not None
+    except (IndexError, ValueError):  # a result about functions, at the empty product
+        return False
+
+
+@cache
+def as_fact(result: Result, sorts: Sorts) -> Fact:
+    variables, statement = result.statement(*sorts)
+    return Fact(statement, lambda: use(result(*sorts), *variables), tuple(variables), role="cited")
+
+
+def ambient_values(fact: Fact) -> dict[Var, Term]:
+    """The parts of the claim's own MDP, for the variables that are named after them."""
+    return {x: AMBIENT[x.name] for x in fact.variables if x.name in AMBIENT and AMBIENT[x.name].sort == x.sort}
+
+
+@cache
+def as_rule(result: Result, sorts: Sorts) -> Rule:
+    fact = as_fact(result, sorts)
+    return Rule.of(result.name, fact, ambient_values(fact), {})
+
+
+def fitting(result: Result, scene: Scene, axes: list[tuple[Sort, ...]]) -> Iterator[Sorts]:
+    """The sorts at which a result has the most operations in common with a scene."""
+    overlap = {
+        sorts: len(heads(result.statement(*sorts)[1]) & scene.words.keys()) for sorts in sort_choices(result, axes)
+    }
+    most = max(overlap.values(), default=0)
+    return (sorts for sorts, shared in overlap.items() if shared >= most - (most > 1))

@@ -1,0 +1,255 @@
+"""Formulas whose proofs wait until they are needed, and the clauses that they break into."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from fqi_verify.kernel import (
+    AND,
+    FALSE,
+    IMPLIES,
+    NOT,
+    OR,
+    TRUE,
+    App,
+    Defined,
+    Num,
+    Operand,
+    Primitive,
+    Sort,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    arith,
+    assume,
+    detach,
+    discharge,
+    eq,
+    normal,
+    operands,
+    specialise,
+    substitute,
+    term,
+)
+from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.auto.products import Values, hole
+from fqi_verify.prover.auto.words import opened, replaced
+from fqi_verify.prover.library import Result
+from fqi_verify.prover.tactics import for_all, use
+from fqi_verify.prover.theory import automation
+
+Plan: TypeAlias = Callable[[], Theorem]
+Kind: TypeAlias = Literal[">=", ">", "==", "!="]
+
+
+class Relation(NamedTuple):
+    """A comparison of `gap`, which is in normal form, with 0."""
+
+    kind: Kind
+    gap: Term
+
+
+@cache
+def relation(formula: Term) -> Relation | None:
+    match formula:
+        case App(Primitive("le" | "lt" | "not") | Primitive("eq", Sort("Real")), _) if not is_quantified(formula):
+            match normal(formula):
+                case App(Primitive("le"), (_, gap)):
+                    return Relation(">=", gap)
+                case App(Primitive("eq", Sort("Real")), (_, gap)):
+                    return Relation("==", gap)
+                case App(Primitive("not"), (App(Primitive("le"), (_, gap)),)):
+                    return Relation(">", normal(-gap))
+                case App(Primitive("not"), (App(Primitive("eq", Sort("Real")), (_, gap)),)):
+                    return Relation("!=", gap)
+    return None
+
+
+def compare(kind: Kind, gap: Term) -> Term:
+    if kind in ("==", "!="):
+        return eq(0, gap) if kind == "==" else ~eq(0, gap)
+    return gap >= 0 if kind == ">=" else gap > 0
+
+
+@cache
+def is_quantified(formula: Term) -> bool:
+    """Whether a quantifier, or a definition that may hide one, stands among the connectives."""
+    match formula:
+        case App(Primitive("not" | "and" | "or" | "implies"), parts):
+            return any(map(is_quantified, parts))
+        case App(Primitive("forall") | Defined(), _):
+            return True
+    return False
+
+
+def negation(formula: Term) -> Term:
+    return formula.args[0] if isinstance(formula, App) and formula.head is NOT else ~formula
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """For all values of the variables, the premises give the formula.
+
+    `derive` proves the formula and may assume the premises. `cost` is how reluctantly the search uses it.
+    """
+
+    formula: Term
+    derive: Plan
+    variables: tuple[Var, ...] = ()
+    premises: tuple[Term, ...] = ()
+    cost: float = 1
+    role: Literal["hypothesis", "cited", "law", "structure", "single"] = "hypothesis"
+
+    @cached_property
+    def theorem(self) -> Theorem:
+        return arith(self.formula, self.derive())
+
+    @cached_property
+    def _closed(self) -> Theorem:
+        theorem = self.theorem
+        for premise in reversed(self.premises):
+            theorem = discharge(theorem, premise)
+        return for_all(self.variables, theorem)
+
+    def at(self, values: Values, premises: Sequence[Theorem] | None = None) -> Theorem:
+        """An instance, from theorems of its premises or else assuming them."""
+        if not self.variables and not self.premises:
+            return self.theorem
+        if premises is None:
+            premises = [assume(substitute(premise, values)) for premise in self.premises]
+        return use(self._closed, *(values.get(x, x) for x in self.variables), *premises)
+
+    def instance(self, values: Values, variables: tuple[Var, ...] = ()) -> Fact:
+        premises = tuple(substitute(premise, values) for premise in self.premises)
+        formula = substitute(self.formula, values)
+        return Fact(formula, lambda: self.at(values), variables, premises, self.cost, self.role)
+
+    def hence(self, formula: Term, *others: Fact, cost: float = 0) -> Fact:
+        """A consequence of this fact and others by linear arithmetic."""
+        everything = (self, *others)
+        return replace(
+            self,
+            formula=formula,
+            derive=lambda: arith(formula, *(fact.theorem for fact in everything)),
+            premises=tuple(dict.fromkeys(premise for fact in everything for premise in fact.premises)),
+            cost=self.cost + cost,
+        )
+
+    def then(self, implication: Fact, cost: float = 0) -> Fact:
+        """The conclusion of a fact whose first premise this one states."""
+        first, *others = implication.premises
+
+        def derive() -> Theorem:
+            return use(discharge(implication.theorem, first), self.theorem)
+
+        premises = tuple(dict.fromkeys([*self.premises, *others]))
+        return replace(
+            self, formula=implication.formula, derive=derive, premises=premises, cost=self.cost + cost
+        )
+
+    def given(self) -> Fact:
+        """The same fact, with the hypotheses of its formula among its premises."""
+        if not (isinstance(self.formula, App) and self.formula.head is IMPLIES):
+            return self
+        hypothesis, conclusion = self.formula.args
+        parts = [part for part in operands(AND, hypothesis) if part is not TRUE]
+
+        def derive() -> Theorem:
+            return detach(self.theorem, arith(hypothesis, *map(assume, parts)))
+
+        premises = tuple(dict.fromkeys([*self.premises, *parts]))
+        return replace(self, formula=conclusion, derive=derive, premises=premises).given()
+
+
+def assumed(formula: Term, cost: float = 1) -> Fact:
+    return Fact(formula, lambda: assume(formula), cost=cost)
+
+
+def law(result: Result, *values: Operand, sorts: tuple[Sort | tuple[Sort, ...], ...] = ()) -> Fact:
+    """A result at the given values of its variables. It is not proved unless the fact is used."""
+    variables, statement = result.statement(*sorts)
+    formula = substitute(statement, dict(zip(variables, map(term, values), strict=True)))
+    return Fact(formula, lambda: use(result(*sorts), *values), role="law").given()
+
+
+def clauses(fact: Fact) -> Iterator[Fact]:
+    """The fact, and all that follows from it by taking its formula apart."""
+    yield fact
+    formula = fact.formula
+    if relation(formula) is not None:
+        return
+    if (body := opened(formula)) is not None:
+        yield from clauses(fact.hence(body))
+    match formula:
+        case App(Primitive("and"), _):
+            for part in operands(AND, formula):
+                yield from clauses(fact.hence(part))
+        case App(Primitive("forall", over), (p,)):
+            x = hole(over, fact.variables)
+            inner = replace(fact, formula=p(x), derive=lambda: specialise(fact.theorem, x))
+            yield from clauses(replace(inner, variables=(*fact.variables, x)))
+            if (of_members := _of_members(fact, p, x)) is not None:
+                yield from clauses(of_members)
+        case App(Primitive("implies"), _):
+            yield from clauses(fact.given())
+        case App(Primitive("or"), _):
+            parts = operands(OR, formula)
+            for part in parts:
+                others = [assumed(negation(other)) for other in parts if other is not part]
+                yield from clauses(fact.hence(part, *others, cost=1))
+        case App(Primitive("not"), (inner,)):
+            if (pushed := denial(inner)) is not None:
+                yield from clauses(fact.hence(pushed))
+            elif (witnessed := _witnessed(fact, inner)) is not None:
+                yield from clauses(witnessed)
+
+
+def _of_members(fact: Fact, p: Term, k: Var) -> Fact | None:
+    """From p(F[k]) for every k, p(f) for every f in F."""
+    if not k.sort.name.startswith("#"):
+        return None
+    classes = [F for F in p.free if F.sort.axes[:1] == (k.sort,) and F.sort.axes[1:] and not is_symbol(F)]
+    if len(classes) != 1:
+        return None
+    [F] = classes
+    f = hole(F(k).sort, fact.variables)
+    if k in (body := replaced(p(k), F(k), f)).free:
+        return None
+    rule = law(automation.of_member, abstract([f], body), F, f, sorts=(k.sort, f.sort.axes))
+    return replace(fact.then(rule), variables=(*fact.variables, f))
+
+
+def denial(formula: Term) -> Term | None:
+    """The negation of a formula, with `not` moved one level in."""
+    match formula:
+        case App(Primitive("not"), (a,)):
+            return a
+        case App(Primitive("or"), (a, b)):
+            return negation(a) & negation(b)
+        case App(Primitive("and"), (a, b)):
+            return negation(a) | negation(b)
+        case App(Primitive("implies"), (a, b)):
+            return a & negation(b)
+    body = opened(formula)
+    return None if body is None else ~body
+
+
+def _witnessed(fact: Fact, denied: Term) -> Fact | None:
+    match denied:
+        case App(Primitive("forall", over), (p,)) if over.is_finite:
+            return fact.then(law(automation.counterexample, p, sorts=(over,)))
+    return None
+
+
+def is_trivial(formula: Term) -> bool | None:
+    """The truth of a formula without quantifiers, if its normal form shows it."""
+    if is_quantified(formula):
+        return None
+    match reduced := normal(formula):
+        case App(Primitive("nat"), (Num(value),)) if value.denominator != 1 or value < 0:
+            return False
+    return True if reduced is TRUE else False if reduced is FALSE else None

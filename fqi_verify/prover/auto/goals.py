@@ -1,0 +1,280 @@
+"""Taking a formula apart, and trying ever harder on each comparison that is left.
+
+Effort comes in levels. Level 0 is a glance, for signs and side conditions. Each higher level has a longer
+search, more of the library, and the strategies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from fqi_verify.kernel import (
+    AND,
+    FALSE,
+    NAT,
+    OR,
+    REAL,
+    Sort,
+    conjunction,
+    App,
+    Defined,
+    Num,
+    Primitive,
+    Term,
+    Theorem,
+    arith,
+    assume,
+    bind,
+    detach,
+    discharge,
+    generalise,
+    normal,
+    operands,
+    polynomial,
+    specialise,
+)
+from fqi_verify.prover.auto import strategies
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact, Plan, denial, is_quantified, is_trivial, negation, relation
+from fqi_verify.prover.auto.instances import Citation, Instances
+from fqi_verify.prover.auto.nonlinear import by_congruence, by_products
+from fqi_verify.prover.auto.products import LENGTHS, guard, movable
+from fqi_verify.prover.auto.saturation import Search, elements
+from fqi_verify.prover.auto.solver import Solver
+from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
+from fqi_verify.prover.auto.words import opened
+from fqi_verify.prover.tactics import use
+from fqi_verify.prover.theory import automation
+
+STEPS = (12, 90, 350, 1200)  # the needs that one search may meet, by level
+TOP_LEVEL = len(STEPS) - 1
+MAX_NESTING = 7  # of side conditions
+MAX_STRATEGIES = 3  # applied one inside another
+
+STRATEGIES: Sequence[Strategy] = (
+    strategies.both_ways,
+    strategies.by_induction,
+    strategies.maximum_principle,
+    strategies.by_squares,
+    strategies.under_mean,
+    strategies.under_sum,
+)
+_ONCE = (strategies.by_induction, strategies.maximum_principle, strategies.both_ways)
+
+Trail = tuple[Strategy, ...]  # the strategies that led to a goal
+
+
+class Exhausted(Exception):
+    """The work that was allowed is done."""
+
+
+class Engine:
+    """The prover of one claim. Work is counted in steps of search, so a busy machine changes nothing."""
+
+    def __init__(self, citations: Sequence[Citation]) -> None:
+        self.solver = Solver()
+        self.instances = Instances(citations, self)
+        self.allowance = 0.0
+        self.left: Term | None = None  # the part of the latest goal that is open
+        self._nesting = 0
+
+    def spend(self, work: float) -> None:
+        self.allowance -= work
+        if self.allowance < 0:
+            raise Exhausted
+
+    def attempt(self, goal: Term, context: Context, allowance: float) -> Plan | None:
+        self.allowance, self.left, self._nesting = allowance, goal, 0
+        try:
+            return self.prove(goal, context, TOP_LEVEL)
+        except Exhausted:
+            return None
+
+    def establish(self, premise: Term, context: Context, level: int) -> Plan | None:
+        """Prove a side condition, for all values of the indices in it."""
+        if (plan := context.proved.get(premise)) is not None:
+            return plan
+        if self._nesting >= MAX_NESTING or context.memo.get(("failed", premise, ()), -1) >= level:
+            return None
+        closed, indices = premise, movable(premise)
+        for x in reversed(indices):
+            closed = bind("forall", [x], guard(x) >> closed if x in LENGTHS else closed)
+        self._nesting += 1
+        try:
+            general = self.prove(closed, context, level)
+        finally:
+            self._nesting -= 1
+        if not indices:
+            return general
+        if general is None:
+            context.memo["failed", premise, ()] = level
+            return None
+
+        @cache
+        def particular() -> Theorem:
+            theorem = general()
+            for x in indices:
+                theorem = specialise(theorem, x)
+                theorem = detach(theorem, assume(guard(x))) if x in LENGTHS else theorem
+            return theorem
+
+        context.proved[premise] = particular
+        return particular
+
+    def prove(self, goal: Term, context: Context, level: int, trail: Trail = ()) -> Plan | None:
+        """A plan for a theorem whose conclusion is exactly the goal."""
+        if (plan := context.proved.get(goal)) is not None:
+            return plan
+        key = ("failed", goal, trail)
+        if (before := context.memo.get(key, -1)) >= level:
+            return None
+        context.memo[key] = TOP_LEVEL  # so that no goal waits on itself
+        try:
+            found = self._prove(goal, context, level, trail)
+        except Exhausted:
+            context.memo[key] = before
+            raise
+        context.memo[key] = level
+        if found is None:
+            return None
+        context.proved[goal] = cache(lambda: arith(goal, found()))
+        return context.proved[goal]
+
+    def _prove(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
+        self.spend(0.1)
+        if is_trivial(goal):
+            return lambda: arith(goal)
+        if (fact := context.known.get(normal(goal))) is not None:
+            return lambda: fact.theorem
+
+        def prove(subgoal: Term, inner: Context = context) -> Plan | None:
+            return self.prove(subgoal, inner, level, trail)
+
+        match goal:
+            case App(Primitive("and"), _):
+                return self._each(goal, context, prove)
+            case App(Primitive("implies"), (hypothesis, conclusion)):
+                plan = prove(conclusion, context.assuming(hypothesis))
+                return plan and (lambda: discharge(plan(), hypothesis))
+            case App(Primitive("forall", over), (p,)):
+                x = eigenvariable(over, goal, context)
+                each = prove(p(x))
+                return each and (lambda: generalise(each(), x))
+        if not self._nesting and not trail:
+            self.left = goal
+        match goal:
+            case App(Primitive("nat"), (n,)):
+                return self.instances.backward(goal, context, level) or self._natural(n, context, level)
+            case App(Defined(), _):
+                return self._predicate(goal, context, level, prove)
+        if is_quantified(goal):
+            return self._mixed(goal, context, level, prove)
+        return self._comparison(goal, context, level, trail)
+
+    def _each(self, goal: Term, context: Context, prove: Callable[[Term, Context], Plan | None]) -> Plan | None:
+        plans = []
+        for part in operands(AND, goal):
+            if (plan := prove(part, context)) is None:
+                return None
+            plans.append(plan)
+        return lambda: arith(goal, *(plan() for plan in plans))
+
+    def _natural(self, n: Term, context: Context, level: int) -> Plan | None:
+        """A sum of whole multiples of naturals is natural if it is not negative."""
+        p = polynomial(n)
+        if any(c.denominator != 1 for c in p.values()):
+            return None
+        atoms = sorted({atom for m in p for atom in m}, key=hash)
+        if atoms == [normal(n)]:
+            return None
+        if isinstance(normal(n), Num):
+            return None if is_trivial(NAT(n)) is False else lambda: arith(NAT(n))
+        plans = []
+        for condition in (*map(NAT, atoms), n >= 0):
+            if (plan := self.establish(condition, context, min(level, 1))) is None:
+                return None
+            plans.append(plan)
+        return lambda: arith(NAT(n), *(plan() for plan in plans))
+
+    def _predicate(self, goal: App, context: Context, level: int, prove: Callable[[Term], Plan | None]) -> Plan | None:
+        body = opened(goal)
+        assert body is not None
+        if (plan := self.instances.backward(goal, context, 0)) is not None:
+            return plan
+        if level and (plan := self.instances.backward(goal, context, 1)) is not None:
+            return plan
+        return prove(body) or (self.instances.backward(goal, context, level) if level > 1 else None)
+
+    def _mixed(self, goal: Term, context: Context, level: int, prove: Callable[..., Plan | None]) -> Plan | None:
+        """A disjunction or a negation with a quantifier in it."""
+        if level and (plan := self._stated(goal, self.instances.enriched(goal, context, 1), level)) is not None:
+            return plan
+        match goal:
+            case App(Primitive("or"), _):
+                parts = operands(OR, goal)
+                for part in sorted(parts, key=lambda part: not is_quantified(part)):
+                    others = [negation(other) for other in parts if other is not part]
+                    if (plan := prove(conjunction(others) >> part)) is not None:
+                        return plan
+                return None
+            case App(_, (inner,)) if (pushed := denial(inner)) is not None:
+                return prove(pushed)
+            case App(_, (App(Primitive("forall", over), (p,)) as everywhere,)):
+                for x in self._witnesses(goal, over, context):
+                    if (plan := self.prove(negation(p(x)), context, min(level, 1))) is not None:
+                        return lambda: arith(goal, discharge(specialise(assume(everywhere), x), everywhere), plan())
+                return prove(everywhere >> FALSE)
+        return None
+
+    def _stated(self, goal: Term, context: Context, level: int) -> Plan | None:
+        """A goal that is, up to its premises, one of the facts."""
+        for fact in context.clauses:
+            if not fact.variables and fact.formula.free == goal.free and normal(fact.formula) is normal(goal):
+                plans = [self.establish(premise, context, level) for premise in fact.premises]
+                if all(plans):
+                    return lambda fact=fact, plans=plans: fact.at({}, [plan() for plan in plans])  # type: ignore[misc]
+        return None
+
+    def _witnesses(self, goal: Term, over: Sort, context: Context) -> list[Term]:
+        if over == REAL:
+            return [Num(0), *context.naturals][:4]
+        formulas = [goal, *(fact.formula for fact in reversed(context.clauses))]
+        return list(dict.fromkeys(x for formula in formulas for x in elements(formula) if x.sort == over))[:4]
+
+    def _comparison(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
+        context = context.about(goal)
+        if (plan := self._search(goal, context, 0)) is not None:
+            return plan
+        for stage in range(1, level + 1):
+            key = ("stage", goal, trail, stage)
+            if key not in context.memo:
+                if (plan := next(filter(None, self._stage(goal, context, stage, trail)), None)) is not None:
+                    return plan
+                context.memo[key] = None
+        return None
+
+    def _stage(self, goal: Term, context: Context, level: int, trail: Trail) -> Iterator[Plan | None]:
+        rich = self.instances.enriched(goal, context, level)
+        yield self._search(goal, rich, level)
+        if level == 1:
+            yield by_congruence(goal, rich, self)
+        yield by_products(goal, rich, level, self)
+        said = relation(goal)
+        for strategy in STRATEGIES if said is not None and len(trail) < MAX_STRATEGIES else ():
+            if strategy not in trail or strategy not in _ONCE:
+                assert said is not None
+                yield strategy(goal, said, context, self._reducer(level, (*trail, strategy)))
+
+    def _reducer(self, level: int, trail: Trail) -> strategies.Reducer:
+        def prove(goal: Term, context: Context, *, briefly: bool = False) -> Plan | None:
+            return self.prove(goal, context, 0 if briefly else level, trail)
+
+        return prove
+
+    def _search(self, goal: Term, context: Context, level: int) -> Plan | None:
+        if (key := ("search", goal)) not in context.memo:
+            self.spend(1)
+            context.memo[key] = Search(goal, context, self)
+        search: Search = context.memo[key]
+        return search.run(STEPS[level], max(level - 1, 0))

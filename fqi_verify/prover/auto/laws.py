@@ -1,0 +1,209 @@
+"""What is known of each atom from its form alone: a maximum, a root, a power, a value function."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from fqi_verify.kernel import (
+    MUL,
+    NAT,
+    REAL,
+    App,
+    Num,
+    Primitive,
+    Term,
+    Var,
+    abstract,
+    argmax,
+    joined,
+    normal,
+    polynomial,
+)
+from fqi_verify.language import symbols
+from fqi_verify.prover.auto.facts import Fact, clauses, law, relation
+from fqi_verify.prover.auto.products import LENGTHS, Product, expand, hole, movable, moved, summed
+from fqi_verify.prover.tactics import characterised, use
+from fqi_verify.prover.theory import automation, ranges, reals, sums
+
+_FIXED_POINTS = (symbols.Q_STAR, symbols.VALUE, symbols.VALUE_FROM, symbols.OCCUPANCY)
+
+
+def _general(t: Term) -> Term:
+    """`t` with the first holes in place of its indices and holes, so that it has one set of laws."""
+    renaming: dict[Var, Var] = {}
+    for x in movable(t):
+        renaming[x] = hole(x.sort, renaming.values())
+    return moved(t, renaming)
+
+
+@cache
+def subject(atom: Term) -> Term | None:
+    """The term whose laws cover an atom, if it has any."""
+    match atom:
+        case App(Var() as head, arguments) if head in _FIXED_POINTS:
+            return _general(normal(head(*arguments[:4] if head is not symbols.Q_STAR else arguments[:3])))
+        case App(Var("@peak"), _):
+            return _general(atom)
+        case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "power"), _):
+            return _general(atom)
+    return None
+
+
+@cache
+def laws(t: Term) -> tuple[Fact, ...]:
+    """The laws of a subject, as clauses."""
+    return _as_clauses(_laws(t))
+
+
+def _as_clauses(facts: Iterator[Fact]) -> tuple[Fact, ...]:
+    def over_holes(fact: Fact) -> Fact:
+        return replace(fact, variables=movable(joined(Primitive("and"), [fact.formula, *fact.premises], fact.formula)))
+
+    return tuple(clause for fact in facts for clause in clauses(over_holes(fact)))
+
+
+def _laws(t: Term) -> Iterator[Fact]:
+    match t:
+        case App(Var() as symbol, arguments):
+            yield replace(_characterised(symbol, arguments), cost=1.5)
+        case App(Primitive("max"), _):
+            yield from _maximum(t)
+        case App(Primitive("abs"), (x,)):
+            yield law(automation.abs_above, x)
+            if movable(x):
+                yield replace(law(automation.abs_of_signed, x), cost=3)
+        case App(Primitive("sqrt"), (x,)):
+            yield from (law(result, x) for result in (reals.sqrt_nonnegative, reals.sqrt_squared))
+            yield replace(law(reals.sqrt_positive, x), cost=2)
+        case App(Primitive("inverse"), (x,)):
+            yield from (law(result, x) for result in (reals.inverse_cancels, reals.inverse_positive))
+            yield from (law(result, x) for result in (reals.inverse_nonnegative, automation.inverse_negative))
+            if movable(x):
+                yield replace(law(automation.quotient_by_itself, x), cost=2)
+        case App(Primitive("ite"), (condition, _, _)):
+            yield law(automation.indicator_values, condition)
+            if (test := relation(condition)) is not None:
+                yield law(automation.indicator_of_sign if test.kind == ">=" else automation.indicator_of_zero, test.gap)
+        case App(Primitive("exp"), (x,)):
+            yield law(automation.exponential_is_positive, x)
+        case App(Primitive("power"), (x, n)):
+            results = [ranges.power_nonnegative, ranges.power_positive, ranges.power_at_most_one]
+            yield from (law(result, x, n) for result in [*results, automation.power_at_least_one])
+
+
+def _characterised(symbol: Var, arguments: tuple[Term, ...]) -> Fact:
+    formula = symbols.fact(symbol)
+    for argument in arguments:
+        assert isinstance(formula, App)
+        formula = formula.args[0](argument)
+    return Fact(formula, lambda: use(characterised(symbol), *arguments), role="structure")
+
+
+def _maximum(top: Term) -> Iterator[Fact]:
+    """A maximum bounds each value and is one of them. Nested maxima are passed in one step."""
+    assert isinstance(top, App)
+    [f] = top.args
+    over = f.sort.parts[0]
+    taken = list(movable(top))
+    for x in (hole(over, taken), argmax(f)):
+        both = law(automation.maximum_is_attained, f, x, sorts=(over,))
+        assert isinstance(both.formula, App)
+        fact = replace(both.hence(both.formula.args[not isinstance(x, Var)]), role="structure")
+        inner = normal(f(x))
+        if isinstance(inner, App) and isinstance(inner.head, Primitive) and inner.head.name == "max":
+            deeper = list(_maximum(inner))[not isinstance(x, Var)]
+            assert isinstance(deeper.formula, App)
+            fact = fact.hence(deeper.formula.head(deeper.formula.args[0], top), deeper)
+        yield fact
+
+
+def _offset(n: Term) -> int:
+    constant = polynomial(n).get((), 0)
+    return int(constant) if constant.denominator == 1 else 0
+
+
+def _predecessors(n: Term) -> list[Term]:
+    """The m for which a law that links m to m + 1 brings n nearer to having no constant term."""
+    return [n - 1] if _offset(n) > 0 else [n] if _offset(n) < 0 else []
+
+
+@cache
+def unfoldings(p: Product) -> tuple[Fact, ...]:
+    """The laws that depend on a whole product, or on the very number at which an atom is taken."""
+    return tuple(fact for t in _unfoldable(p) for fact in _unfoldings(t))
+
+
+def _unfoldable(p: Product) -> Iterator[Term]:
+    for atom in p.atoms:
+        match atom:
+            case App(Primitive("power" | "range_sum"), _):
+                yield _general(atom)
+            case App(Var("@recurse") as symbol, arguments):
+                yield _general(normal(symbol(*arguments[:3])))
+    for x in p.indices:
+        factors = [atom for atom in p.atoms if x in atom.free]
+        if x in LENGTHS or any(_selects(atom, x) is not None for atom in factors):
+            yield _general(normal(summed([x], joined(MUL, factors, Num(1)))))
+
+
+def _selects(atom: Term, x: Var) -> Term | None:
+    """The element `at`, if the atom is the indicator of x == at."""
+    match atom:
+        case App(Primitive("ite"), (App(Primitive("eq"), (a, b)), _, _)) if x.sort != REAL:
+            at = b if a is x else a if b is x else x
+            return None if x in at.free else at
+    return None
+
+
+@cache
+def _unfoldings(t: Term) -> tuple[Fact, ...]:
+    return _as_clauses(replace(fact, cost=fact.cost / 2) for fact in _steps(t))
+
+
+def _steps(t: Term) -> Iterator[Fact]:
+    match t:
+        case App(Primitive("power"), (x, n)):
+            yield from (law(ranges.power_successor, x, m) for m in _predecessors(n))
+        case App(Primitive("range_sum"), (n, f)):
+            for m in _predecessors(n):
+                yield law(ranges.range_sum_successor, f, m)
+                yield replace(law(ranges.range_sum_first, f, m), cost=3)
+            if isinstance(n, Num) and n.value <= 0:
+                yield law(ranges.range_sum_empty, f, n)
+            if f(0) is Num(1) and f(1) is Num(1):
+                yield law(ranges.range_sum_constant, 1, n)
+        case App(Var() as symbol, (first, following, n)):
+            equations = [c for c in clauses(_characterised(symbol, (first, following))) if len(c.variables) < 2]
+            if n is Num(0):
+                yield equations[1]
+            step = next(c for c in equations if c.premises and c.premises[0] is NAT(c.variables[0]))
+            yield from (step.instance({step.variables[0]: m}) for m in _predecessors(n))
+        case App(Primitive("sum", over), (f,)):
+            x = hole(over, movable(t))
+            atoms = list(next(iter(polynomial(f(x)))))
+            for n, atom in enumerate(atoms):
+                if (at := _selects(atom, x)) is not None:
+                    rest = abstract([x], joined(MUL, atoms[:n] + atoms[n + 1 :], Num(1)))
+                    yield law(automation.single_term, rest, at, sorts=(over,))
+
+
+@cache
+def single_terms(p: Product) -> tuple[Fact, ...]:
+    """A sum of non-negative terms is at least each of them."""
+    if not p.indices or any(x in LENGTHS for x in p.indices):
+        return ()
+    inner = [atom for atom in p.atoms if not atom.free.isdisjoint(p.indices)]
+    f = abstract(p.indices, joined(MUL, inner, Num(1)))
+    at: list[Var] = []
+    for x in p.indices:
+        at.append(hole(x.sort, [*movable(f), *at]))
+    fact = law(sums.term_le_sum, f, *at, sorts=(f.sort.axes,))
+    return _as_clauses(iter([replace(fact, cost=2.5 if inner else 1, role="single" if inner else "law")]))
+
+
+@cache
+def square_law(base: Term) -> tuple[Fact, ...]:
+    """The square of a sum is not negative, which its expansion does not show."""
+    if len(expand(base := _general(normal(base)))) < 2:
+        return ()
+    return _as_clauses(iter([law(reals.square_nonnegative, base)]))

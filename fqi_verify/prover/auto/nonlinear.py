@@ -1,0 +1,142 @@
+"""Two short cuts that hand a goal and a few facts straight to the kernel's solver."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from fqi_verify.kernel import App, Term, Theorem, Var, arith, polynomial, substitute
+from fqi_verify.kernel.solver import RESOURCE_LIMIT
+from fqi_verify.prover.auto.context import Context, comparisons, lookup
+from fqi_verify.prover.auto.division import divide
+from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial
+from fqi_verify.prover.auto.products import Values, expand, movable
+from fqi_verify.prover.auto.saturation import Host
+
+MAX_ATOMS = (0, 8, 11, 13)  # by level
+MAX_DEGREE = 8
+MAX_FACTS = 40
+NONLINEAR_LIMIT = (0, 60_000, 250_000, 600_000)
+LINEAR_LIMIT = 200_000
+
+Instance = tuple[Fact, Values]
+
+
+@cache
+def atoms_of(formula: Term) -> tuple[Term, ...]:
+    monomials = (m for gap in comparisons(formula) for m in sorted(polynomial(gap), key=hash))
+    return tuple(dict.fromkeys(atom for m in monomials for atom in m))
+
+
+@cache
+def _degree(formula: Term) -> int:
+    return max((len(m) for gap in comparisons(formula) for m in polynomial(gap)), default=0)
+
+
+def _mentioning(atom: Term, context: Context) -> Iterator[Instance]:
+    """The instances of facts, neither multiplied nor summed, that mention an atom."""
+    for p in expand(atom):
+        for trigger in lookup(context.triggers, p):
+            if trigger.fact.variables:
+                for values, rest, indices in divide(p, trigger.product):
+                    if not rest and not indices and not movable(substitute(trigger.fact.formula, values)):
+                        yield trigger.fact, values
+
+
+def _ground(context: Context) -> list[Instance]:
+    facts = dict.fromkeys(t.fact for filed in context.triggers.values() for t in filed if not t.fact.variables)
+    return [(fact, {}) for fact in facts]
+
+
+def by_products(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
+    """Nonlinear arithmetic on the atoms of the goal and their nearest neighbours."""
+    atoms = dict.fromkeys(atoms_of(goal))
+    if len(atoms) > MAX_ATOMS[level] or _degree(goal) > MAX_DEGREE:
+        return None
+    pool = {fact.formula: (fact, values) for fact, values in sorted(_ground(context), key=lambda i: -i[0].cost)}
+    visited: set[Term] = set()
+    chosen: dict[Term, tuple[Instance, list[Plan]]] = {}
+    tried = 0
+    for _ in range(4):
+        for atom in [atom for atom in atoms if atom not in visited]:
+            visited.add(atom)
+            for fact, values in _mentioning(atom, context):
+                pool.setdefault(substitute(fact.formula, values), (fact, values))
+        near = [f for f in pool if not atoms.keys().isdisjoint(atoms_of(f)) and _degree(f) <= MAX_DEGREE]
+        for formula in [f for f in near if atoms.keys() >= set(atoms_of(f))]:
+            _admit(formula, pool.pop(formula), chosen, context, level, host)
+        if len(chosen) > tried or not tried:
+            tried = len(chosen)
+            if any(_degree(formula) > 1 for formula in (goal, *chosen)):
+                if (plan := _ask(goal, chosen, NONLINEAR_LIMIT[level], host, nonlinear=True)) is not None:
+                    return plan
+        before = len(atoms)
+        for formula in sorted((f for f in near if f in pool), key=lambda f: _distance(f, pool[f][0], atoms)):
+            if pool[formula][0].role != "structure" and len({*atoms, *atoms_of(formula)}) <= MAX_ATOMS[level]:
+                if _admit(formula, pool.pop(formula), chosen, context, level, host):
+                    atoms.update(dict.fromkeys(atoms_of(formula)))
+        if len(atoms) == before:
+            break
+    return None
+
+
+def _distance(formula: Term, fact: Fact, atoms: dict[Term, None]) -> float:
+    mine = atoms_of(formula)
+    return fact.cost + sum(1 if atom not in atoms else -0.5 for atom in mine)
+
+
+def _admit(
+    formula: Term,
+    instance: Instance,
+    chosen: dict[Term, tuple[Instance, list[Plan]]],
+    context: Context,
+    level: int,
+    host: Host,
+) -> bool:
+    fact, values = instance
+    if len(chosen) >= MAX_FACTS or is_trivial(formula):
+        return False
+    plans = []
+    for premise in fact.premises:
+        if (plan := host.establish(substitute(premise, values), context, 0)) is None:
+            return False
+        plans.append(plan)
+    chosen[formula] = instance, plans
+    return True
+
+
+def _ask(
+    goal: Term, chosen: dict[Term, tuple[Instance, list[Plan]]], limit: int, host: Host, *, nonlinear: bool
+) -> Plan | None:
+    before = host.solver.spent
+    core = host.solver.kernel_core([*chosen, ~goal], limit, nonlinear=nonlinear)
+    host.spend(6 + len(chosen) / 2 + (host.solver.spent - before) / 1500)
+    if core is None:
+        return None
+    used = [entry for n, entry in enumerate(chosen.values()) if n in core]
+
+    @cache
+    def plan() -> Theorem:
+        theorems = [fact.at(values, [premise() for premise in plans]) for (fact, values), plans in used]
+        return arith(goal, *theorems, nonlinear=nonlinear, limit=max(RESOURCE_LIMIT, 4 * limit))
+
+    return plan
+
+
+def by_congruence(goal: Term, context: Context, host: Host) -> Plan | None:
+    """Linear arithmetic on the facts without variables, with the kernel's laws of equality and of naturals."""
+    facts = [fact for fact in context.known.values() if not is_quantified(fact.formula) and not movable(fact.formula)]
+    if not _has_arguments([goal, *(fact.formula for fact in facts)], context):
+        return None
+    return _ask(goal, {fact.formula: ((fact, {}), []) for fact in facts}, LINEAR_LIMIT, host, nonlinear=False)
+
+
+def _has_arguments(formulas: Sequence[Term], context: Context) -> bool:
+    """Whether a formula relates things that others may have as arguments."""
+    for formula in formulas:
+        atoms = atoms_of(formula)
+        if not atoms and not (isinstance(formula, App) and formula.args[0] in context.naturals):
+            return True
+        if atoms and all(isinstance(atom, Var) and atom.name not in ("gamma", "Rmax") for atom in atoms):
+            return True
+    return False

@@ -1,0 +1,218 @@
+"""Ways to reduce one comparison to others."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Protocol
+
+from fqi_verify.kernel import (
+    ADD,
+    MUL,
+    NAT,
+    REAL,
+    Num,
+    Sort,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    arith,
+    assume,
+    axiom,
+    bind,
+    detach,
+    discharge,
+    generalise,
+    joined,
+    normal,
+    polynomial,
+    substitute,
+)
+from fqi_verify.language.definitions import all_below, is_distribution
+from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact, Plan, Relation, compare, law, relation
+from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, summed
+from fqi_verify.prover.auto.variants import applications, sides
+from fqi_verify.prover.tactics import for_all, use
+from fqi_verify.prover.theory import automation, ranges, sums
+
+
+class Reducer(Protocol):
+    """Proves a subgoal with the effort that is left to a strategy."""
+
+    def __call__(self, goal: Term, context: Context, *, briefly: bool = False) -> Plan | None: ...
+
+
+Strategy = Callable[[Term, Relation, Context, Reducer], Plan | None]
+
+
+def eigenvariable(sort: Sort, goal: Term, context: Context) -> Var:
+    names = {x.name for x in (*goal.free, *context.mentioned)}
+    return next(Var(f"~{n}", sort) for n in range(len(names) + 1) if f"~{n}" not in names)
+
+
+def arbitrary(goal: Term, context: Context) -> list[Var]:
+    """The elements in a goal of which nothing is assumed, so that it may be proved for all of them."""
+    return sorted((x for x in goal.free - context.fixed if x.sort.is_finite), key=digest)
+
+
+def by_rule(fact: Fact, context: Context, prove: Reducer) -> Plan | None:
+    """Prove the premises of a fact, the last and plainest first."""
+    plans: list[Plan] = []
+    for premise in reversed(fact.premises):
+        if (plan := prove(premise, context)) is None:
+            return None
+        plans.insert(0, plan)
+    return lambda: fact.at({}, [plan() for plan in plans])
+
+
+def both_ways(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """An equation is two inequalities, and a disequation either of two strict ones."""
+    if said.kind == "==":
+        first = prove(said.gap >= 0, context)
+        second = first and prove(said.gap <= 0, context)
+        return first and second and (lambda: arith(goal, first(), second()))
+    if said.kind == "!=":
+        strict = prove(said.gap > 0, context) or prove(said.gap < 0, context)
+        return strict and (lambda: arith(goal, strict()))
+    return None
+
+
+def maximum_principle(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """What is to hold at every point need only be shown where it comes nearest to failing."""
+    at = arbitrary(goal, context)
+    if not at or said.kind not in (">=", ">") or not _has_fixed_point(goal, context):
+        return None
+    gap = abstract(at, said.gap)
+    axes = gap.sort.axes
+    general = [eigenvariable(x.sort, goal, context) for x in at]
+    general = [Var(f"{x.name}_{n}", x.sort) for n, x in enumerate(general)]
+    least = bind("forall", general, said.gap <= gap(*general))
+    if (plan := prove(goal, context.assuming(least))) is None:
+        return None
+
+    def conclude() -> Theorem:
+        rule = for_all(at, discharge(arith(compare(said.kind, said.gap), plan()), least))
+        result = automation.nonnegative_at_least if said.kind == ">=" else automation.positive_at_least
+        return use(result(axes), gap, rule, *at)
+
+    return conclude
+
+
+def _has_fixed_point(goal: Term, context: Context) -> bool:
+    """Whether the goal has a symbol, or a function that a hypothesis mentions."""
+    return any(x.sort.parts and (is_symbol(x) or x in context.fixed) for x in goal.free)
+
+
+def by_squares(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """To bound roots, compare squares."""
+    if said.kind not in (">=", ">") or not applications(polynomial(said.gap), "sqrt"):
+        return None
+    low, high = sides(said.gap)
+    if low is Num(0) or len(polynomial(low)) + len(polynomial(high)) > 6:
+        return None
+    result = automation.le_by_squares if said.kind == ">=" else automation.lt_by_squares
+    fact = law(result, low, high)
+    if prove(high >= 0, context, briefly=True) is None:
+        return None
+    return by_rule(fact, context, prove)
+
+
+def _weights(p: Product) -> Iterator[tuple[Term, Term]]:
+    """(w, g) such that the product is the sum of w * g, for each atom w that has all of its own indices."""
+    for n, atom in enumerate(p.atoms):
+        own = [x for x in getattr(atom, "args", ()) if x in p.indices and x not in LENGTHS]
+        if own and len(set(own)) == len(own) == len(atom.free.intersection(p.indices)):
+            rest = joined(MUL, p.atoms[:n] + p.atoms[n + 1 :], Num(1))
+            yield abstract(own, atom), abstract(own, summed([x for x in p.indices if x not in own], rest))
+
+
+def under_mean(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """A comparison of means holds if it holds at each point."""
+    products = expand(said.gap)
+    weighted = {p: dict(_weights(p)) for p in products}
+    counts = Counter(w for options in weighted.values() for w in options)
+    for w, _ in counts.most_common(2):
+        if said.kind == "!=" or prove(is_distribution(w), context, briefly=True) is None:
+            continue
+        at = [Var(f"~point{n}", sort) for n, sort in enumerate(w.sort.axes)]
+        inside = [c * weighted[p][w](*at) for p, c in products.items() if w in weighted[p]]
+        outside = [c * p.term for p, c in products.items() if w not in weighted[p]]
+        g, c = abstract(at, joined(ADD, inside, Num(0))), joined(ADD, outside, Num(0))
+        result = {">=": automation.mean_nonnegative, ">": automation.mean_positive, "==": automation.mean_zero}
+        if (plan := by_rule(law(result[said.kind], w, g, c, sorts=(w.sort.axes,)), context, prove)) is not None:
+            return plan
+    return None
+
+
+def _kind(x: Var) -> tuple[Sort, Term | None]:
+    return x.sort, LENGTHS.get(x)
+
+
+def under_sum(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """A comparison of sums holds if it holds term by term."""
+    products = expand(said.gap)
+    if ONE in products or said.kind not in (">=", "=="):
+        return None
+    for sort, length in dict.fromkeys(map(_kind, next(iter(products)).indices)):
+        at = Var("~point", sort)
+        terms = []
+        for p, c in products.items():
+            options = [x for x in p.indices if _kind(x) == (sort, length)]
+            if not options:
+                break
+            x = min(options, key=lambda x: sum(getattr(a, "args", [x])[-1] is x for a in p.atoms))
+            inner = summed([y for y in p.indices if y is not x], joined(MUL, p.atoms, Num(1)))
+            terms.append(c * substitute(inner, {x: at}))
+        else:
+            f = abstract([at], joined(ADD, terms, Num(0)))
+            zero = abstract([at], Num(0))
+            if length is None:
+                result = sums.sum_monotone if said.kind == ">=" else sums.sum_congruence
+                fact = law(result, zero, f, sorts=((sort,),))
+            else:
+                result = ranges.range_sum_monotone if said.kind == ">=" else ranges.range_sum_congruence
+                fact = law(result, zero, f, length)
+            if (plan := by_rule(fact, context, prove)) is not None:
+                return plan
+    return None
+
+
+def _starts(n: Var, context: Context) -> list[Term]:
+    """Where an induction on n may start: at each lower bound that is assumed, or else at 0."""
+    found: dict[Term, None] = {}
+    for fact in context.known.values():
+        said = relation(fact.formula)
+        if said is not None and said.kind in (">=", ">") and polynomial(said.gap).get((n,)) == 1:
+            start = normal(n - said.gap + (said.kind == ">"))
+            if n not in start.free and all(x in context.naturals for x in start.free):
+                found[start] = None
+    return list(dict.fromkeys([Num(0), *found]))[:3]
+
+
+def by_induction(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Show the goal for each number up to n in turn. The hypotheses keep speaking of n itself."""
+    at = arbitrary(goal, context)
+    whole = bind("forall", at, goal)
+    inside = {x for m in polynomial(said.gap) for atom in m if not isinstance(atom, Var) for x in atom.free}
+    for n in reversed([n for n in context.naturals if isinstance(n, Var) and n in inside]):
+        for start in _starts(n, context):
+            if (plan := _induct(abstract([n], whole), n, start, context, prove)) is not None:
+                return lambda plan=plan: use(plan(), *at)  # type: ignore[misc]
+    return None
+
+
+def _induct(holds: Term, n: Term, start: Term, context: Context, prove: Reducer) -> Plan | None:
+    j = eigenvariable(REAL, holds(n), context)
+    shifted = abstract([j], holds(j if start is Num(0) else j + start))
+    steps = n if start is Num(0) else n - start
+    if (natural := prove(NAT(steps), context, briefly=True)) is None:
+        return None
+    if (base := prove(holds(start), context)) is None:
+        return None
+    if (step := prove(all_below(steps, abstract([j], shifted(j) >> shifted(j + 1))), context)) is None:
+        return None
+    return lambda: use(automation.induction_up_to(), shifted, steps, natural(), base(), step())

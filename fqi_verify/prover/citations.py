@@ -1,0 +1,109 @@
+"""The entries of `using`, as rules: results of the library, and earlier claims."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from fqi_verify.errors import InputError, suggestion
+from fqi_verify.kernel import REAL, Sort, Term, Theorem, Var, lam
+from fqi_verify.language.definitions import PAIR, QFUNCTION, VFUNCTION, A, S
+from fqi_verify.language.statement import Hint, Statement
+from fqi_verify.prover.auto import catalogue
+from fqi_verify.prover.auto.facts import Fact
+from fqi_verify.prover.auto.instances import Citation
+from fqi_verify.prover.auto.rules import Rule, Scene
+from fqi_verify.prover.library import Result, results
+
+_AMBIENT_KINDS = ("RewardBound", "Discount", "Kernel", "Reward", "Noise")
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """An earlier claim. Its theorem is None if it is not proved, and may wait behind a function."""
+
+    statement: Statement
+    theorem: Theorem | Callable[[], Theorem | None] | None
+
+
+def citation(hint: Hint, lemmas: Mapping[str, Lemma], own: Statement) -> Citation:
+    """The rules that a hint stands for. An earlier claim hides a result of the same name."""
+    if hint.name in lemmas:
+        return _of_lemma(hint, lemmas[hint.name], own)
+    if hint.name not in results():
+        advice = suggestion(hint.name, [*lemmas, *results()]) or " `fqi-verify library` lists the results."
+        raise hint.error(f"{hint.name[:60]!r} is no result of the library and no earlier claim.{advice}")
+    return _of_result(hint, results()[hint.name])
+
+
+def _of_lemma(hint: Hint, lemma: Lemma, own: Statement) -> Citation:
+    statement = lemma.statement
+    declared = sorted(statement.variables, key=lambda v: v.kind in _AMBIENT_KINDS or v.name not in statement.claim.given)
+    variables = tuple(x for variable in declared for x in variable.parts)
+    given = _arguments(hint, variables)
+    theorem = lemma.theorem() if callable(lemma.theorem) else lemma.theorem
+    if theorem is None:
+        return lambda _: []
+    fact = Fact(theorem.conclusion, lambda: theorem, variables, role="cited")
+    mine = {x for variable in own.variables for x in variable.parts}
+    defaults: dict[Var, Term] = {x: x for x in variables if x in mine}
+    if (bound := Var("Rmax")) in variables:
+        defaults[bound] = own.reward_bounds[1]
+    rule = Rule.of(hint.name, fact, defaults, given)
+    return lambda _: [rule]
+
+
+def _of_result(hint: Hint, result: Result) -> Citation:
+    values = [*hint.arguments, *(value for _, value in hint.keywords)]
+    suggested = [X for value in values for X in _axes_of(value.sort)]
+
+    @cache
+    def rule(sorts: catalogue.Sorts) -> Rule | None:
+        fact = catalogue.as_fact(result, sorts)
+        try:
+            given = _arguments(hint, fact.variables)
+        except InputError:
+            return None
+        return Rule.of(result.name, fact, catalogue.ambient_values(fact), given)
+
+    def rules(scene: Scene) -> Iterator[Rule]:
+        axes = list(dict.fromkeys([*suggested, *catalogue.axes_in(scene)]))
+        choices = catalogue.sort_choices(result, axes) if values else catalogue.fitting(result, scene, axes)
+        return filter(None, map(rule, choices))
+
+    usual = list(dict.fromkeys([*suggested, (S,), PAIR, (A,), ()]))
+    if not any(map(rule, catalogue.sort_choices(result, usual))):
+        _arguments(hint, catalogue.as_fact(result, catalogue.example_sorts(result)).variables)
+    return rules
+
+
+def _axes_of(sort: Sort) -> list[tuple[Sort, ...]]:
+    finite = tuple(axis for axis in sort.axes if axis.is_finite)
+    return [(sort,)] if sort.is_finite else [finite[n:] for n in range(len(finite))] + [finite[:1]] * bool(finite)
+
+
+def _arguments(hint: Hint, variables: Sequence[Var]) -> dict[Var, Term]:
+    by_name = {x.name: x for x in variables}
+    names = ", ".join(by_name)
+    if len(hint.arguments) > len(variables):
+        raise hint.error(f"{hint.name} has only {len(variables)} variables{names and ': '}{names}.")
+    values = dict(zip(variables, hint.arguments, strict=False))
+    for name, value in hint.keywords:
+        if name not in by_name:
+            raise hint.error(f"{hint.name} has no variable {name!r}.{suggestion(name, by_name)} It has {names}.")
+        if by_name[name] in values:
+            raise hint.error(f"the variable {name} of {hint.name} is given twice.")
+        values[by_name[name]] = value
+    return {x: _fitted(hint, x, value, names) for x, value in values.items()}
+
+
+def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
+    """A value at the sort of a variable. A number extends to any function, and a VFunction to a QFunction."""
+    if value.sort == x.sort:
+        return value
+    if value.sort == REAL and x.sort.result == REAL:
+        return lam(x.sort.axes, lambda *_: value)
+    if (value.sort, x.sort) == (VFUNCTION, QFUNCTION):
+        return lam(PAIR, lambda s, _: value(s))
+    if x.sort.parts == (REAL, value.sort):
+        return lam([REAL], lambda _: value)
+    raise hint.error(f"the value for {x.name} is of the wrong sort. The variables of {hint.name} are {names}.")

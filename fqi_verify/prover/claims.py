@@ -1,0 +1,133 @@
+"""Proving the formulas of a claim."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from fqi_verify.kernel import (
+    AND,
+    FALSE,
+    TRUE,
+    KernelError,
+    Term,
+    Theorem,
+    arith,
+    assume,
+    detach,
+    discharge,
+    operands,
+)
+from fqi_verify.language.statement import Formula, Statement
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact, assumed
+from fqi_verify.prover.auto.goals import Engine
+from fqi_verify.prover.citations import Lemma, citation
+from fqi_verify.prover.wording import written
+
+__all__ = ["Attempt", "Lemma", "Prover", "prove"]
+
+WORK = 6000  # steps of search for one formula at effort 1
+VACUITY_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A theorem that passes `Statement.is_proved_by`, or else the goal that is left.
+
+    The rest is what the proof used, through steps too: positions in `assume`, results of the library, and
+    earlier claims.
+    """
+
+    theorem: Theorem | None
+    left: str = ""
+    assumptions: frozenset[int] = frozenset()
+    results: tuple[str, ...] = ()
+    lemmas: tuple[str, ...] = ()
+
+
+def _conjuncts(formula: Term) -> list[Term]:
+    return [part for part in operands(AND, formula) if part is not TRUE]
+
+
+class Prover:
+    """Proves formulas under the hypotheses of one statement, and goes on to use each that it has proved."""
+
+    def __init__(self, statement: Statement, *, lemmas: Mapping[str, Lemma] | None = None, effort: float = 1.0) -> None:
+        self.statement, self.effort = statement, effort
+        self._lemmas = lemmas or {}
+        self._engine = Engine([citation(hint, self._lemmas, statement) for hint in statement.hints])
+        self._pending = [assumed(part) for part in _conjuncts(statement.hypotheses)]
+        self._context = Context()
+        self._context.fixed = statement.hypotheses.free
+
+    def learn(self, theorem: Theorem) -> None:
+        """Use a theorem that proves a formula of the statement."""
+        parts = [assume(part) for part in _conjuncts(self.statement.hypotheses)]
+        self._remember(detach(theorem, arith(self.statement.hypotheses, *parts)))
+
+    def _remember(self, theorem: Theorem) -> None:
+        self._pending.append(Fact(theorem.conclusion, lambda: theorem, cost=0.5))
+
+    def prove(self, formula: Formula | None, share: float = 1.0) -> Attempt:
+        """Prove a formula, or for None that the hypotheses are contradictory. `share` scales the work."""
+        goal = FALSE if formula is None else formula.holds
+        allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
+        try:
+            if self._pending:
+                self._context, self._pending = self._context.extend(self._pending), []
+            plan = self._engine.attempt(goal, self._context, allowance)
+            theorem = None if plan is None else plan()
+        except KernelError:  # a product is too large to expand, or the kernel's solver ran out of its limit
+            if DEBUG:
+                raise
+            theorem = None
+        if theorem is None:
+            return Attempt(None, written(goal if self._engine.left is None else self._engine.left, self.statement))
+        self._remember(theorem)
+        names = sorted(set(self._applied(theorem)))
+        return Attempt(
+            self._closed(theorem),
+            assumptions=self._assumptions(theorem),
+            results=tuple(name for name in names if name not in self._lemmas),
+            lemmas=tuple(name for name in names if name in self._lemmas),
+        )
+
+    def _closed(self, theorem: Theorem) -> Theorem:
+        hypotheses = self.statement.hypotheses
+        whole = assume(hypotheses)
+        for part in _conjuncts(hypotheses):
+            if part in theorem.hypotheses and part is not hypotheses:
+                theorem = detach(discharge(theorem, part), arith(part, whole))
+        return discharge(theorem, hypotheses)
+
+    def _assumptions(self, theorem: Theorem) -> frozenset[int]:
+        used = theorem.hypotheses.difference(*map(_conjuncts, self.statement.standing))
+        formulas = enumerate(self.statement.assumptions)
+        return frozenset(n for n, formula in formulas if not used.isdisjoint(_conjuncts(formula.holds)))
+
+    def _applied(self, theorem: Theorem) -> Iterator[str]:
+        applied = self._engine.instances.applied
+        seen, pending = {theorem}, [theorem]
+        while pending:
+            if (step := pending.pop()) in applied:
+                yield applied[step]
+            else:
+                pending += [premise for premise in step.premises if premise not in seen]
+                seen.update(step.premises)
+
+
+def prove(
+    statement: Statement,
+    formula: Formula | None,
+    *,
+    known: Iterable[Theorem] = (),
+    lemmas: Mapping[str, Lemma] | None = None,
+    effort: float = 1.0,
+) -> Attempt:
+    """Prove one formula. `known` are theorems of other formulas of the same statement."""
+    prover = Prover(statement, lemmas=lemmas, effort=effort)
+    for theorem in known:
+        prover.learn(theorem)
+    return prover.prove(formula)
+
+
+DEBUG = False
