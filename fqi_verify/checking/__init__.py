@@ -1,0 +1,33 @@
+"""From a claim to a finding: its verdict, its steps, its hypotheses and its constants."""
+
+from fqi_verify.checking.api import check
+from fqi_verify.checking.brackets import Bracket, Tightening
+from fqi_verify.checking.certificates.claims import save_certificates
+from fqi_verify.checking.findings import Finding, Findings, Instances, Judgement, Rejection, Verdict
+from fqi_verify.checking.pool import check_tasks
+from fqi_verify.checking.proofs import Unsound, proof_of
+from fqi_verify.checking.tasks import Task, in_order, read_tasks, select
+from fqi_verify.checking.tightening import tighten
+from fqi_verify.settings import Settings
+
+__all__ = [
+    "Bracket",
+    "Finding",
+    "Findings",
+    "Instances",
+    "Judgement",
+    "Rejection",
+    "Settings",
+    "Task",
+    "Tightening",
+    "Unsound",
+    "Verdict",
+    "check",
+    "check_tasks",
+    "in_order",
+    "proof_of",
+    "read_tasks",
+    "save_certificates",
+    "select",
+    "tighten",
+]

@@ -1,0 +1,229 @@
+"""Theorems as JSON, and back again through the rules of the kernel.
+
+A derivation has three tables, and each row refers to earlier rows by their position:
+
+    sorts   "Real", "Bool", the name of a finite sort, or [domain, range]
+    terms   ["var", name, sort], ["bound", index, sort], ["num", "p/q"], ["op", name, sort],
+            ["def", name, term], ["lam", sort, term] or ["app", head, argument, ...]
+    rules   [rule, [premise, ...], argument, ...], with the arguments of the kernel's rule
+
+No row states what it concludes. Only the kernel works that out, so there is nothing to be believed.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+from fqi_verify import kernel
+from fqi_verify.errors import InputError
+from fqi_verify.files import excerpt, parse_number
+from fqi_verify.kernel import App, Bound, Defined, KernelError, Lam, Num, Primitive, Sort, Term, Theorem, Var
+
+MAX_ROWS = 1_000_000
+MAX_SORT_SIZE = 1_000
+MAX_HEIGHT = 1_000
+MAX_TERM_SIZE = 10_000_000  # of a term written out in full, which sharing can make exponential in its rows
+MAX_RESOURCES = 1_000_000_000
+HEADROOM = 4  # another version of z3 may need more work for the same query
+
+_TEMPORARY = "%"  # the kernel takes names that start so to be new
+
+Node = TypeVar("Node", bound=Hashable)
+Row = TypeVar("Row")
+
+
+class Refused(Exception):
+    """The evidence is well formed, but it does not show what it should."""
+
+
+def encode(theorems: Iterable[Theorem]) -> tuple[dict[str, list[Any]], dict[Theorem, int]]:
+    """The tables that derive `theorems`, and the row of each theorem. Equal rows are written once."""
+    sorts: dict[object, int] = {}
+    terms: dict[object, int] = {}
+    rules: dict[object, int] = {}
+    term_rows: dict[Term, int] = {}
+    rule_rows: dict[Theorem, int] = {}
+
+    def sort(x: Sort) -> int:
+        return sorts.setdefault(tuple(map(sort, x.parts)) or x.name, len(sorts))
+
+    def spelt(t: Term) -> tuple[object, ...]:
+        match t:
+            case Var(name, of):
+                return "var", f"?{len(terms)}" if name.startswith(_TEMPORARY) else name, sort(of)
+            case Bound(index, of):
+                return "bound", index, sort(of)
+            case Num(value):
+                return "num", str(value)
+            case Primitive(name, over):
+                return "op", name, sort(over)
+            case Defined(name, body):
+                return "def", name, term_rows[body]
+            case Lam(domain, body):
+                return "lam", sort(domain), term_rows[body]
+        return "app", *(term_rows[part] for part in _parts(t))
+
+    def argument(x: object) -> object:
+        if not isinstance(x, Term):
+            return sort(x) if isinstance(x, Sort) else x
+        for part in bottom_up([x], _parts, term_rows):
+            term_rows[part] = terms.setdefault(spelt(part), len(terms))
+        return term_rows[x]
+
+    for theorem in bottom_up(theorems, lambda t: t.premises, rule_rows):
+        row = (theorem.rule, tuple(rule_rows[p] for p in theorem.premises), *map(argument, theorem.arguments))
+        rule_rows[theorem] = rules.setdefault(row, len(rules))
+    return {"sorts": list(sorts), "terms": list(terms), "rules": list(rules)}, rule_rows
+
+
+def bottom_up(
+    roots: Iterable[Node], parts: Callable[[Node], Iterable[Node]], done: dict[Node, Any]
+) -> Iterator[Node]:
+    """Each node after its parts. The caller enters each in `done`. A proof is too deep for recursion."""
+    pending = list(roots)[::-1]
+    while pending:
+        if waiting := [part for part in parts(pending[-1]) if part not in done]:
+            pending += waiting[::-1]
+        elif (node := pending.pop()) not in done:
+            yield node
+
+
+def _parts(t: Term) -> tuple[Term, ...]:
+    if isinstance(t, App):
+        return t.head, *t.args
+    return (t.body,) if isinstance(t, Lam | Defined) else ()
+
+
+def decode(tables: object, place: str) -> list[Theorem]:
+    """The theorem of each rule. Raises `InputError` for a malformed row and `Refused` for a wrong one."""
+    if not isinstance(tables, dict) or set(tables) != {"sorts", "terms", "rules"}:
+        raise InputError(f"{place}: expected an object with the keys sorts, terms and rules.")
+    reader = _Reader()
+    inferences: list[Callable[[], Theorem]] = []
+    _read(tables["sorts"], reader.sort, reader.sorts, f"{place}.sorts")
+    _read(tables["terms"], reader.term, reader.terms, f"{place}.terms")
+    _read(tables["rules"], lambda row: reader.rule(row, len(inferences)), inferences, f"{place}.rules")
+    for number, infer in enumerate(inferences):
+        try:
+            reader.theorems.append(infer())
+        except (KernelError, RecursionError) as error:
+            name = tables["rules"][number][0]
+            raise Refused(f"the kernel rejects rule {number} ({name}): {_brief(error)}") from None
+    return reader.theorems
+
+
+def _read(table: object, read: Callable[[object], Row], rows: list[Row], place: str) -> None:
+    if not isinstance(table, list) or len(table) > MAX_ROWS:
+        raise InputError(f"{place}: expected a list of at most {MAX_ROWS:,} rows.")
+    for number, row in enumerate(table):
+        try:
+            rows.append(read(row))
+        except ValueError as error:
+            raise InputError(f"{place}[{number}]: {error}.") from None
+        except KernelError as error:
+            raise Refused(f"the kernel rejects term {number}: {_brief(error)}") from None
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(str(error)[:400].split())[:160] + ("..." if len(str(error)) > 160 else "")
+
+
+def position(reference: object, count: int, table: str) -> int:
+    """`reference`, if it names one of the first `count` rows of a table. Raises `ValueError`."""
+    if type(reference) is not int or not 0 <= reference < count:
+        raise ValueError(f"{excerpt(reference)} is not the position of an earlier row of {table}")
+    return reference
+
+
+class _Reader:
+    """Rows to kernel objects. A method raises `ValueError` with the cause, for `_read` to add the place."""
+
+    def __init__(self) -> None:
+        self.sorts: list[Sort] = []
+        self.terms: list[Term] = []
+        self.theorems: list[Theorem] = []
+        self._sort_sizes: list[int] = []
+        self._extents: dict[Term, tuple[int, int]] = {}
+
+    def _sort(self, reference: object) -> Sort:
+        return self.sorts[position(reference, len(self.sorts), "sorts")]
+
+    def _term(self, reference: object) -> Term:
+        return self.terms[position(reference, len(self.terms), "terms")]
+
+    def sort(self, row: object) -> Sort:
+        match row:
+            case str():
+                sort, size = Sort(_name(row)), 1
+            case [domain, result]:
+                sort = kernel.function(self._sort(domain), self._sort(result))
+                size = self._sort_sizes[domain] + self._sort_sizes[result]
+            case _:
+                raise ValueError(f"{excerpt(row)} is not a sort")
+        if size > MAX_SORT_SIZE:
+            raise ValueError(f"the sort has more than {MAX_SORT_SIZE:,} parts")
+        self._sort_sizes.append(size)
+        return sort
+
+    def term(self, row: object) -> Term:
+        t = self._build(row)
+        extents = [self._extents[part] for part in _parts(t)]
+        height = 1 + max((height for height, _ in extents), default=0)
+        size = 1 + sum(size for _, size in extents)
+        if height > MAX_HEIGHT or size > MAX_TERM_SIZE:
+            raise ValueError(
+                f"the term is past the limit of {MAX_HEIGHT:,} levels or {MAX_TERM_SIZE:,} parts"
+            )
+        self._extents[t] = height, size
+        return t
+
+    def _build(self, row: object) -> Term:
+        match row:
+            case ["var", str(name), sort] if not name.startswith(_TEMPORARY):
+                return Var(_name(name), self._sort(sort))
+            case ["bound", index, sort] if type(index) is int and 0 <= index < MAX_HEIGHT:
+                return Bound(index, self._sort(sort))
+            case ["num", str(value)]:
+                return Num(parse_number(value))
+            case ["op", str(name), sort]:
+                return Primitive(name, self._sort(sort))
+            case ["def", str(name), body]:
+                return Defined(_name(name), self._term(body))
+            case ["lam", sort, body]:
+                return Lam(self._sort(sort), self._term(body))
+            case ["app", head, *arguments]:
+                return App(self._term(head), tuple(map(self._term, arguments)))
+        raise ValueError(f"{excerpt(row)} is not a term")
+
+    def rule(self, row: object, number: int) -> Callable[[], Theorem]:
+        """The inference of a row, put off until every row has been read."""
+        match row:
+            case [str(name), list(references), *arguments]:
+                premises = [position(reference, number, "rules") for reference in references]
+                if infer := self._inference(name, len(premises), arguments):
+                    return lambda: infer(*(self.theorems[premise] for premise in premises))
+        raise ValueError(f"{excerpt(row)} is not a rule of the kernel with its premises and arguments")
+
+    def _inference(self, name: str, premises: int, arguments: list[Any]) -> Callable[..., Theorem] | None:
+        match name, premises, arguments:
+            case "assume" | "monotone", 0, [t]:
+                return partial(getattr(kernel, name), self._term(t))
+            case "discharge" | "generalise" | "specialise", 1, [t]:
+                value = self._term(t)
+                return lambda premise: getattr(kernel, name)(premise, value)
+            case "detach", 2, []:
+                return kernel.detach
+            case "axiom", 0, [str(axiom), sort]:
+                return partial(kernel.axiom, axiom, self._sort(sort))
+            case "arith", _, [goal, bool(nonlinear), limit]:
+                # To z3, a limit of 0 is no limit.
+                if type(limit) is not int or not 0 < limit <= MAX_RESOURCES:
+                    raise ValueError(f"the solver's resource limit must be from 1 to {MAX_RESOURCES:,}")
+                return partial(kernel.arith, self._term(goal), nonlinear=nonlinear, limit=HEADROOM * limit)
+        return None
+
+
+def _name(name: str) -> str:
+    if not name.isprintable() or len(name) > 10_000:
+        raise ValueError(f"{excerpt(name)} is not a name")
+    return name

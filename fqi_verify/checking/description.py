@@ -1,0 +1,118 @@
+"""Findings in words: the plain text that a terminal, a notebook and pytest all show."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from textwrap import wrap
+from typing import TYPE_CHECKING
+
+from fqi_verify.checking.slide import WIDTH, number, packed, witness_lines
+from fqi_verify.files import printable
+
+if TYPE_CHECKING:
+    from fqi_verify.checking.findings import Finding, Findings, Judgement
+
+VERDICTS = ("proved", "refuted", "not-refuted", "vacuous", "ill-defined")
+MARGIN = 13
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def wrapped(text: str, hang: int = 2) -> list[str]:
+    return wrap(text, WIDTH, subsequent_indent=" " * hang, break_long_words=False, break_on_hyphens=False)
+
+
+def under(heading: str, lines: Iterable[str]) -> str:
+    """A heading with lines set in from the margin, safe to put on a terminal."""
+    return printable("\n".join([heading, *(f"{' ' * MARGIN}{line}".rstrip() for line in lines)]))
+
+
+def in_brief(finding: Finding) -> str:
+    """The verdict, the name and the gist, on one line."""
+    gist = [_gist(finding.conclusion, finding)]
+    if finding.first_false_step is not None:
+        step = finding.steps[finding.first_false_step]
+        gist.append(f"step {finding.first_false_step + 1} is {step.verdict}")
+    if finding.claim.expect == "false":
+        gist.append("as expected" if finding.is_expected() else "expected to be refuted")
+    heading = f"{finding.verdict:{MARGIN}}{one_line(finding.name)}   {'; '.join(filter(None, gist))}"
+    return printable(heading.rstrip())
+
+
+def in_full(finding: Finding) -> str:
+    claim = finding.claim
+    place = ":".join(str(part) for part in (claim.origin.file, claim.origin.line) if part)
+    parts = [
+        [
+            *packed([one_line(claim.title), one_line(place) and f"({one_line(place)})"], ""),
+            *(piece for line in finding.understood for piece in wrapped(line, 7)),
+        ],
+        list(_evidence(finding)),
+        list(_steps(finding)),
+        [line for warning in finding.warnings for line in wrapped(f"warning: {warning}")],
+    ]
+    return under(in_brief(finding), [line for part in parts if part for line in ["", *part]][1:])
+
+
+def summary(findings: Findings) -> str:
+    counts = Counter(finding.verdict for finding in findings)
+    parts = [f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict]]
+    if flawed := sum(f.first_false_step is not None and f.witness is None for f in findings):
+        parts.append(f"{flawed} with a false step")
+    if findings.rejections:
+        parts.append(f"{len(findings.rejections)} not understood")
+    return ", ".join(parts) or "no claims"
+
+
+def _gist(judgement: Judgement, finding: Finding) -> str:
+    match judgement.verdict:
+        case "refuted":
+            return str(judgement.witness.sides or "") if judgement.witness else ""
+        case "ill-defined":
+            return "the hypotheses hold and this has no value"
+        case "vacuous":
+            return "the hypotheses contradict each other"
+        case "not-refuted":
+            met, tried = finding.instances.met_hypotheses, finding.instances.tried
+            return f"no proof; {met:,} of {tried:,} instances met the hypotheses"
+    return ""
+
+
+def _evidence(finding: Finding) -> Iterator[str]:
+    conclusion = finding.conclusion
+    if finding.verdict == "vacuous" and finding.unused:
+        needed = [text for i, text in enumerate(finding.claim.assume) if i not in finding.unused]
+        yield from wrapped(f"these cannot hold: {'; '.join(map(one_line, needed))}")
+    yield from _details(conclusion)
+
+
+def _details(judgement: Judgement) -> Iterator[str]:
+    if judgement.witness:
+        yield from witness_lines(judgement.witness)
+        yield from packed(judgement.values)
+    if cited := [*judgement.lemmas, *judgement.results]:
+        yield from wrapped(f"by {', '.join(cited)}")
+    if judgement.verdict == "not-refuted":
+        if close := judgement.closest:
+            ratio = "" if close.ratio is None else f", ratio {number(close.ratio)}"
+            yield f"closest approach: left side {number(close.left)}, right side {number(close.right)}{ratio}"
+        if judgement.left:
+            yield from wrapped(f"left to prove: {one_line(judgement.left)}")
+
+
+def _steps(finding: Finding) -> Iterator[str]:
+    """Every step with its verdict, and the evidence on the first false one and on those that are open."""
+    if finding.verdict == "vacuous":
+        return
+    for i, step in enumerate(finding.steps):
+        yield from wrapped(f"step {i + 1}  {step.verdict:{MARGIN}}{one_line(step.text)}", 8 + MARGIN)
+        lines: list[str] = []
+        if i == finding.first_false_step:
+            lines.append(f"the first false step: {_gist(step, finding)}".removesuffix(": "))
+            lines += ["at the witness above"] if step.witness == finding.witness else _details(step)
+        elif step.verdict == "not-refuted":
+            lines += _details(step)
+        yield from (f"{' ' * 8}{line}" for line in lines)

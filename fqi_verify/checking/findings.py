@@ -1,0 +1,198 @@
+"""What was found of a claim. These objects hold no theorem, so they can be stored and sent anywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from math import isfinite
+from typing import Any, Literal, overload
+
+from fqi_verify.checking import description
+from fqi_verify.language import Claim
+from fqi_verify.search import Approach, Witness
+
+SCHEMA = 1
+
+Verdict = Literal["proved", "refuted", "not-refuted", "vacuous", "ill-defined"]
+
+
+@dataclass(frozen=True)
+class Instances:
+    """How many instances the search tried, and how many of them met the hypotheses."""
+
+    tried: int = 0
+    met_hypotheses: int = 0
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The verdict on one formula, which is a step or the conclusion.
+
+    `left` is the goal at which the prover stopped. `results` are the library results that the proof applied,
+    and `lemmas` the claims. `values` are equations that give the numbers of `let` at the witness.
+    """
+
+    text: str
+    verdict: Verdict
+    witness: Witness | None = None
+    closest: Approach | None = None
+    left: str = ""
+    results: tuple[str, ...] = ()
+    lemmas: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+
+    def json(self) -> dict[str, Any]:
+        sides = self.witness.sides if self.witness else None
+        return {
+            "verdict": self.verdict,
+            "witness": self.witness.to_json() if self.witness else None,
+            "formula": self.text,
+            "sides": sides
+            and {
+                "left": str(sides.left),
+                "relation": sides.relation,
+                "right": str(sides.right),
+                "exact": sides.exact,
+                "point": [list(coordinate) for coordinate in sides.point],
+            },
+            "closest": self.closest
+            and {key: _finite(getattr(self.closest, key)) for key in ("left", "right", "ratio", "slack")},
+            "goal_left": self.left or None,
+            "used": {"results": list(self.results), "claims": list(self.lemmas)},
+        }
+
+
+def _finite(number: float | None) -> float | None:
+    """JSON has no infinity, and the last digits of a float depend on the processor."""
+    return float(f"{number:.9g}") if number is not None and isfinite(number) else None
+
+
+@dataclass(frozen=True, repr=False)
+class Finding:
+    """All that was found of one claim.
+
+    `understood` is the claim in lines, with its defaults. `unused` holds the positions in `assume`, from 0,
+    of the hypotheses that the proof did without. `rests_on` names every library result that the proofs pass
+    through, at any depth. `certificate` is JSON text for `replay`, if one was asked for and there is evidence.
+    """
+
+    claim: Claim
+    conclusion: Judgement
+    steps: tuple[Judgement, ...] = ()
+    instances: Instances = Instances()
+    warnings: tuple[str, ...] = ()
+    understood: tuple[str, ...] = ()
+    unused: tuple[int, ...] = ()
+    rests_on: tuple[str, ...] = ()
+    certificate: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.claim.name
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.conclusion.verdict
+
+    @property
+    def witness(self) -> Witness | None:
+        return self.conclusion.witness
+
+    @property
+    def results(self) -> tuple[str, ...]:
+        return self.conclusion.results
+
+    @property
+    def lemmas(self) -> tuple[str, ...]:
+        return self.conclusion.lemmas
+
+    @property
+    def first_false_step(self) -> int | None:
+        """The position in `steps`, from 0, of the first that is refuted or ill-defined."""
+        return next((i for i, step in enumerate(self.steps) if step.witness), None)
+
+    def is_expected(self, *, strict: bool = False) -> bool:
+        """Whether the claim came out as its author said. With `strict`, a true claim needs a proof."""
+        if self.claim.expect == "false":
+            return self.verdict == "refuted"
+        allowed = ("proved",) if strict else ("proved", "not-refuted")
+        return all(judgement.verdict in allowed for judgement in (*self.steps, self.conclusion))
+
+    def json(self, *, strict: bool = False) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            **self.conclusion.json(),
+            "warnings": list(self.warnings),
+            "steps": [step.json() for step in self.steps],
+            "instances": asdict(self.instances),
+            "understood": list(self.understood),
+            "unused_assumptions": [self.claim.assume[i] for i in self.unused],
+            "expect": self.claim.expect,
+            "as_expected": self.is_expected(strict=strict),
+            "title": self.claim.title,
+            "file": self.claim.origin.file or None,
+            "line": self.claim.origin.line,
+        }
+
+    def __repr__(self) -> str:
+        return description.in_full(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Rejection:
+    """A claim that could not be understood, or with no name, a file that could not be read."""
+
+    name: str | None
+    message: str
+    file: str = ""
+
+    def json(self) -> dict[str, Any]:
+        return {"name": self.name, "file": self.file or None, "message": self.message}
+
+    def __repr__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True, repr=False)
+class Findings(Sequence[Finding]):
+    """The findings on several claims, by position or by name, and the claims that could not be understood."""
+
+    findings: tuple[Finding, ...]
+    rejections: tuple[Rejection, ...] = ()
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Finding | Rejection]) -> Findings:
+        return cls(
+            tuple(outcome for outcome in outcomes if isinstance(outcome, Finding)),
+            tuple(outcome for outcome in outcomes if isinstance(outcome, Rejection)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    @overload
+    def __getitem__(self, key: int | str) -> Finding: ...
+    @overload
+    def __getitem__(self, key: slice) -> Findings: ...
+    def __getitem__(self, key: int | str | slice) -> Finding | Findings:
+        if isinstance(key, str):
+            return {finding.name: finding for finding in reversed(self.findings)}[key]
+        return Findings(self.findings[key]) if isinstance(key, slice) else self.findings[key]
+
+    def exit_status(self, *, strict: bool = False) -> int:
+        """2 for bad input, else 1 if a finding is not as expected, else 0."""
+        return 2 if self.rejections else int(not all(f.is_expected(strict=strict) for f in self.findings))
+
+    def json(self, *, strict: bool = False) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "claims": [finding.json(strict=strict) for finding in self.findings],
+            "errors": [rejection.json() for rejection in self.rejections],
+        }
+
+    def __repr__(self) -> str:
+        lines = [*map(description.in_brief, self.findings), *map(str, self.rejections)]
+        return "\n".join([*lines, description.summary(self)])

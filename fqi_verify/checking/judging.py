@@ -1,0 +1,186 @@
+"""From a task to its finding.
+
+Cheap things come first: the witnesses at hand, a short search, the prover, and the full search for what
+is still open. Each witness is replayed on every formula of the claim, proved or not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from fqi_verify.checking.certificates.claims import certificate
+from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
+from fqi_verify.checking.proofs import Proofs, Unsound, results_behind
+from fqi_verify.checking.tasks import FIRST_LOOK, Task
+from fqi_verify.checking.understanding import understood, values_at
+from fqi_verify.kernel import Theorem
+from fqi_verify.search import Approach, TooLarge, Witness, replay, search
+from fqi_verify.settings import Settings
+
+STEPS_AT_FULL_EFFORT = 3  # more steps than this share the effort of this many
+
+
+def judge(task: Task, settings: Settings) -> Finding:
+    """The finding on one claim. Raises `InputError` if the claim cannot be understood."""
+    return _Inquiry(task, settings).run()
+
+
+class _Inquiry:
+    """The evidence on one claim so far. Formulas go by position: the steps, then the conclusion."""
+
+    def __init__(self, task: Task, settings: Settings) -> None:
+        self.task, self.settings = task, settings
+        self.proofs = Proofs.of(task, settings.effort)
+        self.statement, self.formulas = self.proofs.statement, self.proofs.formulas
+        self.positions = range(len(self.formulas))
+        self.last = self.positions[-1]
+        self.witnesses: dict[int, Witness] = {}
+        self.theorems: dict[int, Theorem] = {}
+        self.contradiction: Theorem | None = None
+        self.closest: dict[int, Approach] = {}
+        self.instances = Instances()
+        self.too_large = ""
+
+    def run(self) -> Finding:
+        task = self.task
+        for witness in task.witnesses:
+            self._replay(witness)
+        self._search(self._open(), task.search * task.first_look)
+        if not self._is_met():
+            self.contradiction = self.proofs.contradiction.theorem
+        if self.contradiction is None:
+            for i in self.positions:
+                if i not in self.witnesses and (theorem := self.proofs.attempt(i, self.witnesses).theorem):
+                    self.theorems[i] = theorem
+            if task.first_look < 1:
+                # With nothing open, the search still looks for one instance that meets the hypotheses.
+                self._search(self._open() or ([] if self._is_met() else [self.last]), task.search)
+            self._search(self.theorems, task.search_once_proved)
+        return self._finding()
+
+    def _open(self) -> list[int]:
+        """An ill-defined formula stays open, as a counterexample would outrank its witness."""
+        return [i for i in self.positions if i not in self.theorems and self._verdict(i) != "refuted"]
+
+    def _is_met(self) -> bool:
+        return bool(self.witnesses or self.instances.met_hypotheses)
+
+    def _search(self, positions: Iterable[int], effort: float) -> None:
+        """The conclusion is searched alone, so that writing steps never weakens its search."""
+        wanted = list(positions)
+        if self.last in wanted:
+            self._search_together([self.last], effort)
+        if steps := [i for i in wanted if i != self.last and self._verdict(i) != "refuted"]:
+            self._search_together(steps, effort * min(1, STEPS_AT_FULL_EFFORT / len(steps)))
+
+    def _search_together(self, positions: list[int], effort: float) -> None:
+        if not effort:
+            return
+        formulas, effort = [self.formulas[i] for i in positions], effort * self.settings.effort
+        try:
+            outcomes = search(self.statement, formulas, seed=self.settings.seed, effort=effort)
+        except TooLarge as error:
+            self.too_large = str(error)
+            return
+        busiest = max(outcomes, key=lambda outcome: outcome.tried)
+        self.instances = Instances(
+            self.instances.tried + busiest.tried, self.instances.met_hypotheses + busiest.met_hypotheses
+        )
+        for i, outcome in zip(positions, outcomes, strict=True):
+            if outcome.closest:
+                self.closest[i] = outcome.closest
+            if outcome.witness:
+                self._record(i, outcome.witness)
+        for outcome in outcomes:
+            if outcome.witness and len(self.formulas) > 1:
+                self._replay(outcome.witness.to_json())
+
+    def _replay(self, values: Mapping[str, object]) -> None:
+        for i, formula in enumerate(self.formulas):
+            if self._verdict(i) != "refuted":
+                try:
+                    if witness := replay(self.statement, formula, values):
+                        self._record(i, witness)
+                except TooLarge as error:
+                    self.too_large = str(error)
+
+    def _record(self, position: int, witness: Witness) -> None:
+        if position in self.theorems:
+            raise Unsound(
+                f"In the claim {self.task.name!r}, {self.formulas[position].text!r} is both proved and "
+                f"{witness.verdict}, by {witness.to_json()}. This is a bug in fqi-verify: please report it."
+            )
+        if position not in self.witnesses or witness.verdict == "refuted":
+            self.witnesses[position] = witness
+
+    def _verdict(self, position: int) -> Verdict:
+        if self.contradiction:
+            return "vacuous"
+        if position in self.witnesses:
+            return "refuted" if self.witnesses[position].verdict == "refuted" else "ill-defined"
+        return "proved" if position in self.theorems else "not-refuted"
+
+    def _judgement(self, position: int) -> Judgement:
+        text, verdict = self.formulas[position].text, self._verdict(position)
+        if position in self.witnesses:
+            witness = self.witnesses[position]
+            return Judgement(text, verdict, witness, values=values_at(self.statement, witness))
+        attempt = self.proofs.contradiction if self.contradiction else self.proofs.attempt(position)
+        closest = self.closest.get(position)
+        return Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
+
+    def _finding(self) -> Finding:
+        judgements = [self._judgement(i) for i in self.positions]
+        unused: tuple[int, ...] = ()
+        if self.contradiction or self.last in self.theorems:
+            attempt = self.proofs.contradiction if self.contradiction else self.proofs.attempt(self.last)
+            unused = tuple(i for i in range(len(self.statement.assumptions)) if i not in attempt.assumptions)
+        finding = Finding(
+            self.task.claim,
+            judgements[-1],
+            tuple(judgements[:-1]),
+            self.instances,
+            tuple(self._warnings(unused)),
+            understood(self.statement),
+            unused,
+            results_behind(self.theorems.values()) if self.theorems else (),
+        )
+        if not self.settings.certify:
+            return finding
+        theorems = [self.contradiction or self.theorems.get(i) for i in self.positions]
+        return replace(finding, certificate=certificate(finding, theorems))
+
+    def _warnings(self, unused: tuple[int, ...]) -> Iterable[str]:
+        if self.contradiction:
+            return
+        if self.too_large:
+            yield f"The search could not evaluate all of this claim: {self.too_large.rstrip('.')}."
+        elif self.instances.tried and not self._is_met():
+            yield f"No instance met {self._unmet()}, so the claim may be vacuous."
+        for i in unused:
+            yield f"The proof did not use the hypothesis {_quoted(self.statement.assumptions[i].text)}."
+        if len(self.witnesses) < len(self.formulas):
+            for name in self.proofs.unusable():
+                yield f"`using` names {_quoted(name)}, which is not proved and so was not used."
+
+    def _unmet(self) -> str:
+        """The first hypothesis that no instance meets together with those before it, by bisection."""
+        assumptions = self.statement.assumptions
+        met, unmet = 0, len(assumptions)
+        while unmet - met > 1:
+            middle = (met + unmet) // 2
+            fewer = replace(self.statement, assumptions=assumptions[:middle])
+            try:
+                (outcome,) = search(fewer, seed=self.settings.seed, effort=FIRST_LOOK * self.settings.effort)
+            except TooLarge:
+                return "the hypotheses"
+            met, unmet = (middle, unmet) if outcome.met_hypotheses else (met, middle)
+        if not unmet:
+            return "the hypotheses"
+        together = " together with those before it" if unmet > 1 else ""
+        return f"the hypothesis {_quoted(assumptions[unmet - 1].text)}{together}"
+
+
+def _quoted(text: str) -> str:
+    return f"`{' '.join(text.split())}`"

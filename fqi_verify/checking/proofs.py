@@ -1,0 +1,117 @@
+"""The proofs of a task's formulas. The prover proposes, and only `Statement.is_proved_by` accepts."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from fqi_verify.checking.findings import Rejection
+from fqi_verify.checking.tasks import Task
+from fqi_verify.errors import InputError
+from fqi_verify.kernel import KernelError, Theorem, normal
+from fqi_verify.language import Formula, Statement, translate
+
+if TYPE_CHECKING:
+    from fqi_verify.prover.claims import Attempt, Prover
+
+_PROOFS: WeakKeyDictionary[Task, dict[float, Proofs]] = WeakKeyDictionary()
+
+
+class Unsound(RuntimeError):
+    """The toolkit contradicts itself. It is a bug, and no verdict is given."""
+
+
+class Proofs:
+    """The attempts on one claim, each made at most once. They depend on neither the seed nor the process.
+
+    A formula goes by its position in `formulas`: the steps, then the conclusion.
+    """
+
+    def __init__(self, task: Task, effort: float) -> None:
+        self.statement = translate(task.claim)
+        self.formulas = (*self.statement.steps, self.statement.show)
+        self._lemmas, self._effort = task.lemmas, effort
+        self._attempts: dict[int, Attempt] = {}
+        if self.statement.hints:
+            _ = self._prover  # A mistake in `using` is bad input even if the claim turns out to be false.
+
+    @classmethod
+    def of(cls, task: Task, effort: float) -> Proofs:
+        known = _PROOFS.setdefault(task, {})
+        if effort not in known:
+            known[effort] = cls(task, effort)
+        return known[effort]
+
+    def attempt(self, position: int, false: Container[int] = ()) -> Attempt:
+        """The attempt on a formula, after those on the steps before it that are not known to be `false`."""
+        if position in self._attempts:
+            return self._attempts[position]
+        failures = 0
+        for i in range(position + 1):
+            if i not in self._attempts and (i not in false or i == position):
+                # The shares of the steps that fail have a bounded sum, however many there are.
+                share = 1 if i == len(self.statement.steps) else 1 / (1 + failures) ** 2
+                self._attempts[i] = self._prove(self.formulas[i], share)
+            failures += i not in self._attempts or self._attempts[i].theorem is None
+        return self._attempts[position]
+
+    def theorem(self) -> Theorem | None:
+        return self.attempt(len(self.statement.steps)).theorem
+
+    @cached_property
+    def contradiction(self) -> Attempt:
+        """The attempt to show that the hypotheses cannot all hold."""
+        return self._prove(None, 1)
+
+    def unusable(self) -> list[str]:
+        """The claims that `using` names and that have no proof."""
+        cited = dict.fromkeys(hint.name for hint in self.statement.hints if hint.name in self._lemmas)
+        return [name for name in cited if not ((lemma := self._cited(name)) and lemma.theorem())]
+
+    def _cited(self, name: str) -> Proofs | None:
+        task = self._lemmas[name]
+        try:
+            return None if isinstance(task, Rejection) else Proofs.of(task, self._effort)
+        except InputError:
+            return None  # It is reported in its own place.
+
+    @cached_property
+    def _prover(self) -> Prover:
+        # The prover and its theory load late: a claim that is refuted at once needs neither, nor does replay.
+        from fqi_verify.prover.claims import Lemma, Prover
+
+        understood = {name: lemma for name in self._lemmas if (lemma := self._cited(name))}
+        hints = [h for h in self.statement.hints if h.name in understood or h.name not in self._lemmas]
+        lemmas = {name: Lemma(lemma.statement, lemma.theorem) for name, lemma in understood.items()}
+        statement: Statement = replace(self.statement, hints=tuple(hints))
+        return Prover(statement, lemmas=lemmas, effort=self._effort)
+
+    def _prove(self, formula: Formula | None, share: float) -> Attempt:
+        from fqi_verify.prover.claims import Attempt
+
+        try:
+            normal(self.statement.goal(formula))  # If it is too large, no proof can exist, and this says why.
+            attempt = self._prover.prove(formula, share=share)
+        except (KernelError, RecursionError, MemoryError) as error:
+            cause = (
+                str(error).partition("\n")[0][:200] if isinstance(error, KernelError) else "it is too large"
+            )
+            return Attempt(None, f"the whole formula, which the kernel cannot take: {cause}")
+        if attempt.theorem is not None and not self.statement.is_proved_by(attempt.theorem, formula):
+            raise Unsound(f"The prover's theorem does not state the claim {self.statement.claim.name!r}.")
+        return attempt
+
+
+def proof_of(task: Task, effort: float = 1.0) -> Theorem | None:
+    """The theorem that states the claim, if the prover finds one. There is no search."""
+    return Proofs.of(task, effort).theorem()
+
+
+def results_behind(theorems: Iterable[Theorem]) -> tuple[str, ...]:
+    """The names of the library results that the proofs pass through, at any depth."""
+    from fqi_verify.prover.library import cited
+
+    return tuple(sorted({result.name for theorem in theorems for result in cited(theorem, deep=True)}))

@@ -1,0 +1,84 @@
+"""What there is to check: each claim, with the claims that it may cite."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from fnmatch import fnmatchcase
+from os import fspath
+from os.path import realpath
+
+from fqi_verify.checking.findings import Rejection
+from fqi_verify.errors import InputError, suggestion
+from fqi_verify.files import FilePath, excerpt, printable
+from fqi_verify.language import Claim, read_claims
+
+FIRST_LOOK = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A claim to judge. Tasks compare by identity, and a process proves each at most once.
+
+    `lemmas` are the claims that `using` may name. `witnesses`, in their JSON form, are replayed before any
+    search. The three efforts are those of the search that comes before the prover, of the one that follows
+    where it fails, and of the one that follows where it succeeds. `search` scales the first too.
+    """
+
+    claim: Claim
+    lemmas: Mapping[str, Task | Rejection] = field(default_factory=dict, repr=False)
+    _: KW_ONLY
+    witnesses: Sequence[Mapping[str, object]] = ()
+    first_look: float = FIRST_LOOK
+    search: float = 1.0
+    search_once_proved: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.claim.name
+
+
+def in_order(claims: Iterable[Claim | Rejection]) -> list[Task | Rejection]:
+    """A task for each claim, in which it may cite those before it."""
+    earlier: dict[str, Task | Rejection] = {}
+    tasks: list[Task | Rejection] = []
+    for claim in claims:
+        task = claim if isinstance(claim, Rejection) else Task(claim, dict(earlier) if claim.using else {})
+        tasks.append(task)
+        if task.name is not None:
+            earlier.setdefault(task.name, task)
+    return tasks
+
+
+def read_tasks(paths: Iterable[FilePath], lemmas: Sequence[Claim] = ()) -> list[Task | Rejection]:
+    """The claims of some files. What cannot be read, be it a claim or a file, hides none of the rest."""
+    distinct: dict[str, FilePath] = {}
+    for path in paths:
+        distinct.setdefault(realpath(path), path)
+    return [task for path in distinct.values() for task in in_order([*lemmas, *_read(path)])[len(lemmas) :]]
+
+
+def _read(path: FilePath) -> list[Claim | Rejection]:
+    file = fspath(path)
+    try:
+        entries = read_claims(path)
+    except InputError as error:
+        return [Rejection(None, str(error), file)]
+    return [
+        Rejection(getattr(entry, "name", None), str(entry), file) if isinstance(entry, InputError) else entry
+        for entry in entries
+    ]
+
+
+def select(tasks: Sequence[Task | Rejection], patterns: Sequence[str]) -> list[Task | Rejection]:
+    """The tasks that a name or a wildcard picks. A fault with no name stays, as it may hide one of them."""
+    names = [task.name for task in tasks if task.name is not None]
+    chosen: set[str | None] = {None}
+    for pattern in patterns:
+        matches = [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+        if not matches and len(names) == len(tasks):
+            listed = printable(", ".join(names[:20]) + (", ..." if names[20:] else ""))
+            advice = suggestion(pattern, names) or f" The claims are {listed}."
+            raise InputError(f"there is no claim {excerpt(pattern)}.{advice}")
+        chosen.update(matches)
+    return [task for task in tasks if task.name in chosen]

@@ -1,0 +1,96 @@
+"""A claim read back to its author, with what it left unsaid."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from fqi_verify.checking.slide import number
+from fqi_verify.errors import InputError
+from fqi_verify.kernel import REAL, Num
+from fqi_verify.language import VOCABULARY, Statement, expression
+from fqi_verify.language.source import Source, canonical
+from fqi_verify.search import Witness, value_at
+
+# The words on whose meaning textbooks differ.
+_CONVENTIONS = ("Vmax", "d", "greedy", "is_greedy", "tv", "kl", "norm", "concentrability")
+
+
+def understood(statement: Statement) -> tuple[str, ...]:
+    """Lines that say what was checked, each opening with a keyword."""
+    claim = statement.claim
+    abbreviations = {name: Source(text).text for name, text in {**claim.constants, **claim.let}.items()}
+    lines = [
+        *(("for", scope) for scope in _scopes(statement)),
+        *(("let", f"{name} = {text}") for name, text in abbreviations.items()),
+        *(("assume", formula.text) for formula in statement.assumptions),
+        ("show", statement.show.text),
+        *(("where", note) for note in _conventions(statement, list(abbreviations.values()))),
+    ]
+    return tuple(f"{keyword:7}{text}" for keyword, text in lines)
+
+
+def _scopes(statement: Statement) -> Iterator[str]:
+    kinds = {variable.name: variable.kind for variable in statement.variables}
+    low, high = statement.reward_bounds
+    if statement.uses_mdp:
+        bound = "Rmax" if "RewardBound" in kinds.values() else high
+        least = low if low is Num(0) else f"-{bound}"
+        rewards = "random rewards" if "Noise" in kinds.values() else "rewards"
+        yield f"every finite MDP with 0 <= gamma < 1 and {rewards} in [{least}, {bound}]"
+    elif any(
+        axis.name in ("S", "A")
+        for v in statement.variables
+        for x in v.parts
+        for axis in (*x.sort.axes, x.sort)
+    ):
+        yield "finite S and A of every size"
+    declared = [
+        f"{name} > 0" if kinds[name] == "RewardBound" else f"{name}: {''.join(sort.split())}"
+        for name, sort in statement.claim.given.items()
+    ]
+    if declared:
+        yield f"every {', '.join(declared)}"
+
+
+def _conventions(statement: Statement, abbreviations: list[str]) -> Iterator[str]:
+    claim = statement.claim
+    own = [canonical(name) for name in (*claim.given, *claim.constants, *claim.let)]
+    texts = [*abbreviations, *(formula.text for formula in (*statement.assumptions, statement.show))]
+    used = {use for text in texts for use in _uses(Source(text).tree) if use[0] not in own}
+    if "Rmax" not in own and used & {("Rmax", 0), ("Vmax", 0)}:
+        yield "Rmax is 1"
+    for name in _CONVENTIONS:
+        # A word may have several forms. The first is the one with a convention.
+        form = re.split(r"(?<=\)), ", VOCABULARY[name].signature)[0]
+        meaning = re.split("; |, or ", VOCABULARY[name].meaning)[0]
+        if (name, form.count("(") + form.count(",")) in used:
+            yield f"{form} {'says' if meaning.startswith('that ') else 'is'} {meaning}"
+    for name in own:
+        if name in VOCABULARY and name != "Rmax":
+            yield f"your {name} hides the built-in {name}"
+
+
+def _uses(tree: ast.expr) -> Iterator[tuple[str, int]]:
+    """Each name in a formula, with the number of its arguments."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name), arguments):
+                yield canonical(name), len(arguments)
+            case ast.Name(name):
+                yield canonical(name), 0
+
+
+def values_at(statement: Statement, witness: Witness) -> tuple[str, ...]:
+    """The numbers that `let` names, at a witness, as equations."""
+    equations = []
+    for name in statement.claim.let:
+        try:
+            term = expression(statement.claim, name)
+        except InputError:
+            continue  # It is a statement, or it is random.
+        known = {x for variable in statement.variables for x in variable.parts}
+        if term.sort == REAL and all(x in known or x.name.startswith("@") for x in term.free):
+            value = value_at(statement, term, witness)
+            if value is not None:
+                equations.append(f"{name} = {number(value)}")
+    return tuple(equations)

@@ -1,0 +1,37 @@
+"""`fqi-verify tighten`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fqi_verify.cli.options import Effort, Json, Seed
+from fqi_verify.errors import InputError
+
+
+def tighten(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A claim file.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A claim in it that has `constants`.")],
+    as_json: Json = False,
+    seed: Seed = 0,
+    effort: Effort = 1.0,
+) -> None:
+    """Bracket the best value of each constant of a claim."""
+    from fqi_verify import checking
+    from fqi_verify.checking.tightening import Tightening, brackets
+    from fqi_verify.files import excerpt
+    from fqi_verify.report import terminal
+
+    chosen = checking.select(checking.read_tasks([file]), [name])
+    named = [task for task in chosen if task.name is not None]
+    if len({task.name for task in named}) > 1:
+        raise InputError(f"{excerpt(name)} matches {len(named)} claims. Name one of them.")
+    task, *_ = sorted(named or chosen, key=lambda task: isinstance(task, checking.Task))
+    if isinstance(task, checking.Rejection):
+        raise InputError(task.message)
+    pending = brackets(task, checking.Settings(seed, effort))
+    found = Tightening(task.claim, tuple(terminal.progress(pending, len(task.claim.constants), "tightening")))
+    if as_json:
+        terminal.print_json(found.json())
+    else:
+        terminal.show(found)

@@ -1,0 +1,97 @@
+"""Collect claim files as tests, one for each claim.
+
+pytest loads this module in every run, so nothing else of the package is imported until a file matches.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from fqi_verify.checking import Rejection, Task
+    from fqi_verify.settings import Settings
+
+
+class ClaimWarning(UserWarning):
+    """A claim passed, with something that its author should know."""
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("fqi-verify", "checking claim files")
+    group.addoption("--fqi-seed", type=int, default=0, metavar="N", help="The seed of the search.")
+    group.addoption("--fqi-effort", type=float, default=1.0, metavar="X", help="Do X times the usual work.")
+    group.addoption("--fqi-strict", action="store_true", help="Fail a claim that is not-refuted.")
+    parser.addini("fqi_files", "Patterns of the files that hold claims.", "args", ["*.claims.toml"])
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "claim: a claim that fqi-verify checks")
+    if (config.getoption("fqi_seed"), config.getoption("fqi_effort")) != (0, 1):
+        _settings(config)
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> ClaimFile | None:
+    if any(file_path.match(pattern) for pattern in parent.config.getini("fqi_files")):
+        return ClaimFile.from_parent(parent, path=file_path)
+    return None
+
+
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    """A pass may be a proof or only the lack of a counterexample, so `-v` says which."""
+    if getattr(report, "when", None) == "call" and report.passed and not hasattr(report, "wasxfail"):
+        for key, verdict in report.user_properties:
+            if key == "fqi_verdict":
+                return "passed", ".", f"PASSED ({verdict})"
+    return None
+
+
+def _settings(config: pytest.Config) -> Settings:
+    from fqi_verify.errors import InputError
+    from fqi_verify.settings import Settings
+
+    try:
+        return Settings(config.getoption("fqi_seed"), config.getoption("fqi_effort"))
+    except InputError as error:
+        raise pytest.UsageError(f"--fqi-{error}") from None
+
+
+class ClaimFile(pytest.File):
+    def collect(self) -> Iterator[ClaimItem]:
+        """A fault in the file is a failing test. As an error of collection, it would stop every other test."""
+        from fqi_verify.checking import read_tasks
+        from fqi_verify.files import printable
+
+        here = Path.cwd()
+        for task in read_tasks(
+            [self.path.relative_to(here) if self.path.is_relative_to(here) else self.path]
+        ):
+            name = " ".join(printable(task.name or "(file)").split())
+            yield ClaimItem.from_parent(self, name=name, task=task)
+
+
+class ClaimItem(pytest.Item):
+    def __init__(self, *, task: Task | Rejection, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.task = task
+        self.add_marker("claim")
+
+    def runtest(self) -> None:
+        from fqi_verify.checking import Rejection, check_tasks
+
+        (outcome,) = check_tasks([self.task], _settings(self.config))
+        if isinstance(outcome, Rejection):
+            pytest.fail(outcome.message, pytrace=False)
+        self.user_properties.append(("fqi_verdict", outcome.verdict))
+        if not outcome.is_expected(strict=self.config.getoption("fqi_strict")):
+            pytest.fail(str(outcome), pytrace=False)
+        self.add_report_section("call", "finding", str(outcome))
+        for warning in outcome.warnings:
+            self.warn(ClaimWarning(warning))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        claim = getattr(self.task, "claim", None)
+        return self.path, ((claim and claim.origin.line) or 1) - 1, f"claim {self.name}"
