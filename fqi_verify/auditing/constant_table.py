@@ -32,12 +32,16 @@ class ConstantRow:
 
     @property
     def is_sharp(self) -> bool:
-        return None not in (self.proved, self.forced) and sp.simplify(self.proved - self.forced) == 0
+        return (
+            self.proved is not None
+            and self.forced is not None
+            and sp.simplify(self.proved - self.forced) == 0
+        )
 
     @property
     def is_too_small(self) -> bool:
         """Whether the family shows that the printed constant cannot hold."""
-        return None not in (self.printed, self.forced) and bool(self.printed < self.forced)
+        return self.printed is not None and self.forced is not None and bool(self.printed < self.forced)
 
     def json(self) -> dict[str, Any]:
         values = {"printed": self.printed, "proved": self.proved, "forced": self.forced}
@@ -49,8 +53,7 @@ class ConstantRow:
                 key: None if x is None else float(f"{float(x):.9g}") for key, x in values.items()
             },
             "sharp": self.is_sharp,
-            "family": (self.ratio is not None
-            and {"description": self.family, "ratio": formula(self.ratio)})
+            "family": (self.ratio is not None and {"description": self.family, "ratio": formula(self.ratio)})
             or None,
         }
 

@@ -20,7 +20,7 @@ _NAME = 25
 
 
 def table(audit: Audit) -> str:
-    counts = Counter(outcome.verdict for outcome in audit.outcomes)
+    counts = Counter[str](outcome.verdict for outcome in audit.outcomes)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
     lines = [f"Fitted Q-Iteration, {len(audit)} results as printed: {tally}. {_main_theorems(audit)}", ""]
     for outcome in audit.errors:

@@ -100,9 +100,9 @@ def power(x: Value, y: Value) -> Value:
         whole = NAT(y.term) | (~eq(base, 0) & NAT(-y.term))
         anywhere = y.natural or decided(base > 0, base) is TRUE
         allowed = TRUE if anywhere else (base > 0) | whole | (eq(base, 0) & (y.term > 0))
-        return Value(base**y.term, both(defined, allowed), **_whole(x, y))
+        return _raised(x, y, both(defined, allowed))
     n = y.term.value
-    if max(abs(n), n.denominator) > MAX_EXPONENT**2 or abs(n) > MAX_EXPONENT:
+    if abs(n) > MAX_EXPONENT:
         raise Refusal(f"this exponent is past the limit of {MAX_EXPONENT:,}.")
     if n == Fraction(1, 2):
         return square_root(x).given(defined)
@@ -114,11 +114,11 @@ def power(x: Value, y: Value) -> Value:
         return literal(base.value ** int(n), defined)
     if n < 0:
         return Value(INVERSE(base) ** -n, both(defined, decided(~eq(base, 0), base)))
-    return Value(base**n, defined, **_whole(x, y))
+    return _raised(x, y, defined)
 
 
-def _whole(x: Value, y: Value) -> Mapping[str, bool]:
-    return {"natural": x.natural and y.natural, "integer": x.integer and y.natural}
+def _raised(x: Value, y: Value, defined: Term) -> Value:
+    return Value(x.term**y.term, defined, natural=x.natural and y.natural, integer=x.integer and y.natural)
 
 
 def contract(left: Value, right: Value) -> Value:

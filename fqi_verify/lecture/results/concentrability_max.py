@@ -4,9 +4,9 @@ import sympy as sp
 
 from fqi_verify.language import Claim
 from fqi_verify.lecture.setting import HALF, h
-from fqi_verify.lecture.shape import LITERAL, Flaw, Line, Result, forms
+from fqi_verify.lecture.shape import LITERAL, Flaw, Instance, Line, Result, forms
 
-LEAK = {"Rmax": 1, "gamma": 0, "P": [[[HALF, HALF]], [[0, 1]]], "r": [[0], [0]], "d0": [HALF, HALF]}
+LEAK: Instance = {"Rmax": 1, "gamma": 0, "P": [[[HALF, HALF]], [[0, 1]]], "r": [[0], [0]], "d0": [HALF, HALF]}
 UNIFORM = [[HALF], [HALF]]
 
 mass = sp.Function("m")
