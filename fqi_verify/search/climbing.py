@@ -1,0 +1,90 @@
+"""Climbing: many chains at once, each replaced by the best of its variants."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from fqi_verify.search.generator import Genome
+from fqi_verify.search.genes import Array
+from fqi_verify.search.goals import Goal
+from fqi_verify.search.moves import Moves
+from fqi_verify.search.shapes import Shape
+from fqi_verify.search.trials import Trials
+
+NEARLY_TIED = 1e-5  # a chain that gets this near without crossing has found a case of equality
+
+
+@dataclass
+class Chains:
+    shape: Shape
+    genes: Array
+    scores: Array
+
+    @property
+    def best(self) -> float:
+        return float(self.scores.max())
+
+    @property
+    def leader(self) -> Genome:
+        return Genome(self.shape, self.genes[:, self.scores.argmax()].copy())
+
+
+def climb(
+    trials: Trials,
+    goal: Goal,
+    chains: Chains,
+    pool: Array,
+    generations: int,
+    *,
+    frozen: Array | None = None,
+    enough: float = 0,
+    until: float = inf,
+) -> Chains:
+    """Climb until a score passes `enough`, every chain has stalled, or the work reaches `until`.
+
+    `frozen` marks the genes that stay as they are.
+    The weaker half of the chains is dropped every few generations, and the rest get their share.
+    """
+    shape, generator = chains.shape, trials.generator
+    still = generator.frozen(shape) if frozen is None else generator.frozen(shape) | frozen
+    moves = Moves(generator.layout(shape), pool, trials.tally.rng, still)
+    genes, scores = chains.genes, chains.scores
+    best = chains
+    trail, past = [genes] * 3, [scores] * 6
+    for generation in range(1, generations + 1):
+        if best.best > enough or trials.tally.work > until:
+            break
+        count = genes.shape[1]
+        brood = max(trials.size(shape) // count, 6)
+        batch = trials.run(shape, moves.children(genes, trail[0], brood), goal)
+        by_parent = batch.scores[0].reshape(brood, count)
+        # Of equally good variants take a late one, which is a sparse edit: that drifts along plateaus.
+        winner = brood - 1 - by_parent[::-1].argmax(0)
+        column = winner * count + np.arange(count)
+        is_better = batch.scores[0][column] >= scores
+        genes = np.where(is_better, batch.genes[:, column], genes)
+        scores = np.where(is_better, batch.scores[0][column], scores)
+        trail, past = [*trail[1:], genes], [*past[1:], scores]
+        if scores.max() >= best.best:
+            best = Chains(shape, genes, scores)
+
+        gain = scores - past[0]
+        alive = (generation < 5) | (gain > (0.02 if enough == 0 else 1e-5) * abs(scores))
+        alive &= (enough > 0) | (scores < -NEARLY_TIED)
+        kept = np.flatnonzero(alive)
+        if generation % 4 == 0 and len(kept) > 3:
+            promise = scores + np.minimum(scores - past[-3], 0.5 * abs(scores))
+            kept = kept[np.argsort(-promise[kept], kind="stable")[: max(3, (count + 1) // 2)]]
+        if not len(kept):
+            break
+        genes, scores = genes[:, kept], scores[kept]
+        trail, past = [x[:, kept] for x in trail], [x[kept] for x in past]
+    return best
+
+
+def starts(shape: Shape, genes: Array, scores: Array, count: int) -> Chains:
+    """The best of each of `count` equal groups, which differ more than the `count` best of all would."""
+    count = min(count, len(scores))
+    columns = scores[: len(scores) // count * count].reshape(-1, count).argmax(0) * count + np.arange(count)
+    return Chains(shape, genes[:, columns], scores[columns])

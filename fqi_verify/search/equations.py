@@ -1,0 +1,95 @@
+"""Moving a drawn value onto a thin set: the solutions of some equations, or the complete classes."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from fqi_verify.kernel import Term, Var
+from fqi_verify.language import definitions as defs
+from fqi_verify.search.genes import Array
+from fqi_verify.search.plan import Recipe
+from fqi_verify.search.worlds import World
+
+NEWTON_STEPS = 4
+MAX_UNKNOWNS = 40
+
+_MEMBER = Var("#member", defs.QFUNCTION)
+
+
+def solve(world: World, recipe: Recipe, x: Array, pinned: Array, is_valid: Callable[[Array], Array]) -> Array:
+    """Newton's method, which ends exactly on the solution of piecewise linear equations.
+
+    An instance keeps `x` if that does not happen, or if the solution is not `is_valid`.
+    """
+    part, unknowns = recipe.part, x[..., 0].size
+    if unknowns > MAX_UNKNOWNS:
+        return x
+    h = Fraction(1, 64) if x.dtype == object else 1 / 64
+
+    def residual(at: Array) -> Array:
+        world.assign(part.var, at)
+        tables = [world.numbers(equation) for equation in recipe.equations]
+        return np.concatenate(
+            [np.broadcast_to(t.reshape(-1, t.shape[-1]), (t[..., 0].size, world.batch)) for t in tables]
+        )
+
+    def moved(at: Array, by: Array) -> Array:
+        by = by.reshape(*x.shape[:-1], -1) * ~pinned
+        if part.role != "mass":
+            return at + by  # type: ignore[no-any-return]
+        return at + by - x * by.sum(tuple(range(-1 - part.mass_axes, -1)), keepdims=True)  # type: ignore[no-any-return]
+
+    now, left = x, residual(x)
+    noise = 0 if x.dtype == object else 1e-12 * (1 + abs(left).max(0))
+    for _ in range(NEWTON_STEPS):
+        if (abs(left) <= noise).all():
+            break
+        units = np.eye(unknowns, dtype=int).astype(x.dtype)[..., None]
+        slopes = np.stack([(residual(moved(now, h * unit)) - left) / h for unit in units], axis=1)
+        now = moved(now, _basic_solution(world, slopes, -left))
+        now = np.where(abs(now) > world.tolerance * abs(x), now, 0)
+        left = residual(now)
+    return np.where((abs(left) <= noise).all(0) & is_valid(now), now, x)
+
+
+def _basic_solution(world: World, matrix: Array, right: Array) -> Array:
+    """A solution of each system that changes few unknowns, by Gauss-Jordan elimination."""
+    rows, unknowns, batch = matrix.shape
+    each = np.arange(batch)
+    floor = 100 * world.tolerance * abs(matrix).max((0, 1))
+    preference = (1 + np.arange(unknowns) / 1024)[:, None]  # so that floats and fractions break ties alike
+    pivots = []
+    for i in range(rows):
+        column = (abs(matrix[i]).astype(float) * preference).argmax(0)
+        pivot = matrix[i, column, each]
+        factor = world.divide(1, np.where(abs(pivot) > floor, pivot, 0))
+        row, value, entries = matrix[i] * factor, right[i] * factor, matrix[:, column, each]
+        matrix, right = matrix - entries[:, None] * row, right - entries * value
+        matrix[i], right[i] = row, value
+        pivots.append(column)
+    solution = 0 * matrix[0]
+    for i, column in enumerate(pivots):
+        solution[column, each] += right[i]
+    return solution
+
+
+def close(world: World, operator: tuple[Term, ...], seeds: Array, required: Array) -> Array:
+    """A class of the same size that is closed under T, where the backups of its first seed come to an end.
+
+    It lists a seed and then its backups, until one is known; then the next seed, `required` ones first.
+    If there is no room to finish with a seed, copies of the first member take its place.
+    """
+    size, each = len(seeds), np.arange(world.batch)
+    order = np.argsort(~required.any((1, 2)), axis=0, kind="stable")
+    seeds = np.take_along_axis(seeds, order[:, None, None], axis=0)
+    members = seeds.copy()
+    used, closed = np.zeros(world.batch, int), np.zeros(world.batch, int)
+    for i in range(1, size + 1):
+        world.assign(_MEMBER, members[i - 1].copy())
+        image = world.numbers(defs.backup(*operator, _MEMBER))
+        is_known = (abs(members[:i] - image) <= world.tolerance * abs(image)).all((1, 2)).any(0)
+        closed, used = np.where(is_known, i, closed), used + is_known
+        if i < size:
+            members[i] = np.where(is_known, np.moveaxis(seeds[used, :, :, each], 0, -1), image)
+    return np.where(np.arange(size)[:, None, None, None] < closed, members, members[:1])

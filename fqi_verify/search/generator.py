@@ -1,0 +1,125 @@
+"""The one source of instances for a claim: numpy batches it, Hypothesis draws it, the rest edit its genes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+
+import numpy as np
+
+from fqi_verify.kernel import Num, Term, Var
+from fqi_verify.language.statement import Statement
+from fqi_verify.search.conditions import subterms
+from fqi_verify.search.decoder import Decoder
+from fqi_verify.search.genes import Array, Layout
+from fqi_verify.search.plan import literal_plan, make_plan
+from fqi_verify.search.prior import Prior
+from fqi_verify.search.rounding import rational
+from fqi_verify.search.shapes import Shape, counts, shapes
+from fqi_verify.search.worlds import ExactWorld, FloatWorld
+
+
+@dataclass(frozen=True, eq=False)
+class Genome:
+    shape: Shape
+    genes: Array  # one vector
+
+
+class Generator:
+    """Instances for judging the terms `about`, built to meet the hypotheses and any further `aims`.
+
+    A `literal` one builds nothing: its genes are the entries of the instance. No gene of `fixed` is moved.
+    """
+
+    def __init__(
+        self,
+        statement: Statement,
+        about: Sequence[Term],
+        *,
+        aims: Sequence[Term] = (),
+        literal: bool = False,
+        fixed: Var | None = None,
+    ) -> None:
+        self.statement, self.about, self.fixed = statement, tuple(about), fixed
+        self.assumptions = [formula.holds for formula in statement.assumptions]
+        self.terms = [*about, *self.assumptions]
+        self.held = 0.0  # the value of `fixed` in a sample
+        self._is_literal = literal
+        conditions = [*self.assumptions, *aims]
+        self.plan = (
+            literal_plan(statement) if literal else make_plan(statement, conditions, self.terms, fixed)
+        )
+        self._counted = frozenset(x for t in counts(self.terms) for x in t.free)
+        self._layouts: dict[Shape, Layout] = {}
+        self._known: dict[float, Fraction] = {}  # the genes that stand for a fraction too long to guess
+
+    @cached_property
+    def shapes(self) -> Mapping[Shape, float]:
+        return shapes(self.plan, self.terms)
+
+    @cached_property
+    def prior(self) -> Prior:
+        typed = sorted({t.value for t in subterms(*self.terms) if isinstance(t, Num)})
+        return Prior(typed, episodic=any(recipe.closure for recipe in self.plan.recipes))
+
+    def layout(self, shape: Shape) -> Layout:
+        if shape not in self._layouts:
+            signed = self.statement.claim.rewards == "signed"
+            self._layouts[shape] = Layout(self.plan, shape, self._counted, signed, self._is_literal)
+        return self._layouts[shape]
+
+    def frozen(self, shape: Shape) -> Array:
+        """Which genes no climbing or shrinking may change."""
+        mask = np.zeros(self.layout(shape).size, bool)
+        if self.fixed is not None:
+            mask[self.layout(shape).blocks[self.fixed, "value"].where] = True
+        return mask
+
+    def sample(self, shape: Shape, batch: int, rng: np.random.Generator) -> Array:
+        def take(*axes: int) -> Array:
+            return rng.integers(256, size=(*axes, batch), dtype=np.uint8)
+
+        genes = self.prior.draw(self.layout(shape), take)
+        genes[self.frozen(shape)] = self.held
+        return genes
+
+    def floats(self, shape: Shape, genes: Array) -> FloatWorld:
+        world = FloatWorld(shape, genes.shape[1])
+        with np.errstate(all="ignore"):
+            Decoder(self.plan, self.layout(shape), self.statement.reward_bounds, genes, world).run()
+        return world
+
+    def exactly(self, genome: Genome) -> ExactWorld:
+        """The instance in fractions. It is only proposed: whoever relies on it checks the hypotheses."""
+        genes = np.array([self.fraction(x) for x in genome.genes.tolist()], dtype=object).reshape(-1, 1)
+        world = ExactWorld(genome.shape)
+        Decoder(self.plan, self.layout(genome.shape), self.statement.reward_bounds, genes, world).run()
+        return world
+
+    def fraction(self, gene: float) -> Fraction:
+        return self._known[gene] if gene in self._known else rational(gene)
+
+    def gene(self, value: Fraction) -> float:
+        """The gene that stands for exactly this number."""
+        self._known[float(value)] = value
+        return float(value)
+
+    def literal(self, world: ExactWorld) -> tuple[Generator, Genome]:
+        """A literal generator, and the genome from which it decodes the same instance."""
+        plain = Generator(self.statement, self.about, literal=True, fixed=self.fixed)
+        layout = plain.layout(world.shape)
+        genes = np.zeros(layout.size)
+        for block in layout.blocks.values():
+            rows = world.values[block.part.var].reshape(-1, block.width)
+            if block.role == "discount":
+                rows = rows / (1 - rows)
+            elif block.role == "reward":
+                rows = rows / world.numbers(self.statement.reward_bounds[1])
+            elif block.role == "mass":
+                scales = [lcm(*(x.denominator for x in row)) for row in rows]
+                rows = rows * np.array([n if n < 10**9 else 1 for n in scales], dtype=object)[:, None]
+            genes[block.where] = [plain.gene(Fraction(x)) for x in rows.ravel()]
+        return plain, Genome(world.shape, genes)

@@ -1,0 +1,232 @@
+"""Which variable each hypothesis constrains, and the order in which the variables are then built."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
+from fqi_verify.language import definitions as defs
+from fqi_verify.language.definitions import QFUNCTION, VFUNCTION
+from fqi_verify.language.statement import Statement
+from fqi_verify.language.symbols import Mdp, is_symbol
+from fqi_verify.search.conditions import head, subterms
+from fqi_verify.search.parts import Part, ordered_parts
+from fqi_verify.search.requirements import (
+    Requirement,
+    Requirements,
+    Rule,
+    is_piecewise_linear,
+    pointwise,
+    solved,
+)
+
+MAX_ANCHORS = 4
+PREVIOUS = "#previous"  # in an anchor of a Seq, the element before
+
+# The operations whose result is a distribution, with how many of its last axes add up to 1.
+_MASSES = {"pairs": 2, "step": 1, "@d": 1, "greedy": 1, "transitions": 4}
+_SOLVABLE = ["real", "reward", "mass", "discount"]
+
+
+@dataclass
+class Recipe:
+    """How one part is built: drawn near an anchor, moved inside its rules, then onto its equations."""
+
+    part: Part
+    anchors: list[Term] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    equations: list[Term] = field(default_factory=list)  # functions that must vanish
+    closure: tuple[Term, ...] = ()  # gamma, P and r of the operator that a class is closed under
+    deterministic: bool = False
+    needs: set[Var] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A stage has several recipes only for sequences that define each other, index by index."""
+
+    stages: tuple[tuple[Recipe, ...], ...]
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [recipe for stage in self.stages for recipe in stage]
+
+
+def literal_plan(statement: Statement) -> Plan:
+    """The plan that constructs nothing, so that each gene is one entry of the instance."""
+    return Plan(tuple((Recipe(part),) for part in ordered_parts(statement)))
+
+
+def make_plan(
+    statement: Statement, conditions: Sequence[Term], about: Sequence[Term], fixed: Var | None = None
+) -> Plan:
+    """A plan that aims at `conditions`, with anchors taken from the terms `about`. It never moves `fixed`."""
+    planner = _Planner(ordered_parts(statement), fixed)
+    requirements = Requirements(planner.rank)
+    for hypothesis in conditions:
+        requirements.add(hypothesis)
+    planner.take(requirements)
+    plan = Plan(planner.stages())
+    known = [t for t in subterms(*about) if not t.loose and t.free and t.sort.parts]
+    earlier: list[Part] = []
+    for stage in plan.stages:
+        for recipe in stage:
+            recipe.anchors = _anchors(recipe.part, earlier, known, statement.uses_mdp)
+        earlier += [recipe.part for recipe in stage]
+    return plan
+
+
+class _Planner:
+    def __init__(self, parts: list[Part], fixed: Var | None) -> None:
+        self.recipes = {part.var: Recipe(part) for part in parts}
+        # Later parts are the first to be solved for, and a number before anything else.
+        self.movable = sorted(
+            (part for part in reversed(parts) if part.kind != "Noise" and part.var is not fixed),
+            key=lambda part: not (part.is_number and part.role in ("real", "natural")),
+        )
+        self.movable.sort(key=lambda part: part.role == "natural" or part.role == "bound")
+        ambient = [part.var for part in parts if part.role == "bound" or part.kind == "Noise"]
+        for recipe in self.recipes.values():
+            if recipe.part.role == "reward" or (recipe.part.role == "real" and not recipe.part.is_number):
+                recipe.needs.update(x for x in ambient if self._precedes(x, recipe.part))
+
+    def _precedes(self, x: Var, part: Part) -> bool:
+        return self.recipes[x].part.role == "bound" or part.kind == "Reward"
+
+    def _rules(self, need: Requirement) -> list[Rule]:
+        rules = [solved(need, part) for part in self.movable if part.var in need.free]
+        return sorted(filter(None, rules), key=lambda rule: rule.target in rule.edge.free)
+
+    def rank(self, need: Requirement) -> float:
+        """How late a requirement is dealt with: what leaves a variable least freedom comes first."""
+        rules = self._rules(need)
+        if not rules:
+            return min(map(self.rank, pointwise(need)), default=4) + 0.5
+        part = self.recipes[rules[0].target].part
+        if need.relation == "==":
+            return 0 if any("#choice" in x.name for x in need.free) else 1
+        return 2 if part.role == "mass" else 3
+
+    def take(self, requirements: Requirements) -> None:
+        self.recipes = {part.var: Recipe(part) for part in requirements.hidden} | self.recipes
+        for *operator, F in requirements.closures:
+            if isinstance(F, Var) and self._depend(F, frozenset().union(*(t.free for t in operator))):
+                self.recipes[F].closure = tuple(operator)
+        for pi in requirements.deterministic:
+            policy = pi.head if isinstance(pi, App) else pi
+            if isinstance(policy, Var) and policy in self.recipes:
+                self.recipes[policy].deterministic = self.recipes[policy].part.role == "mass"
+        for need in sorted(requirements.found, key=self.rank):
+            self._place(need)
+
+    def _place(self, need: Requirement) -> None:
+        for rule in self._rules(need):
+            if not self._is_defined(rule.target) and self._depend(rule.target, rule.free):
+                self._add(rule)
+                return
+        if need.relation == "==" and all(limit is None for _, limit in need.binders) and self._solve(need):
+            return
+        for piece in pointwise(need):
+            self._place(piece)
+
+    def _is_defined(self, x: Var) -> bool:
+        """Whether an equation leaves no entry of x to choose."""
+        recipe = self.recipes[x]
+        return not recipe.part.depth and any(
+            rule.relation == "==" and _is_unguarded(rule) and not any("#choice" in y.name for y in rule.free)
+            for rule in recipe.rules
+        )
+
+    def _add(self, rule: Rule) -> None:
+        """Add a rule. A number between two bounds needs the lower to be below the upper, so ask that too."""
+        recipe = self.recipes[rule.target]
+        others = list(recipe.rules)
+        recipe.rules.append(rule)
+        for other in others if rule.target.sort == REAL else []:
+            signs = [r.coefficient.value for r in (rule, other) if isinstance(r.coefficient, Num)]
+            if len(signs) == 2 and signs[0] * signs[1] < 0 and _is_unguarded(rule) and _is_unguarded(other):
+                lower, upper = (rule, other) if signs[0] < 0 else (other, rule)
+                relation = "<" if "<" in (rule.relation, other.relation) else "<="
+                if rule.target not in lower.edge.free | upper.edge.free:
+                    self._place(Requirement((), (), relation, lower.edge, upper.edge))
+
+    def _solve(self, need: Requirement) -> bool:
+        residual = need.residual
+        parts = [p for p in self.movable if p.var in residual.free and p.role in _SOLVABLE and not p.depth]
+        for part in sorted(parts, key=lambda part: _SOLVABLE.index(part.role)):
+            x = part.var
+            is_free = not self._is_defined(x) and not self.recipes[x].closure
+            if is_free and is_piecewise_linear(residual, x) and self._depend(x, residual.free):
+                self.recipes[x].equations.append(residual)
+                return True
+        return False
+
+    def _depend(self, x: Var, free: frozenset[Var]) -> bool:
+        """Build x after `free`, unless that makes a cycle through something other than sequences."""
+        recipe = self.recipes[x]
+        before = recipe.needs
+        recipe.needs = before | {y for y in free if y in self.recipes and y is not x}
+        cycle = self._cycle(x)
+        if len(cycle) > 1 and not all(self.recipes[y].part.depth == 1 for y in cycle):
+            recipe.needs = before
+            return False
+        return True
+
+    def _ancestors(self, x: Var) -> set[Var]:
+        found, pending = {x}, [x]
+        while pending:
+            new = self.recipes[pending.pop()].needs - found
+            found |= new
+            pending += new
+        return found
+
+    def _cycle(self, x: Var) -> list[Var]:
+        ancestors = self._ancestors(x)
+        return [y for y in self.recipes if y in ancestors and x in self._ancestors(y)]
+
+    def stages(self) -> tuple[tuple[Recipe, ...], ...]:
+        stages: list[tuple[Recipe, ...]] = []
+        built: set[Var] = set()
+        while len(built) < len(self.recipes):
+            for x in self.recipes:
+                if x not in built and self._ancestors(x) - built == set(cycle := self._cycle(x)):
+                    stages.append(tuple(self.recipes[y] for y in cycle))
+                    built.update(cycle)
+                    break
+        return tuple(stages)
+
+
+def _is_unguarded(rule: Rule) -> bool:
+    return TRUE in subterms(rule.applies)
+
+
+def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_mdp: bool) -> list[Term]:
+    """Terms that a part is often close to in a counterexample: those of its sort that the claim mentions."""
+    if part.is_number or part.role == "element" or part.kind in ("Noise", "RandomVariable") or part.depth > 1:
+        return []
+    sort, mdp = part.var.sort, Mdp()
+    for _ in range(part.lead):
+        sort = sort.parts[1]
+    previous = Var(PREVIOUS, sort)
+    options: list[Term] = [previous] * part.depth
+    if part.role == "real":
+        if uses_mdp and sort in (VFUNCTION, QFUNCTION):
+            policies = [p.var for p in earlier if p.kind == "Policy" and not p.depth][:1]
+            options = [mdp.T(previous)] * part.depth
+            options += [mdp.V_star if sort == VFUNCTION else mdp.Q_star]
+            options += [mdp.V(pi) if sort == VFUNCTION else mdp.Q(pi) for pi in policies]
+        options += [p.var for p in earlier if p.role == "real"]
+        options += [t for t in known if isinstance(t, App) and head(t) not in _MASSES]
+    else:
+        options += [p.var for p in earlier if (p.role, p.mass_axes) == (part.role, part.mass_axes)]
+        options += [t for t in known if _MASSES.get(head(t)) == part.mass_axes]
+        if part.kind == "Policy" and any(x.name == "@Q_star" for t in known for x in t.free):
+            options.append(defs.greedy(mdp.Q_star))
+        if part.kind == "Dataset":
+            laws = [p.var for p in earlier if p.kind == "PairDist" and not p.depth]
+            chances = [p.var for p in earlier if (p.kind, p.role) == ("Noise", "mass")]
+            options += [defs.transitions(mdp.P, c, mu) for c in chances for mu in laws]
+    available = {previous, *(p.var for p in earlier)}
+    usable = [t for t in options if t.sort == sort and all(x in available or is_symbol(x) for x in t.free)]
+    return list(dict.fromkeys(usable))[:MAX_ANCHORS]

@@ -1,0 +1,114 @@
+"""Instances under construction. Floats and exact numbers look alike here, so one decoder serves both."""
+
+from abc import ABC, abstractmethod
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fqi_verify.kernel import Term, Var
+from fqi_verify.search.evaluation import Exact, Floats, Interval
+from fqi_verify.search.genes import Array
+from fqi_verify.search.rounding import simplest
+from fqi_verify.search.shapes import Shape
+
+
+class IrrationalError(Exception):
+    """An exact instance would need a number that is not a fraction, or that could not be decided."""
+
+
+class World(ABC):
+    """Every array has the batch as its last axis. Indices of a Seq are tabulated below `length`."""
+
+    tolerance: float
+
+    def __init__(self, shape: Shape, batch: int) -> None:
+        self.shape, self.batch = shape, batch
+        self.values: dict[Var, Array] = {}
+
+    @abstractmethod
+    def assign(self, x: Var, value: Array) -> None: ...
+
+    @abstractmethod
+    def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
+        """A lower and an upper bound on each value of `t`, which are equal if it is rational."""
+
+    @abstractmethod
+    def truth(self, t: Term, length: int = 1) -> Array: ...
+
+    @abstractmethod
+    def divide(self, top: Any, bottom: Array) -> Array:
+        """The quotient, with x / 0 = 0."""
+
+    def numbers(self, t: Term, length: int = 1) -> Array:
+        return self.enclosure(t, length)[0]
+
+
+class FloatWorld(World):
+    tolerance = 1e-11
+
+    def __init__(self, shape: Shape, batch: int) -> None:
+        super().__init__(shape, batch)
+        self.floats = Floats(dict(shape.sizes), {})
+
+    def assign(self, x: Var, value: Array) -> None:
+        self.values[x] = value
+        self.floats.assign(x, value)
+
+    def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
+        value = self.floats.value(t, length=length)
+        return value, value
+
+    def truth(self, t: Term, length: int = 1) -> Array:
+        return self.floats.value(t, length=length) > 0
+
+    def slack(self, formula: Term) -> Array:
+        return np.broadcast_to(self.floats.slack(formula), (self.batch,))
+
+    def divide(self, top: Any, bottom: Array) -> Array:
+        quotient: Array = top / np.where(bottom == 0, np.inf, bottom)
+        return quotient
+
+    def column(self, index: int) -> "FloatWorld":
+        """One instance of the batch, alone."""
+        world = FloatWorld(self.shape, 1)
+        for x, value in self.values.items():
+            world.assign(x, value[..., [min(index, value.shape[-1] - 1)]])
+        return world
+
+
+class ExactWorld(World):
+    """A batch of one, in arrays of Fractions."""
+
+    tolerance = 0
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape, 1)
+        self.exact = Exact(dict(shape.sizes), {})
+
+    def assign(self, x: Var, value: Array) -> None:
+        self.values[x] = np.frompyfunc(int if x.sort.result.is_finite else Fraction, 1, 1)(value)
+        self.exact.assign(x, self.values[x][..., 0].tolist())
+
+    def _table(self, t: Term, length: int) -> Array:
+        return np.array(self.exact.value(t, length=length), dtype=object)[..., None]
+
+    def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
+        low, high = np.frompyfunc(_outward, 1, 2)(self._table(t, length))
+        return low, high
+
+    def truth(self, t: Term, length: int = 1) -> Array:
+        return self._table(t, length).astype(bool)
+
+    def divide(self, top: Any, bottom: Array) -> Array:
+        quotient: Array = np.frompyfunc(lambda x, y: Fraction(x) / y if y else Fraction(0), 2, 1)(top, bottom)
+        return quotient
+
+
+def _outward(x: Fraction | Interval | None) -> tuple[Fraction, Fraction]:
+    if x is None:
+        raise IrrationalError
+    if not isinstance(x, Interval):
+        return x, x
+    room = max(abs(x.lower), abs(x.upper)) / 10**12
+    return simplest(x.lower - room, x.lower), simplest(x.upper, x.upper + room)
