@@ -7,12 +7,13 @@ vector, so that is looked for first, and its neighbours are then tried in order 
 
 import heapq
 from collections.abc import Callable, Iterable
-from itertools import permutations, product
+from functools import cache
+from itertools import permutations, product, starmap
 from math import lgamma, log
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from fqi_verify.search.evaluation.arithmetic import Array
 from fqi_verify.search.evaluation.reals import Between, between
@@ -21,6 +22,7 @@ Counts = tuple[int, ...]
 
 MAX_SUPPORT = 40
 _AT_ONCE = 150
+_BITS = 128
 
 
 def probability(n: int, masses: list[Any], holds: Callable[[Array], Array], tries: int) -> Between | None:
@@ -29,12 +31,14 @@ def probability(n: int, masses: list[Any], holds: Callable[[Array], Array], trie
     common = lattice.truths([lattice.centre])[0]
     rare = -common or 1.0
     lattice.spread(lattice.likeliest(rare), rare, tries)
-    logs = [arb(mass).log() for mass in masses]
-    mass = {1.0: arb(0), -1.0: arb(0)}
-    for counts, truth in lattice.seen.items():
-        if truth:
-            terms = (count * x - arb(count + 1).lgamma() for count, x in zip(counts, logs, strict=True))
-            mass[truth] += sum(terms, arb(n + 1).lgamma()).exp()
+    # A bound needs few digits of its own. Only the subtraction from 1 takes the full precision.
+    with ctx.workprec(_BITS):
+        logs, whole = [arb(mass).log() for mass in masses], arb(n + 1).lgamma()
+        term = cache(lambda j, count: count * logs[j] - arb(count + 1).lgamma())
+        mass = {1.0: arb(0), -1.0: arb(0)}
+        for counts, truth in lattice.seen.items():
+            if truth:
+                mass[truth] += sum(starmap(term, enumerate(counts)), whole).exp()
     return between(mass[1.0], 1 - mass[-1.0])
 
 
