@@ -270,3 +270,14 @@ def sqrt_le_scaled() -> Declaration:
         SQRT(x) <= SQRT(c) * SQRT(y),
         lambda: [cite(sqrt_monotone, x, c * y), cite(sqrt_mul, c, y)],
     )
+
+
+@Result
+def sqrt_add_le() -> Declaration:
+    """x >= 0, y >= 0 and x + y <= c give sqrt(x) + sqrt(y) <= sqrt(2) * sqrt(c)"""
+
+    def proof() -> list[Theorem]:
+        facts = [*root(x), *root(y), cite(square_nonnegative, SQRT(x) - SQRT(y))]
+        return [cite(abs_le_sqrt, SQRT(x) + SQRT(y), 2 * c, *facts), cite(sqrt_mul, 2, c)]
+
+    return declare([x, y, c], [x >= 0, y >= 0, x + y <= c], SQRT(x) + SQRT(y) <= SQRT(2) * SQRT(c), proof)

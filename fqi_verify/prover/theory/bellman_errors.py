@@ -1,0 +1,224 @@
+"""The loss of a greedy policy by Bellman errors alone: for one function, and for a sequence played backwards."""
+
+from fqi_verify.kernel import NAT, REAL, Term, Theorem, assume, eq, lam, range_sum
+from fqi_verify.language.definitions import (
+    PAIR,
+    S,
+    all_below,
+    difference,
+    expect,
+    greedy,
+    is_greedy,
+    is_policy,
+    is_policy_sequence,
+    is_within,
+    max_a,
+    span,
+)
+from fqi_verify.language.symbols import stationary
+from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.tactics import use
+from fqi_verify.prover.theory.admissible import admissible, at_worst, worst_norm
+from fqi_verify.prover.theory.expectations import (
+    averaged,
+    expect_constant,
+    expect_le_largest,
+    expect_within,
+    smallest_le_expect,
+)
+from fqi_verify.prover.theory.maxima import max_a_within, span_le_width
+from fqi_verify.prover.theory.moments import abs_expect_le_norm
+from fqi_verify.prover.theory.occupancy import PLAYING, RUNNING, bellman_residual_identity, visits
+from fqi_verify.prover.theory.policies import avg_le_max_a, counts_down, greedy_avg
+from fqi_verify.prover.theory.propagation import FROM_ZERO, residual
+from fqi_verify.prover.theory.ranges import power_nonnegative, range_summed, within_range
+from fqi_verify.prover.theory.reals import divided, times
+from fqi_verify.prover.theory.series import discounted_sum_le
+from fqi_verify.prover.theory.setting import (
+    MODEL,
+    REWARDS_BOUNDED,
+    STARTED,
+    M,
+    c,
+    d0,
+    f,
+    gamma,
+    high,
+    horizon,
+    k,
+    low,
+    other,
+    others,
+    pi,
+    pis,
+    q,
+)
+from fqi_verify.prover.theory.sums import summed
+from fqi_verify.prover.theory.trajectories import (
+    sequence_residual_identity,
+    sequence_value_within,
+    stationary_sequence_value,
+)
+from fqi_verify.prover.theory.values import optimal_policy_value
+from fqi_verify.prover.theory.writing import cite, declare, hence, inside, prove
+
+BELLMAN_ERROR = difference(M.T(f), f)
+
+
+@Result
+def return_by_bellman_error() -> Declaration:
+    """J(pi) == E(d0, max_a(f)) + E(pairs(d(pi), pi), T(f) - max_a(f)) / (1 - gamma)"""
+    gain = lam(PAIR, lambda s, a: M.T(f)(s, a) - max_a(f)(s))
+
+    def proof() -> list[Theorem]:
+        played = summed((S,), lambda s: cite(expect_constant, pi(s), horizon(M.d(pi)(s) * max_a(f)(s))))
+        return [cite(bellman_residual_identity, pi, max_a(f)), played]
+
+    goal = eq(M.J(pi), expect(d0, max_a(f)) + horizon(expect(visits(pi), gain)))
+    return declare([pi, f, *MODEL, d0], PLAYING, goal, proof)
+
+
+@Result
+def greedy_return_by_bellman_error() -> Declaration:
+    """is_greedy(pi, f) gives J(pi) == E(d0, max_a(f)) + E(pairs(d(pi), pi), T(f) - f) / (1 - gamma)"""
+    return declare(
+        [pi, f, *MODEL, d0],
+        [*PLAYING, is_greedy(pi, f)],
+        eq(M.J(pi), expect(d0, max_a(f)) + horizon(expect(visits(pi), BELLMAN_ERROR))),
+        lambda: [
+            cite(bellman_residual_identity, pi, max_a(f)),
+            inside(lambda x: horizon(expect(M.d(pi), x)), cite(greedy_avg)),
+        ],
+    )
+
+
+@Result
+def greedy_loss_by_bellman_error() -> Declaration:
+    """for pi greedy for f, J(other) - J(pi) is at most (E(T(f) - f) + E(f - T(f))) / (1 - gamma)
+
+    The first mean is under the occupancy of `other`, and the second under that of pi.
+    """
+
+    def proof() -> list[Theorem]:
+        slack = averaged(M.d(other), lambda s: use(cite(avg_le_max_a, other, f), s))
+        return [
+            cite(bellman_residual_identity, other, max_a(f)),
+            cite(greedy_return_by_bellman_error),
+            divided(slack, 1 - gamma),
+        ]
+
+    bound = horizon(expect(visits(other), BELLMAN_ERROR) - expect(visits(pi), BELLMAN_ERROR))
+    premises = [*RUNNING, is_policy(other), is_greedy(pi, f)]
+    return declare([pi, f, other, *MODEL, d0], premises, M.J(other) - M.J(pi) <= bound, proof)
+
+
+# The sequence `pis` is greedy for q[k], then for q[k - 1], and so on. `others` is any sequence.
+COUNTING_DOWN = [*STARTED, is_policy_sequence(pis), NAT(k), counts_down(pis, q, k)]
+COMPARED = [*COUNTING_DOWN, is_policy_sequence(others)]
+
+
+def _errors_at(i: Term, rival: Term) -> Term:
+    miss = residual(k - i - 1)
+    return expect(admissible(pis, i), miss) - expect(admissible(rival, i), miss)
+
+
+def _promise_broken(policies: Term) -> Term:
+    return expect(M.d(policies, k), difference(M.V(policies, k), max_a(q(0))))
+
+
+ERRORS = range_sum(k, lambda i: gamma**i * _errors_at(i, others))
+TAILS = gamma**k * (_promise_broken(others) - _promise_broken(pis))
+LAST_TERM = gamma**k * (horizon(high - low) + span(max_a(q(0))))
+
+
+@Result
+def countdown_telescopes() -> Declaration:
+    """J(others) - J(pis) is at most k discounted Bellman errors under each, and what q[0] misjudges at step k"""
+    values = lam([REAL], lambda i: max_a(q(k - i)))
+
+    def rival(i: Term, bounds: Theorem) -> Theorem:
+        slack = averaged(
+            M.d(others, i), lambda s: use(cite(avg_le_max_a, others(i), q(k - i), bounds), s), bounds
+        )
+        return times(slack, cite(power_nonnegative, gamma, i, bounds))
+
+    def own(i: Term, bounds: Theorem) -> Theorem:
+        attained = cite(greedy_avg, pis(i), q(k - i), use(assume(COUNTING_DOWN[-1]), i, bounds), bounds)
+        return inside(lambda x: gamma**i * expect(M.d(pis, i), x), attained)
+
+    def proof() -> list[Theorem]:
+        identities = [cite(sequence_residual_identity, policies, values) for policies in (others, pis)]
+        return [*identities, range_summed(k, rival), range_summed(k, own)]
+
+    return declare([q, k, pis, others, *MODEL, d0], COMPARED, M.J(others) - M.J(pis) <= ERRORS + TAILS, proof)
+
+
+@Result
+def countdown_tails_le() -> Declaration:
+    """what q[0] misjudges at step k is at most gamma**k * ((high - low) / (1 - gamma) + span(max_a(q[0])))"""
+
+    def proof() -> Theorem:
+        facts = [
+            cite(smallest_le_expect, M.d(others, k), max_a(q(0))),
+            cite(expect_le_largest, M.d(pis, k), max_a(q(0))),
+        ]
+        for policies in (others, pis):
+            ends = horizon(low), horizon(high), cite(sequence_value_within, policies, k)
+            facts.append(cite(expect_within, M.d(policies, k), M.V(policies, k), *ends))
+        gap = _promise_broken(others) - _promise_broken(pis) <= horizon(high - low) + span(max_a(q(0)))
+        return times(hence(gap, *facts), cite(power_nonnegative, gamma, k))
+
+    premises = [*STARTED, is_policy_sequence(pis), is_policy_sequence(others), NAT(k), REWARDS_BOUNDED]
+    return declare([q, k, pis, others, low, high, *MODEL, d0], premises, TAILS <= LAST_TERM, proof)
+
+
+@Result
+def countdown_loss_by_bellman_error() -> Declaration:
+    """J(others) - J(pis) <= k Bellman errors + gamma**k * ((high - low) / (1 - gamma) + span(max_a(q[0])))"""
+    return declare(
+        [q, k, pis, others, low, high, *MODEL, d0],
+        [*COMPARED, REWARDS_BOUNDED],
+        M.J(others) - M.J(pis) <= ERRORS + LAST_TERM,
+        lambda: [cite(countdown_telescopes), cite(countdown_tails_le)],
+    )
+
+
+def residuals_at_most(bound: Term) -> Term:
+    return all_below(k, lam([REAL], lambda i: worst_norm(residual(i)) <= bound))
+
+
+@Result
+def countdown_loss() -> Declaration:
+    """residuals of worst norm c, from q[0] == 0, lose 2 * c * (1 - gamma**k) / (1 - gamma) + gamma**k * range"""
+    best = stationary(greedy(M.Q_star))
+
+    def at(i: Term, bounds: Theorem) -> Theorem:
+        miss = residual(k - i - 1)
+        facts = [use(assume(residuals_at_most(c)), k - i - 1, [bounds, assume(NAT(k))])]
+        for policies in (pis, best):
+            facts += [
+                cite(abs_expect_le_norm, admissible(policies, i), miss, bounds),
+                at_worst(miss, policies, i, policies(i), bounds),
+            ]
+        return hence(_errors_at(i, best) <= 2 * c, *facts)
+
+    def proof() -> list[Theorem]:
+        zero = prove(is_within(0, q(0), 0), lambda s, a: use(assume(FROM_ZERO), s, a))
+        flat = cite(span_le_width, max_a(q(0)), 0, 0, cite(max_a_within, q(0), 0, 0, zero))
+        optimal = [
+            cite(stationary_sequence_value, best(0), 0),
+            cite(optimal_policy_value, best(0), over=(S,)),
+        ]
+        return [
+            cite(countdown_loss_by_bellman_error, others=best),
+            cite(discounted_sum_le, lambda i: _errors_at(i, best), 2 * c, k, within_range(k, at)),
+            times(flat, cite(power_nonnegative, gamma, k)),
+            *(inside(lambda x: expect(d0, x), same) for same in optimal),
+        ]
+
+    return declare(
+        [q, k, pis, c, low, high, *MODEL, d0],
+        [*COUNTING_DOWN, REWARDS_BOUNDED, FROM_ZERO, residuals_at_most(c)],
+        M.J_star - M.J(pis) <= horizon(1 - gamma**k) * 2 * c + gamma**k * horizon(high - low),
+        proof,
+    )
