@@ -61,7 +61,7 @@ def _settings(config: pytest.Config) -> Settings:
 
 class ClaimFile(pytest.File):
     def collect(self) -> Iterator[ClaimItem]:
-        """A fault in the file is a failing test. As an error of collection, it would stop every other test."""
+        """A fault in the file is a failing test. As an error of collection, it would stop the run."""
         from fqi_verify.checking import read_tasks
         from fqi_verify.files import printable
 

@@ -85,7 +85,8 @@ class Bracket:
         if self.witness and self.refuted_at is not None:
             yield f"refuted at {self.name} = {_decimal(self.refuted_at)}: {self.witness.sides or 'see below'}"
             if self.sharp:
-                yield f"the same instance refutes every value {'below' if self.direction == 'at least' else 'above'} {self.proved_at}"
+                beyond = "below" if self.direction == "at least" else "above"
+                yield f"the same instance refutes every value {beyond} {self.proved_at}"
             yield ""
             yield from witness_lines(self.witness)
 

@@ -112,7 +112,8 @@ def _steps(finding: Finding) -> Iterator[str]:
         lines: list[str] = []
         if i == finding.first_false_step:
             lines.append(f"the first false step: {_gist(step, finding)}".removesuffix(": "))
-            lines += ["at the witness above"] if step.witness == finding.witness else _details(step)
+            is_shown = step.witness and finding.witness and step.witness.values == finding.witness.values
+            lines += ["in the instance above"] if is_shown else _details(step)
         elif step.verdict == "not-refuted":
             lines += _details(step)
         yield from (f"{' ' * 8}{line}" for line in lines)

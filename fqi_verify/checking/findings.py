@@ -73,7 +73,7 @@ class Finding:
 
     `understood` is the claim in lines, with its defaults. `unused` holds the positions in `assume`, from 0,
     of the hypotheses that the proof did without. `rests_on` names every library result that the proofs pass
-    through, at any depth. `certificate` is JSON text for `replay`, if one was asked for and there is evidence.
+    through, at any depth. `certificate` is JSON text for `replay`, if asked for and there is evidence.
     """
 
     claim: Claim

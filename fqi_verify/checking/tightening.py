@@ -22,7 +22,7 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.language import Claim, Formula, Statement, expression, translate
-from fqi_verify.search import Threshold, TooLarge, Witness, replay, thresholds
+from fqi_verify.search import Threshold, TooLarge, Witness, replay, threshold
 from fqi_verify.search.evaluation import Exact
 from fqi_verify.settings import Settings
 
@@ -73,7 +73,7 @@ def _bracket(task: Task, name: str, typed: Fraction, settings: Settings) -> Brac
     opened = translate(
         replace(claim, given={**claim.given, name: "Real"}, constants=others, steps=(), using=())
     )
-    found = thresholds.threshold(opened, constant, typed, seed=settings.seed, effort=settings.effort)
+    found = threshold(opened, constant, typed, seed=settings.seed, effort=settings.effort)
     bracket = Bracket(name, claim.constants[name])
     if found is None:
         return replace(bracket, proved_at=bracket.typed if proof_of(task, settings.effort) else None)

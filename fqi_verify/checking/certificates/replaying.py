@@ -1,4 +1,4 @@
-"""Recheck a saved certificate. The statement is rebuilt from the claim's text, and nothing is searched for."""
+"""Recheck a certificate. The statement is rebuilt from the claim's text, and nothing is searched for."""
 
 from dataclasses import asdict, dataclass
 from os import fspath
