@@ -24,7 +24,7 @@ Evaluate: TypeAlias = Callable[[Walk, Term, tuple[Value, ...]], Value]
 Feature: TypeAlias = tuple[Term, tuple[Sort, ...]]  # g, and the binders round it, the innermost first
 
 _CHUNK = 60_000  # cells of empirical distributions at a time, to stay in the cache
-_WASTE = 30_000  # padding that costs less than a split of the batch
+_WASTE = 10_000  # padding that costs less than a split of the batch
 
 
 @lru_cache(maxsize=32)
@@ -152,21 +152,23 @@ class _Sample:
             return a.probability(int(draws[0]), masses[:, 0], lambda c: a.eq(self._values(c[..., None]), one))
         draws, outcomes = np.where(known, draws, 0).astype(int), np.where(known, outcomes, 1).astype(int)
         by_instance = outcomes.reshape(-1, self.shape[-1]).max(0)
-        if by_instance.max() * len(by_instance) > 3 * by_instance.sum() + _WASTE:
-            raise Split(np.log(by_instance).astype(int))
+        if by_instance.max() * len(by_instance) > 2 * by_instance.sum() + _WASTE:
+            # Within a group the sizes differ by less than a factor of 2, so no part is split again.
+            raise Split(np.log2(np.maximum(by_instance, _WASTE // 2 // len(by_instance))).astype(int))
         return a.blur(self._sum(masses, draws, support, outcomes), known.reshape(self.shape))
 
     def _sum(self, masses: Array, draws: Array, support: Array, outcomes: Array) -> Array:
         a = self.walk.arithmetic
         step = max(_CHUNK // (prod(self.sizes) * max(len(draws), self.walk.batch)), 8)
-        groups = [(m, np.flatnonzero(support == m)) for m in np.unique(support)]
+        sizes = np.unique(support)
+        groups = [(m, np.flatnonzero(support == m) if len(sizes) > 1 else slice(None)) for m in sizes]
         total = a.constant(Fraction(0))
         for start in range(0, outcomes.max(), step):
             which = np.arange(start, min(start + step, outcomes.max()))[:, None]
             counts = np.zeros((len(masses), len(which), len(draws)), int)
             for m, cells in groups:
                 vectors = count_vectors(int(m) - 1, int(draws[cells].max()))
-                counts[: m - 1, :, cells] = vectors[:, np.minimum(which, outcomes[cells] - 1)]
+                counts[: m - 1, :, cells] = vectors.take(np.minimum(which, outcomes[cells] - 1), 1)
                 counts[m - 1][:, cells] = draws[cells] - counts[: m - 1, :, cells].sum(0)
             weights = np.where(
                 which < outcomes, a.multinomial(counts, masses[:, None]), a.constant(Fraction(0))

@@ -64,7 +64,7 @@ def settled(walk: Walk, sequence: Value) -> Table:
     if later.probe.start > MAX_STEPS:
         raise Undecided("a sequence becomes constant too late")
     axes = tail.axes if type(tail) is Table else ()
-    head = walk.prefix(sequence, later.probe.start)[0] if later.probe.start else []
+    head: list[Array] = list(walk.prefix(sequence, later.probe.start)[0]) if later.probe.start else []
     return Table(stacked([*head, data_of(tail, depth_of(sequence))]), (REAL, *axes))
 
 

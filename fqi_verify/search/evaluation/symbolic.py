@@ -219,7 +219,8 @@ class SymbolicArithmetic(Arithmetic):
 
     def peak(self, P: Array, start: Array, g: Array) -> tuple[Array, Array]:
         """The best of the first steps, once no state can beat it or the induction repeats itself."""
-        means, seen = [], []
+        means: list[Array] = []
+        seen: list[Array] = []
         for u in islice(backward_induction(self, P, g), _PEAK_STEPS):
             means.append(self.dot(start, u))
             best = self.largest(np.stack(np.broadcast_arrays(*means)))
