@@ -89,7 +89,7 @@ def _least_upper_bound() -> list[Theorem]:
 
 @Result
 def peak_le() -> Declaration:
-    """E(nu, g) <= c for every admissible nu gives peak(g) <= c, where peak(g) is the supremum of those means"""
+    """E(nu, g) <= c for every admissible nu gives peak(g) <= c: peak(g) is the supremum of those means"""
     bound = bounds_admissible(P, d0, g, c)
     return declare(
         [g, c, P, d0], [*MOVING, bound], peak(g) <= c, lambda: use(_least_upper_bound()[1], c, assume(bound))

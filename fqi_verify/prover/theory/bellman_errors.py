@@ -1,4 +1,4 @@
-"""The loss of a greedy policy by Bellman errors alone: for one function, and for a sequence played backwards."""
+"""The loss of a greedy policy by Bellman errors: for one function, and for a sequence played backwards."""
 
 from fqi_verify.kernel import NAT, REAL, Term, Theorem, assume, eq, lam, range_sum
 from fqi_verify.language.definitions import (
@@ -133,7 +133,7 @@ LAST_TERM = gamma**k * (horizon(high - low) + span(max_a(q(0))))
 
 @Result
 def countdown_telescopes() -> Declaration:
-    """J(others) - J(pis) is at most k discounted Bellman errors under each, and what q[0] misjudges at step k"""
+    """J(others) - J(pis) is at most k Bellman errors under each, plus what q[0] misjudges at step k"""
     values = lam([REAL], lambda i: max_a(q(k - i)))
 
     def rival(i: Term, bounds: Theorem) -> Theorem:
@@ -189,7 +189,7 @@ def residuals_at_most(bound: Term) -> Term:
 
 @Result
 def countdown_loss() -> Declaration:
-    """residuals of worst norm c, from q[0] == 0, lose 2 * c * (1 - gamma**k) / (1 - gamma) + gamma**k * range"""
+    """residuals of worst norm c, from 0, lose 2 * c * (1 - gamma**k) / (1 - gamma) + gamma**k * range"""
     best = stationary(greedy(M.Q_star))
 
     def at(i: Term, bounds: Theorem) -> Theorem:

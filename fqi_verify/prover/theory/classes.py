@@ -123,7 +123,7 @@ def complete_is_realizable(K: Sort) -> Declaration:
 
 @Result
 def linear_backup() -> Declaration:
-    """if P and r are linear in n features phi, so is T(f), with weights theta[i] + gamma * (m[i] @ max_a(f))"""
+    """P and r linear in features phi make T(f) so, with weights theta[i] + gamma * (m[i] @ max_a(f))"""
     phi, m = Var("phi", function(REAL, QFUNCTION)), Var("m", function(REAL, VFUNCTION))
     theta, n = Var("theta", function(REAL, REAL)), Var("n")
 

@@ -1,7 +1,7 @@
 """The guarantees of Fitted Q-Iteration, given that each regression misses by at most e under the data.
 
-The iterates `q` start at 0. Each `_bound` takes that miss as a premise, so that a sampling argument can supply
-it. Each `_guarantee` starts from the lecture's own hypotheses, which give e = sqrt(2 * eps).
+The iterates `q` start at 0. Each `_bound` takes that miss as a premise, so that a sampling argument can
+supply it. Each `_guarantee` starts from the lecture's own hypotheses, which give e = sqrt(2 * eps).
 """
 
 from collections.abc import Callable
@@ -150,7 +150,10 @@ def _hypotheses(F: Term) -> list[Term]:
 
 @Result
 def fqi_worst_error_bound(K: Sort) -> Declaration:
-    """worst_norm(q[k] - Q_star) <= (1 - gamma**k) / (1 - gamma) * sqrt(c) * e + gamma**k * Vmax, if C_F <= c"""
+    """C_F <= c gives worst_norm(q[k] - Q_star) <= (1 - gamma**k) / (1 - gamma) * b + gamma**k * Vmax
+
+    Here b = sqrt(c) * e, for iterates in F that miss by at most e under mu.
+    """
     F, miss = function_class(K), SQRT(c) * e
     return declare(
         [F, q, k, mu, c, e, low, high, *MODEL, d0],
@@ -165,7 +168,7 @@ def fqi_worst_error_bound(K: Sort) -> Declaration:
 
 @Result
 def fqi_bound(K: Sort) -> Declaration:
-    """pi greedy for q[k] loses 2 / (1 - gamma) * ((1 - gamma**k) / (1 - gamma) * sqrt(c) * e + gamma**k * Vmax)"""
+    """pi greedy for q[k] loses at most 2 / (1 - gamma) times the bound of fqi_worst_error_bound"""
     F = function_class(K)
     return declare(
         [F, q, k, pi, mu, c, e, low, high, *MODEL, d0],
@@ -180,7 +183,7 @@ def fqi_bound(K: Sort) -> Declaration:
 
 @Result
 def fqi_bound_sharp() -> Declaration:
-    """if C <= c, it loses ((1 - gamma**k) / (1 - gamma) * sqrt(2 c) * e + gamma**k * span(Q_star)) / (1 - gamma)"""
+    """fqi_bound with sqrt(2) for its 2, and span(Q_star) for 2 * Vmax, if concentrability(mu) <= c"""
     factor = SQRT(2) * SQRT(c)
 
     def proof() -> list[Theorem]:
@@ -197,7 +200,10 @@ def fqi_bound_sharp() -> Declaration:
 
 @Result
 def nonstationary_fqi_bound(K: Sort) -> Declaration:
-    """greedy for q[k], q[k - 1], ... loses (1 - gamma**k) / (1 - gamma) * 2 * sqrt(c) * e + gamma**k * range"""
+    """greedy for q[k], q[k - 1], ... loses (1 - gamma**k) / (1 - gamma) * 2 * b + gamma**k * range
+
+    Here b = sqrt(c) * e as in fqi_worst_error_bound, and range = (high - low) / (1 - gamma).
+    """
     F = function_class(K)
     return declare(
         [F, q, k, pis, mu, c, e, low, high, *MODEL, d0],
@@ -273,7 +279,7 @@ def _run(F: Term) -> list[Term]:
 
 @Result
 def iterates_miss_little(K: Sort) -> Declaration:
-    """in a run of FQI on a complete class with a uniform deviation of eps, each miss is at most sqrt(2 * eps)"""
+    """FQI on a complete class, with a uniform deviation of eps, misses each backup by sqrt(2 * eps)"""
     F = function_class(K)
 
     def at(i: Term, bounds: Theorem) -> Theorem:
@@ -336,7 +342,7 @@ def fqi_iterate_guarantee(K: Sort) -> Declaration:
 
 @Result
 def fqi_guarantee(K: Sort) -> Declaration:
-    """Theorem 3: pi, greedy for q[k], loses at most 2 / (1 - gamma) times the bound of fqi_iterate_guarantee"""
+    """Theorem 3: pi greedy for q[k] loses 2 / (1 - gamma) times the bound of fqi_iterate_guarantee"""
     F = function_class(K)
     return _guarantee(
         F,

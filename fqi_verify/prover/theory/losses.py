@@ -215,7 +215,10 @@ def backup_within_targets() -> Declaration:
 
 @Result
 def excess_square_le(X: Axes) -> Declaration:
-    """for y of mean m, and c, in [bottom, top]: E(((c - y)**2 - (m - y)**2)**2) <= 4/3 * width**2 * (c - m)**2"""
+    """y of mean m gives E(nu, ((c - y)**2 - (m - y)**2)**2) <= 4/3 * W**2 * (c - m)**2
+
+    Both y and c lie in [bottom, top], an interval of width W.
+    """
     nu, y = functions("nu y", X)
     bounded, centred, miss = is_within(bottom, y, top), eq(expect(nu, y), m), (c - m) ** 2
     ends = [bottom <= c, c <= top]

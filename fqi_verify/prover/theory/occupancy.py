@@ -204,7 +204,7 @@ def occupancy_is_distribution() -> Declaration:
 
 @Result
 def occupancy_series() -> Declaration:
-    """d(pi) is (1 - gamma) times the sum of gamma**h * d(pi, h): k terms miss E(d(pi), u) by gamma**k sup|u|"""
+    """(1 - gamma) * sum(gamma**h * E(d(pi, h), u) for h < k) is E(d(pi), u), to gamma**k * sup_norm(u)"""
     series = (1 - gamma) * range_sum(k, lambda i: gamma**i * expect(M.d(pi, i), u))
 
     def proof() -> list[Theorem]:

@@ -209,7 +209,10 @@ ERROR = difference(M.Q_star, f)
 
 @Result
 def greedy_shortfall_le_errors() -> Declaration:
-    """V_star - avg(pi, Q_star) <= avg(best, Q_star - f) - avg(pi, Q_star - f), for pi greedy and best optimal"""
+    """V_star - avg(pi, Q_star) <= avg(best, Q_star - f) - avg(pi, Q_star - f)
+
+    Here pi is greedy for f, and `best` is optimal.
+    """
     return declare(
         [pi, f, best, *MODEL],
         GREEDY,
@@ -240,7 +243,7 @@ def greedy_shortfall_le_norms() -> Declaration:
 
 @Result
 def greedy_loss_series() -> Declaration:
-    """J_star - J(pi) is at most those two norms, discounted over k steps of pi, plus gamma**k times the range"""
+    """J_star - J(pi) is at most k steps of greedy_shortfall_le_norms, discounted, and a remainder"""
 
     def term(i: Term, bounds: Theorem) -> Theorem:
         return times(

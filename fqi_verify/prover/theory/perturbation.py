@@ -207,9 +207,9 @@ def _gain(new: Term) -> Term:
 
 @Result
 def surrogate_error() -> Declaration:
-    """J(other) - J(pi) is E(d(pi), gain) / (1 - gamma), up to gamma * E(d(pi), tv) * span(gain) / (1 - gamma)**2
+    """J(other) - J(pi) is E(d(pi), gain) / (1 - gamma), for gain = avg(other, Q(pi)) - V(pi), nearly
 
-    Here gain = avg(other, Q(pi)) - V(pi), and tv is the distance between the two policies in each state.
+    It is off by at most gamma * E(d(pi), lambda s: tv(other[s], pi[s])) * span(gain) / (1 - gamma)**2.
     """
     gain = _gain(other)
 

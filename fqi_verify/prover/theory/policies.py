@@ -160,13 +160,13 @@ def _nonstationary(over: list[Var], choose: Callable[[Term], Term]) -> Declarati
 
 @Result
 def nonstationary_is_greedy() -> Declaration:
-    """nonstationary(q, k, rest) is a sequence of policies, and greedy for q[k - h] at each step h < k"""
+    """nonstationary(q, k, rest) is a Seq[Policy] that is greedy for q[k - h] at each step h < k"""
     return _nonstationary([], greedy)
 
 
 @Result
 def nonstationary_with_ties_is_greedy() -> Declaration:
-    """nonstationary(q, k, rest, ties) is a sequence of policies, and greedy for q[k - h] at each step h < k"""
+    """nonstationary(q, k, rest, ties) is a Seq[Policy] that is greedy for q[k - h] at each step h < k"""
     return _nonstationary([ties], lambda x: greedy(preferred(x, ties)))
 
 

@@ -283,9 +283,10 @@ def worst_error_unrolled() -> Declaration:
 
 @Result
 def error_propagation() -> Declaration:
-    """norm(q[k] - Q_star, nu) <= sqrt(c) * sum(gamma**j * norm(q[k - j] - T(q[k - j - 1]), mu)) + gamma**k * Vmax
+    """norm(q[k] - Q_star, nu) <= sqrt(c) * errors + gamma**k * Vmax, for an admissible nu
 
-    Here nu is admissible, q[0] == 0 and concentrability(mu) <= c.
+    Here q[0] == 0, concentrability(mu) <= c, and `errors` adds up gamma**j times the norm under mu of
+    q[k - j] - T(q[k - j - 1]), for j < k.
     """
 
     def proof() -> list[Theorem]:

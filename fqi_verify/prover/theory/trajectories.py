@@ -78,7 +78,7 @@ def _unrolling(start: Term, policies: Term, values: Term, gains: Term) -> Term:
 
 @Result
 def sequence_unrolled() -> Declaration:
-    """vs[h] == us[h] + gamma * avg(pis[h], P @ vs[h + 1]) unrolls E(d0, vs[0]) into k terms and a remainder"""
+    """vs[h] == us[h] + gamma * avg(pis[h], P @ vs[h + 1]) unrolls E(d0, vs[0]) over k steps"""
     equations = all_below(k, lam([REAL], lambda i: solves(vs(i), us(i), pis(i), vs(i + 1))))
 
     def worth(i: Term) -> Term:

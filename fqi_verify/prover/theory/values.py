@@ -1,7 +1,7 @@
 """Value functions as fixed points. X is the axes of a VFunction or of a QFunction.
 
 `x_star` is V_star or Q_star, and `x_pi` is V(pi) or Q(pi), whichever has the shape of x. Everything follows
-from the maximum principle: a function that one backup lowers by at most c is at most c / (1 - gamma) too high.
+from the maximum principle: what one backup lowers by at most c is at most c / (1 - gamma) too high.
 """
 
 from collections.abc import Callable
