@@ -1,6 +1,8 @@
 """Proving the formulas of a claim."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from fqi_verify.kernel import (
@@ -48,6 +50,18 @@ def _conjuncts(formula: Term) -> list[Term]:
     return [part for part in operands(AND, formula) if part is not TRUE]
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Terms are never freed, so looking for cycles among them would only take a fifth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Prover:
     """Proves formulas under the hypotheses of one statement, and goes on to use each that it has proved."""
 
@@ -72,10 +86,11 @@ class Prover:
         goal = FALSE if formula is None else formula.holds
         allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
         try:
-            if self._pending:
-                self._context, self._pending = self._context.extend(self._pending), []
-            plan = self._engine.attempt(goal, self._context, allowance)
-            theorem = None if plan is None else plan()
+            with _no_collection():
+                if self._pending:
+                    self._context, self._pending = self._context.extend(self._pending), []
+                plan = self._engine.attempt(goal, self._context, allowance)
+                theorem = None if plan is None else plan()
         except KernelError:  # a product is too large to expand, or the kernel's solver ran out of its limit
             if DEBUG:
                 raise

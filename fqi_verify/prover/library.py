@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, update_wrapper
 from importlib import import_module
-from pkgutil import walk_packages
+from pkgutil import iter_modules
 
 from fqi_verify.kernel import KernelError, Sort, Term, Theorem, Var
 from fqi_verify.language.symbols import is_fact, is_symbol
@@ -27,6 +27,7 @@ class Result:
     def __init__(self, declare: Callable[..., Declaration]) -> None:
         update_wrapper(self, declare)
         self.name = declare.__name__
+        self.is_helper = self.name.startswith("_")  # users are not shown it
         self.summary = (declare.__doc__ or "").partition("\n")[0]
         self.sort_parameters = declare.__code__.co_varnames[: declare.__code__.co_argcount]
         self._declared = cache(declare)
@@ -59,11 +60,20 @@ class Helper(Result):
 
 
 @cache
+def theory_modules() -> list[str]:
+    return sorted(module.name for module in iter_modules(theory.__path__))
+
+
+def declared_in(module: str) -> list[Result]:
+    """The results of one module of the theory, in their order."""
+    name = import_module(f"{theory.__name__}.{module}").__name__
+    return [result for result in _RESULTS.values() if result.__module__ == name]
+
+
+@cache
 def results() -> Mapping[str, Result]:
     """Every result, by name."""
-    for module in walk_packages(theory.__path__, f"{theory.__name__}."):
-        import_module(module.name)
-    return dict(sorted(_RESULTS.items()))
+    return dict(sorted((result.name, result) for module in theory_modules() for result in declared_in(module)))
 
 
 def cited(theorem: Theorem, *, deep: bool = False) -> Iterator[Result]:

@@ -1,6 +1,6 @@
 """The library as rules: which results to try in a scene, and at which sorts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_symbol
 from fqi_verify.prover.auto.facts import Fact
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.auto.words import is_arithmetic, name_of
-from fqi_verify.prover.library import Result, results
+from fqi_verify.prover.library import Result, declared_in, theory_modules
 from fqi_verify.prover.tactics import use
 
 Sorts = tuple[Sort | tuple[Sort, ...], ...]
@@ -20,6 +20,30 @@ _MDP = Mdp()
 AMBIENT: Mapping[str, Term] = {
     **{name: getattr(_MDP, name) for name in ("gamma", "P", "r", "d0")},
     **{"start": _MDP.d0, "chances": CHANCES, "rewards": REWARDS, CHANCES.name: CHANCES, REWARDS.name: REWARDS},
+}
+_VALUES = ("@V", "@Q_star")
+_SAMPLES = ("over_samples",)
+_CLASSES = ("is_member", "loss", "target", "excess", "transitions", "fit")
+
+# A module of the theory is tried unasked if a claim has one of these words, or if it is not listed here.
+TOPICS: Mapping[str, tuple[str, ...]] = {
+    **dict.fromkeys(["reals", "sums", "maxima", "expectations", "recursions", "operators"], ()),  # the search does as much
+    **dict.fromkeys(["values", "planning", "performance", "perturbation"], _VALUES),
+    **dict.fromkeys(["bernstein", "samples", "uniform"], _SAMPLES),
+    **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
+    **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
+    **dict.fromkeys(["ranges", "powers", "series"], ("range_sum", "power")),
+    "bellman_errors": ("@d", "@V_from"),
+    "distances": ("l1",),
+    "divergence": ("kl",),
+    "events": ("ite",),
+    "exponential": ("exp", "log", "power"),
+    "hoeffding": ("exp", *_SAMPLES),
+    "moments": ("expect",),
+    "occupancy": ("@d",),
+    "policies": ("greedy", "countdown", "is_greedy", "advance"),
+    "propagation": ("norm", "@peak"),
+    "trajectories": ("@V_from", "advance"),
 }
 _LOGIC = ("true", "false", "not", "and", "or", "implies", "forall", "le", "lt", "eq", "nat")
 
@@ -67,6 +91,7 @@ class Entry(NamedTuple):
     result: Result
     names: frozenset[str]
     predicates: frozenset[str]
+    is_plain: bool  # its premises have no word but predicates, as for the range of a value
 
 
 def _concluded(formula: Term) -> Iterator[str]:
@@ -80,13 +105,25 @@ def _concluded(formula: Term) -> Iterator[str]:
                 yield from _concluded(part)
 
 
+def _entry(result: Result) -> Entry:
+    statement = result.statement(*example_sorts(result))[1]
+    conclusion = conclusion_of(statement)
+    names = frozenset(map(name_of, heads(conclusion)))
+    is_plain = all(name in names or name.startswith("is_") for name in map(name_of, heads(statement)))
+    return Entry(result, names, frozenset(_concluded(conclusion)), is_plain)
+
+
 @cache
-def entries() -> list[Entry]:
-    found = []
-    for result in results().values():
-        conclusion = conclusion_of(result.statement(*example_sorts(result))[1])
-        found.append(Entry(result, frozenset(map(name_of, heads(conclusion))), frozenset(_concluded(conclusion))))
-    return found
+def _entries(module: str) -> list[Entry]:
+    return [_entry(result) for result in declared_in(module) if not result.is_helper]
+
+
+def entries(present: Set[str], modules: Iterable[str] | None = None) -> Iterator[Entry]:
+    """The results of the modules whose topic is at hand. The other modules are not even imported."""
+    for module in theory_modules() if modules is None else modules:
+        topic = TOPICS.get(module)
+        if topic is None or not present.isdisjoint(topic):
+            yield from _entries(module)
 
 
 def axes_in(scene: Scene) -> list[tuple[Sort, ...]]:

@@ -41,13 +41,14 @@ from fqi_verify.prover.auto.instances import Citation, Instances
 from fqi_verify.prover.auto.nonlinear import by_congruence, by_products
 from fqi_verify.prover.auto.products import LENGTHS, guard, movable
 from fqi_verify.prover.auto.saturation import Search, elements
+from fqi_verify.prover.auto.signs import EVIDENT, evidently
 from fqi_verify.prover.auto.solver import Solver
 from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
 from fqi_verify.prover.auto.words import opened
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory import automation
 
-STEPS = (12, 90, 350, 1200)  # the needs that one search may meet, by level
+STEPS = (12, 100, 300, 1000)  # the needs that one search may meet, by level
 TOP_LEVEL = len(STEPS) - 1
 MAX_NESTING = 7  # of side conditions
 MAX_STRATEGIES = 3  # applied one inside another
@@ -95,7 +96,7 @@ class Engine:
         """Prove a side condition, for all values of the indices in it."""
         if (plan := context.proved.get(premise)) is not None:
             return plan
-        if self._nesting >= MAX_NESTING or context.memo.get(("failed", premise, ()), -1) >= level:
+        if self._nesting >= MAX_NESTING or context.memo.get(("failed", premise, ()), EVIDENT - 1) >= level:
             return None
         closed, indices = premise, movable(premise)
         for x in reversed(indices):
@@ -127,7 +128,7 @@ class Engine:
         if (plan := context.proved.get(goal)) is not None:
             return plan
         key = ("failed", goal, trail)
-        if (before := context.memo.get(key, -1)) >= level:
+        if (before := context.memo.get(key, EVIDENT - 1)) >= level:
             return None
         context.memo[key] = TOP_LEVEL  # so that no goal waits on itself
         try:
@@ -202,13 +203,13 @@ class Engine:
         assert body is not None
         if (plan := self.instances.backward(goal, context, 0)) is not None:
             return plan
-        if level and (plan := self.instances.backward(goal, context, 1)) is not None:
+        if level > 0 and (plan := self.instances.backward(goal, context, 1)) is not None:
             return plan
         return prove(body) or (self.instances.backward(goal, context, level) if level > 1 else None)
 
     def _mixed(self, goal: Term, context: Context, level: int, prove: Callable[..., Plan | None]) -> Plan | None:
         """A disjunction or a negation with a quantifier in it."""
-        if level and (plan := self._stated(goal, self.instances.enriched(goal, context, 1), level)) is not None:
+        if level > 0 and (plan := self._stated(goal, self.instances.enriched(goal, context, 1), level)) is not None:
             return plan
         match goal:
             case App(Primitive("or"), _):
@@ -244,7 +245,9 @@ class Engine:
 
     def _comparison(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
         context = context.about(goal)
-        if (plan := self._search(goal, context, 0)) is not None:
+        if (said := relation(goal)) is not None and (plan := evidently(goal, said, context, self)) is not None:
+            return plan
+        if level > EVIDENT and (plan := self._search(goal, context, 0)) is not None:
             return plan
         for stage in range(1, level + 1):
             key = ("stage", goal, trail, stage)
@@ -273,8 +276,8 @@ class Engine:
         return prove
 
     def _search(self, goal: Term, context: Context, level: int) -> Plan | None:
-        if (key := ("search", goal)) not in context.memo:
+        if (key := ("search", goal, level > 0)) not in context.memo:
             self.spend(1)
-            context.memo[key] = Search(goal, context, self)
+            context.memo[key] = Search(goal, context, self, thorough=level > 0)
         search: Search = context.memo[key]
         return search.run(STEPS[level], max(level - 1, 0))

@@ -14,7 +14,7 @@ from fqi_verify.prover.auto.facts import Fact, Plan, clauses, relation
 from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import Values, movable
 from fqi_verify.prover.auto.rules import Rule, Scene, candidates, instance, is_predicate
-from fqi_verify.prover.auto.saturation import Host
+from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.words import name_of
 
 Citation = Callable[[Scene], Iterable[Rule]]  # an entry of `using`, at the sorts that suit a scene
@@ -29,8 +29,11 @@ _AUXILIARY = frozenset(
     + ["avg", "pairs", "next_value", "lookahead", "backup", "policy_backup", "power", "sum", "norm", "variance"]
     + ["is_distribution", "is_policy", "is_greedy", "exp", "log", "step", "is_policy_sequence"]
 )
-# The laws of atoms and the search itself say all that these modules do.
-_BUILT_IN = ("recursions", "sums", "maxima")
+# The modules, and the words, of the results that give the range or the mass of each symbol.
+_STANDING_MODULES = ("admissible", "distributions", "occupancy", "trajectories", "values")
+_STANDING_WORDS = frozenset(
+    ["@V", "@Q_star", "@d", "@V_from", "@recurse", "@peak", "advance", "max_a", "inverse", "lookahead", "greedy"]
+)
 
 
 class Chosen(NamedTuple):
@@ -81,7 +84,7 @@ class Instances:
             if facts and level == 1:
                 base = base.extend(facts)
                 facts = self._asked(goal, base, level)
-            stage = level - bool(self.citations)
+            stage = level - 1
             facts += self._unasked(goal, base, stage)
             context.memo[key] = base.extend(facts) if facts else base
         enriched: Context = context.memo[key]
@@ -125,14 +128,14 @@ class Instances:
         axes = catalogue.axes_in(scene)
         threshold = 0.79 if stage < 2 else 0.4
         chosen: list[Chosen] = []
-        for entry in catalogue.entries():
+        for entry in catalogue.entries(present, None if stage else _STANDING_MODULES):
             absent = entry.names - present
             words = entry.names - entry.predicates
-            if entry.result.__module__.endswith(_BUILT_IN) or not (words and words - absent and absent <= _AUXILIARY):
+            if not (words and words - absent and absent <= _AUXILIARY):
                 continue
             if len(absent - entry.predicates - {"inverse"}) > (0, 0, 2, 3)[min(stage, 3)]:
                 continue
-            if not stage and not (any(name[0] == "@" for name in words) and words <= _STANDING):
+            if not stage and not (entry.is_plain and words <= _STANDING_WORDS):
                 continue
             found = [
                 Chosen(fit, rule, values)
@@ -193,8 +196,9 @@ class Instances:
         cited = [rule for citation in self.citations for rule in citation(self.scene(goal, context))]
         yield from (part for rule in cited for part in _conclusions(rule) if _concludes(part, goal))
         axes = catalogue.axes_in(scene)
-        for entry in catalogue.entries():
-            if name_of(goal.head) in entry.predicates and entry.names - entry.predicates <= set(map(name_of, scene.words)):
+        present = set(map(name_of, scene.words))
+        for entry in catalogue.entries(present):
+            if name_of(goal.head) in entry.predicates and entry.names - entry.predicates <= present:
                 for sorts in catalogue.sort_choices(entry.result, axes):
                     if goal.head in catalogue.heads(entry.result.statement(*sorts)[1]):
                         rules = _conclusions(catalogue.as_rule(entry.result, sorts))
@@ -208,9 +212,6 @@ class Instances:
             plans.append((premise, plan))
         proofs = dict(plans)
         return lambda: fact.at({}, [proofs[premise]() for premise in fact.premises])
-
-
-_STANDING = frozenset(["@V", "@Q_star", "@d", "@V_from", "@recurse", "@peak", "advance", "max_a", "inverse", "lookahead", "pairs"])
 
 
 def _concludes(rule: Rule, goal: App) -> bool:

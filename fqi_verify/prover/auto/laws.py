@@ -82,6 +82,7 @@ def _laws(t: Term) -> Iterator[Fact]:
                 yield replace(law(automation.quotient_by_itself, x), cost=2)
         case App(Primitive("ite"), (condition, _, _)):
             yield law(automation.indicator_values, condition)
+            yield replace(law(automation.indicator_of_settled, condition), cost=2)
             if (test := relation(condition)) is not None:
                 yield law(automation.indicator_of_sign if test.kind == ">=" else automation.indicator_of_zero, test.gap)
         case App(Primitive("exp"), (x,)):
@@ -113,7 +114,8 @@ def _maximum(top: Term) -> Iterator[Fact]:
         if isinstance(inner, App) and isinstance(inner.head, Primitive) and inner.head.name == "max":
             deeper = list(_maximum(inner))[not isinstance(x, Var)]
             assert isinstance(deeper.formula, App)
-            fact = fact.hence(deeper.formula.head(deeper.formula.args[0], top), deeper)
+            low, high = deeper.formula.args
+            fact = fact.hence(low <= top if isinstance(x, Var) else top <= high, deeper)
         yield fact
 
 

@@ -59,9 +59,21 @@ def _is_flexible(t: Term) -> bool:
 
 
 @cache
+def _essence(t: Term) -> frozenset[Term]:
+    """The variables and operations that every way to write `t` must have."""
+    if isinstance(t, Defined | Lam):
+        return _essence(t.body)
+    if isinstance(t, App):
+        return _essence(t.head).union(*map(_essence, t.args if not _is_flexible(t) else ()))
+    if isinstance(t, Primitive):
+        return frozenset([t] if t.name in ("max", "abs", "sqrt", "exp", "log", "range_sum", "sum") else [])
+    return frozenset([t] if isinstance(t, Var) and t.name[0] != "!" else [])
+
+
+@cache
 def is_same(a: Term, b: Term) -> bool:
-    """Whether two terms have one normal form. Terms with different variables are taken not to."""
-    return a is b or (a.free == b.free and normal(a) is normal(b))
+    """Whether two terms have one normal form. Terms that differ in essence are taken not to."""
+    return a is b or (_essence(a) == _essence(b) and normal(a) is normal(b))
 
 
 @cache
@@ -71,6 +83,8 @@ def match(pattern: Term, target: Term) -> tuple[Values, ...]:
         return ()
     if not unknowns(pattern):
         return ({},) if is_same(pattern, target) else ()
+    if not _essence(pattern) <= _essence(target):
+        return ()
     found: list[Values] = []
     for values in islice(_match(pattern, target), 4 * MAX_MATCHES):
         if values not in found and not any(_is_local(x) for value in values.values() for x in value.free):

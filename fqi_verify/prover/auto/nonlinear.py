@@ -11,7 +11,7 @@ from fqi_verify.prover.auto.context import Context, comparisons, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial
 from fqi_verify.prover.auto.products import Values, expand, movable
-from fqi_verify.prover.auto.saturation import Host
+from fqi_verify.prover.auto.signs import Host
 
 MAX_ATOMS = (0, 8, 11, 13)  # by level
 MAX_DEGREE = 8

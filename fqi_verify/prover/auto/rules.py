@@ -12,13 +12,14 @@ from functools import cache, cached_property
 from itertools import count, islice, product
 from typing import NamedTuple
 
-from fqi_verify.kernel import BOOL, App, Defined, Lam, Primitive, Term, Var, substitute
-from fqi_verify.prover.auto.facts import Fact, is_trivial
-from fqi_verify.prover.auto.matching import match, unknowns
+from fqi_verify.kernel import BOOL, App, Defined, Lam, Num, Primitive, Term, Var, abstract, substitute
+from fqi_verify.language.definitions import largest, smallest
+from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_trivial
+from fqi_verify.prover.auto.matching import is_same, match, unknowns
 from fqi_verify.prover.auto.products import Values, hole, movable
-from fqi_verify.prover.auto.words import opened, subterms, word
+from fqi_verify.prover.auto.words import is_arithmetic, opened, subterms, word
 
-BEAM = 16
+BEAM = 12
 
 
 class Pattern(NamedTuple):
@@ -69,6 +70,21 @@ class Rule:
         ranked = sorted(words.values(), key=lambda p: (-round(p.weight, 3), -len(unknowns(p.term)), -p.term.height))
         return [p for p in ranked if p.term.head is not Primitive("inverse") or p.weight == 1], comparisons
 
+    @cached_property
+    def slacks(self) -> dict[Var, Term]:
+        """For each number that a premise only bounds, the tightest value at which that premise holds."""
+        found: dict[Var, Term] = {}
+        for clause in (c for premise in self.fact.premises for c in clauses(assumed(premise))):
+            match clause.formula:
+                case App(Primitive("le"), (low, high)) if not clause.premises and all(
+                    x.sort.is_finite for x in clause.variables
+                ):
+                    for x, other, extreme in ((high, low, largest), (low, high, smallest)):
+                        bound = abstract(clause.variables, other)
+                        if isinstance(x, Var) and x in self.fact.variables and not isinstance(other, Var | Num):
+                            found.setdefault(x, extreme(bound) if clause.variables else other)
+        return found
+
     @property
     def words(self) -> list[Pattern]:
         return self._parts[0]
@@ -99,26 +115,19 @@ class Scene:
 
     def __init__(self, goal: Term, hypotheses: Iterable[tuple[Term, float]]) -> None:
         self.words: dict[Term, dict[App, float]] = {}
-        self.wanted = _comparisons(goal)
-        self.granted: list[App] = []
+        self.wanted = dict.fromkeys(_comparisons(goal), 0.5)
+        self.granted: dict[App, float] = {}
         self.variables = set(goal.free)
         self._add(goal, 1)
         for formula, weight in hypotheses:
             self._add(formula, weight)
-            self.granted += _comparisons(formula)
+            self.granted |= dict.fromkeys(_comparisons(formula), 0.5 * weight)
             self.variables |= formula.free
 
     def _add(self, formula: Term, weight: float) -> None:
         for w, salience in _words(formula).items():
             alike = self.words.setdefault(w.head, {})
             alike[w] = max(alike.get(w, 0), salience * weight)
-
-    def salience(self, pattern: App) -> float:
-        """How much the most important word that is an instance of the pattern matters."""
-        alike = self.words.get(pattern.head, {})
-        if alike.get(pattern) == 1:
-            return 1
-        return max((weight for w, weight in alike.items() if match(pattern, w)), default=0)
 
 
 State = tuple[float, Values]
@@ -131,16 +140,44 @@ def _best(states: Iterable[State], width: int) -> list[State]:
     return list(distinct.values())[:width]
 
 
+@cache
+def _is_rigid(t: Term) -> bool:
+    """Whether a pattern matches in one way at most, whatever is known of its unknowns."""
+    if isinstance(t, Lam):
+        return not unknowns(t)
+    if not isinstance(t, App) or not unknowns(t):
+        return True
+    return not is_arithmetic(t) and t.head not in unknowns(t) and all(map(_is_rigid, t.args))
+
+
+def _matches(pattern: Term, values: Values, targets: Iterable[App]) -> Iterator[tuple[App, Values]]:
+    known = {x: values[x] for x in unknowns(pattern) if x in values}
+    if _is_rigid(pattern):
+        for target in targets:
+            for more in match(pattern, target):
+                if all(is_same(value, more.get(x, value)) for x, value in known.items()):
+                    yield target, more
+    else:
+        filled = substitute(pattern, known)
+        yield from ((target, more) for target in targets for more in match(filled, target))
+
+
 def _extended(rule: Rule, state: State, pattern: Pattern, targets: Mapping[App, float]) -> Iterator[State]:
     score, values = state
     own = rule.fact.variables
-    t = substitute(pattern.term, {x: values[x] for x in unknowns(pattern.term) if x in values})
+    if all(x in values or x not in own for x in unknowns(pattern.term)):
+        yield score + pattern.weight * _salience(pattern.term, values, targets), values
+        return
     yield state
-    for target, salience in targets.items():
-        for more in match(t, target):
-            bound = {x: value for x, value in more.items() if x in own}
-            if not (len(more) > len(bound) and _captures(more, bound)):
-                yield score + pattern.weight * salience, {**values, **bound}
+    for target, more in _matches(pattern.term, values, targets):
+        bound = {x: value for x, value in more.items() if x in own}
+        if not (len(more) > len(bound) and _captures(more, bound)):
+            yield score + pattern.weight * targets[target], {**bound, **values}
+
+
+def _salience(pattern: Term, values: Values, targets: Mapping[App, float]) -> float:
+    """How much the most important target that is an instance of the pattern matters."""
+    return max((targets[target] for target, _ in _matches(pattern, values, targets)), default=0)
 
 
 def _captures(everything: Values, bound: Values) -> bool:
@@ -153,31 +190,26 @@ def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool) -> list[
     """Values for the variables of a rule, the most fitting first. `eager` also tries those that fit little."""
     own = rule.fact.variables
     states: list[State] = [(0, start)]
-    for pattern in rule.words:
-        if targets := scene.words.get(pattern.term.head):
-            states = _best((new for state in states for new in _extended(rule, state, pattern, targets)), BEAM)
-    if not eager:
-        states = [state for state in states if state[0] > 0 or start]
-    for pattern in (*rule.words, *rule.comparisons):
-        if pattern in rule.comparisons:
-            targets = dict.fromkeys(scene.granted[::-1] if pattern.in_premise else scene.wanted, 0.5)
-        else:
-            targets = scene.words.get(pattern.term.head, {})
+    words = [(p, scene.words[p.term.head]) for p in rule.words if p.term.head in scene.words]
+    words = [(pattern, targets) for pattern, targets in words if eager or pattern.weight > 0.25]
+    for pattern, targets in words:
+        states = _best((new for state in states for new in _extended(rule, state, pattern, targets)), BEAM)
+    if not eager and not start:
+        states = [state for state in states if state[0] > 0.6 * states[0][0]]
+    ambiguous = [(pattern, targets) for pattern, targets in words if not _is_rigid(pattern.term)]
+    stated = [(p, scene.granted if p.in_premise else scene.wanted) for p in rule.comparisons]
+    for pattern, targets in (*ambiguous, *stated):
         needed = unknowns(pattern.term).intersection(own)
-        states = _best(
-            (
-                new
-                for state in states
-                for new in ([state] if needed.issubset(state[1]) else _extended(rule, state, pattern, targets))
-            ),
-            BEAM,
-        )
-    complete = (values for _, partial in states for values in _completed(rule, partial, scene, eager))
-    return _best(((_fit(rule, values, scene), values) for values in complete), 2 * BEAM)
+        settled = [state for state in states if needed.issubset(state[1])]
+        others = [state for state in states if not needed.issubset(state[1])]
+        states = _best([*settled, *(new for state in others for new in _extended(rule, state, pattern, targets))], BEAM)
+    complete = [(score, values) for score, partial in states for values in _completed(rule, partial, scene, eager)]
+    return _best(((_fit(rule, values, scene), values) for _, values in _best(complete, BEAM)), BEAM)
 
 
 def _completed(rule: Rule, values: Values, scene: Scene, eager: bool) -> Iterator[Values]:
     """Fill what matching has left open: by a default, a variable at hand, or a hole."""
+    values = {**values, **{x: t for x, t in rule.defaults.items() if x not in values and x.sort.parts}}
     missing = [x for x in rule.fact.variables if x not in values]
     taken = [y for value in values.values() for y in movable(value)]
     choices: list[list[Term]] = []
@@ -186,13 +218,18 @@ def _completed(rule: Rule, values: Values, scene: Scene, eager: bool) -> Iterato
         if eager and not options and x.sort.parts:
             at_hand = (y for y in scene.variables if y.sort == x.sort and y.name[0] not in "@?")
             options += sorted(at_hand, key=lambda y: y.name)
-        if not x.sort.parts and (not options or x.name not in ("!gamma", "!Rmax")):
+        if x in rule.slacks and x.name not in ("!gamma", "!Rmax"):
+            options.append(rule.slacks[x])
+        elif not x.sort.parts and (not options or x.name not in ("!gamma", "!Rmax")):
             if x.sort.is_finite or eager or _is_index(rule, x):
                 taken.append(hole(x.sort, taken))
                 options.append(taken[-1])
         choices.append(options)
     for chosen in islice(product(*choices), 6):
-        yield {**values, **dict(zip(missing, chosen, strict=True))}
+        guessed = dict(zip(missing, chosen, strict=True))
+        guessed = {x: substitute(t, {**guessed, **values}) for x, t in guessed.items()}
+        if not any(map(unknowns, guessed.values())):
+            yield {**values, **guessed}
 
 
 def _is_index(rule: Rule, x: Var) -> bool:
@@ -203,13 +240,11 @@ def _fit(rule: Rule, values: Values, scene: Scene) -> float:
     """The share of the words of an instance that are at hand."""
     total = found = 0.0
     for pattern in rule.words:
-        if pattern.weight > 0.25 and pattern.term.sort != BOOL or is_predicate(pattern.term) and not pattern.in_premise:
-            t = substitute(pattern.term, {x: values[x] for x in unknowns(pattern.term) if x in values})
+        if pattern.weight > 0.25 and not (pattern.term.sort == BOOL and pattern.in_premise):
             total += pattern.weight
-            found += pattern.weight * (scene.salience(t) if isinstance(t, App) else 1)
+            found += pattern.weight * _salience(pattern.term, values, scene.words.get(pattern.term.head, {}))
     for pattern in rule.comparisons:
-        t = substitute(pattern.term, {x: values[x] for x in unknowns(pattern.term) if x in values})
-        if any(match(t, other) for other in (scene.granted if pattern.in_premise else scene.wanted)):
+        if _salience(pattern.term, values, scene.granted if pattern.in_premise else scene.wanted):
             found += 0.2 * pattern.weight
             total += 0.1 * pattern.weight
     loose = sum(x.sort.parts == () and not x.sort.is_finite and bool(movable(values[x])) for x in rule.fact.variables)

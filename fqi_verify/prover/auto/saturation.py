@@ -9,25 +9,24 @@ their premises are proved.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from heapq import heappop, heappush
 from itertools import count, islice, product
-from typing import Protocol
 
-from fqi_verify.kernel import FALSE, App, Lam, Term, Theorem, Var, arith, discharge, substitute
+from fqi_verify.kernel import FALSE, App, Lam, Term, Theorem, Var, arith, discharge, polynomial, substitute
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import Quotient, divide, families, family, holes, match_atom
 from fqi_verify.prover.auto.facts import Fact, Kind, Plan, assumed, clauses, is_quantified, is_trivial, relation
 from fqi_verify.prover.auto.laws import single_terms, unfoldings
-from fqi_verify.prover.auto.products import ONE, Combination, Product, Values, add, expand, make, movable, multiply
+from fqi_verify.prover.auto.products import ONE, Combination, Product, Values, add, expand, movable, multiply
 from fqi_verify.prover.auto.rows import OPERATORS, Row, Signed, as_tree, cases, surviving
-from fqi_verify.prover.auto.solver import Atom, Solver, signs
-from fqi_verify.prover.auto.variants import variants
+from fqi_verify.prover.auto.signs import EVIDENT, Host, signed
+from fqi_verify.prover.auto.solver import Atom, signs
+from fqi_verify.prover.auto.variants import applications, variants
 from fqi_verify.prover.tactics import use
-from fqi_verify.prover.theory import automation, reals
+from fqi_verify.prover.theory import automation
 
 Need = tuple[Product, int]  # a row is wanted in which the product has this sign
 
@@ -35,16 +34,6 @@ LINEAR_LIMIT = 600_000
 SPECULATION = 2.5  # the extra cost of multiplying two facts, or of guessing a point
 MAX_RETRIES = 12
 MAX_GROWTH = 6  # how much larger than those of the goal a product may become
-
-
-class Host(Protocol):
-    """The prover that a search works for."""
-
-    solver: Solver
-
-    def establish(self, premise: Term, context: Context, level: int) -> Plan | None: ...
-
-    def spend(self, work: float) -> None: ...
 
 
 @cache
@@ -65,8 +54,9 @@ def elements(t: Term) -> tuple[Term, ...]:
 class Search:
     """The search for one goal. `run` may be called again with more room."""
 
-    def __init__(self, goal: Term, context: Context, host: Host) -> None:
+    def __init__(self, goal: Term, context: Context, host: Host, *, thorough: bool) -> None:
         self.goal, self.context, self.host = goal, context, host
+        self._sign_level = 0 if thorough else EVIDENT
         self._local = context.extend([])  # with the denial of the goal, which no premise may rest on
         self._rows: list[Row] = []
         self._signs: list[tuple[bool, list[Need]]] = []
@@ -90,9 +80,12 @@ class Search:
 
     def _seed(self) -> None:
         seeds = list(clauses(assumed(~self.goal))) if self.goal is not FALSE else []
+        delayed = set()  # the cleared form of a comparison is the better start
         for fact in list(seeds):
             if (said := relation(fact.formula)) is not None:
                 seeds += variants(fact, said, self.context.naturals)
+                if applications(polynomial(said.gap), "inverse"):
+                    delayed.add(fact)
         for fact in seeds:
             self._local.add(fact, varied=False)
         if self.goal is FALSE:
@@ -102,7 +95,7 @@ class Search:
             if not is_quantified(fact.formula) and not any(x.sort.parts for x in fact.variables):
                 for values in self._guesses(fact, {}):
                     if self.goal is FALSE or not fact.premises or relation(fact.formula) is not None:
-                        self._add_instance(fact, values, rank / len(seeds) * 3 if self.goal is FALSE else 0, None)
+                        self._add_instance(fact, values, rank / len(seeds) * 3 if self.goal is FALSE else 1.5 * (fact in delayed), None)
         self._seeds = len(self._rows)
         self._largest = max((p.size for p, _ in self._supplied), default=0)
 
@@ -244,37 +237,12 @@ class Search:
             if is_trivial(premise) is False:
                 return False
             eager = fact.role == "law" or (fact.role != "cited" and relation(premise) is None)
-            if eager and self.host.establish(premise, self.context, 0) is None:
+            if eager and self.host.establish(premise, self.context, 0 if fact.cost < 2 else EVIDENT) is None:
                 return False
         return True
 
     def _signed(self, atoms: Sequence[Term], *, strict: bool) -> tuple[int, list[Signed]] | None:
-        """The sign of a product of atoms, and its factors, each turned so as not to be negative."""
-        total, factors = 1, []
-        strict &= self._strict
-        for atom, power in Counter(atoms).items():
-            if (found := self._sign(atom, strict) if power % 2 or strict else None) is not None:
-                total *= found[0] ** power
-                factors += [found[1]] * power
-            elif power % 2:
-                return None
-            else:
-                square = Signed(">=", atom * atom, lambda atom=atom: use(reals.square_nonnegative(), atom))  # type: ignore[misc]
-                factors += [square] * (power // 2)
-        return total, factors
-
-    def _sign(self, atom: Term, strict: bool) -> tuple[int, Signed] | None:
-        for sign, value in ((1, atom), (-1, -atom)):
-            if sign < 0 and not self._may_be_negative(atom):
-                break
-            if (weak := self.host.establish(value >= 0, self.context, 0)) is not None:
-                strong = self.host.establish(value > 0, self.context, 0) if strict else None
-                return sign, Signed(">=", value, weak) if strong is None else Signed(">", value, strong)
-        return None
-
-    def _may_be_negative(self, atom: Term) -> bool:
-        bounds = lookup(self.context.triggers, make((), (atom,)))
-        return any(t.coefficient < 0 and t.kind != "==" and len(expand(t.gap)) <= 2 and expand(t.gap).get(ONE, 0) <= 0 for t in bounds)
+        return signed(atoms, self.context, self.host, strict=strict and self._strict, level=self._sign_level)
 
     def _add_sign(self, p: Product, found: tuple[int, list[Signed]], cost: float, need: Need) -> None:
         self._add_linear(">", {p: 1}, found[0], (), found[1], p.indices, cost, need, -1)

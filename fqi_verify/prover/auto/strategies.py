@@ -109,7 +109,8 @@ def _has_fixed_point(goal: Term, context: Context) -> bool:
 
 def by_squares(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """To bound roots, compare squares."""
-    if said.kind not in (">=", ">") or not applications(polynomial(said.gap), "sqrt"):
+    p = polynomial(said.gap)
+    if said.kind not in (">=", ">") or not any(m.count(root) % 2 for root in applications(p, "sqrt") for m in p):
         return None
     low, high = sides(said.gap)
     if low is Num(0) or len(polynomial(low)) + len(polynomial(high)) > 6:

@@ -84,9 +84,15 @@ def abs_of_signed() -> Declaration:
 
 @Helper
 def indicator_values() -> Declaration:
-    """An indicator is 1 where its condition holds and 0 elsewhere"""
+    """An indicator is 0 or 1"""
     one = indicator(p)
-    return _linear([p], [], (one >= 0) & (one <= 1) & eq(one**2, one) & (p >> eq(one, 1)) & (~p >> eq(one, 0)))
+    return _linear([p], [], (one >= 0) & (one <= 1) & eq(one**2, one))
+
+
+@Helper
+def indicator_of_settled() -> Declaration:
+    """An indicator is 1 where its condition holds and 0 elsewhere"""
+    return _linear([p], [], (p >> eq(indicator(p), 1)) & (~p >> eq(indicator(p), 0)))
 
 
 @Helper
@@ -204,7 +210,7 @@ def maximum_is_attained(K: Sort) -> Declaration:
     """A function is at most its maximum, and equals it at its argmax"""
     f, at = Var("f", function(K, REAL)), Var("at", K)
     top = maximum([K], f)
-    return [f, at], (f(at) <= top) & eq(f(argmax(f)), top), lambda: use(axiom("maximum", K), f, at)
+    return declare([f, at], [], (f(at) <= top) & (top <= f(argmax(f))), lambda: use(axiom("maximum", K), f, at))
 
 
 @Helper
