@@ -51,7 +51,7 @@ from fqi_verify.prover.theory.samples import (
     sampling,
 )
 from fqi_verify.prover.theory.sums import nonnegative, summed, term_le_sum
-from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, hence, prove
+from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, establish, functions, hence, prove
 
 c, s, t, y = variables("c s t y")
 
@@ -226,7 +226,7 @@ def united(
     law: Term, Y: Axes, p: Callable[..., Term], each: Callable[..., Theorem], *facts: Theorem
 ) -> list[Theorem]:
     """Facts that bound the chance of any p(*y, D) by the sum of the bounds that `each(*y)` proves."""
-    premises = [hence(premise, *facts) for premise in sampling(law)]
+    premises = [establish(premise, *facts) for premise in sampling(law)]
     return [use(union_bound(law.sort.axes, Y), law, p, n, *premises), summed(Y, each)]
 
 

@@ -123,9 +123,9 @@ def falls_short(law: Term, h: Term, by: Callable[[Term], Term]) -> Callable[...,
     return lambda *at: expect(law, h(*at[:-1])) - expect(at[-1], h(*at[:-1])) > by(h(*at[:-1]))
 
 
-def misleads(law: Term, h: Term) -> Callable[..., Term]:
-    """The event, for each y, that the sample mean of h[y] is at most 0 although its mean exceeds t."""
-    return lambda *at: (expect(at[-1], h(*at[:-1])) <= 0) & (expect(law, h(*at[:-1])) > t)
+def misleads(law: Term, h: Term, level: Term = t) -> Callable[..., Term]:
+    """The event, for each y, that the sample mean of h[y] is at most 0 although its mean exceeds `level`."""
+    return lambda *at: (expect(at[-1], h(*at[:-1])) <= 0) & (expect(law, h(*at[:-1])) > level)
 
 
 def by_variance(law: Term, Y: Axes) -> Callable[[Term], Term]:
@@ -187,9 +187,9 @@ def uniform_variance_to_mean(X: Axes, Y: Axes) -> Declaration:
     return declare([law, h, v, b, delta, n], [*sampling(law), controlled, *LEVEL], goal, proof)
 
 
-def self_bounded(Y: Axes) -> Term:
+def self_bounded(logarithm: Term) -> Term:
     """Where AM-GM puts an x that is at most Bernstein's radius for the variance v * x."""
-    return (2 * v + 4 * b / 3) * LOG(count(Y) / delta) / n
+    return (2 * v + 4 * b / 3) * logarithm / n
 
 
 @Result
@@ -210,7 +210,7 @@ def uniform_self_bounding(X: Axes, Y: Axes) -> Declaration:
         )
 
     goal = chance_of_any(law, Y, misleads(law, h)) <= chance_of_any(law, Y, short)
-    premises = [*sampling(law), v >= 0, b >= 0, *LEVEL, t >= self_bounded(Y)]
+    premises = [*sampling(law), v >= 0, b >= 0, *LEVEL, t >= self_bounded(LOG(count(Y) / delta))]
     return declare([law, h, t, v, b, delta, n], premises, goal, proof)
 
 

@@ -1,0 +1,248 @@
+"""FQI on a sample loses much only if one of its regressions errs by much.
+
+Its iterates depend on the data, but they are members of F. So one event, that the fit on some member errs,
+covers every iteration, and no union bound over the iterations is needed.
+"""
+
+from collections.abc import Callable
+
+from fqi_verify.kernel import (
+    LOG,
+    NAT,
+    REAL,
+    SQRT,
+    Sort,
+    Term,
+    Theorem,
+    Var,
+    eq,
+    forall,
+    lam,
+    variables,
+)
+from fqi_verify.language import symbols
+from fqi_verify.language.definitions import (
+    QFUNCTION,
+    countdown,
+    difference,
+    fit,
+    greedy,
+    is_discount,
+    is_distribution,
+    is_member,
+    is_policy_sequence,
+    norm,
+    preferred,
+)
+from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.tactics import split, suppose, use
+from fqi_verify.prover.theory.classes import function_class, of_members
+from fqi_verify.prover.theory.coverage import (
+    COVERED,
+    actions_le_concentrability,
+    class_covered,
+    relaxed_concentrability_nonnegative,
+)
+from fqi_verify.prover.theory.events import chance, weakened
+from fqi_verify.prover.theory.exponential import (
+    enough_iterations,
+    log_div,
+    log_le_sub_one,
+    log_mul,
+    log_nonnegative,
+)
+from fqi_verify.prover.theory.fqi import (
+    ZERO,
+    fqi_bound,
+    fqi_bound_sharp,
+    fqi_iterates_are_fits,
+    iterates_are_members,
+    nonstationary_fqi_bound,
+)
+from fqi_verify.prover.theory.fqi import _nonstationary as nonstationary
+from fqi_verify.prover.theory.fqi import _per_iterate as per_iterate
+from fqi_verify.prover.theory.fqi import _sharp as sharp
+from fqi_verify.prover.theory.losses import ROWS, rewards
+from fqi_verify.prover.theory.policies import nonstationary_with_ties_is_greedy, tie_breaking_is_greedy
+from fqi_verify.prover.theory.propagation import SIZED
+from fqi_verify.prover.theory.ranges import within_range
+from fqi_verify.prover.theory.reals import (
+    abs_le_sqrt,
+    inverse_positive,
+    mul_positive,
+    root,
+    sqrt_mul,
+    sqrt_positive,
+    square_nonnegative,
+    times,
+)
+from fqi_verify.prover.theory.recursions import recursion_step
+from fqi_verify.prover.theory.regression import DATA, DRAWN, any_error, e, fit_error
+from fqi_verify.prover.theory.samples import n
+from fqi_verify.prover.theory.setting import REWARDS_BOUNDED, M, c, d0, gamma, high, horizon, k, low, mu
+from fqi_verify.prover.theory.writing import cite, declare, hence, inside
+
+t, x, delta = variables("t x delta")
+ties, rest = Var("ties", QFUNCTION), Var("rest", symbols.POLICIES)
+
+
+def _misses(F: Term, D: Term, small: Theorem) -> Theorem:
+    """|- each iterate misses by at most sqrt(e), from that no fit on a member errs by more than e."""
+    q, rule = (
+        symbols.fqi(gamma, rewards, F, D),
+        lam([REAL, QFUNCTION], lambda _, g: fit(gamma, rewards, F, D, g)),
+    )
+    inside_class = _run(F, D)[1]
+
+    def at(i: Term, bounds: Theorem) -> Theorem:
+        def miss(following: Term) -> Term:
+            return norm(difference(following, M.T(q(i))), mu)
+
+        fitted = of_members(
+            lambda g: fit_error(F, D, g) <= e, F, [q(i)], small, use(inside_class, i, [bounds])
+        )
+        same = inside(miss, cite(recursion_step, ZERO, rule, i, bounds))
+        return hence(miss(q(i + 1)) <= SQRT(e), same, cite(abs_le_sqrt, miss(rule(i, q(i))), e, fitted))
+
+    return within_range(k, at)
+
+
+def _run(F: Term, D: Term) -> tuple[Theorem, Theorem]:
+    """|- the iterates start at 0, and |- they stay in F."""
+    start, fitted = split(cite(fqi_iterates_are_fits, F, D))
+    return start, cite(iterates_are_members, F, D, symbols.fqi(gamma, rewards, F, D), k, start, fitted)
+
+
+def _failure(
+    F: Var,
+    over: list[Var],
+    premises: list[Term],
+    output: Callable[[Term], Term],
+    bound: Callable[[Term], Term],
+    sign: Callable[[], Theorem],
+    proof: Callable[..., Theorem],
+) -> Declaration:
+    """`proof(q, *facts)` gives that output(q) loses at most bound(sqrt(c) * sqrt(e)), for the iterates q."""
+    K = F.sort.axes[0]
+
+    def loses(D: Term) -> Term:
+        return M.J_star - M.J(output(symbols.fqi(gamma, rewards, F, D))) > t
+
+    def at(D: Term, _: Theorem) -> Theorem:
+        def accurate(small: Theorem) -> Theorem:
+            j = Var("j", K)
+            error = [
+                use(small, j),
+                cite(square_nonnegative, norm(difference(fit(gamma, rewards, F, D, F(j)), M.T(F(j))), mu)),
+            ]
+            roots = inside(bound, cite(sqrt_mul, c, e, sign(), *error))
+            return hence(
+                ~loses(D), roots, proof(symbols.fqi(gamma, rewards, F, D), *_run(F, D), _misses(F, D, small))
+            )
+
+        return suppose(forall([K], lambda j: fit_error(F, D, F(j)) <= e), accurate)
+
+    return declare(
+        [F, k, t, e, c, ties, *over, *DATA, d0],
+        [
+            *DRAWN,
+            is_discount(gamma),
+            is_distribution(d0),
+            NAT(k),
+            is_member(F, ZERO),
+            *premises,
+            t >= bound(SQRT(c * e)),
+        ],
+        chance(ROWS, loses) <= chance(ROWS, any_error(F)),
+        lambda: weakened(ROWS, loses, any_error(F), at),
+    )
+
+
+def _greedy(q: Term) -> Term:
+    return greedy(preferred(q(k), ties))
+
+
+def _countdown(q: Term) -> Term:
+    return countdown(lam([REAL], lambda i: greedy(preferred(q(i), ties))), k, rest)
+
+
+@Result
+def fqi_failure(K: Sort) -> Declaration:
+    """FQI loses more than fqi_bound allows for a squared error e only if some fit errs by more, if C_F <= c"""
+    F = function_class(K)
+    return _failure(
+        F,
+        [low, high],
+        [*class_covered(F), *SIZED],
+        _greedy,
+        lambda miss: horizon(2 * per_iterate(miss)),
+        lambda: cite(relaxed_concentrability_nonnegative, F),
+        lambda q, *run: cite(
+            fqi_bound, F, q, k, _greedy(q), *run, cite(tie_breaking_is_greedy, q(k)), e=SQRT(e)
+        ),
+    )
+
+
+@Result
+def fqi_failure_sharp(K: Sort) -> Declaration:
+    """fqi_failure with the bound of fqi_bound_sharp, if concentrability(mu) <= c"""
+    return _failure(
+        function_class(K),
+        [],
+        COVERED,
+        _greedy,
+        sharp,
+        lambda: cite(actions_le_concentrability),
+        lambda q, *run: cite(
+            fqi_bound_sharp, q, k, _greedy(q), *run, cite(tie_breaking_is_greedy, q(k)), e=SQRT(e)
+        ),
+    )
+
+
+@Result
+def nonstationary_failure(K: Sort) -> Declaration:
+    """fqi_failure for the non-stationary output, with the bound of nonstationary_fqi_bound"""
+    F = function_class(K)
+
+    def proof(q: Term, *run: Theorem) -> Theorem:
+        plays = split(cite(nonstationary_with_ties_is_greedy, q=q))
+        return cite(nonstationary_fqi_bound, F, q, k, _countdown(q), *run, *plays, e=SQRT(e))
+
+    premises = [*class_covered(F), REWARDS_BOUNDED, is_policy_sequence(rest)]
+    return _failure(
+        F,
+        [rest, low, high],
+        premises,
+        _countdown,
+        nonstationary,
+        lambda: cite(relaxed_concentrability_nonnegative, F),
+        proof,
+    )
+
+
+@Result
+def iterations_for_samples() -> Declaration:
+    """k >= log(n) / (2 * (1 - gamma)) and x >= 0 give gamma**k * x <= x / sqrt(n)"""
+    enough = k >= LOG(n) / (2 * (1 - gamma))
+
+    def proof() -> Theorem:
+        positive = cite(sqrt_positive, n)
+        halved = hence(eq(LOG(n), 2 * LOG(SQRT(n))), cite(log_mul, SQRT(n), SQRT(n), positive), *root(n))
+        facts = [times(halved, 1 / (1 - gamma)), cite(inverse_positive, SQRT(n), positive)]
+        return times(cite(enough_iterations, k, 1, 1 / SQRT(n), *facts), x)
+
+    premises = [is_discount(gamma), NAT(k), n > 0, x >= 0, enough]
+    return declare([k, n, x, gamma], premises, gamma**k * x <= x / SQRT(n), proof)
+
+
+@Result
+def log_of_square_level() -> Declaration:
+    """x >= 1 and 0 < delta <= 1 give 0 <= log(x**2 / delta) <= 2 * log(x / delta)"""
+
+    def proof() -> list[Theorem]:
+        positive = cite(mul_positive, x, x)
+        parts = [cite(log_div, x**2, delta, positive), cite(log_div, x, delta), cite(log_mul, x, x)]
+        return [*parts, cite(log_le_sub_one, delta), cite(log_nonnegative, x)]
+
+    goal = (LOG(x**2 / delta) >= 0) & (LOG(x**2 / delta) <= 2 * LOG(x / delta))
+    return declare([x, delta], [x >= 1, delta > 0, delta <= 1], goal, proof)

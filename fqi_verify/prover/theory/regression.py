@@ -1,0 +1,205 @@
+"""Least squares on n independent rows, for a finite class whose members and targets lie in [bottom, top].
+
+W is top - bottom. This is the setting, and what the slow rate needs: `fast_regression` has the rest.
+"""
+
+from collections.abc import Sequence
+
+from fqi_verify.kernel import (
+    IMPLIES,
+    NAT,
+    App,
+    Operand,
+    Sort,
+    Term,
+    Theorem,
+    Var,
+    assume,
+    detach,
+    exists,
+    forall,
+    lam,
+    substitute,
+)
+from fqi_verify.language.definitions import (
+    TRANSITION,
+    difference,
+    excess,
+    fit,
+    is_complete,
+    is_discount,
+    is_within,
+    loss,
+    members,
+    norm,
+    size,
+    squared_error,
+    target,
+)
+from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.tactics import every, suppose, use
+from fqi_verify.prover.theory import hoeffding, losses, uniform
+from fqi_verify.prover.theory.classes import function_class, listed_member, of_members
+from fqi_verify.prover.theory.events import Event, chance, weakened
+from fqi_verify.prover.theory.losses import (
+    NOISE,
+    ROWS,
+    SAMPLED,
+    bottom,
+    eps,
+    fit_error_le,
+    fit_is_fit,
+    rewards,
+    target_within,
+    top,
+    uniformly_close,
+)
+from fqi_verify.prover.theory.moments import norm_squared
+from fqi_verify.prover.theory.reals import mul_positive, square_monotone, square_nonnegative
+from fqi_verify.prover.theory.samples import n
+from fqi_verify.prover.theory.setting import MODEL, M, g, gamma, high, low, mu
+from fqi_verify.prover.theory.uniform import LEVEL, delta
+from fqi_verify.prover.theory.writing import cite, declare, establish, hence
+
+e = Var("e")
+WIDTH = top - bottom
+DRAWN = [*SAMPLED, NAT(n), n >= 1]
+DATA = [mu, n, *NOISE]
+
+
+def members_bounded(F: Term) -> Term:
+    return is_within(bottom, F, top)
+
+
+def targets_bounded(F: Term) -> Term:
+    return forall([members(F)], lambda j: is_within(bottom, target(gamma, rewards, F(j)), top))
+
+
+def bounded(F: Term) -> list[Term]:
+    return [members_bounded(F), targets_bounded(F)]
+
+
+def own_target(F: Term) -> Theorem:
+    """|- the target of the member g is bounded."""
+    return of_members(
+        lambda x: is_within(bottom, target(gamma, rewards, x), top), F, [g], assume(targets_bounded(F))
+    )
+
+
+def excesses(F: Term) -> Term:
+    return lam([members(F)], lambda i: excess(*MODEL, rewards, F(i), g))
+
+
+def fit_error(F: Term, D: Term, previous: Term) -> Term:
+    return norm(difference(fit(gamma, rewards, F, D, previous), M.T(previous)), mu) ** 2
+
+
+def one_error(F: Term, previous: Term = g) -> Term:
+    """The chance that the regression on `previous` has a squared error above e."""
+    return chance(ROWS, lambda D: fit_error(F, D, previous) > e)
+
+
+def any_error(F: Term) -> Event:
+    """That the regression on some member has a squared error above e."""
+    return lambda D: exists([members(F)], lambda j: fit_error(F, D, F(j)) > e)
+
+
+def for_family(result: Result, family: Term, values: Sequence[Operand], *facts: Theorem) -> Theorem:
+    """The conclusion of a result of `uniform`, for a family of functions of a row."""
+    theorem = use(result(TRANSITION, family.sort.axes[: -len(TRANSITION)]), ROWS, family, *values, n)
+    while isinstance(shape := theorem.conclusion, App) and shape.head is IMPLIES:
+        theorem = detach(theorem, establish(shape.args[0], *facts))
+    return theorem
+
+
+@Result
+def targets_within(K: Sort) -> Declaration:
+    """if F lies in [bottom, top] and the rewards in (1 - gamma) times that, so does target(g) for each g in F"""
+    F = function_class(K)
+    premises = [
+        is_discount(gamma),
+        is_within(low, rewards, high),
+        members_bounded(F),
+        (1 - gamma) * bottom <= low,
+        high <= (1 - gamma) * top,
+    ]
+    return declare(
+        [F, bottom, top, low, high, rewards, gamma],
+        premises,
+        targets_bounded(F),
+        lambda j: cite(target_within, F(j), use(assume(members_bounded(F)), j)),
+    )
+
+
+def small_square(x: Term, *facts: Theorem) -> list[Theorem]:
+    """Facts that give 0 <= x**2 <= W**2, from facts that give abs(x) <= W."""
+    return [cite(square_nonnegative, x), cite(square_monotone, x, WIDTH, *facts)]
+
+
+def _squared_errors(F: Term) -> Term:
+    return lam([members(F)] * 2, lambda i, j: squared_error(F(i), target(gamma, rewards, F(j))))
+
+
+@Result
+def squared_errors_within(K: Sort) -> Declaration:
+    """0 <= (f - target(g))**2 <= W**2 for f and g in F, if F and its targets lie in an interval of width W"""
+    F = function_class(K)
+
+    def proof(i: Term, j: Term, *row: Term) -> list[Theorem]:
+        ends = [use(assume(members_bounded(F)), i, *row[:2]), use(assume(targets_bounded(F)), j, *row)]
+        return small_square(F(i, *row[:2]) - target(gamma, rewards, F(j))(*row), *ends)
+
+    goal = is_within(0, _squared_errors(F), WIDTH**2)
+    return declare([F, bottom, top, rewards, gamma], bounded(F), goal, proof)
+
+
+def _any_deviation(F: Term) -> Event:
+    def deviates(D: Term, i: Term, j: Term) -> Term:
+        return abs(loss(gamma, rewards, D, F(i), F(j)) - loss(gamma, rewards, ROWS, F(i), F(j))) > eps
+
+    # Nested as the language nests them, so that a claim's event is this very term.
+    return lambda D: exists([members(F)], lambda i: exists([members(F)], lambda j: deviates(D, i, j)))
+
+
+@Result
+def loss_concentration(K: Sort) -> Declaration:
+    """Assumption 1 fails with probability at most delta at eps = W**2 * sqrt(log(2 * len(F)**2 / delta) / (2 n))"""
+    F = function_class(K)
+
+    def proof() -> Theorem:
+        facts = [cite(squared_errors_within, F), cite(mul_positive, WIDTH, WIDTH)]
+        return for_family(uniform.uniform_hoeffding, _squared_errors(F), [eps, 0, WIDTH**2, delta], *facts)
+
+    enough = eps >= hoeffding.radius(2 * size(K) ** 2, WIDTH**2)
+    premises = [*DRAWN, *bounded(F), bottom < top, *LEVEL, enough]
+    return declare(
+        [F, eps, bottom, top, delta, *DATA], premises, chance(ROWS, _any_deviation(F)) <= delta, proof
+    )
+
+
+@Result
+def fit_errors_need_deviation(K: Sort) -> Declaration:
+    """in a complete class, a squared error above 2 * eps needs a loss that is more than eps from its mean"""
+    F = function_class(K)
+
+    def at(D: Term, _: Theorem) -> Theorem:
+        def close(none: Theorem) -> Theorem:
+            def small(j: Term) -> Theorem:
+                best = fit(gamma, rewards, F, D, F(j))
+                facts = [none, listed_member(F, j), cite(fit_is_fit, F, D, F(j))]
+                squared = cite(norm_squared, difference(best, M.T(F(j))), mu)
+                return hence(
+                    fit_error(F, D, F(j)) <= e, cite(fit_error_le, F, D, best, F(j), *facts), squared
+                )
+
+            return every([K], small)
+
+        return suppose(substitute(uniformly_close(F), {losses.D: D}), close)
+
+    def proof() -> Theorem:
+        return weakened(ROWS, any_error(F), _any_deviation(F), at)
+
+    premises = [*DRAWN, is_complete(*MODEL, F), e >= 2 * eps]
+    return declare(
+        [F, e, eps, *DATA], premises, chance(ROWS, any_error(F)) <= chance(ROWS, _any_deviation(F)), proof
+    )
