@@ -10,7 +10,7 @@ from fqi_verify.kernel import Sort, Var
 from fqi_verify.language import Claim, expression, translate
 from fqi_verify.language.source import Source
 from fqi_verify.lecture.shape import Instance, t
-from fqi_verify.search.evaluation import Regime, Symbolic
+from fqi_verify.search.evaluation.symbolic import Regime, Symbolic
 
 
 class Specimen:

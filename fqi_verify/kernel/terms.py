@@ -351,8 +351,17 @@ def abstract(variables: Iterable[Var], body: Operand) -> Term:
 
 def substitute(t: Term, values: Mapping[Var, Term]) -> Term:
     """Replace free variables, all at once. Nothing can be captured, as bound variables have no names."""
-    present = [x for x in values if x in t.free]
-    return abstract(present, t)(*(values[x] for x in present))
+    present: dict[Term, Term] = {x: term(values[x]) for x in t.free if x in values}
+    if t.loose or any(value.loose or value.sort != x.sort for x, value in present.items()):
+        raise KernelError(f"cannot put {present} into {t}")
+    done = dict(present)
+
+    def changed(part: Term, depth: int) -> Term:
+        if part not in done:
+            done[part] = part if part.free.isdisjoint(present) else _map(part, changed, depth)
+        return done[part]
+
+    return changed(t, 0)
 
 
 def unused(sort: Sort, taken: Iterable[Var], stem: str = "#") -> Var:
