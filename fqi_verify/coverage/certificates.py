@@ -16,7 +16,7 @@ import numpy as np
 from flint import fmpq
 
 from fqi_verify.coverage import digits
-from fqi_verify.coverage.evidence import OutOfWork, Rounded, Tail, Wait
+from fqi_verify.coverage.evidence import Leaps, OutOfWork, Rounded, Tail, Wait
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.recheck import Evidence, Unsound, recheck
 from fqi_verify.coverage.result import Coverage, assemble, without_search
@@ -80,6 +80,7 @@ def certify(coverage: Coverage) -> dict[str, Any]:
             {"target": i} | _write(bounds.upper.reason) for i, bounds in solution.bounds.items()
         ]
         document["depths"] = solution.table and solution.table.depth.tolist()
+        document["forward"] = solution.table is not None and solution.table.forward
         ceilings = solution.table.ceilings if solution.table else {}
         document["upper"] += [
             {"target": i} | _write(plan) for i, plan in ceilings.items() if i not in solution.bounds
@@ -87,7 +88,7 @@ def certify(coverage: Coverage) -> dict[str, Any]:
     return sealed(document)
 
 
-def _write(reason: int | Tail | Wait | Rounded) -> dict[str, Any]:
+def _write(reason: int | Tail | Wait | Rounded | Leaps) -> dict[str, Any]:
     if isinstance(reason, Tail):
         ceiling = reason.ceiling and [digits.spell(entry) for entry in reason.ceiling]
         return {
@@ -110,6 +111,8 @@ def _write(reason: int | Tail | Wait | Rounded) -> dict[str, Any]:
             "period": reason.period,
             "sweeps": int(reason.sweeps),
         }
+    if isinstance(reason, Leaps):
+        return {"by": "leaps", "step": reason.step, "powers": list(reason.powers)}
     return {"by": "step", "step": reason}
 
 
@@ -207,16 +210,18 @@ def _evidence(document: dict[str, Any], problem: Problem) -> Evidence:
     entry = _get(document, "lower", dict)
     lower = _read(entry, problem)
     uppers = {target(entry): _read(entry, problem) for entry in _get(document, "upper", list)}
-    sound = {index: reason for index, reason in uppers.items() if isinstance(reason, Tail | Rounded)}
+    sound = {index: reason for index, reason in uppers.items() if isinstance(reason, Tail | Rounded | Leaps)}
     if isinstance(lower, Tail) or len(sound) < len(uppers):
         raise _Malformed("a reason is given for the wrong end")
-    return Evidence(target(entry), lower, sound, depths)
+    return Evidence(target(entry), lower, sound, depths, document.get("forward") is True)
 
 
-def _read(entry: Any, problem: Problem) -> int | Tail | Wait | Rounded:
+def _read(entry: Any, problem: Problem) -> int | Tail | Wait | Rounded | Leaps:
     kind, step, size = _get(entry, "by", str), int(_get(entry, "step", int)), problem.dynamics.size
     if kind == "step":
         return step
+    if kind == "leaps":
+        return Leaps(_whole_numbers(entry.get("powers"), 62, "powers") if step else ())
     if kind == "floats":
         return Rounded(step, _get(entry, "period", int), _get(entry, "sweeps", int))
     if kind == "tail":

@@ -12,7 +12,7 @@ from flint import fmpq_mat, fmpz_mat
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Budget, OutOfWork
 from fqi_verify.coverage.targets import Targets, integers
-from fqi_verify.mdp.numbers import MAX_DENOMINATOR_BITS, Array, common_denominator, scaled
+from fqi_verify.mdp.numbers import MAX_DENOMINATOR_BITS, Array, scaled
 
 _MACHINE_BITS = 62
 
@@ -73,18 +73,24 @@ class Chain:
     def __init__(self, dynamics: Dynamics, budget: Budget) -> None:
         self.dynamics, self.size, self.budget = dynamics, dynamics.size, budget
 
+    @property
+    def _scale(self) -> int:
+        if self.dynamics.denominator is None:
+            raise OutOfWork
+        return self.dynamics.denominator
+
     @cached_property
     def _probabilities(self) -> Vector:
-        P = self.dynamics.P
-        scale = common_denominator(p for row in range(len(P)) for p in P.row(row))
-        if scale is None:
-            self.budget.left = 0
-            raise OutOfWork
-        return _narrowed(scaled(P.exact, scale), scale)
+        scale = self._scale
+        return _narrowed(scaled(self.dynamics.P.exact, scale), scale)
 
     @cached_property
     def _start(self) -> Vector:
         return _narrowed(*integers(self.dynamics.d0.exact, 4 * MAX_DENOMINATOR_BITS))
+
+    @property
+    def deterministic(self) -> bool:
+        return self.dynamics.transitions == len(self.dynamics.P)
 
     def target(self, targets: Targets, index: int) -> Vector:
         states, heights = targets.vector(index)
@@ -94,12 +100,12 @@ class Chain:
 
     def step_cost(self, bits: int) -> int:
         """Return the price of one backup of a vector whose denominator has `bits` bits."""
-        own = self._probabilities.bottom.bit_length()
+        own = self._scale.bit_length()
         each = 10 if bits + own <= _MACHINE_BITS else 120 + bits // 10 + bits * own // 1000
         return 25_000 + bits * bits // 300 + self.dynamics.transitions * each
 
     def cost_of_steps(self, steps: int) -> int:
-        return steps * self.step_cost(steps * (self._probabilities.bottom - 1).bit_length() // 2)
+        return steps * self.step_cost(steps * (self._scale - 1).bit_length() // 2)
 
     def action_values(self, u: Vector) -> Vector:
         """Return the mean of u at the next state, for each state and action."""
@@ -138,7 +144,7 @@ class Chain:
         for mask in masks:
             counts = mask.sum(axis=1).astype(object)
             common = math.lcm(*counts)
-            bottom *= common * self._probabilities.bottom
+            bottom *= common * self._scale
             self.pay_for_matrix(bottom.bit_length())
             entries = (mask * (common // counts)[:, None]).ravel()[P.owners] * self._probabilities.tops
             table = np.zeros((self.size, self.size), dtype=object)

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fqi_verify.mdp.model import Model
-from fqi_verify.mdp.numbers import Array, Numbers, read_entries
+from fqi_verify.mdp.numbers import MAX_DENOMINATOR_BITS, Array, Numbers, common_denominator, read_entries
 from fqi_verify.mdp.rows import Rows
+
+_DENOMINATOR_WORK = 10**7
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,12 @@ class Dynamics:
     @property
     def transitions(self) -> int:
         return len(self.P.columns)
+
+    @cached_property
+    def denominator(self) -> int | None:
+        """The common denominator of the probabilities, or None if it is too long for exact steps to pay."""
+        bits = min(MAX_DENOMINATOR_BITS, max(_DENOMINATOR_WORK // self.transitions, 64))
+        return common_denominator((p for row in range(len(self.P)) for p in self.P.row(row)), bits)
 
     def path(self, state: int) -> list[int]:
         """Return the states, in the model's numbering, of a shortest path from the start to `state`."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,29 @@ class Rounded:
 
 
 @dataclass(frozen=True)
+class Leaps:
+    """A bound from leaps of 2^k steps, for each k in `powers`: the value where they end, or the peak of u there."""
+
+    powers: tuple[int, ...]
+
+    @cached_property
+    def step(self) -> int:
+        return sum(1 << power for power in self.powers)
+
+
+@dataclass(frozen=True)
 class Lower:
     value: Fraction
-    reason: int | Wait | Rounded
+    reason: int | Wait | Rounded | Leaps
     """An integer is a step whose value is known exactly."""
 
     @property
     def step(self) -> int | None:
         """The step that reaches the value, or None if it is a limit."""
-        if isinstance(self.reason, Rounded):
-            return None if self.reason.period else self.reason.step
-        return self.reason if isinstance(self.reason, int) else None
+        reason = self.reason
+        if isinstance(reason, Wait) or (isinstance(reason, Rounded) and reason.period):
+            return None
+        return reason if isinstance(reason, int) else reason.step
 
     @property
     def merit(self) -> tuple[Fraction, bool, int]:
@@ -67,7 +80,7 @@ class Upper:
     value: Fraction
     later: Fraction
     """All but finitely many steps are at most this."""
-    reason: Tail | Rounded
+    reason: Tail | Rounded | Leaps
 
 
 @dataclass(frozen=True)

@@ -105,14 +105,20 @@ class ExactSearch:
             trace.step >= max(_FIRST_PROPOSAL, min(self.chain.size // 2, 128))
             and self.chain.size <= MATRIX_STATES
         )
-        if due and wide() and trace.step != trace.horizon:
-            tried = set()
+        # With no chance in the model u repeats, which `advance` sees by itself.
+        if not (due and wide()) or trace.step == trace.horizon or self.chain.deterministic:
+            return
+        budget, tried = self.chain.budget, set()
+        reserve = budget.left // 2 if len(self.traces) > 1 else 0  # The other targets need their turn.
+        budget.left -= reserve
+        with suppress(OutOfWork):
             for evidence in propose(self.chain, trace.u, trace.step, trace.period):
                 if evidence not in tried:
                     trace.try_out(evidence)
                 tried.add(evidence)
                 if not wide():
                     break
+        budget.left += reserve
 
 
 def _open(trace: Trace, bar: Lower, tolerance: Fraction) -> bool:

@@ -48,7 +48,7 @@ def best_flow(problem: Problem, index: int, step: int) -> Array | None:
     path to the target are left out.
     """
     dynamics, count = problem.dynamics, step + 1
-    if count * dynamics.transitions > _MAX_ENTRIES:
+    if count * dynamics.transitions > _MAX_ENTRIES or count > _MAX_VARIABLES:
         return None
     rows = np.concatenate(problem.states_that_matter(index, step))
     kept = np.repeat(rows, dynamics.actions)

@@ -28,6 +28,7 @@ Progress = Callable[[float, float, float], None]
 
 MAX_PHASE_STATES = 2**23
 _SWEEP_DEPTH = 64
+_MAX_PERIOD = 2**12
 _MANY = 64
 _LARGEST_WAVE = 32
 _COARSE_WORK = 10**7
@@ -41,6 +42,7 @@ class Table:
         self.graph, self.targets, self.horizon, count = graph, targets, horizon, len(targets)
         self.low, self.high, self.later = np.zeros(count), np.ones(count), np.ones(count)
         self.low_step, self.depth = np.zeros(count, dtype=int), np.zeros(count, dtype=int)
+        self.forward = False
         self.floors: dict[int, Rounded] = {}
         self.ceilings: dict[int, Rounded] = {}
         if isinstance(targets, StateTargets):
@@ -66,6 +68,12 @@ class Table:
         for plans, changed in ((self.floors, better), (self.ceilings, tighter)):
             for index in at[changed].tolist() if plans else ():
                 plans.pop(index, None)
+
+    def try_forward(self) -> None:
+        self.forward = True
+        if isinstance(self.targets, StateTargets) and (y := self.graph.forward_ceiling()) is not None:
+            tighter = np.flatnonzero(y[self.targets.states] < self.high)
+            self.high[tighter] = self.later[tighter] = y[self.targets.states][tighter]
 
     def try_ceiling(self, index: int, block: Block, plan: Rounded, budget: Budget) -> None:
         later = ceiling(block, plan, budget)
@@ -231,14 +239,18 @@ class FloatSearch:
         table, block, graph = self.table, self._single, self.graph
         if self._mixes:
             return graph.max_steps + 1
+        if not table.forward and block.step > _SWEEP_DEPTH:
+            table.try_forward()
         # The period is guessed as the number of steps after which u comes nearest to where it was.
         anchor, paid, distances = block.u.copy(), block.work, []
-        for _ in range(min(block.step // 4, MAX_PHASE_STATES // graph.size, self.last_step - block.step)):
+        for _ in range(
+            min(block.step // 4, _MAX_PERIOD, MAX_PHASE_STATES // graph.size, self.last_step - block.step)
+        ):
             block.take_steps(1)
             distances.append(np.abs(block.u - anchor).max())
             if not distances[-1]:
                 break
-        self.budget.spend(block.work - paid)
+        self.budget.spend(2 * (block.work - paid))
         table.record([index], block.findings())
         period = int(np.argmin(distances)) + 1 if distances else 1
         plan = Rounded(block.step, period, max(block.step // (4 * period), 8))

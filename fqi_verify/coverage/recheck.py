@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fqi_verify.coverage.chain import Chain
-from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Rounded, Tail, Upper, Wait
+from fqi_verify.coverage.evidence import Bounds, Budget, Leaps, Lower, OutOfWork, Rounded, Tail, Upper, Wait
 from fqi_verify.coverage.exact import Trace
+from fqi_verify.coverage.leaps import MAX_STATES, Leaper
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.solver import (
     EXACT_WORK,
@@ -35,10 +36,12 @@ class Unsound(Exception):
 @dataclass(frozen=True, eq=False)
 class Evidence:
     worst: int
-    lower: int | Wait | Rounded
-    uppers: dict[int, Tail | Rounded]
+    lower: int | Wait | Rounded | Leaps
+    uppers: dict[int, Tail | Rounded | Leaps]
     depths: Array | None
     """For each target, the backups in floats that bound it if `uppers` has no reason for it."""
+    forward: bool
+    """Whether the forward ceiling is needed too."""
 
 
 def recheck(problem: Problem, evidence: Evidence, options: Options) -> Solution:
@@ -62,9 +65,20 @@ def recheck(problem: Problem, evidence: Evidence, options: Options) -> Solution:
             trace.take_step()
         return trace
 
-    def upper(index: int, tail: Tail | Rounded) -> Upper:
+    def leapt(index: int, plan: Leaps) -> tuple[Lower, Upper]:
+        small = problem.dynamics.size <= MAX_STATES
+        bounds = (
+            Leaper(problem.dynamics, chain.budget).follow(targets, index, plan, horizon) if small else None
+        )
+        if bounds is None:
+            raise Unsound(f"A leap of target {index} passes a step where the best action may change.")
+        return bounds
+
+    def upper(index: int, tail: Tail | Rounded | Leaps) -> Upper:
         if table is not None and isinstance(tail, Rounded):
             return table.bounds(index).upper
+        if isinstance(tail, Leaps):
+            return leapt(index, tail)[1]
         trace = advanced(index, tail.step)
         checked = check_tail(chain, trace.u, tail) if isinstance(tail, Tail) else None
         if checked is None or not isinstance(tail, Tail):
@@ -73,6 +87,8 @@ def recheck(problem: Problem, evidence: Evidence, options: Options) -> Solution:
 
     if isinstance(reason, Rounded):
         value = Fraction(floor or 0)
+    elif isinstance(reason, Leaps):
+        value = leapt(evidence.worst, reason)[0].value / targets.weight(evidence.worst)
     elif isinstance(reason, Wait):
         value = waiting_limit(chain, advanced(evidence.worst, reason.step).u, reason)
     else:
@@ -106,6 +122,8 @@ def _run_floats(
         budget.spend(block.work)
         return block
 
+    if evidence.forward:
+        table.try_forward()
     depths = depths.copy()
     for index, plan in evidence.uppers.items():
         depths[index] = plan.step if isinstance(plan, Rounded) and not plan.period else 0

@@ -22,7 +22,8 @@ from fqi_verify.mdp.numbers import Array
 
 _CALL_TRANSITIONS = 2**24
 _CALL_OVERHEAD = 40_000
-_SWEEP_COST = 8
+_SWEEP_COST = 10
+_FORWARD_WORK = 10**8
 
 
 class Graph:
@@ -81,8 +82,38 @@ class Graph:
         return 4 * self.caution * (steps + 1) * self.negligible
 
     def mean(self, rows: Array, states: Array | slice = slice(None)) -> Array:
-        """Return d0 . u for each row u, with each sum rounded once."""
-        return np.array([math.fsum(terms) for terms in (rows * self.d0[states]).tolist()])
+        """Return d0 . u for each row u, summed in runs as the kernel does."""
+        terms = rows * self.d0[states]
+        return np.asarray(
+            np.add.reduceat(terms, np.arange(0, terms.shape[1], kernels.SUM_LENGTH), axis=1).sum(axis=1)
+        )
+
+    def forward_ceiling(self) -> Array | None:
+        """Return a bound on the probability of each state at every step, or None if none is found soon.
+
+        Let (F y)(t) be the sum over s of y(s) max_a P(t | s, a). If y >= d0 and min(F y, 1) <= y, then y is one.
+        Where mass only moves round, as in a long cycle, this settles every target at once.
+        """
+        entering = self.matrix[0 :: self.actions]
+        for action in range(1, self.actions):
+            entering = entering.maximum(self.matrix[action :: self.actions])
+        entering, y = sparse.csr_array(entering.T), self.above(self.d0, 0)
+        sources = np.diff(entering.indptr)
+        # A state with one source gets at most what that source had, with no rounding.
+        single = np.flatnonzero(sources == 1)
+        source, allowance = (
+            entering.indices[entering.indptr[single]],
+            1 + self.step_error + sources * 2.0**-52,
+        )
+        patience = min(self.size, _FORWARD_WORK // (self.transitions + 10_000))
+        for round_ in range(2 * patience + 1):
+            following = np.minimum(entering @ y * allowance + self.negligible, 1)
+            following[single] = np.minimum(following[single], y[source])
+            if (following <= y).all():
+                return y
+            # What still rises after mass has had time to go round will not stop short of 1.
+            y = np.where(following > y, following if round_ < patience else 1, y)
+        return None
 
     def first_peaks(self) -> Array:
         """Return, for each state t, the largest P(t | s, a): the peak of its indicator after one step."""
@@ -217,7 +248,7 @@ def floor(block: Block, plan: Rounded, budget: Budget) -> float:
 
 def _settle(graph: Graph, w: Array, sweeps: int, budget: Budget, rounding: int, raising: bool) -> bool:
     for sweep in range(sweeps):
-        budget.spend(_CALL_OVERHEAD // 8 + _SWEEP_COST * len(w) * graph.transitions)
+        budget.spend(_CALL_OVERHEAD // 8 + _SWEEP_COST * len(w) * (graph.transitions + graph.size))
         if not kernels.relax(
             *graph.arrays, w, sweep % 2 == 0, float(rounding), 3 * graph.step_error, raising
         ):

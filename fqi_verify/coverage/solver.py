@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fqi_verify.coverage import leaps
 from fqi_verify.coverage.chain import Chain
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Tail
@@ -29,6 +30,7 @@ SMALL = 300_000
 """A problem is small if its targets times its transitions are at most this."""
 
 _POLISH_TRANSITIONS = 50_000
+_TYPICAL_STEPS = 16
 _LISTED = 2048
 _RANK_TOLERANCE = 1e-4
 
@@ -71,6 +73,12 @@ class Solution:
         worst = max(self.bounds, key=lambda index: (self.bounds[index].lower.merit, -index))
         object.__setattr__(self, "worst", worst)
 
+    def merged(self, found: dict[int, Bounds]) -> "Solution":
+        """Return this solution with each bound of `found` that is at least as good."""
+        return replace(
+            self, bounds={i: found[i] & old if i in found else old for i, old in self.bounds.items()}
+        )
+
     @property
     def lower(self) -> Lower:
         return self.bounds[self.worst].lower
@@ -89,23 +97,36 @@ class Solution:
 
 
 def solve(dynamics: Dynamics, targets: Targets, options: Options) -> Solution:
-    """Return bounds on the supremum over one or more targets."""
-    chain = Chain(dynamics, Budget(EXACT_WORK * options.effort))
-    found: dict[int, Bounds] = {}
-    if len(targets) * dynamics.transitions <= SMALL or not options.floats:
-        found = _search_exactly(chain, targets, range(len(targets)), options)
-        solution = Solution(found, effort=options.effort)
-        gaps = [(bounds.lower.value, bounds.upper.value) for bounds in found.values() if options.every]
-        gaps.append((solution.lower.value, solution.upper))
-        if not options.floats or all(is_closed(*gap, options.tolerance) for gap in gaps):
-            return decide_attainment(solution, dynamics, targets, options)
-    table = _search_in_floats(dynamics, targets, options)
-    listed = range(len(targets)) if options.every else sorted({*_contenders(table), *found})
-    bounds = {i: found[i] & table.bounds(i) if i in found else table.bounds(i) for i in listed}
-    solution = Solution(bounds, bound_on_rest(table, listed), table, options.effort)
-    if not found and not options.every:
-        solution = _polished(solution, chain, targets, options)
+    """Return bounds on the supremum over one or more targets. Each stage takes up what the last left open."""
+    chain, solution = Chain(dynamics, Budget(EXACT_WORK * options.effort)), None
+    small = len(targets) * dynamics.transitions <= SMALL and _affords(chain, [_TYPICAL_STEPS] * len(targets))
+    if small or not options.floats:
+        solution = Solution(
+            _search_exactly(chain, targets, range(len(targets)), options), effort=options.effort
+        )
+    if solution is None or (options.floats and _open(solution, options)):
+        solution = _in_floats(dynamics, targets, options, solution.bounds if solution else {})
+        solution = _polished(solution, dynamics, targets, options)
+    if dynamics.size <= leaps.MAX_STATES and _open(solution, options):
+        solution = _with_leaps(solution, dynamics, targets, options)
     return decide_attainment(solution, dynamics, targets, options)
+
+
+def _open(solution: Solution, options: Options) -> list[int]:
+    """Return the targets whose upper bounds are too high, the highest first."""
+    bounds, bar = solution.bounds, Fraction(0) if options.every else solution.lower.value
+    wide = [
+        i
+        for i, b in bounds.items()
+        if not is_closed(max(bar, b.lower.value), b.upper.value, options.tolerance)
+    ]
+    return sorted(wide, key=lambda index: -bounds[index].upper.value)
+
+
+def _affords(chain: Chain, steps: Sequence[int]) -> bool:
+    with suppress(OutOfWork):
+        return sum(chain.cost_of_steps(count) for count in steps) <= chain.budget.left
+    return False
 
 
 def is_closed(lower: Fraction, upper: Fraction, tolerance: float) -> bool:
@@ -125,7 +146,7 @@ def _search_exactly(
     return search.bounds()
 
 
-def _search_in_floats(dynamics: Dynamics, targets: Targets, options: Options) -> "Table":
+def _in_floats(dynamics: Dynamics, targets: Targets, options: Options, known: dict[int, Bounds]) -> Solution:
     from fqi_verify.coverage.pruning import FloatSearch
 
     search = FloatSearch(dynamics, targets, options.horizon, options.progress)
@@ -134,7 +155,10 @@ def _search_in_floats(dynamics: Dynamics, targets: Targets, options: Options) ->
     if options.rank > 1:
         spare = Budget(min(budget.spent / 8, 1e9) + 2e8 * options.effort)
         search.refine(options.rank, _RANK_TOLERANCE, spare, options.effort / 100)
-    return search.table
+    table = search.table
+    listed = range(len(targets)) if options.every else sorted({*_contenders(table), *known})
+    bounds = {index: table.bounds(index) for index in listed}
+    return Solution(bounds, bound_on_rest(table, listed), table, options.effort).merged(known)
 
 
 def _contenders(table: "Table") -> list[int]:
@@ -167,29 +191,31 @@ def _largest_weight(targets: Targets) -> Fraction:
     return max(targets.weight(index) for index in near.tolist())
 
 
-def _polished(solution: Solution, chain: Chain, targets: Targets, options: Options) -> Solution:
+def _polished(solution: Solution, dynamics: Dynamics, targets: Targets, options: Options) -> Solution:
     """Redo the contenders exactly if that is cheap, as on deterministic models, to get a point for an interval."""
-
-    def merged(exact: dict[int, Bounds]) -> Solution:
-        bounds = {i: exact[i] & known if i in exact else known for i, known in solution.bounds.items()}
-        return replace(solution, bounds=bounds)
-
-    def affordable(indices: list[int]) -> bool:
-        steps = [max(solution.bounds[i].upper.reason.step, solution.lower.step or 0) for i in indices]
-        return sum(chain.cost_of_steps(count) for count in steps) <= chain.budget.left
-
-    options = replace(options, rank=1)
+    chain, options = Chain(dynamics, Budget(EXACT_WORK * options.effort)), replace(options, rank=1)
     if solution.lower.step == 0:
-        solution = merged(ExactSearch(chain, targets, [solution.worst], options.horizon).bounds())
-    if solution.lower.value < solution.upper and chain.dynamics.transitions <= _POLISH_TRANSITIONS:
-        contenders = [
-            i for i, bounds in solution.bounds.items() if bounds.upper.value >= solution.lower.value
-        ]
-        with suppress(OutOfWork):
-            if affordable(contenders):
-                solution = merged(_search_exactly(chain, targets, contenders, options))
-            elif chain.size <= MATRIX_STATES:
-                solution = merged(_search_exactly(chain, targets, [solution.worst], options))
+        solution = solution.merged(ExactSearch(chain, targets, [solution.worst], options.horizon).bounds())
+    wide = _open(solution, options)
+    if dynamics.transitions > _POLISH_TRANSITIONS or (solution.lower.value == solution.upper and not wide):
+        return solution
+    lower, bounds = solution.lower, solution.bounds
+    contenders = [index for index in bounds if options.every or bounds[index].upper.value >= lower.value]
+    if not _affords(chain, [max(bounds[i].upper.reason.step, lower.step or 0) for i in contenders]):
+        # Solving for a limit takes far fewer steps than floats took to approach it.
+        if dynamics.size > MATRIX_STATES or not (wide or _affords(chain, [8 * _TYPICAL_STEPS])):
+            return solution
+        contenders = wide or [solution.worst]
+    return solution.merged(_search_exactly(chain, targets, contenders, options))
+
+
+def _with_leaps(solution: Solution, dynamics: Dynamics, targets: Targets, options: Options) -> Solution:
+    leaper = leaps.Leaper(dynamics, Budget((4 if options.floats else 1) * EXACT_WORK * options.effort))
+    with suppress(OutOfWork):
+        for index in _open(solution, options):
+            bar = (solution.bounds[index] if options.every else solution).lower.value
+            if found := leaper.search(targets, index, bar, options.tolerance / 2, options.horizon):
+                solution = solution.merged({index: found})
     return solution
 
 

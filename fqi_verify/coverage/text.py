@@ -88,7 +88,9 @@ def _policy(coverage: "Coverage") -> Iterator[str]:
             }
             yield "while waiting: " + (_rule(fixed) + "; otherwise " if fixed else "") + "actions at random"
         return
-    policy = coverage.policy() if coverage.step * problem.dynamics.transitions <= _POLICY_WORK else None
+    policy = (
+        coverage.policy() if coverage.step * (problem.dynamics.transitions + 500) <= _POLICY_WORK else None
+    )
     if policy is None:
         yield f"a table of {coverage.step + 1:,} steps by {problem.model.states:,} states, which --save-policy writes"
         return

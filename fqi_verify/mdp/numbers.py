@@ -89,7 +89,9 @@ def read_only(array: Array) -> Array:
 def _fraction(number: int | float | str | Fraction) -> Fraction:
     if isinstance(number, Fraction):
         return number
-    return Fraction(number) if isinstance(number, int) else parse_number(str(number))
+    if isinstance(number, float):
+        return Fraction(decimal.Decimal(repr(number)))
+    return Fraction(number) if isinstance(number, int) else parse_number(number)
 
 
 def common_denominator(numbers: Iterable[Fraction], bits: int = MAX_DENOMINATOR_BITS) -> int | None:

@@ -1,6 +1,6 @@
 """Sparse tables with a distribution in each row: a transition kernel, or a policy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -14,13 +14,17 @@ from fqi_verify.mdp.numbers import (
     Numbers,
     Place,
     check_sum,
+    common_denominator,
     exact_sum,
     flatten,
     namer,
     read_entries,
     read_only,
     refuse_negatives,
+    scaled,
 )
+
+_INTEGER_BITS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +93,26 @@ class Rows:
         entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
         return Rows(starts, self.columns[entries], self.weights.take(entries))
 
+    @cached_property
+    def _whole_weights(self) -> Array | None:
+        table = replace(self.weights, codes=np.arange(len(self.weights.distinct))).exact
+        scale = common_denominator(table, _INTEGER_BITS)
+        return None if scale is None else scaled(table, scale)[self.weights.codes]
+
     def expect(self, values: Array) -> Array:
         """Return the mean of `values` under each row: exactly, unless `values` holds floats."""
-        terms = self.view(values.dtype == object) * values[..., self.columns]
+        exact = values.dtype == object
+        scale = common_denominator(values.flat, _INTEGER_BITS) if exact else None
+        if scale is not None and self._whole_weights is not None:
+            # Sums of integers need no gcd for each term.
+            weights = self._whole_weights
+            sums = np.add.reduceat(
+                weights * scaled(values, scale)[..., self.columns], self.starts[:-1], axis=-1
+            )
+            return np.asarray(
+                np.frompyfunc(Fraction, 2, 1)(sums, np.add.reduceat(weights, self.starts[:-1]) * scale)
+            )
+        terms = self.view(exact) * values[..., self.columns]
         return np.asarray(np.add.reduceat(terms, self.starts[:-1], axis=-1))
 
     def mix(self, masses: Array, size: int) -> Array:

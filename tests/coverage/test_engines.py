@@ -157,7 +157,8 @@ def test_little_effort_gives_a_wide_interval_and_reports_progress(grid):
     assert reports[-1][0] == pytest.approx(float(full.lower))
 
 
-def test_a_class_on_rows_saved_as_floats():
+def test_a_class_on_rows_saved_as_floats(monkeypatch):
+    monkeypatch.setattr("fqi_verify.coverage.targets._EXACT_BITS", 500)
     rng = np.random.default_rng(0)
     P, F, r = rng.dirichlet(np.ones(3), (60, 2)), rng.random((2, 60, 2)), rng.random((60, 2))
     moves = [

@@ -7,6 +7,7 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from fqi_verify.coverage import (
@@ -16,7 +17,9 @@ from fqi_verify.coverage import (
     ratio_by_step,
     relaxed_concentrability,
     replay,
+    solver,
 )
+from fqi_verify.coverage.exact import ExactSearch
 from fqi_verify.mdp import Model, load_model
 
 MODELS = Path(__file__).parent / "models"
@@ -188,4 +191,66 @@ def test_gymnasium(name, terminal, truth):
     pytest.importorskip("gymnasium")
     result = concentrability(load_model(f"gymnasium:{name}", terminal=terminal), method="induction")
     assert (result.lower, result.upper) == (truth, truth)
+    assert replay(result.certificate())
+
+
+@pytest.fixture
+def no_floats(monkeypatch):
+    """Pass from the exact search straight to the leaps."""
+    monkeypatch.setattr(
+        solver, "_in_floats", lambda dynamics, targets, options, known: solver.Solution(known)
+    )
+    monkeypatch.setattr(solver, "_polished", lambda solution, *rest: solution)
+    monkeypatch.setattr(
+        solver,
+        "_search_exactly",
+        lambda chain, targets, indices, options: ExactSearch(
+            chain, targets, indices, options.horizon
+        ).bounds(),
+    )
+
+
+def test_two_slow_modes_and_a_choice(no_floats):
+    e = Fraction(1, 10**10)
+    slow = [[1 - e, e, 0], [e, 1 - 2 * e, e], [0, e, 1 - e]]
+    P = [[row, [1, 0, 0]] for row in slow]
+    result = concentrability(
+        Model(P, [1, 0, 0], [[0.25, 0.25], [0.24, 0.24], [0.01, 0.01]]), method="induction"
+    )
+    assert holds_tightly(result, Fraction(100, 3))
+    assert replay(result.certificate())
+
+
+def test_a_peak_after_a_billion_steps(no_floats):
+    e = Fraction(1, 10**9)
+    model = Model([[[1 - e, e, 0]], [[0, 1 - e, e]], [[0, 0, 1]]], [1, 0, 0], [[0.5], [0.01], [0.49]])
+    result = concentrability(model, method="induction")
+    # State 1 holds h e (1 - e)^(h - 1), which is largest at h = 1/e.
+    assert holds_tightly(
+        result, Fraction(100 * math.exp((10**9 - 1) * math.log1p(-1e-9))) * (1 + Fraction(1, 10**15))
+    )
+    assert result.step == pytest.approx(10**9, rel=1e-4)
+    assert replay(result.certificate())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_leaps_agree_with_single_steps(seed, random_model, no_floats):
+    quick = random_model(seed, most_states=4)
+    lazy = quick.dense(exact=True) / 20 + np.eye(quick.states, dtype=int)[:, None] * Fraction(19, 20)
+    model = Model(lazy, quick.d0.exact, quick.mu.exact)
+    result = concentrability(model, horizon=300, method="induction", tolerance=1e-4)
+    truth = max(ratio_by_step(model, 300))
+    assert result.closed
+    assert result.lower * (1 - 1e-12) <= truth <= result.upper * (1 + 1e-12)
+    assert replay(result.certificate())
+
+
+def test_a_long_cycle_rotates_the_start():
+    size = 700
+    shares = [Fraction(2 * s, size * (size + 1)) for s in range(1, size + 1)]
+    moves = [[s, 0, (s + 1) % size, 1] for s in range(size)]
+    result = concentrability(
+        Model(transitions=moves, states=size, actions=1, d0=shares, mu=[[x] for x in shares])
+    )
+    assert (result.lower, result.upper, result.step) == (size, size, 1)
     assert replay(result.certificate())
