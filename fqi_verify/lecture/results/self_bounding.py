@@ -6,7 +6,7 @@ import sympy as sp
 
 from fqi_verify.language import Claim
 from fqi_verify.lecture.setting import HALF
-from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula, t
+from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula
 
 x, beta, weight = sp.symbols("x beta w", positive=True)
 root, offset = sp.sqrt(8 * beta * x), 4 * beta / 3
@@ -63,7 +63,7 @@ RESULT = Result(
             "x <= c beta",
             printed=PRINTED,
             proved=SHARPENED,
-            family=Family("x just below the root", {"x": exact - t, "beta": 1}, ratio="x / beta"),
+            family=Family("x at the root", {"x": exact, "beta": 1}, ratio="x / beta"),
         ),
     ),
 )
