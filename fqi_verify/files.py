@@ -105,8 +105,8 @@ def parse_json(text: str, name: str, nesting: int = MAX_NESTING, *, spellings: b
     """Return the JSON value in `text`, with each number an `int` or an exact `Fraction`.
 
     `NaN` and `Infinity` are the only floats in the result. They are left for the caller to refuse, since only
-    it can name their place. `name` opens each message. With `spellings`, a number that is not an integer stays
-    text, for a caller with millions of them that needs few exactly.
+    it can name their place. `name` opens each message. With `spellings`, a number that is not an integer
+    stays text, for a caller with millions of them that needs few exactly.
     """
 
     def number(spelling: str) -> Fraction:

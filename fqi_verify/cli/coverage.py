@@ -74,7 +74,7 @@ def coverage(
             getattr(loaded, part)  # A missing part is refused before the work starts.
         given = None if policy is None else _policy(policy, loaded)
         limits: dict[str, Any] = {"tolerance": tolerance, "effort": effort}
-        search = limits | {"horizon": horizon, "progress": status.update}
+        search: dict[str, Any] = limits | {"horizon": horizon, "progress": status.update}
         jobs: dict[str, Any] = {}
         if covering:
             jobs["C"] = lambda: engine.concentrability(loaded, method=method, **search)

@@ -1,7 +1,7 @@
 """Saving an interval with its evidence, and rechecking it with no search.
 
-A certificate holds the model, the claimed interval, one reason for the lower end, and for every target a reason
-for the upper end. Replay rebuilds the targets from the model, so none can be left out.
+A certificate holds the model, the claimed interval, one reason for the lower end, and for every target a
+reason for the upper end. Replay rebuilds the targets from the model, so none can be left out.
 """
 
 import hashlib
@@ -67,7 +67,12 @@ def certify(coverage: Coverage) -> dict[str, Any]:
         raise InputError(
             "certificates are for C, for C_F of a finite class, and for the coverage of one policy."
         )
-    document = {"schema": SCHEMA, "kind": KIND, "coefficient": problem.name, "horizon": coverage.horizon}
+    document: dict[str, Any] = {
+        "schema": SCHEMA,
+        "kind": KIND,
+        "coefficient": problem.name,
+        "horizon": coverage.horizon,
+    }
     document |= {"result": coverage.summary(), "model": problem.model.to_json()}
     if problem.policy is not None:
         table = np.full(problem.model.mu.shape, "0", dtype=object)
@@ -117,7 +122,7 @@ def _write(reason: int | Tail | Wait | Rounded | Leaps) -> dict[str, Any]:
 
 
 def replay(document: Any, name: str = "certificate") -> Replay:
-    """Recheck a coverage certificate. A malformed one raises `InputError`; a wrong one gives a false `Replay`."""
+    """Recheck a certificate. A malformed one raises `InputError`; a wrong one gives a false `Replay`."""
     name = printable(name)
     try:
         return _replay(document, name)

@@ -1,4 +1,4 @@
-"""Backward induction in exact arithmetic. Vectors are integers over one denominator, so a step needs no gcd."""
+"""Backward induction in exact arithmetic. A vector has one denominator, so a step needs no gcd."""
 
 import math
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _MACHINE_BITS = 62
 
 @dataclass(frozen=True, eq=False)
 class Vector:
-    """The entries `tops / bottom`. Machine integers are used only for entries in [0, 1], where none overflows."""
+    """The entries `tops / bottom`. Machine integers hold only entries in [-1, 1], so none overflows."""
 
     tops: Array
     bottom: int
@@ -123,7 +123,7 @@ class Chain:
         return u
 
     def best_actions(self, u: Vector, among: Array | None = None) -> tuple[Vector, Array]:
-        """Return B u for u >= 0, and a mask of the actions that give it. `among` masks the actions allowed."""
+        """Return B u for u >= 0, and a mask of the actions that give it. `among` masks those allowed."""
         q = self.action_values(u)
         tops = q.tops if among is None else np.where(among, q.tops, -1)
         best = tops.max(axis=1)

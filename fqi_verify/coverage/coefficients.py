@@ -62,7 +62,7 @@ def relaxed_concentrability(
     effort: float = 1.0,
     progress: "Progress | None" = None,
 ) -> Coverage:
-    """Return C_F, the supremum of E_nu (f - T f')^2 / E_mu (f - T f')^2 over admissible nu and f, f' in the class.
+    """Return C_F, the supremum of E_nu (f - T f')^2 / E_mu (f - T f')^2 over admissible nu and f, f' in F.
 
     0/0 counts as 0. For a linear class, given by `features`, the answer is a bracket. See `concentrability`.
     """
@@ -80,7 +80,8 @@ def _by_method(problem: Problem, options: Options, method: str) -> Coverage:
         raise InputError(f"the method is {excerpt(method)}, but needs to be auto, lp or induction.")
     if method == "lp" and transitions > MAX_LP_TRANSITIONS:
         raise InputError(
-            f"{problem.model.name}: the LP is for models of up to {MAX_LP_TRANSITIONS:,} transitions, and this has "
+            f"{problem.model.name}: the LP is for models of up to {MAX_LP_TRANSITIONS:,} transitions, "
+            "and this has "
             f"{transitions:,}. Use the method auto or induction."
         )
     coverage = measure(problem, options)
@@ -115,7 +116,7 @@ def exact_coverage(
 
 
 def exact_peak(P: Any, d0: Any, g: Any) -> tuple[Fraction, Fraction, bool | None]:
-    """Return bounds on the supremum of E_nu g over admissible nu, for `g[s][a] >= 0`, and whether it is attained."""
+    """Return bounds on sup E_nu g over admissible nu, for `g[s][a] >= 0`, and whether it is attained."""
     ratio = exact_coverage(P, d0, "uniform", [g])
     mean = Fraction(sum(map(sum, g)), len(g) * len(g[0]))
     return Fraction(ratio.lower) * mean, Fraction(ratio.upper) * mean, ratio.attained

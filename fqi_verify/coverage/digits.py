@@ -24,7 +24,7 @@ def _decimal(number: Fraction, digits: int, rounding: str) -> Decimal:
 
 
 def tidy(lower: Fraction, upper: Fraction) -> tuple[Fraction, Fraction]:
-    """Return the interval with long ends cut to 17 digits. A point stays one unless it has thousands of digits."""
+    """Return the interval with long ends cut to 17 digits. A point stays one unless it is very long."""
     if lower == upper and _bits(lower) <= _POINT_BITS:
         return lower, upper
     short_lower, short_upper = rounded(lower, upper)

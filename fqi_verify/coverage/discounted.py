@@ -1,4 +1,4 @@
-"""Coverage of discounted occupancies: the supremum of d^pi(s, a) / mu(s, a), where d^pi = (1 - gamma) sum gamma^h d_h.
+"""The supremum of d^pi(s, a) / mu(s, a), for the discounted occupancy d^pi = (1 - gamma) sum gamma^h d_h.
 
 For one pair this is an MDP with reward 1 - gamma there, so a stationary policy attains it. Value iteration in
 floats rules out most pairs. For the rest the LP proposes a policy, and exact policy iteration confirms it.
@@ -18,7 +18,7 @@ from fqi_verify.coverage.evidence import Budget, OutOfWork
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.result import Coverage, CrossCheck, without_search
 from fqi_verify.coverage.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
-from fqi_verify.coverage.targets import HUGE
+from fqi_verify.coverage.targets import HUGE, clipped
 from fqi_verify.mdp.bellman import solve_exactly
 from fqi_verify.mdp.loaders import read_policy
 from fqi_verify.mdp.numbers import Array
@@ -41,7 +41,7 @@ def discounted_concentrability(
     dynamics = problem.dynamics
     rows, places, weights = _pairs(problem)
     small = dynamics.size <= _EXACT_STATES
-    rough = np.array([float(min(weight, HUGE)) for weight in weights])
+    rough = np.array([clipped(weight) for weight in weights])
     low, high = _screen(dynamics, gamma, rows, rough, options, _SCREENING_STEPS if small else 10**7)
     lower = [Fraction(bound) * weight for bound, weight in zip(low.tolist(), weights, strict=True)]
     upper = [Fraction(bound) * weight for bound, weight in zip(high.tolist(), weights, strict=True)]
@@ -76,12 +76,12 @@ def _screen(
 ) -> tuple[Array, Array]:
     """Return certain bounds on the largest occupancy of each row.
 
-    For any V, the optimal value lies between TV + min(TV - V) gamma / (1 - gamma) and the same with max. So only
-    the rounding of the last backup counts.
+    For any V, the optimal value lies between TV + min(TV - V) gamma / (1 - gamma) and the same with max. So
+    only the rounding of the last backup counts.
     """
     P, n, d0 = dynamics.P, dynamics.size, dynamics.d0.floats
     matrix = dynamics.matrix()
-    discount, rest, reach = float(gamma), float(1 - gamma), float(min(1 / (1 - gamma), HUGE))
+    discount, rest, reach = float(gamma), float(1 - gamma), clipped(1 / (1 - gamma))
     unit = (3 * int(np.diff(P.starts).max()) + 32) * 2.0**-52
     summing = (n + 32) * 2.0**-52
     states = rows // dynamics.actions
@@ -126,7 +126,7 @@ def _confirm(dynamics: Dynamics, gamma: Fraction, row: int, budget: Budget) -> t
             system, (P.owners[taken] // dynamics.actions, P.columns[taken]), P.exact[taken] * gamma
         )
         v = solve_exactly(system, (chosen == row).astype(int).astype(object) * (1 - gamma))
-        values.append(dynamics.d0.exact @ v)
+        values.append(dynamics.d0.exact.dot(v))
         q = dynamics.action_values(v) * gamma
         q.flat[row] += 1 - gamma
         gaining = q.max(axis=1) > v

@@ -9,9 +9,9 @@ from functools import cached_property
 class Tail:
     """An exact upper bound on all steps from H = `step` on.
 
-    With period p = 0 it is the largest entry of u_H. Otherwise let w be `ceiling` (u_H if None) and c be `decay`.
-    If u_(H+p) <= c u_H + (1 - c) w and B^p w <= w, then by convexity of B
-    u_(H+kp+j) <= c^k u_(H+j) + (1 - c^k) B^j w, so the values at H + j and d0 . B^j w, for j < p, bound the rest.
+    With period p = 0 it is the largest entry of u_H. Otherwise let w be `ceiling` (u_H if None) and c be
+    `decay`. If u_(H+p) <= c u_H + (1 - c) w and B^p w <= w, then by convexity of B u_(H+kp+j) <= c^k u_(H+j)
+    + (1 - c^k) B^j w, so the values at H + j and d0 . B^j w, for j < p, bound the rest.
     """
 
     step: int
@@ -22,9 +22,10 @@ class Tail:
 
 @dataclass(frozen=True)
 class Wait:
-    """An exact lower bound: the limit of a policy that waits ever longer, then acts for its last `step` steps.
+    """An exact lower bound: the limit of a policy that waits ever longer, then acts for `step` steps.
 
-    While waiting it cycles through `rules`, last first. `rules[j][s]` lists actions, taken with equal chances.
+    While waiting it cycles through `rules`, last first. `rules[j][s]` lists actions, taken with equal
+    chances.
     """
 
     step: int
@@ -35,8 +36,9 @@ class Wait:
 class Rounded:
     """A bound in floats, with its rounding error, from `step` backups.
 
-    With period p = 0, a lower bound is the value at that step, and later steps are bounded by the largest entry
-    of u. Otherwise u is settled, in at most `sweeps` sweeps, to a vector that B^p cannot raise (or lower).
+    With period p = 0, a lower bound is the value at that step, and later steps are bounded by the largest
+    entry of u. Otherwise u is settled, in at most `sweeps` sweeps, to a vector that B^p cannot raise (or
+    lower).
     """
 
     step: int
@@ -46,7 +48,7 @@ class Rounded:
 
 @dataclass(frozen=True)
 class Leaps:
-    """A bound from leaps of 2^k steps, for each k in `powers`: the value where they end, or the peak of u there."""
+    """A bound from leaps of 2^k steps, for each k in `powers`: the value or the peak where they end."""
 
     powers: tuple[int, ...]
 

@@ -1,4 +1,4 @@
-"""The exact search: all targets advance together, in rounds that double the steps, until each is out of the race."""
+"""The exact search: targets advance together, in rounds that double the steps, until each is decided."""
 
 import heapq
 from collections.abc import Iterable

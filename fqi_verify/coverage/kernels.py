@@ -1,4 +1,4 @@
-"""The compiled inner loops. Each call is short and releases the interpreter, so threads and Ctrl-C both work."""
+"""The compiled inner loops. Each call is short and releases the interpreter, for threads and Ctrl-C."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -29,7 +29,8 @@ def widen(
 ) -> int:
     """For each of `len(sizes)` steps, add the predecessors of the first `size` states in `order` to it.
 
-    The first `done` states have had theirs added. Returns the new `done`; `sizes` gets the size after each step.
+    The first `done` states have had theirs added. Returns the new `done`; `sizes` gets the size after each
+    step.
     """
     for step in range(len(sizes)):
         end = size
@@ -59,7 +60,7 @@ def induct(
     values: Array,
     peaks: Array,
 ) -> None:
-    """Apply B once for each entry of `sizes`, on that many states of `order`. The two buffers swap at each step.
+    """Apply B once for each entry of `sizes`, on that many states of `order`. The buffers take turns.
 
     `values` gets d0 . u, and `peaks` the largest entry of u. An entry below `negligible` becomes 0, which
     keeps slow subnormal numbers away.
@@ -106,8 +107,8 @@ def relax(
     """Move each w[j, s] in place to (B w[j - 1])(s), upwards only or downwards only. Tell whether any moved.
 
     The backup is rounded up if `rounding` is 1 and down if it is -1. It is computed from differences and kept
-    between the least and the largest successor, so it is exact where w is constant: that is what lets the tight
-    inequality B w <= w be met in floats. With one phase, a state's chance of staying put is solved for.
+    between the least and the largest successor, so it is exact where w is constant: that is what lets the
+    tight inequality B w <= w be met in floats. With one phase, a state's chance of staying put is solved for.
     """
     period, size = w.shape
     moved = False

@@ -1,15 +1,19 @@
 """Vector instructions for numba, so that one pass over the transitions serves several targets.
 
 numba vectorises loops, but not the short fixed-width sums of a sparse backup, which would then run no faster
-for eight targets at once than for eight in turn. Here a value is one row of a C-contiguous array of floats: a cache
-line of them if the array has two axes, and a single one if it has one. Each operation is the IEEE one on each lane.
+for eight targets at once than for eight in turn. Here a value is one row of a C-contiguous array of floats: a
+cache line of them if the array has two axes, and a single one if it has one. Each operation is the IEEE one
+on each lane.
 """
 
+from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from llvmlite import ir  # type: ignore[import-untyped, unused-ignore]
+from numba import extending, types
+from numba.extending import models, register_model
+
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 ROW_BYTES = 64
 

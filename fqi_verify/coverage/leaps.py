@@ -1,12 +1,12 @@
 """Crossing 2^k steps at once, for small models that mix too slowly to be stepped through.
 
-While one decision rule with matrix M stays best, u moves to M^K u, which squaring gives. The second differences
-M^j (M - I)^2 u are means of (M - I)^2 u, so on the way no entry strays from its chord by more than K^2/8 times
-the largest of those that its state can reach. That bounds the values passed over, and shows that the rule does
-stay best.
+While one decision rule with matrix M stays best, u moves to M^K u, which squaring gives. The second
+differences M^j (M - I)^2 u are means of (M - I)^2 u, so on the way no entry strays from its chord by more
+than K^2/8 times the largest of those that its state can reach. That bounds the values passed over, and shows
+that the rule does stay best.
 
-Numbers are integers in units of 2^-512. Squaring doubles an error, so in 2^61 steps rounding costs under 2^-400,
-and under 2^-270 once multiplied by K^2. A rule may trail by 2^-200 a step. `_ERROR` covers all three.
+Numbers are integers in units of 2^-512. Squaring doubles an error, so in 2^61 steps rounding costs under
+2^-400, and under 2^-270 once multiplied by K^2. A rule may trail by 2^-200 a step. `_ERROR` covers all three.
 """
 
 from fractions import Fraction
@@ -99,7 +99,7 @@ class Leaper:
     def search(
         self, targets: Targets, index: int, bar: Fraction, tolerance: float, horizon: int | None
     ) -> Bounds | None:
-        """Return bounds on a target, which need be close only above `bar`. A rough pass first finds how high it goes."""
+        """Return bounds on a target, close only above `bar`. Rough passes first find how high it goes."""
         best, top = int(bar / targets.weight(index) * 2**_BITS), Leaps(())
         last = MAX_STEPS if horizon is None else min(horizon, MAX_STEPS)
         for exponent in (1 / 3, 2 / 3, 1):

@@ -64,8 +64,8 @@ def design(
 ) -> Design:
     """Return the mu that minimises C, and that C.
 
-    Let m(s) be the supremum of the probability of s over steps and policies. C >= m(s) / mu(s, a) for every pair,
-    so C >= |A| sum(m), with equality when mu(s, a) is in proportion to m(s).
+    Let m(s) be the supremum of the probability of s over steps and policies. C >= m(s) / mu(s, a) for every
+    pair, so C >= |A| sum(m), with equality when mu(s, a) is in proportion to m(s).
     """
     problem = Problem.of_pairs(as_model(model).with_mu("uniform"))
     states, actions, dynamics = problem.model.states, problem.model.actions, problem.dynamics

@@ -2,7 +2,8 @@
 
 With Sigma_nu = E_nu phi phi^T, it is the supremum over nu of the largest generalised eigenvalue of Sigma_nu
 against Sigma_mu. That is convex in nu, so no LP finds it. Any one w gives a lower bound. The trace, which is
-E_nu of the leverage phi^T Sigma_mu^+ phi, gives an upper bound that is at most rank(Sigma_mu) times too large.
+E_nu of the leverage phi^T Sigma_mu^+ phi, gives an upper bound that is at most rank(Sigma_mu) times too
+large.
 """
 
 from dataclasses import replace
@@ -74,7 +75,7 @@ def linear_coverage(model: Model, options: Options) -> Coverage:
     if zero := without_search(trace_problem, options):
         return finished(zero)
     trace, pairs = measure(trace_problem, options), measure(Problem.of_pairs(model), options)
-    upper = min(pairs.upper, trace.upper * Fraction(mu.ravel() @ leverage, mu_scale << _LEVERAGE_BITS))
+    upper = min(pairs.upper, trace.upper * Fraction(mu.ravel().dot(leverage), mu_scale << _LEVERAGE_BITS))
 
     def along(directions: list[Array]) -> Coverage:
         whole = [integers(np.array([Fraction(x) for x in w.tolist()]))[0] for w in directions]

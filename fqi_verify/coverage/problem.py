@@ -43,7 +43,7 @@ class Problem:
         return Problem("C_F", model, dynamics, class_targets(model, dynamics))
 
     def path_without_data(self, horizon: int | None) -> tuple[tuple[tuple[int, int], ...], Where] | None:
-        """Return the pairs of a shortest path to a target with no data, if there is one within the horizon."""
+        """Return the pairs of a shortest path to a target with no data, if one is within the horizon."""
         if self.targets.uncovered is None:
             return None
         state, where = self.targets.uncovered
@@ -59,7 +59,7 @@ class Problem:
         return next(a for a in actions if successor in P.support(state * count + a))
 
     def best_policy(self, index: int, step: int) -> Policy:
-        """Return a policy that maximises a target at `step`: exactly, if that is affordable, else in floats."""
+        """Return a policy that maximises a target at `step`: exactly if affordable, else in floats."""
         model, dynamics = self.model, self.dynamics
         if step * model.states > MAX_POLICY_ENTRIES:
             raise InputError(

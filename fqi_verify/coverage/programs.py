@@ -1,4 +1,4 @@
-"""The linear programs that define coverage. A solver only proposes a policy; exact arithmetic gives its value."""
+"""The linear programs that define coverage. A solver proposes a policy; exact arithmetic gives its value."""
 
 import warnings
 from contextlib import suppress
@@ -24,7 +24,7 @@ _SURVEY_STEPS = 8
 
 
 def _flows(dynamics: Dynamics) -> tuple[Any, Any]:
-    """Return the matrices that take masses on pairs to the mass that leaves each state, and that enters it."""
+    """Return the matrices that take masses on pairs to the mass leaving each state, and entering it."""
     leaving = sparse.kron(sparse.eye_array(dynamics.size), np.ones((1, dynamics.actions)), format="csr")
     return leaving, dynamics.matrix().T
 
@@ -42,10 +42,10 @@ def _maximise(objective: Array, matrix: Any, supply: Array) -> Array:
 
 
 def best_flow(problem: Problem, index: int, step: int) -> Array | None:
-    """Return the admissible nu[h, s, a], for h up to `step`, that maximises a target; None if that is too large.
+    """Return the admissible nu[h, s, a], for h up to `step`, that maximises a target, unless too large.
 
-    nu is admissible just when nu_0 leaves the states as d0 fills them, and nu_(h+1) as nu_h does. States on no
-    path to the target are left out.
+    nu is admissible just when nu_0 leaves the states as d0 fills them, and nu_(h+1) as nu_h does. States on
+    no path to the target are left out.
     """
     dynamics, count = problem.dynamics, step + 1
     if count * dynamics.transitions > _MAX_ENTRIES or count > _MAX_VARIABLES:

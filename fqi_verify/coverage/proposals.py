@@ -1,4 +1,4 @@
-"""Finding exact tails and waiting policies. A poor proposal costs width, never soundness: `tails` checks each."""
+"""Finding exact tails and waiting policies. `tails` checks each, so a poor proposal costs only width."""
 
 from collections.abc import Iterator
 from fractions import Fraction

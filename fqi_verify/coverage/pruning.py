@@ -186,10 +186,10 @@ class FloatSearch:
     def _run_block(
         self, graph: Graph, depth: int, bar: float, tolerance: float, batch: list[int]
     ) -> tuple[Findings, int]:
-        blocks = vars(self._blocks)
+        blocks: dict[int, Block] = vars(self._blocks).setdefault("by_width", {})
         if graph.lanes not in blocks:
             blocks[graph.lanes] = Block(graph, wide=True)
-        block: Block = blocks[graph.lanes]
+        block = blocks[graph.lanes]
         goals = np.zeros(graph.lanes)
         goals[: len(batch)] = bar / self.targets.weights[batch] * (1 - 2 * graph.error(depth))
         block.start(self.targets, batch)
@@ -207,7 +207,7 @@ class FloatSearch:
         return Block(self.graph, wide=False)
 
     def _follow(self, index: int, bar: float, rival: float, tolerance: float, limit: int) -> bool:
-        """Follow one target until it is settled or a rival's bound is higher. Tell whether it is done with."""
+        """Follow one target until it is settled or a rival's bound is higher. Tell if it is done with."""
         table, block, weight = self.table, self._single, self.targets.weights[index]
         # One target that never closes must leave the others their turn.
         reserve, at_least, attempt = self.budget.left // 3, 2 * self.steps_run[index], _SWEEP_DEPTH
@@ -235,7 +235,7 @@ class FloatSearch:
                 return False
 
     def _settle(self, index: int, closed: Callable[[], bool]) -> int:
-        """Try bounds that treat apart the classes which cannot reach each other. Return the step to try next."""
+        """Try bounds that keep apart the classes which cannot reach each other. Return when to try again."""
         table, block, graph = self.table, self._single, self.graph
         if self._mixes:
             return graph.max_steps + 1
@@ -261,7 +261,7 @@ class FloatSearch:
 
     @cached_property
     def _mixes(self) -> bool:
-        """Tell whether all states communicate, with no period. The largest entry of u is then the best ceiling."""
+        """Tell whether all states communicate, with no period. The peak of u is then the best ceiling."""
         links = self.graph.links
         if csgraph.connected_components(links, connection="strong")[0] > 1:
             return False

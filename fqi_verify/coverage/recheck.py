@@ -135,9 +135,9 @@ def _run_floats(
         for first in range(0, len(indices), graph.lanes):
             batch = indices[first : first + graph.lanes]
             table.record(batch, run(wide if len(batch) > 1 else single, batch, Rounded(depth)).findings())
-    if not isinstance(plan := evidence.lower, Rounded):
+    if not isinstance(lower := evidence.lower, Rounded):
         return table, 0.0
-    block = run(single, [evidence.worst], plan)
-    return table, floor(block, plan, budget) if plan.period else float(
+    block = run(single, [evidence.worst], lower)
+    return table, floor(block, lower, budget) if lower.period else float(
         graph.below(block.value[0], block.step)
     )

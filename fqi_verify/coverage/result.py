@@ -2,7 +2,7 @@
 
 import html
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -70,7 +70,7 @@ class Coverage:
         return self.lower == self.upper
 
     def policy(self, step: int | None = None) -> Policy:
-        """Return a policy that reaches `lower` at the worst step, or does best for the worst target at `step`."""
+        """Return a policy that reaches `lower`, or one that does best for the worst target at `step`."""
         step = self.step if step is None else step
         if self.problem is None or self.solution is None or self.problem.policy is not None or step is None:
             raise InputError(f"{self.name} has no worst step with a policy of its own here.")
@@ -161,12 +161,20 @@ def assemble(problem: Problem, solution: Solution, options: Options) -> Coverage
     targets, where = problem.targets, problem.targets.where(solution.worst)
     lower, upper = solution.lower.value * (1 - targets.slack), solution.upper * (1 + targets.slack)
     attained = True if options.horizon is not None else None if targets.slack else solution.attained
-    place = solution.lower.step, where.state, where.action, where.functions
     closed = is_closed(lower, upper, options.tolerance)
-    coverage = Coverage(problem.name, *digits.tidy(lower, upper), attained, *place, closed, options.horizon)
+    lower, upper = digits.tidy(lower, upper)
     ranked = isinstance(targets, StateTargets) and options.rank > 1
-    return replace(
-        coverage,
+    return Coverage(
+        problem.name,
+        lower,
+        upper,
+        attained,
+        solution.lower.step,
+        where.state,
+        where.action,
+        where.functions,
+        closed=closed,
+        horizon=options.horizon,
         shortfalls=_shortfalls(targets, solution) if ranked else (),
         problem=problem,
         solution=solution,

@@ -1,8 +1,8 @@
 """Backward induction in floats, with bounds on its rounding error.
 
-All terms are non-negative, so no sum cancels. If rows have at most k entries, one backup is therefore right up
-to 3k + 8 roundings, which cover reading the probabilities too, plus a negligible amount for underflow. B is
-monotone, homogeneous and adds constants unchanged, so over h steps both errors grow at most h-fold.
+All terms are non-negative, so no sum cancels. If rows have at most k entries, one backup is therefore right
+up to 3k + 8 roundings, which cover reading the probabilities too, plus a negligible amount for underflow. B
+is monotone, homogeneous and adds constants unchanged, so over h steps both errors grow at most h-fold.
 """
 
 import math
@@ -91,8 +91,8 @@ class Graph:
     def forward_ceiling(self) -> Array | None:
         """Return a bound on the probability of each state at every step, or None if none is found soon.
 
-        Let (F y)(t) be the sum over s of y(s) max_a P(t | s, a). If y >= d0 and min(F y, 1) <= y, then y is one.
-        Where mass only moves round, as in a long cycle, this settles every target at once.
+        Let (F y)(t) be the sum over s of y(s) max_a P(t | s, a). If y >= d0 and min(F y, 1) <= y, then y is
+        one. Where mass only moves round, as in a long cycle, this settles every target at once.
         """
         entering = self.matrix[0 :: self.actions]
         for action in range(1, self.actions):
@@ -123,7 +123,7 @@ class Graph:
 
 
 class Findings(NamedTuple):
-    """Certain bounds after `step` backups: on the value at `low_step`, on all values so far, and on later ones."""
+    """Bounds after `step` backups: on the value at `low_step`, on all values so far, and on later ones."""
 
     step: int
     low: Array
@@ -140,7 +140,8 @@ class Block:
 
     def __init__(self, graph: Graph, wide: bool) -> None:
         self.graph = graph
-        self.lanes, self.shape = (graph.lanes, (graph.lanes,)) if wide else (1, ())
+        self.lanes = graph.lanes if wide else 1
+        self.shape: tuple[int, ...] = (graph.lanes,) if wide else ()
         self.u, self.spare = (_aligned((graph.size, *self.shape), graph.dtype) for _ in range(2))
         self.order, self.seen = np.empty(graph.size, dtype=np.uint32), np.zeros(graph.size, dtype=bool)
         self.visited = self.grown = self.step = self.work = 0
@@ -222,7 +223,8 @@ def _aligned(shape: tuple[int, ...], dtype: type[np.floating]) -> Array:
 def ceiling(block: Block, plan: Rounded, budget: Budget) -> float | None:
     """Return a bound on all steps from this one on, or None if the sweeps do not settle.
 
-    u is raised until no phase j has B w[j - 1] above w[j], so that w[j] bounds u at all steps j, j + p, ... later.
+    u is raised until no phase j has B w[j - 1] above w[j], so that w[j] bounds u at all steps j, j + p, ...
+    later.
     """
     graph, w = block.graph, np.zeros((plan.period, block.graph.size))
     # Lifting the smallest entries spares the sweeps that would settle digits which cannot matter.

@@ -162,9 +162,9 @@ def _in_floats(dynamics: Dynamics, targets: Targets, options: Options, known: di
 
 
 def _contenders(table: "Table") -> list[int]:
-    """Return the targets that are worth their exact weights: the leaders, and any whose weight floats cannot hold."""
+    """Return the targets that need exact weights: the leaders, and any whose weight floats cannot hold."""
     uppers, lowers = table.uppers(), table.low * table.targets.weights
-    close = min(np.count_nonzero(uppers >= lowers.max() * (1 - 1e-9)), _LISTED)
+    close = min(int(np.count_nonzero(uppers >= lowers.max() * (1 - 1e-9))), _LISTED)
     return _largest(uppers, int(close + 16 + np.count_nonzero(np.isinf(uppers)))) + _largest(lowers, 16)
 
 
@@ -192,7 +192,7 @@ def _largest_weight(targets: Targets) -> Fraction:
 
 
 def _polished(solution: Solution, dynamics: Dynamics, targets: Targets, options: Options) -> Solution:
-    """Redo the contenders exactly if that is cheap, as on deterministic models, to get a point for an interval."""
+    """Redo the contenders exactly if that is cheap, as on deterministic models, to get a point."""
     chain, options = Chain(dynamics, Budget(EXACT_WORK * options.effort)), replace(options, rank=1)
     if solution.lower.step == 0:
         solution = solution.merged(ExactSearch(chain, targets, [solution.worst], options.horizon).bounds())

@@ -12,7 +12,7 @@ from fqi_verify.mdp.numbers import Array
 
 
 def check_tail(chain: Chain, u: Vector, tail: Tail) -> tuple[Fraction, Fraction] | None:
-    """For u = u_H, return a bound on the steps from H on and one on all but finitely many, or None if unsound.
+    """For u = u_H, return bounds on the steps from H on and on all but finitely many, or None if unsound.
 
     The first is the larger of the second and some values at single steps.
     """
@@ -62,10 +62,10 @@ def waiting_limit(chain: Chain, u: Vector, wait: Wait) -> Fraction:
 
 
 def first_step_at(chain: Chain, u: Vector, tail: Tail, bound: Fraction) -> int | None:
-    """Return the first step from H on whose value equals `bound`, the bound of a sound tail, or None if none does.
+    """Return the first step from H on whose value equals `bound`, that of a sound tail, if any does.
 
-    An entry of u_h meets the ceiling just when an action that is best for the ceiling leads only to entries that
-    met it a step before. That is a map on sets of states, so it repeats.
+    An entry of u_h meets the ceiling just when an action that is best for the ceiling leads only to entries
+    that met it a step before. That is a map on sets of states, so it repeats.
     """
     step, start = tail.step, u
     for _ in range(tail.period):

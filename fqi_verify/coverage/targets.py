@@ -1,7 +1,7 @@
 """What a coefficient maximises: a family of functions of the state, each with a weight.
 
-Each coefficient is the supremum, over targets i and steps h, of weight_i * d0 . B^h v_i. Here 0 <= v_i <= 1, and
-(B u)(s) is the largest mean of u at the next state that an action in s gives.
+Each coefficient is the supremum, over targets i and steps h, of weight_i * d0 . B^h v_i. Here 0 <= v_i <= 1,
+and (B u)(s) is the largest mean of u at the next state that an action in s gives.
 """
 
 from abc import ABC, abstractmethod
@@ -55,7 +55,7 @@ class Targets(ABC):
 
     @abstractmethod
     def vector(self, index: int) -> tuple[Array, Array]:
-        """Return the states where v is positive, and integers in proportion to v there. The largest v is 1."""
+        """Return the states where v is positive, and integers in proportion to v there. v peaks at 1."""
 
     @abstractmethod
     def where(self, index: int) -> Where: ...
@@ -75,7 +75,7 @@ class Targets(ABC):
 
 
 class StateTargets(Targets):
-    """For C: the indicator of each state, weighted by the largest pi(a | s) / mu(s, a) that a policy can give."""
+    """For C: the indicator of each state, weighted by the largest pi(a | s) / mu(s, a) possible."""
 
     def __init__(self, model: Model, dynamics: Dynamics, policy: Rows | None = None) -> None:
         self.model, self.policy = model, policy
@@ -124,8 +124,8 @@ class StateTargets(Targets):
 class FunctionTargets(Targets):
     """For functions g >= 0 on pairs: v is the largest g(s, .), scaled, and the weight divides by E_mu g.
 
-    `table(label)` gives g as integers, in any proportion. A g that is 0 on all reachable pairs is left out, so
-    0/0 counts as 0.
+    `table(label)` gives g as integers, in any proportion. A g that is 0 on all reachable pairs is left out,
+    so 0/0 counts as 0.
     """
 
     def __init__(
@@ -143,7 +143,7 @@ class FunctionTargets(Targets):
         self.exposed = np.zeros(dynamics.size, dtype=bool)
         for label in labels:
             g = table(label)
-            heights, mean = g[self.states].max(axis=1), mu.ravel() @ g.ravel()
+            heights, mean = g[self.states].max(axis=1), mu.ravel().dot(g.ravel())
             if heights.any() and mean:
                 self.labels.append(label)
                 self.exact_weights.append(Fraction(heights.max() * scale, mean))
@@ -154,7 +154,7 @@ class FunctionTargets(Targets):
                 if self.uncovered is None or dynamics.distance[state] < dynamics.distance[self.uncovered[0]]:
                     in_model = int(self.states[state])
                     self.uncovered = state, Where(in_model, int(g[in_model].argmax()), label)
-        self.weights = np.array([max(float(min(w, HUGE)), 1 / HUGE) for w in self.exact_weights])
+        self.weights = np.array([max(clipped(weight), 1 / HUGE) for weight in self.exact_weights])
 
     def weight(self, index: int) -> Fraction:
         return self.exact_weights[index]
@@ -171,6 +171,10 @@ class FunctionTargets(Targets):
 
     def last_rule(self, index: int) -> Array:
         return np.asarray(self.table(self.labels[index]).argmax(axis=1))
+
+
+def clipped(weight: Fraction) -> float:
+    return float(weight) if weight < HUGE else HUGE
 
 
 def integers(numbers: Array, bits: int = MAX_DENOMINATOR_BITS) -> tuple[Array, int]:
@@ -197,13 +201,14 @@ def class_targets(model: Model, dynamics: Dynamics) -> FunctionTargets:
     count = len(model.F)
     if count**2 * (model.states * model.actions + 200) > MAX_CLASS_WORK:
         raise InputError(
-            f"{model.name}: C_F compares all pairs of the {count:,} functions, and |F|^2 (|S||A| + 200) is past "
+            f"{model.name}: C_F compares all pairs of the {count:,} functions, and "
+            f"|F|^2 (|S||A| + 200) is past "
             f"the limit of {MAX_CLASS_WORK:,}."
         )
     both = np.concatenate([model.F.exact, [backup(model, f) for f in model.F.exact]])
     scale, slack = common_denominator(both.flat, _EXACT_BITS), Fraction(0)
     if scale is None:
-        # Two rationals that differ do so by at least 1 over the product of their denominators. So rounding this
+        # Unequal rationals differ by at least 1 over the product of their denominators. So rounding this
         # finely keeps equal values equal, and moves each difference by a factor within 1 +- 2^-100.
         scale = 2 ** (2 * max(x.denominator for x in both.flat).bit_length() + _GUARD_BITS)
         slack = Fraction(8, 2**_GUARD_BITS)

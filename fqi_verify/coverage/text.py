@@ -72,6 +72,10 @@ def _rule(actions: dict[int, str]) -> str:
     return _some([f"s{state} {action}" for state, action in sorted(actions.items())])
 
 
+def _saving(coverage: "Coverage") -> str:
+    return " (--save-policy writes it all)" if coverage.name == "C" else " (policy() in Python gives it all)"
+
+
 def _policy(coverage: "Coverage") -> Iterator[str]:
     problem, solution = coverage.problem, coverage.solution
     if problem is None or solution is None or problem.dynamics.actions == 1:
@@ -92,7 +96,8 @@ def _policy(coverage: "Coverage") -> Iterator[str]:
         coverage.policy() if coverage.step * (problem.dynamics.transitions + 500) <= _POLICY_WORK else None
     )
     if policy is None:
-        yield f"a table of {coverage.step + 1:,} steps by {problem.model.states:,} states, which --save-policy writes"
+        size = f"{coverage.step + 1:,} steps by {problem.model.states:,} states"
+        yield f"a table of {size}" + _saving(coverage)
         return
     # Steps that agree wherever both matter share a line.
     spans: list[tuple[int, int, dict[int, str]]] = []
@@ -105,9 +110,7 @@ def _policy(coverage: "Coverage") -> Iterator[str]:
             spans.append((step, step, actions))
     lines = [f"step{f' {a}' if a == b else f's {a} to {b}'}: {_rule(actions)}" for a, b, actions in spans]
     yield from (
-        lines
-        if len(lines) <= _POLICY_LINES
-        else [*lines[:2], "... (--save-policy writes every step)", *lines[-2:]]
+        lines if len(lines) <= _POLICY_LINES else [*lines[:2], "..." + _saving(coverage), *lines[-2:]]
     )
 
 
@@ -122,10 +125,10 @@ def _shortfalls(coverage: "Coverage") -> Iterator[str]:
 def _cross_check(coverage: "Coverage") -> Iterator[str]:
     if check := coverage.cross_check:
         programs = f"{check.programs} program{'s' * (check.programs != 1)}"
-        yield f"{programs}; the best policy found, recomputed exactly, has ratio {show(check.value, check.value)}"
+        yield f"{programs}; recomputed exactly, the best policy has ratio {show(check.value, check.value)}"
 
 
 def _notes(coverage: "Coverage") -> Iterator[str]:
     if not coverage.closed and not coverage.notes:
-        yield "The gap did not close within the effort. The interval is certain, and more effort may narrow it."
+        yield "The gap did not close within the effort. The interval is certain; more effort may narrow it."
     yield from coverage.notes

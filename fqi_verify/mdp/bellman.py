@@ -95,7 +95,7 @@ def state_values(model: Model, policy: Policy | Array, exact: bool = False) -> A
 
 def expected_return(model: Model, policy: Policy | Array, exact: bool = False) -> Fraction | float:
     """Return J(pi)."""
-    value = model.d0.view(exact) @ state_values(model, policy, exact)
+    value = model.d0.view(exact).dot(state_values(model, policy, exact))
     return Fraction(value) if exact else float(value)
 
 
@@ -129,6 +129,6 @@ def occupancy(model: Model, rule: Array, exact: bool = False) -> Array:
 
 
 def missing_backups(model: Model) -> list[int]:
-    """Return each k for which T F[k] is not in F, in exact arithmetic. The class is complete if there is none."""
+    """Return each k for which T F[k] is not exactly in F. The class is complete if there is none."""
     members = {tuple(f.flat) for f in model.F.exact}
     return [k for k, f in enumerate(model.F.exact) if tuple(backup(model, f).flat) not in members]

@@ -74,7 +74,7 @@ def _make(source: str) -> Any:
 
 @lru_cache(maxsize=2**10)
 def _intended(number: float) -> Fraction:
-    """Return the fraction that a table computed in floats stands for: (1 - 1/3) / 2 is 1/3, not 0.33333333333333337."""
+    """Return the fraction that a computed float stands for: (1 - 1/3) / 2 is 1/3, not 0.33333333333333337."""
     simple = Fraction(number).limit_denominator(10**6)
     return simple if abs(simple - Fraction(number)) <= abs(number) * 2**-50 else Fraction(repr(number))
 

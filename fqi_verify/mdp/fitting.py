@@ -79,7 +79,7 @@ def sample_dataset(
 
 
 def empirical_loss(data: Dataset, f: Array, previous: Array, gamma: Fraction) -> Array:
-    """Return L_D(f; previous), the mean of (f(s, a) - r - gamma max previous(s', .))^2, for f or a stack of f."""
+    """Return L_D(f; previous), the mean of (f(s, a) - r - gamma max previous(s', .))^2, for each f given."""
     exact = f.dtype == object
     targets = data.reward + previous.max(axis=1)[data.successor] * (gamma if exact else float(gamma))
     errors = f[..., data.state, data.action] - targets

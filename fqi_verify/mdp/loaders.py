@@ -162,7 +162,7 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -
         shape, _, dtype = read_header(stream)
         if dtype.hasobject:
             raise InputError(
-                f"{place}: it holds Python objects, which are never unpickled. Save plain numbers, or text such "
+                f"{place}: it holds Python objects, which are never unpickled. Save numbers, or text such "
                 "as '1/3'; save a sparse P as transitions."
             )
         if dtype.kind not in "biufUS":

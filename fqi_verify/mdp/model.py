@@ -35,7 +35,8 @@ class Model:
     `[s, a, t, p]`. A number is an integer, a `Fraction`, text such as `"1/3"`, or a float, which means its
     shortest decimal.
 
-    Each table has `.floats` and `.exact`. Asking for a part that was not given raises `InputError`; `has` tells.
+    Each table has `.floats` and `.exact`. Asking for a part that was not given raises `InputError`; `has`
+    tells.
     """
 
     name: str

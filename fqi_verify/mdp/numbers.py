@@ -1,7 +1,7 @@
 """Arrays of exact numbers that cost little more than arrays of doubles.
 
-A number means what was typed, and a float means its shortest decimal, so `0.1` is 1/10 wherever it comes from.
-Each distinct number is stored once, and becomes a `Fraction` only when it is asked for.
+A number means what was typed, and a float means its shortest decimal, so `0.1` is 1/10 wherever it comes
+from. Each distinct number is stored once, and becomes a `Fraction` only when it is asked for.
 """
 
 import decimal
@@ -155,7 +155,7 @@ def namer(key: str, axes: Sequence[str], shape: Sequence[int]) -> Place:
 
 
 def flatten(value: Any, key: str, axes: dict[str, int | None]) -> tuple[list[Any] | Array, tuple[int, ...]]:
-    """Return the entries of a nested list or an array, and its shape. `axes` gives each axis its name and size."""
+    """Return the entries of a nested list or an array, and its shape. `axes` has the names and sizes."""
     if isinstance(value, np.ndarray) and value.dtype != object:
         if value.ndim != len(axes) or any(
             found == 0 or size not in (None, found)
@@ -171,7 +171,8 @@ def flatten(value: Any, key: str, axes: dict[str, int | None]) -> tuple[list[Any
         for position, entry in enumerate(level):
             if not is_list(entry):
                 raise InputError(
-                    f"{place(position)} is {describe(entry)}, but needs to be a list with an entry for each {axis}."
+                    f"{place(position)} is {describe(entry)}, but needs to be a list with an entry "
+                    f"for each {axis}."
                 )
             size = size or len(entry)
             if len(entry) != size or not size:
@@ -259,7 +260,8 @@ def read_indices(entries: Sequence[Any] | Array, size: int, what: str, place: Pl
         position = int(np.argmin(good))
         cause = "is out of range" if whole[position] else "is not a whole number"
         raise InputError(
-            f"{place(position)}: the {what} {excerpt(entries[position])} {cause}. It runs from 0 to {size - 1}."
+            f"{place(position)}: the {what} {excerpt(entries[position])} {cause}. "
+            f"It runs from 0 to {size - 1}."
         )
     return values.astype(np.intp)
 

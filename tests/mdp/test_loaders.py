@@ -42,7 +42,7 @@ def test_json_and_npz_give_the_same_model(saved):
 
 
 def test_a_misspelt_key_is_refused_and_a_foreign_one_is_noted(saved):
-    with pytest.raises(InputError, match="unknown key 'f'. Did you mean 'F'"):
+    with pytest.raises(InputError, match=r"unknown key 'f'\. Did you mean 'F'"):
         load_model(saved("m.json", json.dumps(MODEL | {"f": []})))
     assert "'author'" in load_model(saved("m.json", json.dumps(MODEL | {"author": "x"}))).notes[0]
 
