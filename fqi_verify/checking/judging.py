@@ -14,11 +14,13 @@ from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
 from fqi_verify.checking.proofs import Proofs, Unsound, results_behind
 from fqi_verify.checking.tasks import FIRST_LOOK, Task
 from fqi_verify.checking.understanding import understood, values_at
-from fqi_verify.kernel import Theorem
+from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
-from fqi_verify.settings import Settings
+from fqi_verify.settings import MAX_SEED, Settings
 
 STEPS_AT_FULL_EFFORT = 3  # more steps than this share the effort of this many
+
+_PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryError)
 
 
 def judge(task: Task, settings: Settings) -> Finding:
@@ -40,6 +42,7 @@ class _Inquiry:
         self.contradiction: Theorem | None = None
         self.closest: dict[int, Approach] = {}
         self.instances = Instances()
+        self.was_met = False
         self.too_large = ""
 
     def run(self) -> Finding:
@@ -47,7 +50,7 @@ class _Inquiry:
         for witness in task.witnesses:
             self._replay(witness)
         self._search(self._open(), task.search * task.first_look)
-        if not self._is_met():
+        if self.statement.assumptions and not self._is_met():
             self.contradiction = self.proofs.contradiction.theorem
         if self.contradiction is None:
             for i in self.positions:
@@ -55,7 +58,8 @@ class _Inquiry:
                     self.theorems[i] = theorem
             if task.first_look < 1:
                 # With nothing open, the search still looks for one instance that meets the hypotheses.
-                self._search(self._open() or ([] if self._is_met() else [self.last]), task.search)
+                is_doubtful = self.statement.assumptions and not self._is_met()
+                self._search(self._open() or ([self.last] if is_doubtful else []), task.search)
             self._search(self.theorems, task.search_once_proved)
         return self._finding()
 
@@ -64,7 +68,7 @@ class _Inquiry:
         return [i for i in self.positions if i not in self.theorems and self._verdict(i) != "refuted"]
 
     def _is_met(self) -> bool:
-        return bool(self.witnesses or self.instances.met_hypotheses)
+        return bool(self.witnesses) or self.was_met
 
     def _search(self, positions: Iterable[int], effort: float) -> None:
         """The conclusion is searched alone, so that writing steps never weakens its search."""
@@ -77,17 +81,19 @@ class _Inquiry:
     def _search_together(self, positions: list[int], effort: float) -> None:
         if not effort:
             return
+        # A short search has a seed of its own, so that the full one does not count the same instances again.
+        seed = self.settings.seed + (MAX_SEED + 1) * (effort < 1)
         formulas, effort = [self.formulas[i] for i in positions], effort * self.settings.effort
         try:
-            outcomes = search(self.statement, formulas, seed=self.settings.seed, effort=effort)
-        except TooLarge as error:
-            self.too_large = str(error)
+            outcomes = search(self.statement, formulas, seed=seed, effort=effort)
+        except _PAST_LIMITS as error:
+            self.too_large = _reason(error)
             return
-        busiest = max(outcomes, key=lambda outcome: outcome.tried)
-        self.instances = Instances(
-            self.instances.tried + busiest.tried, self.instances.met_hypotheses + busiest.met_hypotheses
-        )
         for i, outcome in zip(positions, outcomes, strict=True):
+            self.was_met |= outcome.met_hypotheses > 0
+            if i == self.last:
+                tried, met = self.instances.tried, self.instances.met_hypotheses
+                self.instances = Instances(tried + outcome.tried, met + outcome.met_hypotheses)
             if outcome.closest:
                 self.closest[i] = outcome.closest
             if outcome.witness:
@@ -102,8 +108,8 @@ class _Inquiry:
                 try:
                     if witness := replay(self.statement, formula, values):
                         self._record(i, witness)
-                except TooLarge as error:
-                    self.too_large = str(error)
+                except _PAST_LIMITS as error:
+                    self.too_large = _reason(error)
 
     def _record(self, position: int, witness: Witness) -> None:
         if position in self.theorems:
@@ -125,7 +131,7 @@ class _Inquiry:
         text, verdict = self.formulas[position].text, self._verdict(position)
         if position in self.witnesses:
             witness = self.witnesses[position]
-            return Judgement(text, verdict, witness, values=values_at(self.statement, witness))
+            return Judgement(text, verdict, witness, values=tuple(values_at(self.statement, witness)))
         attempt = self.proofs.contradiction if self.contradiction else self.proofs.attempt(position)
         closest = self.closest.get(position)
         return Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
@@ -173,13 +179,17 @@ class _Inquiry:
             fewer = replace(self.statement, assumptions=assumptions[:middle])
             try:
                 (outcome,) = search(fewer, seed=self.settings.seed, effort=FIRST_LOOK * self.settings.effort)
-            except TooLarge:
+            except _PAST_LIMITS:
                 return "the hypotheses"
             met, unmet = (middle, unmet) if outcome.met_hypotheses else (met, middle)
         if not unmet:
             return "the hypotheses"
         together = " together with those before it" if unmet > 1 else ""
         return f"the hypothesis {_quoted(assumptions[unmet - 1].text)}{together}"
+
+
+def _reason(error: Exception) -> str:
+    return str(error)[:200] if isinstance(error, TooLarge | KernelError) else "it is too large"
 
 
 def _quoted(text: str) -> str:

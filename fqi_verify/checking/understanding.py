@@ -3,13 +3,16 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fqi_verify.checking.slide import number
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import REAL, Num
-from fqi_verify.language import VOCABULARY, Statement, expression
+from fqi_verify.language import VOCABULARY, Statement, expression, translate
 from fqi_verify.language.source import Source, canonical
-from fqi_verify.search import Witness, value_at
+from fqi_verify.search import Witness, replay
+
+MAX_VALUES = 20
 
 # The words on whose meaning textbooks differ.
 _CONVENTIONS = ("Vmax", "d", "greedy", "is_greedy", "tv", "kl", "norm", "concentrability")
@@ -80,17 +83,17 @@ def _uses(tree: ast.expr) -> Iterator[tuple[str, int]]:
                 yield canonical(name), 0
 
 
-def values_at(statement: Statement, witness: Witness) -> tuple[str, ...]:
-    """The numbers that `let` names, at a witness, as equations."""
-    equations = []
-    for name in statement.claim.let:
+def values_at(statement: Statement, witness: Witness) -> Iterator[str]:
+    """The numbers that `let` names, at a witness, as equations. An undefined or infinite one is left out."""
+    for name in list(statement.claim.let)[:MAX_VALUES]:
+        # This is false exactly where the number is defined, and its left side is then that number.
+        probe = f"{name} + 0 < {name} + 0"
         try:
-            term = expression(statement.claim, name)
+            if expression(statement.claim, name).sort != REAL:
+                continue
+            formula = translate(replace(statement.claim, assume=(), steps=(), using=(), show=probe)).show
+            found = replay(replace(statement, assumptions=()), formula, witness.to_json())
         except InputError:
             continue  # It is a statement, or it is random.
-        known = {x for variable in statement.variables for x in variable.parts}
-        if term.sort == REAL and all(x in known or x.name.startswith("@") for x in term.free):
-            value = value_at(statement, term, witness)
-            if value is not None:
-                equations.append(f"{name} = {number(value)}")
-    return tuple(equations)
+        if found and found.sides:
+            yield f"{name} = {number(found.sides.left, exact=found.sides.exact)}"

@@ -1,0 +1,82 @@
+"""Witnesses and claims in words."""
+
+from fractions import Fraction
+
+from fqi_verify import Claim, check
+from fqi_verify.checking.slide import MAX_ROWS, WIDTH, number, witness_lines
+from fqi_verify.checking.understanding import understood
+from fqi_verify.language import translate
+from fqi_verify.search import replay
+
+STAY_OR_DIE = {"gamma": "2/3", "P": [[[1, 0], [0, 1]], [[0, 1], [0, 1]]], "r": [[1, 0], [0, 0]], "d0": [1, 0]}
+
+
+def slide(given, values, show="1 < 0"):
+    statement = translate(Claim(given=given, show=show))
+    return witness_lines(replay(statement, statement.show, values))
+
+
+def test_an_mdp_is_a_row_for_each_action_that_differs():
+    assert slide({"k": "Nat", "f0": "VFunction"}, {**STAY_OR_DIE, "k": 1, "f0": [0, 3]}, "gamma > 1") == [
+        "gamma = 2/3, start in s0, k = 1",
+        "s0  a0  reward 1 -> s0   f0 = 0",
+        "    a1  reward 0 -> s1",
+        "s1      reward 0 -> s1   f0 = 3",
+    ]
+
+
+def test_distributions_are_mixtures():
+    values = {"pi": [["1/4", "3/4"]], "a": 1, "X": {"values": [1, -1], "probs": ["1/3", "2/3"]}}
+    assert slide({"pi": "Policy", "a": "Action", "X": "RandomVariable"}, values) == [
+        "a = a1",
+        "s0  pi = 1/4 a0 + 3/4 a1",
+        "X is -1 with probability 2/3, 1 with probability 1/3",
+    ]
+
+
+def test_a_second_mdp_and_a_sequence_are_columns():
+    values = {
+        "gamma": 0,
+        "P": [[[1]]],
+        "r": [[0]],
+        "d0": [1],
+        "M": {"P": [[[1]]], "r": [[1]]},
+        "v": [[1], [2]],
+    }
+    lines = slide({"M": "MDP", "v": "Seq[VFunction]"}, values)
+    assert lines[1] == "s0  reward 0 -> s0   M: reward 1 -> s0   v[0] = 1   v[1:] = 2"
+
+
+def test_a_large_witness_is_cut_to_fit():
+    lines = slide({"v": "Seq[VFunction]"}, {"v": [[i + s for s in range(9)] for i in range(60)]})
+    assert len(lines) == MAX_ROWS
+    assert max(map(len, lines)) <= WIDTH
+
+
+def test_a_rounded_number_is_marked():
+    assert [number(Fraction(2, 3)), number(Fraction(10**400, 3))] == ["2/3", "~3.33333e+399"]
+
+
+def test_a_claim_is_read_back_with_its_defaults():
+    claim = Claim(given={"T": "Real", "pi": "Policy"}, rewards="signed", let={"x": "γ·T"}, show="x ≤ Vmax")
+    assert understood(translate(claim)) == (
+        "for    every finite MDP with 0 <= gamma < 1 and rewards in [-1, 1]",
+        "for    every T: Real, pi: Policy",
+        "let    x = γ*T",
+        "show   x <= Vmax",
+        "where  Rmax is 1",
+        "where  Vmax is Rmax / (1 - gamma)",
+        "where  your T hides the built-in T",
+    )
+
+
+def test_a_refutation_gives_the_numbers_of_let():
+    claim = Claim(given={"x": "Real"}, let={"y": "x + 1", "p": "x > 0", "z": "1 / (x - 2)"}, show="y < 3")
+    assert check(claim, witnesses=[{"x": 2}]).conclusion.values == ("y = 3",)
+
+
+def test_a_title_cannot_steer_the_terminal():
+    text = repr(check(Claim("a\nb\x1b[2J", title="[bold]x\x1b[31m", show="1 < 0")))
+    assert "\x1b" not in text
+    assert "[bold]x\\x1b[31m" in text
+    assert text.startswith("refuted      a b\\x1b[2J")
