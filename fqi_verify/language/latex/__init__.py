@@ -3,7 +3,7 @@
 A part that differs from another formula is wrapped in `\\changed{...}`, for the page to define.
 """
 
-from fqi_verify.language.latex.names import GREEK
+from fqi_verify.language.latex.names import GREEK, symbols
 from fqi_verify.language.latex.notation import Notation
 
-__all__ = ["GREEK", "Notation"]
+__all__ = ["GREEK", "Notation", "symbols"]

@@ -56,6 +56,8 @@ def _letter(word: str) -> str | None:
 
 
 def _symbol(name: str) -> str:
+    if name in ("Rmax", "Vmax"):
+        return rf"{name[0]}_{{\max}}"
     stem, suffix = _parts(name)
     letter = _letter(stem)
     if not letter:

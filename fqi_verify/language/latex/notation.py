@@ -66,7 +66,7 @@ class Notation:
         for name, sort in self._sorts.items():
             if sort == "FunctionClass" and re.fullmatch("[B-RU-Z]", name):
                 found[name] = rf"\mathcal{{{name}}}"
-        return found | {name: VOCABULARY[name].latex[0] for name in ("Rmax", "Vmax")}
+        return found
 
 
 def _sort(node: ast.expr, sorts: Mapping[str, str]) -> str:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from fqi_verify.report.document.diagram import Diagram
 from fqi_verify.report.document.graph import Graph
@@ -37,6 +38,12 @@ class Strong:
 
 
 @dataclass(frozen=True)
+class Script:
+    text: str
+    place: Literal["sub", "sup"]
+
+
+@dataclass(frozen=True)
 class Link:
     """A link to a section of the same report."""
 
@@ -52,7 +59,7 @@ class Badge:
     text: str = ""
 
 
-Inline = str | Math | Code | Strong | Link | Badge
+Inline = str | Math | Code | Strong | Script | Link | Badge
 Text = Inline | Sequence["Text"]
 
 

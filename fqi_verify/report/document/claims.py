@@ -15,7 +15,12 @@ from fqi_verify.report.document.statement import statement
 from fqi_verify.report.document.trust import made_with, trust
 
 
-def claims_document(findings: Findings, settings: Settings, title: str = "") -> b.Document:
+def default_title(findings: Findings) -> str:
+    files = dict.fromkeys(PurePath(f.claim.origin.file).name for f in findings if f.claim.origin.file)
+    return f"The claims in {' and '.join(files)}" if 0 < len(files) <= 2 else "Checked claims"
+
+
+def claims_document(findings: Findings, settings: Settings, title: str) -> b.Document:
     anchors = _anchors([finding.name for finding in findings])
     entries = list(zip(anchors, findings, strict=True))
     cited = _cited(entries)
@@ -25,9 +30,8 @@ def claims_document(findings: Findings, settings: Settings, title: str = "") -> 
         if graph.arrows()
         else "No proof uses another claim."
     )
-    files = dict.fromkeys(PurePath(f.claim.origin.file).name for f in findings if f.claim.origin.file)
     return b.Document(
-        title or (f"The claims in {', '.join(files)}" if 0 < len(files) <= 2 else "Checked claims"),
+        title,
         made_with(settings),
         _summary(entries),
         [
@@ -82,7 +86,7 @@ def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
 def _gist(finding: Finding) -> b.Text:
     parts: list[b.Text] = []
     if finding.witness:
-        parts.append(["On a counterexample, ", failure(finding.witness), ". "])
+        parts.append(["On a counterexample, it ", failure(finding.witness), ". "])
     elif finding.verdict == "vacuous":
         parts.append("The hypotheses contradict each other. ")
     elif finding.verdict == "not-refuted":

@@ -15,7 +15,7 @@ from fqi_verify.search import Witness
 MAX_DRAWN_STATES, MAX_DRAWN_ARROWS = 12, 40
 MAX_ROWS, MAX_COLUMNS, COLUMNS_AT_ONCE = 60, 36, 6
 
-_DENIED = {"<=": ">", "<": "≥", "==": "≠", "!=": "="}
+_RELATIONS = {"<=": "≤", "<": "<", "==": "=", "!=": "≠"}
 _BY_STATE = ("VFunction", "StateDist")
 _BY_PAIR = ("QFunction", "PairDist", "Policy", "Reward")
 
@@ -35,31 +35,29 @@ class _Part:
 
 
 def failure(witness: Witness) -> list[b.Text]:
-    """What goes wrong at the witness, as the end of a sentence."""
+    """What is wrong with a formula at the witness, as a predicate: "would need 3 ≤ 2"."""
     sides = witness.sides
     if sides is None:
-        return ["the formula is false" if witness.verdict == "refuted" else "the formula has no value"]
-    left, right = (
-        exact(x) if sides.exact else decimal(x, unlike=y)
-        for x, y in [(sides.left, sides.right), (sides.right, sides.left)]
-    )
-    where = ", ".join(
-        indexed(axis[0], i) if axis in ("state", "action") else f"{axis} {i}" for axis, i in sides.point
-    )
+        return ["is false" if witness.verdict == "refuted" else "has no value"]
+    relation = _RELATIONS[sides.relation]
+    rounded = f"{decimal(sides.left, sides.right)} {relation} {decimal(sides.right, sides.left)}"
+    stated = f"{exact(sides.left)} {relation} {exact(sides.right)}" if sides.exact else rounded
+    is_obscure = stated.count("/") == 2 and max(sides.left.denominator, sides.right.denominator) > 20
+    where = ", ".join(indexed(x[0], i) if x in ("state", "action") else f"{x} {i}" for x, i in sides.point)
     return [
-        "the two sides are ",
-        b.Strong(f"{left} {_DENIED[sides.relation]} {right}"),
+        "would need ",
+        b.Strong(stated.replace("≈", "")),
+        " (rounded)" * ("≈" in stated),
+        f" (about {rounded.replace('≈', '')})" * is_obscure,
         f" at {where}" * bool(where),
     ]
 
 
-def counterexample(witness: Witness, notation: Notation) -> list[b.Block]:
+def counterexample(witness: Witness, notation: Notation, subject: str = "the conclusion") -> list[b.Block]:
     parts = [part for name in witness.values for part in _parts(witness, name, notation)]
     scalars = [[part.symbol, f" = {text}"] for part in parts if (text := _scalar(part))]
-    opening = ["With ", b.joined(scalars)] if scalars else ["Here"]
-    sentence = b.Paragraph(
-        [opening, ", " if scalars else " ", "the hypotheses hold and ", failure(witness), "."]
-    )
+    opening = ["With ", b.joined(scalars), ","] if scalars else ["Here"]
+    sentence = b.Paragraph([opening, f" the hypotheses hold, but {subject} ", failure(witness), "."])
     drawings = [b.Panel("", [figure]) for figure in _figures(witness, parts)]
     tables = [*_tables(witness, parts), *_laws(parts)]
     if any(part.name.endswith(":]") for part in parts):
@@ -102,11 +100,10 @@ def _figures(witness: Witness, parts: Sequence[_Part]) -> Iterator[b.Figure]:
         elif part.kind == "MDP":
             diagram, caption = _mdp(part.value["P"], part.value["r"], values["d0"]), ["The MDP ", part.symbol]
         elif part.kind == "RandomVariable":
-            law = _law(part.value["values"], part.value["probs"])
-            arrows = [
-                Arrow(0, i, (f"p = {exact(p)}", f"value {exact(x)}")) for i, (x, p) in enumerate(law, 1)
-            ]
-            diagram = Diagram(("draw", *(indexed("x", i) for i in range(len(law)))), tuple(arrows))
+            diagram, caption = (
+                _draw(_law(part.value["values"], part.value["probs"])),
+                ["One draw of ", part.symbol],
+            )
         if diagram and len(diagram.nodes) <= MAX_DRAWN_STATES and len(diagram.arrows) <= MAX_DRAWN_ARROWS:
             yield b.Figure(diagram, caption)
 
@@ -126,6 +123,17 @@ def _mdp(P: Any, r: Any, d0: Sequence[Fraction]) -> Diagram:
         )
         arrows += [Arrow(s, t, lines)] if lines else []
     return Diagram(tuple(indexed("s", s) for s in range(len(P))), tuple(arrows))
+
+
+def _draw(law: Sequence[tuple[Fraction, Fraction]]) -> Diagram:
+    """A fork with one arrow for each value. The values stand in the circles, if they fit."""
+    values = [exact(x) for x, _ in law]
+    fits = max(map(len, values)) <= 4
+    arrows = [
+        Arrow(0, i, (f"p = {exact(p)}", *[f"value {exact(x)}"] * (not fits)))
+        for i, (x, p) in enumerate(law, 1)
+    ]
+    return Diagram(("", *(values if fits else [""] * len(law))), (Arrow(None, 0, ("draw",)), *arrows))
 
 
 def _columns(part: _Part) -> Iterator[tuple[b.Text, list[list[str]]]]:

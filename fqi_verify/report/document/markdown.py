@@ -116,6 +116,8 @@ class _Writer:
                 return f"`{text}`" if simple else f"<code>{escaped(text)}</code>"
             case b.Strong(text):
                 return f"<strong>{escaped(text)}</strong>"
+            case b.Script(text, place):
+                return f"<{place}>{escaped(text)}</{place}>"
             case b.Link(anchor, text):
                 return f"[{escaped(text)}](#{anchor})"
             case b.Badge(verdict, text):

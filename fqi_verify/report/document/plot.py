@@ -37,6 +37,7 @@ class Series:
 class Plot:
     name: str
     title: str
+    caption: str
     x_label: str
     y_label: str
     x: Sequence[float]

@@ -8,6 +8,7 @@ from fqi_verify.language import Claim, Variable, translate
 from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
 
+_SETTING = ("given", "rewards", "constants", "let", "assume")
 _PAIRS = r"\mathcal{S} \times \mathcal{A}"
 _SETS = {
     "RewardBound": "> 0",
@@ -33,9 +34,11 @@ def formula(notation: Notation, text: str, unlike: str | None = None) -> b.Math:
     return b.Math(notation.latex(text, unlike), display=True, source=" ".join(text.split()))
 
 
-def statement(claim: Claim, unlike: Claim | None = None) -> b.Lines:
-    """Whatever differs from the claim `unlike` is marked."""
+def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = None) -> b.Lines:
+    """What differs from the claim `unlike` is marked. The setting of the claim `after` is not repeated."""
     notation, other = Notation(claim), unlike or claim
+    if after and all(getattr(claim, key) == getattr(after, key) for key in _SETTING):
+        return b.Lines([("also", formula(notation, claim.show, other.show))])
     assumed = [
         formula(notation, text, like) if like else _all_marked(formula(notation, text))
         for text, like in zip(claim.assume, _counterparts(claim.assume, other.assume), strict=True)

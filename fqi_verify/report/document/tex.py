@@ -13,10 +13,8 @@ from fqi_verify.report.document.diagram import RADIUS, Diagram, arrowhead, draw
 _UNBROKEN_ROWS = 24
 _SHORT = 70  # characters of LaTeX that are safe to set without a line break
 
-_SYMBOLS = GREEK | {
-    entry[0]: entry[1:]
-    for entry in [r"≤\le", r"≥\ge", r"≠\ne", r"≈\approx", r"−-", r"∞\infty", r"→\to", r"∈\in", r"√\surd", r"‖\|", r"∑\Sigma", r"∀\forall", r"′'"]
-}
+_SIGNS = r"≤\le ≥\ge ≠\ne ≈\approx −- ∞\infty →\to ∈\in √\surd ‖\| ∑\Sigma ∀\forall ′'"
+_SYMBOLS = GREEK | {entry[0]: entry[1:] for entry in _SIGNS.split()}
 _ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -161,6 +159,8 @@ def _inline(inline: b.Inline) -> str:
             return f"\\texttt{{{escaped(text)}}}"
         case b.Strong(text):
             return f"\\textbf{{{escaped(text)}}}"
+        case b.Script(text, place):
+            return f"\\text{'sub' if place == 'sub' else 'super'}script{{{escaped(text)}}}"
         case b.Link(_, text):
             return escaped(text)
         case b.Badge(verdict, text):

@@ -1,0 +1,81 @@
+"""`fqi-verify report`."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fqi_verify.cli.options import Effort, Jobs, Seed
+from fqi_verify.errors import InputError
+from fqi_verify.files import check_writable, printable, write_atomically
+from fqi_verify.settings import Settings
+
+
+def report(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="PATH", help="Ends in .html, .md, .tex or .json.")
+    ],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE...]", help="Your claim files. Without any, the lecture."),
+    ] = None,
+    title: Annotated[str, typer.Option("--title", metavar="TEXT", help="The report's heading.")] = "",
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on not-refuted too.")] = False,
+    seed: Seed = 0,
+    effort: Effort = 1.0,
+    jobs: Jobs = None,
+) -> None:
+    """Write a report on the lecture, or on the claims in your files."""
+    from fqi_verify.report import document, terminal
+
+    form = document.format_of(output)
+    check_writable(output)
+    _spare_claims(output, files or [])
+    if files:
+        text, status = _on_claims(files, Settings(seed, effort), jobs, form, title, strict)
+    else:
+        from fqi_verify.auditing import audit
+
+        found = audit(
+            seed=seed, effort=effort, jobs=jobs, progress=partial(terminal.progress, label="auditing claim")
+        )
+        text, status = document.lecture_report(found, form, title=title), found.exit_status()
+    write_atomically(output, text)
+    terminal.show(f"Wrote {output}." + " Some results are not as expected." * status)
+    raise typer.Exit(status)
+
+
+def _spare_claims(output: Path, files: Sequence[Path]) -> None:
+    """Notes and reports can both be Markdown, so one slip of the arguments could replace the notes."""
+    from fqi_verify.language.claim_files import MARKDOWN, read_claims
+
+    holds_claims = output.exists() and any(file.exists() and file.samefile(output) for file in files)
+    if output.suffix.lower() in MARKDOWN:
+        with suppress(InputError):
+            holds_claims = holds_claims or bool(read_claims(output))
+    if holds_claims:
+        raise InputError(f"{printable(output)}: this is a file of claims, and the report would replace it.")
+
+
+def _on_claims(
+    files: Sequence[Path], settings: Settings, jobs: int | None, form: str, title: str, strict: bool
+) -> tuple[str, int]:
+    from fqi_verify import checking
+    from fqi_verify.report import document, terminal
+
+    def refuse(outcomes: Sequence[object]) -> None:
+        """A report that left a claim out would pass for a complete one."""
+        if faults := [outcome.message for outcome in outcomes if isinstance(outcome, checking.Rejection)]:
+            raise InputError("\n\n".join([*faults, "No report was written."]))
+
+    tasks = checking.read_tasks(files)
+    refuse(tasks)
+    with closing(checking.check_tasks(tasks, settings, jobs)) as pending:
+        outcomes = list(terminal.progress(pending, len(tasks), "checking"))
+    refuse(outcomes)
+    findings = checking.Findings.of(outcomes)
+    text = document.claims_report(findings, settings, form, title=title, strict=strict)
+    return text, findings.exit_status(strict=strict)

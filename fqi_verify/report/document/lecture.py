@@ -1,0 +1,153 @@
+"""The report on the lecture: the answer, the constants, the graph, and then each result."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import sympy as sp
+
+from fqi_verify.auditing import Audit, ConstantRow, ConstantTable
+from fqi_verify.checking.description import VERDICTS
+from fqi_verify.lecture.shape import READINGS
+from fqi_verify.report.document import blocks as b
+from fqi_verify.report.document.graph import Graph, Node
+from fqi_verify.report.document.numbers import measured
+from fqi_verify.report.document.plot import Plot
+from fqi_verify.report.document.prose import expression, prose
+from fqi_verify.report.document.result import badge, consequences, link, repair, result_section
+from fqi_verify.report.document.trust import made_with, trust
+from fqi_verify.settings import Settings
+
+TITLE = "An audit of the lecture on Fitted Q-Iteration"
+
+
+def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> b.Document:
+    settings = Settings(audit.seed, audit.effort)
+    sound = [outcome for outcome in audit.outcomes if not outcome.failures]
+    panels = [b.Panel(b.Strong(plot.title), [b.Figure(plot, prose(plot.caption))]) for plot in plots]
+    sections = [
+        b.Section("constants", "Constants", _constants(audit, table)),
+        b.Section("graph", "What rests on what", [_graph(audit)], in_handout=False),
+        b.Section("errors", "The errors", [result_section(audit, outcome) for outcome in audit.errors]),
+        b.Section("plots", "Plots", [b.Panels(panels)] if panels else [], in_handout=False),
+        b.Section(
+            "results", "The results that hold", [result_section(audit, o) for o in sound], in_handout=False
+        ),
+        b.Section("readings", "How the lecture was read", _readings(audit)),
+        trust(settings),
+    ]
+    return b.Document(
+        title,
+        made_with(settings),
+        _summary(audit),
+        [section for section in sections if section.blocks],
+    )
+
+
+def _summary(audit: Audit) -> list[b.Block]:
+    counts = Counter(outcome.verdict for outcome in audit.outcomes)
+    tally = [(counts[verdict], verdict, f"{verdict} as printed") for verdict in VERDICTS if counts[verdict]]
+    for form, caption in (("corrected", "repairs proved"), ("sharpened", "sharper forms proved")):
+        count = sum(outcome.is_proved(form) for outcome in audit.outcomes)
+        tally += [(count, "proved", caption)] * bool(count)
+    lead = f"{counts['proved']} of the {len(audit)} results are proved as printed, for all finite MDPs. "
+    rows = [[link(o), badge(o), repair(o), consequences(audit, o)] for o in audit.errors]
+    blocks: list[b.Block] = [b.Paragraph([lead, _main_theorems(audit)], "lead"), b.Tally(tally)]
+    if rows:
+        blocks.append(
+            b.Table(["Result", "As printed", "What is wrong", "What rests on it"], rows, prose=(2, 3))
+        )
+    if unexpected := [b.Code(part.finding.name) for part in audit.parts if not part.is_expected]:
+        blocks.append(
+            b.Paragraph(["This run left some work undone, on ", b.joined(unexpected), "."], "warning")
+        )
+    return blocks
+
+
+def _main_theorems(audit: Audit) -> b.Text:
+    main = [outcome for outcome in audit.outcomes if outcome.result.main]
+    if fallen := [link(outcome) for outcome in main if outcome.failures]:
+        return ["Of the main theorems, ", b.joined(fallen), " could not be proved."]
+    if not main:
+        return ""
+    noun, verb = ("theorems", "survive") if len(main) > 1 else ("theorem", "survives")
+    return [
+        f"The main {noun}, ",
+        b.joined(list(map(link, main))),
+        f", {verb}",
+        " every error below" * bool(audit.errors),
+        ".",
+    ]
+
+
+def _constants(audit: Audit, table: ConstantTable) -> list[b.Block]:
+    if not table:
+        return []
+    rows = [
+        [
+            link(audit[row.result]),
+            prose(row.label),
+            *map(_value, (row.printed, row.proved, row.forced)),
+            _remarks(row),
+        ]
+        for row in table
+    ]
+    families = [
+        [link(audit[row.result]), prose(row.family), expression(row.ratio)]
+        for row in table
+        if row.ratio is not None
+    ]
+    return [
+        b.Paragraph(
+            [
+                "Each row is about one constant c. ",
+                b.Strong("Proved"),
+                " is a value for which the kernel holds a theorem. No value below the ",
+                b.Strong("forced"),
+                " one can hold, by an exact instance or the limit of a family. Where they meet, c is sharp.",
+            ]
+        ),
+        b.Table(["Result", "Where c stands", "Printed", "Proved", "Forced", ""], rows, prose=(1,)),
+        b.Details(
+            "The families that force them, as t goes to 0",
+            [b.Table(["Result", "Family", "c is at least"], families, prose=(1,))],
+        ),
+    ]
+
+
+def _value(value: sp.Expr | None) -> b.Text:
+    if value is None:
+        return "–"
+    return str(value) if value.is_Integer else [expression(value), f" ≈ {measured(float(value), 5)}"]
+
+
+def _remarks(row: ConstantRow) -> b.Text:
+    small, sharp = b.Badge("refuted", "printed too small"), b.Badge("proved", "sharp")
+    return [
+        [remark, " "] for remark, applies in ((sharp, row.is_sharp), (small, row.is_too_small)) if applies
+    ]
+
+
+def _graph(audit: Audit) -> b.Figure:
+    nodes = (Node(o.name, o.name, badge(o).verdict, audit.uses(o.name)) for o in audit.outcomes)
+    caption = (
+        "An arrow leads from a result to one whose proof passes through it. The colour is the verdict on the "
+        "printed form, in the worst reading. Red arrows and dashed outlines show what rests on an error: "
+        "those proofs use its repair."
+    )
+    return b.Figure(Graph(tuple(nodes)), caption)
+
+
+def _readings(audit: Audit) -> list[b.Block]:
+    rows = [[reading.name, prose(reading.meaning)] for reading in READINGS]
+    blocks: list[b.Block] = [
+        b.Paragraph(
+            "The lecture leaves open whether rewards and the members of the class may be negative. Each "
+            "verdict is that of the literal reading, unless it names another. A bound in O(·) is read with "
+            "an explicit constant."
+        ),
+        b.Table(["Reading", "Ranges"], rows),
+    ]
+    if audit.informal:
+        blocks.append(b.Paragraph("These remarks are too informal to be true or false, and have no verdict:"))
+        blocks.append(b.Items(list(map(prose, audit.informal))))
+    return blocks

@@ -1,0 +1,50 @@
+"""The lecture modules' own sentences and sympy expressions, typeset. A user's text never comes here."""
+
+import re
+
+import sympy as sp
+
+from fqi_verify.language.latex import symbols
+from fqi_verify.report.document import blocks as b
+
+_SPELLINGS = {
+    **dict(
+        zip(
+            ["beta", "gamma", "delta", "eps", "lambda", "mu", "nu", "pi", "sigma", "xi"],
+            "βγδελμνπσξ",
+            strict=True,
+        )
+    ),
+    "<=": "≤",
+    ">=": "≥",
+    " - ": " − ",
+    "...": "…",
+    "sqrt": "√",
+    "_star": "*",
+    "Vmax": "V_max",
+    "Rmax": "R_max",
+}
+_SPELT = re.compile(r"<=|>=| - |\.\.\.|_star\b|(?<![a-zA-Z])[a-zA-Z]+")
+_SCRIPT = re.compile(
+    r"\^\((?P<sup>[^()]*)\)|\^(?P<sup_>-?\w+)|(?<=\b\w)(?:_(?P<sub>\w+)|\[(?P<sub_>[^\[\]]*)\])"
+)
+
+
+def prose(text: str) -> list[b.Text]:
+    """A sentence that was written for a terminal, with Greek letters, subscripts and powers."""
+    spelt = _SPELT.sub(lambda word: _SPELLINGS.get(word[0], word[0]), text)
+    spelt = re.sub(r"(?<![\w)])-(?=\w)", "−", spelt)
+    parts: list[b.Text] = []
+    end = 0
+    for script in _SCRIPT.finditer(spelt):
+        group = script.lastgroup or ""
+        parts += [spelt[end : script.start()], b.Script(script[group], "sup" if "sup" in group else "sub")]
+        end = script.end()
+    return [*parts, spelt[end:]]
+
+
+def expression(math: sp.Basic, display: bool = False) -> b.Math:
+    named = {x: x.name for x in math.free_symbols if re.fullmatch(r"\w+", x.name)}
+    known = symbols(set(named.values()), ())
+    latex = sp.latex(math, symbol_names={x: known[name] for x, name in named.items()})
+    return b.Math(latex, display, str(math))

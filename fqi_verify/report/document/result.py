@@ -1,0 +1,144 @@
+"""One result of the lecture: its forms side by side, and the evidence on each."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from fqi_verify.auditing import Audit, Entry, Outcome
+from fqi_verify.language import Claim
+from fqi_verify.lecture.shape import LITERAL, Reading
+from fqi_verify.report.document import blocks as b
+from fqi_verify.report.document import evidence
+from fqi_verify.report.document.prose import expression, prose
+from fqi_verify.report.document.statement import statement
+
+_TITLES = {"printed": "As printed", "corrected": "Corrected", "sharpened": "Sharpened"}
+
+
+def link(outcome: Outcome) -> b.Link:
+    return b.Link(outcome.name, outcome.result.label or outcome.name)
+
+
+def badge(outcome: Outcome) -> b.Badge:
+    """The verdict on the printed form, in the first reading in which it is not proved."""
+    entry = (*outcome.failures, outcome.printed)[0]
+    return b.Badge(entry.verdict, entry.verdict + f" if {entry.reading.name}" * (entry.reading != LITERAL))
+
+
+def repair(outcome: Outcome) -> b.Text:
+    flaw = outcome.result.flaw
+    if not (flaw and outcome.failures):
+        return ""
+    label = "Repair:" if outcome.is_proved("corrected") else "Repair, not proved:"
+    return [prose(flaw.what), " ", b.Strong(label), " ", prose(flaw.repair), "."]
+
+
+def consequences(audit: Audit, outcome: Outcome) -> b.Text:
+    """What rests on an error, and whether its repair reaches that far."""
+    dependents = audit.dependents(outcome.name)
+    if not dependents:
+        return "Nothing."
+    fallen = [link(other) for other in dependents if not other.stands]
+    fate: b.Text = ["Not proved: ", b.joined(fallen), "."] if fallen else "Proved after the repair."
+    return [b.joined([link(other) for other in dependents]), ". ", fate]
+
+
+def result_section(audit: Audit, outcome: Outcome) -> b.Section:
+    result = outcome.result
+    reading = (*outcome.failures, outcome.printed)[0].reading
+    shown = _in_reading(outcome, reading)
+    uses = [link(audit[name]) for name in audit.uses(outcome.name)]
+    about: list[b.Text] = [b.Code(result.name), *[[" · rests on ", b.joined(uses)]] * bool(uses)]
+    words = list(filter(None, [repair(outcome), result.note and prose(result.note)]))
+    blocks = [
+        b.Paragraph(about, "note"),
+        *[b.Paragraph([[part, " "] for part in words])] * bool(words),
+        b.Panels([_panel(entry, shown) for entry in shown]),
+        *_readings(outcome),
+        *(block for part in shown[0].parts for block in evidence.refutation(part.finding)),
+        *(block for entry in shown for block in _steps(entry)),
+        *_other_readings(outcome, shown),
+    ]
+    if result.derivation:
+        lines = [b.Paragraph([prose(x.caption), ": ", expression(x.math, True)]) for x in result.derivation]
+        blocks.append(b.Details("Derivation, by sympy", lines))
+    searched = [entry for entry in shown if evidence.search(entry.deciding)]
+    if searched:
+        form = f"{_TITLES[searched[0].form]}: " * (len(shown) > 1)
+        blocks.append(b.Paragraph(form + evidence.search(searched[0].deciding), "note"))
+    title = [result.label, ": ", prose(result.title), " ", badge(outcome)]
+    return b.Section(result.name, title, blocks)
+
+
+def _in_reading(outcome: Outcome, reading: Reading) -> list[Entry]:
+    """One entry for each form: that of `reading`, or else the first."""
+    entries = sorted(outcome.all_entries, key=lambda entry: entry.reading != reading)
+    return [found[0] for form in _TITLES if (found := [entry for entry in entries if entry.form == form])]
+
+
+def _claims(entry: Entry) -> list[Claim]:
+    return [part.finding.claim for part in entry.parts]
+
+
+def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
+    """The printed form is marked against the next, and each later form against the one before it."""
+    place, claims = row.index(entry), _claims(entry)
+    if place:
+        others = {claim: _nearest(claim, _claims(row[place - 1])) for claim in claims}
+    else:
+        others = {_nearest(later, claims): later for after in row[1:2] for later in _claims(after)}
+    blocks: list[b.Block] = []
+    for part, before in zip(entry.parts, [None, *claims], strict=False):
+        claim = part.finding.claim
+        if part.finding.verdict != entry.verdict:
+            blocks.append(b.Paragraph(["The next part alone is ", b.Badge(part.finding.verdict)], "note"))
+        elif before and any(other.finding.verdict != entry.verdict for other in entry.parts):
+            blocks.append(b.Paragraph(["The next part is ", b.Badge(entry.verdict)], "note"))
+        blocks.append(statement(claim, others.get(claim), before))
+    reading = f", in the {entry.reading.name} reading" * (entry.reading != LITERAL)
+    title = [b.Strong(_TITLES[entry.form] + reading), " ", b.Badge(entry.verdict)]
+    return b.Panel(title if len(row) > 1 or reading else "", blocks, entry.verdict)
+
+
+def _nearest(claim: Claim, others: Sequence[Claim]) -> Claim:
+    def likeness(other: Claim) -> float:
+        texts = (" ".join([*c.assume, c.show]).split() for c in (claim, other))
+        return SequenceMatcher(None, *texts, autojunk=False).ratio()
+
+    return max(others, key=likeness)
+
+
+def _readings(outcome: Outcome) -> Iterator[b.Block]:
+    printed = [entry for entry in outcome.all_entries if entry.form == "printed"]
+    if len({entry.verdict for entry in printed}) > 1:
+        verdicts = [
+            [" ", b.Badge(entry.verdict, f"{entry.reading.name}: {entry.verdict}")] for entry in printed
+        ]
+        yield b.Paragraph(
+            ["As printed, it depends on the ", b.Link("readings", "reading"), ":", verdicts], "note"
+        )
+
+
+def _steps(entry: Entry) -> Iterator[b.Block]:
+    for i, part in enumerate(entry.parts, 1):
+        finding = part.finding
+        title = f"{'Steps' if finding.steps else 'Proof'} of the {entry.form} form"
+        title += f", part {i}" * (len(entry.parts) > 1)
+        yield from evidence.steps(finding, title, evidence.grounds(finding, {}))
+
+
+def _other_readings(outcome: Outcome, shown: Sequence[Entry]) -> Iterator[b.Block]:
+    """The entries that have a counterexample or a conclusion of their own."""
+    conclusions = {claim.show for entry in shown for claim in _claims(entry)}
+    blocks: list[b.Block] = []
+    for entry in outcome.all_entries:
+        is_new = any(claim.show not in conclusions for claim in _claims(entry))
+        if entry not in shown and (is_new or entry.verdict != "proved"):
+            title = [
+                b.Strong(f"{_TITLES[entry.form]}, in the {entry.reading.name} reading"),
+                " ",
+                b.Badge(entry.verdict),
+            ]
+            blocks.append(b.Panels([b.Panel(title, [statement(entry.deciding.claim)], entry.verdict)]))
+            blocks += evidence.refutation(entry.deciding)
+    if blocks:
+        yield b.Details("In other readings", blocks)
