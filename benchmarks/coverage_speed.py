@@ -110,7 +110,11 @@ def storm_seconds(matrix, samples):
         mdp = stormpy.build_model_from_drn(str(Path(directory, "model.drn")))
     queries = [stormpy.parse_properties(f'R{{"{name}"}}max=? [I={HORIZON}]')[0] for name in rewards]
     results, seconds, _ = timed(lambda: [stormpy.model_checking(mdp, query) for query in queries])
-    check("Storm", np.mean([results[0].at(state) for state in range(states)]), scipy_induction(matrix, [0])[-1, 0])
+    check(
+        "Storm",
+        np.mean([results[0][state] for state in range(states)]),
+        scipy_induction(matrix, [0])[-1, 0],
+    )
     return seconds * states / samples
 
 

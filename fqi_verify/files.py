@@ -17,6 +17,7 @@ FilePath = str | os.PathLike[str]
 
 MAX_BYTES = 2**28
 MAX_NESTING = 100
+MAX_LISTS = 2**23
 MAX_DIGITS = 4000
 MAX_EXPONENT = 4000
 
@@ -125,15 +126,14 @@ def parse_json(text: str, name: str, nesting: int = MAX_NESTING, *, spellings: b
 
     if not text.strip():
         raise InputError(f"{name}: the file is empty.")
+    if text.count("[") + text.count("{") > MAX_LISTS:
+        raise InputError(f"{name}: there are more lists and objects than the limit of {MAX_LISTS:,}.")
     too_deep = InputError(f"{name}: lists and objects are nested deeper than the limit of {nesting}.")
     try:
         value = json.loads(text, parse_float=str if spellings else number, object_pairs_hook=table)
     except json.JSONDecodeError as error:
-        found = excerpt(text[error.pos : error.pos + 20].split("\n")[0]) if text[error.pos :] else "the end"
-        cause = error.msg.removesuffix(" at")
-        raise InputError(
-            f"{name}, line {error.lineno}, column {error.colno}: not valid JSON. {cause} at {found}."
-        ) from None
+        place = f"{name}, line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: not valid JSON. {_json_cause(error)}.") from None
     except RecursionError:
         raise too_deep from None
     except ValueError:
@@ -141,6 +141,15 @@ def parse_json(text: str, name: str, nesting: int = MAX_NESTING, *, spellings: b
     if _deeper_than(nesting, text):
         raise too_deep
     return value
+
+
+def _json_cause(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos : error.pos + 20].split("\n")[0]
+    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        return "A comma cannot come last in a list or an object"
+    if rest.startswith(("//", "/*", "#", "```")):
+        return "It cannot hold comments or code fences"
+    return f"{error.msg.removesuffix(' at')} at {excerpt(rest) if rest else 'the end of the line'}"
 
 
 def _deeper_than(depth: int, valid_json: str) -> bool:

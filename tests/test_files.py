@@ -38,6 +38,8 @@ def test_json_numbers_are_exact(tmp_path):
     [
         ("", "empty"),
         ('{"a": 1,\n "b": }', "line 2, column 7: not valid JSON"),
+        ("[1, 2,\n]", "comma"),
+        ("// note\n[]", "comments"),
         ('{"a": 1, "a": 2}', "'a' appears twice"),
         ("[\n1e999999999]", "line 2: the exponent"),
         ("0." + "1" * 5000, "longer than the limit"),
@@ -45,7 +47,7 @@ def test_json_numbers_are_exact(tmp_path):
         ("[" * 101 + "]" * 101, "nested deeper"),
         ("[" * 100_000, "nested deeper"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_bad_json_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):

@@ -28,6 +28,7 @@ KEYS = ("P", "transitions", "states", "actions", "d0", "mu", "gamma", "r", "F", 
 REMARKS = ("name", "title", "description", "comment", "schema")
 MAX_NESTING = 16
 MAX_UNPACKED_BYTES = 2**30
+MAX_ENTRIES = 2**25
 
 
 def load_model(source: Any, *, mu: Any = None, gamma: Any = None, terminal: str = "absorb") -> Model:
@@ -171,4 +172,6 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -
             raise InputError(f"{place}: it holds fewer numbers than its shape {excerpt(shape)} says.")
         stream.seek(0)
         array = npy.read_array(stream, allow_pickle=False)
+    if (np.count_nonzero(array) if member.filename == "P.npy" else array.size) > MAX_ENTRIES:
+        raise InputError(f"{place}: it holds more numbers than the limit of {MAX_ENTRIES:,}.")
     return (array.astype(str) if dtype.kind == "S" else array)[()]

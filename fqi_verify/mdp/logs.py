@@ -15,8 +15,8 @@ from fqi_verify.files import excerpt, parse_number
 from fqi_verify.mdp.numbers import Numbers
 
 HEADINGS = {
-    "state": ("state", "states", "s", "stateid", "stateindex", "observation", "observations", "obs"),
-    "action": ("action", "actions", "a", "actionid", "actionindex", "act"),
+    "state": ("state", "states", "s", "st", "stateid", "stateindex", "observation", "observations", "obs"),
+    "action": ("action", "actions", "a", "at", "actionid", "actionindex", "act"),
     "count": ("count", "counts", "visits", "frequency"),
 }
 """The names of each column, best first, compared by their letters and digits alone."""

@@ -143,13 +143,20 @@ def make_rows(rows: Array, columns: Array, weights: Numbers, count: int, entry: 
 def read_dense_rows(value: Any, key: str, axes: dict[str, int | None]) -> tuple[Rows, tuple[int, ...]]:
     """Return a nested list or an array with a distribution along its last axis, and its shape."""
     entries, shape = flatten(value, key, axes)
-    positions = np.arange(len(entries)) if isinstance(entries, list) else np.flatnonzero(entries)
+    # Most of a dense table is zeros, which need no further look.
+    if isinstance(entries, list):
+        present = (not (type(entry) in (int, float, str) and entry in (0, "0.0")) for entry in entries)
+        positions = np.flatnonzero(np.fromiter(present, dtype=bool, count=len(entries)))
+    else:
+        positions = np.flatnonzero(entries)
     place = namer(key, list(axes), shape)
 
     def entry(index: int) -> str:
         return place(int(positions[index]))
 
-    weights = read_entries(entries if isinstance(entries, list) else entries[positions], entry)
+    weights = read_entries(
+        [entries[k] for k in positions] if isinstance(entries, list) else entries[positions], entry
+    )
     rows, columns = np.divmod(positions, shape[-1])
     count = len(entries) // shape[-1]
     return make_rows(rows, columns, weights, count, entry, namer(key, list(axes), shape[:-1])), shape
