@@ -1,5 +1,7 @@
 """The L1 norm and total variation: Hölder's inequality, and what a step of the MDP does to them."""
 
+from functools import partial
+
 from fqi_verify.kernel import Term, Theorem, lam, variables
 from fqi_verify.language.definitions import (
     PAIR,
@@ -21,6 +23,7 @@ from fqi_verify.language.definitions import (
     tv,
 )
 from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.theory.distributions import kernel_row_is_distribution, policy_row_is_distribution
 from fqi_verify.prover.theory.expectations import expect_constant, mass_nonnegative, mass_total
 from fqi_verify.prover.theory.maxima import (
     abs_le_sup_norm,
@@ -107,10 +110,14 @@ def tv_step_le() -> Declaration:
     """tv(step(nu), step(mu)) <= tv(nu, mu)"""
     nu, mu = functions("nu mu", PAIR)
     gap = difference(nu, mu)
+    row = partial(cite, kernel_row_is_distribution)
 
     def arriving(t: Term) -> Theorem:
         sizes = summed(
-            PAIR, lambda s, a: cite(abs_scale, P(s, a, t), gap(s, a), cite(mass_nonnegative, P(s, a), t))
+            PAIR,
+            lambda s, a: cite(
+                abs_scale, P(s, a, t), gap(s, a), cite(mass_nonnegative, P(s, a), t, row(s, a))
+            ),
         )
         triangle = cite(abs_sum_le, lam(PAIR, lambda s, a: gap(s, a) * P(s, a, t)))
         return hence(abs(step(P, gap)(t)) <= step(P, pointwise(abs, gap))(t), sizes, triangle)
@@ -118,7 +125,7 @@ def tv_step_le() -> Declaration:
     def proof() -> list[Theorem]:
         return [
             summed((S,), arriving),
-            summed(PAIR, lambda s, a: cite(expect_constant, P(s, a), abs(gap(s, a)))),
+            summed(PAIR, lambda s, a: cite(expect_constant, P(s, a), abs(gap(s, a)), row(s, a))),
         ]
 
     return declare([nu, mu, P], [is_kernel(P)], tv(step(P, nu), step(P, mu)) <= tv(nu, mu), proof)
@@ -129,10 +136,11 @@ def tv_pairs_le() -> Declaration:
     """tv(pairs(sigma, other), pairs(rho, pi)) <= tv(sigma, rho) + E(rho, lambda s: tv(other[s], pi[s]))"""
     sigma, rho = variables("sigma rho", VFUNCTION)
     left, right = pairs(sigma, other), pairs(rho, pi)
+    row = partial(cite, policy_row_is_distribution, other)
 
     def term_by_term(s: Term, a: Term) -> Theorem:
         states, actions = sigma(s) - rho(s), other(s, a) - pi(s, a)
-        first = cite(abs_scale, other(s, a), states, cite(mass_nonnegative, other(s), a))
+        first = cite(abs_scale, other(s, a), states, cite(mass_nonnegative, other(s), a, row(s)))
         second = cite(abs_scale, rho(s), actions, cite(mass_nonnegative, rho, s))
         return hence(
             abs(left(s, a) - right(s, a)) <= other(s, a) * abs(states) + rho(s) * abs(actions), first, second
@@ -144,6 +152,6 @@ def tv_pairs_le() -> Declaration:
         tv(left, right) <= tv(sigma, rho) + expect(rho, lam([S], lambda s: tv(other(s), pi(s)))),
         lambda: [
             summed(PAIR, term_by_term),
-            summed((S,), lambda s: cite(expect_constant, other(s), abs(sigma(s) - rho(s)))),
+            summed((S,), lambda s: cite(expect_constant, other(s), abs(sigma(s) - rho(s)), row(s))),
         ],
     )
