@@ -1,0 +1,92 @@
+"""The two displays that apply Theorem 5 to Y(u; g) for every u in F: with Var Y, and then with Lemma 4."""
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from fqi_verify.language import Claim
+from fqi_verify.lecture.results import lemma_4, theorem_5
+from fqi_verify.lecture.sampling import INTERVAL, L, W, n, sampled
+from fqi_verify.lecture.setting import HALF, Vmax
+from fqi_verify.lecture.shape import LITERAL, READINGS, SIGNED, Flaw, Line, Reading, Result, forms, formula
+
+mean = sp.Symbol("x", positive=True)
+variance_factor = lemma_4.crude.subs(lemma_4.W, W)
+largest = W**2  # Y is a difference of two squares in [0, W^2]
+linear = theorem_5.repaired * largest
+radius = sp.sqrt(2 * variance_factor * mean * L / n) + linear * L / n
+
+
+def falls_short(variance: str, slope: sp.Expr) -> str:
+    """The chance that for some u the sample mean of Y is below its mean by more than Bernstein's radius."""
+    gap = "E(rows, excess(u, g)) - E(D, excess(u, g))"
+    return f"Pr(any({gap} > sqrt(2 * {variance} * L / n) + {formula(slope)} * L / n for u in F))"
+
+
+def by_mean(factor: sp.Expr, slope: sp.Expr) -> str:
+    return falls_short(f"{formula(factor)} * E(rows, excess(u, g))", slope)
+
+
+def displays(name: str, factor: sp.Expr, slope: sp.Expr) -> Callable[[Reading], Claim]:
+    """Both displays, where Var Y <= factor * E Y and the term in L / n has the coefficient `slope`."""
+    first, second = falls_short("Var(rows, excess(u, g))", slope), by_mean(factor, slope)
+    size = f"b={formula(slope / theorem_5.repaired)}"
+    return sampled(
+        name,
+        given={"g": "QFunction"},
+        let={"L": "log(N / delta)"},
+        assume=["g in F"],
+        steps=[
+            f"all(abs(excess(u, g)) <= {formula(largest)} for u in F)",
+            f"{first} <= delta",
+            f"all(Var(rows, excess(u, g)) <= {formula(factor)} * E(rows, excess(u, g)) for u in F)",
+            f"{second} <= {first}",
+        ],
+        using=[
+            f"excesses_within({INTERVAL})",
+            f"excess_bernstein({size})",
+            f"excess_variances({INTERVAL})",
+            f"excess_variance_to_mean(v={formula(factor)}, {size})",
+        ],
+        show=f"{second} <= delta and {first} <= delta",
+    )
+
+
+printed = displays("bernstein_step", 4 * Vmax**2, 4 * Vmax**2 / 3)
+corrected = displays("bernstein_step_corrected", variance_factor, linear)
+
+# Y is 0 in state 0, and 1 - 2 gamma or 1 + 2 gamma elsewhere, so Var Y is 4.7 E Y. The error shows in the
+# square root, so n is large, and replay adds up a part of the tail.
+RARE_COINS = {
+    "Rmax": sp.Rational(1, 100),
+    "gamma": sp.Rational(99, 100),
+    "P": [[[0, HALF, HALF]]] * 3,
+    "r": [[0]] * 3,
+    "d0": [1, 0, 0],
+    "noise": {"values": [[[0]]] * 3, "probs": [[[1]]] * 3},
+    "F": [[[0], [0], [0]], [[0], [1], [-1]]],
+    "mu": [[sp.Rational(4, 5)], [sp.Rational(1, 10)], [sp.Rational(1, 10)]],
+    "n": 100_000,
+    "delta": sp.Rational(1, 10**40),
+    "g": [[0], [1], [-1]],
+}
+
+RESULT = Result(
+    "bernstein_step",
+    label="Bernstein step",
+    title="Theorem 5 and Lemma 4, applied to Y",
+    place=230,
+    forms=(
+        *forms("printed", printed, readings=READINGS, false_in=[LITERAL, SIGNED], witnesses=[RARE_COINS]),
+        *forms("corrected", corrected),
+    ),
+    derivation=(
+        Line("The corrected Lemma 4 bounds Var Y by E Y times", variance_factor),
+        Line("The corrected Theorem 5 at b = W^2 multiplies L / n by", linear),
+        Line("So with x = E Y, the radius is", radius),
+    ),
+    theory=("excess_bernstein", "excess_variance_to_mean"),
+    flaw=Flaw(
+        "error", "The second display inherits the error of Lemma 4.", "8 W^2 for 8 Vmax^2 under the root"
+    ),
+)

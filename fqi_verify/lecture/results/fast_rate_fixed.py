@@ -1,0 +1,76 @@
+"""The boxed bound on one regression. It is true, by an argument that needs neither Lemma 4 nor Theorem 5.
+
+With D = f - T g and the noise xi = y - T g, the excess loss is Y = D^2 - 2 D xi. Given the pair, xi has mean
+0 and range W, so Hoeffding's lemma bounds E exp(-s Y).
+"""
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from fqi_verify.language import Claim
+from fqi_verify.lecture.sampling import FAIR_SIGN, INTERVAL, ONE_ERROR, W, forced, sampled
+from fqi_verify.lecture.shape import READINGS, SIGNED, Constant, Family, Line, Reading, Result, forms, formula
+
+s, D = sp.symbols("s D", positive=True)
+exponent = -s * D**2 + (2 * s * D) ** 2 * W**2 / 8
+[best] = sp.solve(sp.diff(exponent, s), s)
+at_best = exponent.subs(s, best)
+
+# exp is convex and D^2 lies in [0, W^2], so the bound lies below its chord, which falls by this much.
+drop = 1 - sp.exp(at_best.subs(D, W))
+sharp = 1 / drop
+
+LIGHT_TAILS = (
+    f"all(E(rows, exp(-{formula(best)} * excess(u, g))) <= 1 - ({formula(drop)}) * E(rows, excess(u, g)) / W ** 2"
+    " for u in F)"
+)
+
+
+def bound(name: str, constant: str, unit: str) -> Callable[[Reading], Claim]:
+    return sampled(
+        name,
+        given={"g": "QFunction"},
+        constants={"c": constant},
+        let={"e": f"c * {unit} * log(N / delta) / n"},
+        assume=["g in F"],
+        steps=[LIGHT_TAILS, f"{formula(sharp)} * W ** 2 * log(N / delta) / n <= e"],
+        using=[f"excess_mgfs({INTERVAL})", "fast_rate_constant", "fit_error_of_mgfs(w=W)"],
+        show=f"{ONE_ERROR} <= delta",
+    )
+
+
+printed = bound("fast_rate_fixed", "32/3", "Vmax ** 2")
+sharpened = bound("fast_rate_fixed_sharpened", formula(sharp), "W ** 2")
+
+COIN = Family(
+    "a reward that is a fair sign, and a run of heads that makes the fit the wrong member",
+    FAIR_SIGN,
+    forced("n / (Vmax ** 2 * log(N / delta))", "norm(fit(F, D, g) - T(g), mu) >= 1"),
+)
+
+RESULT = Result(
+    "fast_rate_fixed",
+    label="Fast rate, one f'",
+    title="One regression errs by O(1 / n)",
+    place=250,
+    forms=(*forms("printed", printed), *forms("sharpened", sharpened, readings=READINGS)),
+    derivation=(
+        Line("Given the pair, Hoeffding's lemma bounds log E exp(-s Y) by", exponent),
+        Line("That is least at", sp.Eq(s, best)),
+        Line("where it is", at_best),
+        Line("By convexity, E exp(-s Y) is at most 1 less E Y / W^2 times", drop),
+        Line("So the constant of W^2 log(N / delta) / n is", sharp),
+    ),
+    constants=(
+        Constant(
+            "one fit: error^2 <= c Vmax^2 log(N / delta) / n",
+            printed=printed(SIGNED),
+            proved=sharpened(SIGNED),
+            value="e / (Vmax ** 2 * log(N / delta) / n)",
+            family=COIN,
+        ),
+    ),
+    theory=("excess_mgf", "fit_error_of_mgfs"),
+    note="True in every reading, though the printed proof passes through Lemma 4 and Theorem 5.",
+)

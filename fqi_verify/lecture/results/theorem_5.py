@@ -1,0 +1,86 @@
+"""Theorem 5, Bernstein's inequality. Its b must bound E X - X, which abs(X) <= b only puts below 2 b."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from fqi_verify.language import Claim
+from fqi_verify.lecture.sampling import L, binomial_tail, forced, just_below, n
+from fqi_verify.lecture.shape import LITERAL, Constant, Family, Flaw, Line, Result, forms, formula
+
+b, s, v, gap = sp.symbols("b s v B", positive=True)
+
+# Chernoff's bound reaches the level exp(-L) at this deviation, for the weight s / (1 + B s / 3).
+weight = s / (1 + gap * s / 3)
+cumulant = v * weight**2 / (2 * (1 - gap * weight / 3))
+deviation = sp.expand(sp.cancel((cumulant + L / n) / weight))
+[best] = sp.solve(sp.diff(deviation, s), s)
+radius = deviation.subs(s, best)
+linear = radius.coeff(gap) * n / L
+widest = b - (-b)
+repaired = linear * widest / b
+
+PRINTED = Claim(
+    "theorem_5",
+    given={"X": "RandomVariable", "b": "Real", "n": "Nat", "delta": "Real"},
+    constants={"c": "1/3"},
+    let={"L": "log(1 / delta)"},
+    assume=["abs(X) <= b", "n >= 1", "0 < delta < 1"],
+    show="Pr(E(X) - mean(X, n) > sqrt(2 * Var(X) * L / n) + c * b * L / n) <= delta",
+)
+
+CORRECTED = replace(
+    PRINTED,
+    name="theorem_5_corrected",
+    constants={"c": formula(repaired)},
+    steps=[f"E(X) - X <= {formula(widest)}"],
+    using=[f"bernstein_confidence_lower(b={formula(widest)})"],
+)
+
+ONE_SIDED = replace(
+    PRINTED,
+    name="theorem_5_one_sided",
+    constants={"c": formula(linear)},
+    assume=["E(X) - X <= b", *PRINTED.assume[1:]],
+    using=["bernstein_confidence_lower(b=b)"],
+)
+
+RARE, DRAWS, LOSSES = sp.Rational(1, 80), 100, 19
+SHORT = formula(2 * (sp.Rational(LOSSES, DRAWS) - RARE))
+RARE_LOSS = Family(
+    f"X is -1 with probability {RARE} and else 1, and {LOSSES} of {DRAWS} draws are -1",
+    {
+        "X": {"values": [-1, 1], "probs": [RARE, 1 - RARE]},
+        "b": 1,
+        "n": DRAWS,
+        "delta": just_below(binomial_tail(DRAWS, LOSSES, RARE)),
+    },
+    forced(f"({SHORT} - sqrt(2 * Var(X) * L / n)) / (b * L / n)", f"E(X) - mean(X, n) >= {SHORT}"),
+)
+
+RESULT = Result(
+    "theorem_5",
+    label="Theorem 5",
+    title="Bernstein's inequality",
+    place=220,
+    forms=(
+        *forms("printed", PRINTED, readings=[LITERAL], false_in=[LITERAL]),
+        *forms("corrected", CORRECTED, readings=[LITERAL]),
+        *forms("corrected", ONE_SIDED, readings=[LITERAL]),
+    ),
+    derivation=(
+        Line("For E X - X <= B and the variance v, Chernoff's bound is exp(-L) at the deviation", deviation),
+        Line("That is least at", sp.Eq(s, best)),
+        Line("where it is", radius),
+        Line("abs(X) <= b only gives", sp.Eq(gap, widest)),
+        Line("So the constant of b L / n is", repaired),
+    ),
+    constants=(
+        Constant(
+            "Bernstein: ... + c b log(1 / delta) / n", printed=PRINTED, proved=CORRECTED, family=RARE_LOSS
+        ),
+    ),
+    theory=("bernstein_confidence_lower",),
+    flaw=Flaw("error", "abs(X) <= b lets X be 2 b below its mean, not b.", "2 b / 3 for b / 3"),
+    note="It fails only for small delta, so sampling does not find the error. An exact tail does.",
+)

@@ -1,0 +1,42 @@
+"""Theorem 6, the rate n^(-1/2): Theorem 3 at the error that the repaired fast rate gives."""
+
+import sympy as sp
+
+from fqi_verify.lecture.results import fast_rate, slow_rate, theorem_3
+from fqi_verify.lecture.sampling import Iterations, W, n, rate, root, settled
+from fqi_verify.lecture.setting import C, Vmax, gamma
+from fqi_verify.lecture.shape import READINGS, Line, Result, forms, formula
+
+# gamma^k is at most exp(-(1 - gamma) k), which is to fall as fast as the statistical term.
+decayed = -sp.expand_log(sp.log(1 / sp.sqrt(n)))
+enough = decayed / (1 - gamma)
+
+ENOUGH = f"{formula(decayed)} / (1 - gamma)"
+FOOTNOTE = Iterations(f"k >= {ENOUGH}", Vmax / sp.sqrt(n), "iterations_for_samples(k, n, Vmax)")
+
+with_footnote = settled(slow_rate.BY_THEOREM_3.bound, FOOTNOTE.remainder)
+in_n = with_footnote.subs(root, sp.sqrt(C * fast_rate.rerun * W**2 * fast_rate.logarithm / n))
+exponent = in_n.as_coeff_exponent(n)[1]
+
+printed = rate("theorem_6", fast_rate.BY_BERNSTEIN, slow_rate.BY_THEOREM_3, theorem_3.COVERED, FOOTNOTE)
+sharpened = rate(
+    "theorem_6_sharpened", fast_rate.BY_HOEFFDINGS_LEMMA, slow_rate.BY_SHARPENED_THEOREM_3, theorem_3.COVERED
+)
+SHARPENED = forms("sharpened", sharpened, readings=READINGS)
+
+RESULT = Result(
+    "theorem_6",
+    label="Theorem 6",
+    title="The loss falls as n^(-1/2)",
+    place=270,
+    main=True,
+    forms=(*forms("printed", printed), *SHARPENED),
+    derivation=(
+        Line("gamma^k is at most 1 / sqrt(n) once k reaches", enough),
+        Line("Then Theorem 3 gives, for the squared error e", with_footnote),
+        Line("At the corrected fast rate", in_n),
+        Line("The exponent of n", exponent),
+    ),
+    note="It needs the k of its footnote. The footnote's union bound over the iterations is not needed, and"
+    " would not be valid, as the iterates depend on the data.",
+)

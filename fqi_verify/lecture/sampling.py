@@ -1,0 +1,161 @@
+"""The setting of the results about n independent transitions, and the one argument behind every rate.
+
+A rate joins a bound e on the squared error of every regression, which fails with probability at most delta,
+to a bound on the loss of FQI in terms of e, which never fails.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from fqi_verify.language import Claim
+from fqi_verify.lecture.setting import HALF, Vmax, bandit, gamma, k
+from fqi_verify.lecture.shape import Instance, Reading, formula
+
+n, N, W, L, delta, e = sp.symbols("n N W L delta e", positive=True)
+
+INTERVAL = "bottom={low}, top=Vmax"
+PAID = "low={least}, high=Rmax"
+SOME_ERROR = "Pr(any(norm(fit(F, D, v) - T(v), mu) ** 2 > e for v in F))"
+ONE_ERROR = "Pr(norm(fit(F, D, g) - T(g), mu) ** 2 > e)"
+
+
+def sampled(
+    name: str,
+    *,
+    show: str,
+    steps: Sequence[str],
+    using: Sequence[str],
+    given: Mapping[str, str] | None = None,
+    constants: Mapping[str, str] | None = None,
+    let: Mapping[str, str] | None = None,
+    assume: Sequence[str] = (),
+) -> Callable[[Reading], Claim]:
+    """A claim about the sample D, for a complete and bounded class. The reading fills in INTERVAL and PAID."""
+    return lambda reading: Claim(
+        name,
+        given={
+            "Rmax": "Real",
+            "F": "FunctionClass",
+            "mu": "PairDist",
+            "n": "Nat",
+            "delta": "Real",
+            **(given or {}),
+        },
+        constants=constants or {},
+        rewards=reading.rewards,
+        let={
+            "W": reading.width,
+            "N": "len(F)",
+            "rows": "transitions(mu)",
+            "D": "sample(mu, n)",
+            **(let or {}),
+        },
+        assume=["is_complete(F)", reading.bounded, "n >= 1", "0 < delta < 1", *assume],
+        steps=[f"all({reading.low} <= target(v) <= Vmax for v in F)", *steps],
+        using=[
+            hint.format(low=reading.low, least="-Rmax" if reading.rewards == "signed" else 0)
+            for hint in [f"targets_within({INTERVAL}, {PAID})", *using]
+        ],
+        show=show,
+    )
+
+
+def binomial_tail(draws: int, least: int, p: sp.Expr) -> sp.Expr:
+    """The probability of at least `least` successes."""
+    return sp.Add(*(sp.binomial(draws, j) * p**j * (1 - p) ** (draws - j) for j in range(least, draws + 1)))
+
+
+def just_below(probability: sp.Expr) -> sp.Expr:
+    """A level of three digits that the probability exceeds."""
+    unit = sp.Integer(10) ** (sp.floor(sp.log(probability, 10).evalf()) - 2)
+    return (sp.ceiling(probability / unit) - 1) * unit
+
+
+def forced(ratio: str, event: str) -> str:
+    """The formula `ratio`, on an instance where `event` is too likely for any smaller constant."""
+    return f"{ratio} if Pr({event}) > delta else 0"
+
+
+# One pair whose reward is a fair sign, and the class {0, 1}. With this many heads the fit is the wrong member.
+TOSSES, HEADS = 99, 75
+FAIR_SIGN: Instance = {
+    **bandit(0),
+    "noise": {"values": [[[1, -1]]], "probs": [[[HALF, HALF]]]},
+    "F": [[[0]], [[1]]],
+    "mu": [[1]],
+    "n": TOSSES,
+    "delta": just_below(binomial_tail(TOSSES, HEADS, HALF)),
+    "g": [[0]],
+}
+
+
+@dataclass(frozen=True)
+class Errors:
+    """A squared error `e`, and the steps which show that SOME_ERROR is at most delta."""
+
+    let: Mapping[str, str]
+    steps: Sequence[str]
+    using: Sequence[str]
+    constants: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Propagation:
+    """The loss of `policy` is at most `bound`, a formula in sqrt(C e), if no regression errs by more than e."""
+
+    policy: str
+    bound: sp.Expr
+    covered: str
+    using: str
+    given: Mapping[str, str] = field(default_factory=dict)
+    let: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Iterations:
+    """A condition on k under which gamma ** k * Vmax is at most `remainder`."""
+
+    condition: str
+    remainder: sp.Expr
+    using: str
+
+
+root = sp.Symbol("sqrt(C * e)", positive=True)
+
+
+def settled(bound: sp.Expr, remainder: sp.Expr) -> sp.Expr:
+    """A bound with the geometric series summed to the end, and `remainder` for gamma ** k * Vmax."""
+    return bound.subs(Vmax, 0).subs(gamma**k, 0) + bound.subs(root, 0).subs(gamma**k, remainder / Vmax)
+
+
+def rate(
+    name: str, errors: Errors, propagation: Propagation, covered: str, iterations: Iterations | None = None
+) -> Callable[[Reading], Claim]:
+    """With probability at least 1 - delta, the policy that FQI returns loses at most `bound`."""
+    loses = f"Pr(J_star - J({propagation.policy}) > bound)"
+    at_k = formula(propagation.bound)
+    weaker = [propagation.covered] if propagation.covered != covered else []
+    enough = (
+        [f"gamma ** k * Vmax <= {formula(iterations.remainder)}", f"{at_k} <= bound"] if iterations else []
+    )
+    return sampled(
+        name,
+        given={"C": "Real", "k": "Nat", "ties": "QFunction", **propagation.given},
+        constants=errors.constants,
+        let={
+            **errors.let,
+            **propagation.let,
+            "bound": formula(settled(propagation.bound, iterations.remainder)) if iterations else at_k,
+        },
+        assume=["0 in F", covered, *([iterations.condition] if iterations else [])],
+        steps=[*errors.steps, *weaker, *enough, f"{loses} <= {SOME_ERROR}"],
+        using=[
+            *errors.using,
+            *["relaxed_le_concentrability"] * len(weaker),
+            *([iterations.using] if iterations else []),
+            propagation.using,
+        ],
+        show=f"{loses} <= delta",
+    )
