@@ -31,8 +31,8 @@ from fqi_verify.language.definitions import (
 )
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, exhibit, obtain, transport, use
+from fqi_verify.prover.theory.convergence import backup_approaches_optimal
 from fqi_verify.prover.theory.maxima import abs_le_sup_norm, maximiser, negated, smallest_le
-from fqi_verify.prover.theory.planning import backup_approaches_optimal
 from fqi_verify.prover.theory.reals import mul_cancel, times
 from fqi_verify.prover.theory.setting import DISCOUNTED, MODEL, M, P, f, gamma, r
 from fqi_verify.prover.theory.writing import cite, declare, establish, hence, inside, prove

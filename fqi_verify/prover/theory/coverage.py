@@ -5,7 +5,7 @@ A bound `C <= c` is two premises: that C is finite, and that its finite value is
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import INVERSE, SQRT, Sort, Term, Theorem, assume, conjunction, eq, forall, lam
+from fqi_verify.kernel import SQRT, Sort, Term, Theorem, assume, conjunction, eq, forall, lam
 from fqi_verify.language.definitions import (
     PAIR,
     A,
@@ -15,7 +15,6 @@ from fqi_verify.language.definitions import (
     expect,
     greedy,
     is_distribution,
-    is_dominated,
     is_member,
     is_policy,
     members,
@@ -25,11 +24,10 @@ from fqi_verify.language.definitions import (
     pointwise,
     size,
     square,
-    worst_ratio,
 )
 from fqi_verify.language.symbols import covers, reach, residual_means, stationary
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import every, suppose, use
+from fqi_verify.prover.tactics import every, use
 from fqi_verify.prover.theory.admissible import (
     AT_A_STEP,
     MOVING,
@@ -54,14 +52,13 @@ from fqi_verify.prover.theory.expectations import (
     mass_at_most_one,
     mass_nonnegative,
 )
-from fqi_verify.prover.theory.maxima import at_most, largest_le, le_largest
+from fqi_verify.prover.theory.maxima import le_largest
 from fqi_verify.prover.theory.moments import expect_square_nonnegative
+from fqi_verify.prover.theory.ratios import le_of_worst_ratio, ratio_at_most, scaled_above, worst_ratio_le
 from fqi_verify.prover.theory.reals import (
     cancelled,
-    div_le,
     divided,
     mul_positive,
-    mul_zero,
     sqrt_le_scaled,
     square_nonnegative,
     times,
@@ -84,16 +81,7 @@ from fqi_verify.prover.theory.setting import (
     r,
 )
 from fqi_verify.prover.theory.sums import expect_point, nonnegative, size_at_least_one, summed
-from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence, points, prove
-
-
-def ratio_at_most(top: Term, bottom: Term, most: Term) -> list[Term]:
-    return [is_dominated(top, bottom), worst_ratio(top, bottom) <= most]
-
-
-def scaled_above(top: Term, bottom: Term) -> Term:
-    return forall(top.sort.axes, lambda *x: top(*x) <= c * bottom(*x))
-
+from fqi_verify.prover.theory.writing import cite, declare, points, prove
 
 REACH = reach(P, d0)
 DATA = [*MOVING, is_distribution(mu)]
@@ -102,49 +90,6 @@ COVERED = ratio_at_most(REACH, mu, c)
 
 def class_covered(F: Term) -> list[Term]:
     return ratio_at_most(*residual_means(gamma, P, r, d0, mu, F), c)
-
-
-@Result
-def le_of_worst_ratio(X: Axes) -> Declaration:
-    """bottom >= 0 and top / bottom <= c everywhere, with only 0 / 0 allowed, give top <= c * bottom"""
-    top, bottom = functions("top bottom", X)
-    premises = [nonnegative(bottom), *ratio_at_most(top, bottom, c)]
-
-    def proof(*x: Term) -> list[Theorem]:
-        sign = use(assume(premises[0]), *x)
-        ratio = hence(
-            top(*x) / bottom(*x) <= c, cite(le_largest, pointwise(lambda y, z: y / z, top, bottom), *x)
-        )
-        usual = suppose(~eq(bottom(*x), 0), lambda some: cancelled(bottom(*x), top(*x), some))
-        return [times(ratio, sign), usual, use(assume(premises[1]), *x), cite(mul_zero, c, bottom(*x))]
-
-    return declare([top, bottom, c], premises, scaled_above(top, bottom), proof)
-
-
-@Result
-def worst_ratio_le(X: Axes) -> Declaration:
-    """0 <= top <= c * bottom, c >= 0 and bottom >= 0 make the largest top / bottom finite, and at most c"""
-    top, bottom = functions("top bottom", X)
-    premises = [nonnegative(top), nonnegative(bottom), scaled_above(top, bottom)]
-    ratios = pointwise(lambda y, z: y / z, top, bottom)
-
-    def here(*x: Term) -> list[Theorem]:
-        return [*(use(assume(premise), *x) for premise in premises), cite(mul_zero, c, bottom(*x))]
-
-    def ratio(*x: Term) -> list[Theorem]:
-        return [
-            *here(*x),
-            use(div_le(), top(*x), c, bottom(*x)),
-            cite(mul_zero, top(*x), INVERSE(bottom(*x))),
-        ]
-
-    def proof() -> list[Theorem]:
-        return [
-            prove(is_dominated(top, bottom), here),
-            cite(largest_le, ratios, c, prove(at_most(ratios, c), ratio)),
-        ]
-
-    return declare([top, bottom, c], [*premises, c >= 0], conjunction(ratio_at_most(top, bottom, c)), proof)
 
 
 def _signs(law: Term) -> Theorem:

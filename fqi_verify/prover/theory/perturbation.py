@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fqi_verify.kernel import Term, Theorem, Var, assume, eq, forall, lam, term, variables
+from fqi_verify.kernel import NAT, Term, Theorem, Var, assume, eq, forall, lam, range_sum, term, variables
 from fqi_verify.language.definitions import (
     KERNEL,
     PAIR,
@@ -12,16 +12,19 @@ from fqi_verify.language.definitions import (
     avg,
     difference,
     expect,
+    is_distribution,
     is_kernel,
     is_policy,
     is_within,
     l1,
+    pairs,
     pointwise,
     span,
     step,
     sup_norm,
     tv,
 )
+from fqi_verify.language.symbols import stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.distances import (
@@ -30,8 +33,8 @@ from fqi_verify.prover.theory.distances import (
     tv_pairs_le,
     tv_step_le,
 )
-from fqi_verify.prover.theory.distributions import mixture_is_policy
-from fqi_verify.prover.theory.expectations import abs_expect_le_sup_norm, averaged, expect_constant
+from fqi_verify.prover.theory.distributions import mixture_is_policy, states_at_start, states_at_step
+from fqi_verify.prover.theory.expectations import abs_expect_le_sup_norm, averaged
 from fqi_verify.prover.theory.maxima import (
     abs_le_sup_norm,
     at_most,
@@ -49,8 +52,25 @@ from fqi_verify.prover.theory.occupancy import (
     visits,
 )
 from fqi_verify.prover.theory.operators import OF_POLICY, OPTIMAL, Operator
+from fqi_verify.prover.theory.ranges import range_sum_telescopes, range_summed
 from fqi_verify.prover.theory.reals import abs_scale, divided, inverse_nonnegative, le_div, times
-from fqi_verify.prover.theory.setting import MODEL, M, P, a, d0, gamma, high, horizon, low, other, pi, r, s, v
+from fqi_verify.prover.theory.setting import (
+    MODEL,
+    M,
+    P,
+    a,
+    d0,
+    gamma,
+    high,
+    horizon,
+    k,
+    low,
+    other,
+    pi,
+    r,
+    s,
+    v,
+)
 from fqi_verify.prover.theory.sums import l1_nonnegative, summed
 from fqi_verify.prover.theory.values import (
     bellman_equation,
@@ -58,7 +78,6 @@ from fqi_verify.prover.theory.values import (
     optimality_equation,
     residual_bounds_optimal_error,
     residual_bounds_policy_error,
-    value_unique,
     value_within,
 )
 from fqi_verify.prover.theory.writing import cite, declare, hence, inside, prove
@@ -161,25 +180,8 @@ def optimal_simulation_lemma() -> Declaration:
     return _simulation(OPTIMAL)
 
 
-@Result
-def potential_shaping() -> Declaration:
-    """V(pi, reward=r + gamma * (P @ v) - v) == V(pi) - v"""
-    reward, shifted = lam(PAIR, lambda s, a: M.lookahead(v)(s, a) - v(s)), difference(M.V(pi), v)
-    shaped = replace(M, r=reward)
-
-    def fixed(s: Term) -> list[Theorem]:
-        return [use(cite(bellman_equation, over=(S,)), s), cite(expect_constant, pi(s), v(s))]
-
-    def proof() -> Theorem:
-        return cite(
-            value_unique, pi, shifted, prove(eq(shifted, shaped.T(shifted, pi)), fixed), r=reward, over=(S,)
-        )
-
-    return declare([pi, v, *MODEL], PLAYING, eq(shaped.V(pi), shifted), proof)
-
-
-def _policy_distance(new: Term) -> Term:
-    return expect(M.d(pi), lam([S], lambda s: tv(new(s), pi(s))))
+def _policy_distance(new: Term, when: Term | None = None) -> Term:
+    return expect(M.d(pi, when), lam([S], lambda s: tv(new(s), pi(s))))
 
 
 @Result
@@ -199,6 +201,36 @@ def occupancy_shift() -> Declaration:
 
     goal = tv(new, old) <= horizon(gamma) * _policy_distance(other)
     return declare([pi, other, gamma, P, d0], [*RUNNING, is_policy(other)], goal, proof)
+
+
+@Result
+def state_distribution_shift() -> Declaration:
+    """tv(d(other, k), d(pi, k)) <= sum(E(d(pi, h), lambda s: tv(other[s], pi[s])) for h in range(k))"""
+
+    def apart(i: Term) -> Term:
+        return tv(M.d(other, i), M.d(pi, i))
+
+    def one_step(i: Term, bounds: Theorem) -> Theorem:
+        laws = [pairs(M.d(policy, i), policy) for policy in (other, pi)]
+        facts = [
+            inside(lambda x: tv(x, M.d(pi, i + 1)), cite(states_at_step, stationary(other), i, bounds)),
+            inside(lambda x: tv(step(P, laws[0]), x), cite(states_at_step, stationary(pi), i, bounds)),
+            cite(tv_step_le, *laws),
+            cite(tv_pairs_le, M.d(other, i), other, M.d(pi, i), pi, bounds),
+        ]
+        return hence(apart(i + 1) - apart(i) <= _policy_distance(other, i), *facts)
+
+    def proof() -> list[Theorem]:
+        starts = [
+            inside(lambda x: tv(x, M.d(pi, 0)), cite(states_at_start, stationary(other))),
+            inside(lambda x: tv(d0, x), cite(states_at_start, stationary(pi))),
+        ]
+        return [*starts, range_summed(k, one_step), cite(range_sum_telescopes, apart, k)]
+
+    premises = [is_kernel(P), is_distribution(d0), is_policy(pi), is_policy(other), NAT(k)]
+    return declare(
+        [pi, other, k, P, d0], premises, apart(k) <= range_sum(k, lambda i: _policy_distance(other, i)), proof
+    )
 
 
 def _gain(new: Term) -> Term:

@@ -1,13 +1,9 @@
-"""Planning with a known model: greedy policies, policy improvement and value iteration.
+"""Planning with a known model: what a greedy policy loses, and what a greedy step gains."""
 
-X is the axes of a VFunction or of a QFunction, and `x_star` is V_star or Q_star to match.
-"""
-
-from fqi_verify.kernel import NAT, REAL, Term, Theorem, Var, assume, eq, forall, function, lam
+from fqi_verify.kernel import Term, Theorem, assume, eq, forall
 from fqi_verify.language.definitions import (
     PAIR,
     S,
-    all_below,
     avg,
     below,
     difference,
@@ -17,7 +13,6 @@ from fqi_verify.language.definitions import (
     pointwise,
     sup_norm,
 )
-from fqi_verify.language.symbols import recurse
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.expectations import abs_expect_le_sup_norm, averaged
@@ -26,12 +21,10 @@ from fqi_verify.prover.theory.maxima import (
     at_most,
     max_a_lipschitz,
     sup_norm_le,
-    sup_norm_triangle,
 )
 from fqi_verify.prover.theory.occupancy import PLAYING
 from fqi_verify.prover.theory.operators import (
     OPTIMAL,
-    backup_contracts,
     exceeds_by,
     greedy_backup,
     policy_backup_le_backup,
@@ -39,20 +32,16 @@ from fqi_verify.prover.theory.operators import (
 )
 from fqi_verify.prover.theory.performance import LOSS, SHORTFALL
 from fqi_verify.prover.theory.policies import greedy_avg, is_greedy_of_avg
-from fqi_verify.prover.theory.ranges import within_range
 from fqi_verify.prover.theory.reals import abs_scale, divided, times
-from fqi_verify.prover.theory.recursions import recursion_start, recursion_step
-from fqi_verify.prover.theory.series import recursion_bound
-from fqi_verify.prover.theory.setting import MODEL, M, P, c, f, gamma, horizon, k, other, pi, v
+from fqi_verify.prover.theory.setting import MODEL, M, P, c, f, gamma, horizon, other, pi, v
 from fqi_verify.prover.theory.values import (
     bellman_equation,
-    fixed_point,
     le_value,
     optimal_value_unique,
     optimality_equation,
     value_le_optimal,
 )
-from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence, inside, prove
+from fqi_verify.prover.theory.writing import cite, declare, hence, inside, prove
 
 
 @Result
@@ -177,76 +166,3 @@ def is_optimal_of_value() -> Declaration:
         return cite(is_greedy_of_avg, pi, M.Q_star, attains)
 
     return declare([pi, *MODEL], [*PLAYING, same], is_greedy(pi, M.Q_star), proof)
-
-
-def _error(x: Term) -> Term:
-    return sup_norm(difference(x, fixed_point(OPTIMAL, x.sort.axes)))
-
-
-@Result
-def backup_approaches_optimal(X: Axes) -> Declaration:
-    """sup_norm(T(x) - x_star) <= gamma * sup_norm(x - x_star)"""
-    [x] = functions("x", X)
-
-    def proof() -> list[Theorem]:
-        fixed = inside(lambda y: sup_norm(difference(M.T(x), y)), cite(optimality_equation, over=X))
-        return [fixed, cite(backup_contracts, x, fixed_point(OPTIMAL, X))]
-
-    return OPTIMAL.declare([x], [], _error(M.T(x)) <= gamma * _error(x), proof)
-
-
-@Result
-def approximate_value_iteration(X: Axes) -> Declaration:
-    """k backups, each within c in sup norm, leave (1 - gamma**k) / (1 - gamma) * c + gamma**k of the error"""
-    x = Var("x", function(REAL, *X, REAL))
-    close = all_below(k, lam([REAL], lambda i: sup_norm(difference(x(i + 1), M.T(x(i)))) <= c))
-
-    def one_step(i: Term, bounds: Theorem) -> Theorem:
-        parts = difference(x(i + 1), M.T(x(i))), difference(M.T(x(i)), fixed_point(OPTIMAL, X))
-        facts = [
-            cite(sup_norm_triangle, *parts),
-            cite(backup_approaches_optimal, x(i)),
-            use(assume(close), i, bounds),
-        ]
-        return hence(_error(x(i + 1)) <= c + gamma * _error(x(i)), *facts)
-
-    goal = _error(x(k)) <= horizon(1 - gamma**k) * c + gamma**k * _error(x(0))
-    return OPTIMAL.declare(
-        [x, k, c],
-        [NAT(k), close],
-        goal,
-        lambda: cite(recursion_bound, lambda i: _error(x(i)), c, k, within_range(k, one_step)),
-    )
-
-
-@Result
-def value_iteration(X: Axes) -> Declaration:
-    """x[i + 1] == T(x[i]) for i < k gives sup_norm(x[k] - x_star) <= gamma**k * sup_norm(x[0] - x_star)"""
-    x = Var("x", function(REAL, *X, REAL))
-    exact = all_below(k, lam([REAL], lambda i: eq(x(i + 1), M.T(x(i)))))
-
-    def one_step(i: Term, bounds: Theorem) -> Theorem:
-        facts = [inside(_error, use(assume(exact), i, bounds)), cite(backup_approaches_optimal, x(i))]
-        return hence(_error(x(i + 1)) <= gamma * _error(x(i)), *facts)
-
-    goal = _error(x(k)) <= gamma**k * _error(x(0))
-    return OPTIMAL.declare(
-        [x, k],
-        [NAT(k), exact],
-        goal,
-        lambda: cite(recursion_bound, lambda i: _error(x(i)), 0, k, within_range(k, one_step)),
-    )
-
-
-@Result
-def iterated_backup_converges(X: Axes) -> Declaration:
-    """sup_norm(iterate(T, x, k) - x_star) <= gamma**k * sup_norm(x - x_star)"""
-    [x] = functions("x", X)
-    rule, orbit = lam([REAL, x.sort], lambda _, y: M.T(y)), recurse(x, lambda _, y: M.T(y))
-
-    def proof() -> list[Theorem]:
-        exact = within_range(k, lambda i, bounds: cite(recursion_step, x, rule, i, bounds))
-        start = inside(lambda y: gamma**k * _error(y), cite(recursion_start, x, rule))
-        return [cite(value_iteration, orbit, exact, over=X), start]
-
-    return OPTIMAL.declare([x, k], [NAT(k)], _error(orbit(k)) <= gamma**k * _error(x), proof)

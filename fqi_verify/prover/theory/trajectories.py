@@ -15,6 +15,7 @@ from fqi_verify.language.definitions import (
     is_within,
     largest,
     next_value,
+    pairs,
     point,
     pointwise,
     sup_norm,
@@ -273,3 +274,16 @@ def sequence_residual_identity() -> Declaration:
 
     goal = eq(M.J(pis) - expect(d0, vs(0)), _unrolling(d0, pis, errors, residuals))
     return declare([pis, vs, k, *MODEL, d0], [*PLAYED, NAT(k)], goal, proof)
+
+
+@Result
+def return_series() -> Declaration:
+    """J(pis) is the discounted reward of its first k steps, plus gamma**k * E(d(pis, k), V(pis, k))"""
+    series = range_sum(k, lambda i: gamma**i * expect(pairs(M.d(pis, i), pis(i)), r))
+    goal = eq(M.J(pis), series + gamma**k * expect(M.d(pis, k), M.V(pis, k)))
+    return declare(
+        [pis, k, *MODEL, d0],
+        [*PLAYED, NAT(k)],
+        goal,
+        lambda: cite(sequence_residual_identity, pis, lambda _i, _s: 0),
+    )

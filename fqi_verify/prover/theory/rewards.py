@@ -1,0 +1,131 @@
+"""How values depend on the reward: they are monotone in it, and those of a policy are linear in it.
+
+X is the axes of a VFunction or of a QFunction. `x_star` is V_star or Q_star to match, and `x_pi` likewise.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from fqi_verify.kernel import Term, Theorem, Var, assume, eq, lam, substitute, variables
+from fqi_verify.language.definitions import PAIR, QFUNCTION, S, difference, pointwise, sup_norm
+from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.tactics import use
+from fqi_verify.prover.theory.expectations import averaged, expect_constant
+from fqi_verify.prover.theory.maxima import abs_le_sup_norm, at_most, largest_le, largest_sub_le, sup_norm_le
+from fqi_verify.prover.theory.operators import OF_POLICY, OPTIMAL, Operator, exceeds_by
+from fqi_verify.prover.theory.reals import times
+from fqi_verify.prover.theory.setting import M, c, horizon, pi, r, v
+from fqi_verify.prover.theory.values import (
+    bellman_equation,
+    fixed_point,
+    optimal_value_le,
+    optimality_equation,
+    value_le,
+    value_unique,
+)
+from fqi_verify.prover.theory.writing import Axes, cite, prove
+
+r2 = Var("r2", QFUNCTION)
+alpha, beta = variables("alpha beta")
+
+
+def _paid(x: Term, reward: Term) -> Term:
+    return substitute(x, {r: reward})
+
+
+def _dominated(T: Operator, X: Axes) -> Declaration:
+    mine, premise = fixed_point(T, X), exceeds_by(r, r2, c)
+    theirs = _paid(mine, r2)
+
+    def close(*at: Term) -> list[Theorem]:
+        fixed = cite(optimality_equation if T.policy is None else bellman_equation, r=r2, over=X)
+        gaps = use(assume(premise), *at)
+        if X == PAIR:
+            return [use(fixed, *at), gaps]
+        if T.policy is not None:
+            return [use(fixed, *at), averaged(pi(*at), lambda a: use(gaps, a))]
+        rows = M.lookahead(theirs)(*at), replace(M, r=r2).lookahead(theirs)(*at)
+        return [use(fixed, *at), cite(largest_sub_le, *rows), cite(largest_le, difference(*rows), c, gaps)]
+
+    def proof() -> Theorem:
+        return T.cite(optimal_value_le, value_le, theirs, c, prove(exceeds_by(T(theirs), theirs, c), close))
+
+    return T.declare([r2, c], [premise], exceeds_by(mine, theirs, horizon(c)), proof)
+
+
+def _lipschitz(T: Operator, X: Axes) -> Declaration:
+    gap, most = difference(fixed_point(T, X), _paid(fixed_point(T, X), r2)), sup_norm(difference(r, r2))
+
+    def one_way(first: Term, second: Term) -> Theorem:
+        near = prove(
+            exceeds_by(first, second, most), lambda *at: cite(abs_le_sup_norm, difference(r, r2), *at)
+        )
+        result = optimal_value_monotone_in_reward if T.policy is None else value_monotone_in_reward
+        return cite(result, near, over=X, r=first, r2=second, c=most)
+
+    def proof() -> Theorem:
+        ways = [one_way(r, r2), one_way(r2, r)]
+        near = prove(at_most(pointwise(abs, gap), horizon(most)), lambda *at: [use(way, *at) for way in ways])
+        return cite(sup_norm_le, gap, horizon(most), near)
+
+    return T.declare([r2], [], sup_norm(gap) <= horizon(most), proof)
+
+
+@Result
+def optimal_value_monotone_in_reward(X: Axes) -> Declaration:
+    """r <= r2 + c makes x_star at most c / (1 - gamma) above its value for the reward r2"""
+    return _dominated(OPTIMAL, X)
+
+
+@Result
+def value_monotone_in_reward(X: Axes) -> Declaration:
+    """r <= r2 + c makes x_pi at most c / (1 - gamma) above its value for the reward r2"""
+    return _dominated(OF_POLICY, X)
+
+
+@Result
+def optimal_value_lipschitz_in_reward(X: Axes) -> Declaration:
+    """x_star moves by at most sup_norm(r - r2) / (1 - gamma) when the reward becomes r2"""
+    return _lipschitz(OPTIMAL, X)
+
+
+@Result
+def value_lipschitz_in_reward(X: Axes) -> Declaration:
+    """x_pi moves by at most sup_norm(r - r2) / (1 - gamma) when the reward becomes r2"""
+    return _lipschitz(OF_POLICY, X)
+
+
+def _solved(
+    over: list[Var], reward: Term, value: Term, facts: Callable[[Term], list[Theorem]]
+) -> Declaration:
+    """`value` is that of pi for `reward`, since the facts at each state give its Bellman equation."""
+    paid = replace(M, r=reward)
+
+    def proof() -> Theorem:
+        return cite(value_unique, pi, value, prove(eq(value, paid.T(value, pi)), facts), r=reward, over=(S,))
+
+    return OF_POLICY.declare(over, [], eq(paid.V(pi), value), proof)
+
+
+@Result
+def value_linear_in_reward() -> Declaration:
+    """V(pi, reward=alpha * r + beta * r2) == alpha * V(pi) + beta * V(pi, reward=r2)"""
+
+    def mixed(x: Term) -> Term:
+        return pointwise(lambda y, z: alpha * y + beta * z, x, _paid(x, r2))
+
+    def facts(s: Term) -> list[Theorem]:
+        return [times(use(cite(bellman_equation, r=x, over=(S,)), s), w) for x, w in [(r, alpha), (r2, beta)]]
+
+    return _solved([r2, alpha, beta], mixed(r), mixed(M.V(pi)), facts)
+
+
+@Result
+def potential_shaping() -> Declaration:
+    """V(pi, reward=r + gamma * (P @ v) - v) == V(pi) - v"""
+    return _solved(
+        [v],
+        lam(PAIR, lambda s, a: M.lookahead(v)(s, a) - v(s)),
+        difference(M.V(pi), v),
+        lambda s: [use(cite(bellman_equation, over=(S,)), s), cite(expect_constant, pi(s), v(s))],
+    )
