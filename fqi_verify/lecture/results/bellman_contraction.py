@@ -19,6 +19,7 @@ PRINTED = Claim(
         "(P @ error) ** 2 <= P @ error ** 2",
         "E(nu, P @ error ** 2) == E(step(nu), error ** 2)",
     ],
+    using=["jensen_square", "backup_norm_contracts(f, Q_star, nu)"],
     show="norm(T(f) - T(Q_star), nu) <= gamma * norm(error, step(nu))",
 )
 
@@ -27,6 +28,7 @@ RESULT = Result(
     label="(5)",
     title="One backup contracts in the L2 norm",
     place=130,
+    theory=("backup_norm_contracts",),
     forms=forms("printed", PRINTED),
     derivation=(Line("If the next values differ by e in the mean, the rewards cancel and leave", left),),
     constants=(

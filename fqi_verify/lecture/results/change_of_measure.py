@@ -15,6 +15,7 @@ PRINTED = Claim(
     let={"nu": NU},
     assume=["concentrability(mu) <= C"],
     steps=["nu <= C * mu", "E(nu, g ** 2) <= C * E(mu, g ** 2)"],
+    using=["admissible_le_covered", "expect_le_of_dominated(nu, mu, g ** 2, C)", "change_of_measure"],
     show=f"norm(g, nu) <= {formula(factor)} * norm(g, mu)",
 )
 
@@ -25,6 +26,7 @@ RESULT = Result(
     label="Change of measure",
     title="From the data to any admissible distribution",
     place=60,
+    theory=("peak_le_covered", "worst_norm_le_covered", "change_of_measure"),
     forms=forms("printed", PRINTED, readings=[LITERAL]),
     derivation=(
         Line("If the norm under mu is x, the mean square under nu is at most", C * under_mu**2),

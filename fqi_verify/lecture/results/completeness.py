@@ -19,6 +19,7 @@ PRINTED = Claim(
         f"{formula(gain)} <= 0",
         "nearest == 0",
     ],
+    using=["backup_approaches_optimal", "nearest_member_contracts", "complete_is_realizable"],
     show="Q_star in F",
 )
 
@@ -27,6 +28,7 @@ RESULT = Result(
     label="Definitions 1, 2",
     title="A finite complete class holds Q*",
     place=20,
+    theory=("complete_is_realizable",),
     forms=forms("printed", PRINTED),
     derivation=(
         Line("The backup of the member nearest to Q* is a member too, so", sp.Le(nearest, gamma * nearest)),

@@ -26,6 +26,7 @@ CORRECTED = Claim(
     let={"C": "concentrability(mu)"},
     assume=["is_finite(C)"],
     steps=["covers(mu, C)"],
+    using=["concentrability_covers", "concentrability_le"],
     show="covers(mu, C) and implies(covers(mu, c), C <= c)",
 )
 
@@ -34,6 +35,7 @@ RESULT = Result(
     label="Definition 3",
     title="The maximum that defines C exists",
     place=40,
+    theory=("concentrability_le",),
     forms=(
         *forms(
             "printed", PRINTED, readings=[LITERAL], false_in=[LITERAL], witnesses=[{**LEAK, "mu": UNIFORM}]

@@ -23,6 +23,12 @@ EQUATION_6 = Claim(
         "norm(T(g) - T(Q_star), nu) <= gamma * norm(max_a(g) - V_star, step(nu))",
         "norm(max_a(g) - V_star, step(nu)) <= norm(g - Q_star, onward)",
     ],
+    using=[
+        "error_triangle(f, g, nu)",
+        "change_of_measure(f - T(g), mu, C, pis, h, pis[h])",
+        "backup_norm_contracts(g, Q_star, nu)",
+        "value_gap_norm_le(g, Q_star, pi, step(nu))",
+    ],
     show="norm(f - Q_star, nu) <= sqrt(C) * norm(f - T(g), mu) + gamma * norm(g - Q_star, onward)",
 )
 
@@ -32,6 +38,11 @@ STAYS_ADMISSIBLE = Claim(
     let={"nu": NU},
     assume=["all(longer[j] == pis[j] for j in range(h + 1))", "longer[h + 1] == pi"],
     steps=["d(longer, h + 1) == step(nu)"],
+    using=[
+        "states_at_step(pis, h)",
+        "states_at_congruence(longer, pis, h + 1)",
+        "propagated_is_admissible(pis, h, pi, longer)",
+    ],
     show="pairs(step(nu), pi) == pairs(d(longer, h + 1), longer[h + 1])",
 )
 
@@ -41,6 +52,7 @@ PRINTED = Claim(
     let={"nu": NU, "errors": "sum(gamma ** j * norm(f[k - j] - T(f[k - j - 1]), mu) for j in range(k))"},
     assume=["concentrability(mu) <= C", "f[0] == 0"],
     steps=["sup_norm(f[0] - Q_star) <= Vmax"],
+    using=["optimal_value_bounded", "error_propagation(f, k, mu, C, pis, h)"],
     show=f"norm(f[k] - Q_star, nu) <= sqrt(C) * errors + {formula(start)}",
 )
 
@@ -49,6 +61,7 @@ RESULT = Result(
     label="(6), (7)",
     title="Errors propagate through admissible distributions",
     place=140,
+    theory=("error_step", "error_propagation"),
     forms=(
         *forms("printed", EQUATION_6),
         *forms("printed", STAYS_ADMISSIBLE, readings=[LITERAL]),

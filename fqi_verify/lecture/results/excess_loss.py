@@ -13,6 +13,7 @@ PRINTED = Claim(
     given={"Rmax": "Real", "mu": "PairDist", "D": "Dataset", "f": "QFunction", "g": "QFunction"},
     let={"Y": "excess(f, g)", "rows": "transitions(mu)", "miss": "f - T(g)", "xi": "target(g) - T(g)"},
     steps=[f"Y == {formula(excess)}", "E(rows, Y) == loss(rows, f, g) - loss(rows, T(g), g)"],
+    using=["excess_mean(f, g, mu)"],
     show="E(D, Y) == loss(D, f, g) - loss(D, T(g), g) and E(rows, Y) == norm(miss, mu) ** 2",
 )
 
@@ -21,6 +22,7 @@ RESULT = Result(
     label="The variable Y",
     title="The two means of the excess loss",
     place=200,
+    theory=("excess_mean",),
     forms=forms("printed", PRINTED),
     derivation=(
         Line("Y, by the miss f - T f' and the noise xi of the target", excess),

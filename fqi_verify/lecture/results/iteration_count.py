@@ -22,6 +22,7 @@ PRINTED = Claim(
     let={"a": "sqrt(2 * C * eps) / (1 - gamma)"},
     assume=["C > 0", "eps > 0", f"k >= {formula(enough)}"],
     steps=["a > 0", "gamma ** k <= exp(-(1 - gamma) * k)"],
+    using=["geometric_decay(k)", "enough_iterations(k, Vmax, a)"],
     show="gamma ** k * Vmax <= a",
 )
 
@@ -30,6 +31,7 @@ RESULT = Result(
     label="Choice of k",
     title="Enough iterations to reach the statistical error",
     place=180,
+    theory=("enough_iterations",),
     forms=forms("printed", PRINTED, readings=[LITERAL]),
     derivation=(
         Line("With a the statistical term, gamma^k Vmax is small enough once", balance),

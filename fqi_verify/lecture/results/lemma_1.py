@@ -24,6 +24,12 @@ SERIES = Claim(
         "remainder": "gamma ** H * E(d(pi, H, start=point(s)), delta)",
     },
     steps=[ONE_STEP, "delta[s] == series + remainder", "abs(remainder) <= gamma ** H * 2 * Vmax"],
+    using=[
+        "value_difference_equation(pi, other)",
+        "unrolled_from_state(delta, gap, pi, H, s)",
+        "remainder_le",
+        "value_difference_bounded",
+    ],
     show="abs(delta[s] - series) <= gamma ** H * 2 * Vmax",
 )
 
@@ -32,6 +38,7 @@ PRINTED = Claim(
     given=GIVEN,
     let=LET,
     steps=[ONE_STEP],
+    using=["value_difference_equation(pi, other)", "occupancy_unrolled(delta, gap, pi)"],
     show=f"J(other) - J(pi) == {formula(horizon)} * E(d(pi), gap)",
 )
 
@@ -40,6 +47,7 @@ RESULT = Result(
     label="Lemma 1",
     title="Performance difference",
     place=90,
+    theory=("value_difference_equation", "performance_difference_by_states"),
     forms=(*forms("printed", SERIES), *forms("printed", PRINTED)),
     derivation=(
         Line(

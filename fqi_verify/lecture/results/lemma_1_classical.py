@@ -23,6 +23,12 @@ PRINTED = Claim(
         "delta[s] == series + remainder",
         "abs(remainder) <= gamma ** H * 2 * Vmax",
     ],
+    using=[
+        "value_difference_equation(other, pi)",
+        "unrolled_from_state(delta, gain, other, H, s)",
+        "remainder_le",
+        "value_difference_bounded",
+    ],
     show="abs(delta[s] - series) <= gamma ** H * 2 * Vmax",
 )
 
@@ -31,6 +37,7 @@ RESULT = Result(
     label="Lemma 1, classical",
     title="Performance difference by advantages",
     place=100,
+    theory=("performance_difference",),
     forms=forms("printed", PRINTED),
     derivation=(Line("Swapping the policies negates each term V - Q of Lemma 1, to the advantage", swapped),),
 )

@@ -19,6 +19,7 @@ PRINTED = Claim(
         "(u - v) ** 2 <= avg(pi, (f - g) ** 2)",
         "E(rho, (u - v) ** 2) <= E(pairs(rho, pi), (f - g) ** 2)",
     ],
+    using=["maxima_differ_less(f, g)", "value_gap_square_le(f, g, pi)", "value_gap_norm_le(f, g, pi, rho)"],
     show="norm(u - v, rho) <= norm(f - g, pairs(rho, pi))",
 )
 
@@ -29,6 +30,7 @@ RESULT = Result(
     label="Lemma 2",
     title="From V-functions to Q-functions",
     place=120,
+    theory=("maxima_differ_less", "value_gap_norm_le"),
     forms=forms("printed", PRINTED, readings=[LITERAL]),
     derivation=(
         Line(

@@ -41,25 +41,41 @@ SECOND_MOMENT = "Var(rows, Y) <= E(rows, Y ** 2)"
 MEAN = "E(rows, Y) == norm(f - T(g), mu) ** 2"
 
 
-def statement(name: str, factor: str, steps: Sequence[str]) -> Callable[[Reading], Claim]:
+def statement(name: str, factor: str, steps: Sequence[str], result: str) -> Callable[[Reading], Claim]:
     return lambda reading: Claim(
         name,
         given={"Rmax": "Real", "F": "FunctionClass", "mu": "PairDist", "f": "QFunction", "g": "QFunction"},
         let={"W": reading.width, "Y": "excess(f, g)", "rows": "transitions(mu)"},
         assume=["is_complete(F)", reading.bounded, "f in F", "g in F"],
         steps=steps,
+        using=[
+            "variance_le_second_moment(rows, Y)",
+            f"target_within(g, {reading.low}, Vmax)",
+            f"backup_within_targets(g, {reading.low}, Vmax)",
+            "excess_mean(f, g, mu)",
+            f"{result}(f, g, mu, {reading.low}, Vmax)",
+        ],
         show=f"Var(rows, Y) <= {factor} * E(rows, Y)",
     )
 
 
 printed = statement(
-    "lemma_4", "4 * Vmax ** 2", [SECOND_MOMENT, FACTORED, f"abs({SECOND_FACTOR}) <= 2 * Vmax", MEAN]
+    "lemma_4",
+    "4 * Vmax ** 2",
+    [SECOND_MOMENT, FACTORED, f"abs({SECOND_FACTOR}) <= 2 * Vmax", MEAN],
+    "excess_variance",
 )
 corrected = statement(
-    "lemma_4_corrected", formula(crude), [SECOND_MOMENT, FACTORED, f"abs({SECOND_FACTOR}) <= 2 * W", MEAN]
+    "lemma_4_corrected",
+    formula(crude),
+    [SECOND_MOMENT, FACTORED, f"abs({SECOND_FACTOR}) <= 2 * W", MEAN],
+    "excess_variance",
 )
 sharpened = statement(
-    "lemma_4_sharpened", formula(sharp), [SECOND_MOMENT, f"E(rows, Y ** 2) <= {formula(sharp)} * E(rows, Y)"]
+    "lemma_4_sharpened",
+    formula(sharp),
+    [SECOND_MOMENT, f"E(rows, Y ** 2) <= {formula(sharp)} * E(rows, Y)"],
+    "excess_second_moment",
 )
 
 up = worst_mean / W
@@ -84,6 +100,7 @@ RESULT = Result(
     label="Lemma 4",
     title="The variance of Y is bounded by its mean",
     place=210,
+    theory=("excess_second_moment", "excess_variance", "excess_variance_sharp"),
     forms=(
         *forms("printed", printed, readings=READINGS, false_in=[LITERAL, SIGNED]),
         *forms("corrected", corrected),

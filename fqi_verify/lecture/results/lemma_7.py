@@ -28,6 +28,7 @@ PRINTED = Claim(
         "J(out) == E(d0, max_a(f)) + E(nu_out, T(f) - f) / (1 - gamma)",
         f"bound - (J(pi) - J(out)) == {SLACK}",
     ],
+    using=["return_by_bellman_error(pi, f)", "greedy_return_by_bellman_error(out, f)"],
     show="J(pi) - J(out) <= bound",
 )
 
@@ -38,6 +39,7 @@ RESULT = Result(
     label="Lemma 7",
     title="Performance difference by Bellman error",
     place=290,
+    theory=("greedy_loss_by_bellman_error",),
     forms=forms("printed", PRINTED),
     derivation=(
         Line("The return of pi, by the residual of V_f under its occupancy", return_pi),

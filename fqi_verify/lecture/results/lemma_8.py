@@ -62,6 +62,7 @@ def corrected(reading: Reading) -> Claim:
         name="lemma_8_corrected",
         let={**PRINTED.let, "tails": TAILS},
         steps=["J(pi) - J(out) <= errors + tails", f"tails <= {last}"],
+        using=["countdown_telescopes(f, k, out, pi)", "countdown_tails_le(f, k, out, pi)"],
         show=f"J(pi) - J(out) <= errors + {last}",
     )
 
@@ -83,6 +84,7 @@ RESULT = Result(
     label="Lemma 8",
     title="Non-stationary performance difference",
     place=300,
+    theory=("countdown_telescopes", "countdown_loss_by_bellman_error"),
     forms=(
         *forms("printed", PRINTED, false_in=READINGS),
         *forms("corrected", corrected),

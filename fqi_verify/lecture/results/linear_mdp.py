@@ -27,6 +27,7 @@ PRINTED = Claim(
         "r == sum(theta[i] * phi[i] for i in range(n))",
     ],
     steps=["P @ max_a(f) == sum((m[i] @ max_a(f)) * phi[i] for i in range(n))"],
+    using=["linear_backup(f, phi, m, theta, n)"],
     show=f"T(f) == sum(({WEIGHT}) * phi[i] for i in range(n))",
 )
 
@@ -35,6 +36,7 @@ RESULT = Result(
     label="Linear MDPs",
     title="The linear class of a linear MDP is complete",
     place=30,
+    theory=("linear_backup",),
     forms=forms("printed", PRINTED),
     derivation=(
         Line("One feature's share of the backup, where m_V is the mean of V_f under its measure", share),

@@ -18,6 +18,7 @@ PRINTED = Claim(
         f"E(rows, {formula(cross)}) == 0",
         "E(rows, miss ** 2) == norm(miss, mu) ** 2",
     ],
+    using=["cross_term_vanishes(miss, g, mu)", "rows_mean(miss ** 2, mu)"],
     show="loss(rows, f, g) == norm(miss, mu) ** 2 + loss(rows, T(g), g)",
 )
 
@@ -26,6 +27,7 @@ RESULT = Result(
     label="Loss decomposition",
     title="The cross term of the squared loss vanishes",
     place=150,
+    theory=("cross_term_vanishes", "loss_decomposition"),
     forms=forms("printed", PRINTED),
     derivation=(
         Line("The squared error, where the noise xi has mean 0 at each pair", expanded),

@@ -26,6 +26,7 @@ BY_ERRORS = Claim(
     let={"error": "max(norm(f[j + 1] - T(f[j]), mu) for j in range(k))"},
     assume=["k >= 1", "f[0] == 0", theorem_3.COVERED, COUNTS_DOWN],
     steps=["all(norm(f[j + 1] - T(f[j]), mu) <= error for j in range(k))"],
+    using=["le_largest_below", "nonstationary_bound(f, k, out, mu, C, error)"],
     show="J_star - J(out) <= (1 - gamma ** k) / (1 - gamma) * 2 * sqrt(C) * error + gamma ** k * Vmax",
 )
 
@@ -34,6 +35,11 @@ PRINTED = Claim(
     given={**RUN, "out": "Seq[Policy]"},
     assume=[*IS_RUN, theorem_3.COVERED, COUNTS_DOWN],
     steps=[SMALL_ERRORS, theorem_3.CHANGE_OF_MEASURE],
+    using=[
+        theorem_3.EACH_FIT,
+        theorem_3.RELAXATION,
+        "nonstationary_fqi_guarantee(F, D, f, k, out, mu=mu, c=C, eps=eps)",
+    ],
     show="J_star - J(out) <= (1 - gamma ** k) / (1 - gamma) * 2 * sqrt(2 * C * eps) + gamma ** k * Vmax",
 )
 
@@ -48,6 +54,7 @@ RESULT = Result(
     label="Non-stationary FQI",
     title="A non-stationary output saves 1 / (1 - gamma)",
     place=310,
+    theory=("countdown_loss",),
     forms=(
         *forms("printed", BY_ERRORS, false_in=[SIGNED]),
         *forms("printed", PRINTED, false_in=[SIGNED]),

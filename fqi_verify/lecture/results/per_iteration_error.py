@@ -28,6 +28,13 @@ PRINTED = Claim(
         f"gap <= {formula(worst, L_f='loss(D, f, g)', L_T='loss(D, T(g), g)')}",
         "loss(D, f, g) <= loss(D, T(g), g)",
     ],
+    using=[
+        "loss_decomposition(f, g, mu)",
+        "backup_is_member(F, g)",
+        "member_loss_close(F, D, f, g)",
+        "member_loss_close(F, D, T(g), g)",
+        "fit_beats_member(F, D, f, g, T(g))",
+    ],
     show="norm(f - T(g), mu) ** 2 <= 2 * eps",
 )
 
@@ -47,6 +54,7 @@ RESULT = Result(
     label="Per-iteration error",
     title="One regression misses by at most 2 eps",
     place=160,
+    theory=("fit_error_le",),
     forms=forms("printed", PRINTED),
     derivation=(
         Line(

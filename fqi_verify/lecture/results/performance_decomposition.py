@@ -21,6 +21,7 @@ EQUATION_3 = Claim(
         "remainder": "gamma ** H * E(d(pi, H), V_star - V(pi))",
     },
     steps=["J_star - J(pi) == series + remainder", "abs(remainder) <= gamma ** H * 2 * Vmax"],
+    using=["suboptimality_series(pi, H)", "remainder_le", "loss_bounded"],
     show="abs(J_star - J(pi) - series) <= gamma ** H * 2 * Vmax",
 )
 
@@ -34,6 +35,7 @@ PRINTED = Claim(
     },
     assume=["is_greedy(pi, f)", "is_optimal(best)"],
     steps=[f"{SLACK} >= 0", "V_star - avg(pi, Q_star) <= avg(best, error) - avg(pi, error)"],
+    using=["greedy_shortfall_le_errors(pi, f, best)", "greedy_loss_series(pi, f, best, H)"],
     show="J_star - J(pi) <= series + gamma ** H * 2 * Vmax",
 )
 
@@ -42,6 +44,7 @@ RESULT = Result(
     label="(3), (4)",
     title="The loss of a greedy policy, by errors of f",
     place=110,
+    theory=("suboptimality_series", "greedy_shortfall_le_errors", "greedy_loss_series"),
     forms=(*forms("printed", EQUATION_3), *forms("printed", PRINTED)),
     derivation=(
         Line("The errors of f at the best action and at the greedy one", errors),

@@ -15,6 +15,7 @@ PRINTED = Claim(
     given={"Rmax": "Real", "mu": "PairDist", "f": "QFunction", "g": "QFunction"},
     let={"rows": "transitions(mu)"},
     steps=[f"loss(rows, f, g) - loss(rows, T(g), g) == E(mu, {formula(regret, m='T(g)')})"],
+    using=["loss_decomposition(f, g)", "backup_minimises_loss"],
     show="loss(rows, T(g), g) <= loss(rows, f, g)",
 )
 
@@ -23,6 +24,7 @@ RESULT = Result(
     label="Population loss",
     title="T f' minimises the population loss",
     place=70,
+    theory=("backup_minimises_loss",),
     forms=forms("printed", PRINTED),
     derivation=(
         Line("At one pair, where the target has mean m and mean square s, the loss is", loss),

@@ -17,6 +17,7 @@ PRINTED = Claim(
     "relaxed_concentrability",
     given={"Rmax": "Real", "F": "FunctionClass", "mu": "PairDist"},
     let={"C": "concentrability(mu)"},
+    using=["relaxed_le_concentrability(F, mu, C)"],
     show=f"relaxed_concentrability(mu, F) <= {formula(ceiling)}",
 )
 
@@ -29,6 +30,7 @@ def relaxed(claim: Claim) -> Claim:
         name=f"relaxed_{claim.name}",
         assume=[weaker if line == theorem_3.COVERED else line for line in claim.assume],
         steps=[line for line in claim.steps if line != weaker],
+        using=[hint for hint in claim.using if hint != theorem_3.RELAXATION],
     )
 
 
@@ -39,6 +41,7 @@ RESULT = Result(
     label="Relaxed C",
     title="C_F is at most C, and can replace it",
     place=280,
+    theory=("relaxed_le_concentrability", "residual_change_of_measure"),
     forms=(
         *forms("printed", PRINTED),
         *forms("printed", relaxed(theorem_3.ITERATES)),

@@ -32,6 +32,7 @@ PRINTED = Claim(
     constants={"c": "32/3"},
     assume=["x >= 0", "beta >= 0", "x <= sqrt(8 * beta * x) + 4 * beta / 3"],
     steps=[f"sqrt(8 * beta * x) <= {formula(am_gm(HALF))}", f"x <= {formula(by_halves * beta)}"],
+    using=["am_gm(x, 8 * beta)"],
     show="x <= c * beta",
 )
 

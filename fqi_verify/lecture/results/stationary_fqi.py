@@ -16,6 +16,7 @@ PRINTED = Claim(
         f"J_star - J(pi) == {formula(horizon)} * E(d(pi), V_star - avg(pi, Q_star))",
         "avg(pi, Q_star) >= V(out)",
     ],
+    using=["suboptimality_identity(pi)", "first_action_bounds_value(pi, out)"],
     show="J_star - J(pi) <= E(d(pi), V_star - V(out)) / (1 - gamma)",
 )
 
@@ -26,6 +27,7 @@ RESULT = Result(
     label="Stationary FQI",
     title="Back to a stationary policy, at a factor 1 / (1 - gamma)",
     place=320,
+    theory=("stationary_loss_le_sequence_loss",),
     forms=forms("printed", PRINTED),
     derivation=(Line("A mistake that is repeated at every step counts this many times", horizon),),
     constants=(

@@ -35,6 +35,7 @@ shared = both_errors.subs(x, balanced)
 
 COVERED = "concentrability(mu) <= C"
 CHANGE_OF_MEASURE = "relaxed_concentrability(mu, F) <= C"
+EACH_FIT, RELAXATION = "iterates_miss_little(F, D, f, k, mu, eps)", "relaxed_le_concentrability(F, mu, C)"
 
 ITERATES = Claim(
     "theorem_3_iterates",
@@ -42,6 +43,7 @@ ITERATES = Claim(
     let={"nu": NU},
     assume=[*IS_RUN, COVERED],
     steps=[SMALL_ERRORS, CHANGE_OF_MEASURE],
+    using=[EACH_FIT, RELAXATION, "fqi_iterate_guarantee(F, D, f, k, pis, h, mu=mu, c=C, eps=eps)"],
     show="norm(f[k] - Q_star, nu) <= (1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps) + gamma ** k * Vmax",
 )
 
@@ -50,6 +52,7 @@ PRINTED = Claim(
     given={**RUN, "pi": "Policy"},
     assume=[*IS_RUN, COVERED, "is_greedy(pi, f[k])"],
     steps=[SMALL_ERRORS, CHANGE_OF_MEASURE, f"J_star - J(pi) <= {formula(guarantee, b='sqrt(2 * C * eps)')}"],
+    using=[EACH_FIT, RELAXATION, "fqi_guarantee(F, D, f, k, pi, mu=mu, c=C, eps=eps)"],
     show="J_star - J(pi) <= 2 / (1 - gamma)"
     " * ((1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps) + gamma ** k * Vmax)",
 )
@@ -58,6 +61,7 @@ SHARPENED = replace(
     PRINTED,
     name="theorem_3_sharpened",
     steps=[SMALL_ERRORS],
+    using=[EACH_FIT, "fqi_guarantee_sharp(F, D, f, k, pi, mu, C, eps)"],
     show=f"J_star - J(pi) <= ({formula(shared)} * (1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps)"
     " + gamma ** k * span(Q_star)) / (1 - gamma)",
 )
@@ -96,6 +100,7 @@ RESULT = Result(
     label="Theorem 3",
     title="The guarantee of FQI",
     place=170,
+    theory=("fqi_worst_error_bound", "fqi_bound", "fqi_bound_sharp"),
     main=True,
     forms=(*forms("printed", ITERATES), *forms("printed", PRINTED), *forms("sharpened", SHARPENED)),
     derivation=(

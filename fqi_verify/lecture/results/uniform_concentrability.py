@@ -23,6 +23,7 @@ AT_MOST = Claim(
     given=GIVEN,
     assume=UNIFORM,
     steps=[f"covers(mu, {formula(most, **SIZES)})"],
+    using=["uniform_covers", "concentrability_le"],
     show=f"concentrability(mu) <= {formula(most, **SIZES)}",
 )
 
@@ -30,6 +31,7 @@ AT_LEAST = Claim(
     "uniform_concentrability_at_least",
     given=GIVEN,
     assume=UNIFORM,
+    using=["actions_le_concentrability(mu, concentrability(mu))"],
     show=f"{formula(least, **SIZES)} <= concentrability(mu)",
 )
 
@@ -40,6 +42,7 @@ RESULT = Result(
     label="Uniform data",
     title="A uniform mu gives C = |S||A|",
     place=50,
+    theory=("uniform_covers",),
     forms=(
         *forms("printed", PRINTED, readings=[LITERAL], false_in=[LITERAL]),
         *forms("corrected", AT_LEAST, readings=[LITERAL]),

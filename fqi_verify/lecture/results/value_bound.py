@@ -17,6 +17,7 @@ PRINTED = Claim(
         "sup_norm(Q_star) <= Rmax + gamma * sup_norm(Q_star)",
         f"sup_norm(Q_star) <= {formula(ceiling)}",
     ],
+    using=["optimality_equation", "optimal_value_bounded"],
     show="sup_norm(Q_star) <= Vmax",
 )
 
@@ -25,6 +26,7 @@ RESULT = Result(
     label="Boundedness",
     title="Q* is at most Vmax in size",
     place=10,
+    theory=("optimal_value_bounded",),
     forms=forms("printed", PRINTED),
     derivation=(
         Line("One backup keeps a bound x that satisfies", one_step),
