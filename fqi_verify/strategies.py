@@ -43,6 +43,7 @@ __all__ = [
 ]
 
 _MAX_BYTES = 3000  # Hypothesis allows an example 8 KB
+_USUAL_BYTES = 200  # exact arithmetic is slow, so larger shapes are drawn less often
 _MAX_COUNT = 100
 _SPARES = 96
 _MAX_SIZE = 12
@@ -94,10 +95,9 @@ def instances(claim: Claim) -> st.SearchStrategy[Example]:
     """Instances that are built to meet the claim's hypotheses. A few may not: see `meets_hypotheses`."""
     generator = _generator(claim)
     shares = {
-        shape: share
+        shape: share * min(1, _USUAL_BYTES / _bytes(generator, shape)) ** 3 * (shape.limit <= _MAX_COUNT)
         for shape, share in generator.shapes.items()
-        if shape.limit <= _MAX_COUNT and _bytes(generator, shape) <= _MAX_BYTES
-    } or {next(iter(generator.shapes)): 1}
+    }
     most = max(shares.values())
     shapes = [shape for shape, share in shares.items() for _ in range(round(12 * share / most))]
     worlds = st.sampled_from(shapes).flatmap(lambda shape: _worlds(generator, shape))

@@ -58,13 +58,13 @@ def climb(
         count = genes.shape[1]
         brood = max(trials.size(shape) // count, 6)
         batch = trials.run(shape, moves.children(genes, trail[0], brood), goal)
-        by_parent = batch.scores[0].reshape(brood, count)
+        by_parent = batch.scores[goal].reshape(brood, count)
         # Of equally good variants take a late one, which is a sparse edit: that drifts along plateaus.
         winner = brood - 1 - by_parent[::-1].argmax(0)
         column = winner * count + np.arange(count)
-        is_better = batch.scores[0][column] >= scores
+        is_better = batch.scores[goal][column] >= scores
         genes = np.where(is_better, batch.genes[:, column], genes)
-        scores = np.where(is_better, batch.scores[0][column], scores)
+        scores = np.where(is_better, batch.scores[goal][column], scores)
         trail, past = [*trail[1:], genes], [*past[1:], scores]
         if scores.max() >= best.best:
             best = Chains(shape, genes, scores)

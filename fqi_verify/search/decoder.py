@@ -26,7 +26,9 @@ class Decoder:
 
     def run(self) -> None:
         for stage in self.plan.stages:
-            if stage[0].part.depth == 1 and any(recipe.rules or recipe.anchors for recipe in stage):
+            if stage[0].part.depth == 1 and any(
+                recipe.rules or recipe.anchors or recipe.equations for recipe in stage
+            ):
                 self._build_sequences(stage)
             else:
                 for recipe in stage:
@@ -70,6 +72,8 @@ class Decoder:
                 tables[x][index] = self._constrained(recipe, drawn, index)
                 if recipe.rules or index == (0 if is_backward else indices[-1]):
                     world.assign(x, tables[x])
+        for recipe in stage:
+            world.assign(recipe.part.var, self._solved(recipe, tables[recipe.part.var]))
 
     def _own(self, recipe: Recipe, index: int | None) -> Array:
         """The value that the genes give, before any anchor or hypothesis is looked at."""
@@ -122,14 +126,8 @@ class Decoder:
         part, world = recipe.part, self.world
         if not (recipe.rules or recipe.equations or recipe.closure or recipe.deterministic):
             return drawn
-        low, high = self._range(recipe)
-        within = bounds.bounds(world, recipe, drawn, index, low, high)
+        within = bounds.bounds(world, recipe, drawn, index, *self._range(recipe))
         place, gap = self._gene(recipe, "place", default=NEAREST), self._gene(recipe, "gap", default=1)
-
-        def is_valid(x: Array) -> Array:
-            above = x > low if part.is_positive else x >= low
-            inside = above & (x < high if part.role == "discount" else x <= high)
-            return inside.reshape(-1, world.batch).all(0)  # type: ignore[no-any-return]
 
         if part.role == "mass":
             x = bounds.spread(world, drawn, within, gap, tuple(range(-1 - part.mass_axes, -1)))
@@ -137,12 +135,27 @@ class Decoder:
             x = bounds.counted(world, drawn, within, place, int(self.layout.blocks[part.var, "value"].high))
         else:
             x = bounds.placed(world, drawn, within, place, gap, part.is_number)
-        x = x if part.role == "real" else np.where(is_valid(x), x, drawn)
+        x = x if part.role == "real" else np.where(self._is_valid(recipe, x), x, drawn)
         if recipe.deterministic:
             x = (np.arange(x.shape[-2])[:, None] == x.argmax(-2, keepdims=True)).astype(int).astype(x.dtype)
-        if recipe.equations:
-            x = equations.solve(world, recipe, x, within.pinned, is_valid)
+        x = x if part.depth else self._solved(recipe, x, within.pinned)
         return equations.close(world, recipe.closure, x, within.pinned) if recipe.closure else x
+
+    def _solved(self, recipe: Recipe, x: Array, pinned: Array | None = None) -> Array:
+        if not recipe.equations:
+            return x
+        solution = equations.solve(
+            self.world, recipe, x, np.zeros(x.shape, bool) if pinned is None else pinned
+        )
+        return np.where(self._is_valid(recipe, solution), solution, x)
+
+    def _is_valid(self, recipe: Recipe, x: Array) -> Array:
+        """For each instance, whether all entries are in the range of the part's sort."""
+        part, (low, high) = recipe.part, self._range(recipe)
+        inside = (x > low if part.is_positive else x >= low) & (
+            x < high if part.role == "discount" else x <= high
+        )
+        return np.asarray(inside.reshape(-1, self.world.batch).all(0))
 
     def _centre_noise(self, r: Array, mean: Array) -> None:
         """Give the noise the mean r, and narrow it as far as the bounds on rewards then require."""

@@ -1,6 +1,5 @@
 """Moving a drawn value onto a thin set: the solutions of some equations, or the complete classes."""
 
-from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -17,19 +16,20 @@ MAX_UNKNOWNS = 40
 _MEMBER = Var("#member", defs.QFUNCTION)
 
 
-def solve(world: World, recipe: Recipe, x: Array, pinned: Array, is_valid: Callable[[Array], Array]) -> Array:
+def solve(world: World, recipe: Recipe, x: Array, pinned: Array) -> Array:
     """Newton's method, which ends exactly on the solution of piecewise linear equations.
 
-    An instance keeps `x` if that does not happen, or if the solution is not `is_valid`.
+    An instance keeps `x` if that does not happen.
     """
     part, unknowns = recipe.part, x[..., 0].size
     if unknowns > MAX_UNKNOWNS:
         return x
+    length = max(world.shape.length, world.shape.limit)
     h = Fraction(1, 64) if x.dtype == object else 1 / 64
 
     def residual(at: Array) -> Array:
         world.assign(part.var, at)
-        tables = [world.numbers(equation) for equation in recipe.equations]
+        tables = [world.numbers(equation, length) for equation in recipe.equations]
         return np.concatenate(
             [np.broadcast_to(t.reshape(-1, t.shape[-1]), (t[..., 0].size, world.batch)) for t in tables]
         )
@@ -42,23 +42,29 @@ def solve(world: World, recipe: Recipe, x: Array, pinned: Array, is_valid: Calla
 
     now, left = x, residual(x)
     noise = 0 if x.dtype == object else 1e-12 * (1 + abs(left).max(0))
+    # A distribution moves where it has mass, and ties go to later entries, alike in floats and fractions.
+    preference = (1 + np.arange(unknowns) / 1024)[:, None]
+    if part.role == "mass":
+        preference = preference * (x.reshape(unknowns, -1).astype(float) + 1e-3)
     for _ in range(NEWTON_STEPS):
         if (abs(left) <= noise).all():
             break
+        before = abs(left).max(0)
         units = np.eye(unknowns, dtype=int).astype(x.dtype)[..., None]
         slopes = np.stack([(residual(moved(now, h * unit)) - left) / h for unit in units], axis=1)
-        now = moved(now, _basic_solution(world, slopes, -left))
+        now = moved(now, _basic_solution(world, slopes, -left, preference))
         now = np.where(abs(now) > world.tolerance * abs(x), now, 0)
         left = residual(now)
-    return np.where((abs(left) <= noise).all(0) & is_valid(now), now, x)
+        if part.role == "mass" or (abs(abs(left).max(0) - before) <= noise).all():
+            break
+    return np.where((abs(left) <= noise).all(0), now, x)
 
 
-def _basic_solution(world: World, matrix: Array, right: Array) -> Array:
+def _basic_solution(world: World, matrix: Array, right: Array, preference: Array) -> Array:
     """A solution of each system that changes few unknowns, by Gauss-Jordan elimination."""
     rows, unknowns, batch = matrix.shape
     each = np.arange(batch)
     floor = 100 * world.tolerance * abs(matrix).max((0, 1))
-    preference = (1 + np.arange(unknowns) / 1024)[:, None]  # so that floats and fractions break ties alike
     pivots = []
     for i in range(rows):
         column = (abs(matrix[i]).astype(float) * preference).argmax(0)

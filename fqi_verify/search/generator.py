@@ -10,7 +10,7 @@ from math import lcm
 
 import numpy as np
 
-from fqi_verify.kernel import Num, Term, Var
+from fqi_verify.kernel import TRUE, Num, Term, Var
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import subterms
 from fqi_verify.search.decoder import Decoder
@@ -29,7 +29,7 @@ class Genome:
 
 
 class Generator:
-    """Instances for judging the terms `about`, built to meet the hypotheses and any further `aims`.
+    """Instances for judging the terms `about`, built to meet the hypotheses and then `aim`.
 
     A `literal` one builds nothing: its genes are the entries of the instance. No gene of `fixed` is moved.
     """
@@ -39,7 +39,8 @@ class Generator:
         statement: Statement,
         about: Sequence[Term],
         *,
-        aims: Sequence[Term] = (),
+        aim: Term = TRUE,
+        solving: bool = True,
         literal: bool = False,
         fixed: Var | None = None,
     ) -> None:
@@ -48,9 +49,10 @@ class Generator:
         self.terms = [*about, *self.assumptions]
         self.held = 0.0  # the value of `fixed` in a sample
         self._is_literal = literal
-        conditions = [*self.assumptions, *aims]
         self.plan = (
-            literal_plan(statement) if literal else make_plan(statement, conditions, self.terms, fixed)
+            literal_plan(statement)
+            if literal
+            else make_plan(statement, self.terms, aim=aim, fixed=fixed, solving=solving)
         )
         self._counted = frozenset(x for t in counts(self.terms) for x in t.free)
         self._layouts: dict[Shape, Layout] = {}
@@ -64,6 +66,11 @@ class Generator:
     def prior(self) -> Prior:
         typed = sorted({t.value for t in subterms(*self.terms) if isinstance(t, Num)})
         return Prior(typed, episodic=any(recipe.closure for recipe in self.plan.recipes))
+
+    @cached_property
+    def breadth(self) -> float:
+        """The share of a full search that is worth making: less than 1 if there are only a few genes."""
+        return min(1, (0.05 + max(self.layout(shape).size for shape in self.shapes)) / 8)
 
     def layout(self, shape: Shape) -> Layout:
         if shape not in self._layouts:

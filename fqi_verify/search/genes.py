@@ -29,6 +29,7 @@ NEAREST, LOWEST, HIGHEST, INSIDE = range(4)
 MAX_HORIZON = 1e7
 MAX_NATURAL = 10**6
 HUGE = 1e12
+SMALLEST = 1e-6
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class Block:
         return self.role in ("element", "anchor", "unit", "place")
 
     @property
+    def is_number(self) -> bool:
+        return self.part.is_number
+
+    @property
     def width(self) -> int:
         """The length of a row: one distribution, or one run along the last axis."""
         return prod(self.shape[-(self.part.mass_axes if self.role == "mass" else 1) :])
@@ -87,7 +92,7 @@ class Layout:
                 "bound": (1e-6, 1e6),
                 "discount": (0, MAX_HORIZON),
                 "natural": (0, shape.limit if part.var in counted else MAX_NATURAL),
-                "mass": (1e-12 * part.is_positive, HUGE),
+                "mass": (SMALLEST * part.is_positive, HUGE if literal else 1e9),
                 "reward": (-signed, 1),
                 "real": (-HUGE, HUGE),
             }
@@ -118,6 +123,7 @@ class Layout:
         self.row_start = np.arange(self.size) - (np.arange(self.size) - self.block_start) % self.row_size
         self.roles = each("role", str)
         self.is_choice = each("is_choice", bool)
+        self.is_alone = (self.roles == "real") & each("is_number", bool)
         self.is_whole = self.is_choice | (self.roles == "natural")
 
     def _add(self, recipe: Recipe, field: Field, axes: tuple[Sort, ...], low: float, high: float) -> None:

@@ -1,32 +1,27 @@
-"""What a search is after: a number that is positive on the instances that it wants, and the exact test."""
+"""What a search is after: a number that is positive on the instances that it wants."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from fqi_verify.kernel import TRUE
+from fqi_verify.kernel import TRUE, Term
 from fqi_verify.language.statement import Formula
-from fqi_verify.search.conditions import (
-    Comparison,
-    Condition,
-    Junction,
-    Quantifier,
-    condition,
-    head,
-    subterms,
-)
+from fqi_verify.search.conditions import Comparison, Condition, Junction, Quantifier, condition
+from fqi_verify.search.evaluation import TOLERANCE
 from fqi_verify.search.genes import Array
 from fqi_verify.search.margins import FLAT, Margins
+from fqi_verify.search.views import views
 from fqi_verify.search.witness import Failure
 from fqi_verify.search.worlds import FloatWorld
 
 WORST = -4.0  # the least score of an instance that meets the hypotheses
-MAX_FLOOR = 1e-6
+TIED = -1e-12
 
 
 @dataclass(frozen=True)
 class Approach:
-    """The two sides of a comparison `left relation right`, on the instance that came nearest to breaking it."""
+    """The two sides of `left relation right`, on the instance that came nearest to breaking it."""
 
     left: float
     right: float
@@ -35,7 +30,7 @@ class Approach:
     @property
     def slack(self) -> float:
         gap = self.right - self.left
-        return {"==": -abs(gap), "!=": abs(gap)}.get(self.relation, gap)
+        return {"==": 0.0 - abs(gap), "!=": abs(gap)}.get(self.relation, gap)
 
     @property
     def ratio(self) -> float | None:
@@ -44,41 +39,51 @@ class Approach:
 
 @dataclass(eq=False)
 class Goal:
-    """An instance on which `formula` fails as `verdict` says. Gaps below `floor` are taken for rounding."""
+    """An instance on which `formula` fails as `verdict` says. See Margins for `view` and `caution`."""
 
     formula: Formula
     verdict: Failure
-    floor: float = field(init=False)
+    view: int = 0
+    caution: int = 0
 
-    def __post_init__(self) -> None:
-        # A tail of 1e-30 is computed to full precision, but a value that small is what rounding left of 0.
-        self.floor = 0.0 if any(head(t) == "over_samples" for t in subterms(self.formula.plain)) else 1e-12
+    @property
+    def term(self) -> Term:
+        return self.formula.fails if self.verdict == "refuted" else ~self.formula.defined
+
+    @property
+    def views(self) -> int:
+        """How many different views there are."""
+        comparisons = _comparisons(condition(self.formula.plain, False)) if self.verdict == "refuted" else ()
+        return max((len(views(c.left, c.right)) for c in comparisons), default=1)
 
     def score(self, world: FloatWorld, tie: float = FLAT) -> Array:
         defined = np.ones(1) if self.formula.defined is TRUE else world.slack(self.formula.defined)
         if self.verdict == "ill-defined":
-            return np.where(abs(defined) < 1e-8, -1, -defined)
-        margin = Margins(world, self.floor, tie).of(condition(self.formula.plain, False))
+            return np.where((defined >= 0) & (defined < 10 * TOLERANCE), -1, -defined)
+        margin = Margins(world, self.view, self.caution, tie).of(condition(self.formula.plain, False))
         return np.where(defined > 0, np.maximum(margin, WORST + 1), WORST)
-
-    def distrust(self) -> None:
-        """Exact arithmetic turned down what floats proposed, so take more for rounding."""
-        self.floor = min(30 * self.floor if self.floor > 1e-20 else max(self.floor**0.5, 1e-160), MAX_FLOOR)
 
     def approach(self, world: FloatWorld) -> Approach | None:
         """The comparison that is nearest to failing, on one instance."""
-        return _nearest(condition(self.formula.plain, False), Margins(world, self.floor, -1e-12))
+        return _nearest(condition(self.formula.plain, False), Margins(world, 0, self.caution, TIED))
+
+
+def _comparisons(c: Condition) -> Iterator[Comparison]:
+    if isinstance(c, Comparison):
+        yield c
+    for part in c.parts if isinstance(c, Junction) else [c.body] if isinstance(c, Quantifier) else []:
+        yield from _comparisons(part)
 
 
 def _nearest(c: Condition, margins: Margins) -> Approach | None:
     world = margins.world
     if isinstance(c, Comparison):
-        claimed = c.negated()
+        claimed, margin = c.negated(), margins.of(c)[0]
         left, right = (float(world.numbers(side)[0]) for side in (claimed.left, claimed.right))
-        if not np.isfinite(left - right) or margins.of(c)[0] > 0:
+        if not np.isfinite(left - right) or margin > 0:
             return None
-        is_tied = abs(left - right) <= 1e-9 * (abs(left) + abs(right)) + margins.floor
-        return Approach(right if is_tied else left, right, claimed.relation)
+        is_rounding = margin in (TIED, FLAT) and (left > right or claimed.relation == "==" or margin == TIED)
+        return Approach(right if is_rounding else left, right, claimed.relation)
     if isinstance(c, Junction):
         parts = c.parts[::-1] if c.every else sorted(c.parts, key=lambda part: -margins.of(part)[0])
         return next(filter(None, (_nearest(part, margins) for part in parts)), None)

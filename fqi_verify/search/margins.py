@@ -1,35 +1,39 @@
 """How near a batch of instances comes to meeting a condition, as a number that can be climbed."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
 import numpy as np
 
-from fqi_verify.kernel import ADD, REAL, Num, Term, Var, abstract, joined
-from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier, arguments, head
+from fqi_verify.kernel import REAL, Term, Var, abstract
+from fqi_verify.language.symbols import Mdp
+from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier
+from fqi_verify.search.evaluation import TOLERANCE
 from fqi_verify.search.genes import Array
 from fqi_verify.search.shapes import MAX_COUNT
+from fqi_verify.search.views import has_tail, views
 from fqi_verify.search.worlds import FloatWorld
 
 FLAT = -2.0  # nothing to climb: a tie, an empty range, or a value that is not a number
-TOLERANCE = 1e-9
 
 Axes: TypeAlias = tuple[tuple[Var, int], ...]  # the variables that are bound so far, and their ranges
+
+_GAMMA = Mdp().gamma
 
 
 @dataclass(frozen=True)
 class Margins:
     """A margin is positive where the condition is met, and otherwise nearer 0 the closer the two sides are.
 
-    It depends on the ratio of the sides, so that scaling an instance down gains nothing. Sides within
-    `floor` of each other are tied. A tie that does not meet the condition has the margin `tie`: most are
-    degenerate, so by default they do not attract the climb.
+    It is relative, in the way that `view` picks, so that scaling an instance down gains nothing. A tie that
+    does not meet the condition has the margin `tie`: most are degenerate, so by default they do not attract
+    the climb. Each step of `caution` takes a larger gap for rounding.
     """
 
     world: FloatWorld
-    floor: float = 0.0
+    view: int = 0
+    caution: int = 0
     tie: float = FLAT
 
     def of(self, c: Condition, axes: Axes = ()) -> Array:
@@ -59,27 +63,42 @@ class Margins:
         return table.reshape(*(next(sizes) if x in t.free else 1 for x, _ in axes), -1)
 
     def _compared(self, c: Comparison, axes: Axes) -> Array:
-        left, right = (self._table(side, axes) for side in _balanced(c.left, c.right))
+        options = views(c.left, c.right)
+        view = options[self.view % len(options)]
+        left, right = self._table(view.left, axes), self._table(view.right, axes)
         gap = right - left
         distance, size = abs(gap), abs(left) + abs(right)
-        # With one sign on both sides, the logarithm of their ratio tells 1e-40 from 1e-20.
-        apart = abs(np.log(left / right))
-        distance, is_tied = (
-            np.where(apart < np.inf, apart / (2 + apart), 1.5 - 0.5 / (1 + distance)),
-            distance <= TOLERANCE * size + self.floor,
-        )
-        if c.relation in ("==", "!="):
-            margin = -distance if c.relation == "==" else distance
+        if view.unit is not None:
+            apart = distance / abs(self._table(view.unit, axes))
+        else:  # the logarithm of the ratio tells 1e-40 from 1e-20
+            apart = abs(np.log(np.log(left) / np.log(right) if view.exponents else left / right))
+        margin = np.where(apart < np.inf, apart / (2 + apart), 1.5 - 0.5 / (1 + distance))
+        if c.relation == "==":
+            margin = -margin
+        elif c.relation != "!=":
+            margin = np.copysign(margin, gap)
+        if c.relation in ("<=", "=="):
+            margin = np.where(distance <= (1e-15 if self.caution else TOLERANCE) * size, 1.0, margin)
         else:
-            margin = np.copysign(distance, gap)
-        tied = 1.0 if c.relation in ("<=", "==") else np.where(size > 0, self.tie, FLAT)
-        return np.where(size < np.inf, np.where(is_tied, tied, margin), FLAT)
+            margin = np.where(distance > self._noise(c), margin, FLAT)
+            margin = np.where(distance < TOLERANCE * size, self.tie, margin)
+        return np.where(size < np.inf, margin, FLAT)
+
+    def _noise(self, c: Comparison) -> Array | float:
+        """The largest gap that rounding could account for."""
+        if has_tail(c.term):  # computed to full precision, however small, until it underflows
+            return 1e-290
+        noise = 30.0 ** min(self.caution, 3)
+        if _GAMMA in c.term.free and any(x.name in ("@V", "@Q_star", "@V_from") for x in c.term.free):
+            # An action within the tolerance of the best counts as greedy, and may lose that at every step.
+            return noise * 4 * TOLERANCE / (1 - self.world.numbers(_GAMMA)) ** 2  # type: ignore[no-any-return]
+        return noise * 1e-11
 
 
 def _folded(margins: Array, every: bool) -> Array:
     """Reduce the last axis before the batch. What is not met adds up, so that each part has a slope."""
     if not every:
-        return margins.max(-2)  # type: ignore[no-any-return]
+        return np.asarray(margins.max(-2))
     least = margins.min(-2)
     return np.where(least > 0, least, np.minimum(margins, 0).sum(-2))
 
@@ -87,25 +106,3 @@ def _folded(margins: Array, every: bool) -> Array:
 @cache
 def _function(variables: tuple[Var, ...], body: Term) -> Term:
     return abstract(variables, body)
-
-
-@cache
-def _balanced(left: Term, right: Term) -> tuple[Term, Term]:
-    """Against 0 there is no ratio, so x - y <= 0 is measured as x <= y."""
-    if Num(0) not in (left, right):
-        return left, right
-    pieces = [*_signed(left, True), *_signed(right, False)]
-    plus, minus = ([t for sign, t in pieces if sign == wanted] for wanted in (True, False))
-    return joined(ADD, plus, Num(0)), joined(ADD, minus, Num(0))
-
-
-def _signed(t: Term, sign: bool) -> Iterator[tuple[bool, Term]]:
-    if head(t) == "add":
-        for part in arguments(t):
-            yield from _signed(part, sign)
-    elif head(t) == "mul" and arguments(t)[0] is Num(-1):
-        yield from _signed(arguments(t)[1], not sign)
-    elif isinstance(t, Num):
-        yield from [(sign == (t.value > 0), Num(abs(t.value)))] if t.value else []
-    else:
-        yield sign, t

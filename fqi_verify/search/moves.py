@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fqi_verify.search.genes import Array, Layout
+from fqi_verify.search.genes import SMALLEST, Array, Layout
 
 
 class Moves:
@@ -14,6 +14,7 @@ class Moves:
         # A lone number matters about as much as a row of a table does.
         weight = self._free * np.where(layout.is_choice, 0.4, 1) / np.sqrt(layout.block_size)
         self._cumulative = np.cumsum(weight) / (weight.sum() or 1)
+        self._least = np.where(layout.is_alone, 0, SMALLEST)[:, None]
         self._smooth = (self._free & ~layout.is_whole)[:, None]
 
     def children(self, parents: Array, earlier: Array, brood: int) -> Array:
@@ -32,8 +33,8 @@ class Moves:
         # Further along the way that the parent came, which follows a ridge.
         some, before = genes[:, dense:onward], np.tile(earlier, (onward - dense) // count)
         stride = np.exp(rng.uniform(-2.5, 2.5, onward - dense))
-        with np.errstate(all="ignore"):
-            ahead = np.where(some * before > 0, some * (some / before) ** stride, some)
+        ratio = np.divide(some, before, out=np.ones_like(some), where=some * before > 0)
+        ahead = some * np.clip(ratio, 1e-3, 1e3) ** stride
         straight = some + stride * (some - before)
         some[:] = np.where(self._smooth, np.where(rng.random(len(stride)) < 0.5, ahead, straight), some)
 
@@ -42,6 +43,8 @@ class Moves:
         self._edit(genes, columns[rows:])
         for share in (0.35, 0.12):
             self._edit(genes, columns[dense:][rng.random(len(columns) - dense) < share])
+        # Next to entries of ordinary size a very small one is lost in the tolerance of comparisons.
+        genes *= abs(genes) >= self._least
         return np.clip(genes, self._layout.low[:, None], self._layout.high[:, None], out=genes)
 
     def _steps(self, count: int, most: float) -> Array:

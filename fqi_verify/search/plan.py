@@ -52,6 +52,10 @@ class Plan:
     def recipes(self) -> list[Recipe]:
         return [recipe for stage in self.stages for recipe in stage]
 
+    @property
+    def constraints(self) -> int:
+        return sum(len(recipe.rules) + len(recipe.equations) for recipe in self.recipes)
+
 
 def literal_plan(statement: Statement) -> Plan:
     """The plan that constructs nothing, so that each gene is one entry of the instance."""
@@ -59,14 +63,17 @@ def literal_plan(statement: Statement) -> Plan:
 
 
 def make_plan(
-    statement: Statement, conditions: Sequence[Term], about: Sequence[Term], fixed: Var | None = None
+    statement: Statement, about: Sequence[Term], *, aim: Term, fixed: Var | None, solving: bool
 ) -> Plan:
-    """A plan that aims at `conditions`, with anchors taken from the terms `about`. It never moves `fixed`."""
-    planner = _Planner(ordered_parts(statement), fixed)
+    """A plan for the hypotheses, and then for whatever in `aim` is an equation or could be one.
+
+    Anchors are taken from the terms `about`. It never moves `fixed`, and uses Newton's method if `solving`.
+    """
+    planner = _Planner(ordered_parts(statement), fixed, solving)
     requirements = Requirements(planner.rank)
-    for hypothesis in conditions:
-        requirements.add(hypothesis)
-    planner.take(requirements)
+    needs = [need for formula in statement.assumptions for need in requirements.of(formula.holds)]
+    aims = [need for need in requirements.of(aim) if need.relation in ("==", "<=")]
+    planner.take(requirements, [*sorted(needs, key=planner.rank), *sorted(aims, key=planner.rank)])
     plan = Plan(planner.stages())
     known = [t for t in subterms(*about) if not t.loose and t.free and t.sort.parts]
     earlier: list[Part] = []
@@ -78,25 +85,30 @@ def make_plan(
 
 
 class _Planner:
-    def __init__(self, parts: list[Part], fixed: Var | None) -> None:
+    def __init__(self, parts: list[Part], fixed: Var | None, solving: bool) -> None:
         self.recipes = {part.var: Recipe(part) for part in parts}
-        # Later parts are the first to be solved for, and a number before anything else.
+        self.solving = solving
+        self.residuals: list[Term] = []
+        # Later parts are the first to be solved for, and a real number before anything else.
         self.movable = sorted(
             (part for part in reversed(parts) if part.kind != "Noise" and part.var is not fixed),
-            key=lambda part: not (part.is_number and part.role in ("real", "natural")),
+            key=lambda part: not (part.is_number and part.role == "real"),
         )
-        self.movable.sort(key=lambda part: part.role == "natural" or part.role == "bound")
-        ambient = [part.var for part in parts if part.role == "bound" or part.kind == "Noise"]
         for recipe in self.recipes.values():
-            if recipe.part.role == "reward" or (recipe.part.role == "real" and not recipe.part.is_number):
-                recipe.needs.update(x for x in ambient if self._precedes(x, recipe.part))
-
-    def _precedes(self, x: Var, part: Part) -> bool:
-        return self.recipes[x].part.role == "bound" or part.kind == "Reward"
+            part = recipe.part
+            if part.role == "reward" or (part.role == "real" and not part.is_number):
+                recipe.needs.update(unit.var for unit in parts if unit.role == "bound")
+            if part.kind == "Reward":
+                recipe.needs.update(noise.var for noise in parts if noise.kind == "Noise")
 
     def _rules(self, need: Requirement) -> list[Rule]:
         rules = [solved(need, part) for part in self.movable if part.var in need.free]
         return sorted(filter(None, rules), key=lambda rule: rule.target in rule.edge.free)
+
+    def _is_last_resort(self, rule: Rule) -> bool:
+        """Much else depends on the discount and the counts, and one entry rarely meets many equations."""
+        is_early = self.recipes[rule.target].part.role in ("discount", "natural", "bound")
+        return (is_early and bool(rule.edge.free)) or (rule.relation == "==" and rule.extra > 0)
 
     def rank(self, need: Requirement) -> float:
         """How late a requirement is dealt with: what leaves a variable least freedom comes first."""
@@ -108,7 +120,8 @@ class _Planner:
             return 0 if any("#choice" in x.name for x in need.free) else 1
         return 2 if part.role == "mass" else 3
 
-    def take(self, requirements: Requirements) -> None:
+    def take(self, requirements: Requirements, needs: list[Requirement]) -> None:
+        self.residuals = [need.residual for need in needs if need.relation == "=="]
         self.recipes = {part.var: Recipe(part) for part in requirements.hidden} | self.recipes
         for *operator, F in requirements.closures:
             if isinstance(F, Var) and self._depend(F, frozenset().union(*(t.free for t in operator))):
@@ -117,18 +130,24 @@ class _Planner:
             policy = pi.head if isinstance(pi, App) else pi
             if isinstance(policy, Var) and policy in self.recipes:
                 self.recipes[policy].deterministic = self.recipes[policy].part.role == "mass"
-        for need in sorted(requirements.found, key=self.rank):
+        for need in needs:
             self._place(need)
 
-    def _place(self, need: Requirement) -> None:
-        for rule in self._rules(need):
-            if not self._is_defined(rule.target) and self._depend(rule.target, rule.free):
-                self._add(rule)
-                return
-        if need.relation == "==" and all(limit is None for _, limit in need.binders) and self._solve(need):
-            return
-        for piece in pointwise(need):
-            self._place(piece)
+    def _place(self, need: Requirement) -> bool:
+        rules = self._rules(need)
+        usual = [rule for rule in rules if not self._is_last_resort(rule)]
+        is_equation = need.relation == "=="
+        # A distribution that is set to an expression in free functions would not add up to 1.
+        if is_equation and usual and all(self.recipes[rule.target].part.role == "mass" for rule in usual):
+            free = [part for part in self.movable if part.role == "real" and not part.is_number]
+            if not need.guards and self._solve(need, free):
+                return True
+        return (
+            any(map(self._add, usual))
+            or (is_equation and self._solve(need, self.movable))
+            or sum(map(self._place, pointwise(need))) > 0
+            or any(self._add(rule) for rule in rules if rule not in usual)
+        )
 
     def _is_defined(self, x: Var) -> bool:
         """Whether an equation leaves no entry of x to choose."""
@@ -138,8 +157,10 @@ class _Planner:
             for rule in recipe.rules
         )
 
-    def _add(self, rule: Rule) -> None:
+    def _add(self, rule: Rule) -> bool:
         """Add a rule. A number between two bounds needs the lower to be below the upper, so ask that too."""
+        if self._is_defined(rule.target) or not self._depend(rule.target, rule.free):
+            return False
         recipe = self.recipes[rule.target]
         others = list(recipe.rules)
         recipe.rules.append(rule)
@@ -150,15 +171,23 @@ class _Planner:
                 relation = "<" if "<" in (rule.relation, other.relation) else "<="
                 if rule.target not in lower.edge.free | upper.edge.free:
                     self._place(Requirement((), (), relation, lower.edge, upper.edge))
+        return True
 
-    def _solve(self, need: Requirement) -> bool:
-        residual = need.residual
-        parts = [p for p in self.movable if p.var in residual.free and p.role in _SOLVABLE and not p.depth]
-        for part in sorted(parts, key=lambda part: _SOLVABLE.index(part.role)):
-            x = part.var
-            is_free = not self._is_defined(x) and not self.recipes[x].closure
-            if is_free and is_piecewise_linear(residual, x) and self._depend(x, residual.free):
-                self.recipes[x].equations.append(residual)
+    def _solve(self, need: Requirement, among: list[Part]) -> bool:
+        """Leave an equation to Newton's method, in the variable that can take the most of them."""
+
+        def fits(part: Part, residual: Term) -> bool:
+            return part.var in residual.free and is_piecewise_linear(residual, part.var)
+
+        def preference(part: Part) -> tuple[int, bool, bool]:
+            is_ambient = part.kind in ("Discount", "Kernel")
+            return -sum(fits(part, other) for other in self.residuals), is_ambient, part.role != "real"
+
+        parts = [p for p in among if p.role in _SOLVABLE and p.depth < 2 and fits(p, need.residual)]
+        for part in sorted(parts, key=preference) if self.solving else []:
+            recipe = self.recipes[part.var]
+            if not (self._is_defined(part.var) or recipe.closure) and self._depend(part.var, need.free):
+                recipe.equations.append(need.residual)
                 return True
         return False
 

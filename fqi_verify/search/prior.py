@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fqi_verify.language.definitions import S
+from fqi_verify.language.symbols import Mdp
 from fqi_verify.search.genes import HIGHEST, INSIDE, LOWEST, NEAREST, Array, Block, Layout
 
 Take: TypeAlias = Callable[..., Array]  # the next bytes, of the given shape and then a batch axis
@@ -35,6 +36,11 @@ def _tempers(*weights: Sequence[float]) -> Array:
 
 _UNIFORM = np.arange(1, 129) * 37 % 128 / 128 + 1 / 256
 _DECADES = np.array([m * 10.0**e for e in (0, -1, 1, -2, 2, -3, 3) for m in (1, 2, 5)])
+
+# In an episode every step leads to a later state, and nothing happens in the last. In a chain the start is the
+# first state, the last action leads to the next one, and no action leads further.
+_NONE, _EPISODE, _CHAIN = range(3)
+_STORIES = _table((83, _NONE), (7, _EPISODE), (10, _CHAIN))
 _TEMPER = _table((0.4, 0), (0.35, 1), (0.25, 2))
 
 _ENTRIES = np.stack(
@@ -71,7 +77,7 @@ _WEIGHTS = np.stack(
     ]
 )
 _WEIGHT_STYLES = _tempers([12, 2, 1, 2, 1, 0, 0], [4, 3, 1.5, 2, 5, 1, 1], [1, 1, 1, 1, 2, 6, 3])
-_ANY, _FIRST, _LAST, _SAME, _NEXT = range(5)
+_ANY, _FIRST, _LAST, _SAME, _NEXT, _ROUND, _PARTNER = range(7)
 _FAVOURITES = np.stack(
     [
         _even(_ANY),
@@ -81,9 +87,11 @@ _FAVOURITES = np.stack(
         _even(_NEXT, _SAME, _NEXT, _FIRST),
         _even(_SAME, _LAST, _NEXT),
         _even(_SAME),
+        _even(_ROUND),
+        _even(_PARTNER),
     ]
 )
-_KERNEL_STYLES = _table((4, 0), (0.3, 1), (3, 2), (1.5, 3), (1.5, 4), (2, 5), (0.5, 6))
+_KERNEL_STYLES = _table((4, 0), (0.3, 1), (3, 2), (1.5, 3), (1.5, 4), (2, 5), (0.5, 6), (0.4, 7), (0.4, 8))
 _OTHER_STYLES = _table((3, 1), (7, 0))
 
 _SCALARS = {
@@ -126,23 +134,23 @@ class Prior:
             (4, [0.9, 0.99, 0.999, 1.01]),
             (8, own or [1]),
         )
-        self._episodic = _table((0.9, 1), (0.1, 0)) if episodic else _table((0.93, 0), (0.07, 1))
+        self._stories = _table((90, _EPISODE), (10, _NONE)) if episodic else _STORIES
 
     def draw(self, layout: Layout, take: Take) -> Array:
-        temper, episodic = _TEMPER[take()], self._episodic[take()] == 1
+        temper, story = _TEMPER[take()], self._stories[take()]
         genes = np.empty((layout.size, len(temper)))
         for block in layout.blocks.values():
             # Now and then a block goes against the temper of its instance.
             own = np.where(take() < 200, temper, _TEMPER[take()])
-            drawn = self._block(block, own, episodic, take)
+            drawn = self._block(block, own, story, take)
             genes[block.where] = np.clip(drawn, block.low, block.high).reshape(block.size, -1)
         return genes
 
-    def _block(self, block: Block, temper: Array, episodic: Array, take: Take) -> Array:
+    def _block(self, block: Block, temper: Array, story: Array, take: Take) -> Array:
         if block.role == "mass":
-            return _weights(block, temper, episodic, take)
+            return _weights(block, temper, story, take)
         if block.role in ("real", "reward") and not block.part.is_number:
-            return _entries(block, temper, episodic, take)
+            return _entries(block, temper, story, take)
         byte = take(*block.shape)
         if block.shape and block.field != "value":
             byte = np.where(take() < 160, byte[-1:], byte)  # most sequences and classes are of a piece
@@ -153,7 +161,7 @@ class Prior:
                 return _NATURALS[byte]
             return np.ceil(block.high * (byte / 255) ** 1.2 - 0.4)
         if block.role == "element":
-            return byte.astype(int) * (block.high + 1) // 256
+            return np.where(story == _CHAIN, block.high, byte.astype(int) * (block.high + 1) // 256)
         if block.role == "anchor":
             return np.ceil(block.high * np.maximum(0, (byte - 100.0) / 155) ** 1.5)
         if block.role == "place":
@@ -163,7 +171,7 @@ class Prior:
         return _SCALARS[block.role][byte]
 
 
-def _entries(block: Block, temper: Array, episodic: Array, take: Take) -> Array:
+def _entries(block: Block, temper: Array, story: Array, take: Take) -> Array:
     entries: Array = _ENTRIES[_ENTRY_STYLES[temper, take()], take(*block.shape)]
     if block.low == 0:
         entries = np.where(take() < 128, abs(entries), entries)
@@ -174,11 +182,14 @@ def _entries(block: Block, temper: Array, episodic: Array, take: Take) -> Array:
     if len(block.shape) > 1:
         entries = np.where(take() > 220, entries[..., :1, :], entries)  # the last axis does not matter
     if S in block.axes and block.shape[axis := block.axes.index(S)] > 1:
-        np.moveaxis(entries, axis, 0)[-1] *= ~episodic  # nothing happens in the last state
+        by_state = np.moveaxis(entries, axis, 0)
+        by_state[-1] *= story != _EPISODE
+        if block.role == "reward":
+            by_state[:-1] *= (story != _CHAIN) | (take() > 127)
     return entries
 
 
-def _weights(block: Block, temper: Array, episodic: Array, take: Take) -> Array:
+def _weights(block: Block, temper: Array, story: Array, take: Take) -> Array:
     width, rows = block.width, block.size // block.width
     weights: Array = _WEIGHTS[_WEIGHT_STYLES[temper, take()], take(rows, width)]
     is_kernel = block.part.kind in ("Kernel", "MDP")
@@ -186,10 +197,19 @@ def _weights(block: Block, temper: Array, episodic: Array, take: Take) -> Array:
     manner = _FAVOURITES[(_KERNEL_STYLES if is_kernel else _OTHER_STYLES)[take()], take(rows)]
     anywhere = take(rows).astype(int) * width // 256
     following = np.minimum(state + 1, width - 1)
-    favourite = np.choose(manner, (anywhere, 0, width - 1, state, following))
+    partner = np.minimum(state ^ 1, width - 1)
+    favourite = np.choose(manner, (anywhere, 0, width - 1, state, following, (state + 1) % width, partner))
+    is_chain = story == _CHAIN
     if is_kernel:
-        favourite = np.where(episodic & (favourite <= state), following, favourite)
-        weights *= ~(episodic & (np.arange(width)[:, None] <= state[:, None]))
+        is_episode = story == _EPISODE
+        onward = (np.arange(rows) % block.shape[-2] == block.shape[-2] - 1)[:, None]
+        off = np.where(favourite > following, state, favourite)
+        favourite = np.where(is_chain, np.where(onward, following, off), favourite)
+        favourite = np.where(is_episode & (favourite <= state), following, favourite)
+        weights *= ~(is_episode & (np.arange(width)[:, None] <= state[:, None]))
+    if is_kernel or block.part.var is Mdp().d0:
+        favourite = np.where(is_chain & (not is_kernel), 0, favourite)
+        weights *= ~is_chain
     if block.part.is_positive:
         weights = np.where(weights > 0, weights, _WEIGHTS[5 + take() // 128, take(rows, width)])
     np.put_along_axis(weights, favourite[:, None], 1, axis=1)

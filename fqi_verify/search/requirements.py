@@ -12,6 +12,7 @@ from fqi_verify.kernel import (
     ITE,
     NAT,
     REAL,
+    TRUE,
     App,
     Lam,
     Num,
@@ -69,7 +70,7 @@ class Requirement:
         left, right = self.left, self.right
         if head(unfolded := opened(left)) == "sqrt":
             left, right = arguments(unfolded)[0], right * right
-        gap = ITE(self.applies, left - right, 0) if self.guards else left - right
+        gap = ITE(self.applies, left - right, 0) if self.applies is not TRUE else left - right
         return abstract([x for x, _ in self.binders], gap)
 
 
@@ -99,14 +100,13 @@ class Requirements:
     """What some hypotheses require. An "exists" is replaced by a hidden variable that names the element."""
 
     def __init__(self, rank: Callable[[Requirement], float]) -> None:
-        self.found: list[Requirement] = []
         self.hidden: list[Part] = []
         self.closures: list[tuple[Term, ...]] = []  # gamma, P, r and a class that is complete
         self.deterministic: list[Term] = []
         self._rank = rank
 
-    def add(self, hypothesis: Term) -> None:
-        self.found += self._within(condition(hypothesis, keep=SPECIAL), (), ())
+    def of(self, hypothesis: Term) -> list[Requirement]:
+        return self._within(condition(hypothesis, keep=SPECIAL), (), ())
 
     def _within(
         self, c: Condition, binders: tuple[Binder, ...], guards: tuple[Term, ...]

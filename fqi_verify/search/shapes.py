@@ -69,6 +69,8 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
     """The shapes to try, small ones first, each with its share of the work."""
     parts = [recipe.part for recipe in plan.recipes]
     sorts = finite_sorts([*terms, *(part.var for part in parts)])
+    # A claim that reads only the discount of its MDP has no use for more states.
+    mentioned = finite_sorts(terms)
     typed = sorted({int(abs(t.value)) for t in subterms(*terms) if isinstance(t, Num)})
     sampled = any(head(t) == "over_samples" for t in subterms(*terms))
     counted = counts(terms)
@@ -81,7 +83,7 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
     limits = [(3, 1.0)]
     if any(t.free for t in counted):
         limits = [(3, 1.0), (9, 0.4), (40, 0.15)] if is_long else [(4, 1.0), (16, 0.5), (100, 0.3)]
-        limits += [(300, 0.5), (1500, 0.25)] * (sampled and not is_long)
+        limits += [] if is_long else [(300, 0.5), (1500, 0.25)] if sampled else [(1000, 0.05)]
         most = MAX_LENGTH // 2 if is_long else MAX_COUNT // 2
         limits += [(2 * n, 0.1) for n in typed[-1:] if limits[-1][0] // 2 < n <= most]
     reach = max([int(t.value) for t in subterms(*counted) if isinstance(t, Num)], default=0)
@@ -90,7 +92,7 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
     classes = {r.part.axes[0]: bool(r.closure) for r in plan.recipes if r.part.kind == "FunctionClass"}
     found: dict[Shape, float] = {}
     for (states, actions, share), (outcomes, often), (variety, usual), (limit, common) in product(
-        mdps if S in sorts or A in sorts else [(1, 1, 1)],
+        [(s if S in mentioned else 1, a if A in mentioned else 1, share) for s, a, share in mdps],
         _SUPPORTS if supports else [(1, 1)],
         [(1, 1), (2, 1)] if classes or U in sorts else [(1, 1)],
         limits,
@@ -104,7 +106,9 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
             rows = bulk * states * variety if U in sorts else outcomes
             if limit > {1: 2000, 2: 2000, 3: 100, 4: 16, 5: 16, 6: 16}.get(rows, 4 * (rows <= 18)):
                 continue
-        if (limit > limits[0][0] and bulk > 6 + 2 * (limit < 20)) or (classes and bulk > 8):
+        if (limit > limits[0][0] and bulk > (8 if limit < 20 else 4 if limit < 200 or sampled else 1)) or (
+            classes and bulk > 8
+        ):
             continue
         length = min(max(limit + 2, reach + 2), MAX_LENGTH) if is_long else 1
         shape = Shape(tuple((sort, size[sort]) for sort in sorts), limit, length)

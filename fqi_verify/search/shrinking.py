@@ -69,7 +69,7 @@ class _Shrinker:
             world = self._last_exact()
             if world is None or len(self.history) == length:
                 break
-            self.goal.distrust()
+            self.goal.caution += 1
         return world
 
     def _last_exact(self) -> ExactWorld | None:
@@ -95,7 +95,7 @@ class _Shrinker:
             edits = sorted((edit for edit in edits if edit[1] == min(long)), key=lambda edit: -edit[0])
             loose[min(long) : min(long) + len(edits[0][2])] = False
             genes = _applied(self.genome.genes, edits, False)
-            scores = self.trials.run(shape, genes, self.goal).scores[0]
+            scores = self.trials.scores(shape, genes, self.goal)
             moving = loose & ((layout.roles == "scale") | ~np.isin(self.genome.genes, (0, 1, -1)))
             for group in (slice(0, 5), slice(5, 10)):
                 if len(scores[group]) and (moving.any() or scores[group].max() > 0):
@@ -150,7 +150,7 @@ class _Shrinker:
 
     def _accept(self, shape: Shape, genes: Array, frozen: Array | None) -> bool:
         """Move to the first of the candidates that is a witness or, unless `frozen` is None, climb to one."""
-        scores = self.trials.run(shape, genes, self.goal).scores[0]
+        scores = self.trials.scores(shape, genes, self.goal)
         if scores.max() > 0:
             self.history.append(Genome(shape, genes[:, (scores > 0).argmax()]))
             return True
@@ -171,7 +171,7 @@ class _Shrinker:
             edits = sorted(self._edits(), key=lambda edit: -edit[0])[:MAX_CANDIDATES]
             if not edits:
                 break
-            scores = self.trials.run(shape, _applied(self.genome.genes, edits, False), self.goal).scores[0]
+            scores = self.trials.scores(shape, _applied(self.genome.genes, edits, False), self.goal)
             working, touched = [], np.zeros(len(self.genome.genes), bool)
             for edit in (edits[i] for i in np.flatnonzero(scores > 0)):
                 if not touched[(where := slice(edit[1], edit[1] + len(edit[2])))].any():
@@ -181,7 +181,7 @@ class _Shrinker:
                 break
             while working and self.has_time:
                 together = _applied(self.genome.genes, working, True)
-                works = self.trials.run(shape, together, self.goal).scores[0] > 0
+                works = self.trials.scores(shape, together, self.goal) > 0
                 if not works.any():
                     working = working[1:]
                     continue

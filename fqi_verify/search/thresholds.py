@@ -97,7 +97,11 @@ class _Chase:
         self.generator = Generator(statement, [show.plain, show.defined], fixed=constant)
         self.trials = Trials(self.generator, Tally(np.random.default_rng(seed)))
         self.goal = Goal(show, "refuted")
-        self.start, self.scale, self.budget = start, abs(start) or 1.0, 1.5 * effort * BUDGET
+        self.start, self.scale, self.budget = (
+            start,
+            abs(start) or 1.0,
+            1.5 * effort * BUDGET * self.generator.breadth,
+        )
         self.side = 1
         self.records: list[tuple[float, Genome]] = []  # each refutes all values short of its own
         self.leaders: dict[Shape, tuple[float, Genome]] = {}
@@ -145,7 +149,7 @@ class _Chase:
 
     def _scores(self, shape: Shape, genes: Array, values: Array) -> Array:
         genes = np.where(self.generator.frozen(shape)[:, None], values, genes)
-        return self.trials.run(shape, genes, self.goal).scores[0]
+        return self.trials.scores(shape, genes, self.goal)
 
     def _at(self, genome: Genome, value: Fraction) -> Genome:
         gene = self.generator.gene(self.side * value)
@@ -153,21 +157,22 @@ class _Chase:
 
     def _episode(self, shape: Shape, generations: int, alone: bool = False) -> None:
         rng = self.trials.tally.rng
+        self.goal.view = int(rng.integers(self.goal.views))
         held = self.frontier if self.records else self.side * self.start
         self.generator.held = self.side * (held + (abs(held) or self.scale) * rng.choice([0.2, 0.02, 1e-3]))
         batch = self.trials.sample(shape, self.goal)
-        chains = starts(shape, batch.genes, batch.scores[0], 4 if alone else CHAINS)
+        chains = starts(shape, batch.genes, batch.scores[self.goal], 4 if alone else CHAINS)
         if shape in self.leaders and (alone or rng.random() < 0.3):
             genes = chains.genes.copy()
             genes[:, : 4 if alone else 1] = self.leaders[shape][1].genes[:, None]
             genes[self.generator.frozen(shape)] = self.generator.held
-            chains = Chains(shape, genes, self.trials.run(shape, genes, self.goal).scores[0])
+            chains = Chains(shape, genes, self.trials.scores(shape, genes, self.goal))
         leader = climb(self.trials, self.goal, chains, batch.genes, generations, enough=inf).leader
         reach = self._reach(leader)
         if reach > self.leaders.get(shape, (-inf,))[0]:
             is_record = reach > self.frontier + 1e-7 * abs(reach)
             if is_record and not self.trials.confirmed(self._at(leader, self._short_of(reach)), self.goal):
-                self.goal.distrust()
+                self.goal.caution += 1
                 return
             self.leaders[shape] = reach, leader
             self.records += [(reach, leader)] * is_record

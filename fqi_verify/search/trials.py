@@ -1,6 +1,6 @@
 """Trying batches of instances, and keeping count of the work."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from fqi_verify.search.replaying import failure
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.worlds import ExactWorld, FloatWorld, IrrationalError
 
-# Work is counted as the evaluator counts it. One unit takes about a nanosecond.
+# Work is counted as the evaluator counts it, in array elements. These put the rest on the same scale.
 PER_GENE = 25
-PER_BLOCK = 40_000
-PER_REPLAY = 4_000_000
+PER_INSTANCE = 250
+PER_BATCH = 300_000
+PER_REPLAY = 3_000_000
 
-QUANTUM = 2_500_000  # the work of a batch: enough that numpy's overhead is small
-MAX_BATCH = 4096
+QUANTUM = 4_000_000  # the work of a batch: enough that numpy's overhead is small
+MAX_BATCH = 3072
 _PROBE = 48
 
 
@@ -35,17 +36,20 @@ class Batch:
     genes: Array
     world: FloatWorld
     is_met: Array
-    scores: list[Array]
+    scores: dict[Goal, Array]
 
-    def genome(self, column: int) -> Genome:
-        return Genome(self.shape, self.genes[:, column].copy())
+    def plainest(self, among: Array) -> Genome:
+        """The instance with the fewest very large and very small numbers, where rounding misleads least."""
+        genes = self.genes[:, among]
+        extremeness = (np.log(np.where(genes == 0, 1, abs(genes))) ** 2).sum(0)
+        return Genome(self.shape, genes[:, extremeness.argmin()])
 
 
-@dataclass
 class Trials:
-    generator: Generator
-    tally: Tally
-    _sizes: dict[Shape, int] = field(default_factory=dict)
+    def __init__(self, generator: Generator, tally: Tally) -> None:
+        self.generator, self.tally = generator, tally
+        self._sizes: dict[Shape, int] = {}
+        self._quanta: dict[Shape, float] = {}
 
     def run(self, shape: Shape, genes: Array, *goals: Goal) -> Batch:
         """Score a batch. An instance that misses the hypotheses scores below WORST, by how far it misses."""
@@ -58,15 +62,15 @@ class Trials:
                 # A strict inequality that fails by a tie has no slope to follow.
                 shortfall += np.where(slack > 0, 0, np.where(slack < -1e-8, -slack, 1))
             missed = WORST - 1 - shortfall
-            scores = [
-                np.where(is_met, goal.score(world), missed) if is_met.any() else missed for goal in goals
-            ]
+            scores = {g: np.where(is_met, g.score(world), missed) if is_met.any() else missed for g in goals}
         tally = self.tally
-        tally.work += world.floats.work + PER_GENE * genes.size
-        tally.work += PER_BLOCK * len(self.generator.layout(shape).blocks)
+        tally.work += world.work + PER_GENE * genes.size + PER_INSTANCE * world.batch + PER_BATCH
         tally.tried += world.batch
         tally.met += int(is_met.sum())
         return Batch(shape, genes, world, is_met, scores)
+
+    def scores(self, shape: Shape, genes: Array, goal: Goal) -> Array:
+        return self.run(shape, genes, goal).scores[goal]
 
     def size(self, shape: Shape) -> int:
         """How many instances of this shape make a batch."""
@@ -80,18 +84,21 @@ class Trials:
         size, before = self.size(shape), self.tally.work
         batch = self.run(shape, self.generator.sample(shape, size, self.tally.rng), *goals)
         cost = self.tally.work - before
-        if self.is_new(shape):
-            self._quanta[shape] = max(QUANTUM, min(2.5 * cost, 4 * QUANTUM))
-        self._sizes[shape] = int(np.clip(size * self._quanta[shape] / cost, 24, MAX_BATCH))
+        quantum = self._quanta.setdefault(shape, max(QUANTUM, min(2.5 * cost, 4 * QUANTUM)))
+        # The first batch is mostly overhead, so its cost understates how many instances fit.
+        wanted = size * quantum / cost * (2 if self.is_new(shape) and cost < quantum / 2 else 1)
+        self._sizes[shape] = int(np.clip(wanted, 24, MAX_BATCH))
         return batch
 
-    _quanta: dict[Shape, float] = field(default_factory=dict)
+    def exactly(self, genome: Genome) -> ExactWorld | None:
+        self.tally.work += PER_REPLAY + 1000 * PER_GENE * len(genome.genes)
+        try:
+            return self.generator.exactly(genome)
+        except IrrationalError:
+            return None
 
     def confirmed(self, genome: Genome, goal: Goal) -> ExactWorld | None:
         """The exact instance, if it is what the goal is after."""
-        self.tally.work += PER_REPLAY
-        try:
-            world = self.generator.exactly(genome)
-        except IrrationalError:
-            return None
-        return world if failure(self.generator.statement, goal.formula, world) == goal.verdict else None
+        world = self.exactly(genome)
+        is_wanted = world and failure(self.generator.statement, goal.formula, world) == goal.verdict
+        return world if is_wanted else None

@@ -12,6 +12,8 @@ from fqi_verify.search.genes import Array
 from fqi_verify.search.rounding import simplest
 from fqi_verify.search.shapes import Shape
 
+PER_ARRAY, PER_ENTRY = 20_000, 3
+
 
 class IrrationalError(Exception):
     """An exact instance would need a number that is not a fraction, or that could not be decided."""
@@ -50,20 +52,28 @@ class FloatWorld(World):
     def __init__(self, shape: Shape, batch: int) -> None:
         super().__init__(shape, batch)
         self.floats = Floats(dict(shape.sizes), {})
+        self._work = 0
+
+    @property
+    def work(self) -> int:
+        """That of the evaluator, and an allowance for what is done with each array that goes in or out."""
+        return self.floats.work + self._work
 
     def assign(self, x: Var, value: Array) -> None:
+        self._work += PER_ARRAY + PER_ENTRY * value.size
         self.values[x] = value
         self.floats.assign(x, value)
 
     def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
         value = self.floats.value(t, length=length)
+        self._work += PER_ARRAY + PER_ENTRY * value.size
         return value, value
 
     def truth(self, t: Term, length: int = 1) -> Array:
-        return self.floats.value(t, length=length) > 0
+        return self.numbers(t, length) > 0
 
     def slack(self, formula: Term) -> Array:
-        return np.broadcast_to(self.floats.slack(formula), (self.batch,))
+        return np.broadcast_to(self.numbers(formula), (self.batch,))
 
     def divide(self, top: Any, bottom: Array) -> Array:
         quotient: Array = top / np.where(bottom == 0, np.inf, bottom)
