@@ -7,7 +7,7 @@ search, more of the library, and the strategies.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from fqi_verify.kernel import (
     AND,
@@ -48,9 +48,29 @@ from fqi_verify.prover.auto.words import opened
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory import automation
 
-STEPS = (12, 100, 300, 1000)  # the needs that one search may meet, by level
-TOP_LEVEL = len(STEPS) - 1
+GLANCE = 10  # the needs that a search at level 0 may meet
+WORK_PER_STEP = 12  # with all that a search spends on side conditions
+TOP_LEVEL = 3
+
+# (the least level at which it is tried, a method, the stage of the library or of the subgoals, its size)
+SCHEDULE = (
+    (1, "search", 1, 40),
+    (1, "congruence", 1, 0),
+    (1, "products", 1, 1),
+    (2, "search", 2, 70),
+    (1, "search", 1, 110),
+    (2, "products", 2, 1),
+    (1, "strategies", 1, 0),
+    (2, "search", 2, 250),
+    (2, "products", 2, 2),
+    (2, "strategies", 2, 0),
+    (3, "search", 3, 250),
+    (3, "products", 3, 3),
+    (3, "search", 2, 800),
+    (3, "strategies", 3, 0),
+)
 MAX_NESTING = 7  # of side conditions
+MAX_GLANCES = 3  # deeper side conditions must be evident
 MAX_STRATEGIES = 3  # applied one inside another
 
 STRATEGIES: Sequence[Strategy] = (
@@ -103,7 +123,8 @@ class Engine:
             closed = bind("forall", [x], guard(x) >> closed if x in LENGTHS else closed)
         self._nesting += 1
         try:
-            general = self.prove(closed, context, level)
+            find = partial(self.prove, closed, context, level if self._nesting <= MAX_GLANCES or level > 0 else EVIDENT)
+            general = self._within(self.allowance * 0.4, find) if level > 0 else find()
         finally:
             self._nesting -= 1
         if not indices:
@@ -247,27 +268,43 @@ class Engine:
         context = context.about(goal)
         if (said := relation(goal)) is not None and (plan := evidently(goal, said, context, self)) is not None:
             return plan
-        if level > EVIDENT and (plan := self._search(goal, context, 0)) is not None:
+        if level > EVIDENT and (plan := self._search(goal, context, GLANCE, 0)) is not None:
             return plan
-        for stage in range(1, level + 1):
-            key = ("stage", goal, trail, stage)
-            if key not in context.memo:
-                if (plan := next(filter(None, self._stage(goal, context, stage, trail)), None)) is not None:
+        for number, (least, method, stage, size) in enumerate(SCHEDULE):
+            if least <= level and (key := ("tried", goal, trail, number)) not in context.memo:
+                if (plan := self._try(method, goal, context, stage, size, level, trail)) is not None:
                     return plan
                 context.memo[key] = None
         return None
 
-    def _stage(self, goal: Term, context: Context, level: int, trail: Trail) -> Iterator[Plan | None]:
-        rich = self.instances.enriched(goal, context, level)
-        yield self._search(goal, rich, level)
-        if level == 1:
-            yield by_congruence(goal, rich, self)
-        yield by_products(goal, rich, level, self)
-        said = relation(goal)
-        for strategy in STRATEGIES if said is not None and len(trail) < MAX_STRATEGIES else ():
-            if strategy not in trail or strategy not in _ONCE:
-                assert said is not None
-                yield strategy(goal, said, context, self._reducer(level, (*trail, strategy)))
+    def _try(
+        self, method: str, goal: Term, context: Context, stage: int, size: int, level: int, trail: Trail
+    ) -> Plan | None:
+        if method == "strategies":
+            said = relation(goal)
+            for strategy in STRATEGIES if said is not None and len(trail) < MAX_STRATEGIES else ():
+                if strategy not in trail or strategy not in _ONCE:
+                    reducer = self._reducer(stage, (*trail, strategy))
+                    if plan := self._within(self.allowance * 0.4, partial(strategy, goal, said, context, reducer)):
+                        return plan
+            return None
+        rich = self.instances.enriched(goal, context, stage)
+        if method == "search":
+            return self._search(goal, rich, size, min(stage, level - 1))
+        return by_congruence(goal, rich, self) if method == "congruence" else by_products(goal, rich, size, self)
+
+    def _within(self, allowance: float, find: Callable[[], Plan | None]) -> Plan | None:
+        """Give up on one line of search while there is work left for others."""
+        reserve = max(self.allowance - allowance, 0)
+        self.allowance -= reserve
+        try:
+            return find()
+        except Exhausted:
+            if not reserve:
+                raise
+            return None
+        finally:
+            self.allowance += reserve
 
     def _reducer(self, level: int, trail: Trail) -> strategies.Reducer:
         def prove(goal: Term, context: Context, *, briefly: bool = False) -> Plan | None:
@@ -275,9 +312,9 @@ class Engine:
 
         return prove
 
-    def _search(self, goal: Term, context: Context, level: int) -> Plan | None:
-        if (key := ("search", goal, level > 0)) not in context.memo:
+    def _search(self, goal: Term, context: Context, steps: int, level: int) -> Plan | None:
+        if (key := ("search", goal, steps > GLANCE)) not in context.memo:
             self.spend(1)
-            context.memo[key] = Search(goal, context, self, thorough=level > 0)
+            context.memo[key] = Search(goal, context, self, thorough=steps > GLANCE)
         search: Search = context.memo[key]
-        return search.run(STEPS[level], max(level - 1, 0))
+        return self._within(WORK_PER_STEP * steps, partial(search.run, steps, level))

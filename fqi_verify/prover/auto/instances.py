@@ -19,7 +19,7 @@ from fqi_verify.prover.auto.words import name_of
 
 Citation = Callable[[Scene], Iterable[Rule]]  # an entry of `using`, at the sorts that suit a scene
 
-PER_CITATION = 6
+PER_CITATION = 4
 PER_RESULT = 4
 MAX_UNASKED = 60
 
@@ -81,9 +81,6 @@ class Instances:
         if key not in context.memo:
             base = context if level == 1 else self.enriched(goal, context, level - 1)
             facts = self._asked(goal, base, level)
-            if facts and level == 1:
-                base = base.extend(facts)
-                facts = self._asked(goal, base, level)
             stage = level - 1
             facts += self._unasked(goal, base, stage)
             context.memo[key] = base.extend(facts) if facts else base
@@ -103,13 +100,13 @@ class Instances:
                 for fit, values in self._candidates(rule, scene, eager=bool(rule.name))
             ]
             chosen.sort(key=lambda c: -c.fit)
-            kept = [c for c in chosen[: PER_CITATION * level] if c.fit >= chosen[0].fit * 0.5**level]
+            kept = [c for c in chosen[: PER_CITATION * level] if c.fit >= chosen[0].fit * 0.7**level]
             facts += self._new([c for c in kept if c.rule.name or c.fit > 0.3], context, 0.5)
         return facts
 
     def _candidates(self, rule: Rule, scene: Scene, *, eager: bool) -> list[tuple[float, Values]]:
         found = candidates(rule, scene, {}, eager=eager)
-        self.host.spend(1 + len(found))
+        self.host.spend(2 + 2 * len(found))
         return found
 
     def _readiness(self, rule: Rule, values: Values, context: Context) -> float:

@@ -26,6 +26,11 @@ from fqi_verify.prover.tactics import characterised, use
 from fqi_verify.prover.theory import automation, ranges, reals, sums
 
 _FIXED_POINTS = (symbols.Q_STAR, symbols.VALUE, symbols.VALUE_FROM, symbols.OCCUPANCY)
+MAX_SQUARED = 6  # the terms of a sum whose square is expanded unasked
+
+
+def is_small(t: Term) -> bool:
+    return sum(1 + len(p.indices) for p in expand(t)) <= MAX_SQUARED
 
 
 def _general(t: Term) -> Term:
@@ -70,6 +75,8 @@ def _laws(t: Term) -> Iterator[Fact]:
             yield from _maximum(t)
         case App(Primitive("abs"), (x,)):
             yield law(automation.abs_above, x)
+            if is_small(x):
+                yield law(automation.abs_squared, x)
             if movable(x):
                 yield replace(law(automation.abs_of_signed, x), cost=3)
         case App(Primitive("sqrt"), (x,)):
@@ -206,6 +213,6 @@ def single_terms(p: Product) -> tuple[Fact, ...]:
 @cache
 def square_law(base: Term) -> tuple[Fact, ...]:
     """The square of a sum is not negative, which its expansion does not show."""
-    if len(expand(base := _general(normal(base)))) < 2:
+    if not 1 < len(expand(base := _general(normal(base)))) <= MAX_SQUARED:
         return ()
     return _as_clauses(iter([law(reals.square_nonnegative, base)]))

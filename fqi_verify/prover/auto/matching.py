@@ -28,12 +28,10 @@ from fqi_verify.kernel import (
     abstract,
     from_polynomial,
     joined,
-    normal,
-    polynomial,
     substitute,
     unused,
 )
-from fqi_verify.prover.auto.facts import relation
+from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import Values, digest
 from fqi_verify.prover.auto.words import is_arithmetic, opened
 
@@ -68,12 +66,6 @@ def _essence(t: Term) -> frozenset[Term]:
     if isinstance(t, Primitive):
         return frozenset([t] if t.name in ("max", "abs", "sqrt", "exp", "log", "range_sum", "sum") else [])
     return frozenset([t] if isinstance(t, Var) and t.name[0] != "!" else [])
-
-
-@cache
-def is_same(a: Term, b: Term) -> bool:
-    """Whether two terms have one normal form. Terms that differ in essence are taken not to."""
-    return a is b or (_essence(a) == _essence(b) and normal(a) is normal(b))
 
 
 @cache
@@ -128,16 +120,17 @@ def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
         elif (body := opened(pattern)) is not None and not is_arithmetic(target):
             yield from match(body, target)
     elif pattern.sort == BOOL:
-        a, b = relation(pattern), relation(target)
-        if a is not None and b is not None and (a.kind in (">=", ">")) == (b.kind in (">=", ">")):
-            yield from match(a.gap, b.gap)
-            if a.kind not in (">=", ">"):
-                yield from match(a.gap, -b.gap)
+        if isinstance(pattern, App) and isinstance(target, App) and {mine, theirs} <= {LE, LT}:
+            yield from match(pattern.args[1] - pattern.args[0], target.args[1] - target.args[0])
     elif mine is theirs is Primitive("abs"):
         assert isinstance(pattern, App) and isinstance(target, App)
         yield from match(pattern.args[0], -target.args[0])
-    elif is_arithmetic(target) and normal(target) is not target:
-        yield from match(pattern, normal(target))
+    elif is_arithmetic(target) and _tidy(target) is not target:
+        yield from match(pattern, _tidy(target))
+
+
+def _tidy(t: Term) -> Term:
+    return from_polynomial(surface(t))
 
 
 @cache
@@ -193,26 +186,26 @@ def match_all(pairs: Sequence[tuple[Term, Term]]) -> Iterator[Values]:
 
 
 def _polynomials(pattern: Term, target: Term) -> Iterator[Values]:
-    mine = polynomial(pattern)
+    mine = surface(pattern)
     open_part = {m: c for m, c in mine.items() if any(map(unknowns, m))}
     known = from_polynomial({m: c for m, c in mine.items() if m not in open_part})
-    rest = target if known is Num(0) else target - known
+    rest = target if known is Num(0) else _tidy(target - known)
     if not open_part or len(open_part) > MAX_MONOMIALS:
         return
-    theirs = polynomial(rest)
+    theirs = surface(rest)
     open_atoms = sorted({atom for m in open_part for atom in m if unknowns(atom)}, key=digest)
     if len(open_atoms) == 1 and all(m.count(open_atoms[0]) == 1 for m in open_part):
         slope = {tuple(a for a in m if a is not open_atoms[0]): c for m, c in open_part.items()}
         value = _quotient(rest, slope)
-        if value is not None and (_is_flexible(open_atoms[0]) or len(polynomial(value)) == 1):
-            yield from match(open_atoms[0], value if _is_flexible(open_atoms[0]) else normal(value))
+        if value is not None and (_is_flexible(open_atoms[0]) or len(surface(value)) == 1):
+            yield from match(open_atoms[0], value)
         return
     if len(open_part) == 2 and sorted(open_part.values()) == [-1, 1] and len(open_atoms) == 2:
         if all(len(m) == 1 and _is_flexible(m[0]) for m in open_part):
             halves = [{m: c * k for m, c in theirs.items() if c * k > 0} for k in open_part.values()]
             yield from match_all([(m[0], from_polynomial(h)) for m, h in zip(open_part, halves, strict=True)])
             return
-    if len(theirs) > MAX_MONOMIALS:
+    if len(theirs) > MAX_MONOMIALS or len(theirs) > len(open_part) and not any(map(_is_flexible, open_atoms)):
         return
     m = min(open_part, key=lambda m: (-sum(not _is_flexible(atom) for atom in m), hash(m)))
     for n in sorted(theirs, key=hash):
@@ -224,26 +217,26 @@ def _polynomials(pattern: Term, target: Term) -> Iterator[Values]:
 
 def _quotient(t: Term, divisor: Polynomial) -> Term | None:
     if list(divisor) == [()]:
-        return t if divisor[()] == 1 else normal(t * (1 / divisor[()]))
-    remainder, quotient = dict(polynomial(t)), Num(0) + 0
+        return t if divisor[()] == 1 else _tidy(t * (1 / divisor[()]))
+    remainder, quotient = dict(surface(t)), Num(0) + 0
     lead = max(divisor, key=lambda m: (len(m), hash(m)))
     for _ in range(2 * MAX_MONOMIALS):
         if not remainder:
-            return normal(quotient)
+            return _tidy(quotient)
         top = max(remainder, key=lambda m: (_without(m, lead) is not None, len(m), hash(m)))
         if (left := _without(top, lead)) is None:
             break
         quotient += from_polynomial({left: remainder[top] / divisor[lead]})
-        remainder = dict(polynomial(t - quotient * from_polynomial(divisor)))
+        remainder = dict(surface(t - quotient * from_polynomial(divisor)))
     return None
 
 
 def _without(m: Monomial, part: Monomial) -> Monomial | None:
     rest = list(m)
     for atom in part:
-        if atom not in rest:
+        if (twin := next((other for other in rest if is_same(atom, other)), None)) is None:
             return None
-        rest.remove(atom)
+        rest.remove(twin)
     return tuple(rest)
 
 

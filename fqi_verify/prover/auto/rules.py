@@ -15,7 +15,8 @@ from typing import NamedTuple
 from fqi_verify.kernel import BOOL, App, Defined, Lam, Num, Primitive, Term, Var, abstract, substitute
 from fqi_verify.language.definitions import largest, smallest
 from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_trivial
-from fqi_verify.prover.auto.matching import is_same, match, unknowns
+from fqi_verify.prover.auto.likeness import is_same
+from fqi_verify.prover.auto.matching import match, unknowns
 from fqi_verify.prover.auto.products import Values, hole, movable
 from fqi_verify.prover.auto.words import is_arithmetic, opened, subterms, word
 

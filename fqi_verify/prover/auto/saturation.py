@@ -236,8 +236,13 @@ class Search:
             premise = substitute(premise, values)
             if is_trivial(premise) is False:
                 return False
-            eager = fact.role == "law" or (fact.role != "cited" and relation(premise) is None)
-            if eager and self.host.establish(premise, self.context, 0 if fact.cost < 2 else EVIDENT) is None:
+            if fact.role == "law" and relation(premise) is not None:
+                level = 0 if fact.cost < 2 and not movable(premise) else EVIDENT
+            elif fact.role != "cited" and relation(premise) is None:
+                level = 0
+            else:
+                continue
+            if self.host.establish(premise, self.context, level) is None:
                 return False
         return True
 
@@ -344,7 +349,7 @@ class Search:
                     continue
                 equation = _multiple(trigger.gap, p, trigger.product, n)
                 row = Row(Atom("=", equation), ((trigger.fact, values),), atoms, indices)
-                if p in equation and all(self.host.establish(t, self.context, 0) for t in row.premises):
+                if p in equation and all(self.host.establish(t, self.context, _glance(t)) for t in row.premises):
                     lead = equation[p]
                     rest = {q: -c * lead if lead in (1, -1) else -Fraction(c) / lead for q, c in equation.items() if q is not p}
                     simple, supports = self._simplified(rest)
@@ -404,6 +409,11 @@ class Search:
             return use(automation.by_contradiction(), goal, discharge(arith(FALSE, *theorems), denial))
 
         return plan
+
+
+def _glance(premise: Term) -> int:
+    said = relation(premise)
+    return EVIDENT if said is not None and said.kind == "!=" and movable(premise) else 0
 
 
 @cache

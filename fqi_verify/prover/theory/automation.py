@@ -73,7 +73,13 @@ def positive_is_nonnegative() -> Declaration:
 @Helper
 def abs_above() -> Declaration:
     """abs(x) is at least x, -x and 0"""
-    return _linear([x], [], (x <= abs(x)) & (-x <= abs(x)) & (abs(x) >= 0) & eq(abs(x) ** 2, x**2))
+    return _linear([x], [], (x <= abs(x)) & (-x <= abs(x)) & (abs(x) >= 0))
+
+
+@Helper
+def abs_squared() -> Declaration:
+    """abs(x)**2 == x**2"""
+    return _linear([x], [], eq(abs(x) ** 2, x**2))
 
 
 @Helper
