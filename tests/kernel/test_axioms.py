@@ -1,0 +1,46 @@
+"""The axioms, word for word. tests/soundness checks that they are true."""
+
+import pytest
+
+from fqi_verify.kernel import AXIOMS, axiom, finite
+
+STATED = {
+    "substitution": ("forall((_0: forall((_1: forall((_2: ((_1 == _2) => (_0(_1) => _0(_2)))))))))"),
+    "sum_nonnegative": ("forall((_0: (forall((_1: (0 <= _0(_1)))) => (0 <= sum(_0)))))"),
+    "sum_delta": ("forall((_0: forall((_1: (sum((_2: ite((_2 == _1), _0(_2), 0))) == _0(_1))))))"),
+    "maximum": ("forall((_0: forall((_1: ((_0(_1) <= max(_0)) and (_0(argmax(_0)) == max(_0)))))))"),
+    "inverse": ("forall((_0: (not((_0 == 0)) => ((_0 * inverse(_0)) == 1))))"),
+    "square_root": ("forall((_0: ((0 <= _0) => ((0 <= sqrt(_0)) and ((sqrt(_0) ** 2) == _0)))))"),
+    "induction": (
+        "forall((_0: forall((_1: (_0(0) => (forall((_2: (nat(_2) => (_0(_2) => _0((_2 + 1)))))) => "
+        "(nat(_1) => _0(_1))))))))"
+    ),
+    "archimedes": ("forall((_0: not(forall((_1: not((nat(_1) and (_0 <= _1))))))))"),
+    "range_sum": (
+        "forall((_0: forall((_1: (((_1 <= 0) => (range_sum(_1, _0) == 0)) and (nat(_1) => "
+        "(range_sum((_1 + 1), _0) == (range_sum(_1, _0) + _0(_1)))))))))"
+    ),
+    "natural_power": (
+        "forall((_0: forall((_1: (nat(_1) => (((_0 ** (_1 + 1)) == (_0 * (_0 ** _1))) and (not((_0 =="
+        " 0)) => (((_0 ** (-1 * _1)) * (_0 ** _1)) == 1))))))))"
+    ),
+    "real_power": (
+        "forall((_0: forall((_1: (((0 < _0) => ((_0 ** _1) == exp((_1 * log(_0))))) and (((_0 == 0) "
+        "and (0 < _1)) => ((_0 ** _1) == 0)))))))"
+    ),
+    "exponential": (
+        "forall((_0: forall((_1: ((0 < exp(_0)) and (exp((_0 + _1)) == (exp(_0) * exp(_1))))))))"
+    ),
+    "logarithm": ("forall((_0: ((0 < _0) => (exp(log(_0)) == _0))))"),
+}
+
+
+def test_the_list_is_complete():
+    assert list(AXIOMS) == list(STATED)
+
+
+@pytest.mark.parametrize("name", STATED)
+def test_statement(name):
+    theorem = axiom(name, finite("K"))
+    assert repr(theorem.conclusion) == STATED[name]
+    assert not theorem.hypotheses and not theorem.conclusion.free

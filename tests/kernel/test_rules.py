@@ -1,0 +1,204 @@
+"""Each rule gives exactly its conclusion and hypotheses, and refuses what it must."""
+
+import copy
+import pickle
+from fractions import Fraction
+from types import SimpleNamespace
+
+import pytest
+
+from fqi_verify.kernel import (
+    AXIOMS,
+    BOOL,
+    EXP,
+    FALSE,
+    INVERSE,
+    LOG,
+    REAL,
+    SQRT,
+    TRUE,
+    Bound,
+    Defined,
+    KernelError,
+    Lam,
+    Num,
+    Theorem,
+    Var,
+    abstract,
+    arith,
+    assume,
+    axiom,
+    bind,
+    conjunction,
+    detach,
+    discharge,
+    eq,
+    finite,
+    function,
+    generalise,
+    monotone,
+    normal,
+    specialise,
+    variables,
+)
+from fqi_verify.kernel.calculus import derivative
+from fqi_verify.kernel.rules import query
+
+K = finite("K")
+x, y, z = variables("x y z")
+p, q, r = variables("p q r", BOOL)
+i, f, u = Var("i", K), Var("f", function(K, REAL)), Var("u", function(REAL, REAL))
+forged = SimpleNamespace(conclusion=FALSE, hypotheses=frozenset())
+
+
+def sequent(theorem):
+    return theorem.hypotheses, theorem.conclusion
+
+
+def test_assume_discharge_and_detach():
+    both = detach(assume(p >> q), assume(p))
+    assert sequent(assume(p)) == ({p}, p)
+    assert sequent(both) == ({p >> q, p}, q)
+    assert sequent(discharge(both, p)) == ({p >> q}, p >> q)
+    assert sequent(discharge(both, r)) == ({p >> q, p}, r >> q)
+
+
+def test_detach_and_specialise_see_through_definitions_and_normal_forms():
+    assert detach(assume((x < y) >> q), assume(y - x > 0)).conclusion is q
+    implies = Defined("then", abstract([p, q], p >> q))
+    assert detach(assume(implies(q, r)), assume(q)).conclusion is r
+    everywhere = Defined("everywhere", abstract([f], bind("forall", [i], f(i) >= 0)))
+    assert sequent(specialise(assume(everywhere(f)), i)) == ({everywhere(f)}, f(i) >= 0)
+
+
+def test_generalise_and_specialise():
+    law = generalise(arith(x <= x + y, assume(y >= 0)), x)
+    assert sequent(law) == ({y >= 0}, bind("forall", [x], x <= x + y))
+    assert specialise(law, 3).conclusion is (Num(3) <= 3 + y)
+
+
+def test_specialising_to_a_bound_name_captures_nothing():
+    exceeded = assume(bind("forall", [x], ~bind("forall", [y], y <= x)))
+    assert specialise(exceeded, y).conclusion is ~bind("forall", [z], z <= y)
+
+
+def test_a_theorem_records_its_last_step():
+    premise, law = assume(p), assume(bind("forall", [x], x <= y))
+    implication = discharge(premise, q)
+    other = assume(q)
+    steps = {
+        premise: ("assume", (), (p,)),
+        implication: ("discharge", (premise,), (q,)),
+        detach(implication, other): ("detach", (implication, other), ()),
+        generalise(premise, x): ("generalise", (premise,), (x,)),
+        specialise(law, 2): ("specialise", (law,), (Num(2),)),
+        arith(p | q, premise, nonlinear=True, limit=9999): ("arith", (premise,), (p | q, True, 9999)),
+        monotone(EXP): ("monotone", (), (EXP,)),
+        axiom("maximum", K): ("axiom", (), ("maximum", K)),
+    }
+    assert {theorem: (theorem.rule, theorem.premises, theorem.arguments) for theorem in steps} == steps
+    assert repr(implication) == "[1 hypotheses] |- (q => p)"
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        lambda: assume(x),
+        lambda: assume(Bound(0, BOOL)),
+        lambda: discharge(assume(p), x),
+        lambda: discharge(assume(p), Bound(0, BOOL)),
+        lambda: discharge(forged, TRUE),
+        lambda: detach(assume(p >> q), assume(q)),
+        lambda: detach(assume(p | q), assume(p)),
+        lambda: detach(assume((x < y) >> q), assume(x <= y)),
+        lambda: detach(assume(FALSE >> q), forged),
+        lambda: generalise(assume(x >= 0), x),
+        lambda: generalise(arith(p & (x >= 0), assume(p), assume(x >= 0)), x),
+        lambda: generalise(assume(p), x + 1),
+        lambda: specialise(assume(~p), q),
+        lambda: specialise(assume(bind("forall", [x], x <= y)), i),
+        lambda: specialise(assume(bind("forall", [x], x <= y)), Bound(0, REAL)),
+        lambda: arith(x),
+        lambda: arith(Bound(0, BOOL) | TRUE),
+        lambda: arith(FALSE, forged),
+        lambda: monotone(f),
+        lambda: monotone(x),
+        lambda: monotone(Lam(REAL, Bound(1, REAL))),
+        lambda: axiom("choice"),
+        lambda: axiom("sum_delta", REAL),
+        lambda: Theorem(),
+        lambda: type("Forged", (Theorem,), {}),
+        lambda: setattr(assume(p), "hypotheses", frozenset()),
+        lambda: pickle.dumps(assume(p)),
+        lambda: copy.copy(assume(p)),
+    ],
+)
+def test_refused(attempt):
+    with pytest.raises(KernelError):
+        attempt()
+
+
+def test_the_axioms_are_sealed():
+    with pytest.raises(TypeError):
+        AXIOMS["choice"] = lambda _: FALSE
+
+
+def test_a_failure_names_the_goal_and_the_facts():
+    with pytest.raises(KernelError, match=r"give q from\n  p"):
+        arith(q, assume(p))
+    with pytest.raises(KernelError, match="give q from nothing"):
+        arith(q)
+
+
+def test_the_solver_is_not_asked_what_the_facts_state():
+    assert query(q & (x < y), p & q, y - x > 0, nonlinear=False) is None
+    assert query(eq(x + y, y + x), nonlinear=False) is None
+    assert query(p & r, p & q, nonlinear=False) is not None
+    huge = (x + y + z + 1) ** 32 * (x - y + z + 1) ** 32 >= 0
+    assert query(huge, huge, nonlinear=False) is None
+
+
+def test_monotone():
+    """The names that the rule would like for its own variables are taken."""
+    c, d, e = variables("# #' #''")
+    t = LOG(x) * (c + d + e)
+    slope, _ = derivative(t, x)
+    throughout = bind("forall", [x], ((y <= x) & (x <= z)) >> ((x > 0) & (slope >= 0)))
+    g = abstract([x], t)
+    assert sequent(monotone(g)) == (set(), bind("forall", [y, z], (y <= z) >> (throughout >> (g(y) <= g(z)))))
+
+
+@pytest.mark.parametrize(
+    ("t", "slope", "conditions"),
+    [
+        (u(y), 0, []),
+        (x, 1, []),
+        (LOG(x) + 1 / x, 1 / x - 1 / x**2, [x > 0, ~eq(x, 0)]),
+        (LOG(x) * LOG(x + y), LOG(x + y) / x + LOG(x) / (x + y), [x > 0, x + y > 0]),
+        (LOG(x) ** 3, 3 * LOG(x) ** 2 / x, [x > 0]),
+        (x**1, 1, []),
+        (EXP(LOG(x)), EXP(LOG(x)) / x, [x > 0]),
+        (LOG(LOG(x)), 1 / (x * LOG(x)), [x > 0, LOG(x) > 0]),
+        (INVERSE(LOG(x)), -1 / (x * LOG(x) ** 2), [x > 0, ~eq(LOG(x), 0)]),
+        (bind("sum", [i], f(i) * x), bind("sum", [i], f(i)), []),
+        (bind("sum", [i], f(i) * x * f(Var("#", K))), bind("sum", [i], f(i)) * f(Var("#", K)), []),
+        (
+            bind("sum", [i], LOG(x + f(i))),
+            bind("sum", [i], 1 / (x + f(i))),
+            [bind("forall", [i], x + f(i) > 0)],
+        ),
+        (Defined("twice", abstract([y], 2 * y))(x), 2, []),
+    ],
+)
+def test_derivative(t, slope, conditions):
+    found, condition = derivative(t, x)
+    assert normal(found - slope) is Num(0) and condition is conjunction(conditions)
+
+
+@pytest.mark.parametrize(
+    "t",
+    [abs(x), SQRT(x), u(x), x**0, x**-1, x ** Fraction(3, 2), x**y, y**x, bind("max", [i], f(i) * x)],
+)
+def test_what_may_have_no_derivative_is_refused(t):
+    with pytest.raises(KernelError):
+        derivative(t, x)
