@@ -17,7 +17,7 @@ def checked_seed(seed: object, name: str = "seed") -> int:
 
 
 def checked_effort(effort: object, name: str = "effort") -> float:
-    if isinstance(effort, bool) or not isinstance(effort, Real) or not (0 < effort <= MAX_EFFORT):
+    if isinstance(effort, bool) or not isinstance(effort, Real) or effort <= 0 or not effort <= MAX_EFFORT:
         raise InputError(
             f"{name}: expected a number above 0 and at most {MAX_EFFORT}, not {excerpt(effort)}."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import overload
+from typing import Any, overload
 
 from fqi_verify.checking.findings import Finding, Findings, Rejection
 from fqi_verify.checking.judging import judge
@@ -77,7 +77,9 @@ def task_after(lemmas: Iterable[Claim], claim: Claim) -> Task:
 
 
 def _claims(given: object) -> list[Claim]:
-    entries = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    entries: list[Any] = (
+        list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    )
     for entry in entries:
         if not isinstance(entry, Claim):
             raise InputError(f'expected a claim, such as Claim(show="gamma < 1"), not {excerpt(entry)}.')

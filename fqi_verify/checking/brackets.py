@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from fqi_verify.checking.description import MARGIN, one_line, under, wrapped
 from fqi_verify.checking.findings import SCHEMA
+from fqi_verify.checking.sides import two_sides
 from fqi_verify.checking.slide import number, witness_lines
 from fqi_verify.language import Claim
 from fqi_verify.search import Witness
@@ -25,6 +26,7 @@ class Bracket:
 
     name: str
     typed: str
+    show: str
     direction: str | None = None
     refuted_at: Fraction | None = None
     witness: Witness | None = None
@@ -83,7 +85,8 @@ class Bracket:
         else:
             yield f"proved at {self.name} = {self.proved_at}" if self.proved_at else "no value was proved"
         if self.witness and self.refuted_at is not None:
-            yield f"refuted at {self.name} = {_decimal(self.refuted_at)}: {self.witness.sides or 'see below'}"
+            sides = two_sides(self.witness.sides, self.show)
+            yield f"refuted at {self.name} = {_decimal(self.refuted_at)}: {sides}".removesuffix(": ")
             if self.sharp:
                 beyond = "below" if self.direction == "at least" else "above"
                 yield f"the same instance refutes every value {beyond} {self.proved_at}"

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 from textwrap import wrap
 from typing import TYPE_CHECKING
 
+from fqi_verify.checking.sides import two_sides
 from fqi_verify.checking.slide import WIDTH, number, packed, witness_lines
+from fqi_verify.checking.understanding import KEYWORD
 from fqi_verify.files import printable
 
 if TYPE_CHECKING:
@@ -15,14 +17,28 @@ if TYPE_CHECKING:
 
 VERDICTS = ("proved", "refuted", "not-refuted", "vacuous", "ill-defined")
 MARGIN = 13
+MAX_GOAL = 600
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def wrapped(text: str, hang: int = 2) -> list[str]:
-    return wrap(text, WIDTH, subsequent_indent=" " * hang, break_long_words=False, break_on_hyphens=False)
+def wrapped(text: str, label: str = "") -> list[str]:
+    """Lines of the usual width, which hang from the label."""
+    hang = " " * (len(label) or 2)
+    return wrap(
+        text,
+        WIDTH,
+        initial_indent=label,
+        subsequent_indent=hang,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def read_back(understood: Iterable[str]) -> list[str]:
+    return [piece for line in understood for piece in wrapped(line[KEYWORD:], line[:KEYWORD])]
 
 
 def under(heading: str, lines: Iterable[str]) -> str:
@@ -48,7 +64,7 @@ def in_full(finding: Finding) -> str:
     parts = [
         [
             *packed([one_line(claim.title), one_line(place) and f"({one_line(place)})"], ""),
-            *(piece for line in finding.understood for piece in wrapped(line, 7)),
+            *read_back(finding.understood),
         ],
         list(_evidence(finding)),
         list(_steps(finding)),
@@ -58,7 +74,7 @@ def in_full(finding: Finding) -> str:
 
 
 def summary(findings: Findings) -> str:
-    counts = Counter(finding.verdict for finding in findings)
+    counts: Counter[str] = Counter(finding.verdict for finding in findings)
     parts = [f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict]]
     if flawed := sum(f.first_false_step is not None and f.witness is None for f in findings):
         parts.append(f"{flawed} with a false step")
@@ -70,7 +86,7 @@ def summary(findings: Findings) -> str:
 def _gist(judgement: Judgement, finding: Finding) -> str:
     match judgement.verdict:
         case "refuted":
-            return str(judgement.witness.sides or "") if judgement.witness else ""
+            return two_sides(judgement.witness.sides, judgement.text) if judgement.witness else ""
         case "ill-defined":
             return "the hypotheses hold and this has no value"
         case "vacuous":
@@ -98,9 +114,10 @@ def _details(judgement: Judgement) -> Iterator[str]:
     if judgement.verdict == "not-refuted":
         if close := judgement.closest:
             ratio = "" if close.ratio is None else f", ratio {number(close.ratio)}"
-            yield f"closest approach: left side {number(close.left)}, right side {number(close.right)}{ratio}"
+            yield f"closest approach: {number(close.left)} {close.relation} {number(close.right)}{ratio}"
         if judgement.left:
-            yield from wrapped(f"left to prove: {one_line(judgement.left)}")
+            left = one_line(judgement.left)
+            yield from wrapped(f"left to prove: {left[:MAX_GOAL]}{' ...' * (len(left) > MAX_GOAL)}")
 
 
 def _steps(finding: Finding) -> Iterator[str]:
@@ -108,7 +125,7 @@ def _steps(finding: Finding) -> Iterator[str]:
     if finding.verdict == "vacuous":
         return
     for i, step in enumerate(finding.steps):
-        yield from wrapped(f"step {i + 1}  {step.verdict:{MARGIN}}{one_line(step.text)}", 8 + MARGIN)
+        yield from wrapped(step.text, f"step {i + 1:<2} {step.verdict:{MARGIN}}")
         lines: list[str] = []
         if i == finding.first_false_step:
             lines.append(f"the first false step: {_gist(step, finding)}".removesuffix(": "))

@@ -56,7 +56,10 @@ class Judgement:
                 "point": [list(coordinate) for coordinate in sides.point],
             },
             "closest": self.closest
-            and {key: _finite(getattr(self.closest, key)) for key in ("left", "right", "ratio", "slack")},
+            and {
+                "relation": self.closest.relation,
+                **{key: _finite(getattr(self.closest, key)) for key in ("left", "right", "ratio", "slack")},
+            },
             "goal_left": self.left or None,
             "used": {"results": list(self.results), "claims": list(self.lemmas)},
         }

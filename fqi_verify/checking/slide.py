@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from fractions import Fraction
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -17,13 +16,13 @@ MAX_ROWS = 40
 MAX_DIGITS = 20
 
 
-def number(value: Fraction | float, *, exact: bool = True) -> str:
-    """A fraction if it is exact and short, and else six digits after a tilde."""
+def number(value: Fraction | float, *, exact: bool = True, digits: int = 6) -> str:
+    """A fraction if it is exact and short, and else rounded, after a tilde."""
     if isinstance(value, float):
         return f"{value:.6g}"
     if exact and max(abs(value.numerator), value.denominator) < 10**MAX_DIGITS:
         return str(value)
-    return f"~{Context(prec=6).divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
+    return f"~{Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
 
 
 def witness_lines(witness: Witness) -> list[str]:
@@ -51,6 +50,7 @@ class _Slide:
     states: int
     actions: int
     has_mdp: bool = False
+    paid: Any = ()  # the reward of each outcome at each pair, which comes before any Dataset
     scalars: list[str] = field(default_factory=list)
     by_pair: list[list[list[str]]] = field(default_factory=list)
     by_state: list[list[str]] = field(default_factory=list)
@@ -82,12 +82,13 @@ class _Slide:
                     value["r"], value["P"], lambda r, p: f"{start} {number(r)} -> {_mixture(p, 's')}"
                 )
             case "Noise":
+                self.paid = value["values"]
                 if any(len(_law(*both)) > 1 for both in _at_pairs(value["values"], value["probs"])):
                     self._add_pairs(value["values"], value["probs"], lambda x, p: f"paid {_chances(x, p)}")
             case "RandomVariable":
                 self.notes.append(f"{name} is {_chances(value['values'], value['probs'])}")
             case "Dataset":
-                self.by_pair.append([[f"{name}: {_rows(seen)}" for seen in row] for row in value])
+                self._add_pairs(value, self.paid, lambda seen, paid: f"{name}: {_rows(seen, paid)}")
 
     def _add_pairs(self, first: Any, second: Any, text: Any) -> None:
         cells = [text(*both) for both in _at_pairs(first, second)]
@@ -151,14 +152,15 @@ def _chances(values: Sequence[Fraction], probs: Sequence[Fraction]) -> str:
     return ", ".join(f"{number(value)} with probability {number(p)}" for value, p in law.items())
 
 
-def _rows(seen: Sequence[Sequence[Fraction]]) -> str:
-    """The frequency of each reward outcome and next state at one pair."""
+def _rows(seen: Sequence[Sequence[Fraction]], paid: Sequence[Fraction]) -> str:
+    """The frequency of each reward and next state at one pair."""
     rows = [
-        f"{number(seen[u][t])} {f'(outcome {u}) ' if len(seen) > 1 else ''}-> s{t}"
-        for u, t in product(range(len(seen)), range(len(seen[0])))
-        if seen[u][t]
+        f"{number(frequency)} of (reward {number(reward)} -> s{t})"
+        for reward, frequencies in zip(paid, seen, strict=True)
+        for t, frequency in enumerate(frequencies)
+        if frequency
     ]
-    return ", ".join(rows) or "none"
+    return ", ".join(rows) or "no rows"
 
 
 def packed(parts: Sequence[str], comma: str = ",") -> Iterator[str]:

@@ -22,6 +22,7 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.language import Claim, Formula, Statement, expression, translate
+from fqi_verify.language.source import canonical
 from fqi_verify.search import Threshold, TooLarge, Witness, replay, threshold
 from fqi_verify.search.evaluation import Exact
 from fqi_verify.settings import Settings
@@ -56,7 +57,7 @@ def _value(claim: Claim, name: str, text: str) -> Fraction:
     """The number that a constant stands for, or a fraction very near it."""
     term = expression(claim, text)
     value = None if term.free else Exact({}, {}).value(term)
-    if value is None:
+    if value is None or canonical(name) == "Rmax":  # as a variable, Rmax would bound the rewards too
         raise claim.error(
             f"constants {name}", "only a plain number can be tightened. Move this one to `let`."
         )
@@ -74,7 +75,7 @@ def _bracket(task: Task, name: str, typed: Fraction, settings: Settings) -> Brac
         replace(claim, given={**claim.given, name: "Real"}, constants=others, steps=(), using=())
     )
     found = threshold(opened, constant, typed, seed=settings.seed, effort=settings.effort)
-    bracket = Bracket(name, claim.constants[name])
+    bracket = Bracket(name, claim.constants[name], claim.show)
     if found is None:
         return replace(bracket, proved_at=bracket.typed if proof_of(task, settings.effort) else None)
     values = {key: value for key, value in found.witness.to_json().items() if key != name}
@@ -133,7 +134,8 @@ def _is_tight(opened: Statement, constant: Var, best: Term, witness: Witness) ->
     """
     if constant in opened.hypotheses.free | opened.show.defined.free:
         return False
-    body, points = opened.show.plain, []
+    body = opened.show.plain
+    points: list[Var] = []
     while isinstance(body, App) and isinstance(body.head, Primitive) and body.head.name == "forall":
         points.append(unused(body.head.over, [*opened.show.plain.free, *points]))
         body = body.args[0](points[-1])

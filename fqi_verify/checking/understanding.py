@@ -12,6 +12,7 @@ from fqi_verify.language import VOCABULARY, Statement, expression, translate
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.search import Witness, replay
 
+KEYWORD = 7  # the width of the word that opens each line
 MAX_VALUES = 20
 
 # The words on whose meaning textbooks differ.
@@ -29,7 +30,7 @@ def understood(statement: Statement) -> tuple[str, ...]:
         ("show", statement.show.text),
         *(("where", note) for note in _conventions(statement, list(abbreviations.values()))),
     ]
-    return tuple(f"{keyword:7}{text}" for keyword, text in lines)
+    return tuple(f"{keyword:{KEYWORD}}{text}" for keyword, text in lines)
 
 
 def _scopes(statement: Statement) -> Iterator[str]:

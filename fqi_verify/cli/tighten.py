@@ -18,7 +18,7 @@ def tighten(
 ) -> None:
     """Bracket the best value of each constant of a claim."""
     from fqi_verify import checking
-    from fqi_verify.checking.tightening import Tightening, brackets
+    from fqi_verify.checking.tightening import brackets
     from fqi_verify.files import excerpt
     from fqi_verify.report import terminal
 
@@ -30,7 +30,9 @@ def tighten(
     if isinstance(task, checking.Rejection):
         raise InputError(task.message)
     pending = brackets(task, checking.Settings(seed, effort))
-    found = Tightening(task.claim, tuple(terminal.progress(pending, len(task.claim.constants), "tightening")))
+    found = checking.Tightening(
+        task.claim, tuple(terminal.progress(pending, len(task.claim.constants), "tightening"))
+    )
     if as_json:
         terminal.print_json(found.json())
     else:

@@ -2,6 +2,8 @@
 
 from fractions import Fraction
 
+import pytest
+
 from fqi_verify import Claim, check
 from fqi_verify.checking.slide import MAX_ROWS, WIDTH, number, witness_lines
 from fqi_verify.checking.understanding import understood
@@ -80,3 +82,19 @@ def test_a_title_cannot_steer_the_terminal():
     assert "\x1b" not in text
     assert "[bold]x\\x1b[31m" in text
     assert text.startswith("refuted      a b\\x1b[2J")
+
+
+@pytest.mark.parametrize(
+    ("show", "gist"),
+    [
+        ("x <= 1", "left side 2 > right side 1"),
+        ("1 >= x", "left side 1 < right side 2"),
+        ("x == 3", "left side 2 != right side 3"),
+        ("all(implies(x > 0, i > x) for i in range(2))", "left side 0 <= right side 2 at index 0"),
+        ("0 <= x and 1 >= x", "it needs 2 <= 1"),
+        ("sqrt(x) <= 1.41421356", "left side ~1.41421356237 > right side ~1.41421356"),
+    ],
+)
+def test_the_two_sides_are_where_the_author_put_them(show, gist):
+    heading = str(check(Claim(given={"x": "Real"}, show=show), witnesses=[{"x": 2}])).partition("\n")[0]
+    assert heading == f"refuted      claim   {gist}"

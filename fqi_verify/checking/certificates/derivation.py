@@ -156,8 +156,9 @@ class _Reader:
             case str():
                 sort, size = Sort(_name(row)), 1
             case [domain, result]:
-                sort = kernel.function(self._sort(domain), self._sort(result))
-                size = self._sort_sizes[domain] + self._sort_sizes[result]
+                parts = [position(part, len(self.sorts), "sorts") for part in (domain, result)]
+                sort = kernel.function(*(self.sorts[part] for part in parts))
+                size = sum(self._sort_sizes[part] for part in parts)
             case _:
                 raise ValueError(f"{excerpt(row)} is not a sort")
         if size > MAX_SORT_SIZE:

@@ -9,7 +9,7 @@ from fqi_verify.checking.certificates import second_solver
 from fqi_verify.checking.certificates.claims import SCHEMA, digest
 from fqi_verify.checking.certificates.derivation import Refused, decode, position
 from fqi_verify.checking.certificates.second_solver import Opinions
-from fqi_verify.checking.description import MARGIN, one_line, under, wrapped
+from fqi_verify.checking.description import MARGIN, one_line, read_back, under, wrapped
 from fqi_verify.checking.understanding import understood
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import FilePath, excerpt, printable, read_json
@@ -41,8 +41,8 @@ class Replay:
         return asdict(self)
 
     def __repr__(self) -> str:
-        lines = [*wrapped(self.message), *(piece for line in self.understood for piece in wrapped(line, 7))]
-        if self.cvc5:
+        lines = [*wrapped(self.message), *read_back(self.understood)]
+        if self.cvc5 and self.cvc5 != Opinions():
             lines.append(f"cvc5: {self.cvc5}")
         return under(f"{'valid' if self.ok else 'invalid':{MARGIN}}{self.file}", lines)
 
