@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from numbers import Rational
 from typing import Any
 
@@ -15,12 +15,11 @@ from flint import ctx, fmpq, fmpz
 from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var
 from fqi_verify.search.evaluation import reals, tails
 from fqi_verify.search.evaluation.arithmetic import Arithmetic, Array, Undecided
+from fqi_verify.search.evaluation.forms import Forms
 from fqi_verify.search.evaluation.reals import Real
 from fqi_verify.search.evaluation.tabulation import shape_of, stored, tabulated
 from fqi_verify.search.evaluation.walk import Walk
 
-# Each attempt at an undecided formula: its bits of precision, and how many outcomes of a sample it may list.
-_ATTEMPTS = ((192, 3000), (768, 60_000), (3072, 3000))
 _TAIL_TRIES = 8000
 _MAX_EXPONENT = 1 << 20  # of an endpoint that is handed out as a fraction
 
@@ -144,6 +143,28 @@ class ExactArithmetic(Arithmetic):
         return top, attained
 
 
+class CancellingArithmetic(ExactArithmetic):
+    """Slower, but it sees identities between irrational numbers."""
+
+    def __init__(self, max_outcomes: int) -> None:
+        super().__init__(max_outcomes)
+        forms = Forms()
+        self.add, self.mul, self.inverse = _each(forms.add, 2), _each(forms.mul, 2), _each(forms.inverse, 1)
+        # Equal arguments must give one object, to be one unknown of the forms.
+        self.abs, self.sqrt, self.exp, self.log = (
+            _each(cache(f), 1) for f in (reals.absolute, reals.sqrt, reals.exp, reals.log)
+        )
+        self.power = _each(cache(reals.power), 2)
+
+
+# Each attempt at what is undecided: its bits of precision, and its arithmetic.
+_ATTEMPTS: tuple[tuple[int, Callable[[], ExactArithmetic]], ...] = (
+    (192, partial(ExactArithmetic, 3000)),
+    (768, partial(CancellingArithmetic, 60_000)),
+    (3072, partial(CancellingArithmetic, 3000)),
+)
+
+
 def _endpoint(end: Any, outward: int) -> Fraction | None:
     mantissa, exponent = map(int, end.man_exp())
     if exponent < -_MAX_EXPONENT:
@@ -169,7 +190,7 @@ class Exact:
     """One instance. Each value is an int or a Fraction, or nested lists of them, with no axis for a batch."""
 
     def __init__(self, sizes: Mapping[Sort, int], values: Mapping[Var, object]) -> None:
-        self._walks = [Walk(ExactArithmetic(outcomes), sizes, {}) for _, outcomes in _ATTEMPTS]
+        self._walks = [Walk(_ATTEMPTS[0][1](), sizes, {})]
         for variable, value in values.items():
             self.assign(variable, value)
 
@@ -194,7 +215,10 @@ class Exact:
 
     def _attempts(self, t: Term, length: int) -> Iterator[Array]:
         export = {REAL: _exported, BOOL: lambda truth: truth > 0 if truth else None}.get(t.sort.result, int)
-        for (bits, _), walk in zip(_ATTEMPTS, self._walks, strict=True):
+        for attempt, (bits, arithmetic) in enumerate(_ATTEMPTS):
+            if attempt == len(self._walks):
+                self._walks.append(Walk(arithmetic(), self._walks[0].sizes, self._walks[0].values))
+            walk = self._walks[attempt]
             walk.work = 0
             try:
                 with ctx.workprec(bits), np.errstate(all="ignore"):

@@ -55,22 +55,33 @@ def all_below(walk: Walk, n: Value, p: Value) -> Array:
     return np.where(known, np.where(inside, truths, 1.0).min(0), 0.0)
 
 
-def settled(walk: Walk, sequence: Value) -> Table:
-    """A sequence of numbers or tables as a table, whose last element is every later one too."""
-    if type(sequence) is Table:
-        return sequence
+def _in_the_end(walk: Walk, sequence: Value) -> tuple[int, Value]:
+    """An index, and a value that encloses every element from there on."""
     later = far.fresh(walk.arithmetic)
     tail = walk.apply(sequence, later)
     if later.probe.start > MAX_STEPS:
         raise Undecided("a sequence becomes constant too late")
-    axes = tail.axes if type(tail) is Table else ()
-    head: list[Array] = list(walk.prefix(sequence, later.probe.start)[0]) if later.probe.start else []
-    return Table(stacked([*head, data_of(tail, depth_of(sequence))]), (REAL, *axes))
+    return later.probe.start, tail
+
+
+def _with_tail(walk: Walk, sequence: Value, start: int, tail: Value) -> Array:
+    head: list[Array] = list(walk.prefix(sequence, start)[0]) if start else []
+    return stacked([*head, data_of(tail, depth_of(sequence))])
+
+
+def settled(walk: Walk, sequence: Value) -> Table:
+    """A sequence of tables as one table, whose last element is every later one too."""
+    if type(sequence) is Table:
+        return sequence
+    (start, tail), (_, other) = _in_the_end(walk, sequence), _in_the_end(walk, sequence)
+    # One enclosure may hold elements that differ. The tail is constant if any two of its elements are equal.
+    walk.arithmetic.insist(walk.arithmetic.eq(*aligned(tail, other)) > 0)
+    return Table(_with_tail(walk, sequence, start, tail), (REAL, *tail.axes))
 
 
 def at_all_naturals(walk: Walk, p: Value) -> Array:
     try:
-        truths = settled(walk, p).data
+        truths = _with_tail(walk, p, *_in_the_end(walk, p))
     except Undecided:
         truths = np.zeros(1)[None]
     truth: Array = truths.min(0)

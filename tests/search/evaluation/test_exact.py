@@ -33,6 +33,9 @@ COIN = {"X.values": [0, 1], "X.probs": [Fraction(1, 2)] * 2}
         "(-2) ** -3 == -1/8",
         "exp(1) + 1e-150 > exp(1)",
         "exp(-1e6) > 0",
+        "exp(1) / (exp(1) + exp(2)) + exp(2) / (exp(2) + exp(1)) == 1",
+        "log(1 + sqrt(2)) * 2 <= log(sqrt(2) + 1) + log(1 + sqrt(2))",
+        "(exp(1) * exp(1) - 1) / (exp(1) - 1) == exp(1) + 1",
     ],
 )
 def test_what_is_decided(text):
@@ -51,6 +54,7 @@ def test_what_is_decided(text):
         f"Pr(mean(X, 2) > 0 and {TIE}) > 1/4",
         f"all({TIE} for i in range(2))",
         "1 / (exp(log(2)) - 2) > 0",
+        f"(1 if {TIE} else 0) == (1 if exp(log(3)) <= 3 else 0)",
     ],
 )
 def test_an_undecided_comparison_decides_nothing(text):
@@ -99,6 +103,17 @@ def test_irrational_values_are_narrow_intervals():
     )
 
 
+def test_a_softmax_is_a_policy():
+    values = {"gamma": Fraction(1, 2), "P": [[[1], [1], [1]]], "r": [[1, 0, 0]], "d0": [1]}
+    softmax = "(lambda s, a: exp(Q_star[s, a]) / sum(exp(Q_star[s, b]) for b in A))"
+    assert exact(formula(f"1.152 < J({softmax}) < 1.153"), values) is True  # 2e / (e + 2)
+
+
+def test_a_quotient_of_numbers_that_may_be_zero_is_not_cancelled():
+    zero = EXP(LOG(2)) - 2
+    assert Exact({}, {}).truth(eq(zero / zero, 1)) is None
+
+
 def test_values_that_the_kernel_leaves_open_are_zero():
     for t in (INVERSE(0), SQRT(-1), LOG(0), LOG(-SQRT(2)), Num(-1) ** Fraction(1, 2), Num(0) ** -1):
         assert Exact({}, {}).truth(eq(t, 0)) is True
@@ -136,6 +151,8 @@ def random_expression(rng, depth):
         [
             lambda: (s + t, x + y),
             lambda: (s * t, x * y),
+            lambda: ((s + t) * s - s * t, x * x),
+            lambda: ((s + t) / (abs(t) + 1) * (abs(t) + 1) - s - t, mpmath.mpf(0)),
             lambda: (abs(s), abs(x)),
             lambda: (SQRT(s), mpmath.sqrt(max(x, 0))),
             lambda: (-SQRT(abs(s)), -mpmath.sqrt(abs(x))),

@@ -100,9 +100,14 @@ def test_a_partial_sum_bounds_a_near_certainty_from_above():
 def test_the_mean_excess_loss_of_a_hundred_thousand_rows():
     """Y is 0 in the first state, and 1 -+ 2 gamma in the others, so nine kinds of row merge into three."""
     values = {
-        "gamma": Fraction(99, 100), "P": fractions("[[[0, 1/2, 1/2]]]").repeat(3, 0), "r": [[0]] * 3,
-        "noise.values": [[[0]]] * 3, "noise.probs": [[[1]]] * 3, "n": 100_000,
-        "mu": fractions("[[4/5], [1/10], [1/10]]"), "f": [[0], [1], [-1]],
+        "gamma": Fraction(99, 100),
+        "P": fractions("[[[0, 1/2, 1/2]]]").repeat(3, 0),
+        "r": [[0]] * 3,
+        "noise.values": [[[0]]] * 3,
+        "noise.probs": [[[1]]] * 3,
+        "n": 100_000,
+        "mu": fractions("[[4/5], [1/10], [1/10]]"),
+        "f": [[0], [1], [-1]],
     }
     event = "1/5 - E(sample(mu, n), excess(f, f)) > sqrt(8/5 * log(1e40) / n) + 4 * log(1e40) / (3 * n)"
     assert exact(formula(f"Pr({event}) > 1e-40", mu="PairDist", f="QFunction", n="Nat"), values) is True

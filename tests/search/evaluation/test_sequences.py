@@ -71,6 +71,17 @@ def test_a_policy_that_never_settles_has_no_value():
     assert exact(symbols.Mdp().V(flipping), {**values, "pi": [[Fraction(1, 2)] * 2]}) == [1]
 
 
+def test_a_tail_that_is_only_enclosed_is_not_taken_for_constant():
+    pi = Var("pi", defs.QFUNCTION)
+
+    def alternating(h, s, a):
+        even = ITE(NAT(h * Fraction(1, 2)), 1, 0)
+        return even * pi(s, a) + (1 - even) * (1 - pi(s, a))
+
+    values = {"gamma": Fraction(1, 2), "P": [[[1], [1]]], "r": [[1, 0]], "pi": [[1, 0]]}
+    assert exact(symbols.Mdp().V(lam([REAL, *defs.PAIR], alternating)), values) == [None]
+
+
 def test_a_recursion_of_sequences():
     shifts = symbols.recurse(x, lambda _, y: lam([REAL], lambda i: y(i + 1)))
     assert exact(shifts, VALUES, 3) == [[1, 2, 3], [2, 3, 5], [3, 5, 5]]

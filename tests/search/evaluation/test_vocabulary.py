@@ -16,10 +16,24 @@ from fqi_verify.language.definitions import A, S
 from tests.search.evaluation.support import as_floats, batch, exact, formula, symbolic, term
 
 GIVEN = {
-    "Rmax": "Real", "x": "Real", "k": "Nat", "s": "State", "a": "Action", "v": "VFunction",
-    "q": "QFunction", "g": "QFunction", "rho": "StateDist", "mu": "PairDist", "nu": "PairDist",
-    "pi": "Policy", "M": "MDP", "X": "RandomVariable", "F": "FunctionClass", "D": "Dataset",
-    "f": "Seq[QFunction]", "pis": "Seq[Policy]",
+    "Rmax": "Real",
+    "x": "Real",
+    "k": "Nat",
+    "s": "State",
+    "a": "Action",
+    "v": "VFunction",
+    "q": "QFunction",
+    "g": "QFunction",
+    "rho": "StateDist",
+    "mu": "PairDist",
+    "nu": "PairDist",
+    "pi": "Policy",
+    "M": "MDP",
+    "X": "RandomVariable",
+    "F": "FunctionClass",
+    "D": "Dataset",
+    "f": "Seq[QFunction]",
+    "pis": "Seq[Policy]",
 }
 STATES, ACTIONS, INSTANCES = 3, 2, 6
 
@@ -40,31 +54,31 @@ def draw(seed):
     noise = {"noise.values": abs(numbers(n, m, 2)), "noise.probs": rows(n, m, 2)}
     return {
         "sizes": {S: n, A: m, finite("#F"): 3},
-        "gamma": Fraction(seed % 4 * 3, 10), "Rmax": Fraction(3, 2), "x": Fraction(seed + 1, 3),
-
-            "k": seed % 4,
-            "s": seed % n,
-            "a": seed % m,
-            "v": numbers(n),
-            "q": numbers(n, m),
-            "g": numbers(n, m)
-        ,
+        "gamma": Fraction(seed % 4 * 3, 10),
+        "Rmax": Fraction(3, 2),
+        "x": Fraction(seed + 1, 3),
+        "k": seed % 4,
+        "s": seed % n,
+        "a": seed % m,
+        "v": numbers(n),
+        "q": numbers(n, m),
+        "g": numbers(n, m),
         "P": rows(n, m, n, mask=np.triu(np.ones((n, n), int), 1)[:, None]) if seed % 2 else rows(n, m, n),
-
-            "r": (noise["noise.values"] * noise["noise.probs"]).sum(-1),
-            "d0": rows(n),
-            "rho": rows(n),
-            **noise
-        ,
-        "mu": rows(n * m, least=1).reshape(n, m), "nu": rows(n * m).reshape(n, m), "pi": rows(n, m),
-
-            "M.P": rows(n, m, n),
-            "M.r": abs(numbers(n, m)),
-            "X.values": numbers(3),
-            "X.probs": rows(3, least=1)
-        ,
-        "F": numbers(3, n, m), "D": rows(n * m * 2 * n).reshape(n, m, 2, n),
-        "f": numbers(3, n, m), "pis": rows(3, n, m),
+        "r": (noise["noise.values"] * noise["noise.probs"]).sum(-1),
+        "d0": rows(n),
+        "rho": rows(n),
+        **noise,
+        "mu": rows(n * m, least=1).reshape(n, m),
+        "nu": rows(n * m).reshape(n, m),
+        "pi": rows(n, m),
+        "M.P": rows(n, m, n),
+        "M.r": abs(numbers(n, m)),
+        "X.values": numbers(3),
+        "X.probs": rows(3, least=1),
+        "F": numbers(3, n, m),
+        "D": rows(n * m * 2 * n).reshape(n, m, 2, n),
+        "f": numbers(3, n, m),
+        "pis": rows(3, n, m),
     }
 
 
