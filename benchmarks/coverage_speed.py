@@ -112,7 +112,7 @@ def storm_seconds(matrix, samples):
     results, seconds, _ = timed(lambda: [stormpy.model_checking(mdp, query) for query in queries])
     check(
         "Storm",
-        np.mean([results[0][state] for state in range(states)]),
+        np.mean([results[0][state].value for state in range(states)]),
         scipy_induction(matrix, [0])[-1, 0],
     )
     return seconds * states / samples
@@ -123,9 +123,18 @@ def check(who, found, expected):
         sys.exit(f"{who} gives {found}, but plain induction gives {expected}")
 
 
+def peer_cells(seconds, own):
+    def figure(number):
+        return f"{float(f'{number:.2g}'):,.10g}"
+
+    return f"~{figure(seconds)} | {figure(seconds / own) if own else '-'}" if seconds else "- | -"
+
+
 def compare(sizes, quick):
     print(
-        "| Model | mu | CPU s | Wall s | scipy | Ratio | Storm | Ratio | LP | Ratio |\n" + "|---" * 10 + "|"
+        "| Model | mu | CPU s | Wall s | scipy s | Ratio | Storm s | Ratio | LP s | Ratio |\n"
+        + "|---" * 10
+        + "|"
     )
     concentrability(Model(**parts(garnet, 1000, "uniform")))  # Compiles the kernels.
     for family in (grid, garnet):
@@ -142,9 +151,11 @@ def compare(sizes, quick):
                     lambda m=model: concentrability(m, horizon=HORIZON, method="induction")
                 )
                 reach = scipy_induction(matrix, [result.state]).max()
-                check("coverage", float(result.lower), reach / model.mu.floats[result.state, result.action])
-                cells = [f"~{peer:,.0f} s | {peer / cpu:,.0f}" if peer else "- | -" for peer in peers]
-                gap = "" if result.closed else f" (width {float(result.upper / result.lower - 1):.1g})"
+                ratio = reach / model.mu.floats[result.state, result.action]
+                if not result.lower * (1 - 1e-12) <= ratio <= result.upper * (1 + 1e-12):
+                    sys.exit(f"plain induction gives {ratio}, outside the interval:\n{result}")
+                cells = [peer_cells(peer, cpu if result.closed else None) for peer in peers]
+                gap = "" if result.closed else f" (open, width {float(result.upper / result.lower - 1):.2g})"
                 name = f"{family.__name__} {model.states:,}"
                 print(f"| {name} | {data} | {cpu:.2f}{gap} | {wall:.2f} | {' | '.join(cells)} |", flush=True)
 

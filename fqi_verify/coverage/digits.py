@@ -61,4 +61,4 @@ def show(lower: Ratio, upper: Ratio, digits: int = 12) -> str:
     decimal = _shown(lower, digits, ROUND_HALF_EVEN)
     if _bits(lower) <= _SHOWN_BITS:
         return f"= {lower} ({'' if whole else 'about '}{decimal})"
-    return f"= {decimal}" + ("" if whole else " (rounded; the exact fraction is long)")
+    return f"= {decimal}" + ("" if whole else " (rounded)")

@@ -61,10 +61,8 @@ class Problem:
     def best_policy(self, index: int, step: int) -> Policy:
         """Return a policy that maximises a target at `step`: exactly if affordable, else in floats."""
         model, dynamics = self.model, self.dynamics
-        if step * model.states > MAX_POLICY_ENTRIES:
-            raise InputError(
-                f"{model.name}: a policy for {step:,} steps has more than {MAX_POLICY_ENTRIES:,} entries."
-            )
+        if step * max(model.states, 100) > MAX_POLICY_ENTRIES:
+            raise InputError(f"{model.name}: a policy for {step:,} steps is too long to write out.")
         rules = np.zeros((step, model.states), dtype=np.min_scalar_type(model.actions))
         if not self._fill_exactly(rules, index):
             matrix, u = dynamics.matrix(), self.targets.dense(index, dynamics.size)

@@ -152,6 +152,11 @@ class FloatSearch:
             finally:
                 pool.shutdown(cancel_futures=True)
                 self._cancelled.clear()
+        if rank == 1:
+            # The sweeps took all the work, but the lower end should not rest on a shallow one.
+            self.budget, best = Budget(budget.spent / 8), int((table.low * weights).argmax())
+            with suppress(OutOfWork):
+                self._follow(best, 0, 0, tolerance, limit)
 
     def _sweep(self, pool: ThreadPoolExecutor, graph: Graph, steps_run: Array, race: _Race) -> None:
         """Run, to the race's depth, each target whose bound is above that of all which have run so far."""

@@ -200,6 +200,8 @@ def _polished(solution: Solution, dynamics: Dynamics, targets: Targets, options:
     if dynamics.transitions > _POLISH_TRANSITIONS or (solution.lower.value == solution.upper and not wide):
         return solution
     lower, bounds = solution.lower, solution.bounds
+    if not wide and not chain.deterministic and dynamics.size > MATRIX_STATES:
+        chain.budget.left //= 3  # The point would be a long fraction, which is worth less.
     contenders = [index for index in bounds if options.every or bounds[index].upper.value >= lower.value]
     if not _affords(chain, [max(bounds[i].upper.reason.step, lower.step or 0) for i in contenders]):
         # Solving for a limit takes far fewer steps than floats took to approach it.
