@@ -37,7 +37,9 @@ def citation(hint: Hint, lemmas: Mapping[str, Lemma], own: Statement) -> Citatio
 
 def _of_lemma(hint: Hint, lemma: Lemma, own: Statement) -> Citation:
     statement = lemma.statement
-    declared = sorted(statement.variables, key=lambda v: v.kind in _AMBIENT_KINDS or v.name not in statement.claim.given)
+    declared = sorted(
+        statement.variables, key=lambda v: v.kind in _AMBIENT_KINDS or v.name not in statement.claim.given
+    )
     variables = tuple(x for variable in declared for x in variable.parts)
     given = _arguments(hint, variables)
     theorem = lemma.theorem() if callable(lemma.theorem) else lemma.theorem
@@ -78,7 +80,11 @@ def _of_result(hint: Hint, result: Result) -> Citation:
 
 def _axes_of(sort: Sort) -> list[tuple[Sort, ...]]:
     finite = tuple(axis for axis in sort.axes if axis.is_finite)
-    return [(sort,)] if sort.is_finite else [finite[n:] for n in range(len(finite))] + [finite[:1]] * bool(finite)
+    return (
+        [(sort,)]
+        if sort.is_finite
+        else [finite[n:] for n in range(len(finite))] + [finite[:1]] * bool(finite)
+    )
 
 
 def _arguments(hint: Hint, variables: Sequence[Var]) -> dict[Var, Term]:
@@ -89,7 +95,9 @@ def _arguments(hint: Hint, variables: Sequence[Var]) -> dict[Var, Term]:
     values = dict(zip(variables, hint.arguments, strict=False))
     for name, value in hint.keywords:
         if name not in by_name:
-            raise hint.error(f"{hint.name} has no variable {name!r}.{suggestion(name, by_name)} It has {names}.")
+            raise hint.error(
+                f"{hint.name} has no variable {name!r}.{suggestion(name, by_name)} It has {names}."
+            )
         if by_name[name] in values:
             raise hint.error(f"the variable {name} of {hint.name} is given twice.")
         values[by_name[name]] = value
@@ -106,4 +114,6 @@ def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
         return lam(PAIR, lambda s, _: value(s))
     if x.sort.parts == (REAL, value.sort):
         return lam([REAL], lambda _: value)
-    raise hint.error(f"the value for {x.name} is of the wrong sort. The variables of {hint.name} are {names}.")
+    raise hint.error(
+        f"the value for {x.name} is of the wrong sort. The variables of {hint.name} are {names}."
+    )

@@ -12,7 +12,6 @@ from fqi_verify.kernel import (
     KernelError,
     Term,
     Theorem,
-    arith,
     assume,
     detach,
     discharge,
@@ -23,6 +22,7 @@ from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, assumed
 from fqi_verify.prover.auto.goals import Engine
 from fqi_verify.prover.citations import Lemma, citation
+from fqi_verify.prover.tactics import conjoin, conjuncts
 from fqi_verify.prover.wording import written
 
 __all__ = ["Attempt", "Lemma", "Prover", "prove"]
@@ -65,7 +65,9 @@ def _no_collection() -> Iterator[None]:
 class Prover:
     """Proves formulas under the hypotheses of one statement, and goes on to use each that it has proved."""
 
-    def __init__(self, statement: Statement, *, lemmas: Mapping[str, Lemma] | None = None, effort: float = 1.0) -> None:
+    def __init__(
+        self, statement: Statement, *, lemmas: Mapping[str, Lemma] | None = None, effort: float = 1.0
+    ) -> None:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
         self._engine = Engine([citation(hint, self._lemmas, statement) for hint in statement.hints])
@@ -75,8 +77,7 @@ class Prover:
 
     def learn(self, theorem: Theorem) -> None:
         """Use a theorem that proves a formula of the statement."""
-        parts = [assume(part) for part in _conjuncts(self.statement.hypotheses)]
-        self._remember(detach(theorem, arith(self.statement.hypotheses, *parts)))
+        self._remember(detach(theorem, conjoin(self.statement.hypotheses, assume)))
 
     def _remember(self, theorem: Theorem) -> None:
         self._pending.append(Fact(theorem.conclusion, lambda: theorem, cost=0.5))
@@ -96,7 +97,9 @@ class Prover:
                 raise
             theorem = None
         if theorem is None:
-            return Attempt(None, written(goal if self._engine.left is None else self._engine.left, self.statement))
+            return Attempt(
+                None, written(goal if self._engine.left is None else self._engine.left, self.statement)
+            )
         self._remember(theorem)
         names = sorted(set(self._applied(theorem)))
         return Attempt(
@@ -108,10 +111,9 @@ class Prover:
 
     def _closed(self, theorem: Theorem) -> Theorem:
         hypotheses = self.statement.hypotheses
-        whole = assume(hypotheses)
-        for part in _conjuncts(hypotheses):
+        for part, given in conjuncts(assume(hypotheses)).items():
             if part in theorem.hypotheses and part is not hypotheses:
-                theorem = detach(discharge(theorem, part), arith(part, whole))
+                theorem = detach(discharge(theorem, part), given)
         return discharge(theorem, hypotheses)
 
     def _assumptions(self, theorem: Theorem) -> frozenset[int]:

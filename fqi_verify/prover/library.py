@@ -73,7 +73,9 @@ def declared_in(module: str) -> list[Result]:
 @cache
 def results() -> Mapping[str, Result]:
     """Every result, by name."""
-    return dict(sorted((result.name, result) for module in theory_modules() for result in declared_in(module)))
+    return dict(
+        sorted((result.name, result) for module in theory_modules() for result in declared_in(module))
+    )
 
 
 def cited(theorem: Theorem, *, deep: bool = False) -> Iterator[Result]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 
 from fqi_verify.kernel import (
     AND,
     BOOL,
     NAT,
     REAL,
+    TRUE,
     App,
     KernelError,
     Operand,
@@ -38,6 +40,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language import symbols
 
 _DEPTH = ContextVar("depth", default=0)
+_P, _Q = Var("p", BOOL), Var("q", BOOL)
 
 
 @contextmanager
@@ -80,7 +83,7 @@ def use(
             facts = [argument] if isinstance(argument, Theorem) else list(argument)
             if not (isinstance(shape, App) and shape.head is Primitive("implies")):
                 raise KernelError(f"{theorem.conclusion} has no premise")
-            exact = len(facts) == 1 and normal(facts[0].conclusion) is normal(shape.args[0])
+            exact = len(facts) == 1 and _agree(facts[0].conclusion, shape.args[0])
             theorem = detach(theorem, facts[0] if exact else arith(shape.args[0], *facts))
         elif callable(argument) and not isinstance(argument, Term):
             if not (isinstance(shape, App) and isinstance(shape.head, Primitive)):
@@ -89,6 +92,32 @@ def use(
         else:
             theorem = specialise(theorem, argument)
     return theorem
+
+
+def _agree(p: Term, q: Term) -> bool:
+    return p is q or normal(p) is normal(q)
+
+
+@cache
+def _logic(statement: Term) -> Theorem:
+    return for_all([_P, _Q], arith(statement))
+
+
+def conjuncts(theorem: Theorem) -> dict[Term, Theorem]:
+    """The parts of a conjunction as it is written. Unlike `split`, this never needs their normal forms."""
+    match theorem.conclusion:
+        case App(Primitive("and"), (p, q)):
+            left, right = (use(_logic((_P & _Q) >> part), p, q, theorem) for part in (_P, _Q))
+            return conjuncts(left) | conjuncts(right)
+    return {theorem.conclusion: theorem}
+
+
+def conjoin(formula: Term, part: Callable[[Term], Theorem]) -> Theorem:
+    """|- formula, from a theorem of each of its conjuncts."""
+    match formula:
+        case App(Primitive("and"), (p, q)):
+            return use(_logic(_P >> (_Q >> (_P & _Q))), p, q, conjoin(p, part), conjoin(q, part))
+    return arith(TRUE) if formula is TRUE else part(formula)
 
 
 def split(theorem: Theorem) -> list[Theorem]:

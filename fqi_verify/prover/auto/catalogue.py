@@ -19,7 +19,11 @@ Sorts = tuple[Sort | tuple[Sort, ...], ...]
 _MDP = Mdp()
 AMBIENT: Mapping[str, Term] = {
     **{name: getattr(_MDP, name) for name in ("gamma", "P", "r", "d0")},
-    **{"start": _MDP.d0, "chances": CHANCES, "rewards": REWARDS, CHANCES.name: CHANCES, REWARDS.name: REWARDS},
+    "start": _MDP.d0,
+    "chances": CHANCES,
+    "rewards": REWARDS,
+    CHANCES.name: CHANCES,
+    REWARDS.name: REWARDS,
 }
 _VALUES = ("@V", "@Q_star")
 _SAMPLES = ("over_samples",)
@@ -27,8 +31,10 @@ _CLASSES = ("is_member", "loss", "target", "excess", "transitions", "fit")
 
 # A module of the theory is tried unasked if a claim has one of these words, or if it is not listed here.
 TOPICS: Mapping[str, tuple[str, ...]] = {
-    **dict.fromkeys(["reals", "sums", "maxima", "expectations", "recursions", "operators"], ()),  # the search does as much
-    **dict.fromkeys(["values", "planning", "performance", "perturbation"], _VALUES),
+    **dict.fromkeys(
+        ["reals", "sums", "maxima", "expectations", "recursions", "operators"], ()
+    ),  # the search does as much
+    **dict.fromkeys(["values", "planning", "performance", "perturbation", "convergence", "rewards"], _VALUES),
     **dict.fromkeys(["bernstein", "samples", "uniform"], _SAMPLES),
     **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
     **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
@@ -43,6 +49,7 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     "occupancy": ("@d",),
     "policies": ("greedy", "countdown", "is_greedy", "advance"),
     "propagation": ("norm", "@peak"),
+    "ratios": ("worst_ratio",),
     "trajectories": ("@V_from", "advance"),
 }
 _LOGIC = ("true", "false", "not", "and", "or", "implies", "forall", "le", "lt", "eq", "nat")
@@ -110,6 +117,8 @@ def _entry(result: Result) -> Entry:
     conclusion = conclusion_of(statement)
     names = frozenset(map(name_of, heads(conclusion)))
     is_plain = all(name in names or name.startswith("is_") for name in map(name_of, heads(statement)))
+    if names <= {"sum"}:  # it draws a conclusion about numbers from its premises
+        names, is_plain = frozenset(map(name_of, heads(statement))) - {"sum"}, True
     return Entry(result, names, frozenset(_concluded(conclusion)), is_plain)
 
 
@@ -158,7 +167,9 @@ def as_fact(result: Result, sorts: Sorts) -> Fact:
 
 def ambient_values(fact: Fact) -> dict[Var, Term]:
     """The parts of the claim's own MDP, for the variables that are named after them."""
-    return {x: AMBIENT[x.name] for x in fact.variables if x.name in AMBIENT and AMBIENT[x.name].sort == x.sort}
+    return {
+        x: AMBIENT[x.name] for x in fact.variables if x.name in AMBIENT and AMBIENT[x.name].sort == x.sort
+    }
 
 
 @cache
@@ -170,7 +181,8 @@ def as_rule(result: Result, sorts: Sorts) -> Rule:
 def fitting(result: Result, scene: Scene, axes: list[tuple[Sort, ...]]) -> Iterator[Sorts]:
     """The sorts at which a result has the most operations in common with a scene."""
     overlap = {
-        sorts: len(heads(result.statement(*sorts)[1]) & scene.words.keys()) for sorts in sort_choices(result, axes)
+        sorts: len(heads(result.statement(*sorts)[1]) & scene.words.keys())
+        for sorts in sort_choices(result, axes)
     }
     most = max(overlap.values(), default=0)
     return (sorts for sorts, shared in overlap.items() if shared >= most - (most > 1))

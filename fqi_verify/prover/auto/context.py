@@ -7,13 +7,14 @@ from copy import copy
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from fqi_verify.kernel import NAT, App, Defined, Primitive, Term, Var, normal, polynomial
+from fqi_verify.kernel import NAT, App, Defined, Primitive, Term, Var, normal
 from fqi_verify.prover.auto.division import families, holes
 from fqi_verify.prover.auto.facts import Fact, Kind, Plan, assumed, clauses, is_quantified, law, relation
 from fqi_verify.prover.auto.laws import laws, single_terms, square_law, subject
+from fqi_verify.prover.auto.likeness import fingerprint
 from fqi_verify.prover.auto.products import ONE, Number, Product, expand, multiply
 from fqi_verify.prover.auto.variants import variants
-from fqi_verify.prover.auto.words import squared
+from fqi_verify.prover.auto.words import bulky, squared
 from fqi_verify.prover.theory import automation
 
 T = TypeVar("T")
@@ -69,7 +70,9 @@ def _simplified_by(fact: Fact, gap: Term) -> Product | None:
     if fact.role == "law":
         squares = (p for p in products if len(p.atoms) == 2 and not p.indices)
         tallest = max(squares, key=lambda p: p.atoms[0].height, default=None)
-        if tallest is not None and any(_repeated(tallest, name) is not None for name in ("sqrt", "abs", "ite")):
+        if tallest is not None and any(
+            _repeated(tallest, name) is not None for name in ("sqrt", "abs", "ite")
+        ):
             return tallest
     return None
 
@@ -111,7 +114,7 @@ class Context:
     def __init__(self) -> None:
         self.stated: tuple[Fact, ...] = ()  # as they were added, before they were taken apart
         self.clauses: tuple[Fact, ...] = ()  # of the stated facts, without the laws
-        self.known: dict[Term, Fact] = {}  # by normal form, those with no variable and no premise
+        self.known: dict[int, Fact] = {}  # by fingerprint, those with no variable and no premise
         self.predicates: dict[Term, tuple[Fact, ...]] = {}  # by the definition at the head
         self.general: tuple[Fact, ...] = ()  # those that quantify over functions
         self.triggers: Index = {}
@@ -120,6 +123,8 @@ class Context:
         self.fixed: frozenset[Var] = frozenset()  # the variables that a hypothesis mentions
         self.mentioned: frozenset[Var] = frozenset()  # and those that any fact does
         self.proved: dict[Term, Plan] = {}
+        self._dormant: tuple[Fact, ...] = ()
+        self._awake: frozenset[str] = frozenset()
         self._seen: set[object] = set()
         self.memo: dict[Hashable, Any] = {}
 
@@ -135,11 +140,39 @@ class Context:
         child.mentioned = self.mentioned.union(*(fact.formula.free for fact in new))
         for clause in parts:
             child._note(clause)
-        for clause in parts:
-            child.add(clause)
-        for fact in new:
-            child._add_squares(fact.formula)
+        child._dormant += parts
+        child._wake()
         return child
+
+    def _wake(self) -> None:
+        """Index the clauses whose bulky words are at issue."""
+        waiting, self._dormant = self._dormant, ()
+        for clause in waiting:
+            if self._awake.issuperset(bulky(clause.formula)):
+                self.add(clause)
+                if not is_quantified(clause.formula):
+                    self._add_squares(clause.formula)
+            else:
+                self._dormant += (clause,)
+
+    def waking(self, topics: frozenset[str]) -> Context:
+        if topics <= self._awake:
+            return self
+        if topics not in self.memo:
+            child = self.memo[topics] = self.extend([])
+            child._awake |= topics
+            child._wake()
+        woken: Context = self.memo[topics]
+        return woken
+
+    def states(self, goal: Term) -> Fact | None:
+        """The fact, with no variable and no premise, that is the goal."""
+        fact = self.known.get(fingerprint(goal))
+        return (
+            fact
+            if fact is not None and (fact.formula is goal or normal(fact.formula) is normal(goal))
+            else None
+        )
 
     def assuming(self, hypothesis: Term) -> Context:
         if (key := ("assuming", hypothesis)) not in self.memo:
@@ -150,6 +183,8 @@ class Context:
 
     def about(self, goal: Term) -> Context:
         """This context, with the laws of the atoms of a goal."""
+        if (woken := self.waking(bulky(goal))) is not self:
+            return woken.about(goal)
         products = [p for gap in comparisons(goal) for p in expand(gap)]
         subjects = [subject(atom) for p in products for atom in p.atoms]
         news = (t for t in (*subjects, *squared(goal)) if t is not None and t not in self._seen)
@@ -166,7 +201,7 @@ class Context:
         if any(x.sort.parts for x in fact.variables):
             self.general += (fact,)
         elif not fact.variables and not fact.premises:
-            self.known.setdefault(normal(fact.formula), fact)
+            self.known.setdefault(fingerprint(fact.formula), fact)
         match fact.formula:
             case App(Primitive("nat"), (n,)) if not fact.variables and not fact.premises:
                 self.naturals.setdefault(normal(n), fact)
@@ -201,21 +236,11 @@ class Context:
         for t in [subject(atom) for p in products for atom in p.atoms]:
             if t is not None and t not in self._seen:
                 self._seen.add(t)
-                for fact in laws(t):
-                    if fact.role == "structure":
-                        self._note_structure(fact)
                 new += self.add_all(laws(t))
         return new
-
-    def _note_structure(self, fact: Fact) -> None:
-        if any(x.sort.parts for x in fact.variables) or isinstance(getattr(fact.formula, "head", None), Defined):
-            self._note(fact)
 
     def _add_squares(self, formula: Term) -> None:
         for base in squared(formula):
             if base not in self._seen:
                 self._seen.add(base)
                 self.add_all(square_law(base))
-
-    def natural_facts(self, t: Term) -> list[Fact]:
-        return [self.naturals[atom] for m in polynomial(t) for atom in m if atom in self.naturals]

@@ -35,11 +35,12 @@ from fqi_verify.kernel import (
     substitute,
     term,
 )
+from fqi_verify.language.definitions import is_member
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.products import Values, hole
-from fqi_verify.prover.auto.words import opened, replaced
+from fqi_verify.prover.auto.words import bulky, opened, replaced
 from fqi_verify.prover.library import Result
-from fqi_verify.prover.tactics import for_all, use
+from fqi_verify.prover.tactics import conjoin, conjuncts, for_all, use
 from fqi_verify.prover.theory import automation
 
 Plan: TypeAlias = Callable[[], Theorem]
@@ -53,19 +54,26 @@ class Relation(NamedTuple):
     gap: Term
 
 
+def is_comparison(formula: Term) -> bool:
+    match formula:
+        case App(Primitive("not"), (inner,)):
+            return is_comparison(inner)
+        case App(Primitive("le" | "lt") | Primitive("eq", Sort("Real")), _):
+            return True
+    return False
+
+
 @cache
 def relation(formula: Term) -> Relation | None:
-    match formula:
-        case App(Primitive("le" | "lt" | "not") | Primitive("eq", Sort("Real")), _) if not is_quantified(formula):
-            match normal(formula):
-                case App(Primitive("le"), (_, gap)):
-                    return Relation(">=", gap)
-                case App(Primitive("eq", Sort("Real")), (_, gap)):
-                    return Relation("==", gap)
-                case App(Primitive("not"), (App(Primitive("le"), (_, gap)),)):
-                    return Relation(">", normal(-gap))
-                case App(Primitive("not"), (App(Primitive("eq", Sort("Real")), (_, gap)),)):
-                    return Relation("!=", gap)
+    match normal(formula) if is_comparison(formula) else None:
+        case App(Primitive("le"), (_, gap)):
+            return Relation(">=", gap)
+        case App(Primitive("eq"), (_, gap)):
+            return Relation("==", gap)
+        case App(Primitive("not"), (App(Primitive("le"), (_, gap)),)):
+            return Relation(">", normal(-gap))
+        case App(Primitive("not"), (App(Primitive("eq"), (_, gap)),)):
+            return Relation("!=", gap)
     return None
 
 
@@ -139,6 +147,9 @@ class Fact:
             cost=self.cost + cost,
         )
 
+    def conjunct(self, part: Term) -> Fact:
+        return replace(self, formula=part, derive=lambda: conjuncts(self.theorem)[part])
+
     def then(self, implication: Fact, cost: float = 0) -> Fact:
         """The conclusion of a fact whose first premise this one states."""
         first, *others = implication.premises
@@ -159,7 +170,7 @@ class Fact:
         parts = [part for part in operands(AND, hypothesis) if part is not TRUE]
 
         def derive() -> Theorem:
-            return detach(self.theorem, arith(hypothesis, *map(assume, parts)))
+            return detach(self.theorem, conjoin(hypothesis, assume))
 
         premises = tuple(dict.fromkeys([*self.premises, *parts]))
         return replace(self, formula=conclusion, derive=derive, premises=premises).given()
@@ -180,14 +191,17 @@ def clauses(fact: Fact) -> Iterator[Fact]:
     """The fact, and all that follows from it by taking its formula apart."""
     yield fact
     formula = fact.formula
-    if relation(formula) is not None:
+    match formula:
+        case App(Primitive("le"), (App(Primitive("abs"), (x,)), bound)) if bulky(x) and not bulky(bound):
+            yield fact.then(law(automation.bound_of_abs, x, bound))
+    if is_comparison(formula) or (is_member.match(formula) and (fact.variables or fact.role == "cited")):
         return
     if (body := opened(formula)) is not None:
         yield from clauses(fact.hence(body))
     match formula:
         case App(Primitive("and"), _):
             for part in operands(AND, formula):
-                yield from clauses(fact.hence(part))
+                yield from clauses(fact.conjunct(part))
         case App(Primitive("forall", over), (p,)):
             x = hole(over, fact.variables)
             inner = replace(fact, formula=p(x), derive=lambda: specialise(fact.theorem, x))
@@ -241,13 +255,15 @@ def denial(formula: Term) -> Term | None:
 def _witnessed(fact: Fact, denied: Term) -> Fact | None:
     match denied:
         case App(Primitive("forall", over), (p,)) if over.is_finite:
-            return fact.then(law(automation.counterexample, p, sorts=(over,)))
+            return fact.then(
+                law(automation.counterexample, p, sorts=(over,)), cost=2 * over.name.startswith("#")
+            )
     return None
 
 
 def is_trivial(formula: Term) -> bool | None:
     """The truth of a formula without quantifiers, if its normal form shows it."""
-    if is_quantified(formula):
+    if is_quantified(formula) or bulky(formula):
         return None
     match reduced := normal(formula):
         case App(Primitive("nat"), (Num(value),)) if value.denominator != 1 or value < 0:

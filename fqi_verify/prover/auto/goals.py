@@ -6,7 +6,7 @@ search, more of the library, and the strategies.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from fqi_verify.kernel import (
@@ -15,17 +15,17 @@ from fqi_verify.kernel import (
     NAT,
     OR,
     REAL,
-    Sort,
-    conjunction,
     App,
     Defined,
     Num,
     Primitive,
+    Sort,
     Term,
     Theorem,
     arith,
     assume,
     bind,
+    conjunction,
     detach,
     discharge,
     generalise,
@@ -34,19 +34,21 @@ from fqi_verify.kernel import (
     polynomial,
     specialise,
 )
+from fqi_verify.language.definitions import is_member
 from fqi_verify.prover.auto import strategies
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, denial, is_quantified, is_trivial, negation, relation
+from fqi_verify.prover.auto.facts import Plan, denial, is_quantified, is_trivial, negation, relation
 from fqi_verify.prover.auto.instances import Citation, Instances
+from fqi_verify.prover.auto.likeness import is_same
+from fqi_verify.prover.auto.linear import by_addition
 from fqi_verify.prover.auto.nonlinear import by_congruence, by_products
 from fqi_verify.prover.auto.products import LENGTHS, guard, movable
 from fqi_verify.prover.auto.saturation import Search, elements
 from fqi_verify.prover.auto.signs import EVIDENT, evidently
 from fqi_verify.prover.auto.solver import Solver
 from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
-from fqi_verify.prover.auto.words import opened
-from fqi_verify.prover.tactics import use
-from fqi_verify.prover.theory import automation
+from fqi_verify.prover.auto.words import bulky, opened
+from fqi_verify.prover.tactics import conjoin
 
 GLANCE = 10  # the needs that a search at level 0 may meet
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
@@ -54,9 +56,12 @@ TOP_LEVEL = 3
 
 # (the least level at which it is tried, a method, the stage of the library or of the subgoals, its size)
 SCHEDULE = (
+    (1, "addition", 1, 0),
     (1, "search", 1, 40),
     (1, "congruence", 1, 0),
     (1, "products", 1, 1),
+    (2, "library", 2, 0),
+    (2, "addition", 2, 0),
     (2, "search", 2, 70),
     (1, "search", 1, 110),
     (2, "products", 2, 1),
@@ -123,7 +128,9 @@ class Engine:
             closed = bind("forall", [x], guard(x) >> closed if x in LENGTHS else closed)
         self._nesting += 1
         try:
-            find = partial(self.prove, closed, context, level if self._nesting <= MAX_GLANCES or level > 0 else EVIDENT)
+            find = partial(
+                self.prove, closed, context, level if self._nesting <= MAX_GLANCES or level > 0 else EVIDENT
+            )
             general = self._within(self.allowance * 0.4, find) if level > 0 else find()
         finally:
             self._nesting -= 1
@@ -167,8 +174,11 @@ class Engine:
         self.spend(0.1)
         if is_trivial(goal):
             return lambda: arith(goal)
-        if (fact := context.known.get(normal(goal))) is not None:
+        if (fact := context.states(goal)) is not None:
             return lambda: fact.theorem
+
+        if level > 0 and (plan := self.instances.head_on(goal, context, level)) is not None:
+            return plan
 
         def prove(subgoal: Term, inner: Context = context) -> Plan | None:
             return self.prove(subgoal, inner, level, trail)
@@ -194,13 +204,15 @@ class Engine:
             return self._mixed(goal, context, level, prove)
         return self._comparison(goal, context, level, trail)
 
-    def _each(self, goal: Term, context: Context, prove: Callable[[Term, Context], Plan | None]) -> Plan | None:
-        plans = []
+    def _each(
+        self, goal: Term, context: Context, prove: Callable[[Term, Context], Plan | None]
+    ) -> Plan | None:
+        plans = {}
         for part in operands(AND, goal):
             if (plan := prove(part, context)) is None:
                 return None
-            plans.append(plan)
-        return lambda: arith(goal, *(plan() for plan in plans))
+            plans[part] = plan
+        return lambda: conjoin(goal, lambda part: plans[part]())
 
     def _natural(self, n: Term, context: Context, level: int) -> Plan | None:
         """A sum of whole multiples of naturals is natural if it is not negative."""
@@ -219,18 +231,25 @@ class Engine:
             plans.append(plan)
         return lambda: arith(NAT(n), *(plan() for plan in plans))
 
-    def _predicate(self, goal: App, context: Context, level: int, prove: Callable[[Term], Plan | None]) -> Plan | None:
+    def _predicate(
+        self, goal: App, context: Context, level: int, prove: Callable[[Term], Plan | None]
+    ) -> Plan | None:
         body = opened(goal)
         assert body is not None
         if (plan := self.instances.backward(goal, context, 0)) is not None:
             return plan
-        if level > 0 and (plan := self.instances.backward(goal, context, 1)) is not None:
+        if level > 0 and (plan := self.instances.backward(goal, context, min(level, 2))) is not None:
             return plan
-        return prove(body) or (self.instances.backward(goal, context, level) if level > 1 else None)
+        return None if level <= 0 and (bulky(body) or is_member.match(goal)) else prove(body)
 
-    def _mixed(self, goal: Term, context: Context, level: int, prove: Callable[..., Plan | None]) -> Plan | None:
+    def _mixed(
+        self, goal: Term, context: Context, level: int, prove: Callable[..., Plan | None]
+    ) -> Plan | None:
         """A disjunction or a negation with a quantifier in it."""
-        if level > 0 and (plan := self._stated(goal, self.instances.enriched(goal, context, 1), level)) is not None:
+        if (
+            level > 0
+            and (plan := self._stated(goal, self.instances.enriched(goal, context, 1), level)) is not None
+        ):
             return plan
         match goal:
             case App(Primitive("or"), _):
@@ -245,14 +264,16 @@ class Engine:
             case App(_, (App(Primitive("forall", over), (p,)) as everywhere,)):
                 for x in self._witnesses(goal, over, context):
                     if (plan := self.prove(negation(p(x)), context, min(level, 1))) is not None:
-                        return lambda: arith(goal, discharge(specialise(assume(everywhere), x), everywhere), plan())
+                        return lambda: arith(
+                            goal, discharge(specialise(assume(everywhere), x), everywhere), plan()
+                        )
                 return prove(everywhere >> FALSE)
         return None
 
     def _stated(self, goal: Term, context: Context, level: int) -> Plan | None:
         """A goal that is, up to its premises, one of the facts."""
         for fact in context.clauses:
-            if not fact.variables and fact.formula.free == goal.free and normal(fact.formula) is normal(goal):
+            if not fact.variables and is_same(fact.formula, goal):
                 plans = [self.establish(premise, context, level) for premise in fact.premises]
                 if all(plans):
                     return lambda fact=fact, plans=plans: fact.at({}, [plan() for plan in plans])  # type: ignore[misc]
@@ -266,7 +287,11 @@ class Engine:
 
     def _comparison(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
         context = context.about(goal)
-        if (said := relation(goal)) is not None and (plan := evidently(goal, said, context, self)) is not None:
+        if (said := relation(goal)) is not None and (
+            plan := evidently(goal, said, context, self)
+        ) is not None:
+            return plan
+        if level > 0 and (plan := by_addition(goal, context, 0, self)) is not None:
             return plan
         if level > EVIDENT and (plan := self._search(goal, context, GLANCE, 0)) is not None:
             return plan
@@ -285,13 +310,21 @@ class Engine:
             for strategy in STRATEGIES if said is not None and len(trail) < MAX_STRATEGIES else ():
                 if strategy not in trail or strategy not in _ONCE:
                     reducer = self._reducer(stage, (*trail, strategy))
-                    if plan := self._within(self.allowance * 0.4, partial(strategy, goal, said, context, reducer)):
+                    if plan := self._within(
+                        self.allowance * 0.4, partial(strategy, goal, said, context, reducer)
+                    ):
                         return plan
             return None
+        if method == "library":
+            return self.instances.backward(goal, context, level)
         rich = self.instances.enriched(goal, context, stage)
+        if method == "addition":
+            return by_addition(goal, rich, stage, self)
         if method == "search":
             return self._search(goal, rich, size, min(stage, level - 1))
-        return by_congruence(goal, rich, self) if method == "congruence" else by_products(goal, rich, size, self)
+        return (
+            by_congruence(goal, rich, self) if method == "congruence" else by_products(goal, rich, size, self)
+        )
 
     def _within(self, allowance: float, find: Callable[[], Plan | None]) -> Plan | None:
         """Give up on one line of search while there is work left for others."""

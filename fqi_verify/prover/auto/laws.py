@@ -47,8 +47,6 @@ def subject(atom: Term) -> Term | None:
     match atom:
         case App(Var() as head, arguments) if head in _FIXED_POINTS:
             return _general(normal(head(*arguments[:4] if head is not symbols.Q_STAR else arguments[:3])))
-        case App(Var("@peak"), _):
-            return _general(atom)
         case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "power"), _):
             return _general(atom)
     return None
@@ -62,7 +60,9 @@ def laws(t: Term) -> tuple[Fact, ...]:
 
 def _as_clauses(facts: Iterator[Fact]) -> tuple[Fact, ...]:
     def over_holes(fact: Fact) -> Fact:
-        return replace(fact, variables=movable(joined(Primitive("and"), [fact.formula, *fact.premises], fact.formula)))
+        return replace(
+            fact, variables=movable(joined(Primitive("and"), [fact.formula, *fact.premises], fact.formula))
+        )
 
     return tuple(clause for fact in facts for clause in clauses(over_holes(fact)))
 
@@ -91,7 +91,10 @@ def _laws(t: Term) -> Iterator[Fact]:
             yield law(automation.indicator_values, condition)
             yield replace(law(automation.indicator_of_settled, condition), cost=2)
             if (test := relation(condition)) is not None:
-                yield law(automation.indicator_of_sign if test.kind == ">=" else automation.indicator_of_zero, test.gap)
+                yield law(
+                    automation.indicator_of_sign if test.kind == ">=" else automation.indicator_of_zero,
+                    test.gap,
+                )
         case App(Primitive("exp"), (x,)):
             yield law(automation.exponential_is_positive, x)
         case App(Primitive("power"), (x, n)):
@@ -182,7 +185,9 @@ def _steps(t: Term) -> Iterator[Fact]:
             if f(0) is Num(1) and f(1) is Num(1):
                 yield law(ranges.range_sum_constant, 1, n)
         case App(Var() as symbol, (first, following, n)):
-            equations = [c for c in clauses(_characterised(symbol, (first, following))) if len(c.variables) < 2]
+            equations = [
+                c for c in clauses(_characterised(symbol, (first, following))) if len(c.variables) < 2
+            ]
             if n is Num(0):
                 yield equations[1]
             step = next(c for c in equations if c.premises and c.premises[0] is NAT(c.variables[0]))

@@ -15,7 +15,6 @@ from fqi_verify.kernel import (
     LE,
     LT,
     MUL,
-    REAL,
     App,
     Defined,
     Lam,
@@ -57,12 +56,12 @@ def _is_flexible(t: Term) -> bool:
 
 
 @cache
-def _essence(t: Term) -> frozenset[Term]:
+def essence(t: Term) -> frozenset[Term]:
     """The variables and operations that every way to write `t` must have."""
     if isinstance(t, Defined | Lam):
-        return _essence(t.body)
+        return essence(t.body)
     if isinstance(t, App):
-        return _essence(t.head).union(*map(_essence, t.args if not _is_flexible(t) else ()))
+        return essence(t.head).union(*map(essence, t.args if not _is_flexible(t) else ()))
     if isinstance(t, Primitive):
         return frozenset([t] if t.name in ("max", "abs", "sqrt", "exp", "log", "range_sum", "sum") else [])
     return frozenset([t] if isinstance(t, Var) and t.name[0] != "!" else [])
@@ -75,7 +74,7 @@ def match(pattern: Term, target: Term) -> tuple[Values, ...]:
         return ()
     if not unknowns(pattern):
         return ({},) if is_same(pattern, target) else ()
-    if not _essence(pattern) <= _essence(target):
+    if not essence(pattern) <= essence(target):
         return ()
     found: list[Values] = []
     for values in islice(_match(pattern, target), 4 * MAX_MATCHES):
@@ -145,7 +144,11 @@ def _flexible(pattern: Term, target: Term) -> Iterator[Values]:
     """Match f(x, y) for an unknown f: as a prefix of an application, or by abstracting variables."""
     assert isinstance(pattern, App) and isinstance(pattern.head, Var)
     f, arguments = pattern.head, pattern.args
-    if isinstance(target, App) and len(target.args) >= len(arguments) and not isinstance(target.head, Primitive):
+    if (
+        isinstance(target, App)
+        and len(target.args) >= len(arguments)
+        and not isinstance(target.head, Primitive)
+    ):
         cut = len(target.args) - len(arguments)
         prefix = target.head(*target.args[:cut])
         if found := [
@@ -205,7 +208,9 @@ def _polynomials(pattern: Term, target: Term) -> Iterator[Values]:
             halves = [{m: c * k for m, c in theirs.items() if c * k > 0} for k in open_part.values()]
             yield from match_all([(m[0], from_polynomial(h)) for m, h in zip(open_part, halves, strict=True)])
             return
-    if len(theirs) > MAX_MONOMIALS or len(theirs) > len(open_part) and not any(map(_is_flexible, open_atoms)):
+    if len(theirs) > MAX_MONOMIALS or (
+        len(theirs) > len(open_part) and not any(map(_is_flexible, open_atoms))
+    ):
         return
     m = min(open_part, key=lambda m: (-sum(not _is_flexible(atom) for atom in m), hash(m)))
     for n in sorted(theirs, key=hash):

@@ -12,6 +12,7 @@ from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial
 from fqi_verify.prover.auto.products import Values, expand, movable
 from fqi_verify.prover.auto.signs import Host
+from fqi_verify.prover.auto.words import bulky
 
 MAX_ATOMS = (0, 8, 11, 13)  # by level
 MAX_DEGREE = 8
@@ -44,7 +45,9 @@ def _mentioning(atom: Term, context: Context) -> Iterator[Instance]:
 
 
 def _ground(context: Context) -> list[Instance]:
-    facts = dict.fromkeys(t.fact for filed in context.triggers.values() for t in filed if not t.fact.variables)
+    facts = dict.fromkeys(
+        t.fact for filed in context.triggers.values() for t in filed if not t.fact.variables
+    )
     return [(fact, {}) for fact in facts]
 
 
@@ -53,7 +56,9 @@ def by_products(goal: Term, context: Context, level: int, host: Host) -> Plan | 
     atoms = dict.fromkeys(atoms_of(goal))
     if len(atoms) > MAX_ATOMS[level] or _degree(goal) > MAX_DEGREE:
         return None
-    pool = {fact.formula: (fact, values) for fact, values in sorted(_ground(context), key=lambda i: -i[0].cost)}
+    pool = {
+        fact.formula: (fact, values) for fact, values in sorted(_ground(context), key=lambda i: -i[0].cost)
+    }
     visited: set[Term] = set()
     chosen: dict[Term, tuple[Instance, list[Plan]]] = {}
     tried = 0
@@ -125,7 +130,12 @@ def _ask(
 
 def by_congruence(goal: Term, context: Context, host: Host) -> Plan | None:
     """Linear arithmetic on the facts without variables, with the kernel's laws of equality and of naturals."""
-    facts = [fact for fact in context.known.values() if not is_quantified(fact.formula) and not movable(fact.formula)]
+    facts = [
+        fact
+        for fact in context.known.values()
+        if not is_quantified(fact.formula) and not movable(fact.formula)
+    ]
+    facts = [fact for fact in facts if bulky(fact.formula) <= bulky(goal)]
     if not _has_arguments([goal, *(fact.formula for fact in facts)], context):
         return None
     return _ask(goal, {fact.formula: ((fact, {}), []) for fact in facts}, LINEAR_LIMIT, host, nonlinear=False)

@@ -125,7 +125,9 @@ def _kind(x: Var) -> int:
 
 @cache
 def _role(atom: Term, x: Var) -> int:
-    blank = {y: index(y.sort, LENGTHS.get(y), "!" if y is x else "") for y in movable(atom) if y.name[0] == "§"}
+    blank = {
+        y: index(y.sort, LENGTHS.get(y), "!" if y is x else "") for y in movable(atom) if y.name[0] == "§"
+    }
     return moved(atom, blank).digest
 
 
@@ -217,7 +219,9 @@ def _is_plain(t: Term) -> bool:
     return dict(polynomial(t)) == {(t,): 1} and not _opened((t,), "t")[0]
 
 
-def multiply(factors: Iterable[tuple[Term, Values]], atoms: Sequence[Term], over: Sequence[Var]) -> Combination:
+def multiply(
+    factors: Iterable[tuple[Term, Values]], atoms: Sequence[Term], over: Sequence[Var]
+) -> Combination:
     """The sum over `over` of the product of `atoms` and the factors, each with its holes filled."""
     parts: list[Part] = [(1, tuple(over), tuple(atoms))]
     for (t, values), label in zip(factors, "pqr", strict=False):

@@ -91,7 +91,11 @@ class _Known(NamedTuple):
     theorem: Theorem
 
     def weakened(self) -> Theorem:
-        return use(automation.positive_is_nonnegative(), self.gap, self.theorem) if self.kind == ">" else self.theorem
+        return (
+            use(automation.positive_is_nonnegative(), self.gap, self.theorem)
+            if self.kind == ">"
+            else self.theorem
+        )
 
 
 def _times(a: _Known, b: Term | _Known) -> _Known:

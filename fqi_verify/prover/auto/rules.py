@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from fqi_verify.kernel import BOOL, App, Defined, Lam, Num, Primitive, Term, Var, abstract, substitute
 from fqi_verify.language.definitions import largest, smallest
-from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_trivial
+from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_comparison, is_trivial
 from fqi_verify.prover.auto.likeness import is_same
-from fqi_verify.prover.auto.matching import match, unknowns
+from fqi_verify.prover.auto.matching import essence, match, unknowns
 from fqi_verify.prover.auto.products import Values, hole, movable
 from fqi_verify.prover.auto.words import is_arithmetic, opened, subterms, word
 
@@ -55,7 +55,7 @@ class Rule:
             if not isinstance(t, App):
                 return
             found = word(t)
-            if found is not None and (found not in words or words[found].weight < weight):
+            if found is not None and unknowns(found) and (found not in words or words[found].weight < weight):
                 words[found] = Pattern(found, weight, in_premise)
             if t.head in map(Primitive, ("le", "lt", "eq")) and weight > 0.4 and unknowns(t):
                 comparisons.append(Pattern(t, weight, in_premise))
@@ -68,7 +68,10 @@ class Rule:
         walk(self.fact.formula, 1, False, False)
         for premise in self.fact.premises:
             walk(premise, 0.5, True, False)
-        ranked = sorted(words.values(), key=lambda p: (-round(p.weight, 3), -len(unknowns(p.term)), -p.term.height))
+        ranked = sorted(
+            words.values(), key=lambda p: (-round(p.weight, 3), -len(unknowns(p.term)), -p.term.height)
+        )
+        comparisons.sort(key=lambda p: (p.in_premise, -p.term.height))
         return [p for p in ranked if p.term.head is not Primitive("inverse") or p.weight == 1], comparisons
 
     @cached_property
@@ -82,7 +85,11 @@ class Rule:
                 ):
                     for x, other, extreme in ((high, low, largest), (low, high, smallest)):
                         bound = abstract(clause.variables, other)
-                        if isinstance(x, Var) and x in self.fact.variables and not isinstance(other, Var | Num):
+                        if (
+                            isinstance(x, Var)
+                            and x in self.fact.variables
+                            and not isinstance(other, Var | Num)
+                        ):
                             found.setdefault(x, extreme(bound) if clause.variables else other)
         return found
 
@@ -100,7 +107,9 @@ def _words(formula: Term) -> dict[App, float]:
     found: dict[App, float] = {}
     for t, depth in subterms(formula).items():
         w = word(t)
-        if w is not None and not (depth and isinstance(w.head, Primitive) and w.head.name in ("sum", "max", "nat")):
+        if w is not None and not (
+            depth and isinstance(w.head, Primitive) and w.head.name in ("sum", "max", "nat")
+        ):
             found[w] = max(found.get(w, 0), 0.8**depth)
     return found
 
@@ -169,11 +178,14 @@ def _extended(rule: Rule, state: State, pattern: Pattern, targets: Mapping[App, 
     if all(x in values or x not in own for x in unknowns(pattern.term)):
         yield score + pattern.weight * _salience(pattern.term, values, targets), values
         return
-    yield state
+    is_met = False
     for target, more in _matches(pattern.term, values, targets):
         bound = {x: value for x, value in more.items() if x in own}
         if not (len(more) > len(bound) and _captures(more, bound)):
+            is_met = True
             yield score + pattern.weight * targets[target], {**bound, **values}
+    if not (is_met and pattern.in_premise and is_comparison(pattern.term)):
+        yield state
 
 
 def _salience(pattern: Term, values: Values, targets: Mapping[App, float]) -> float:
@@ -187,7 +199,7 @@ def _captures(everything: Values, bound: Values) -> bool:
     return any(not inner.isdisjoint(value.free) for value in bound.values())
 
 
-def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool) -> list[State]:
+def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool, guess: bool = False) -> list[State]:
     """Values for the variables of a rule, the most fitting first. `eager` also tries those that fit little."""
     own = rule.fact.variables
     states: list[State] = [(0, start)]
@@ -201,14 +213,27 @@ def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool) -> list[
     stated = [(p, scene.granted if p.in_premise else scene.wanted) for p in rule.comparisons]
     for pattern, targets in (*ambiguous, *stated):
         needed = unknowns(pattern.term).intersection(own)
-        settled = [state for state in states if needed.issubset(state[1])]
-        others = [state for state in states if not needed.issubset(state[1])]
-        states = _best([*settled, *(new for state in others for new in _extended(rule, state, pattern, targets))], BEAM)
-    complete = [(score, values) for score, partial in states for values in _completed(rule, partial, scene, eager)]
+        settled = [
+            state for state in states if needed.issubset(state[1]) or _is_vague(pattern.term, state[1])
+        ]
+        others = [state for state in states if state not in settled]
+        states = _best(
+            [*settled, *(new for state in others for new in _extended(rule, state, pattern, targets))], BEAM
+        )
+    complete = [
+        (score, values)
+        for score, partial in states
+        for values in _completed(rule, partial, scene, eager, guess)
+    ]
     return _best(((_fit(rule, values, scene), values) for _, values in _best(complete, BEAM)), BEAM)
 
 
-def _completed(rule: Rule, values: Values, scene: Scene, eager: bool) -> Iterator[Values]:
+def _is_vague(pattern: Term, values: Values) -> bool:
+    """Whether a pattern, such as 0 <= c, has nothing by which to tell one comparison from another."""
+    return not essence(substitute(pattern, {x: values[x] for x in unknowns(pattern) if x in values}))
+
+
+def _completed(rule: Rule, values: Values, scene: Scene, eager: bool, guess: bool) -> Iterator[Values]:
     """Fill what matching has left open: by a default, a variable at hand, or a hole."""
     values = {**values, **{x: t for x, t in rule.defaults.items() if x not in values and x.sort.parts}}
     missing = [x for x in rule.fact.variables if x not in values]
@@ -216,7 +241,7 @@ def _completed(rule: Rule, values: Values, scene: Scene, eager: bool) -> Iterato
     choices: list[list[Term]] = []
     for x in missing:
         options: list[Term] = [rule.defaults[x]] if x in rule.defaults else []
-        if eager and not options and x.sort.parts:
+        if guess and not options and x.sort.parts:
             at_hand = (y for y in scene.variables if y.sort == x.sort and y.name[0] not in "@?")
             options += sorted(at_hand, key=lambda y: y.name)
         if x in rule.slacks and x.name not in ("!gamma", "!Rmax"):
@@ -245,10 +270,14 @@ def _fit(rule: Rule, values: Values, scene: Scene) -> float:
             total += pattern.weight
             found += pattern.weight * _salience(pattern.term, values, scene.words.get(pattern.term.head, {}))
     for pattern in rule.comparisons:
-        if _salience(pattern.term, values, scene.granted if pattern.in_premise else scene.wanted):
+        if pattern.term.height > 2 and _salience(
+            pattern.term, values, scene.granted if pattern.in_premise else scene.wanted
+        ):
             found += 0.2 * pattern.weight
             total += 0.1 * pattern.weight
-    loose = sum(x.sort.parts == () and not x.sort.is_finite and bool(movable(values[x])) for x in rule.fact.variables)
+    loose = sum(
+        x.sort.parts == () and not x.sort.is_finite and bool(movable(values[x])) for x in rule.fact.variables
+    )
     return (found / total if total else 0.5) * 0.8**loose
 
 

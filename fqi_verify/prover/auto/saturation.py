@@ -18,7 +18,16 @@ from itertools import count, islice, product
 from fqi_verify.kernel import FALSE, App, Lam, Term, Theorem, Var, arith, discharge, polynomial, substitute
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import Quotient, divide, families, family, holes, match_atom
-from fqi_verify.prover.auto.facts import Fact, Kind, Plan, assumed, clauses, is_quantified, is_trivial, relation
+from fqi_verify.prover.auto.facts import (
+    Fact,
+    Kind,
+    Plan,
+    assumed,
+    clauses,
+    is_quantified,
+    is_trivial,
+    relation,
+)
 from fqi_verify.prover.auto.laws import single_terms, unfoldings
 from fqi_verify.prover.auto.products import ONE, Combination, Product, Values, add, expand, movable, multiply
 from fqi_verify.prover.auto.rows import OPERATORS, Row, Signed, as_tree, cases, surviving
@@ -95,7 +104,12 @@ class Search:
             if not is_quantified(fact.formula) and not any(x.sort.parts for x in fact.variables):
                 for values in self._guesses(fact, {}):
                     if self.goal is FALSE or not fact.premises or relation(fact.formula) is not None:
-                        self._add_instance(fact, values, rank / len(seeds) * 3 if self.goal is FALSE else 1.5 * (fact in delayed), None)
+                        self._add_instance(
+                            fact,
+                            values,
+                            rank / len(seeds) * 3 if self.goal is FALSE else 1.5 * (fact in delayed),
+                            None,
+                        )
         self._seeds = len(self._rows)
         self._largest = max((p.size for p, _ in self._supplied), default=0)
 
@@ -147,7 +161,9 @@ class Search:
         p, sign = need
         fact, kind = trigger.fact, trigger.kind
         for n, (values, atoms, indices) in enumerate(divide(p, trigger.product)):
-            if not self._is_complete(fact, values) or (fact.role == "single" and any(map(movable, values.values()))):
+            if not self._is_complete(fact, values) or (
+                fact.role == "single" and any(map(movable, values.values()))
+            ):
                 continue
             if kind is None:
                 if not atoms and not indices:
@@ -163,7 +179,9 @@ class Search:
             if self._is_plausible(fact, values):
                 combination = _multiple(trigger.gap, p, trigger.product, n)
                 instances = ((fact, values),)
-                self._add_linear(kind, combination, scale, instances, factors, indices, cost + fact.cost, need, origin)
+                self._add_linear(
+                    kind, combination, scale, instances, factors, indices, cost + fact.cost, need, origin
+                )
 
     def _speculate(self, need: Need, cost: float) -> None:
         """Meet a need by a fact at a guessed point, or by the product of two facts."""
@@ -186,29 +204,45 @@ class Search:
         for n, atom in enumerate(atoms):
             for second in self._local.triggers.get(family(atom), ()) if width > 1 else ():
                 size = len(expand(second.gap))
-                if second.kind in (">=", ">") and second.product.size == 1 and 1 < size <= 4 and size * width <= 24:
+                if (
+                    second.kind in (">=", ">")
+                    and second.product.size == 1
+                    and 1 < size <= 4
+                    and size * width <= 24
+                ):
                     for more in match_atom(second.product.atoms[0], atom):
                         if self._is_complete(second.fact, more) and second.fact.role != "single":
                             both = [(first, values), (second, more)]
                             self._scale(both, atoms[:n] + atoms[n + 1 :], indices, need, cost)
 
     def _scale(
-        self, parts: list[tuple[Trigger, Values]], atoms: tuple[Term, ...], indices: tuple[Var, ...], need: Need, cost: float
+        self,
+        parts: list[tuple[Trigger, Values]],
+        atoms: tuple[Term, ...],
+        indices: tuple[Var, ...],
+        need: Need,
+        cost: float,
     ) -> None:
-        kind: Kind = "==" if parts[0][0].kind == "==" else ">" if all(t.kind == ">" for t, _ in parts) else ">="
+        kind: Kind = (
+            "==" if parts[0][0].kind == "==" else ">" if all(t.kind == ">" for t, _ in parts) else ">="
+        )
         found = (1, atoms) if kind == "==" else self._signed(atoms, strict=kind == ">" and not indices)
         if found is None:
             return
         direction = found[0] * need[1]
         for trigger, _ in parts:
             direction *= 1 if trigger.coefficient > 0 else -1
-        if (kind != "==" and direction < 0) or not all(self._is_plausible(t.fact, values) for t, values in parts):
+        if (kind != "==" and direction < 0) or not all(
+            self._is_plausible(t.fact, values) for t, values in parts
+        ):
             return
         self.host.spend(1)
         combination = multiply([(trigger.gap, values) for trigger, values in parts], atoms, indices)
         if len(parts) > 1:
             simple, _ = self._simplified(combination)
-            present = sum((q, 1) in self._supplied or (q, -1) in self._supplied for q in simple if q is not ONE)
+            present = sum(
+                (q, 1) in self._supplied or (q, -1) in self._supplied for q in simple if q is not ONE
+            )
             if 2 * present < len(simple) - (ONE in simple) or present < 2:
                 return
         instances = tuple((trigger.fact, values) for trigger, values in parts)
@@ -275,7 +309,9 @@ class Search:
         row = Row(Atom(OPERATORS[kind], simple), instances, tuple(factors), indices, supports)
         position = self._record(row, (kind, frozenset(simple.items()), *row.premises), cost)
         turned = 1 if kind != "==" or simple[need[0]] * need[1] > 0 else -1
-        entries = [(p, turned if c > 0 else -turned) for p, c in simple.items() if p is not ONE and p is not need[0]]
+        entries = [
+            (p, turned if c > 0 else -turned) for p, c in simple.items() if p is not ONE and p is not need[0]
+        ]
         self._want(entries, cost + (3 if position == origin else 0), need, position)
 
     def _add_instance(self, fact: Fact, values: Values, cost: float, need: Need | None) -> None:
@@ -316,7 +352,9 @@ class Search:
         for p, sign in entries:
             growth = 0 if parent is None else max(p.size - max(parent[0].size, self._largest), 0)
             need, total = (p, -sign), cost + 0.4 * growth
-            if total < self._best.get(need, total + 1) and (parent is None or p.size <= self._largest + MAX_GROWTH + 2):
+            if total < self._best.get(need, total + 1) and (
+                parent is None or p.size <= self._largest + MAX_GROWTH + 2
+            ):
                 self._best[need] = total
                 heappush(self._agenda, (total, next(self._serial), need, False, origin))
 
@@ -349,9 +387,15 @@ class Search:
                     continue
                 equation = _multiple(trigger.gap, p, trigger.product, n)
                 row = Row(Atom("=", equation), ((trigger.fact, values),), atoms, indices)
-                if p in equation and all(self.host.establish(t, self.context, _glance(t)) for t in row.premises):
+                if p in equation and all(
+                    self.host.establish(t, self.context, _glance(t)) for t in row.premises
+                ):
                     lead = equation[p]
-                    rest = {q: -c * lead if lead in (1, -1) else -Fraction(c) / lead for q, c in equation.items() if q is not p}
+                    rest = {
+                        q: -c * lead if lead in (1, -1) else -Fraction(c) / lead
+                        for q, c in equation.items()
+                        if q is not p
+                    }
                     simple, supports = self._simplified(rest)
                     return simple, (row, *supports)
         return None
@@ -380,7 +424,11 @@ class Search:
             opposite = {p: -c for p, c in first.combination.items()}
             for n in alive:
                 tree = self._rows[n].tree
-                if isinstance(tree, Atom) and ">" in (first.operator, tree.operator) and tree.combination == opposite:
+                if (
+                    isinstance(tree, Atom)
+                    and ">" in (first.operator, tree.operator)
+                    and tree.combination == opposite
+                ):
                     return sorted({0, n})
         self.host.spend(2 + len(alive) / 8)
         core = self.host.solver.linear_core([self._rows[n].tree for n in alive], LINEAR_LIMIT)
@@ -402,7 +450,9 @@ class Search:
 
         @cache
         def plan() -> Theorem:
-            theorems = list(dict.fromkeys(t for row in rows for t in row.theorems(lambda premise: plans[premise]())))
+            theorems = list(
+                dict.fromkeys(t for row in rows for t in row.theorems(lambda premise: plans[premise]()))
+            )
             others = [theorem for theorem in theorems if theorem.conclusion is not denial]
             if not any(denial in theorem.hypotheses for theorem in others):
                 return arith(goal, *others)

@@ -12,11 +12,11 @@ from fqi_verify.kernel import App, Num, Term, Theorem, Var, arith, normal, subst
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Plan, Relation, compare
-from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, make, movable
+from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, make
 from fqi_verify.prover.auto.rows import Row, Signed
 from fqi_verify.prover.auto.solver import Atom, Solver
 from fqi_verify.prover.tactics import use
-from fqi_verify.prover.theory import reals
+from fqi_verify.prover.theory import automation, reals
 
 EVIDENT = -1  # the level of effort at which only this module works
 MAX_TERMS = 2  # of a fact that gives a sign
@@ -59,9 +59,17 @@ def signed(
 
 
 def _sign(atom: Term, context: Context, host: Host, strict: bool, level: int) -> tuple[int, Signed] | None:
-    if isinstance(atom, App) and isinstance(atom.head, Var) and not any(map(_may_sign, lookup(context.triggers, make((), (atom,))))):
+    if (
+        isinstance(atom, App)
+        and isinstance(atom.head, Var)
+        and not any(map(_may_sign, lookup(context.triggers, make((), (atom,)))))
+    ):
         return None
-    for sign, value, effort in ((1, atom, EVIDENT), (-1, -atom, EVIDENT), (1, atom, level if isinstance(atom, Var) else EVIDENT)):
+    for sign, value, effort in (
+        (1, atom, EVIDENT),
+        (-1, -atom, EVIDENT),
+        (1, atom, level if isinstance(atom, Var) else EVIDENT),
+    ):
         if (weak := host.establish(value >= 0, context, effort)) is not None:
             strong = host.establish(value > 0, context, effort) if strict else None
             return sign, Signed(">=", value, weak) if strong is None else Signed(">", value, strong)
@@ -75,6 +83,8 @@ def evidently(goal: Term, said: Relation, context: Context, host: Host) -> Plan 
         options = (said.gap > 0, said.gap < 0)
         strict = next(filter(None, (host.establish(option, context, EVIDENT) for option in options)), None)
         return strict and (lambda: arith(goal, strict()))
+    if said.kind == ">=" and (stronger := context.states(said.gap > 0)) is not None:
+        return lambda: use(automation.positive_is_nonnegative(), said.gap, stronger.theorem)
     if said.kind == "==" or products.get(ONE, 0) < 0:
         return None
     (first, c), *others = products.items()
@@ -83,7 +93,9 @@ def evidently(goal: Term, said: Relation, context: Context, host: Host) -> Plan 
     rows, is_strict = [], ONE in products
     for p, c in products.items():
         if p is not ONE:
-            found = signed(p.atoms, context, host, strict=said.kind == ">" and not p.indices and not is_strict)
+            found = signed(
+                p.atoms, context, host, strict=said.kind == ">" and not p.indices and not is_strict
+            )
             if not p.atoms or found is None or found[0] * c < 0:
                 return None
             is_strict |= not p.indices and all(factor.kind == ">" for factor in found[1])
@@ -115,12 +127,20 @@ def _may_sign(trigger: Trigger) -> bool:
     if fact.role in ("law", "structure"):
         tallest = max(atom.height for p in products for atom in p.atoms)
         is_subject = trigger.product.atoms[0].height == tallest and isinstance(trigger.product.atoms[0], App)
-        return is_subject and trigger.kind != "==" and (fact.role == "structure" or len(products) - (ONE in products) == 1)
+        return (
+            is_subject
+            and trigger.kind != "=="
+            and (fact.role == "structure" or len(products) - (ONE in products) == 1)
+        )
     return len(products) - (ONE in products) <= MAX_TERMS
 
 
-def _by_one_fact(goal: Term, said: Relation, p: Product, c: Number, context: Context, host: Host) -> Plan | None:
-    usable = (t for t in lookup(context.triggers, p) if _may_sign(t) and (t.kind == "==" or t.coefficient * c > 0))
+def _by_one_fact(
+    goal: Term, said: Relation, p: Product, c: Number, context: Context, host: Host
+) -> Plan | None:
+    usable = (
+        t for t in lookup(context.triggers, p) if _may_sign(t) and (t.kind == "==" or t.coefficient * c > 0)
+    )
     for trigger in sorted(usable, key=lambda t: (len(expand(t.gap)), t.fact.cost)):
         fact = trigger.fact
         for n in range(len(divide(p, trigger.product))):
@@ -139,5 +159,5 @@ def _by_one_fact(goal: Term, said: Relation, p: Product, c: Number, context: Con
                     break
                 plans.append(plan)
             else:
-                return lambda: arith(goal, plans[0](), fact.at(values, [plan() for plan in plans[1:]]))  # noqa: B023
+                return lambda: arith(goal, plans[0](), fact.at(values, [plan() for plan in plans[1:]]))
     return None

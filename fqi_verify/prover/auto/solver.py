@@ -67,7 +67,11 @@ class Solver:
         def text(tree: Tree) -> str:
             if isinstance(tree, Atom):
                 parts = [
-                    _number(c) if p is ONE else name(p, "Real") if c == 1 else f"(* {_number(c)} {name(p, 'Real')})"
+                    _number(c)
+                    if p is ONE
+                    else name(p, "Real")
+                    if c == 1
+                    else f"(* {_number(c)} {name(p, 'Real')})"
                     for p, c in tree.combination.items()
                 ]
                 return f"({tree.operator} (+ 0.0 0.0 {' '.join(parts)}) 0.0)"

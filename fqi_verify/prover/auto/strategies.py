@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from fqi_verify.kernel import (
@@ -19,12 +18,8 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     arith,
-    assume,
-    axiom,
     bind,
-    detach,
     discharge,
-    generalise,
     joined,
     normal,
     polynomial,
@@ -36,6 +31,7 @@ from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Plan, Relation, compare, law, relation
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, summed
 from fqi_verify.prover.auto.variants import applications, sides
+from fqi_verify.prover.auto.words import bulky
 from fqi_verify.prover.tactics import for_all, use
 from fqi_verify.prover.theory import automation, ranges, sums
 
@@ -110,7 +106,9 @@ def _has_fixed_point(goal: Term, context: Context) -> bool:
 def by_squares(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """To bound roots, compare squares."""
     p = polynomial(said.gap)
-    if said.kind not in (">=", ">") or not any(m.count(root) % 2 for root in applications(p, "sqrt") for m in p):
+    if said.kind not in (">=", ">") or not any(
+        m.count(root) % 2 for root in applications(p, "sqrt") for m in p
+    ):
         return None
     low, high = sides(said.gap)
     if low is Num(0) or len(polynomial(low)) + len(polynomial(high)) > 6:
@@ -143,8 +141,14 @@ def under_mean(goal: Term, said: Relation, context: Context, prove: Reducer) -> 
         inside = [c * weighted[p][w](*at) for p, c in products.items() if w in weighted[p]]
         outside = [c * p.term for p, c in products.items() if w not in weighted[p]]
         g, c = abstract(at, joined(ADD, inside, Num(0))), joined(ADD, outside, Num(0))
-        result = {">=": automation.mean_nonnegative, ">": automation.mean_positive, "==": automation.mean_zero}
-        if (plan := by_rule(law(result[said.kind], w, g, c, sorts=(w.sort.axes,)), context, prove)) is not None:
+        result = {
+            ">=": automation.mean_nonnegative,
+            ">": automation.mean_positive,
+            "==": automation.mean_zero,
+        }
+        if (
+            plan := by_rule(law(result[said.kind], w, g, c, sorts=(w.sort.axes,)), context, prove)
+        ) is not None:
             return plan
     return None
 
@@ -186,7 +190,7 @@ def _starts(n: Var, context: Context) -> list[Term]:
     """Where an induction on n may start: at each lower bound that is assumed, or else at 0."""
     found: dict[Term, None] = {}
     for fact in context.known.values():
-        said = relation(fact.formula)
+        said = None if bulky(fact.formula) else relation(fact.formula)
         if said is not None and said.kind in (">=", ">") and polynomial(said.gap).get((n,)) == 1:
             start = normal(n - said.gap + (said.kind == ">"))
             if n not in start.free and all(x in context.naturals for x in start.free):

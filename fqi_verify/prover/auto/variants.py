@@ -70,7 +70,9 @@ def _cleared(fact: Fact, said: Relation) -> Fact | None:
             break
         [c] = inverses[0].args
         without = {m: k for m, k in p.items() if INVERSE(c) not in m}
-        divided = {(*m[:n], *m[n + 1 :]): k for m, k in p.items() if m not in without for n in [m.index(INVERSE(c))]}
+        divided = {
+            (*m[:n], *m[n + 1 :]): k for m, k in p.items() if m not in without for n in [m.index(INVERSE(c))]
+        }
         x, y = from_polynomial(without), from_polynomial(divided)
         current, gap = current.then(law(_CLEARING[said.kind], x, y, c)), c * x + y
     return None if current is fact else current

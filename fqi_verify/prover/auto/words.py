@@ -9,6 +9,12 @@ from fqi_verify.prover.auto.products import hole, movable
 
 MAX_UNFOLDINGS = 4
 
+_BULKY = {
+    **dict.fromkeys(["loss", "excess", "target", "transitions", "fit"], frozenset(["data"])),
+    **dict.fromkeys(["@peak", "bounds_admissible", "reaches"], frozenset(["coverage"])),
+    "over_samples": frozenset(["samples"]),
+}
+
 
 def opened(t: Term) -> Term | None:
     """`t` with the definition at its head unfolded once."""
@@ -88,6 +94,16 @@ def replaced(t: Term, old: Term, new: Term) -> Term:
     if t.head is head and t.args[: len(start)] == start:
         return new(*(replaced(argument, old, new) for argument in t.args[len(start) :]))
     return t.head(*(replaced(argument, old, new) for argument in t.args))
+
+
+@cache
+def bulky(t: Term) -> frozenset[str]:
+    """The words in `t` whose normal forms are so large that they are better left folded."""
+    if isinstance(t, Lam):
+        return bulky(t.body)
+    if isinstance(t, App):
+        return bulky(t.head).union(*map(bulky, t.args))
+    return _BULKY.get(name_of(t), frozenset())
 
 
 def name_of(head: Term) -> str:

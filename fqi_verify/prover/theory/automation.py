@@ -27,7 +27,14 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import all_below, expect, indicator, is_distribution, is_member, pointwise
+from fqi_verify.language.definitions import (
+    all_below,
+    expect,
+    indicator,
+    is_distribution,
+    is_member,
+    pointwise,
+)
 from fqi_verify.prover.library import Declaration, Helper
 from fqi_verify.prover.tactics import every, nonlinear, obtain, transport, use
 from fqi_verify.prover.theory import reals
@@ -41,7 +48,7 @@ p = Var("p", BOOL)
 
 
 def _linear(over: list[Var], premises: list[Term], goal: Term) -> Declaration:
-    return declare(over, premises, goal, lambda: [])
+    return declare(over, premises, goal, list)
 
 
 def _polynomial(over: list[Var], premises: list[Term], goal: Term) -> Declaration:
@@ -74,6 +81,12 @@ def positive_is_nonnegative() -> Declaration:
 def abs_above() -> Declaration:
     """abs(x) is at least x, -x and 0"""
     return _linear([x], [], (x <= abs(x)) & (-x <= abs(x)) & (abs(x) >= 0))
+
+
+@Helper
+def bound_of_abs() -> Declaration:
+    """abs(x) <= y gives y >= 0"""
+    return _linear([x, y], [abs(x) <= y], y >= 0)
 
 
 @Helper
@@ -206,7 +219,7 @@ def power_at_least_one() -> Declaration:
         return [cite(power_successor, natural, x=x, n=i), grows, so_far]
 
     def proof() -> Theorem:
-        return induct(lambda i: x**i >= 1, n, lambda: [], step)
+        return induct(lambda i: x**i >= 1, n, list, step)
 
     return declare([x, n], [NAT(n), x >= 1], x**n >= 1, proof)
 
@@ -216,7 +229,9 @@ def maximum_is_attained(K: Sort) -> Declaration:
     """A function is at most its maximum, and equals it at its argmax"""
     f, at = Var("f", function(K, REAL)), Var("at", K)
     top = maximum([K], f)
-    return declare([f, at], [], (f(at) <= top) & (top <= f(argmax(f))), lambda: use(axiom("maximum", K), f, at))
+    return declare(
+        [f, at], [], (f(at) <= top) & (top <= f(argmax(f))), lambda: use(axiom("maximum", K), f, at)
+    )
 
 
 @Helper
@@ -249,7 +264,9 @@ def of_member(K: Sort, X: Axes) -> Declaration:
     each, member = forall([K], lambda k: holds(F(k))), is_member(F, f)
 
     def proof() -> Theorem:
-        return obtain(assume(member), holds(f), lambda k, same: transport(holds, F(k), f, same, use(assume(each), k)))
+        return obtain(
+            assume(member), holds(f), lambda k, same: transport(holds, F(k), f, same, use(assume(each), k))
+        )
 
     return declare([holds, F, f], [each, member], holds(f), proof)
 
@@ -261,7 +278,7 @@ def induction_up_to() -> Declaration:
     passes = all_below(n, lam([REAL], lambda i: holds(i) >> holds(i + 1)))
 
     def proof() -> Theorem:
-        return induct(lambda i: (i <= n) >> holds(i), n, lambda: [], lambda i, *_: use(assume(passes), i))
+        return induct(lambda i: (i <= n) >> holds(i), n, list, lambda i, *_: use(assume(passes), i))
 
     return declare([holds, n], [NAT(n), holds(0), passes], holds(n), proof)
 
