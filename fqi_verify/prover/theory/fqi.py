@@ -22,7 +22,6 @@ from fqi_verify.language.definitions import (
     is_member,
     is_policy,
     is_policy_sequence,
-    members,
     norm,
     span,
     square,
@@ -44,6 +43,7 @@ from fqi_verify.prover.theory.losses import (
     NOISE,
     NOISY,
     D,
+    deviation_nonnegative,
     eps,
     fit_error_le,
     fit_is_fit,
@@ -83,7 +83,7 @@ from fqi_verify.prover.theory.setting import (
     q,
 )
 from fqi_verify.prover.theory.spread import greedy_iterate_loss, spread, spread_le_covered
-from fqi_verify.prover.theory.writing import cite, declare, hence, inside, points, prove
+from fqi_verify.prover.theory.writing import cite, declare, hence, inside, prove
 
 e = Var("e")
 RUNNING = [*STARTED, is_distribution(mu), NAT(k), FROM_ZERO]
@@ -310,8 +310,7 @@ def _guarantee(
     """`proof` gives the bound at sqrt(c) * sqrt(2 * eps), from the facts that a run of FQI provides."""
 
     def run() -> list[Theorem]:
-        at = points((members(F),) * 2)
-        signs = [use(assume(uniformly_close(F)), *at), sign()]
+        signs = [cite(deviation_nonnegative, F), sign()]
         roots = inside(bound, cite(sqrt_mul, c, 2 * eps, *signs))
         return [roots, *proof(cite(iterates_are_members, F), cite(iterates_miss_little, F))]
 

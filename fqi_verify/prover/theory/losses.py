@@ -51,7 +51,7 @@ from fqi_verify.prover.theory.moments import (
 )
 from fqi_verify.prover.theory.reals import square_nonnegative, times
 from fqi_verify.prover.theory.setting import MODEL, M, P, a, c, f, g, gamma, high, low, mu, other, r, s
-from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, prove
+from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, points, prove
 
 bottom, top, eps, m = variables("bottom top eps m")
 chances, rewards = functions("chances rewards", (*PAIR, U))
@@ -324,6 +324,15 @@ def deviates_little(x: Term, y: Term) -> Term:
 def uniformly_close(F: Term) -> Term:
     """Assumption 1 of the lecture."""
     return forall([members(F)] * 2, lambda i, j: deviates_little(F(i), F(j)))
+
+
+@Result
+def deviation_nonnegative(K: Sort) -> Declaration:
+    """a uniform deviation of eps over F gives eps >= 0"""
+    F = function_class(K)
+    close = uniformly_close(F)
+    over = [F, D, mu, eps, chances, rewards, gamma, P]
+    return declare(over, [close], eps >= 0, lambda: use(assume(close), *points((K, K))))
 
 
 @Result

@@ -6,7 +6,7 @@ finite sorts, and a function on X has one argument for each. `K` is the sort tha
 
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
-from inspect import CO_VARARGS
+from inspect import signature
 from typing import TypeAlias
 
 from fqi_verify.kernel import (
@@ -73,13 +73,12 @@ def declare(
 def prove(goal: Term, proof: Callable[..., Facts]) -> Theorem:
     """|- goal. `proof` is handed one arbitrary point for each of its parameters, to stand for the goal's
     leading quantifiers, and returns facts from which the rest follows by linear arithmetic."""
-    code = proof.__code__
+    wanted = [x for x in signature(proof).parameters.values() if x.default is x.empty]
+    wants_all = any(x.kind is x.VAR_POSITIONAL for x in wanted)
 
     def opened(t: Term, xs: list[Var]) -> Theorem:
         match unfold(t):
-            case App(Primitive("forall", over), (p,)) if (
-                len(xs) < code.co_argcount or code.co_flags & CO_VARARGS
-            ):
+            case App(Primitive("forall", over), (p,)) if wants_all or len(xs) < len(wanted):
                 with fresh(over) as [x]:
                     return for_all([x], opened(p(x), [*xs, x]))
         facts = proof(*xs)
