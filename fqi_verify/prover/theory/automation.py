@@ -48,7 +48,7 @@ p = Var("p", BOOL)
 
 
 def _linear(over: list[Var], premises: list[Term], goal: Term) -> Declaration:
-    return declare(over, premises, goal, list)
+    return declare(over, premises, goal, lambda: ())
 
 
 def _polynomial(over: list[Var], premises: list[Term], goal: Term) -> Declaration:
@@ -219,7 +219,7 @@ def power_at_least_one() -> Declaration:
         return [cite(power_successor, natural, x=x, n=i), grows, so_far]
 
     def proof() -> Theorem:
-        return induct(lambda i: x**i >= 1, n, list, step)
+        return induct(lambda i: x**i >= 1, n, lambda: (), step)
 
     return declare([x, n], [NAT(n), x >= 1], x**n >= 1, proof)
 
@@ -278,7 +278,7 @@ def induction_up_to() -> Declaration:
     passes = all_below(n, lam([REAL], lambda i: holds(i) >> holds(i + 1)))
 
     def proof() -> Theorem:
-        return induct(lambda i: (i <= n) >> holds(i), n, list, lambda i, *_: use(assume(passes), i))
+        return induct(lambda i: (i <= n) >> holds(i), n, lambda: (), lambda i, *_: use(assume(passes), i))
 
     return declare([holds, n], [NAT(n), holds(0), passes], holds(n), proof)
 
