@@ -1,5 +1,6 @@
 """The kernel: terms, rules and axioms. It is the only code that can make a `Theorem`."""
 
+import gc
 import sys
 
 from fqi_verify.kernel.axioms import AXIOMS
@@ -70,6 +71,8 @@ from fqi_verify.kernel.terms import (
 
 # Every walk over a term is recursive, at several frames a level, and the language allows 300 levels.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 6000))
+# Terms live for ever, so frequent collections only walk over them.
+gc.set_threshold(max(gc.get_threshold()[0], 50_000))
 
 __all__ = [
     "ABS",

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import permutations
+from threading import get_ident
 
 import z3
 
@@ -138,10 +139,28 @@ def script(formulas: Iterable[Term], *, nonlinear: bool) -> str:
 
 @lru_cache(maxsize=20_000)
 def is_unsatisfiable(text: str, *, nonlinear: bool, limit: int = RESOURCE_LIMIT) -> bool:
-    """Whether z3 answers `unsat` within the limit. A fresh context keeps earlier queries from mattering."""
-    context = z3.Context()
-    solver = z3.Tactic("qfnra-nlsat", context).solver() if nonlinear else z3.SimpleSolver(context)
+    """Whether z3 answers `unsat` within the limit.
+
+    Earlier queries in a context change how much work the next one takes, and a fresh context costs more than
+    most queries. So a shared one answers the linear queries that are nowhere near the limit, and no others.
+    """
+    answer = z3.unknown
+    if not nonlinear:
+        answer = _ask(z3.SimpleSolver(_shared_context(get_ident())), text, limit // 20 + 1)
+    if answer == z3.unknown:
+        context = z3.Context()
+        solver = z3.Tactic("qfnra-nlsat", context).solver() if nonlinear else z3.SimpleSolver(context)
+        answer = _ask(solver, text, limit)
+    return bool(answer == z3.unsat)
+
+
+@lru_cache(maxsize=8)
+def _shared_context(thread: int) -> z3.Context:
+    return z3.Context()
+
+
+def _ask(solver: z3.Solver, text: str, limit: int) -> z3.CheckSatResult:
     solver.set("rlimit", limit)
     solver.set("ctrl_c", False)  # leave Ctrl-C to Python, or it would turn into the answer `unknown`
     solver.from_string(text)
-    return bool(solver.check() == z3.unsat)
+    return solver.check()

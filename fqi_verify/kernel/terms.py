@@ -18,6 +18,7 @@ from fqi_verify.kernel.sorts import BOOL, REAL, KernelError, Sort, function
 Operand: TypeAlias = "Term | int | Fraction"
 
 _INTERNED: dict[tuple[object, ...], Any] = {}
+_NO_VARIABLES: frozenset[Var] = frozenset()
 
 
 class Term:
@@ -40,11 +41,15 @@ class Term:
         fix = object.__setattr__
         for name, value in zip(cls.__match_args__, fields, strict=True):
             fix(self, name, value)
+        fix(self, "digest", hash((crc32(label.encode()), *parts)))
+        height, free = 0, frozenset([self]) if isinstance(self, Var) else _NO_VARIABLES
+        for part in parts:
+            height = part.height if part.height > height else height
+            free = free if part.free <= free else part.free if free <= part.free else free | part.free
         fix(self, "sort", sort)
         fix(self, "loose", loose)
-        fix(self, "height", 1 + max([part.height for part in parts], default=0))
-        fix(self, "digest", hash((crc32(label.encode()), *parts)))
-        fix(self, "free", frozenset([self] if cls is Var else []).union(*[part.free for part in parts]))
+        fix(self, "height", height + 1)
+        fix(self, "free", free)
         made: Self = _INTERNED.setdefault((cls, *fields), self)
         return made
 
@@ -221,7 +226,7 @@ class App(Term):
     args: tuple[Term, ...]
 
     def __new__(cls, head: Term, args: tuple[Term, ...]) -> Self:
-        old: Self | None = _known(cls, head, args)
+        old: Self | None = _INTERNED.get((cls, head, args))
         if old is not None:
             return old
         sort = head.sort
@@ -288,7 +293,8 @@ def term(operand: Operand) -> Term:
 def _map(t: Term, change: Callable[[Term, int], Term], depth: int) -> Term:
     """Rebuild an App or a Lam from its changed parts, reducing whatever becomes reducible."""
     if isinstance(t, App):
-        return change(t.head, depth)(*(change(argument, depth) for argument in t.args))
+        head, args = change(t.head, depth), tuple([change(argument, depth) for argument in t.args])
+        return App(head, args) if head is t.head else head(*args)
     assert isinstance(t, Lam)
     return _lambda(t.domain, change(t.body, depth + 1))
 
@@ -311,7 +317,7 @@ def _sorts_at(t: Term, index: int) -> frozenset[Sort]:
     if isinstance(t, Lam):
         return _sorts_at(t.body, index + 1)
     assert isinstance(t, App)
-    return _sorts_at(t.head, index).union(*(_sorts_at(argument, index) for argument in t.args))
+    return frozenset().union(*[_sorts_at(part, index) for part in (t.head, *t.args) if part.loose > index])
 
 
 @cache
@@ -329,14 +335,16 @@ def _instantiate(t: Term, value: Term, depth: int) -> Term:
         return t
     if isinstance(t, Bound):
         return _shift(value, depth, 0) if t.index == depth else Bound(t.index - 1, t.sort)
-    return _map(t, lambda part, inner: _instantiate(part, value, inner), depth)
+    return _map(t, lambda part, n: _instantiate(part, value, n) if part.loose > n else part, depth)
 
 
 @cache
 def _close(t: Term, x: Var, depth: int) -> Term:
     if x not in t.free:
         return t
-    return Bound(depth, x.sort) if t is x else _map(t, lambda part, inner: _close(part, x, inner), depth)
+    if t is x:
+        return Bound(depth, x.sort)
+    return _map(t, lambda part, n: _close(part, x, n) if x in part.free else part, depth)
 
 
 def abstract(variables: Iterable[Var], body: Operand) -> Term:
