@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fqi_verify.auditing import audit, constants
+    from fqi_verify.auditing.guarantees import guarantee
     from fqi_verify.checking import check, tighten
     from fqi_verify.coverage import concentrability, relaxed_concentrability
     from fqi_verify.errors import InputError
@@ -19,6 +20,7 @@ __all__ = [
     "check",
     "concentrability",
     "constants",
+    "guarantee",
     "load_claims",
     "load_model",
     "relaxed_concentrability",
@@ -28,6 +30,7 @@ __all__ = [
 # Each name loads on first use, as `--help` and every pytest run import this package.
 _HOMES = {
     "auditing": ("audit", "constants"),
+    "auditing.guarantees": ("guarantee",),
     "checking": ("check", "tighten"),
     "coverage": ("concentrability", "relaxed_concentrability"),
     "errors": ("InputError",),

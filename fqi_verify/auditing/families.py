@@ -32,7 +32,8 @@ class Specimen:
         return self._evaluator.truth(self._statement.hypotheses)
 
     def value(self, text: str) -> sp.Expr:
-        return sp.simplify(self._evaluator.value(expression(self._claim, text)))
+        value = self._evaluator.value(expression(self._claim, text))
+        return sp.simplify(value) if value.has(t) else value
 
 
 def sides(claim: Claim) -> tuple[str, str]:
@@ -43,4 +44,4 @@ def sides(claim: Claim) -> tuple[str, str]:
 
 
 def limit(value: sp.Expr) -> sp.Expr:
-    return sp.simplify(sp.limit(value, t, 0, "+"))
+    return sp.simplify(sp.limit(value, t, 0, "+")) if value.has(t) else value

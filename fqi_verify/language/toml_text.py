@@ -21,6 +21,7 @@ _STRING_OR_COMMENT = re.compile(
     r'|"(?:[^"\\\n]|\\.)*+"?'
     r"|'[^'\n]*+'?|#.*"
 )
+_STRING_OR_KEY = re.compile(rf"{_STRING_OR_COMMENT.pattern}|(?P<word>[\w-]++)(?P<ends>[ \t]*+[=\]])?")
 _UNUSUAL_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 # What to do about a message of tomllib, by a part of that message.
@@ -77,7 +78,7 @@ class Piece:
 
 def pieces(text: str, first: int = 1) -> list[Piece]:
     """Cut `text`, whose first line has the number `first`."""
-    text = _UNUSUAL_SPACE.sub(" ", text)
+    text = _STRING_OR_KEY.sub(_quoted_if_need_be, _UNUSUAL_SPACE.sub(" ", text))
     piece, section, depth = Piece(""), "", 0
     found, latest = [piece], {"": piece}
     for number, (line, code) in enumerate(zip(text.split("\n"), _code(text), strict=True), first):
@@ -110,6 +111,11 @@ def _code(text: str) -> list[str]:
         return '""' + "\n" * found[0].count("\n") if "\n" in found[0] else found[0]
 
     return _STRING_OR_COMMENT.sub(blanked, text).split("\n")
+
+
+def _quoted_if_need_be(found: re.Match[str]) -> str:
+    """TOML wants quotes round a key such as ε, and nobody expects that."""
+    return f'"{found["word"]}"{found["ends"]}' if found["ends"] and not found["word"].isascii() else found[0]
 
 
 def _unquoted(key: str) -> str:

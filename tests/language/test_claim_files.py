@@ -48,6 +48,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(save, text):
     assert load_claims(save(text)) == load_claims(save(CLEAN))
 
 
+def test_a_greek_name_needs_no_quotes(save):
+    [claim] = load_claims(save('[théorème]\ngiven = { ε = "Real" }\nshow = "ε == ε"'))
+    assert (claim.name, claim.given, claim.show) == ("théorème", {"ε": "Real"}, "ε == ε")
+
+
 def test_claims_know_their_lines(save):
     first, second = load_claims(save(CLEAN))
     assert (first.origin.line, first.origin.key_lines["show"], second.origin.line) == (2, 9, 11)
