@@ -27,7 +27,7 @@ from fqi_verify.prover.wording import written
 
 __all__ = ["Attempt", "Lemma", "Prover", "prove"]
 
-WORK = 6000  # steps of search for one formula at effort 1
+WORK = 8000  # steps of search for one formula at effort 1
 VACUITY_SHARE = 0.15
 
 
@@ -98,7 +98,7 @@ class Prover:
             theorem = None
         if theorem is None:
             return Attempt(
-                None, written(goal if self._engine.left is None else self._engine.left, self.statement)
+                None, written(goal if self._engine.left is None else self._engine.left)
             )
         self._remember(theorem)
         names = sorted(set(self._applied(theorem)))

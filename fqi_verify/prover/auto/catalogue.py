@@ -34,7 +34,7 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     **dict.fromkeys(
         ["reals", "sums", "maxima", "expectations", "recursions", "operators"], ()
     ),  # the search does as much
-    **dict.fromkeys(["values", "planning", "performance", "perturbation", "convergence", "rewards"], _VALUES),
+    **dict.fromkeys(["values", "planning", "performance", "convergence", "rewards"], _VALUES),
     **dict.fromkeys(["bernstein", "samples", "uniform"], _SAMPLES),
     **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
     **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
@@ -49,6 +49,7 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     "occupancy": ("@d",),
     "policies": ("greedy", "countdown", "is_greedy", "advance"),
     "propagation": ("norm", "@peak"),
+    "perturbation": (*_VALUES, "@d"),
     "ratios": ("worst_ratio",),
     "trajectories": ("@V_from", "advance"),
 }

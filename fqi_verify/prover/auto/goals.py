@@ -52,6 +52,7 @@ from fqi_verify.prover.tactics import conjoin
 
 GLANCE = 10  # the needs that a search at level 0 may meet
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
+PREMISE_WORK = 300  # for a side condition at level 1
 TOP_LEVEL = 3
 
 # (the least level at which it is tried, a method, the stage of the library or of the subgoals, its size)
@@ -131,7 +132,7 @@ class Engine:
             find = partial(
                 self.prove, closed, context, level if self._nesting <= MAX_GLANCES or level > 0 else EVIDENT
             )
-            general = self._within(self.allowance * 0.4, find) if level > 0 else find()
+            general = self._within(min(self.allowance * 0.4, PREMISE_WORK * level**2), find) if level > 0 else find()
         finally:
             self._nesting -= 1
         if not indices:

@@ -21,12 +21,13 @@ from fqi_verify.kernel import (
     specialise,
 )
 from fqi_verify.prover.auto import catalogue
+from fqi_verify.prover.auto.companions import companions
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Plan, is_comparison
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import Values, movable
-from fqi_verify.prover.auto.rules import Rule, Scene, candidates, instance, is_predicate
+from fqi_verify.prover.auto.rules import Rule, Scene, candidates, instance, is_predicate, meets_goal
 from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.words import bulky, name_of, opened
 from fqi_verify.prover.library import Result
@@ -129,7 +130,7 @@ class Instances:
 
     def scene(self, goal: Term, context: Context) -> Scene:
         if (key := ("scene", goal)) not in context.memo:
-            stated = [(fact.formula, 0.9 if fact.role == "hypothesis" else 0.7) for fact in context.stated]
+            stated = [(fact.formula, 0.9 if fact.role == "hypothesis" or "samples" in bulky(fact.formula) else 0.7) for fact in context.stated]
             context.memo[key] = Scene(goal, stated)
         scene: Scene = context.memo[key]
         return scene
@@ -139,6 +140,8 @@ class Instances:
         key = ("enriched", goal, level)
         if key not in context.memo:
             base = context if level == 1 else self.enriched(goal, context, level - 1)
+            if level == 1 and (restated := companions(goal, context)):
+                base = base.extend(restated)
             facts = self._asked(goal, base, level)
             stage = level - 1
             facts += self._unasked(goal, base, stage)
@@ -195,7 +198,7 @@ class Instances:
             words = entry.names - entry.predicates
             if not (words and words - absent and absent <= _AUXILIARY):
                 continue
-            if len(absent - entry.predicates - {"inverse"}) > (0, 0, 2, 3)[min(stage, 3)]:
+            if len(absent - entry.predicates - {"inverse"}) > (0, 1, 2, 3)[min(stage, 3)]:
                 continue
             if not stage and not (entry.is_plain and words <= _STANDING_WORDS and _is_simple(entry.result)):
                 continue
@@ -204,7 +207,7 @@ class Instances:
                 for sorts in catalogue.fitting(entry.result, scene, axes)
                 for rule in [catalogue.as_rule(entry.result, sorts)]
                 for fit, values in self._candidates(rule, scene, eager=False)
-                if fit >= threshold
+                if fit >= threshold or (stage and fit >= 0.4 and meets_goal(rule, values, scene))
             ]
             ready = (
                 c

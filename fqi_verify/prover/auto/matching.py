@@ -30,12 +30,15 @@ from fqi_verify.kernel import (
     substitute,
     unused,
 )
+from fqi_verify.language.definitions import pointwise
 from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import Values, digest
-from fqi_verify.prover.auto.words import is_arithmetic, opened
+from fqi_verify.prover.auto.words import is_arithmetic, name_of, opened
 
 MAX_MATCHES = 4
 MAX_MONOMIALS = 12
+
+_EVEN = {"abs": 0, "sup_norm": 0, "l1": 0, "norm": 0, "span": 0, "variance": 1}  # in which argument
 
 
 @cache
@@ -121,11 +124,28 @@ def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
     elif pattern.sort == BOOL:
         if isinstance(pattern, App) and isinstance(target, App) and {mine, theirs} <= {LE, LT}:
             yield from match(pattern.args[1] - pattern.args[0], target.args[1] - target.args[0])
-    elif mine is theirs is Primitive("abs"):
-        assert isinstance(pattern, App) and isinstance(target, App)
-        yield from match(pattern.args[0], -target.args[0])
+    elif mine is theirs and isinstance(pattern, App) and (twin := _mirrored(target)) is not None:
+        yield from match_all(list(zip(pattern.args, twin, strict=False)))
     elif is_arithmetic(target) and _tidy(target) is not target:
         yield from match(pattern, _tidy(target))
+
+
+def _mirrored(t: Term) -> list[Term] | None:
+    """Other arguments at which a word has the same value: sup_norm(f - g) is sup_norm(g - f)."""
+    if not isinstance(t, App):
+        return None
+    arguments, name = list(t.args), name_of(t.head)
+    if name in _EVEN:
+        arguments[_EVEN[name]] = pointwise(_negated, arguments[_EVEN[name]])
+        return arguments
+    return arguments[::-1] if name in ("tv", "larger", "smaller") else None
+
+
+def _negated(t: Term) -> Term:
+    match t:
+        case App(Primitive("add"), (a, App(Primitive("mul"), (Num(c), b)))) if c == -1:
+            return b - a
+    return _tidy(-t)
 
 
 def _tidy(t: Term) -> Term:

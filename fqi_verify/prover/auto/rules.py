@@ -281,6 +281,17 @@ def _fit(rule: Rule, values: Values, scene: Scene) -> float:
     return (found / total if total else 0.5) * 0.8**loose
 
 
+def meets_goal(rule: Rule, values: Values, scene: Scene) -> bool:
+    """Whether an instance concludes something about a compound word that stands in the goal itself."""
+    return any(
+        p.weight == 1
+        and isinstance(p.term.head, Defined)
+        and any(x.name[0] == "@" for x in p.term.free)
+        and _salience(p.term, values, scene.words.get(p.term.head, {})) == 1
+        for p in rule.words
+    )
+
+
 def is_predicate(t: Term) -> bool:
     return t.sort == BOOL and isinstance(t, App) and isinstance(t.head, Defined)
 
