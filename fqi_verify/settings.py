@@ -26,7 +26,7 @@ def checked_effort(effort: object, name: str = "effort") -> float:
 
 @dataclass(frozen=True)
 class Settings:
-    """`effort` scales the work of the search and of the prover. With `certify`, findings hold certificates."""
+    """`effort` scales the work of the search and of the prover. `certify` asks for certificates."""
 
     seed: int = 0
     effort: float = 1.0

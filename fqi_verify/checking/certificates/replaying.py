@@ -120,8 +120,7 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
 
 def _check_shape(document: dict[str, Any], file: str) -> None:
     if type(document.get("schema")) is not int or document["schema"] != SCHEMA:
-        found = excerpt(document.get("schema", "missing"))
-        raise InputError(f'{file}: "schema" is {found}, and this version of fqi-verify reads {SCHEMA}.')
+        raise InputError(f'{file}: expected exactly "schema": {SCHEMA}, the format that this version reads.')
     for key in document:
         if key not in _KEYS:
             raise InputError(f"{file}: unknown key {excerpt(key)}.{suggestion(key, _KEYS)}")

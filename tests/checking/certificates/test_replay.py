@@ -195,7 +195,7 @@ DEEP = [["op", "exp", 0], ["var", "x", 0], *(["app", 0, i] for i in range(1, 200
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["schema"], 2, "reads 1"),
+        (["schema"], 2, "this version reads"),
         (["kind"], "proof", "not a certificate"),
         (["verdict"], "true", "five verdicts"),
         (["claim", "show"], "__import__('os')", "claim"),
