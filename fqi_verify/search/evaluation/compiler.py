@@ -112,17 +112,26 @@ def _function(t: Lam) -> Code:
 
 def _application(t: App) -> Code:
     head, arguments = t.head, t.args
-    if len(arguments) > 1 and not isinstance(head, Primitive):
-        # A function that is indexed, or a sequence, is a term of its own, so that all its uses share it.
+    if len(arguments) > 1 and (isinstance(head, Defined) or (isinstance(head, Var) and is_symbol(head))):
+        # A computed function that is indexed is a term of its own, so that all its uses share it.
         rest = head(*arguments[:-1])
         if is_tabular(rest.sort) or operations.is_sequence(rest):
-            head, arguments = rest, arguments[-1:]
-    native = operations.native(t, evaluate) if head is t.head else None
-    if native is not None:
-        builtin, arguments = native
-        function: Code = lambda *_: builtin  # noqa: E731
-    else:
-        function = compiled(head)
+            return _call(compiled(rest), arguments[-1:])
+    if native := operations.native(t, evaluate):
+        return _call(lambda *_: native[0], native[1])
+    if isinstance(head, Defined) and (body := _under(head.body, len(arguments))) is not None:
+        inner, parts = compiled(body), [compiled(argument) for argument in reversed(arguments)]
+        return lambda walk, frame: inner(walk, Frame(tuple([part(walk, frame) for part in parts])))
+    return _call(compiled(head), arguments)
+
+
+def _under(t: Term, binders: int) -> Term | None:
+    if not binders:
+        return t
+    return _under(t.body, binders - 1) if isinstance(t, Lam) else None
+
+
+def _call(function: Code, arguments: tuple[Term, ...]) -> Code:
     parts = [compiled(argument) for argument in arguments]
 
     def code(walk: Walk, frame: Frame) -> Value:

@@ -27,6 +27,7 @@ from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
 from fqi_verify.search.evaluation import admissible, bellman, far, samples, sequences
 from fqi_verify.search.evaluation.arithmetic import Array, Undecided, signs
+from fqi_verify.search.evaluation.closures import loose_indices
 from fqi_verify.search.evaluation.values import Builtin, Far, Table, Value, number
 from fqi_verify.search.evaluation.walk import Walk
 
@@ -126,7 +127,7 @@ def meaning(t: Primitive | Var) -> Callable[[Walk], Value]:
                 walk.arithmetic.integers(np.arange(walk.sizes[sort.axes[0]])[:, None]), sort.axes
             )
         case Var("@recurse", sort):
-            value = sequences.recursion(sort.axes[0])
+            value = sequences.recursion(sort.axes[0], same_rule=False)
         case _:
             value = _SYMBOLS[t]
     return lambda _: value
@@ -154,6 +155,8 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
             return Builtin(lambda walk, x: -_not_negative(walk, x, -sign), 1), (x,)
         case App(Primitive("forall", X), (Lam(_, body) as p,)) if X == REAL and _is_about_naturals(body):
             return Builtin(sequences.at_all_naturals, 1), (p,)
+        case App(Var("@recurse", sort), (_, Lam(_, rule))) if 0 not in loose_indices(rule):
+            return sequences.recursion(sort.axes[0], same_rule=True), t.args
         case App(Defined("all_below"), (n, p)) if p.sort.axes == (REAL,) and t is defs.all_below(n, p):
             return Builtin(sequences.all_below, 2), t.args
         case App(Defined("bounds_admissible" | "reaches" as name), (Var("@recurse"), *rest)):

@@ -91,8 +91,9 @@ def at_all_naturals(walk: Walk, p: Value) -> Array:
 class Recursion(Function):
     """x[0] = first and x[i + 1] = following(i, x[i]). Between the naturals it is a step function."""
 
-    def __init__(self, sort: Sort, first: Value, following: Value) -> None:
+    def __init__(self, sort: Sort, first: Value, following: Value, *, same_rule: bool) -> None:
         self.sort, self.following, self.elements = sort, following, [first]
+        self.may_stop, self.stopped = same_rule and is_tabular(sort), False
         self.depth = max(depth_of(first), depth_of(following))
 
     def apply(self, walk: Walk, argument: Value) -> Value:
@@ -100,6 +101,10 @@ class Recursion(Function):
             last = self._fixed_point(walk) if argument.slope > 0 else 0
             return self._element(walk, far.index(walk.arithmetic, argument, last))
         floor = walk.arithmetic.floor(argument)
+        if self.may_stop and (floor > MAX_STEPS).any():
+            self._element(walk, _FIXED_BY[-1])
+        if self.stopped:
+            floor = np.minimum(floor, len(self.elements) - 1)
         known = floor <= MAX_STEPS
         index = np.where(known, np.fmax(floor, 0), 0).astype(int)
         needed, position = np.unique(index, return_inverse=True)
@@ -107,11 +112,13 @@ class Recursion(Function):
         return _select(walk, self.sort, elements, position.reshape(index.shape), known)
 
     def _element(self, walk: Walk, index: int) -> Value:
-        while len(self.elements) <= index:
+        while len(self.elements) <= index and not self.stopped:
             walk.spend(1)
             i = walk.arithmetic.integers(np.array([len(self.elements) - 1]))
             self.elements.append(walk.apply(self.following, i, self.elements[-1]))
-        return self.elements[index]
+            # A rule that ignores the index keeps for ever an element that it has once left as it is.
+            self.stopped = self.may_stop and bool(np.equal(*aligned(*self.elements[-2:])).all())
+        return self.elements[min(index, len(self.elements) - 1)]
 
     def _fixed_point(self, walk: Walk) -> int:
         """An index from which on the rule leaves the element as it is."""
@@ -151,5 +158,5 @@ class _Selection(Function):
         return _select(walk, self.sort.parts[1], values, self.index, self.known)
 
 
-def recursion(sort: Sort) -> Builtin:
-    return Builtin(lambda _, first, following: Recursion(sort, first, following), 2)
+def recursion(sort: Sort, *, same_rule: bool) -> Builtin:
+    return Builtin(lambda _, first, following: Recursion(sort, first, following, same_rule=same_rule), 2)

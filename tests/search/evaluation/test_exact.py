@@ -87,6 +87,7 @@ def test_a_choice_between_values_that_may_tie_is_undecided():
         ("iterate(lambda x: x * x, 3, k) > 0", 200, True),
         ("iterate(lambda x: x + 1 / x, 3, k) > 0", 200, True),
         ("iterate(lambda x: x + 1, 0, k) > 0", 10**30, None),
+        ("iterate(lambda x: min(x + 1, 7), 0, k) == 7", 10**30, True),
         ("sum(i for i in range(k)) > 0", 10**9, None),
         ("all(i + j >= -k for i in range(k) for j in range(k))", 1999, None),
     ],
