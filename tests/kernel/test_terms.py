@@ -151,6 +151,12 @@ def test_application_reduces_and_abstraction_contracts():
     assert abstract([j], h(i, j)) is h(i)
     assert isinstance(abstract([i], h(i, i)), Lam) and isinstance(abstract([i], h(i, j)), Lam)
     assert abstract([i, j], h(j, i))(i, j) is h(j, i)
+    assert abstract([i], total([K], lambda b: h(i, b)))(j) is Primitive("sum", K)(h(j))
+    assert substitute(bind("sum", [i, j], f(i) * u(f(j))), {u: abstract([x], x)}) is bind(
+        "sum", [i, j], f(i) * f(j)
+    )
+    swapped = abstract([h], bind("sum", [i, j], h(j, i)))
+    assert swapped(abstract([i, j], h(j, i))) is bind("sum", [i, j], h(i, j))
     assert abstract([x], u)(y, z) is u(z)
 
 

@@ -10,6 +10,8 @@ import numpy as np
 import sympy
 
 from fqi_verify.kernel import BOOL, REAL, App, Bound, Defined, Lam, Num, Var
+from fqi_verify.language.definitions import QFUNCTION, A, S
+from fqi_verify.language.symbols import PEAK, Mdp, reaches
 from fqi_verify.search.evaluation import Exact, Floats, Undecided
 from fqi_verify.search.evaluation.symbolic import Regime, Symbolic
 from tests.soundness.instances import Unsound, drawn, exactly, random_sizes
@@ -155,6 +157,36 @@ def floats_with_exact(rng, count):
             if exact is not None and np.isfinite(approximate) and (approximate or t.sort == REAL):
                 counts["float values compared"] += 1
                 counts["float values that differ"] += not _close(approximate, exact)
+    return counts
+
+
+def _best_mean(P, start, g, steps):
+    best = start @ g.max(1)
+    for _ in range(steps):
+        g = P @ g.max(1)
+        best = max(best, start @ g.max(1))
+    return best
+
+
+def suprema(rng, count):
+    """The supremum over all steps, and whether it is attained, against plain backward induction."""
+    counts, mdp, g = Counter(), Mdp(), Var("g", QFUNCTION)
+    peak = PEAK(mdp.P, mdp.d0, g)
+    for _ in range(count):
+        sizes, generator = (
+            {S: rng.randint(1, 4), A: rng.randint(1, 2)},
+            np.random.default_rng(rng.getrandbits(32)),
+        )
+        styles = {mdp.P: "rows", mdp.d0: "rows", g: rng.choice(["signed", "rows"])}
+        values = exactly({x: drawn(x, sizes, generator, 1, style) for x, style in styles.items()}, 0)
+        model, exact = list(values.values()), Exact(sizes, values)
+        found, early = exact.value(peak), _best_mean(*model, _NATURALS)
+        late = _best_mean(*(part.astype(float) for part in model), 2000)
+        lower, upper = (found, found) if isinstance(found, Fraction) else (found.lower, found.upper)
+        attained = exact.truth(reaches(mdp.P, mdp.d0, g, peak))
+        if early > upper or late < lower - 1e-6 or attained not in (None, early == upper):
+            raise Unsound(f"the supremum is not {found}, attained {attained}, on {values}")
+        counts.update({"suprema compared": 1, "of them not attained": int(attained is False)})
     return counts
 
 

@@ -38,6 +38,7 @@ def main():
         "rules": partial(derivations.rules, count=600),
         "interpreter": partial(agreement.with_the_interpreter, count=500),
         "floats": partial(agreement.floats_with_exact, count=200),
+        "suprema": partial(agreement.suprema, count=40),
         "symbolic": partial(agreement.symbolic_with_exact, count=80),
         "random claims": partial(claims.check, claims.random_claim, count=30),
         "mutated claims": partial(claims.check, claims.mutant, count=15),
@@ -46,6 +47,8 @@ def main():
     end = time.monotonic() + 60 * options.minutes
     while time.monotonic() < end:
         for name, check in checks.items():
+            if time.monotonic() > end:
+                break
             start = time.process_time()
             try:
                 totals[name].update(check(random.Random(f"{name} {seed}")))

@@ -17,3 +17,7 @@ def test_floats_agree_with_exact_values():
 
 def test_closed_forms_agree_with_exact_values():
     assert agreement.symbolic_with_exact(random.Random(0), 50)["closed forms compared"] > 25
+
+
+def test_suprema_agree_with_backward_induction():
+    assert agreement.suprema(random.Random(0), 30)["of them not attained"]

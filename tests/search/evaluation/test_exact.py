@@ -8,6 +8,8 @@ import pytest
 from flint import ctx
 
 from fqi_verify.kernel import EXP, INVERSE, ITE, LOG, NAT, SQRT, Num, Var, argmax, eq, finite, function, lam
+from fqi_verify.language.definitions import PAIR
+from fqi_verify.language.symbols import PEAK, Mdp, position
 from fqi_verify.search.evaluation import Exact, Interval
 from tests.search.evaluation.support import exact, formula, is_narrow, term
 
@@ -118,6 +120,21 @@ def test_a_quotient_of_numbers_that_may_be_zero_is_not_cancelled():
 def test_values_that_the_kernel_leaves_open_are_zero():
     for t in (INVERSE(0), SQRT(-1), LOG(0), LOG(-SQRT(2)), Num(-1) ** Fraction(1, 2), Num(0) ** -1):
         assert Exact({}, {}).truth(eq(t, 0)) is True
+
+
+def test_a_supremum_of_huge_or_irrational_numbers():
+    values = {
+        "P": [[[0, 1]], [[0, 1]]],
+        "d0": [1, 0],
+        "gamma": 0,
+        "r": [[0], [0]],
+        "mu": [[Fraction(1, 2)]] * 2,
+    }
+    ratio = term("relaxed_concentrability(mu, F)", mu="PairDist", F="FunctionClass")
+    assert exact(ratio, {**values, "F": [[[0], [Fraction(3**2500, 2**3000)]]]}) == 2
+    assert exact(ratio, {**values, "F": [[[0], [3**2500]]]}) == 2
+    mdp, g = Mdp(), lam(PAIR, lambda s, _: EXP(position(s.sort)(s)))
+    assert is_narrow(exact(PEAK(mdp.P, mdp.d0, g), values), 2.718281828459045)
 
 
 def test_naturals():
