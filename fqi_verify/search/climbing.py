@@ -12,7 +12,12 @@ from fqi_verify.search.moves import Moves
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.trials import Trials
 
-NEARLY_TIED = 1e-5  # a chain that gets this near without crossing has found a case of equality
+CHAINS = 20
+GENERATIONS = 40
+STALLED = 0.12  # a chain that closes less of its gap than this in WINDOW generations will not close it
+WINDOW = 5
+HALVING = 3
+NEARLY_TIED = 2e-5  # a chain that gets this near without crossing has found a case of equality
 
 
 @dataclass
@@ -35,10 +40,11 @@ def climb(
     goal: Goal,
     chains: Chains,
     pool: Array,
-    generations: int,
+    generations: int = GENERATIONS,
     *,
     frozen: Array | None = None,
     enough: float = 0,
+    tied: float = NEARLY_TIED,
     until: float = inf,
 ) -> Chains:
     """Climb until a score passes `enough`, every chain has stalled, or the work reaches `until`.
@@ -47,11 +53,11 @@ def climb(
     The weaker half of the chains is dropped every few generations, and the rest get their share.
     """
     shape, generator = chains.shape, trials.generator
-    still = generator.frozen(shape) if frozen is None else generator.frozen(shape) | frozen
+    still = generator.frozen(shape) | generator.idle(shape) | (False if frozen is None else frozen)
     moves = Moves(generator.layout(shape), pool, trials.tally.rng, still)
     genes, scores = chains.genes, chains.scores
     best = chains
-    trail, past = [genes] * 3, [scores] * 6
+    trail, past = [genes] * 3, [scores] * (WINDOW + 1)
     for generation in range(1, generations + 1):
         if best.best > enough or trials.tally.work > until:
             break
@@ -70,10 +76,10 @@ def climb(
             best = Chains(shape, genes, scores)
 
         gain = scores - past[0]
-        alive = (generation < 5) | (gain > (0.02 if enough == 0 else 1e-5) * abs(scores))
-        alive &= (enough > 0) | (scores < -NEARLY_TIED)
+        alive = (generation < WINDOW) | (gain > (STALLED if enough == 0 else 1e-5) * abs(scores))
+        alive &= (enough > 0) | (scores < -tied)
         kept = np.flatnonzero(alive)
-        if generation % 4 == 0 and len(kept) > 3:
+        if generation % HALVING == 0 and len(kept) > 3:
             promise = scores + np.minimum(scores - past[-3], 0.5 * abs(scores))
             kept = kept[np.argsort(-promise[kept], kind="stable")[: max(3, (count + 1) // 2)]]
         if not len(kept):

@@ -105,6 +105,7 @@ class Decoder:
 
     def _drawn(self, recipe: Recipe, index: int | None, is_first: bool = False) -> Array:
         own = value = self._own(recipe, index)
+        self.world.charge(3 + 3 * len(recipe.anchors), own)
         choice = self._gene(recipe, "anchor", index, 0)
         for number, anchor in enumerate(recipe.anchors, 1):
             if (choice == number).any() and not (is_first and any(x.name == PREVIOUS for x in anchor.free)):
@@ -126,6 +127,7 @@ class Decoder:
         part, world = recipe.part, self.world
         if not (recipe.rules or recipe.equations or recipe.closure or recipe.deterministic):
             return drawn
+        world.charge(30 + 12 * len(recipe.rules), drawn)
         within = bounds.bounds(world, recipe, drawn, index, *self._range(recipe))
         place, gap = self._gene(recipe, "place", default=NEAREST), self._gene(recipe, "gap", default=1)
 

@@ -49,6 +49,7 @@ def solve(world: World, recipe: Recipe, x: Array, pinned: Array) -> Array:
     for _ in range(NEWTON_STEPS):
         if (abs(left) <= noise).all():
             break
+        world.charge(len(left) * (3 * unknowns + 8), left)
         before = abs(left).max(0)
         units = np.eye(unknowns, dtype=int).astype(x.dtype)[..., None]
         slopes = np.stack([(residual(moved(now, h * unit)) - left) / h for unit in units], axis=1)
@@ -62,7 +63,7 @@ def solve(world: World, recipe: Recipe, x: Array, pinned: Array) -> Array:
 
 def _basic_solution(world: World, matrix: Array, right: Array, preference: Array) -> Array:
     """A solution of each system that changes few unknowns, by Gauss-Jordan elimination."""
-    rows, unknowns, batch = matrix.shape
+    rows, _, batch = matrix.shape
     each = np.arange(batch)
     floor = 100 * world.tolerance * abs(matrix).max((0, 1))
     pivots = []

@@ -12,10 +12,11 @@ import numpy as np
 
 from fqi_verify.kernel import TRUE, Num, Term, Var
 from fqi_verify.language.statement import Statement
+from fqi_verify.language.symbols import REWARDS
 from fqi_verify.search.conditions import subterms
 from fqi_verify.search.decoder import Decoder
 from fqi_verify.search.genes import Array, Layout
-from fqi_verify.search.plan import literal_plan, make_plan
+from fqi_verify.search.plan import Solving, literal_plan, make_plan
 from fqi_verify.search.prior import Prior
 from fqi_verify.search.rounding import rational
 from fqi_verify.search.shapes import Shape, counts, shapes
@@ -40,7 +41,7 @@ class Generator:
         about: Sequence[Term],
         *,
         aim: Term = TRUE,
-        solving: bool = True,
+        solving: Solving = "together",
         literal: bool = False,
         fixed: Var | None = None,
     ) -> None:
@@ -83,6 +84,19 @@ class Generator:
         mask = np.zeros(self.layout(shape).size, bool)
         if self.fixed is not None:
             mask[self.layout(shape).blocks[self.fixed, "value"].where] = True
+        return mask
+
+    def idle(self, shape: Shape) -> Array:
+        """Which genes make no difference to any term."""
+        layout, used = self.layout(shape), frozenset().union(*(t.free for t in self.terms))
+        has_noise = (REWARDS, "value") in layout.blocks
+        mask = np.zeros(layout.size, bool)
+        for block in layout.blocks.values():
+            part = block.part
+            is_mean = has_noise and (part.kind, block.field) == ("Reward", "value")
+            mask[block.where] = is_mean or (
+                part.kind not in ("", "Noise", "RewardBound") and part.var not in used
+            )
         return mask
 
     def sample(self, shape: Shape, batch: int, rng: np.random.Generator) -> Array:

@@ -1,29 +1,26 @@
 """The search: sample every shape, climb from the nearest instances, and shrink what is found."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from fqi_verify.kernel import TRUE
+from fqi_verify.kernel import AND, TRUE, operands
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.search.climbing import NEARLY_TIED, climb, starts
+from fqi_verify.search.climbing import CHAINS, NEARLY_TIED, climb, starts
 from fqi_verify.search.generator import Generator, Genome
 from fqi_verify.search.goals import TIED, WORST, Approach, Goal
 from fqi_verify.search.margins import FLAT
 from fqi_verify.search.replaying import describe, failure, meets_hypotheses
+from fqi_verify.search.schedule import Schedule
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.shrinking import shrink
 from fqi_verify.search.trials import Batch, Tally, Trials
 from fqi_verify.search.witness import Witness
 
-BUDGET = 1e9  # the work of a search that finds nothing, for one formula at effort 1
-CHAINS = 24
-GENERATIONS = 40
-SAMPLES = 2
-FROZEN = 0.35
-
+BUDGET = 9e8  # the work of a search that finds nothing, for one formula at effort 1
+ROUGHLY_TIED = 3e-3
 _SAMPLES_KEPT = 8  # of the instances that meet the hypotheses in floats, to confirm that one does exactly
 
 
@@ -63,25 +60,27 @@ class _Quarry:
     goals: list[Goal]
     witness: Witness | None = None
     nearest: tuple[float, Batch, int] | None = None
-    best: dict[Shape, float] = field(default_factory=dict)
-    episodes: int = 0
 
 
 class _Hunt:
     def __init__(self, statement: Statement, formulas: Sequence[Formula], seed: int, effort: float) -> None:
         self.statement = statement
         self.tally = Tally(np.random.default_rng(seed))
+        generator = Generator(statement, [t for f in formulas for t in (f.plain, f.defined)])
+        self.main = Trials(generator, self.tally)
+        self.budget = effort * BUDGET * generator.breadth * min(0.7 + 0.3 * len(formulas), 3)
+        assumed = set(operands(AND, statement.hypotheses)) | {TRUE}
         self.quarries = [
-            _Quarry(f, [Goal(f, "refuted"), *[Goal(f, "ill-defined")] * (f.defined is not TRUE)])
+            _Quarry(
+                f,
+                [Goal(f, "refuted"), *[Goal(f, "ill-defined")] * bool({*operands(AND, f.defined)} - assumed)],
+            )
             for f in formulas
         ]
-        self.main = Trials(
-            Generator(statement, [t for f in formulas for t in (f.plain, f.defined)]), self.tally
-        )
-        self.shares = self.main.generator.shapes
-        self.budget = effort * BUDGET * self.main.generator.breadth * min(0.7 + 0.3 * len(formulas), 3)
-        self.others: dict[Goal, list[Trials]] = {}
-        self.spent: Counter[Shape] = Counter()
+        shares = generator.shapes
+        self.schedules = {goal: Schedule(shares, goal.views) for q in self.quarries for goal in q.goals}
+        self.variants: dict[Goal, list[Trials]] = {}
+        self.unseen = sorted(shares, key=lambda shape: (1 + generator.layout(shape).size) / shares[shape])
         self.meeting: list[tuple[Trials, Genome]] = []
 
     @property
@@ -89,62 +88,58 @@ class _Hunt:
         return [quarry for quarry in self.quarries if quarry.goals]
 
     def run(self) -> tuple[Outcome, ...]:
+        tally = self.tally
         self._survey()
-        while self.open and self.tally.work < self.budget:
-            quarry, before = min(self.open, key=lambda quarry: quarry.episodes), self.tally.work
-            shape = min(self.shares, key=lambda s: (self.spent[s] + 4e6) / self._promise(quarry, s))
-            self._episode(quarry, shape)
-            self.spent[shape] += round(self.tally.work - before)
+        while self.open and tally.work < self.budget:
+            quarry, before = min(self.open, key=lambda q: self.schedules[q.goals[0]].climbs), tally.work
+            goal = quarry.goals[-1] if tally.rng.random() < 0.07 else quarry.goals[0]
+            shape, goal.view = self.schedules[goal].next()
+            self._episode(quarry, goal, shape)
+            goal.view = 0
+            self.schedules[goal].spend(shape, tally.work - before)
+            until = min(tally.work + (tally.work - before) / 3, self.budget)
+            while self.open and self.unseen and tally.work < until:
+                self._visit()
         is_met = any(quarry.witness for quarry in self.quarries) or any(
             (world := trials.exactly(genome)) and meets_hypotheses(self.statement, world)
             for trials, genome in self.meeting
         )
+        met = tally.met if is_met else 0
         return tuple(
-            Outcome(
-                q.witness, self.tally.tried, self.tally.met * is_met, self._closest(q) if is_met else None
-            )
-            for q in self.quarries
+            Outcome(q.witness, tally.tried, met, self._closest(q) if met else None) for q in self.quarries
         )
 
     def _survey(self) -> None:
-        """Sample each shape, small ones first. With little effort only the commonest are reached."""
-        commonest = sorted(self.shares, key=lambda shape: -self.shares[shape])[
-            : max(5, int(self.budget / 1e7))
-        ]
-        is_decided = False
-        for shape in (shape for shape in self.shares if shape in commonest):
-            if not self.open or (is_decided and self.tally.work > 0.6 * self.budget and self.tally.met):
+        """Sample the small and common shapes, for a part of the budget. The rest come between the climbs."""
+        commonest, is_decided = self.unseen[:3], False
+        enough = max(0.12 * self.budget, min(0.6 * self.budget, 0.06 * BUDGET))
+        claims = [self.statement.goal(quarry.formula) for quarry in self.quarries]
+        while self.open and self.unseen:
+            if is_decided and self.tally.work > (enough if self.tally.met else 0.6 * self.budget):
                 break
-            world = self._sample(self.main, shape).world
-            is_decided = is_decided or any(
-                world.slack(self.statement.goal(q.formula)).any() for q in self.quarries
-            )
-            if is_decided and self.open and self.tally.work < 0.3 * self.budget:
-                self._sample(self.main, shape)
+            world = self._visit().world
+            is_decided = is_decided or any(world.slack(claim).any() for claim in claims)
         if not is_decided and not any(quarry.witness for quarry in self.quarries):
             raise TooLarge("its sums, ranges or numbers are too large for any instance to be evaluated")
         for goal in [goal for quarry in self.open for goal in quarry.goals]:
-            self.others[goal] = self._variants(goal)
-            for trials in self.others[goal]:
-                for shape in commonest[:3]:
-                    if self.open and self.tally.work < self.budget:
-                        self._sample(trials, shape)
+            self.variants[goal] = self._variants(goal)
+            for trials, shape in product(self.variants[goal], commonest):
+                if self.open and self.tally.work < self.budget:
+                    self._sample(trials, shape)
+
+    def _visit(self) -> Batch:
+        """Sample the next shape that has not been: a small batch to learn its cost, and then a full one."""
+        shape = self.unseen.pop(0)
+        batch = self._sample(self.main, shape)
+        return self._sample(self.main, shape) if self.open else batch
 
     def _variants(self, goal: Goal) -> list[Trials]:
-        """Other ways to build instances: aimed at a thin set where the goal is met, or with no equation solved."""
+        """Other ways to build instances: aimed at a thin set that meets the goal, or solved differently."""
         main = self.main.generator
-        aimed = Generator(self.statement, main.about, aim=goal.term)
-        variants = [aimed] * (aimed.plan.constraints > main.plan.constraints)
+        variants = [Generator(self.statement, main.about, aim=goal.term)]
         if any(recipe.equations for recipe in main.plan.recipes) and goal.verdict == "refuted":
-            variants.append(Generator(self.statement, main.about, solving=False))
-        return [Trials(generator, self.tally) for generator in variants]
-
-    def _promise(self, quarry: _Quarry, shape: Shape) -> float:
-        """The share of the work that a shape deserves, by how near it has come."""
-        score, top = quarry.best.get(shape), max(quarry.best.values(), default=0.0)
-        if score is None or top <= FLAT:
-            return self.shares[shape] * (0.3 if score is not None and score < WORST <= top else 1)
-        return self.shares[shape] * (0.1 if score <= -1 < top else 1 if score > 3 * top - 0.05 else 0.4)
+            variants += [Generator(self.statement, main.about, solving=way) for way in ("apart", "never")]
+        return [Trials(v, self.tally) for v in variants if v.plan.constraints != main.plan.constraints]
 
     def _sample(self, trials: Trials, shape: Shape) -> Batch:
         """Sample a batch for all open formulas."""
@@ -157,42 +152,44 @@ class _Hunt:
             scores = batch.scores[goal]
             if goal in quarry.goals and scores.max() > 0:
                 self._try(trials, quarry, goal, batch.plainest(scores > 0))
-            if goal in quarry.goals and goal.verdict == "refuted" and not goal.view:
-                quarry.best[shape] = max(
-                    quarry.best.get(shape, -np.inf), float(scores[scores <= 0].max(initial=-9))
-                )
-                if is_first or quarry.nearest is None:
-                    self._note(quarry, batch)
+            self.schedules[goal].note(shape, goal.view, float(np.where(scores > 0, FLAT, scores).max()))
+            if quarry.goals[:1] == [goal] and not goal.view and (is_first or quarry.nearest is None):
+                self._note(quarry, batch)
         return batch
 
-    def _episode(self, quarry: _Quarry, shape: Shape) -> None:
-        rng = self.tally.rng
-        goal = quarry.goals[-1] if rng.random() < 0.1 else quarry.goals[0]
-        others = self.others[goal]
-        trials = others[rng.integers(len(others))] if others and rng.random() < 0.3 else self.main
-        quarry.episodes += 1
-        goal.view = quarry.episodes % goal.views
-        batches = [self._sample(trials, shape) for _ in range(SAMPLES) if goal in quarry.goals]
+    def _episode(self, quarry: _Quarry, goal: Goal, shape: Shape) -> None:
+        """Sample one shape, and climb from the best of the sample."""
+        rng, schedule, variants = self.tally.rng, self.schedules[goal], self.variants[goal]
+        trials = variants[rng.integers(len(variants))] if variants and rng.random() < 0.3 else self.main
+        batches = [self._sample(trials, shape) for _ in range(2) if goal in quarry.goals]
         genes = np.concatenate([batch.genes for batch in batches], axis=1)
         scores = np.concatenate([batch.scores[goal] for batch in batches])
-        scores = np.where(scores > -NEARLY_TIED, FLAT, scores)
+        # Once a case of equality is known, most climbs give up early on a chain that heads for one.
+        has_ties = goal.view in schedule.tied_views
+        tied = ROUGHLY_TIED if has_ties and rng.random() < 0.7 else NEARLY_TIED
+        scores = np.where(scores > -tied, FLAT, scores)
         # On an identity every instance is a tie, and sampling is all there is to do.
-        if goal in quarry.goals and not (scores.max() == FLAT and (scores >= WORST).mean() > 0.1):
-            # Chains that keep their discount and their counts cannot all slide into one degenerate corner.
-            roles = trials.generator.layout(shape).roles
-            frozen = np.isin(roles, ["discount", "natural"]) & (rng.random() < FROZEN)
-            chains = starts(shape, genes, scores, min(CHAINS, max(3, trials.size(shape) // 12)))
-            chains = climb(trials, goal, chains, genes, GENERATIONS, frozen=frozen, until=self.budget)
-            if chains.best > 0:
-                self._try(trials, quarry, goal, chains.leader)
-            elif goal.verdict == "refuted":
-                if not goal.view:
-                    quarry.best[shape] = max(quarry.best.get(shape, -np.inf), chains.best)
-                goal.view = 0
-                self._note(quarry, trials.run(shape, chains.leader.genes[:, None]))
-            if chains.best >= WORST and len(self.meeting) < _SAMPLES_KEPT:
-                self.meeting.append((trials, chains.leader))
-        goal.view = 0
+        if goal not in quarry.goals or (scores.max() == FLAT and (scores >= WORST).mean() > 0.1):
+            return
+        # Chains that keep their discount and their counts cannot all slide into one degenerate corner.
+        layout = trials.generator.layout(shape)
+        frozen = np.isin(layout.roles, ["discount", "natural"]) & (
+            rng.random() < (0.55 if has_ties else 0.25)
+        )
+        chains = starts(shape, genes, scores, min(CHAINS, max(3, trials.size(shape) // 12)))
+        chains = climb(trials, goal, chains, genes, frozen=frozen, tied=tied, until=self.budget)
+        leader = chains.leader
+        if chains.best >= WORST and len(self.meeting) < _SAMPLES_KEPT:
+            self.meeting.append((trials, leader))
+        if chains.best > 0:
+            self._try(trials, quarry, goal, leader)
+            return
+        schedule.note(shape, goal.view, chains.best)
+        if chains.best > -1 and (leader.genes >= 0.9 * layout.high)[layout.roles == "natural"].any():
+            schedule.outgrown(shape)
+        if goal.verdict == "refuted":
+            goal.view = 0
+            self._note(quarry, trials.run(shape, leader.genes[:, None]))
 
     def _note(self, quarry: _Quarry, batch: Batch) -> None:
         """Keep the closest approach, for which a tie counts."""

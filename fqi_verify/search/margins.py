@@ -28,12 +28,12 @@ class Margins:
 
     It is relative, in the way that `view` picks, so that scaling an instance down gains nothing. A tie that
     does not meet the condition has the margin `tie`: most are degenerate, so by default they do not attract
-    the climb. Each step of `caution` takes a larger gap for rounding.
+    the climb. Each step of `caution` takes a larger gap for rounding, and None takes no gap for it.
     """
 
     world: FloatWorld
     view: int = 0
-    caution: int = 0
+    caution: int | None = 0
     tie: float = FLAT
 
     def of(self, c: Condition, axes: Axes = ()) -> Array:
@@ -78,7 +78,7 @@ class Margins:
         elif c.relation != "!=":
             margin = np.copysign(margin, gap)
         if c.relation in ("<=", "=="):
-            margin = np.where(distance <= (1e-15 if self.caution else TOLERANCE) * size, 1.0, margin)
+            margin = np.where(distance <= (1e-15 if self.caution else 1e-12) * size, 1.0, margin)
         else:
             margin = np.where(distance > self._noise(c), margin, FLAT)
             margin = np.where(distance < TOLERANCE * size, self.tie, margin)
@@ -86,7 +86,9 @@ class Margins:
 
     def _noise(self, c: Comparison) -> Array | float:
         """The largest gap that rounding could account for."""
-        if has_tail(c.term):  # computed to full precision, however small, until it underflows
+        if self.caution is None or has_tail(
+            c.term
+        ):  # computed to full precision, however small, until it underflows
             return 1e-290
         noise = 30.0 ** min(self.caution, 3)
         if _GAMMA in c.term.free and any(x.name in ("@V", "@Q_star", "@V_from") for x in c.term.free):

@@ -12,10 +12,14 @@ class Moves:
         self._layout, self._pool, self._rng = layout, pool, rng
         self._free = ~frozen & (layout.low < layout.high)
         # A lone number matters about as much as a row of a table does.
-        weight = self._free * np.where(layout.is_choice, 0.4, 1) / np.sqrt(layout.block_size)
+        weight = (
+            self._free
+            * np.where(layout.is_choice | (layout.roles == "bound"), 0.4, 1)
+            / np.sqrt(layout.block_size)
+        )
         self._cumulative = np.cumsum(weight) / (weight.sum() or 1)
         self._least = np.where(layout.is_alone, 0, SMALLEST)[:, None]
-        self._smooth = (self._free & ~layout.is_whole)[:, None]
+        self._smooth = (self._free & ~layout.is_whole & (layout.roles != "bound"))[:, None]
 
     def children(self, parents: Array, earlier: Array, brood: int) -> Array:
         """`brood` variants of each parent: column j comes from parent j % len. `earlier` is where each was."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
 from fqi_verify.language import definitions as defs
@@ -27,6 +28,9 @@ PREVIOUS = "#previous"  # in an anchor of a Seq, the element before
 # The operations whose result is a distribution, with how many of its last axes add up to 1.
 _MASSES = {"pairs": 2, "step": 1, "@d": 1, "greedy": 1, "transitions": 4}
 _SOLVABLE = ["real", "reward", "mass", "discount"]
+
+# Whether equations go to the variable that can take the most of them, or the fewest, or are left to chance.
+Solving = Literal["together", "apart", "never"]
 
 
 @dataclass
@@ -53,8 +57,8 @@ class Plan:
         return [recipe for stage in self.stages for recipe in stage]
 
     @property
-    def constraints(self) -> int:
-        return sum(len(recipe.rules) + len(recipe.equations) for recipe in self.recipes)
+    def constraints(self) -> frozenset[tuple[Var, Rule | Term]]:
+        return frozenset((r.part.var, each) for r in self.recipes for each in (*r.rules, *r.equations))
 
 
 def literal_plan(statement: Statement) -> Plan:
@@ -63,11 +67,11 @@ def literal_plan(statement: Statement) -> Plan:
 
 
 def make_plan(
-    statement: Statement, about: Sequence[Term], *, aim: Term, fixed: Var | None, solving: bool
+    statement: Statement, about: Sequence[Term], *, aim: Term, fixed: Var | None, solving: Solving
 ) -> Plan:
     """A plan for the hypotheses, and then for whatever in `aim` is an equation or could be one.
 
-    Anchors are taken from the terms `about`. It never moves `fixed`, and uses Newton's method if `solving`.
+    Anchors are taken from the terms `about`. It never moves `fixed`.
     """
     planner = _Planner(ordered_parts(statement), fixed, solving)
     requirements = Requirements(planner.rank)
@@ -85,7 +89,7 @@ def make_plan(
 
 
 class _Planner:
-    def __init__(self, parts: list[Part], fixed: Var | None, solving: bool) -> None:
+    def __init__(self, parts: list[Part], fixed: Var | None, solving: Solving) -> None:
         self.recipes = {part.var: Recipe(part) for part in parts}
         self.solving = solving
         self.residuals: list[Term] = []
@@ -174,17 +178,18 @@ class _Planner:
         return True
 
     def _solve(self, need: Requirement, among: list[Part]) -> bool:
-        """Leave an equation to Newton's method, in the variable that can take the most of them."""
+        """Leave an equation to Newton's method."""
 
         def fits(part: Part, residual: Term) -> bool:
             return part.var in residual.free and is_piecewise_linear(residual, part.var)
 
         def preference(part: Part) -> tuple[int, bool, bool]:
+            shared = sum(fits(part, other) for other in self.residuals)
             is_ambient = part.kind in ("Discount", "Kernel")
-            return -sum(fits(part, other) for other in self.residuals), is_ambient, part.role != "real"
+            return (-shared if self.solving == "together" else shared), is_ambient, part.role != "real"
 
         parts = [p for p in among if p.role in _SOLVABLE and p.depth < 2 and fits(p, need.residual)]
-        for part in sorted(parts, key=preference) if self.solving else []:
+        for part in sorted(parts, key=preference) if self.solving != "never" else []:
             recipe = self.recipes[part.var]
             if not (self._is_defined(part.var) or recipe.closure) and self._depend(part.var, need.free):
                 recipe.equations.append(need.residual)

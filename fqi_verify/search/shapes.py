@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from math import comb, prod
 
 from fqi_verify.kernel import REAL, App, Lam, Num, Primitive, Sort, Term, Var
 from fqi_verify.language.definitions import A, S, U
@@ -20,6 +21,13 @@ _MDPS += [(4, 2, 2), (3, 3, 1), (1, 5, 1), (5, 1, 1.5), (5, 2, 1), (6, 1, 1), (8
 _MDPS += [(1, 9, 0.3), (12, 1, 0.4)]
 _SUPPORTS = [(2, 6), (1, 0.5), (3, 3), (4, 1), (6, 0.5)]
 
+# The most steps, or draws of a sample, and the share of each.
+_STEPS = [(3, 1), (9, 0.4), (40, 0.2), (150, 0.1), (1000, 0.05)]
+_DRAWS = [(4, 1), (16, 0.4), (100, 0.5), (400, 1), (1500, 0.5)]
+
+_MAX_SHAPES = 40
+_MAX_STEPS = 200  # times the number of pairs
+_MAX_SAMPLES = 6000  # different samples of one size
 MAX_SIZE = 40
 MAX_COUNT = 2000
 MAX_LENGTH = 130
@@ -69,56 +77,52 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
     """The shapes to try, small ones first, each with its share of the work."""
     parts = [recipe.part for recipe in plan.recipes]
     sorts = finite_sorts([*terms, *(part.var for part in parts)])
-    # A claim that reads only the discount of its MDP has no use for more states.
-    mentioned = finite_sorts(terms)
     typed = sorted({int(abs(t.value)) for t in subterms(*terms) if isinstance(t, Num)})
-    sampled = any(head(t) == "over_samples" for t in subterms(*terms))
-    counted = counts(terms)
+    is_sampled = any(head(t) == "over_samples" for t in subterms(*terms))
     is_long = any(part.depth for part in parts)
-
-    # A claim that mentions a number may change at that size or that many steps.
-    mdps = list(_MDPS)
-    for n in [n for n in typed if 4 <= n < MAX_SIZE][-2:]:
-        mdps += [(n + 1, 1, 0.4), (1, n + 1, 0.2), (n + 2, 2, 0.1)]
-    limits = [(3, 1.0)]
-    if any(t.free for t in counted):
-        limits = [(3, 1.0), (9, 0.4), (40, 0.15)] if is_long else [(4, 1.0), (16, 0.5), (100, 0.3)]
-        limits += [] if is_long else [(300, 0.5), (1500, 0.25)] if sampled else [(1000, 0.05)]
-        most = MAX_LENGTH // 2 if is_long else MAX_COUNT // 2
-        limits += [(2 * n, 0.1) for n in typed[-1:] if limits[-1][0] // 2 < n <= most]
-    reach = max([int(t.value) for t in subterms(*counted) if isinstance(t, Num)], default=0)
-
-    supports = [part.axes[-1] for part in parts if part.kind == "RandomVariable"]
     classes = {r.part.axes[0]: bool(r.closure) for r in plan.recipes if r.part.kind == "FunctionClass"}
+    counted = counts(terms)
+    reach = max([int(t.value) for t in subterms(*counted) if isinstance(t, Num)], default=0)
+    limits = _limits(typed, is_long, is_sampled) if any(t.free for t in counted) else _STEPS[:1]
     found: dict[Shape, float] = {}
     for (states, actions, share), (outcomes, often), (variety, usual), (limit, common) in product(
-        [(s if S in mentioned else 1, a if A in mentioned else 1, share) for s, a, share in mdps],
-        _SUPPORTS if supports else [(1, 1)],
-        [(1, 1), (2, 1)] if classes or U in sorts else [(1, 1)],
+        _mdps(typed, finite_sorts(terms), is_layered=any(classes.values())),
+        _SUPPORTS if any(part.kind == "RandomVariable" for part in parts) else [(1, 1)],
+        [(1, 1), (2, 0.6)] if classes or U in sorts else [(1, 1)],
         limits,
     ):
         size = dict.fromkeys(sorts, outcomes) | {S: states, A: actions, U: variety}
         for members, is_closed in classes.items():
             # On a layered MDP the backups of a function reach Q* in fewer steps than there are states.
             size[members] = 1 + (variety + 1) * max(states - 1, 1) if is_closed else 2 * variety
-        bulk = size[S] * size[A] if S in sorts else 1
-        if sampled:
-            rows = bulk * states * variety if U in sorts else outcomes
-            if limit > {1: 2000, 2: 2000, 3: 100, 4: 16, 5: 16, 6: 16}.get(rows, 4 * (rows <= 18)):
-                continue
-        if (limit > limits[0][0] and bulk > (8 if limit < 20 else 4 if limit < 200 or sampled else 1)) or (
-            classes and bulk > 8
-        ):
+        pairs = states * actions
+        rows = pairs * states * variety if U in sorts else outcomes
+        if is_sampled and comb(limit + rows - 1, limit) > _MAX_SAMPLES:
             continue
-        length = min(max(limit + 2, reach + 2), MAX_LENGTH) if is_long else 1
+        if (limit > limits[0][0] and pairs * limit > _MAX_STEPS and pairs > 1) or (classes and pairs > 8):
+            continue
+        length = min(max(limit, reach) + 2, MAX_LENGTH) if is_long else 1
         shape = Shape(tuple((sort, size[sort]) for sort in sorts), limit, length)
         found[shape] = max(found.get(shape, 0), share * often * usual * common)
-    most_used = sorted(found, key=lambda shape: -found[shape])[:30]
+    most_used = sorted(found, key=lambda shape: -found[shape])[:_MAX_SHAPES]
     return {shape: found[shape] for shape in sorted(most_used, key=_bulk)}
 
 
+def _mdps(typed: list[int], mentioned: list[Sort], is_layered: bool) -> list[tuple[int, int, float]]:
+    options = list(_MDPS)
+    if is_layered:  # the last state only ends the episode
+        options = [*((s + 1, a, share) for s, a, share in options), *((s, a, 1) for s, a, _ in options[:3])]
+    for n in [n for n in typed if 4 <= n < MAX_SIZE][-2:]:  # a claim may change at a number that it mentions
+        options += [(n + 1, 1, 0.4), (1, n + 1, 0.2), (n + 2, 2, 0.1)]
+    return [(s if S in mentioned else 1, a if A in mentioned else 1, share) for s, a, share in options]
+
+
+def _limits(typed: list[int], is_long: bool, is_sampled: bool) -> list[tuple[int, float]]:
+    options = _STEPS[:3] if is_long else _DRAWS if is_sampled else _STEPS
+    most = (MAX_LENGTH if is_long else MAX_COUNT) // 2
+    return options + [(2 * n, 0.1) for n in typed if options[-1][0] // 2 < n <= most][-1:]
+
+
 def _bulk(shape: Shape) -> tuple[float, ...]:
-    product = 1.0
-    for sort, n in shape.sizes:
-        product *= n ** (1.3 if sort == S else 1)
-    return product * shape.limit**0.5, *(n for _, n in shape.sizes)
+    cells = prod(n ** (1.3 if sort == S else 1) for sort, n in shape.sizes)
+    return cells * shape.limit**0.5, *(n for _, n in shape.sizes)

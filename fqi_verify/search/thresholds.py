@@ -16,11 +16,11 @@ import numpy as np
 from fqi_verify.kernel import TRUE, Operand, Term, Var, term
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.search.climbing import Chains, climb, starts
+from fqi_verify.search.climbing import CHAINS, GENERATIONS, Chains, climb, starts
 from fqi_verify.search.generator import Generator, Genome
 from fqi_verify.search.genes import Array
 from fqi_verify.search.goals import Goal
-from fqi_verify.search.hunting import BUDGET, CHAINS, GENERATIONS
+from fqi_verify.search.hunting import BUDGET
 from fqi_verify.search.replaying import describe, value_at
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.shrinking import shrink

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fqi_verify.kernel import conjunction
+from fqi_verify.search.conditions import condition
 from fqi_verify.search.generator import Generator, Genome
 from fqi_verify.search.genes import Array
 from fqi_verify.search.goals import WORST, Goal
+from fqi_verify.search.margins import FLAT, Margins
 from fqi_verify.search.replaying import failure
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.worlds import ExactWorld, FloatWorld, IrrationalError
@@ -17,7 +20,7 @@ PER_INSTANCE = 250
 PER_BATCH = 300_000
 PER_REPLAY = 3_000_000
 
-QUANTUM = 4_000_000  # the work of a batch: enough that numpy's overhead is small
+QUANTUM = 3_200_000  # the work of a batch: enough that numpy's overhead is small
 MAX_BATCH = 3072
 _PROBE = 48
 
@@ -63,6 +66,10 @@ class Trials:
                 shortfall += np.where(slack > 0, 0, np.where(slack < -1e-8, -slack, 1))
             missed = WORST - 1 - shortfall
             scores = {g: np.where(is_met, g.score(world), missed) if is_met.any() else missed for g in goals}
+            if any(each.max() > 0 for each in scores.values()):
+                # A climb would learn to meet an equation only to within the evaluator's tolerance.
+                narrowly = Margins(world, caution=None).of(condition(conjunction(self.generator.assumptions)))
+                scores = {g: np.where((s > 0) & (narrowly <= 0), FLAT, s) for g, s in scores.items()}
         tally = self.tally
         tally.work += world.work + PER_GENE * genes.size + PER_INSTANCE * world.batch + PER_BATCH
         tally.tried += world.batch

@@ -12,7 +12,7 @@ from fqi_verify.search.genes import Array
 from fqi_verify.search.rounding import simplest
 from fqi_verify.search.shapes import Shape
 
-PER_ARRAY, PER_ENTRY = 20_000, 3
+PER_PASS = 3000  # what a call to numpy costs, in array elements
 
 
 class IrrationalError(Exception):
@@ -27,6 +27,7 @@ class World(ABC):
     def __init__(self, shape: Shape, batch: int) -> None:
         self.shape, self.batch = shape, batch
         self.values: dict[Var, Array] = {}
+        self._work = 0
 
     @abstractmethod
     def assign(self, x: Var, value: Array) -> None: ...
@@ -42,6 +43,10 @@ class World(ABC):
     def divide(self, top: Any, bottom: Array) -> Array:
         """The quotient, with x / 0 = 0."""
 
+    def charge(self, passes: int, like: Array) -> None:
+        """Count this many operations on an array that were done outside the evaluator."""
+        self._work += passes * (PER_PASS + like.size)
+
     def numbers(self, t: Term, length: int = 1) -> Array:
         return self.enclosure(t, length)[0]
 
@@ -52,7 +57,6 @@ class FloatWorld(World):
     def __init__(self, shape: Shape, batch: int) -> None:
         super().__init__(shape, batch)
         self.floats = Floats(dict(shape.sizes), {})
-        self._work = 0
 
     @property
     def work(self) -> int:
@@ -60,13 +64,13 @@ class FloatWorld(World):
         return self.floats.work + self._work
 
     def assign(self, x: Var, value: Array) -> None:
-        self._work += PER_ARRAY + PER_ENTRY * value.size
+        self.charge(5, value)
         self.values[x] = value
         self.floats.assign(x, value)
 
     def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
         value = self.floats.value(t, length=length)
-        self._work += PER_ARRAY + PER_ENTRY * value.size
+        self.charge(5, value)
         return value, value
 
     def truth(self, t: Term, length: int = 1) -> Array:

@@ -1,0 +1,59 @@
+"""Where to climb next, from how the samples and climbs so far have gone."""
+
+from collections import Counter
+from collections.abc import Mapping
+from math import inf
+
+from fqi_verify.search.climbing import NEARLY_TIED
+from fqi_verify.search.goals import WORST
+from fqi_verify.search.margins import FLAT
+from fqi_verify.search.shapes import Shape
+
+CLIMB = 4e7  # about the work of one climb
+
+
+class Schedule:
+    """Each shape gets work in proportion to its share, corrected by how near it has come."""
+
+    def __init__(self, shares: Mapping[Shape, float], views: int) -> None:
+        self._shares = dict(shares)
+        self._spent = dict.fromkeys(shares, 0.0)
+        self._best: dict[Shape, float] = {}
+        self._climbs = Counter(dict.fromkeys(range(views), 0))
+        self.tied_views: set[int] = set()  # those in which a case of equality has attracted the search
+
+    @property
+    def climbs(self) -> int:
+        return self._climbs.total()
+
+    def next(self) -> tuple[Shape, int]:
+        """A shape and a view."""
+        shape = min(self._shares, key=lambda s: (self._spent[s] + CLIMB) / self._promise(s))
+        view = min(self._climbs, key=lambda v: (self._climbs[v] + 0.5) * (4 if v in self.tied_views else 1))
+        self._climbs[view] += 1
+        return shape, view
+
+    def spend(self, shape: Shape, work: float) -> None:
+        self._spent[shape] += work
+
+    def note(self, shape: Shape, view: int, score: float) -> None:
+        if score > -2 * NEARLY_TIED:
+            self.tied_views.add(view)
+        if not view:
+            self._best[shape] = max(self._best.get(shape, -inf), score)
+
+    def outgrown(self, shape: Shape) -> None:
+        """A climb has ended with a count at this shape's limit, so a larger limit should do better."""
+        larger = [s for s in self._shares if s.sizes == shape.sizes and s.limit > shape.limit]
+        if larger:
+            heir = min(larger, key=lambda s: s.limit)
+            self._shares[heir] = max(self._shares[heir], 1.5 * self._shares[shape])
+            self._shares[shape] /= 2
+
+    def _promise(self, shape: Shape) -> float:
+        score, top = self._best.get(shape), max(self._best.values(), default=0.0)
+        if score is None:
+            return self._shares[shape]
+        if top <= FLAT:
+            return self._shares[shape] * (0.3 if score < WORST <= top else 1)
+        return self._shares[shape] * (0.1 if score <= -1 < top else 1 if score > 3 * top - 0.2 else 0.5)
