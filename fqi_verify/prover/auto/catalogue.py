@@ -32,10 +32,10 @@ _CLASSES = ("is_member", "loss", "target", "excess", "transitions", "fit")
 # A module of the theory is tried unasked if a claim has one of these words, or if it is not listed here.
 TOPICS: Mapping[str, tuple[str, ...]] = {
     **dict.fromkeys(
-        ["reals", "sums", "maxima", "expectations", "recursions", "operators"], ()
+        ["reals", "sums", "maxima", "expectations", "recursions", "operators", "samples"], ()
     ),  # the search does as much
     **dict.fromkeys(["values", "planning", "performance", "convergence", "rewards"], _VALUES),
-    **dict.fromkeys(["bernstein", "samples", "uniform"], _SAMPLES),
+    **dict.fromkeys(["bernstein", "uniform"], _SAMPLES),
     **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
     **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
     **dict.fromkeys(["ranges", "powers", "series"], ("range_sum", "power")),
@@ -100,6 +100,7 @@ class Entry(NamedTuple):
     names: frozenset[str]
     predicates: frozenset[str]
     is_plain: bool  # its premises have no word but predicates, as for the range of a value
+    is_deep: bool  # a premise speaks of all functions, and so is dear to try
 
 
 def _concluded(formula: Term) -> Iterator[str]:
@@ -113,6 +114,12 @@ def _concluded(formula: Term) -> Iterator[str]:
                 yield from _concluded(part)
 
 
+def _has_function_quantifier(t: Term) -> bool:
+    if isinstance(t, App) and name_of(t.head) == "implies":
+        return any(map(_has_function_quantifier, t.args))
+    return isinstance(t, App) and isinstance(t.head, Primitive) and bool(t.head.over.parts)
+
+
 def _entry(result: Result) -> Entry:
     statement = result.statement(*example_sorts(result))[1]
     conclusion = conclusion_of(statement)
@@ -120,7 +127,8 @@ def _entry(result: Result) -> Entry:
     is_plain = all(name in names or name.startswith("is_") for name in map(name_of, heads(statement)))
     if names <= {"sum"}:  # it draws a conclusion about numbers from its premises
         names, is_plain = frozenset(map(name_of, heads(statement))) - {"sum"}, True
-    return Entry(result, names, frozenset(_concluded(conclusion)), is_plain)
+    is_deep = _has_function_quantifier(statement)
+    return Entry(result, names, frozenset(_concluded(conclusion)), is_plain, is_deep)
 
 
 @cache

@@ -114,6 +114,7 @@ class Context:
     def __init__(self) -> None:
         self.stated: tuple[Fact, ...] = ()  # as they were added, before they were taken apart
         self.clauses: tuple[Fact, ...] = ()  # of the stated facts, without the laws
+        self.supposed: tuple[Fact, ...] = ()  # of the hypotheses of the goal, which may be absurd
         self.known: dict[int, Fact] = {}  # by fingerprint, those with no variable and no premise
         self.predicates: dict[Term, tuple[Fact, ...]] = {}  # by the definition at the head
         self.general: tuple[Fact, ...] = ()  # those that quantify over functions
@@ -178,6 +179,7 @@ class Context:
         if (key := ("assuming", hypothesis)) not in self.memo:
             self.memo[key] = self.extend([assumed(hypothesis)])
             self.memo[key].fixed |= hypothesis.free
+            self.memo[key].supposed += self.memo[key].clauses[len(self.clauses) :]
         child: Context = self.memo[key]
         return child
 

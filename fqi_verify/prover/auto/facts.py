@@ -176,6 +176,16 @@ class Fact:
         return replace(self, formula=conclusion, derive=derive, premises=premises).given()
 
 
+def by_premises(fact: Fact, prove: Callable[[Term], Plan | None], values: Values | None = None) -> Plan | None:
+    """A plan for an instance of a fact, if each premise can be proved. The last is mostly the plainest."""
+    plans: list[Plan] = []
+    for premise in reversed(fact.premises):
+        if (plan := prove(substitute(premise, values or {}))) is None:
+            return None
+        plans.insert(0, plan)
+    return lambda: fact.at(values or {}, [plan() for plan in plans])
+
+
 def assumed(formula: Term, cost: float = 1) -> Fact:
     return Fact(formula, lambda: assume(formula), cost=cost)
 
@@ -213,7 +223,8 @@ def clauses(fact: Fact) -> Iterator[Fact]:
         case App(Primitive("or"), _):
             parts = operands(OR, formula)
             for part in parts:
-                others = [assumed(negation(other)) for other in parts if other is not part]
+                denials = [negation(other) for other in parts if other is not part]
+                others = [replace(assumed(denied), premises=(denied,)) for denied in denials]
                 yield from clauses(fact.hence(part, *others, cost=1))
         case App(Primitive("not"), (inner,)):
             if (pushed := denial(inner)) is not None:

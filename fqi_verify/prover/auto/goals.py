@@ -44,7 +44,7 @@ from fqi_verify.prover.auto.linear import by_addition
 from fqi_verify.prover.auto.nonlinear import by_congruence, by_products
 from fqi_verify.prover.auto.products import LENGTHS, guard, movable
 from fqi_verify.prover.auto.saturation import Search, elements
-from fqi_verify.prover.auto.signs import EVIDENT, evidently
+from fqi_verify.prover.auto.signs import EVIDENT, by_factors, evidently
 from fqi_verify.prover.auto.solver import Solver
 from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
 from fqi_verify.prover.auto.words import bulky, opened
@@ -63,6 +63,7 @@ SCHEDULE = (
     (1, "products", 1, 1),
     (2, "library", 2, 0),
     (2, "addition", 2, 0),
+    (1, "principle", 1, 0),
     (2, "search", 2, 70),
     (1, "search", 1, 110),
     (2, "products", 2, 1),
@@ -287,6 +288,12 @@ class Engine:
         return list(dict.fromkeys(x for formula in formulas for x in elements(formula) if x.sort == over))[:4]
 
     def _comparison(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
+        if (plan := by_factors(goal, context, self)) is not None:
+            return plan
+        if level > 1 and not trail:
+            reducer = self._reducer(level, ())
+            if plan := self._within(self.allowance * 0.8, partial(strategies.by_abstraction, goal, context, reducer)):
+                return plan
         context = context.about(goal)
         if (said := relation(goal)) is not None and (
             plan := evidently(goal, said, context, self)
@@ -306,9 +313,10 @@ class Engine:
     def _try(
         self, method: str, goal: Term, context: Context, stage: int, size: int, level: int, trail: Trail
     ) -> Plan | None:
-        if method == "strategies":
+        if method in ("strategies", "principle"):
             said = relation(goal)
-            for strategy in STRATEGIES if said is not None and len(trail) < MAX_STRATEGIES else ():
+            options = STRATEGIES if method == "strategies" else [strategies.maximum_principle]
+            for strategy in options if said is not None and len(trail) < MAX_STRATEGIES else ():
                 if strategy not in trail or strategy not in _ONCE:
                     reducer = self._reducer(stage, (*trail, strategy))
                     if plan := self._within(

@@ -196,7 +196,7 @@ class Instances:
         for entry in catalogue.entries(present, None if stage else _STANDING_MODULES):
             absent = entry.names - present
             words = entry.names - entry.predicates
-            if not (words and words - absent and absent <= _AUXILIARY):
+            if not (words and words - absent and absent <= _AUXILIARY) or (entry.is_deep and stage < 2):
                 continue
             if len(absent - entry.predicates - {"inverse"}) > (0, 1, 2, 3)[min(stage, 3)]:
                 continue

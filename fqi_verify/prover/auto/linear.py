@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fqi_verify.kernel import App, KernelError, Primitive, Term, arith, assume
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, is_comparison, is_quantified
+from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_comparison, is_quantified
 from fqi_verify.prover.auto.likeness import fingerprint, surface
 from fqi_verify.prover.auto.products import Combination, add, make
 from fqi_verify.prover.auto.rows import surviving
@@ -47,20 +47,11 @@ def by_addition(goal: Term, context: Context, level: int, host: Host) -> Plan | 
         if (core := host.solver.linear_core([trees[n] for n in alive], LIMIT)) is None:
             return None
         used = {alive[n]: facts[alive[n] - 1] for n in core if alive[n]}
-        plans = {n: _instance(fact, context, level, host) for n, fact in used.items()}
+        plans = {n: by_premises(fact, lambda t: host.establish(t, context, level)) for n, fact in used.items()}
         if all(plans.values()):
             return _checked(goal, list(used.values()), [plan for plan in plans.values() if plan])
         usable = [n for n in usable if plans.get(n, True)]
     return None
-
-
-def _instance(fact: Fact, context: Context, level: int, host: Host) -> Plan | None:
-    plans = []
-    for premise in fact.premises:
-        if (plan := host.establish(premise, context, level)) is None:
-            return None
-        plans.append(plan)
-    return lambda: fact.at({}, [plan() for plan in plans])
 
 
 def _checked(goal: Term, facts: Sequence[Fact], plans: Sequence[Plan]) -> Plan | None:

@@ -12,13 +12,13 @@ from functools import cache, cached_property
 from itertools import count, islice, product
 from typing import NamedTuple
 
-from fqi_verify.kernel import BOOL, App, Defined, Lam, Num, Primitive, Term, Var, abstract, substitute
+from fqi_verify.kernel import BOOL, INVERSE, LE, App, Defined, Lam, Num, Primitive, Term, Var, abstract, substitute
 from fqi_verify.language.definitions import largest, smallest
 from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_comparison, is_trivial
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import essence, match, unknowns
 from fqi_verify.prover.auto.products import Values, hole, movable
-from fqi_verify.prover.auto.words import is_arithmetic, opened, subterms, word
+from fqi_verify.prover.auto.words import is_arithmetic, name_of, opened, spellings, subterms, word
 
 BEAM = 12
 
@@ -59,7 +59,8 @@ class Rule:
                 words[found] = Pattern(found, weight, in_premise)
             if t.head in map(Primitive, ("le", "lt", "eq")) and weight > 0.4 and unknowns(t):
                 comparisons.append(Pattern(t, weight, in_premise))
-            transparent = found is None or (t.sort == BOOL and any(isinstance(a, Lam) for a in t.args))
+            is_logic = t.sort == BOOL and (not in_premise or any(isinstance(a, Lam) for a in t.args))
+            transparent = found is None or is_logic or t.head is INVERSE
             for argument in t.args:
                 walk(argument, weight if transparent else weight * 0.3, in_premise, unfolded)
             if found is not None and not unfolded and t.sort != BOOL and (body := opened(t)) is not None:
@@ -72,7 +73,7 @@ class Rule:
             words.values(), key=lambda p: (-round(p.weight, 3), -len(unknowns(p.term)), -p.term.height)
         )
         comparisons.sort(key=lambda p: (p.in_premise, -p.term.height))
-        return [p for p in ranked if p.term.head is not Primitive("inverse") or p.weight == 1], comparisons
+        return [p for p in ranked if p.term.head is not Primitive("inverse")], comparisons
 
     @cached_property
     def slacks(self) -> dict[Var, Term]:
@@ -110,14 +111,20 @@ def _words(formula: Term) -> dict[App, float]:
         if w is not None and not (
             depth and isinstance(w.head, Primitive) and w.head.name in ("sum", "max", "nat")
         ):
-            found[w] = max(found.get(w, 0), 0.8**depth)
+            for spelling in (w, *spellings(w)):
+                found[spelling] = max(found.get(spelling, 0), 0.8**depth)
     return found
 
 
 @cache
 def _comparisons(formula: Term) -> list[App]:
     relations = [Primitive(name) for name in ("le", "lt", "eq")]
-    return [t for t, depth in subterms(formula).items() if not depth and t.head in relations]
+    found = [t for t, depth in subterms(formula).items() if not depth and t.head in relations]
+    for t in list(found):
+        match t.args:
+            case App(Primitive("abs"), (x,)), bound if t.head is not Primitive("eq"):
+                found += [App(LE, (-bound, x)), App(LE, (x, bound))]
+    return found
 
 
 class Scene:
@@ -265,10 +272,15 @@ def _is_index(rule: Rule, x: Var) -> bool:
 def _fit(rule: Rule, values: Values, scene: Scene) -> float:
     """The share of the words of an instance that are at hand."""
     total = found = 0.0
-    for pattern in rule.words:
-        if pattern.weight > 0.25 and not (pattern.term.sort == BOOL and pattern.in_premise):
-            total += pattern.weight
-            found += pattern.weight * _salience(pattern.term, values, scene.words.get(pattern.term.head, {}))
+    weighty = [pattern for pattern in rule.words if pattern.weight > 0.25 and pattern.term.sort != BOOL]
+    saliences = {p.term: _salience(p.term, values, scene.words.get(p.term.head, {})) for p in weighty}
+    for pattern in weighty:
+        salience = saliences[pattern.term]
+        if not salience and name_of(pattern.term.head) in ("sup_norm", "span"):  # it bounds what is inside
+            inside = [s for w, s in saliences.items() if isinstance(w.head, Var) and w.head in pattern.term.free]
+            salience = 0.75 * min(inside, default=0)
+        total += pattern.weight
+        found += pattern.weight * salience
     for pattern in rule.comparisons:
         if pattern.term.height > 2 and _salience(
             pattern.term, values, scene.granted if pattern.in_premise else scene.wanted
@@ -300,6 +312,9 @@ def instance(rule: Rule, values: Values, cost: float) -> Fact | None:
     """The instance as a fact, unless it is empty or plainly out of reach."""
     variables = tuple(dict.fromkeys(x for value in values.values() for x in movable(value)))
     fact = replace(rule.fact.instance(values, variables), cost=cost)
+    words = [substitute(p.term, values) for p in rule.words if p.weight == 1 and isinstance(p.term.head, Var)]
+    if len(set(words)) < len(words):
+        return None
     if is_trivial(fact.formula) or any(is_trivial(premise) is False for premise in fact.premises):
         return None
     return fact

@@ -24,6 +24,7 @@ from fqi_verify.prover.auto.facts import (
     Plan,
     assumed,
     clauses,
+    is_comparison,
     is_quantified,
     is_trivial,
     relation,
@@ -34,6 +35,7 @@ from fqi_verify.prover.auto.rows import OPERATORS, Row, Signed, as_tree, cases, 
 from fqi_verify.prover.auto.signs import EVIDENT, Host, signed
 from fqi_verify.prover.auto.solver import Atom, signs
 from fqi_verify.prover.auto.variants import applications, variants
+from fqi_verify.prover.auto.words import bulky
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory import automation
 
@@ -97,6 +99,11 @@ class Search:
                     delayed.add(fact)
         for fact in seeds:
             self._local.add(fact, varied=False)
+        for fact in self.context.supposed:
+            is_ground = not fact.variables and not fact.premises and is_comparison(fact.formula)
+            if is_ground and fact.formula.free.isdisjoint(self.context.naturals) and not bulky(fact.formula):
+                seeds.append(fact)
+                delayed.add(fact)
         if self.goal is FALSE:
             seeds = [fact for fact in self.context.clauses if fact.role == "hypothesis"][::-1]
             self._elements = dict.fromkeys(x for fact in seeds for x in elements(fact.formula))

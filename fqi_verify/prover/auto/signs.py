@@ -8,10 +8,10 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Protocol
 
-from fqi_verify.kernel import App, Num, Term, Theorem, Var, arith, normal, substitute
+from fqi_verify.kernel import App, Num, Primitive, Term, Theorem, Var, arith, normal, substitute
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import divide
-from fqi_verify.prover.auto.facts import Plan, Relation, compare
+from fqi_verify.prover.auto.facts import Plan, Relation, by_premises, compare, law
 from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, make
 from fqi_verify.prover.auto.rows import Row, Signed
 from fqi_verify.prover.auto.solver import Atom, Solver
@@ -74,6 +74,29 @@ def _sign(atom: Term, context: Context, host: Host, strict: bool, level: int) ->
             strong = host.establish(value > 0, context, effort) if strict else None
             return sign, Signed(">=", value, weak) if strong is None else Signed(">", value, strong)
     return None
+
+
+def by_factors(goal: Term, context: Context, host: Host) -> Plan | None:
+    """The sign of a product or a power as it was written, from those of its factors."""
+    match goal:
+        case App(Primitive("le"), (Num(zero), t)) if not zero:
+            result = reals.mul_nonnegative
+        case App(Primitive("lt"), (Num(zero), t)) if not zero:
+            result = reals.mul_positive
+        case App(Primitive("not"), (App(Primitive("eq"), (t, Num(zero))),)) if not zero:
+            result = automation.mul_nonzero
+        case _:
+            return None
+    match t:
+        case App(Primitive("power"), (x, Num(n))) if n == 2 and result is reals.mul_nonnegative:
+            fact = law(reals.square_nonnegative, x)
+        case App(Primitive("power"), (x, Num(n))) if n in range(2, 9):
+            fact = law(result, x, x ** (n - 1) if n > 2 else x)
+        case App(Primitive("mul"), (x, y)):
+            fact = law(result, x, y)
+        case _:
+            return None
+    return by_premises(fact, lambda premise: host.establish(premise, context, EVIDENT))
 
 
 def evidently(goal: Term, said: Relation, context: Context, host: Host) -> Plan | None:

@@ -11,6 +11,9 @@ from fqi_verify.kernel import (
     MUL,
     NAT,
     REAL,
+    App,
+    conjunction,
+    generalise,
     Num,
     Sort,
     Term,
@@ -25,13 +28,13 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import all_below, is_distribution
+from fqi_verify.language.definitions import all_below, is_distribution, is_greedy, is_policy
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, Relation, compare, law, relation
-from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, summed
+from fqi_verify.prover.auto.facts import Fact, Plan, Relation, by_premises, compare, law, relation
+from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.variants import applications, sides
-from fqi_verify.prover.auto.words import bulky
+from fqi_verify.prover.auto.words import bulky, name_of, replaced, subterms, word
 from fqi_verify.prover.tactics import for_all, use
 from fqi_verify.prover.theory import automation, ranges, sums
 
@@ -56,13 +59,23 @@ def arbitrary(goal: Term, context: Context) -> list[Var]:
 
 
 def by_rule(fact: Fact, context: Context, prove: Reducer) -> Plan | None:
-    """Prove the premises of a fact, the last and plainest first."""
-    plans: list[Plan] = []
-    for premise in reversed(fact.premises):
-        if (plan := prove(premise, context)) is None:
-            return None
-        plans.insert(0, plan)
-    return lambda: fact.at({}, [plan() for plan in plans])
+    return by_premises(fact, lambda premise: prove(premise, context))
+
+
+def by_abstraction(goal: Term, context: Context, prove: Reducer) -> Plan | None:
+    """Prove for any greedy policy what is claimed of greedy(q), whose own formula only hinders."""
+    chosen = (w for t, depth in subterms(goal).items() if not depth and (w := word(t)) is not None)
+    policy = next((w for w in chosen if name_of(w.head) == "greedy" and not movable(w)), None)
+    if policy is None:
+        return None
+    pi, [q] = eigenvariable(policy.sort, goal, context), policy.args
+    tables = [q, q.args[0]] if isinstance(q, App) and name_of(q.head) == "preferred" else [q]
+    said = [fact.formula for fact in context.stated if fact.role == "hypothesis" and not fact.premises]
+    known = [replaced(formula, policy, pi) for formula in said]
+    known = [is_policy(pi), *(is_greedy(pi, table) for table in tables), *(t for t in known if pi in t.free)]
+    general = prove(conjunction(known) >> replaced(goal, policy, pi), context)
+    given = general and prove(substitute(conjunction(known), {pi: policy}), context)
+    return general and given and (lambda: use(generalise(general(), pi), policy, given()))
 
 
 def both_ways(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

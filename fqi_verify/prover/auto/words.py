@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from fqi_verify.kernel import ADD, BOOL, MUL, POWER, App, Defined, Lam, Num, Primitive, Term, Var, abstract
+from fqi_verify.language.definitions import expect, l1, largest, sup_norm, tv
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.products import hole, movable
 
@@ -42,6 +43,31 @@ def word(t: Term) -> App | None:
     while len(arguments) > 1 and arguments[-1].sort.is_finite:
         arguments.pop()
     return App(t.head, tuple(arguments))
+
+
+def spellings(w: App) -> Iterator[App]:
+    """The words of the library that say the same as a sum, a maximum or a distance that was written out."""
+    name, at = name_of(w.head), []
+    body: Term = w
+    while isinstance(body, App) and name in ("sum", "max") and name_of(body.head) == name:
+        at.append(Var(f"~axis{len(at)}", body.args[0].sort.parts[0]))
+        body = body.args[0](at[-1])
+    found = []
+    match name, body:
+        case "sum" | "max", App(Primitive("abs"), (x,)):
+            found.append((l1 if name == "sum" else sup_norm)(abstract(at, x)))
+        case "max", _:
+            found.append(largest(abstract(at, body)))
+        case "sum", App(Primitive("mul"), factors):
+            found += [expect(abstract(at, a), abstract(at, b)) for a, b in (factors, factors[::-1])]
+        case "l1", App(_, (f,)):
+            at = [Var(f"~axis{n}", sort) for n, sort in enumerate(f.sort.axes)]
+            match f(*at):
+                case App(Primitive("add"), (a, App(Primitive("mul"), (Num(c), b)))) if c == -1:
+                    found.append(tv(abstract(at, a), abstract(at, b)))
+    for t in found:
+        assert isinstance(t, App)
+        yield from (t, *(spellings(t) if name_of(t.head) == "l1" else ()))
 
 
 def parts(t: Term, taken: tuple[Var, ...] = ()) -> Iterator[Term]:

@@ -133,6 +133,12 @@ def weighted_on_support() -> Declaration:
 
 
 @Helper
+def mul_nonzero() -> Declaration:
+    """x != 0 and y != 0 give x * y != 0"""
+    return _polynomial([x, y], [~eq(x, 0), ~eq(y, 0)], ~eq(x * y, 0))
+
+
+@Helper
 def zero_on_support() -> Declaration:
     """y == 0 wherever x != 0 gives x * y == 0"""
     return _polynomial([x, y], [~eq(0, x) >> eq(0, y)], eq(0, x * y))
