@@ -72,6 +72,7 @@ def latex(text, unlike=None, given=GIVEN):
             "(1 if x > 0 else 0) + (x if x > y else y)",
             r"\mathbf{1}[x > 0] + (x \text{ if } x > y \text{ else } y)",
         ),
+        ("nonstationary(q, k + 1, pi)", r"\pi_{q_{(k + 1):0};\pi}"),
         ("not x <= y", r"\neg (x \le y)"),
         ("(x < y) == (y < z)", "(x < y) = (y < z)"),
         ("x < 0 or y < 0 and z < 0", r"x < 0 \text{ or } (y < 0 \text{ and } z < 0)"),

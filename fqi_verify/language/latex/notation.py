@@ -7,6 +7,7 @@ import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 
 from fqi_verify.language.claim import Claim
@@ -28,6 +29,8 @@ _RELATIONS: Mapping[type[ast.cmpop], str] = {
 }
 _ELEMENTS = {"S": "State", "A": "Action"}
 
+_parsed = lru_cache(maxsize=1024)(Source)
+
 
 class Notation:
     """How the formulas of one claim are set. They must be ones that `translate` accepts."""
@@ -36,7 +39,7 @@ class Notation:
         self._sorts = {canonical(name): "".join(sort.split()) for name, sort in claim.given.items()}
         abbreviations = {canonical(name): text for name, text in {**claim.constants, **claim.let}.items()}
         for name, text in abbreviations.items():
-            self._sorts[name] = _sort(Source(text).tree, self._sorts)
+            self._sorts[name] = _sort(_parsed(text).tree, self._sorts)
         self._texts = [*abbreviations.values(), *claim.assume, *claim.steps, claim.show]
         self._symbols = self._symbols_for(self._texts)
 
@@ -52,14 +55,14 @@ class Notation:
         return f"{self.symbol(name)} = {self._piece(text, unlike).within(Level.SUM)}"
 
     def _piece(self, text: str, unlike: str | None) -> Piece:
-        source = Source(text)
-        changed = frozenset(differences(source.tree, Source(unlike).tree) if unlike else ())
+        source = _parsed(text)
+        changed = frozenset(differences(source.tree, _parsed(unlike).tree) if unlike else ())
         known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
         return _Setter(source, self._sorts, known, changed).piece(source.tree)
 
     def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
         names = set(self._sorts) | {name for name, word in VOCABULARY.items() if not word.takes_arguments}
-        for node in (node for text in texts for node in ast.walk(Source(text).tree)):
+        for node in (node for text in texts for node in ast.walk(_parsed(text).tree)):
             if isinstance(node, ast.Name | ast.arg):
                 names.add(canonical(node.id if isinstance(node, ast.Name) else node.arg))
         found = symbols(names, {name for name, sort in self._sorts.items() if sort.startswith("Seq")})

@@ -55,7 +55,7 @@ def filled(template: str, arguments: Sequence[Piece], mdp: str = "") -> Piece:
             )
         if level == Level.OPERATOR or before.endswith((r"\cdot", r"\mathcal{T}")):
             return piece.within(Level.APPLIED)
-        return piece.within(Level.PRODUCT if level == Level.SUM else Level(level + 1))
+        return piece.within(Level.PRODUCT if level == Level.SUM else Level(min(level + 1, Level.ATOM)))
 
     latex = re.sub(r"(?<![\w^}])\{#\d\}(?=[_^])|#\d", argument, template)
     return Piece(_marked(latex, template, mdp), level)

@@ -10,6 +10,7 @@ from fqi_verify.checking.description import VERDICTS
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document import evidence
 from fqi_verify.report.document.counterexample import failure
+from fqi_verify.report.document.glossary import glossary
 from fqi_verify.report.document.graph import Graph, Node
 from fqi_verify.report.document.statement import statement
 from fqi_verify.report.document.trust import made_with, trust
@@ -36,7 +37,11 @@ def claims_document(findings: Findings, settings: Settings, title: str) -> b.Doc
         _summary(entries),
         [
             b.Section("graph", "What rests on what", [b.Figure(graph, caption)], in_handout=False),
-            b.Section("claims", "The claims", [_section(a, f, cited[a]) for a, f in entries]),
+            b.Section(
+                "claims",
+                "The claims",
+                [*glossary(f.claim for f in findings), *(_section(a, f, cited[a]) for a, f in entries)],
+            ),
             trust(settings),
         ],
     )

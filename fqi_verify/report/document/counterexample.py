@@ -13,11 +13,15 @@ from fqi_verify.report.document.numbers import decimal, exact, indexed
 from fqi_verify.search import Witness
 
 MAX_DRAWN_STATES, MAX_DRAWN_ARROWS = 12, 40
-MAX_ROWS, MAX_COLUMNS, COLUMNS_AT_ONCE = 60, 36, 6
+MAX_ROWS, MAX_COLUMNS = 60, 36
+_WIDTH = 52  # characters
 
 _RELATIONS = {"<=": "≤", "<": "<", "==": "=", "!=": "≠"}
 _BY_STATE = ("VFunction", "StateDist")
 _BY_PAIR = ("QFunction", "PairDist", "Policy", "Reward")
+
+# A heading, and the text for each [s][a]. A function of the state has one entry for each s.
+_Column = tuple[b.Text, list[list[str]]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ def failure(witness: Witness) -> list[b.Text]:
         return ["is false" if witness.verdict == "refuted" else "has no value"]
     relation = _RELATIONS[sides.relation]
     rounded = f"{decimal(sides.left, sides.right)} {relation} {decimal(sides.right, sides.left)}"
-    stated = f"{exact(sides.left)} {relation} {exact(sides.right)}" if sides.exact else rounded
+    stated = f"{exact(sides.left)} {relation} {exact(sides.right)}"
+    stated = stated if sides.exact and len(stated) <= _WIDTH else rounded
     is_obscure = stated.count("/") == 2 and max(sides.left.denominator, sides.right.denominator) > 20
     where = ", ".join(indexed(x[0], i) if x in ("state", "action") else f"{x} {i}" for x, i in sides.point)
     return [
@@ -136,9 +141,7 @@ def _draw(law: Sequence[tuple[Fraction, Fraction]]) -> Diagram:
     return Diagram(("", *(values if fits else [""] * len(law))), (Arrow(None, 0, ("draw",)), *arrows))
 
 
-def _columns(part: _Part) -> Iterator[tuple[b.Text, list[list[str]]]]:
-    """A heading, and the text for each [s][a]. A function of the state has one entry for each s."""
-
+def _columns(part: _Part) -> Iterator[_Column]:
     def cells(text: Any, *tables: Any) -> list[list[str]]:
         return [list(map(text, *rows)) for rows in zip(*tables, strict=True)]
 
@@ -167,8 +170,7 @@ def _tables(witness: Witness, parts: Sequence[_Part]) -> Iterator[b.Block]:
     columns = [column for part in parts for column in _columns(part)]
     actions = max((len(cells[0]) for _, cells in columns), default=0)
     pairs = list(product(range(witness.states), range(actions)))
-    for start in range(0, min(len(columns), MAX_COLUMNS), COLUMNS_AT_ONCE):
-        shown = columns[start : start + COLUMNS_AT_ONCE]
+    for shown in _in_tables(columns[:MAX_COLUMNS]):
         rows = [
             [
                 "" if a else indexed("s", s),
@@ -180,6 +182,19 @@ def _tables(witness: Witness, parts: Sequence[_Part]) -> Iterator[b.Block]:
         yield b.Table(["state", *["action"] * (actions > 1), *(heading for heading, _ in shown)], rows)
     if len(pairs) > MAX_ROWS or len(columns) > MAX_COLUMNS:
         yield b.Paragraph("This is a part of the witness. The JSON report has all of it.", "note")
+
+
+def _in_tables(columns: Sequence[_Column]) -> list[list[_Column]]:
+    tables: list[list[_Column]] = []
+    room = 0
+    for heading, cells in columns:
+        width = 3 + max(len(cell) for row in cells for cell in row)
+        if width > room:
+            tables.append([])
+            room = _WIDTH
+        tables[-1].append((heading, cells))
+        room -= width
+    return tables
 
 
 def _laws(parts: Sequence[_Part]) -> Iterator[b.Block]:

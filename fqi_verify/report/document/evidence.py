@@ -15,7 +15,10 @@ Links = Mapping[str, b.Text]  # for each name that a proof may cite
 def refutation(finding: Finding, title: str = "Counterexample") -> list[b.Block]:
     if not finding.witness:
         return []
-    return [b.Details(title, counterexample(finding.witness, Notation(finding.claim)), unfolded=True)]
+    blocks = counterexample(finding.witness, Notation(finding.claim))
+    if values := finding.conclusion.values:
+        blocks.append(b.Paragraph(["There, ", b.joined(list(map(b.Code, values))), "."], "note"))
+    return [b.Details(title, blocks, unfolded=True)]
 
 
 def steps(finding: Finding, title: str = "Steps", more: Sequence[b.Block] = ()) -> list[b.Block]:

@@ -63,8 +63,8 @@ class Graph:
         ]
 
     def downstream_of_errors(self) -> frozenset[str]:
-        """The refuted nodes, and all that rest on one."""
-        errors = {node.anchor for node in self.nodes if node.verdict == "refuted"}
+        """The nodes that are refuted or unproved, and all that rest on one."""
+        errors = {node.anchor for node in self.nodes if node.verdict.endswith("refuted")}
         return frozenset(key for key, above in self.ancestors().items() if errors & {key, *above})
 
 
@@ -127,10 +127,10 @@ def _depths(graph: Graph, arrows: Sequence[tuple[str, str]]) -> dict[str, int]:
     for key in uses:
         if not uses[key] and users[key]:
             put(key, min(depth[user] for user in users[key]) - 1, -1)
-    top = min(depth.values(), default=0)
+    top, below = min(depth.values(), default=0), max(depth.values(), default=-1) + 1
     for key in uses:
         if key not in depth:
-            put(key, top, 1)
+            put(key, below, 1)
     return {key: layer - top for key, layer in depth.items()}
 
 

@@ -9,15 +9,17 @@ from fqi_verify.auditing import Audit, ConstantRow, ConstantTable
 from fqi_verify.checking.description import VERDICTS
 from fqi_verify.lecture.shape import READINGS
 from fqi_verify.report.document import blocks as b
+from fqi_verify.report.document.glossary import glossary
 from fqi_verify.report.document.graph import Graph, Node
 from fqi_verify.report.document.numbers import measured
 from fqi_verify.report.document.plot import Plot
 from fqi_verify.report.document.prose import expression, prose
-from fqi_verify.report.document.result import badge, consequences, link, repair, result_section
+from fqi_verify.report.document.result import badge, consequences, flaw_and_repair, link, result_section
 from fqi_verify.report.document.trust import made_with, trust
 from fqi_verify.settings import Settings
 
 TITLE = "An audit of the lecture on Fitted Q-Iteration"
+_LONGEST_FORM = 30  # characters; the table of families has the closed forms that are longer
 
 
 def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> b.Document:
@@ -45,16 +47,22 @@ def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], 
 
 def _summary(audit: Audit) -> list[b.Block]:
     counts = Counter(outcome.verdict for outcome in audit.outcomes)
-    tally = [(counts[verdict], verdict, f"{verdict} as printed") for verdict in VERDICTS if counts[verdict]]
+    tally = [
+        (counts[verdict], verdict, verdict + " as printed" * (verdict == "proved"))
+        for verdict in VERDICTS
+        if counts[verdict]
+    ]
     for form, caption in (("corrected", "repairs proved"), ("sharpened", "sharper forms proved")):
         count = sum(outcome.is_proved(form) for outcome in audit.outcomes)
         tally += [(count, "proved", caption)] * bool(count)
     lead = f"{counts['proved']} of the {len(audit)} results are proved as printed, for all finite MDPs. "
-    rows = [[link(o), badge(o), repair(o), consequences(audit, o)] for o in audit.errors]
+    rows = [[link(o), badge(o), *flaw_and_repair(o), consequences(audit, o)] for o in audit.errors]
     blocks: list[b.Block] = [b.Paragraph([lead, _main_theorems(audit)], "lead"), b.Tally(tally)]
     if rows:
         blocks.append(
-            b.Table(["Result", "As printed", "What is wrong", "What rests on it"], rows, prose=(2, 3))
+            b.Table(
+                ["Result", "As printed", "What is wrong", "Repair", "What rests on it"], rows, prose=(2, 3, 4)
+            )
         )
     if unexpected := [b.Code(part.finding.name) for part in audit.parts if not part.is_expected]:
         blocks.append(
@@ -117,7 +125,10 @@ def _constants(audit: Audit, table: ConstantTable) -> list[b.Block]:
 def _value(value: sp.Expr | None) -> b.Text:
     if value is None:
         return "–"
-    return str(value) if value.is_Integer else [expression(value), f" ≈ {measured(float(value), 5)}"]
+    if value.is_Integer:
+        return str(value)
+    rounded = f"≈ {measured(float(value), 5)}"
+    return [expression(value), " ", rounded] if len(str(value)) <= _LONGEST_FORM else rounded
 
 
 def _remarks(row: ConstantRow) -> b.Text:
@@ -146,6 +157,7 @@ def _readings(audit: Audit) -> list[b.Block]:
             "an explicit constant."
         ),
         b.Table(["Reading", "Ranges"], rows),
+        *glossary(part.finding.claim for part in audit.parts),
     ]
     if audit.informal:
         blocks.append(b.Paragraph("These remarks are too informal to be true or false, and have no verdict:"))

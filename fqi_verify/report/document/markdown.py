@@ -155,7 +155,7 @@ def _results(graph: Graph) -> list[str]:
     for node in graph.nodes:
         lines.append(f"{names[node.anchor]}[{_quoted(node.label, node.verdict)}]")
         outline = "#b3302a" if node.anchor in exposed else "#62666e"
-        dashes = ",stroke-dasharray:5 3" * (node.anchor in exposed and node.verdict != "refuted")
+        dashes = ",stroke-dasharray:5 3" * (node.anchor in exposed and node.verdict == "proved")
         lines.append(
             f"style {names[node.anchor]} fill:{_FILLS[node.verdict]},color:#222,stroke:{outline}{dashes}"
         )

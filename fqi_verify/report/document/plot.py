@@ -52,7 +52,7 @@ def picture(plot: Plot) -> ElementTree.Element:
     from matplotlib.figure import Figure
 
     with style.context(["default", _STYLE | {"svg.hashsalt": plot.name}]):
-        figure = Figure(figsize=(4.4, 3.2 + 0.2 * len(plot.series)), layout="constrained")
+        figure = Figure(figsize=(4, 2.9 + 0.2 * len(plot.series)), layout="constrained")
         axes = figure.subplots()
         for series, colour in zip(plot.series, _PALETTE, strict=False):
             values = [float("nan") if y is None or (plot.log_y and y <= 0) else y for y in series.values]
@@ -62,6 +62,7 @@ def picture(plot: Plot) -> ElementTree.Element:
         for axis, log in ((axes.xaxis, plot.log_x), (axes.yaxis, plot.log_y)):
             if log:
                 axis.set_major_formatter(lambda value, _: power_of_ten(round(math.log10(value))))
+                axis.set_major_locator(ticker.LogLocator(numticks=6))
                 axis.set_minor_locator(ticker.NullLocator())
             else:
                 axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -79,7 +80,7 @@ def _for_a_page(svg: ElementTree.Element) -> ElementTree.Element:
         if element.tag == "g":
             element.attrib.pop("id", None)
         if rules := element.get("style"):
-            rules = re.sub(r"#0(\d)0\10\1", lambda match: f"var(--{_VARIABLES.get(match[0], 'ink')})", rules)
+            rules = re.sub("|".join(_VARIABLES), lambda match: f"var(--{_VARIABLES[match[0]]})", rules)
             element.set("style", re.sub(r"font-family:[^;]*;?", "", rules))
     for parent in svg.iter():
         parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]

@@ -28,12 +28,22 @@ _SPELT = re.compile(r"<=|>=| - |\.\.\.|_star\b|(?<![a-zA-Z])[a-zA-Z]+")
 _SCRIPT = re.compile(
     r"\^\((?P<sup>[^()]*)\)|\^(?P<sup_>-?\w+)|(?<=\b\w)(?:_(?P<sub>\w+)|\[(?P<sub_>[^\[\]]*)\])"
 )
+_TIDYING = [
+    (r"(?<![\w)])-(?=\w)", "−"),
+    (r"\babs\(([^()]*)\)", r"|\1|"),
+    (r"\bsup_norm\(([^()]*)\)", r"‖\1‖∞"),
+    (r"\bnorm\(([^()]*)\)", r"‖\1‖"),
+    (r"√\((\w)\)", r"√\1"),
+    (" / ", "/"),
+    (r"(?<![\w^])(\d+) (?=[^\Wa\d](?:\b|_))", r"\1"),  # 2 b is 2b
+]
 
 
 def prose(text: str) -> list[b.Text]:
     """A sentence that was written for a terminal, with Greek letters, subscripts and powers."""
     spelt = _SPELT.sub(lambda word: _SPELLINGS.get(word[0], word[0]), text)
-    spelt = re.sub(r"(?<![\w)])-(?=\w)", "−", spelt)
+    for pattern, replacement in _TIDYING:
+        spelt = re.sub(pattern, replacement, spelt)
     parts: list[b.Text] = []
     end = 0
     for script in _SCRIPT.finditer(spelt):

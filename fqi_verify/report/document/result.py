@@ -14,8 +14,13 @@ from fqi_verify.report.document.statement import statement
 _TITLES = {"printed": "As printed", "corrected": "Corrected", "sharpened": "Sharpened"}
 
 
+def label(outcome: Outcome) -> str:
+    given = outcome.result.label or outcome.name
+    return f"Display {given}" if given.startswith("(") else given
+
+
 def link(outcome: Outcome) -> b.Link:
-    return b.Link(outcome.name, outcome.result.label or outcome.name)
+    return b.Link(outcome.name, label(outcome))
 
 
 def badge(outcome: Outcome) -> b.Badge:
@@ -24,12 +29,11 @@ def badge(outcome: Outcome) -> b.Badge:
     return b.Badge(entry.verdict, entry.verdict + f" if {entry.reading.name}" * (entry.reading != LITERAL))
 
 
-def repair(outcome: Outcome) -> b.Text:
+def flaw_and_repair(outcome: Outcome) -> tuple[b.Text, b.Text]:
     flaw = outcome.result.flaw
     if not (flaw and outcome.failures):
-        return ""
-    label = "Repair:" if outcome.is_proved("corrected") else "Repair, not proved:"
-    return [prose(flaw.what), " ", b.Strong(label), " ", prose(flaw.repair), "."]
+        return "", ""
+    return prose(flaw.what), [prose(flaw.repair), " (not proved)" * (not outcome.is_proved("corrected"))]
 
 
 def consequences(audit: Audit, outcome: Outcome) -> b.Text:
@@ -38,8 +42,8 @@ def consequences(audit: Audit, outcome: Outcome) -> b.Text:
     if not dependents:
         return "Nothing."
     fallen = [link(other) for other in dependents if not other.stands]
-    fate: b.Text = ["Not proved: ", b.joined(fallen), "."] if fallen else "Proved after the repair."
-    return [b.joined([link(other) for other in dependents]), ". ", fate]
+    fate: b.Text = [". Not proved: ", b.joined(fallen), "."] if fallen else ": proved after the repair."
+    return [b.joined([link(other) for other in dependents]), fate]
 
 
 def result_section(audit: Audit, outcome: Outcome) -> b.Section:
@@ -48,7 +52,10 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
     shown = _in_reading(outcome, reading)
     uses = [link(audit[name]) for name in audit.uses(outcome.name)]
     about: list[b.Text] = [b.Code(result.name), *[[" · rests on ", b.joined(uses)]] * bool(uses)]
-    words = list(filter(None, [repair(outcome), result.note and prose(result.note)]))
+    flaw, repair = flaw_and_repair(outcome)
+    words = [[flaw, " ", b.Strong("Repair:"), " ", repair, "."]] * bool(flaw) + [prose(result.note)] * bool(
+        result.note
+    )
     blocks = [
         b.Paragraph(about, "note"),
         *[b.Paragraph([[part, " "] for part in words])] * bool(words),
@@ -60,12 +67,14 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
     ]
     if result.derivation:
         lines = [b.Paragraph([prose(x.caption), ": ", expression(x.math, True)]) for x in result.derivation]
-        blocks.append(b.Details("Derivation, by sympy", lines))
+        # For an error with no witness to show, the derivation is the evidence.
+        is_evidence = bool(outcome.failures) and not shown[0].deciding.witness
+        blocks.append(b.Details("Derivation, by sympy", lines, unfolded=is_evidence))
     searched = [entry for entry in shown if evidence.search(entry.deciding)]
     if searched:
         form = f"{_TITLES[searched[0].form]}: " * (len(shown) > 1)
         blocks.append(b.Paragraph(form + evidence.search(searched[0].deciding), "note"))
-    title = [result.label, ": ", prose(result.title), " ", badge(outcome)]
+    title = [label(outcome), ": ", prose(result.title), " ", badge(outcome)]
     return b.Section(result.name, title, blocks)
 
 
@@ -87,13 +96,13 @@ def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
     else:
         others = {_nearest(later, claims): later for after in row[1:2] for later in _claims(after)}
     blocks: list[b.Block] = []
-    for part, before in zip(entry.parts, [None, *claims], strict=False):
-        claim = part.finding.claim
-        if part.finding.verdict != entry.verdict:
-            blocks.append(b.Paragraph(["The next part alone is ", b.Badge(part.finding.verdict)], "note"))
-        elif before and any(other.finding.verdict != entry.verdict for other in entry.parts):
-            blocks.append(b.Paragraph(["The next part is ", b.Badge(entry.verdict)], "note"))
-        blocks.append(statement(claim, others.get(claim), before))
+    is_mixed = any(part.finding.verdict != entry.verdict for part in entry.parts)
+    # A third panel stands below the others, so it need not repeat what they say.
+    first = others[claims[0]] if place > 1 else None
+    for i, (part, before) in enumerate(zip(entry.parts, [first, *claims], strict=False), 1):
+        if len(claims) > 1:
+            blocks.append(b.Paragraph([f"Part {i} ", *[b.Badge(part.finding.verdict)] * is_mixed], "note"))
+        blocks.append(statement(part.finding.claim, others.get(part.finding.claim), before))
     reading = f", in the {entry.reading.name} reading" * (entry.reading != LITERAL)
     title = [b.Strong(_TITLES[entry.form] + reading), " ", b.Badge(entry.verdict)]
     return b.Panel(title if len(row) > 1 or reading else "", blocks, entry.verdict)

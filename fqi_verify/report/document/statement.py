@@ -1,6 +1,7 @@
 """A claim as it was understood, typeset line by line."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
@@ -9,6 +10,7 @@ from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
 
 _SETTING = ("given", "rewards", "constants", "let", "assume")
+_LINE = 56  # characters, as typed
 _PAIRS = r"\mathcal{S} \times \mathcal{A}"
 _SETS = {
     "RewardBound": "> 0",
@@ -38,21 +40,35 @@ def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = N
     """What differs from the claim `unlike` is marked. The setting of the claim `after` is not repeated."""
     notation, other = Notation(claim), unlike or claim
     if after and all(getattr(claim, key) == getattr(after, key) for key in _SETTING):
-        return b.Lines([("also", formula(notation, claim.show, other.show))])
+        return b.Lines([("likewise", formula(notation, claim.show, other.show))])
     assumed = [
         formula(notation, text, like) if like else _all_marked(formula(notation, text))
         for text, like in zip(claim.assume, _counterparts(claim.assume, other.assume), strict=True)
     ]
     groups: Mapping[str, Sequence[b.Text]] = {
         "for all": [scope] if (scope := _scope(claim, notation)) else [],
-        "where": list(_abbreviations(claim, other, notation)),
-        "if": assumed,
+        "where": _packed(_abbreviations(claim, other, notation)),
+        "if": _packed(assumed),
         "then" if assumed else "claim": [formula(notation, claim.show, other.show)],
     }
     later = {"where": "", "if": "and"}
     return b.Lines(
         [(later[key] if i else key, x) for key, lines in groups.items() for i, x in enumerate(lines)]
     )
+
+
+def _packed(formulas: Iterable[b.Math]) -> list[b.Text]:
+    """Lines of formulas, on which short ones stand together. One with a quantifier ends its line."""
+    lines: list[list[b.Text]] = []
+    room = 0
+    for math in formulas:
+        if len(math.source) <= room:
+            lines[-1] += [";\u2003", math]
+        else:
+            lines.append([math])
+            room = _LINE
+        room -= _LINE if re.search(r"\\forall|\\exists", math.latex) else len(math.source)
+    return list(lines)
 
 
 def _scope(claim: Claim, notation: Notation) -> list[b.Text]:

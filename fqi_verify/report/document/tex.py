@@ -25,6 +25,7 @@ _ESCAPES = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "\u2003": r"\quad{}",
     **{character: "\\" + character for character in "#$%&{}"},
     # After the end of a row, these would be read as its options.
     **{character: f"{{{character}}}" for character in "[]*"},
@@ -44,7 +45,7 @@ def tex(document: b.Document) -> str:
 
 
 def escaped(text: str) -> str:
-    line = re.sub(r"\s+", " ", unicodedata.normalize("NFC", printable(text)))
+    line = re.sub(r"[^\S\u2003]+", " ", unicodedata.normalize("NFC", printable(text)))
     # The braces stop ligatures such as -- from changing the text. TeX reads lines of bounded length only.
     return _folded(re.sub(r"([-',])(?=\1)", r"\1{}", "".join(map(_character, line))))
 

@@ -1,0 +1,38 @@
+"""What the symbols of a report mean, from the vocabulary's own entries."""
+
+import ast
+from collections.abc import Iterable
+
+from fqi_verify.language import VOCABULARY, Claim
+from fqi_verify.language.latex import Notation
+from fqi_verify.language.source import Source
+from fqi_verify.report.document import blocks as b
+
+
+def glossary(claims: Iterable[Claim]) -> list[b.Block]:
+    """A row for each way in which the claims call a word that has a symbol of its own."""
+    texts = {
+        text for claim in claims for text in (*claim.let.values(), *claim.assume, *claim.steps, claim.show)
+    }
+    called = {name for text in texts for node in ast.walk(Source(text).tree) if (name := _called(node))}
+    rows = []
+    for word in VOCABULARY.values():
+        if word.name in called and not word.build.__module__.endswith("elementary"):
+            source = Source(f"{word.signature},")
+            calls = [
+                source.segment(call)
+                for call in ast.iter_child_nodes(source.tree)
+                if isinstance(call, ast.Call)
+            ]
+            symbols = [b.Math(Notation(Claim(show=call)).latex(call), source=call) for call in calls]
+            rows.append([b.joined(symbols, ", "), b.Code(word.signature), word.meaning.replace("`", "")])
+    return (
+        [b.Details("Notation", [b.Table(["Symbol", "Typed", "Meaning"], rows, prose=(1, 2))])] if rows else []
+    )
+
+
+def _called(node: ast.AST) -> str:
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name)):
+            return name
+    return ""
