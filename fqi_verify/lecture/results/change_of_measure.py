@@ -14,8 +14,13 @@ PRINTED = Claim(
     given={"Rmax": "Real", "g": "QFunction", "mu": "PairDist", "C": "Real", **ADMISSIBLE},
     let={"nu": NU},
     assume=["concentrability(mu) <= C"],
-    steps=["nu <= C * mu", "E(nu, g ** 2) <= C * E(mu, g ** 2)"],
-    using=["admissible_le_covered", "expect_le_of_dominated(nu, mu, g ** 2, C)", "change_of_measure"],
+    steps=["C >= 1", "nu <= C * mu", "E(nu, g ** 2) <= C * E(mu, g ** 2)"],
+    using=[
+        "actions_le_concentrability(mu, C)",
+        "admissible_le_covered(mu, C, pis, h, pis[h])",
+        "expect_le_of_dominated(nu, mu, g ** 2, C)",
+        "change_of_measure(g, mu, C, pis, h, pis[h])",
+    ],
     show=f"norm(g, nu) <= {formula(factor)} * norm(g, mu)",
 )
 

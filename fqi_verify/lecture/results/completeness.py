@@ -17,9 +17,15 @@ PRINTED = Claim(
     steps=[
         "all(sup_norm(T(f) - Q_star) <= gamma * sup_norm(f - Q_star) for f in F)",
         f"{formula(gain)} <= 0",
+        "nearest >= 0",
         "nearest == 0",
     ],
-    using=["backup_approaches_optimal", "nearest_member_contracts", "complete_is_realizable"],
+    using=[
+        "backup_approaches_optimal",
+        "nearest_member_contracts",
+        "mul_cancel(nearest, 0, 1 - gamma)",
+        "complete_is_realizable",
+    ],
     show="Q_star in F",
 )
 

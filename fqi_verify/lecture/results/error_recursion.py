@@ -11,6 +11,7 @@ without_errors = sp.Eq(x(k + 1), gamma * x(k))
 start = sp.rsolve(without_errors, x(k), {x(0): Vmax})
 
 GIVEN = {"Rmax": "Real", "mu": "PairDist", "C": "Real", **ADMISSIBLE}
+AT_LEAST_ONE = "actions_le_concentrability(mu, C)"
 
 EQUATION_6 = Claim(
     "error_recursion_6",
@@ -18,12 +19,14 @@ EQUATION_6 = Claim(
     let={"nu": NU, "onward": "pairs(step(nu), pi)"},
     assume=["concentrability(mu) <= C", "is_greedy(pi, max(g, Q_star))"],
     steps=[
+        "C >= 1",
         "norm(f - Q_star, nu) <= norm(f - T(g), nu) + norm(T(g) - T(Q_star), nu)",
         "norm(f - T(g), nu) <= sqrt(C) * norm(f - T(g), mu)",
         "norm(T(g) - T(Q_star), nu) <= gamma * norm(max_a(g) - V_star, step(nu))",
         "norm(max_a(g) - V_star, step(nu)) <= norm(g - Q_star, onward)",
     ],
     using=[
+        AT_LEAST_ONE,
         "error_triangle(f, g, nu)",
         "change_of_measure(f - T(g), mu, C, pis, h, pis[h])",
         "backup_norm_contracts(g, Q_star, nu)",
@@ -51,8 +54,8 @@ PRINTED = Claim(
     given={**GIVEN, "f": "Seq[QFunction]", "k": "Nat"},
     let={"nu": NU, "errors": "sum(gamma ** j * norm(f[k - j] - T(f[k - j - 1]), mu) for j in range(k))"},
     assume=["concentrability(mu) <= C", "f[0] == 0"],
-    steps=["sup_norm(f[0] - Q_star) <= Vmax"],
-    using=["optimal_value_bounded", "error_propagation(f, k, mu, C, pis, h)"],
+    steps=["C >= 1", "sup_norm(f[0] - Q_star) <= Vmax"],
+    using=[AT_LEAST_ONE, "optimal_value_bounded", "error_propagation(f, k, mu, C, pis, h)"],
     show=f"norm(f[k] - Q_star, nu) <= sqrt(C) * errors + {formula(start)}",
 )
 

@@ -21,8 +21,8 @@ PRINTED = Claim(
     given={"Rmax": "Real", "C": "Real", "eps": "Real", "k": "Nat"},
     let={"a": "sqrt(2 * C * eps) / (1 - gamma)"},
     assume=["C > 0", "eps > 0", f"k >= {formula(enough)}"],
-    steps=["a > 0", "gamma ** k <= exp(-(1 - gamma) * k)"],
-    using=["geometric_decay(k)", "enough_iterations(k, Vmax, a)"],
+    steps=["a > 0", "k >= log(Vmax / a) / (1 - gamma)", "gamma ** k <= exp(-(1 - gamma) * k)"],
+    using=["log_div(Vmax, a)", "geometric_decay(k)", "enough_iterations(k, Vmax, a)"],
     show="gamma ** k * Vmax <= a",
 )
 

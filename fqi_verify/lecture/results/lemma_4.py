@@ -41,19 +41,21 @@ SECOND_MOMENT = "Var(rows, Y) <= E(rows, Y ** 2)"
 MEAN = "E(rows, Y) == norm(f - T(g), mu) ** 2"
 
 
-def statement(name: str, factor: str, steps: Sequence[str], result: str) -> Callable[[Reading], Claim]:
+def statement(name: str, factor: str, steps: Sequence[str], *results: str) -> Callable[[Reading], Claim]:
     return lambda reading: Claim(
         name,
         given={"Rmax": "Real", "F": "FunctionClass", "mu": "PairDist", "f": "QFunction", "g": "QFunction"},
         let={"W": reading.width, "Y": "excess(f, g)", "rows": "transitions(mu)"},
         assume=["is_complete(F)", reading.bounded, "f in F", "g in F"],
-        steps=steps,
+        steps=[*(f"{reading.low} <= {x} <= Vmax" for x in ("f", "target(g)")), *steps],
         using=[
             "variance_le_second_moment(rows, Y)",
-            f"target_within(g, {reading.low}, Vmax)",
-            f"backup_within_targets(g, {reading.low}, Vmax)",
+            f"member_within(F, f, {reading.low}, Vmax)",
+            f"member_within(F, g, {reading.low}, Vmax)",
+            f"target_within(g, {reading.low}, Vmax, {'-Rmax' if reading is SIGNED else 0}, Rmax)",
+            f"excess_factor_le(f, g, {reading.low}, Vmax)",
             "excess_mean(f, g, mu)",
-            f"{result}(f, g, mu, {reading.low}, Vmax)",
+            *(f"{result}(f, g, mu, {reading.low}, Vmax)" for result in results),
         ],
         show=f"Var(rows, Y) <= {factor} * E(rows, Y)",
     )
@@ -62,13 +64,13 @@ def statement(name: str, factor: str, steps: Sequence[str], result: str) -> Call
 printed = statement(
     "lemma_4",
     "4 * Vmax ** 2",
-    [SECOND_MOMENT, FACTORED, f"abs({SECOND_FACTOR}) <= 2 * Vmax", MEAN],
+    [FACTORED, f"abs({SECOND_FACTOR}) <= 2 * Vmax", MEAN, SECOND_MOMENT],
     "excess_variance",
 )
 corrected = statement(
     "lemma_4_corrected",
     formula(crude),
-    [SECOND_MOMENT, FACTORED, f"abs({SECOND_FACTOR}) <= 2 * W", MEAN],
+    [FACTORED, f"abs({SECOND_FACTOR}) <= 2 * W", MEAN, SECOND_MOMENT],
     "excess_variance",
 )
 sharpened = statement(
@@ -76,6 +78,7 @@ sharpened = statement(
     formula(sharp),
     [SECOND_MOMENT, f"E(rows, Y ** 2) <= {formula(sharp)} * E(rows, Y)"],
     "excess_second_moment",
+    "excess_variance_sharp",
 )
 
 up = worst_mean / W

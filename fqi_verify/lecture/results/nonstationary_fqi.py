@@ -6,7 +6,7 @@ import sympy as sp
 
 from fqi_verify.language import Claim
 from fqi_verify.lecture.results import lemma_8, theorem_3
-from fqi_verify.lecture.setting import COUNTS_DOWN, IS_RUN, RUN, SMALL_ERRORS, Vmax, geometric, k
+from fqi_verify.lecture.setting import COUNTS_DOWN, IS_RUN, RUN, Vmax, geometric, k
 from fqi_verify.lecture.shape import LITERAL, SIGNED, Flaw, Line, Result, forms, formula
 
 statistical = geometric(k) * 2 * theorem_3.b
@@ -25,8 +25,12 @@ BY_ERRORS = Claim(
     },
     let={"error": "max(norm(f[j + 1] - T(f[j]), mu) for j in range(k))"},
     assume=["k >= 1", "f[0] == 0", theorem_3.COVERED, COUNTS_DOWN],
-    steps=["all(norm(f[j + 1] - T(f[j]), mu) <= error for j in range(k))"],
-    using=["le_largest_below", "nonstationary_bound(f, k, out, mu, C, error)"],
+    steps=["C >= 1", "all(norm(f[j + 1] - T(f[j]), mu) <= error for j in range(k))"],
+    using=[
+        "actions_le_concentrability(mu, C)",
+        "misses_le_largest(f, k, mu)",
+        "nonstationary_bound(f, k, out, mu, C, error)",
+    ],
     show="J_star - J(out) <= (1 - gamma ** k) / (1 - gamma) * 2 * sqrt(C) * error + gamma ** k * Vmax",
 )
 
@@ -34,10 +38,9 @@ PRINTED = Claim(
     "nonstationary_fqi",
     given={**RUN, "out": "Seq[Policy]"},
     assume=[*IS_RUN, theorem_3.COVERED, COUNTS_DOWN],
-    steps=[SMALL_ERRORS, theorem_3.CHANGE_OF_MEASURE],
+    steps=theorem_3.OPENING,
     using=[
-        theorem_3.EACH_FIT,
-        theorem_3.RELAXATION,
+        *theorem_3.OPENING_BY,
         "nonstationary_fqi_guarantee(F, D, f, k, out, mu=mu, c=C, eps=eps)",
     ],
     show="J_star - J(out) <= (1 - gamma ** k) / (1 - gamma) * 2 * sqrt(2 * C * eps) + gamma ** k * Vmax",
@@ -46,7 +49,9 @@ PRINTED = Claim(
 
 def corrected(claim: Claim) -> Claim:
     show = claim.show.replace("gamma ** k * Vmax", formula(signed_tail))
-    return replace(claim, name=f"{claim.name}_corrected", show=show)
+    *opening, bound = claim.using
+    using = [*opening, f"{bound[:-1]}, low=-Rmax, high=Rmax)"]
+    return replace(claim, name=f"{claim.name}_corrected", using=using, show=show)
 
 
 RESULT = Result(

@@ -35,15 +35,21 @@ shared = both_errors.subs(x, balanced)
 
 COVERED = "concentrability(mu) <= C"
 CHANGE_OF_MEASURE = "relaxed_concentrability(mu, F) <= C"
-EACH_FIT, RELAXATION = "iterates_miss_little(F, D, f, k, mu, eps)", "relaxed_le_concentrability(F, mu, C)"
+RELAXATION = "relaxed_le_concentrability(F, mu, C)"
+
+# What every guarantee starts from: each regression misses little, and its miss carries over from the data.
+FITS = ("eps >= 0", SMALL_ERRORS)
+FITS_BY = ("deviation_nonnegative(F, D, mu, eps)", "iterates_miss_little(F, D, f, k, mu, eps)")
+OPENING = (*FITS, CHANGE_OF_MEASURE, "C >= 0")
+OPENING_BY = (*FITS_BY, RELAXATION, "relaxed_concentrability_nonnegative(F, mu, C)")
 
 ITERATES = Claim(
     "theorem_3_iterates",
     given={**RUN, **ADMISSIBLE},
     let={"nu": NU},
     assume=[*IS_RUN, COVERED],
-    steps=[SMALL_ERRORS, CHANGE_OF_MEASURE],
-    using=[EACH_FIT, RELAXATION, "fqi_iterate_guarantee(F, D, f, k, pis, h, mu=mu, c=C, eps=eps)"],
+    steps=OPENING,
+    using=[*OPENING_BY, "fqi_iterate_guarantee(F, D, f, k, pis, h, mu=mu, c=C, eps=eps)"],
     show="norm(f[k] - Q_star, nu) <= (1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps) + gamma ** k * Vmax",
 )
 
@@ -51,8 +57,8 @@ PRINTED = Claim(
     "theorem_3",
     given={**RUN, "pi": "Policy"},
     assume=[*IS_RUN, COVERED, "is_greedy(pi, f[k])"],
-    steps=[SMALL_ERRORS, CHANGE_OF_MEASURE, f"J_star - J(pi) <= {formula(guarantee, b='sqrt(2 * C * eps)')}"],
-    using=[EACH_FIT, RELAXATION, "fqi_guarantee(F, D, f, k, pi, mu=mu, c=C, eps=eps)"],
+    steps=[*OPENING, f"J_star - J(pi) <= {formula(guarantee, b='sqrt(2 * C * eps)')}"],
+    using=[*OPENING_BY, "fqi_guarantee(F, D, f, k, pi, mu=mu, c=C, eps=eps)"],
     show="J_star - J(pi) <= 2 / (1 - gamma)"
     " * ((1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps) + gamma ** k * Vmax)",
 )
@@ -60,8 +66,8 @@ PRINTED = Claim(
 SHARPENED = replace(
     PRINTED,
     name="theorem_3_sharpened",
-    steps=[SMALL_ERRORS],
-    using=[EACH_FIT, "fqi_guarantee_sharp(F, D, f, k, pi, mu, C, eps)"],
+    steps=[*FITS, "C >= 1"],
+    using=[*FITS_BY, "actions_le_concentrability(mu, C)", "fqi_guarantee_sharp(F, D, f, k, pi, mu, C, eps)"],
     show=f"J_star - J(pi) <= ({formula(shared)} * (1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps)"
     " + gamma ** k * span(Q_star)) / (1 - gamma)",
 )

@@ -24,15 +24,23 @@ from fqi_verify.language.definitions import (
     expect,
     is_complete,
     is_member,
+    is_within,
     max_a,
     members,
     smallest,
     sup_norm,
 )
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import every, exhibit, obtain, transport, use
+from fqi_verify.prover.tactics import every, exhibit, obtain, split, transport, use
 from fqi_verify.prover.theory.convergence import backup_approaches_optimal
-from fqi_verify.prover.theory.maxima import abs_le_sup_norm, maximiser, negated, smallest_le
+from fqi_verify.prover.theory.maxima import (
+    abs_le_sup_norm,
+    at_least,
+    at_most,
+    maximiser,
+    negated,
+    smallest_le,
+)
 from fqi_verify.prover.theory.reals import mul_cancel, times
 from fqi_verify.prover.theory.setting import DISCOUNTED, MODEL, M, P, f, gamma, r
 from fqi_verify.prover.theory.writing import cite, declare, establish, hence, inside, prove
@@ -72,6 +80,23 @@ def backup_is_member(K: Sort) -> Declaration:
         [complete, is_member(F, f)],
         is_member(F, M.T(f)),
         lambda: of_members(lambda x: is_member(F, M.T(x)), F, [f], assume(complete)),
+    )
+
+
+@Result
+def member_within(K: Sort) -> Declaration:
+    """all(bottom <= u <= top for u in F) and f in F give bottom <= f <= top"""
+    F, bottom, top = function_class(K), Var("bottom"), Var("top")
+
+    def between(x: Term) -> Term:
+        return at_least(x, bottom) & at_most(x, top)
+
+    bounded = forall([K], lambda i: between(F(i)))
+    return declare(
+        [F, f, bottom, top],
+        [bounded, is_member(F, f)],
+        is_within(bottom, f, top),
+        lambda s, a: [use(side, s, a) for side in split(of_members(between, F, [f], assume(bounded)))],
     )
 
 

@@ -50,6 +50,7 @@ from fqi_verify.prover.theory.losses import (
     rewards,
     uniformly_close,
 )
+from fqi_verify.prover.theory.maxima import le_largest_below
 from fqi_verify.prover.theory.moments import expect_square_nonnegative
 from fqi_verify.prover.theory.policies import counts_down
 from fqi_verify.prover.theory.propagation import (
@@ -210,6 +211,18 @@ def nonstationary_fqi_bound(K: Sort) -> Declaration:
         [*_hypotheses(F), REWARDS_BOUNDED, *COUNTDOWN],
         M.J_star - M.J(pis) <= _nonstationary(SQRT(c) * e),
         lambda: cite(countdown_loss, q, k, pis, SQRT(c) * e, cite(residuals_covered, F)),
+    )
+
+
+@Result
+def misses_le_largest() -> Declaration:
+    """each norm(q[i + 1] - T(q[i]), mu), for i < k, is at most the largest of them"""
+    misses = lam([REAL], lambda i: norm(residual(i), mu))
+    return declare(
+        [q, k, mu, *MODEL],
+        [NAT(k)],
+        misses_by(symbols.largest_below(k, misses)),
+        lambda: within_range(k, lambda i, bounds: cite(le_largest_below, misses, i, k, bounds)),
     )
 
 

@@ -43,7 +43,7 @@ from fqi_verify.prover.theory.expectations import (
     mass_nonnegative,
     mass_total,
 )
-from fqi_verify.prover.theory.maxima import le_largest, max_a_within, maximiser
+from fqi_verify.prover.theory.maxima import at_most, le_largest, max_a_within, maximiser
 from fqi_verify.prover.theory.moments import (
     expect_square_nonnegative,
     variance_le_second_moment,
@@ -211,6 +211,20 @@ def backup_within_targets() -> Declaration:
         return [mean, cite(target_mean, g, state, action)]
 
     return declare([g, bottom, top, *NOISE], [*NOISY, TARGETS_BOUNDED], is_within(bottom, M.T(g), top), proof)
+
+
+@Result
+def excess_factor_le() -> Declaration:
+    """f and target(g) in an interval of width W give abs(f + T(g) - 2 * target(g)) <= 2 * W"""
+    premises = [is_within(bottom, f, top), TARGETS_BOUNDED]
+    factor = pointwise(lambda x, y, z: abs(x + y - 2 * z), _of_pair(f), _of_pair(M.T(g)), TARGET)
+
+    def proof(*row: Term) -> list[Theorem]:
+        at_pair = [use(fact, *row[:2]) for fact in (assume(premises[0]), cite(backup_within_targets))]
+        return [*at_pair, use(assume(TARGETS_BOUNDED), *row)]
+
+    goal = at_most(factor, 2 * (top - bottom))
+    return declare([f, g, bottom, top, *NOISE], [*NOISY, *premises], goal, proof)
 
 
 @Result
