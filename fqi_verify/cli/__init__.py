@@ -2,10 +2,10 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from fqi_verify.cli.interrupts import ending_on_interrupt
 from fqi_verify.errors import InputError
 
 COMMANDS = ("audit", "constants", "check", "tighten", "library", "coverage", "guarantee", "report", "replay")
@@ -19,13 +19,13 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for _name in COMMANDS:
-    if find_spec(f"{__name__}.{_name}"):
-        app.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
+    app.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
 
 
 def main() -> None:
     try:
-        app(prog_name="fqi-verify")
+        with ending_on_interrupt():
+            app(prog_name="fqi-verify")
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -69,7 +69,9 @@ class Piece:
             column = len(self.lines[number])
         line, start = self.lines[number].replace("\t", " "), max(column - 70, 0)
         advice = next((advice for part, advice in reversed(_ADVICE.items()) if part in cause), "")
-        if re.search("[“”‘’]", line):
+        if line.lstrip().startswith("```"):
+            advice = "A fence belongs in Markdown: remove it, or name the file *.md."
+        elif re.search("[“”‘’]", line):
             advice = "The quotes on this line are curly: use straight ones."
         shown = f"    {printable(line[start : start + 100])}\n    {' ' * len(printable(line[start:column]))}^"
         cause = f"not valid TOML. {printable(cause)[:200]}. {advice}".rstrip()
