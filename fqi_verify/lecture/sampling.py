@@ -15,7 +15,7 @@ from fqi_verify.lecture.shape import Instance, Reading, formula
 
 n, N, W, L, delta, e = sp.symbols("n N W L delta e", positive=True)
 
-INTERVAL = "bottom={low}, top=Vmax"
+INTERVAL = "F=F, bottom={low}, top=Vmax"
 PAID = "low={least}, high=Rmax"
 SOME_ERROR = "Pr(any(norm(fit(F, D, v) - T(v), mu) ** 2 > e for v in F))"
 ONE_ERROR = "Pr(norm(fit(F, D, g) - T(g), mu) ** 2 > e)"
@@ -24,6 +24,7 @@ ONE_ERROR = "Pr(norm(fit(F, D, g) - T(g), mu) ** 2 > e)"
 def sampled(
     name: str,
     *,
+    count: str,
     show: str,
     steps: Sequence[str],
     using: Sequence[str],
@@ -32,7 +33,10 @@ def sampled(
     let: Mapping[str, str] | None = None,
     assume: Sequence[str] = (),
 ) -> Callable[[Reading], Claim]:
-    """A claim about the sample D, for a complete and bounded class. The reading fills in INTERVAL and PAID."""
+    """A claim about the sample D, for a complete and bounded class, with a union bound over `count` events.
+
+    The reading fills in INTERVAL and PAID, where a hint has them.
+    """
     return lambda reading: Claim(
         name,
         given={
@@ -53,10 +57,14 @@ def sampled(
             **(let or {}),
         },
         assume=["is_complete(F)", reading.bounded, "n >= 1", "0 < delta < 1", *assume],
-        steps=[f"all({reading.low} <= target(v) <= Vmax for v in F)", *steps],
+        steps=[
+            f"W > 0 and log({count} / delta) >= 0",
+            f"all({reading.low} <= target(v) <= Vmax for v in F)",
+            *steps,
+        ],
         using=[
             hint.format(low=reading.low, least="-Rmax" if reading.rewards == "signed" else 0)
-            for hint in [f"targets_within({INTERVAL}, {PAID})", *using]
+            for hint in ["class_levels", f"targets_within({INTERVAL}, {PAID})", *using]
         ],
         show=show,
     )
@@ -95,6 +103,7 @@ FAIR_SIGN: Instance = {
 class Errors:
     """A squared error `e`, and the steps which show that SOME_ERROR is at most delta."""
 
+    count: str
     let: Mapping[str, str]
     steps: Sequence[str]
     using: Sequence[str]
@@ -130,32 +139,32 @@ def settled(bound: sp.Expr, remainder: sp.Expr) -> sp.Expr:
     return bound.subs(Vmax, 0).subs(gamma**k, 0) + bound.subs(root, 0).subs(gamma**k, remainder / Vmax)
 
 
+def _settling(bound: sp.Expr, iterations: Iterations) -> tuple[list[str], list[str]]:
+    """The steps and the hints from a bound for every k to its settled form."""
+    statistical, weight = settled(bound, sp.S.Zero), bound.subs(root, 0) / (gamma**k * Vmax)
+    remainder = formula(iterations.remainder)
+    return (
+        [f"gamma ** k * Vmax <= {remainder}", f"{formula(bound)} <= bound"],
+        [iterations.using, f"settled_bound(k, {formula(statistical)}, {formula(weight)}, Vmax, {remainder})"],
+    )
+
+
 def rate(
     name: str, errors: Errors, propagation: Propagation, covered: str, iterations: Iterations | None = None
 ) -> Callable[[Reading], Claim]:
     """With probability at least 1 - delta, the policy that FQI returns loses at most `bound`."""
     loses = f"Pr(J_star - J({propagation.policy}) > bound)"
-    at_k = formula(propagation.bound)
-    weaker = [propagation.covered] if propagation.covered != covered else []
-    enough = (
-        [f"gamma ** k * Vmax <= {formula(iterations.remainder)}", f"{at_k} <= bound"] if iterations else []
-    )
+    bound = settled(propagation.bound, iterations.remainder) if iterations else propagation.bound
+    steps, using = _settling(propagation.bound, iterations) if iterations else ([], [])
+    coverage = ["relaxed_le_concentrability(F, mu, C)", "relaxed_concentrability_nonnegative(F, mu, C)"]
     return sampled(
         name,
+        count=errors.count,
         given={"C": "Real", "k": "Nat", "ties": "QFunction", **propagation.given},
         constants=errors.constants,
-        let={
-            **errors.let,
-            **propagation.let,
-            "bound": formula(settled(propagation.bound, iterations.remainder)) if iterations else at_k,
-        },
+        let={**errors.let, **propagation.let, "bound": formula(bound)},
         assume=["0 in F", covered, *([iterations.condition] if iterations else [])],
-        steps=[*errors.steps, *weaker, *enough, f"{loses} <= {SOME_ERROR}"],
-        using=[
-            *errors.using,
-            *["relaxed_le_concentrability"] * len(weaker),
-            *([iterations.using] if iterations else []),
-            propagation.using,
-        ],
+        steps=[*errors.steps, f"{propagation.covered} and C >= 0", *steps, f"{loses} <= {SOME_ERROR}"],
+        using=[*errors.using, *coverage, *using, propagation.using],
         show=f"{loses} <= delta",
     )

@@ -4,7 +4,8 @@ The union bound over the N targets puts delta / N in place of delta, so log(N / 
 log(N^2 / delta). The lecture leaves the logarithm as it was.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 
@@ -58,52 +59,60 @@ pairs = (STATES - 1) ** 2
 some_pair = pairs * one_pair / (1 + (pairs - 1) * one_pair)
 promised = self_bounding.by_halves * sp.log(STATES / LEVEL) / ROWS
 
-EACH_ERROR = "all(Pr(norm(fit(F, D, v) - T(v), mu) ** 2 > {e}) <= delta / N for v in F)"
+PAIRS = "N ** 2"
 UNION = f"{SOME_ERROR} <= delta"
+UNIT = f"W ** 2 * {formula(logarithm)} / n"
+
+BY_BERNSTEIN = Errors(
+    count=PAIRS,
+    constants={"c": formula(rerun)},
+    let={"e": f"c * {UNIT}"},
+    steps=[UNION],
+    using=[f"fit_errors_bernstein({INTERVAL})"],
+)
+BY_HOEFFDINGS_LEMMA = replace(
+    BY_BERNSTEIN,
+    constants={"c": formula(fast_rate_fixed.sharp)},
+    steps=[fast_rate_fixed.IN_NUMBERS, UNION],
+    using=["fast_rate_constant", f"fit_errors_sharp({INTERVAL})"],
+)
 
 
-def errors(constant: sp.Expr, using: str) -> Errors:
-    return Errors(
-        constants={"c": formula(constant)},
-        let={"e": f"c * W ** 2 * {formula(logarithm)} / n"},
-        steps=[UNION],
-        using=[using],
-    )
-
-
-BY_BERNSTEIN = errors(rerun, f"fit_errors_bernstein({INTERVAL})")
-BY_HOEFFDINGS_LEMMA = errors(fast_rate_fixed.sharp, f"fit_errors_sharp({INTERVAL})")
-
-
-def repaired(
-    name: str, found: Errors, steps: Sequence[str], using: Sequence[str]
-) -> Callable[[Reading], Claim]:
+def repaired(name: str, found: Errors, each: str) -> Callable[[Reading], Claim]:
+    """The bound for one target at the level delta / N, by the result `each`, and then the union."""
     return sampled(
         name,
+        count=PAIRS,
         constants=found.constants,
         let=found.let,
-        steps=[*steps, EACH_ERROR.format(e="e")],
-        using=[*using, "fit_errors_union"],
+        steps=[*found.steps[:-1], "all(Pr(norm(fit(F, D, v) - T(v), mu) ** 2 > e) <= delta / N for v in F)"],
+        using=[*found.using[:-1], f"{each}(e=e, delta=delta, {INTERVAL})", "fit_errors_union(F, e)"],
         show=UNION,
     )
 
 
-corrected = repaired("fast_rate_corrected", BY_BERNSTEIN, [], [f"fit_error_bernstein({INTERVAL})"])
-sharpened = repaired(
-    "fast_rate_sharpened", BY_HOEFFDINGS_LEMMA, [], [f"fit_error_sharp({INTERVAL})", "fast_rate_constant"]
-)
+corrected = repaired("fast_rate_corrected", BY_BERNSTEIN, "each_fit_error_bernstein")
+sharpened = repaired("fast_rate_sharpened", BY_HOEFFDINGS_LEMMA, "each_fit_error_sharp")
 
 
 def printed(reading: Reading) -> Claim:
-    """The lecture's step where the bound is false, and where it is true, the spare factor that saves it."""
-    after_union = f"{formula(logarithm)} <= {'' if reading in FALSE_IN else '2 * '}log(N / delta)"
-    honest = f"{formula(fast_rate_fixed.sharp)} * W ** 2 * {formula(logarithm)} / n"
+    """With the lecture's step where the bound is false. Where W is Vmax, its constant has a factor 2 to spare."""
+    spare = [
+        fast_rate_fixed.IN_NUMBERS,
+        f"0 <= {formula(logarithm)} <= 2 * log(N / delta)",
+        f"0 <= {formula(fast_rate_fixed.sharp)} * {UNIT} <= e",
+    ]
     return sampled(
         "fast_rate",
+        count="N",
         constants={"c": "32/3"},
         let={"e": "c * Vmax ** 2 * log(N / delta) / n"},
-        steps=[after_union] if reading in FALSE_IN else [after_union, f"{honest} <= e"],
-        using=["log_of_square_level", "fast_rate_constant", f"fit_errors_sharp({INTERVAL})"],
+        steps=[f"{formula(logarithm)} <= log(N / delta)"] if reading in FALSE_IN else spare,
+        using=[
+            "log_of_square_level(N, delta)",
+            f"fast_rate_constant_scaled({UNIT})",
+            *BY_HOEFFDINGS_LEMMA.using,
+        ],
         show=UNION,
     )(reading)
 

@@ -22,20 +22,28 @@ drop = 1 - sp.exp(at_best.subs(D, W))
 sharp = 1 / drop
 
 LIGHT_TAILS = (
-    f"all(E(rows, exp(-{formula(best)} * excess(u, g))) <= 1 - ({formula(drop)}) * E(rows, excess(u, g)) / W ** 2"
-    " for u in F)"
+    f"all(E(rows, exp(-{formula(best)} * excess(u, g)))"
+    f" <= 1 - ({formula(drop)}) * E(rows, excess(u, g)) / W ** 2 for u in F)"
 )
+IN_NUMBERS = f"{formula(drop)} > 0 and 0 < {formula(sharp)} <= 2.5415"
 
 
 def bound(name: str, constant: str, unit: str) -> Callable[[Reading], Claim]:
+    rate = "W ** 2 * log(N / delta) / n"
     return sampled(
         name,
+        count="N",
         given={"g": "QFunction"},
         constants={"c": constant},
         let={"e": f"c * {unit} * log(N / delta) / n"},
         assume=["g in F"],
-        steps=[LIGHT_TAILS, f"{formula(sharp)} * W ** 2 * log(N / delta) / n <= e"],
-        using=[f"excess_mgfs({INTERVAL})", "fast_rate_constant", "fit_error_of_mgfs(w=W)"],
+        steps=[IN_NUMBERS, LIGHT_TAILS, f"0 <= {formula(sharp)} * {rate} <= e"],
+        using=[
+            "fast_rate_constant",
+            f"excess_mgfs({INTERVAL})",
+            f"fast_rate_constant_scaled({rate})",
+            "fit_error_of_mgfs(w=W)",
+        ],
         show=f"{ONE_ERROR} <= delta",
     )
 

@@ -18,6 +18,7 @@ from fqi_verify.lecture.setting import C, gamma, geometric, k
 from fqi_verify.lecture.shape import READINGS, Line, Result, forms, formula
 
 ERRORS = Errors(
+    count=uniform_deviation.TAILS,
     let={"eps": uniform_deviation.EPS, "e": "2 * eps"},
     steps=[f"{uniform_deviation.DEVIATES} <= delta", f"{SOME_ERROR} <= {uniform_deviation.DEVIATES}"],
     using=[uniform_deviation.HOEFFDING, "fit_errors_need_deviation(e=e, eps=eps)"],

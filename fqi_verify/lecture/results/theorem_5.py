@@ -20,6 +20,11 @@ linear = radius.coeff(gap) * n / L
 widest = b - (-b)
 repaired = linear * widest / b
 
+SIGNS, SIGNED_BY = (
+    "L >= 0 and Var(X) >= 0",
+    ["log_nonnegative(1 / delta)", "le_div(1, 1, delta)", "variance_nonnegative"],
+)
+
 PRINTED = Claim(
     "theorem_5",
     given={"X": "RandomVariable", "b": "Real", "n": "Nat", "delta": "Real"},
@@ -33,8 +38,8 @@ CORRECTED = replace(
     PRINTED,
     name="theorem_5_corrected",
     constants={"c": formula(repaired)},
-    steps=[f"E(X) - X <= {formula(widest)}"],
-    using=[f"bernstein_confidence_lower(b={formula(widest)})"],
+    steps=[SIGNS, f"E(X) - X <= {formula(widest)}"],
+    using=[*SIGNED_BY, f"bernstein_confidence_lower(b={formula(widest)})"],
 )
 
 ONE_SIDED = replace(
@@ -42,7 +47,8 @@ ONE_SIDED = replace(
     name="theorem_5_one_sided",
     constants={"c": formula(linear)},
     assume=["E(X) - X <= b", *PRINTED.assume[1:]],
-    using=["bernstein_confidence_lower(b=b)"],
+    steps=[SIGNS],
+    using=[*SIGNED_BY, "bernstein_confidence_lower(b=b)"],
 )
 
 RARE, DRAWS, LOSSES = sp.Rational(1, 80), 100, 19

@@ -13,6 +13,7 @@ logarithm = sp.log(all_pairs.subs(x, 0) / delta)
 squared = logarithm / sp.cancel(-sp.diff(all_pairs, x) / all_pairs)
 radius = W**2 * sp.sqrt(squared)
 
+TAILS = formula(all_pairs.subs(x, 0))
 EPS = f"W ** 2 * sqrt({formula(squared)})"
 DEVIATES = "Pr(any(abs(loss(D, u, v) - loss(rows, u, v)) > eps for u in F for v in F))"
 HOEFFDING = f"loss_concentration({INTERVAL})"
@@ -27,6 +28,7 @@ COIN = Family(
 
 printed = sampled(
     "uniform_deviation",
+    count=TAILS,
     let={"eps": EPS},
     steps=["all(0 <= (u - target(v)) ** 2 <= W ** 2 for u in F for v in F)"],
     using=[f"squared_errors_within({INTERVAL})", HOEFFDING],

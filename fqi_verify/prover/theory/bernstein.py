@@ -36,6 +36,7 @@ from fqi_verify.prover.theory.exponential import (
     one_add_le_exp,
 )
 from fqi_verify.prover.theory.maxima import negated
+from fqi_verify.prover.theory.moments import variance_nonnegative
 from fqi_verify.prover.theory.reals import (
     cancelled,
     divided,
@@ -81,13 +82,6 @@ def _exp_le_quadratic() -> Declaration:
 
 def _exceeds_by_at_most(law: Term, g: Term, bound: Operand = b) -> Term:
     return forall(g.sort.axes, lambda *at: g(*at) - expect(law, g) <= bound)
-
-
-def variance_sign(law: Term, g: Term) -> Theorem:
-    m = expect(law, g)
-    return summed(
-        g.sort.axes, lambda *at: times(cite(square_nonnegative, g(*at) - m), cite(mass_nonnegative, law, *at))
-    )
 
 
 def _excess_sign(law: Term, g: Term) -> Theorem:
@@ -226,7 +220,7 @@ def _bernstein_level(X: Axes) -> Declaration:
     scale = v + b * main / 3
 
     def proof() -> list[Theorem]:
-        sign, squared = root(2 * v * x / n, divided(times(variance_sign(law, g), x), n))
+        sign, squared = root(2 * v * x / n, divided(times(cite(variance_nonnegative, law, g), x), n))
         linear = divided(times(_excess_sign(law, g), x), n)
 
         def spread(positive: Theorem) -> Theorem:

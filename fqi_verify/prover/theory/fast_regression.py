@@ -36,7 +36,7 @@ from fqi_verify.language.definitions import (
     variance,
 )
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import every, suppose, use
+from fqi_verify.prover.tactics import suppose, use
 from fqi_verify.prover.theory import uniform
 from fqi_verify.prover.theory.classes import backup_is_member, function_class, listed_member
 from fqi_verify.prover.theory.events import chance, mgf, united, weakened
@@ -64,7 +64,7 @@ from fqi_verify.prover.theory.losses import (
     target_mean,
     top,
 )
-from fqi_verify.prover.theory.moments import norm_squared
+from fqi_verify.prover.theory.moments import expect_square_nonnegative, norm_squared, variance_nonnegative
 from fqi_verify.prover.theory.reals import (
     cancelled,
     div_le,
@@ -84,7 +84,7 @@ from fqi_verify.prover.theory.regression import (
     excesses,
     fit_error,
     for_family,
-    members_bounded,
+    member_within,
     one_error,
     own_target,
     small_square,
@@ -100,6 +100,7 @@ from fqi_verify.prover.theory.uniform import (
     chance_of_any,
     delta,
     falls_short,
+    level_sign,
     misleads,
     self_bounded,
     shared_level,
@@ -162,7 +163,7 @@ def excesses_within(K: Sort) -> Declaration:
 
         def at(i: Term, *row: Term) -> list[Theorem]:
             y, ends = TARGET(*row), use(targets, *row)
-            mine = small_square(F(i, *row[:2]) - y, ends, use(assume(members_bounded(F)), i, *row[:2]))
+            mine = small_square(F(i, *row[:2]) - y, ends, use(member_within(F, i), *row[:2]))
             return [*mine, *small_square(M.T(g)(*row[:2]) - y, ends, use(backups, *row[:2]))]
 
         return prove(_excesses_small(F, WIDTH**2), at)
@@ -184,8 +185,28 @@ def excess_variances(K: Sort) -> Declaration:
         [F, g, bottom, top, mu, *NOISE],
         [*SAMPLED, *bounded(F), is_member(F, g)],
         _variances_small(F, 4 * WIDTH**2),
-        lambda i: cite(excess_variance, F(i), own_target(F), use(assume(members_bounded(F)), i)),
+        lambda i: cite(excess_variance, F(i), own_target(F), member_within(F, i)),
     )
+
+
+@Result
+def excess_radius_defined(K: Sort) -> Declaration:
+    """v >= 0 leaves no negative number under the root in Bernstein's radius, with Var(Y) or with v * E(Y)"""
+    F, logarithm = function_class(K), LOG(size(K) / delta)
+    family = excesses(F)
+
+    def defined(spread: Term) -> Term:
+        return 2 * spread * logarithm / n >= 0
+
+    def proof(i: Term) -> list[Theorem]:
+        miss, rate = difference(F(i), M.T(g)), divided(level_sign((K,)), n)
+        mean = hence(
+            expect(ROWS, family(i)) >= 0, cite(excess_mean, F(i)), cite(expect_square_nonnegative, mu, miss)
+        )
+        return [times(cite(variance_nonnegative, ROWS, family(i)), rate), times(times(mean, v), rate)]
+
+    goal = forall([K], lambda i: defined(variance(ROWS, family(i))) & defined(v * expect(ROWS, family(i))))
+    return declare([F, g, v, delta, *DATA], [*DRAWN, *LEVEL, v >= 0], goal, proof)
 
 
 def _falls_short(F: Term, by: Callable[[Term, Axes], Callable[[Term], Term]]) -> Term:
@@ -264,6 +285,18 @@ def fast_rate_constant() -> Declaration:
 
 
 @Result
+def fast_rate_constant_scaled() -> Declaration:
+    """c >= 0 gives c / (1 - exp(-1/2)) <= 2.5415 * c"""
+    most = Fraction("2.5415")
+    return declare(
+        [c],
+        [c >= 0],
+        c / DROP <= most * c,
+        lambda: times(hence(most >= 1 / DROP, cite(fast_rate_constant)), c),
+    )
+
+
+@Result
 def _excess_mgf_at_a_pair(X: Axes) -> Declaration:
     """for y of mean m, and c, in [bottom, top]: the bound of excess_mgf on (c - y)**2 - (m - y)**2"""
     nu, y = functions("nu y", X)
@@ -330,7 +363,7 @@ def excess_mgfs(K: Sort) -> Declaration:
         [F, g, bottom, top, mu, *NOISE],
         [*SAMPLED, *bounded(F), is_member(F, g), bottom < top],
         _all_light(F, WIDTH),
-        lambda i: cite(excess_mgf, F(i), own_target(F), use(assume(members_bounded(F)), i)),
+        lambda i: cite(excess_mgf, F(i), own_target(F), member_within(F, i)),
     )
 
 
@@ -365,11 +398,15 @@ def fit_error_sharp(K: Sort) -> Declaration:
     return _one_fit(F, least, lambda: cite(fit_error_of_mgfs, F, g, e, WIDTH, cite(excess_mgfs, F)))
 
 
+def _each_error_rare(F: Term) -> Term:
+    return forall([members(F)], lambda j: one_error(F, F(j)) <= delta / size(members(F)))
+
+
 @Result
 def fit_errors_union(K: Sort) -> Declaration:
     """if each fit errs by more than e with probability at most delta / len(F), some does with at most delta"""
     F = function_class(K)
-    each = forall([K], lambda j: one_error(F, F(j)) <= delta / size(K))
+    each = _each_error_rare(F)
 
     def proof() -> list[Theorem]:
         parts = united(ROWS, (K,), lambda j, D: fit_error(F, D, F(j)) > e, lambda j: use(assume(each), j))
@@ -378,41 +415,48 @@ def fit_errors_union(K: Sort) -> Declaration:
     return declare([F, e, delta, *DATA], [*DRAWN, each], chance(ROWS, any_error(F)) <= delta, proof)
 
 
-def _each_fit(
-    K: Sort, one: Result, least: Callable[[Term], Term]
-) -> tuple[Var, list[Term], Callable[[], Theorem]]:
+def _every_fit(F: Var, least: Callable[[Term], Term], goal: Term, proof: Callable[..., Facts]) -> Declaration:
+    enough = e >= least(LOG(size(members(F)) ** 2 / delta))
+    premises = [*DRAWN, is_complete(*MODEL, F), *bounded(F), bottom < top, *LEVEL, enough]
+    return declare([F, e, bottom, top, delta, *DATA], premises, goal, proof)
+
+
+def _each_fit(K: Sort, one: Result, least: Callable[[Term], Term]) -> Declaration:
     F = function_class(K)
 
-    def each() -> Theorem:
+    def proof(j: Term) -> Theorem:
         level, facts = shared_level((K,))
-        return every([K], lambda j: cite(one, F, F(j), listed_member(F, j), *facts, delta=level))
+        return cite(one, F, F(j), listed_member(F, j), *facts, delta=level)
 
-    premises = [
-        *DRAWN,
-        is_complete(*MODEL, F),
-        *bounded(F),
-        bottom < top,
-        *LEVEL,
-        e >= least(LOG(size(K) ** 2 / delta)),
-    ]
-    return F, premises, each
+    return _every_fit(F, least, _each_error_rare(F), proof)
 
 
-def _all_fits(K: Sort, one: Result, least: Callable[[Term], Term]) -> Declaration:
-    F, premises, each = _each_fit(K, one, least)
-    goal = chance(ROWS, any_error(F)) <= delta
-    return declare(
-        [F, e, bottom, top, delta, *DATA], premises, goal, lambda: cite(fit_errors_union, F, each())
+def _all_fits(K: Sort, each: Result, least: Callable[[Term], Term]) -> Declaration:
+    F = function_class(K)
+    return _every_fit(
+        F, least, chance(ROWS, any_error(F)) <= delta, lambda: cite(fit_errors_union, F, cite(each, F))
     )
+
+
+@Result
+def each_fit_error_bernstein(K: Sort) -> Declaration:
+    """fit_error_bernstein for each g in F, at the level delta / len(F)"""
+    return _each_fit(K, fit_error_bernstein, _by_bernstein)
+
+
+@Result
+def each_fit_error_sharp(K: Sort) -> Declaration:
+    """fit_error_sharp for each g in F, at the level delta / len(F)"""
+    return _each_fit(K, fit_error_sharp, _by_hoeffdings_lemma)
 
 
 @Result
 def fit_errors_bernstein(K: Sort) -> Declaration:
     """fit_error_bernstein for the fits on all members at once, with log(len(F)**2 / delta)"""
-    return _all_fits(K, fit_error_bernstein, _by_bernstein)
+    return _all_fits(K, each_fit_error_bernstein, _by_bernstein)
 
 
 @Result
 def fit_errors_sharp(K: Sort) -> Declaration:
     """fit_error_sharp for the fits on all members at once, with log(len(F)**2 / delta)"""
-    return _all_fits(K, fit_error_sharp, _by_hoeffdings_lemma)
+    return _all_fits(K, each_fit_error_sharp, _by_hoeffdings_lemma)

@@ -15,6 +15,7 @@ from fqi_verify.kernel import (
     Term,
     Theorem,
     Var,
+    assume,
     eq,
     forall,
     lam,
@@ -65,7 +66,7 @@ from fqi_verify.prover.theory.fqi import _sharp as sharp
 from fqi_verify.prover.theory.losses import ROWS, rewards
 from fqi_verify.prover.theory.policies import nonstationary_with_ties_is_greedy, tie_breaking_is_greedy
 from fqi_verify.prover.theory.propagation import SIZED
-from fqi_verify.prover.theory.ranges import within_range
+from fqi_verify.prover.theory.ranges import power_nonnegative, within_range
 from fqi_verify.prover.theory.reals import (
     abs_le_sqrt,
     inverse_positive,
@@ -82,7 +83,7 @@ from fqi_verify.prover.theory.samples import n
 from fqi_verify.prover.theory.setting import REWARDS_BOUNDED, M, c, d0, gamma, high, horizon, k, low, mu
 from fqi_verify.prover.theory.writing import cite, declare, hence, inside
 
-t, x, delta = variables("t x delta")
+t, x, y, z, delta = variables("t x y z delta")
 ties, rest = Var("ties", QFUNCTION), Var("rest", symbols.POLICIES)
 
 
@@ -233,6 +234,18 @@ def iterations_for_samples() -> Declaration:
 
     premises = [is_discount(gamma), NAT(k), n > 0, x >= 0, enough]
     return declare([k, n, x, gamma], premises, gamma**k * x <= x / SQRT(n), proof)
+
+
+@Result
+def settled_bound() -> Declaration:
+    """x >= 0, c >= 0 and gamma**k * y <= z give (1 - gamma**k) * x + c * gamma**k * y <= x + c * z"""
+    small = gamma**k * y <= z
+    return declare(
+        [k, x, c, y, z, gamma],
+        [gamma >= 0, NAT(k), x >= 0, c >= 0, small],
+        (1 - gamma**k) * x + c * gamma**k * y <= x + c * z,
+        lambda: [times(cite(power_nonnegative, gamma, k), x), times(assume(small), c)],
+    )
 
 
 @Result

@@ -6,7 +6,9 @@ W is top - bottom. This is the setting, and what the slow rate needs: `fast_regr
 from collections.abc import Sequence
 
 from fqi_verify.kernel import (
+    AND,
     IMPLIES,
+    LOG,
     NAT,
     App,
     Operand,
@@ -15,11 +17,14 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     assume,
+    conjunction,
     detach,
     exists,
     forall,
     lam,
+    operands,
     substitute,
+    term,
 )
 from fqi_verify.language.definitions import (
     TRANSITION,
@@ -37,10 +42,11 @@ from fqi_verify.language.definitions import (
     target,
 )
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import every, suppose, use
+from fqi_verify.prover.tactics import conjuncts, every, suppose, use
 from fqi_verify.prover.theory import hoeffding, losses, uniform
 from fqi_verify.prover.theory.classes import function_class, listed_member, of_members
 from fqi_verify.prover.theory.events import Event, chance, weakened
+from fqi_verify.prover.theory.exponential import log_nonnegative
 from fqi_verify.prover.theory.losses import (
     NOISE,
     ROWS,
@@ -54,12 +60,14 @@ from fqi_verify.prover.theory.losses import (
     top,
     uniformly_close,
 )
+from fqi_verify.prover.theory.maxima import at_least, at_most
 from fqi_verify.prover.theory.moments import norm_squared
-from fqi_verify.prover.theory.reals import mul_positive, square_monotone, square_nonnegative
+from fqi_verify.prover.theory.reals import le_div, mul_positive, square_monotone, square_nonnegative, times
 from fqi_verify.prover.theory.samples import n
 from fqi_verify.prover.theory.setting import MODEL, M, g, gamma, high, low, mu
+from fqi_verify.prover.theory.sums import size_at_least_one
 from fqi_verify.prover.theory.uniform import LEVEL, delta
-from fqi_verify.prover.theory.writing import cite, declare, establish, hence
+from fqi_verify.prover.theory.writing import cite, declare, establish, hence, prove
 
 e = Var("e")
 WIDTH = top - bottom
@@ -67,23 +75,46 @@ DRAWN = [*SAMPLED, NAT(n), n >= 1]
 DATA = [mu, n, *NOISE]
 
 
+def _between(least: Operand, x: Term, most: Term) -> Term:
+    """least <= x <= most as the language writes it, so that a claim's hypothesis is the premise itself."""
+    return at_least(x, term(least)) & at_most(x, most)
+
+
+def _within(x: Term, between: Theorem) -> Theorem:
+    return prove(
+        is_within(bottom, x, top), lambda *at: [use(side, *at) for side in conjuncts(between).values()]
+    )
+
+
 def members_bounded(F: Term) -> Term:
-    return is_within(bottom, F, top)
+    return forall([members(F)], lambda i: _between(bottom, F(i), top))
 
 
 def targets_bounded(F: Term) -> Term:
-    return forall([members(F)], lambda j: is_within(bottom, target(gamma, rewards, F(j)), top))
+    return forall([members(F)], lambda j: _between(bottom, target(gamma, rewards, F(j)), top))
 
 
 def bounded(F: Term) -> list[Term]:
     return [members_bounded(F), targets_bounded(F)]
 
 
+def member_within(F: Term, i: Term) -> Theorem:
+    return _within(F(i), use(assume(members_bounded(F)), i))
+
+
+def _target_within(F: Term, j: Term) -> Theorem:
+    return _within(target(gamma, rewards, F(j)), use(assume(targets_bounded(F)), j))
+
+
 def own_target(F: Term) -> Theorem:
     """|- the target of the member g is bounded."""
-    return of_members(
-        lambda x: is_within(bottom, target(gamma, rewards, x), top), F, [g], assume(targets_bounded(F))
-    )
+    listed = every([members(F)], lambda j: _target_within(F, j))
+    return of_members(lambda x: is_within(bottom, target(gamma, rewards, x), top), F, [g], listed)
+
+
+def _sides(between: Term, within: Theorem) -> list[Theorem]:
+    """The two halves of `_between`, from the same as `is_within`."""
+    return [prove(side, lambda *at: use(within, *at)) for side in operands(AND, between)]
 
 
 def excesses(F: Term) -> Term:
@@ -113,6 +144,21 @@ def for_family(result: Result, family: Term, values: Sequence[Operand], *facts: 
 
 
 @Result
+def class_levels(K: Sort) -> Declaration:
+    """0 < delta <= 1 gives x / delta > 0 and log(x / delta) >= 0, for x = len(F), len(F)**2 or 2 * len(F)**2"""
+    counts = [size(K), size(K) ** 2, 2 * size(K) ** 2]
+
+    def proof() -> list[Theorem]:
+        some = cite(size_at_least_one, over=(K,))
+        large = [cite(le_div, 1, x, delta, some, times(some, some)) for x in counts]
+        return [*large, *(cite(log_nonnegative, x / delta, *large) for x in counts)]
+
+    return declare(
+        [delta], LEVEL, conjunction((x / delta > 0) & (LOG(x / delta) >= 0) for x in counts), proof
+    )
+
+
+@Result
 def targets_within(K: Sort) -> Declaration:
     """if F lies in [bottom, top] and the rewards in (1 - gamma) times that, so does target(g) for each g in F"""
     F = function_class(K)
@@ -127,7 +173,10 @@ def targets_within(K: Sort) -> Declaration:
         [F, bottom, top, low, high, rewards, gamma],
         premises,
         targets_bounded(F),
-        lambda j: cite(target_within, F(j), use(assume(members_bounded(F)), j)),
+        lambda j: _sides(
+            _between(bottom, target(gamma, rewards, F(j)), top),
+            cite(target_within, F(j), member_within(F, j)),
+        ),
     )
 
 
@@ -141,15 +190,30 @@ def _squared_errors(F: Term) -> Term:
 
 
 @Result
+def _squared_errors_small(K: Sort) -> Declaration:
+    """squared_errors_within, with both ends at each row"""
+    F = function_class(K)
+
+    def proof(i: Term, j: Term, *row: Term) -> list[Theorem]:
+        ends = [use(member_within(F, i), *row[:2]), use(_target_within(F, j), *row)]
+        return small_square(F(i, *row[:2]) - target(gamma, rewards, F(j))(*row), *ends)
+
+    return declare(
+        [F, bottom, top, rewards, gamma], bounded(F), is_within(0, _squared_errors(F), WIDTH**2), proof
+    )
+
+
+@Result
 def squared_errors_within(K: Sort) -> Declaration:
     """0 <= (f - target(g))**2 <= W**2 for f and g in F, if F and its targets lie in an interval of width W"""
     F = function_class(K)
 
-    def proof(i: Term, j: Term, *row: Term) -> list[Theorem]:
-        ends = [use(assume(members_bounded(F)), i, *row[:2]), use(assume(targets_bounded(F)), j, *row)]
-        return small_square(F(i, *row[:2]) - target(gamma, rewards, F(j))(*row), *ends)
+    errors = _squared_errors(F)
+    goal = forall([K, K], lambda i, j: _between(0, errors(i, j), WIDTH**2))
 
-    goal = is_within(0, _squared_errors(F), WIDTH**2)
+    def proof(i: Term, j: Term) -> list[Theorem]:
+        return _sides(_between(0, errors(i, j), WIDTH**2), use(cite(_squared_errors_small, F), i, j))
+
     return declare([F, bottom, top, rewards, gamma], bounded(F), goal, proof)
 
 
@@ -167,7 +231,7 @@ def loss_concentration(K: Sort) -> Declaration:
     F = function_class(K)
 
     def proof() -> Theorem:
-        facts = [cite(squared_errors_within, F), cite(mul_positive, WIDTH, WIDTH)]
+        facts = [cite(_squared_errors_small, F), cite(mul_positive, WIDTH, WIDTH)]
         return for_family(uniform.uniform_hoeffding, _squared_errors(F), [eps, 0, WIDTH**2, delta], *facts)
 
     enough = eps >= hoeffding.radius(2 * size(K) ** 2, WIDTH**2)

@@ -18,6 +18,7 @@ from fqi_verify.prover.theory.exponential import (
     one_add_le_exp,
 )
 from fqi_verify.prover.theory.maxima import negated
+from fqi_verify.prover.theory.moments import variance_nonnegative
 from fqi_verify.prover.theory.reals import (
     am_gm,
     cancelled,
@@ -176,7 +177,7 @@ def uniform_variance_to_mean(X: Axes, Y: Axes) -> Declaration:
         def reasons(*at: Term) -> Theorem:
             g = h(*at[:-1])
             signs = [
-                times(bernstein.variance_sign(law, g), sign),
+                times(cite(variance_nonnegative, law, g), sign),
                 times(use(assume(controlled), *at[:-1]), sign),
             ]
             return cite(sqrt_monotone, rate * variance(law, g), rate * v * expect(law, g), *signs)
