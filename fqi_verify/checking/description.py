@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 VERDICTS = ("proved", "refuted", "not-refuted", "vacuous", "ill-defined")
 MARGIN = 13
-MAX_GOAL = 600
 
 
 def one_line(text: str) -> str:
@@ -116,8 +115,7 @@ def _details(judgement: Judgement) -> Iterator[str]:
             ratio = "" if close.ratio is None else f", ratio {number(close.ratio)}"
             yield f"closest approach: {number(close.left)} {close.relation} {number(close.right)}{ratio}"
         if judgement.left:
-            left = one_line(judgement.left)
-            yield from wrapped(f"left to prove: {left[:MAX_GOAL]}{' ...' * (len(left) > MAX_GOAL)}")
+            yield from wrapped(f"left to prove: {one_line(judgement.left)}")
 
 
 def _steps(finding: Finding) -> Iterator[str]:

@@ -18,7 +18,7 @@ from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
 from fqi_verify.settings import MAX_SEED, Settings
 
-STEPS_AT_FULL_EFFORT = 3  # more steps than this share the effort of this many
+LEAST_FOR_STEPS = 0.5  # of the conclusion's effort, when several steps share their instances
 
 _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryError)
 
@@ -76,7 +76,7 @@ class _Inquiry:
         if self.last in wanted:
             self._search_together([self.last], effort)
         if steps := [i for i in wanted if i != self.last and self._verdict(i) != "refuted"]:
-            self._search_together(steps, effort * min(1, STEPS_AT_FULL_EFFORT / len(steps)))
+            self._search_together(steps, effort * max(1 / len(steps), LEAST_FOR_STEPS))
 
     def _search_together(self, positions: list[int], effort: float) -> None:
         if not effort:

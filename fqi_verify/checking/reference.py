@@ -4,12 +4,11 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from textwrap import fill
 
-from fqi_verify.checking.slide import WIDTH
+from fqi_verify.checking.description import wrapped
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
-from fqi_verify.language import Claim, translate
+from fqi_verify.kernel import IMPLIES, App
 from fqi_verify.prover.auto.catalogue import example_sorts
 from fqi_verify.prover.library import Result, results
 from fqi_verify.prover.wording import written
@@ -17,12 +16,13 @@ from fqi_verify.prover.wording import written
 
 @dataclass(frozen=True)
 class Entry:
-    """Arguments fill `variables` in order. `statement` is written from the kernel's term."""
+    """Arguments fill `variables` in order. The premises and the conclusion are the kernel's own."""
 
     name: str
     variables: tuple[str, ...]
     summary: str
-    statement: str
+    premises: tuple[str, ...]
+    conclusion: str
     topic: str
 
 
@@ -37,13 +37,17 @@ def look_up(words: Sequence[str] = ()) -> list[Entry]:
     if not chosen:
         asked = " ".join(words)
         raise InputError(f"no result of the library mentions {excerpt(asked)}.{suggestion(asked, public)}")
-    scope = translate(Claim(show="gamma < 1"))
-    entries = []
-    for result in chosen:
-        variables, formula = result.statement(*example_sorts(result))
-        names = tuple(x.name for x in variables)
-        entries.append(Entry(result.name, names, result.summary, written(formula, scope), _topic(result)))
-    return entries
+    return [_entry(result) for result in chosen]
+
+
+def _entry(result: Result) -> Entry:
+    variables, formula = result.statement(*example_sorts(result))
+    premises = []
+    while isinstance(formula, App) and formula.head is IMPLIES:
+        premise, formula = formula.args
+        premises.append(written(premise))
+    names = tuple(x.name for x in variables)
+    return Entry(result.name, names, result.summary, tuple(premises), written(formula), _topic(result))
 
 
 def _topic(result: Result) -> str:
@@ -56,16 +60,12 @@ def _mentions(result: Result, word: str) -> bool:
 
 def listing(entries: Sequence[Entry], *, full: bool) -> str:
     """The entries under their topics. With `full`, each has its exact statement."""
-
-    def set_in(text: str) -> str:
-        return fill(
-            text, WIDTH + 10, initial_indent=" " * 6, subsequent_indent=" " * 8, break_on_hyphens=False
-        )
-
     lines = []
     for topic, group in groupby(entries, lambda entry: entry.topic):
         lines += ["", topic]
         for entry in group:
-            lines += [f"  {entry.name}({', '.join(entry.variables)})", set_in(entry.summary)]
-            lines += [set_in(f"exactly: {entry.statement}")] if full else []
+            lines += [f"  {entry.name}({', '.join(entry.variables)})", f"      {entry.summary}"]
+            if full:
+                lines += wrapped("; ".join(entry.premises), "      if    ")
+                lines += wrapped(entry.conclusion, "      then  " if entry.premises else "      always ")
     return "\n".join(lines[1:])
