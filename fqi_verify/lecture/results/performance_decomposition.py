@@ -35,7 +35,7 @@ PRINTED = Claim(
     },
     assume=["is_greedy(pi, f)", "is_optimal(best)"],
     steps=[f"{SLACK} >= 0", "V_star - avg(pi, Q_star) <= avg(best, error) - avg(pi, error)"],
-    using=["greedy_shortfall_le_errors(pi, f, best)", "greedy_loss_series(pi, f, best, H)"],
+    using=["greedy_shortfall_le_errors(pi, f, best)", "greedy_loss_series(pi, f, best, H, -Rmax, Rmax)"],
     show="J_star - J(pi) <= series + gamma ** H * 2 * Vmax",
 )
 
