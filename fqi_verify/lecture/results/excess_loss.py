@@ -12,7 +12,11 @@ PRINTED = Claim(
     "excess_loss",
     given={"Rmax": "Real", "mu": "PairDist", "D": "Dataset", "f": "QFunction", "g": "QFunction"},
     let={"Y": "excess(f, g)", "rows": "transitions(mu)", "miss": "f - T(g)", "xi": "target(g) - T(g)"},
-    steps=[f"Y == {formula(excess)}", "E(rows, Y) == loss(rows, f, g) - loss(rows, T(g), g)"],
+    steps=[
+        f"Y == {formula(excess)}",
+        "E(rows, Y) == loss(rows, f, g) - loss(rows, T(g), g)",
+        "E(rows, Y) == E(mu, miss ** 2)",
+    ],
     using=["excess_mean(f, g, mu)"],
     show="E(D, Y) == loss(D, f, g) - loss(D, T(g), g) and E(rows, Y) == norm(miss, mu) ** 2",
 )

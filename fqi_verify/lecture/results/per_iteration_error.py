@@ -23,13 +23,16 @@ PRINTED = Claim(
     let={"gap": "loss(transitions(mu), f, g) - loss(transitions(mu), T(g), g)"},
     assume=["is_complete(F)", "g in F", "is_fit(f, F, D, g)", ASSUMPTION_1],
     steps=[
+        "loss(transitions(mu), f, g) == E(mu, (f - T(g)) ** 2) + loss(transitions(mu), T(g), g)",
         "norm(f - T(g), mu) ** 2 == gap",
         "T(g) in F",
+        *(f"abs(loss(D, {u}, g) - loss(transitions(mu), {u}, g)) <= eps" for u in ("f", "T(g)")),
         f"gap <= {formula(worst, L_f='loss(D, f, g)', L_T='loss(D, T(g), g)')}",
         "loss(D, f, g) <= loss(D, T(g), g)",
     ],
     using=[
         "loss_decomposition(f, g, mu)",
+        "norm_squared(f - T(g), mu)",
         "backup_is_member(F, g)",
         "member_loss_close(F, D, f, g)",
         "member_loss_close(F, D, T(g), g)",

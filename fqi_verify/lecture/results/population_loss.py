@@ -14,7 +14,10 @@ PRINTED = Claim(
     "population_loss",
     given={"Rmax": "Real", "mu": "PairDist", "f": "QFunction", "g": "QFunction"},
     let={"rows": "transitions(mu)"},
-    steps=[f"loss(rows, f, g) - loss(rows, T(g), g) == E(mu, {formula(regret, m='T(g)')})"],
+    steps=[
+        "loss(rows, f, g) == E(mu, (f - T(g)) ** 2) + loss(rows, T(g), g)",
+        f"loss(rows, f, g) - loss(rows, T(g), g) == E(mu, {formula(regret, m='T(g)')})",
+    ],
     using=["loss_decomposition(f, g)", "backup_minimises_loss"],
     show="loss(rows, T(g), g) <= loss(rows, f, g)",
 )
