@@ -124,6 +124,10 @@ def _entry(result: Result) -> Entry:
     statement = result.statement(*example_sorts(result))[1]
     conclusion = conclusion_of(statement)
     names = frozenset(map(name_of, heads(conclusion)))
+    if "max_a" in names or "lookahead" in names:  # these may be there only to make a VFunction or a QFunction
+        on_pairs = tuple(PAIR if sorts == (S,) else sorts for sorts in example_sorts(result))
+        if (other := declared(result, on_pairs)) is not None:
+            names &= frozenset(map(name_of, heads(conclusion_of(other[1]))))
     is_plain = all(name in names or name.startswith("is_") for name in map(name_of, heads(statement)))
     if names <= {"sum"}:  # it draws a conclusion about numbers from its premises
         names, is_plain = frozenset(map(name_of, heads(statement))) - {"sum"}, True

@@ -23,7 +23,7 @@ from fqi_verify.language import symbols
 from fqi_verify.prover.auto.facts import Fact, clauses, law, relation
 from fqi_verify.prover.auto.products import LENGTHS, Product, expand, hole, movable, moved, summed
 from fqi_verify.prover.tactics import characterised, use
-from fqi_verify.prover.theory import automation, ranges, reals, sums
+from fqi_verify.prover.theory import automation, exponential, ranges, reals, sums
 
 _FIXED_POINTS = (symbols.Q_STAR, symbols.VALUE, symbols.VALUE_FROM, symbols.OCCUPANCY)
 MAX_SQUARED = 6  # the terms of a sum whose square is expanded unasked
@@ -47,7 +47,7 @@ def subject(atom: Term) -> Term | None:
     match atom:
         case App(Var() as head, arguments) if head in _FIXED_POINTS:
             return _general(normal(head(*arguments[:4] if head is not symbols.Q_STAR else arguments[:3])))
-        case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "power"), _):
+        case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "log" | "power"), _):
             return _general(atom)
     return None
 
@@ -97,6 +97,8 @@ def _laws(t: Term) -> Iterator[Fact]:
                 )
         case App(Primitive("exp"), (x,)):
             yield law(automation.exponential_is_positive, x)
+        case App(Primitive("log"), (x,)):
+            yield from (law(result, x) for result in (exponential.log_nonnegative, exponential.log_positive))
         case App(Primitive("power"), (x, n)):
             results = [ranges.power_nonnegative, ranges.power_positive, ranges.power_at_most_one]
             yield from (law(result, x, n) for result in [*results, automation.power_at_least_one])

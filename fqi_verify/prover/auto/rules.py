@@ -12,7 +12,20 @@ from functools import cache, cached_property
 from itertools import count, islice, product
 from typing import NamedTuple
 
-from fqi_verify.kernel import BOOL, INVERSE, LE, App, Defined, Lam, Num, Primitive, Term, Var, abstract, substitute
+from fqi_verify.kernel import (
+    BOOL,
+    INVERSE,
+    LE,
+    App,
+    Defined,
+    Lam,
+    Num,
+    Primitive,
+    Term,
+    Var,
+    abstract,
+    substitute,
+)
 from fqi_verify.language.definitions import largest, smallest
 from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_comparison, is_trivial
 from fqi_verify.prover.auto.likeness import is_same
@@ -279,7 +292,7 @@ def _fit(rule: Rule, values: Values, scene: Scene) -> float:
         if not salience and name_of(pattern.term.head) in ("sup_norm", "span"):  # it bounds what is inside
             inside = [s for w, s in saliences.items() if isinstance(w.head, Var) and w.head in pattern.term.free]
             salience = 0.75 * min(inside, default=0)
-        total += pattern.weight
+        total += pattern.weight / (3 if pattern.in_premise and not salience else 1)
         found += pattern.weight * salience
     for pattern in rule.comparisons:
         if pattern.term.height > 2 and _salience(

@@ -16,7 +16,7 @@ from heapq import heappop, heappush
 from itertools import count, islice, product
 
 from fqi_verify.kernel import FALSE, App, Lam, Term, Theorem, Var, arith, discharge, polynomial, substitute
-from fqi_verify.prover.auto.context import Context, Trigger, lookup
+from fqi_verify.prover.auto.context import Context, Trigger, comparisons, lookup
 from fqi_verify.prover.auto.division import Quotient, divide, families, family, holes, match_atom
 from fqi_verify.prover.auto.facts import (
     Fact,
@@ -24,13 +24,22 @@ from fqi_verify.prover.auto.facts import (
     Plan,
     assumed,
     clauses,
-    is_comparison,
     is_quantified,
     is_trivial,
     relation,
 )
 from fqi_verify.prover.auto.laws import single_terms, unfoldings
-from fqi_verify.prover.auto.products import ONE, Combination, Product, Values, add, expand, movable, multiply
+from fqi_verify.prover.auto.products import (
+    ONE,
+    Combination,
+    Product,
+    Values,
+    add,
+    expand,
+    make,
+    movable,
+    multiply,
+)
 from fqi_verify.prover.auto.rows import OPERATORS, Row, Signed, as_tree, cases, surviving
 from fqi_verify.prover.auto.signs import EVIDENT, Host, signed
 from fqi_verify.prover.auto.solver import Atom, signs
@@ -85,40 +94,45 @@ class Search:
         self._split: set[Product] = set()
         self._elements = dict.fromkeys(elements(goal))
         self._largest = 0
+        self._postponed: set[Product] = set()
         said = relation(goal)
         self._strict = said is None or said.kind in (">", "!=")  # otherwise the denial is strict enough
         self._seed()
 
     def _seed(self) -> None:
-        seeds = list(clauses(assumed(~self.goal))) if self.goal is not FALSE else []
-        delayed = set()  # the cleared form of a comparison is the better start
-        for fact in list(seeds):
-            if (said := relation(fact.formula)) is not None:
-                seeds += variants(fact, said, self.context.naturals)
-                if applications(polynomial(said.gap), "inverse"):
-                    delayed.add(fact)
-        for fact in seeds:
-            self._local.add(fact, varied=False)
-        for fact in self.context.supposed:
-            is_ground = not fact.variables and not fact.premises and is_comparison(fact.formula)
-            if is_ground and fact.formula.free.isdisjoint(self.context.naturals) and not bulky(fact.formula):
-                seeds.append(fact)
-                delayed.add(fact)
         if self.goal is FALSE:
-            seeds = [fact for fact in self.context.clauses if fact.role == "hypothesis"][::-1]
+            seeds = [fact for fact in reversed(self.context.clauses) if fact.role == "hypothesis"]
             self._elements = dict.fromkeys(x for fact in seeds for x in elements(fact.formula))
-        for rank, fact in enumerate(seeds):
-            if not is_quantified(fact.formula) and not any(x.sort.parts for x in fact.variables):
-                for values in self._guesses(fact, {}):
-                    if self.goal is FALSE or not fact.premises or relation(fact.formula) is not None:
-                        self._add_instance(
-                            fact,
-                            values,
-                            rank / len(seeds) * 3 if self.goal is FALSE else 1.5 * (fact in delayed),
-                            None,
-                        )
+            for rank, fact in enumerate(seeds):
+                self._start_from(fact, 3 * rank / len(seeds))
+        else:
+            for fact in clauses(assumed(~self.goal)):
+                self._deny(fact)
+            for fact in self.context.supposed:
+                if not fact.variables and not fact.premises and fact.formula.free.isdisjoint(self.context.naturals):
+                    self._start_from(fact, 1.5)
         self._seeds = len(self._rows)
         self._largest = max((p.size for p, _ in self._supplied), default=0)
+
+    def _deny(self, fact: Fact) -> None:
+        said = relation(fact.formula)
+        forms = [] if said is None else list(variants(fact, said, self.context.naturals))
+        for form in (fact, *forms):
+            self._local.add(form, varied=False)
+        if said is None and fact.premises:
+            return
+        self._start_from(fact, 0)
+        for form in forms if said is not None else ():
+            self._postponed = _multiplied_up(said.gap, form.formula)
+            self._start_from(form, 0)
+        self._postponed = set()
+
+    def _start_from(self, fact: Fact, cost: float) -> None:
+        if is_quantified(fact.formula) or any(x.sort.parts for x in fact.variables):
+            return
+        if bulky(fact.formula) <= bulky(self.goal):
+            for values in self._guesses(fact, {}):
+                self._add_instance(fact, values, cost, None)
 
     def run(self, steps: int, level: int) -> Plan | None:
         """Meet up to `steps` needs in all. Premises are proved at `level`."""
@@ -358,7 +372,7 @@ class Search:
             self._supplied.add(parent)
         for p, sign in entries:
             growth = 0 if parent is None else max(p.size - max(parent[0].size, self._largest), 0)
-            need, total = (p, -sign), cost + 0.4 * growth
+            need, total = (p, -sign), cost + 0.4 * growth + SPECULATION * (p in self._postponed)
             if total < self._best.get(need, total + 1) and (
                 parent is None or p.size <= self._largest + MAX_GROWTH + 2
             ):
@@ -466,6 +480,21 @@ class Search:
             return use(automation.by_contradiction(), goal, discharge(arith(FALSE, *theorems), denial))
 
         return plan
+
+
+def _multiplied_up(gap: Term, cleared: Term) -> set[Product]:
+    """The products, such as gamma * x from x <= y / (1 - gamma), that clearing has made of others.
+
+    They wait to be met by chance, since a search from each would only repeat that from its original.
+    """
+    denominators = [inverse.args[0] for inverse in applications(polynomial(gap), "inverse")]
+    factors = {atom for t in denominators for m in polynomial(t) for atom in m}
+
+    def core(p: Product) -> Product:
+        return make(p.indices, [atom for atom in p.atoms if atom not in factors])
+
+    cores = set(map(core, expand(gap)))
+    return {p for t in comparisons(cleared) for p in expand(t) if p not in expand(gap) and core(p) in cores}
 
 
 def _glance(premise: Term) -> int:
