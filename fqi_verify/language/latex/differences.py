@@ -14,14 +14,15 @@ def differences(ours: ast.expr, theirs: ast.expr) -> Iterator[ast.expr]:
     for operators in ((ast.And,), (ast.Add, ast.Sub), (ast.Mult,)):
         mine, others = _operands(ours, operators), _operands(theirs, operators)
         if len(mine) > 1 or len(others) > 1:
-            yield from _aligned(mine, others)
+            found = list(_aligned(mine, others))
+            yield from [ours] if found == [node for _, node in mine] else found
             return
     (shape, parts), (their_shape, their_parts) = _opened(ours), _opened(theirs)
     if shape != their_shape or len(parts) != len(their_parts):
         yield ours
         return
-    for part, other in zip(parts, their_parts, strict=True):
-        yield from differences(part, other)
+    found = [x for part, other in zip(parts, their_parts, strict=True) for x in differences(part, other)]
+    yield from [ours] if len(parts) > 1 and found == list(parts) else found
 
 
 def _aligned(ours: Sequence[Operand], theirs: Sequence[Operand]) -> Iterator[ast.expr]:

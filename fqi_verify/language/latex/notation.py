@@ -184,7 +184,7 @@ class _Setter:
                 sign = "+-"[isinstance(operator, ast.Sub)]
                 return Piece(f"{x.within(Level.SUM)} {sign} {y.within(Level.OPERATOR)}", Level.SUM)
             case ast.Div():
-                return Piece(rf"\frac{{{x.latex}}}{{{y.latex}}}", Level.FRACTION)
+                return _quotient(x, y)
             case ast.Pow():
                 exponent = re.sub(r"^(-?)\\frac\{(-?\w+)\}\{(\w+)\}$", r"\1\2/\3", y.latex)
                 return Piece(f"{x.under('^')}^{{{exponent}}}", Level.FRACTION)
@@ -254,6 +254,17 @@ def _number(typed: str) -> Piece:
         return Piece(digits)
     power = f"10^{{{int(exponent)}}}"
     return Piece(power, Level.FRACTION) if digits == "1" else Piece(rf"{digits} \cdot {power}", Level.PRODUCT)
+
+
+def _quotient(x: Piece, y: Piece) -> Piece:
+    """A sign goes before the fraction, and a numerator with a fraction of its own goes after it."""
+    if r"\frac" in x.latex:
+        first, second = rf"\frac{{1}}{{{y.latex}}}", x.within(Level.OPERATOR)
+        level = Level.OPERATOR if x.level == Level.OPERATOR else Level.PRODUCT
+        return Piece(first + (r" \cdot " if _needs_dot(first, second) else r"\, ") + second, level)
+    if x.level == Level.SIGNED and x.latex.startswith("-"):
+        return Piece(rf"-\frac{{{x.latex[1:]}}}{{{y.latex}}}", Level.SIGNED)
+    return Piece(rf"\frac{{{x.latex}}}{{{y.latex}}}", Level.FRACTION)
 
 
 def _needs_dot(first: str, second: str) -> bool:

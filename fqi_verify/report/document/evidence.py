@@ -7,7 +7,7 @@ from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.counterexample import counterexample
 from fqi_verify.report.document.numbers import measured
-from fqi_verify.report.document.statement import formula
+from fqi_verify.report.document.statement import formula, left_to_steps
 
 Links = Mapping[str, b.Text]  # for each name that a proof may cite
 
@@ -25,10 +25,13 @@ def steps(finding: Finding, title: str = "Steps", more: Sequence[b.Block] = ()) 
     """Each step with its verdict, the witness to the first false one, and `more`."""
     notation, false = Notation(finding.claim), finding.first_false_step
     lines = [
-        ([f"{i} ", b.Badge(step.verdict)], formula(notation, step.text))
+        (
+            b.Badge(step.verdict, f"step {i}" if step.verdict == "proved" else f"{i} {step.verdict}"),
+            formula(notation, step.text),
+        )
         for i, step in enumerate(finding.steps, 1)
     ]
-    blocks: list[b.Block] = [b.Lines(lines)] if lines else []
+    blocks: list[b.Block] = [b.Lines([*left_to_steps(finding.claim), *lines])] if lines else []
     if false is not None and (witness := finding.steps[false].witness):
         title += f": step {false + 1} is the first that fails"
         if witness == finding.witness:

@@ -19,7 +19,6 @@ from fqi_verify.report.document.trust import made_with, trust
 from fqi_verify.settings import Settings
 
 TITLE = "An audit of the lecture on Fitted Q-Iteration"
-_LONGEST_FORM = 30  # characters; the table of families has the closed forms that are longer
 
 
 def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> b.Document:
@@ -94,7 +93,8 @@ def _constants(audit: Audit, table: ConstantTable) -> list[b.Block]:
         [
             link(audit[row.result]),
             prose(row.label),
-            *map(_value, (row.printed, row.proved, row.forced)),
+            *map(_value, (row.printed, row.proved)),
+            _value(row.forced, closed=row.is_sharp),
             _remarks(row),
         ]
         for row in table
@@ -122,19 +122,22 @@ def _constants(audit: Audit, table: ConstantTable) -> list[b.Block]:
     ]
 
 
-def _value(value: sp.Expr | None) -> b.Text:
+def _value(value: sp.Expr | None, closed: bool = True) -> b.Text:
+    """A forced value that is not sharp has a long closed form, which is left to the table of families."""
     if value is None:
         return "–"
     if value.is_Integer:
         return str(value)
     rounded = f"≈ {measured(float(value), 5)}"
-    return [expression(value), " ", rounded] if len(str(value)) <= _LONGEST_FORM else rounded
+    return [expression(value), " ", rounded] if closed else rounded
 
 
 def _remarks(row: ConstantRow) -> b.Text:
     small, sharp = b.Badge("refuted", "printed too small"), b.Badge("proved", "sharp")
     return [
-        [remark, " "] for remark, applies in ((sharp, row.is_sharp), (small, row.is_too_small)) if applies
+        [remark, "\u2003"]
+        for remark, applies in ((sharp, row.is_sharp), (small, row.is_too_small))
+        if applies
     ]
 
 

@@ -138,6 +138,8 @@ def _wrapped(before: Row, row: Row, after: Row, display: bool) -> str:
     """HTML for `row`, with `before` and `after` held on the lines of its first and its last symbol."""
     if _width([*before, *row, *after]) > UNBROKEN:
         if parts := _split(row):
+            if _width([*before, *parts[0]]) < UNBROKEN / 3:  # too little to have a line to itself
+                before, parts = [*before, *parts[0]], parts[1:]
             boxes = (
                 _wrapped(
                     before if part is parts[0] else [], part, after if part is parts[-1] else [], display

@@ -26,7 +26,7 @@ _SPELLINGS = {
 }
 _SPELT = re.compile(r"<=|>=| - |\.\.\.|_star\b|(?<![a-zA-Z])[a-zA-Z]+")
 _SCRIPT = re.compile(
-    r"\^\((?P<sup>[^()]*)\)|\^(?P<sup_>-?\w+)|(?<=\b\w)(?:_(?P<sub>\w+)|\[(?P<sub_>[^\[\]]*)\])"
+    r"\^\((?P<sup>[^()]*)\)|\^(?P<sup_>-?\w+)|(?<=[^\W\d])(?<![^\W\d_]{2})(?:_(?P<sub>\w+)|\[(?P<sub_>[^\[\]]*)\])"
 )
 _TIDYING = [
     (r"(?<![\w)])-(?=\w)", "−"),
@@ -56,5 +56,5 @@ def prose(text: str) -> list[b.Text]:
 def expression(math: sp.Basic, display: bool = False) -> b.Math:
     named = {x: x.name for x in math.free_symbols if re.fullmatch(r"\w+", x.name)}
     known = symbols(set(named.values()), ())
-    latex = sp.latex(math, symbol_names={x: known[name] for x, name in named.items()})
+    latex = sp.latex(math, fold_frac_powers=True, symbol_names={x: known[name] for x, name in named.items()})
     return b.Math(latex, display, str(math))

@@ -94,7 +94,7 @@ def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
     if place:
         others = {claim: _nearest(claim, _claims(row[place - 1])) for claim in claims}
     else:
-        others = {_nearest(later, claims): later for after in row[1:2] for later in _claims(after)}
+        others = {_nearest(later, claims): later for after in row[1:2] for later in reversed(_claims(after))}
     blocks: list[b.Block] = []
     is_mixed = any(part.finding.verdict != entry.verdict for part in entry.parts)
     # A third panel stands below the others, so it need not repeat what they say.
@@ -120,7 +120,7 @@ def _readings(outcome: Outcome) -> Iterator[b.Block]:
     printed = [entry for entry in outcome.all_entries if entry.form == "printed"]
     if len({entry.verdict for entry in printed}) > 1:
         verdicts = [
-            [" ", b.Badge(entry.verdict, f"{entry.reading.name}: {entry.verdict}")] for entry in printed
+            ["\u2003", b.Badge(entry.verdict, f"{entry.reading.name}: {entry.verdict}")] for entry in printed
         ]
         yield b.Paragraph(
             ["As printed, it depends on the ", b.Link("readings", "reading"), ":", verdicts], "note"

@@ -1,15 +1,17 @@
 """A claim as it was understood, typeset line by line."""
 
+import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
 from fqi_verify.language import Claim, Variable, translate
 from fqi_verify.language.latex import Notation
+from fqi_verify.language.source import Source, canonical
 from fqi_verify.report.document import blocks as b
 
-_SETTING = ("given", "rewards", "constants", "let", "assume")
+_SETTING = ("given", "rewards", "assume")
 _LINE = 56  # characters, as typed
 _PAIRS = r"\mathcal{S} \times \mathcal{A}"
 _SETS = {
@@ -39,22 +41,38 @@ def formula(notation: Notation, text: str, unlike: str | None = None) -> b.Math:
 def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = None) -> b.Lines:
     """What differs from the claim `unlike` is marked. The setting of the claim `after` is not repeated."""
     notation, other = Notation(claim), unlike or claim
+    conclusion, needed = (
+        formula(notation, claim.show, other.show),
+        _needed(claim, [*claim.assume, claim.show]),
+    )
     if after and all(getattr(claim, key) == getattr(after, key) for key in _SETTING):
-        return b.Lines([("likewise", formula(notation, claim.show, other.show))])
+        known = _needed(after, [*after.assume, after.show])
+        new = {name: text for name, text in needed.items() if known.get(name) != text}
+        return b.Lines(_labelled({"likewise": [conclusion], "where": _defined(notation, new, other)}))
     assumed = [
         formula(notation, text, like) if like else _all_marked(formula(notation, text))
         for text, like in zip(claim.assume, _counterparts(claim.assume, other.assume), strict=True)
     ]
     groups: Mapping[str, Sequence[b.Text]] = {
         "for all": [scope] if (scope := _scope(claim, notation)) else [],
-        "where": _packed(_abbreviations(claim, other, notation)),
+        "where": _defined(notation, needed, other),
         "if": _packed(assumed),
-        "then" if assumed else "claim": [formula(notation, claim.show, other.show)],
+        "then" if assumed else "claim": [conclusion],
     }
-    later = {"where": "", "if": "and"}
-    return b.Lines(
-        [(later[key] if i else key, x) for key, lines in groups.items() for i, x in enumerate(lines)]
-    )
+    return b.Lines(_labelled(groups))
+
+
+def left_to_steps(claim: Claim) -> list[tuple[b.Text, b.Text]]:
+    """The abbreviations that only the steps use, which the statement leaves out."""
+    stated = _needed(claim, [*claim.assume, claim.show])
+    rest = {name: text for name, text in _needed(claim, claim.steps).items() if name not in stated}
+    return _labelled({"where": _defined(Notation(claim), rest, claim)})
+
+
+def _labelled(groups: Mapping[str, Sequence[b.Text]]) -> list[tuple[b.Text, b.Text]]:
+    return [
+        ("and" * (key == "if") if i else key, x) for key, lines in groups.items() for i, x in enumerate(lines)
+    ]
 
 
 def _packed(formulas: Iterable[b.Math]) -> list[b.Text]:
@@ -100,12 +118,25 @@ def _members(variable: Variable, notation: Notation) -> str:
     return rf"{first}, {second}, \ldots"
 
 
-def _abbreviations(claim: Claim, other: Claim, notation: Notation) -> Iterator[b.Math]:
+def _needed(claim: Claim, texts: Sequence[str]) -> dict[str, str]:
+    """The constants and abbreviations that the formulas use, directly or through another."""
+
+    def names(text: str) -> set[str]:
+        return {canonical(node.id) for node in ast.walk(Source(text).tree) if isinstance(node, ast.Name)}
+
+    everything = {**claim.constants, **claim.let}
+    used = set().union(*map(names, texts))
+    for name, text in reversed(everything.items()):
+        used |= names(text) if canonical(name) in used else set()
+    return {name: text for name, text in everything.items() if canonical(name) in used}
+
+
+def _defined(notation: Notation, ours: Mapping[str, str], other: Claim) -> list[b.Text]:
     theirs = {**other.constants, **other.let}
-    for name, text in {**claim.constants, **claim.let}.items():
-        yield b.Math(
-            notation.definition(name, text, theirs.get(name)), True, f"{name} = {' '.join(text.split())}"
-        )
+    return _packed(
+        b.Math(notation.definition(name, text, theirs.get(name)), True, f"{name} = {' '.join(text.split())}")
+        for name, text in ours.items()
+    )
 
 
 def _counterparts(ours: Sequence[str], theirs: Sequence[str]) -> list[str | None]:

@@ -124,7 +124,7 @@ def _table(table: b.Table) -> str:
     columns = ["l"] * len(table.header)
     if table.prose:
         needs = [max(_length(row[i]) for row in [table.header, *table.rows]) for i in range(len(columns))]
-        shares = [min(need, 45 if i in table.prose else 28) + 3 for i, need in enumerate(needs)]
+        shares = [min(need, 36 if i in table.prose else 26) + 6 for i, need in enumerate(needs)]
         columns = [f"P{{{share / sum(shares):.3f}}}" for share in shares]
     header, *rows = (" & ".join(map(_text, row)) + r" \\" for row in [table.header, *table.rows])
     if not table.prose and len(rows) <= _UNBROKEN_ROWS:

@@ -37,7 +37,7 @@ def facts() -> dict[str, str]:
 
 
 def made_with(settings: Settings) -> str:
-    options = f"seed {settings.seed} and effort {settings.effort:g}"
+    options = f"seed {settings.seed} and effort\xa0{settings.effort:g}"
     return f"Checked by fqi-verify {version('fqi-verify')}, with {options}."
 
 
