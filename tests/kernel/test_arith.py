@@ -23,7 +23,7 @@ from fqi_verify.kernel import (
     function,
     variables,
 )
-from fqi_verify.kernel.solver import script
+from fqi_verify.kernel.solver import is_unsatisfiable, script
 
 K, L = finite("K"), finite("Int")
 x, y, z, m, n = variables("x y z m n")
@@ -158,6 +158,12 @@ def test_the_hypotheses_of_all_facts_are_kept():
 def test_running_out_of_resources_is_failure():
     with pytest.raises(KernelError):
         arith(2 * x * y <= x**2 + y**2, nonlinear=True, limit=1)
+
+
+def test_one_query_leaves_nothing_behind_for_the_next():
+    assert is_unsatisfiable("(define-fun x0 () Bool false) (assert x0)", nonlinear=False)
+    assert not is_unsatisfiable("(declare-fun x0 () Bool) (assert x0)", nonlinear=False)
+    assert not is_unsatisfiable("(define-fun x0 () Bool true) (assert x0)", nonlinear=False)
 
 
 def test_no_name_reaches_the_solver():

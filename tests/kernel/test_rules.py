@@ -118,12 +118,7 @@ def test_a_theorem_records_its_last_step():
         lambda: specialise(assume(~p), q),
         lambda: specialise(assume(bind("forall", [x], x <= y)), i),
         lambda: specialise(assume(bind("forall", [x], x <= y)), Bound(0, REAL)),
-        lambda: arith(x),
-        lambda: arith(Bound(0, BOOL) | TRUE),
         lambda: arith(FALSE, forged),
-        lambda: monotone(f),
-        lambda: monotone(x),
-        lambda: monotone(Lam(REAL, Bound(1, REAL))),
         lambda: axiom("choice"),
         lambda: axiom("sum_delta", REAL),
         lambda: Theorem(),
@@ -136,6 +131,18 @@ def test_a_theorem_records_its_last_step():
 def test_refused(attempt):
     with pytest.raises(KernelError):
         attempt()
+
+
+@pytest.mark.parametrize("goal", [x, Bound(0, BOOL)])
+def test_a_goal_is_a_closed_formula(goal):
+    with pytest.raises(KernelError, match="not a formula"):
+        arith(goal)
+
+
+@pytest.mark.parametrize("g", [f, x, Lam(REAL, Bound(1, REAL))])
+def test_only_a_closed_real_function_is_differentiated(g):
+    with pytest.raises(KernelError, match="not a real function"):
+        monotone(g)
 
 
 def test_the_axioms_are_sealed():
@@ -156,6 +163,7 @@ def test_the_solver_is_not_asked_what_the_facts_state():
     assert query(p & r, p & q, nonlinear=False) is not None
     huge = (x + y + z + 1) ** 32 * (x - y + z + 1) ** 32 >= 0
     assert query(huge, huge, nonlinear=False) is None
+    assert detach(assume(huge >> p), assume(huge)).conclusion is p
 
 
 def test_monotone():

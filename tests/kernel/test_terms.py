@@ -18,6 +18,7 @@ from fqi_verify.kernel import (
     NOT,
     OR,
     POWER,
+    RANGE_SUM,
     REAL,
     TRUE,
     App,
@@ -41,6 +42,7 @@ from fqi_verify.kernel import (
     lam,
     maximum,
     operands,
+    range_sum,
     substitute,
     temporary,
     total,
@@ -177,6 +179,14 @@ def test_outer_variables_keep_their_binders_when_an_inner_one_goes():
     assert found is bind("forall", [y, z], bind("sum", [i], (f(i) + z) * y + z) <= 0)
 
 
+def test_contraction_under_a_binder_renumbers_the_variables_outside_it():
+    c = Var("c", function(K, K, K, REAL))
+    k = Var("k", K)
+    assert bind("max", [i, j], bind("sum", [k], c(i, j, k))).args[0](j).args[0](i).args[0] is c(j, i)
+    t = bind("max", [i, j], bind("sum", [k], u(c(i, j, k))))
+    assert substitute(t, {u: abstract([x], x)}) is bind("max", [i, j], bind("sum", [k], c(i, j, k)))
+
+
 def test_fresh_variables():
     assert unused(K, [Var("#"), Var("#'", L), x]) is Var("#''", K)
     assert unused(K, [y], "x") is Var("x", K)
@@ -194,6 +204,7 @@ def test_notation():
     assert forall([K, REAL], lambda a, b: f(a) <= b) is bind("forall", [i], bind("forall", [x], f(i) <= x))
     assert total([K], f) is Primitive("sum", K)(f) and maximum([K], f) is Primitive("max", K)(f)
     assert exists([K], lambda a: f(a) <= 0) is ~bind("forall", [i], ~(f(i) <= 0))
+    assert range_sum(x, lambda n: u(n)) is RANGE_SUM(x, u)
     assert argmax(f) is Primitive("argmax", K)(f) and argmax(f).sort == K
     assert lam([K, K], lambda a, b: h(b, a)) is abstract([i, j], h(j, i))
     assert eq(f, h(j)) is bind("forall", [i], Primitive("eq")(f(i), h(j, i)))
