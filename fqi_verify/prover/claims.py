@@ -1,8 +1,6 @@
 """Proving the formulas of a claim."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fqi_verify.kernel import (
@@ -19,6 +17,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.elimination import Elimination, eliminate
 from fqi_verify.prover.auto.facts import Fact, assumed
 from fqi_verify.prover.auto.goals import Engine
 from fqi_verify.prover.citations import Lemma, citation
@@ -27,7 +26,7 @@ from fqi_verify.prover.wording import written
 
 __all__ = ["Attempt", "Lemma", "Prover", "prove"]
 
-WORK = 8000  # steps of search for one formula at effort 1
+WORK = 9000  # steps of search for one formula at effort 1
 VACUITY_SHARE = 0.15
 
 
@@ -50,18 +49,6 @@ def _conjuncts(formula: Term) -> list[Term]:
     return [part for part in operands(AND, formula) if part is not TRUE]
 
 
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Terms are never freed, so looking for cycles among them would only take a fifth of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class Prover:
     """Proves formulas under the hypotheses of one statement, and goes on to use each that it has proved."""
 
@@ -72,6 +59,9 @@ class Prover:
         self._lemmas = lemmas or {}
         self._engine = Engine([citation(hint, self._lemmas, statement) for hint in statement.hints])
         self._pending = [assumed(part) for part in _conjuncts(statement.hypotheses)]
+        self._eliminations: list[Elimination] = []
+        if not statement.hints:  # their arguments speak of the variables as they were declared
+            self._pending, self._eliminations = eliminate(self._pending)
         self._context = Context()
         self._context.fixed = statement.hypotheses.free
 
@@ -80,18 +70,26 @@ class Prover:
         self._remember(detach(theorem, conjoin(self.statement.hypotheses, assume)))
 
     def _remember(self, theorem: Theorem) -> None:
-        self._pending.append(Fact(theorem.conclusion, lambda: theorem, cost=0.5))
+        fact = Fact(theorem.conclusion, lambda: theorem, cost=0.5)
+        for elimination in self._eliminations:
+            fact = elimination.forward(fact)
+        self._pending.append(fact)
+
+    def _derive(self, goal: Term, allowance: float, eliminations: Sequence[Elimination]) -> Theorem | None:
+        if eliminations:
+            theorem = self._derive(eliminations[0].of(goal), allowance, eliminations[1:])
+            return None if theorem is None else eliminations[0].backward(goal, theorem)
+        if self._pending:
+            self._context, self._pending = self._context.extend(self._pending), []
+        plan = self._engine.attempt(goal, self._context, allowance)
+        return None if plan is None else plan()
 
     def prove(self, formula: Formula | None, share: float = 1.0) -> Attempt:
         """Prove a formula, or for None that the hypotheses are contradictory. `share` scales the work."""
         goal = FALSE if formula is None else formula.holds
         allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
         try:
-            with _no_collection():
-                if self._pending:
-                    self._context, self._pending = self._context.extend(self._pending), []
-                plan = self._engine.attempt(goal, self._context, allowance)
-                theorem = None if plan is None else plan()
+            theorem = self._derive(goal, allowance, self._eliminations)
         except KernelError:  # a product is too large to expand, or the kernel's solver ran out of its limit
             if DEBUG:
                 raise

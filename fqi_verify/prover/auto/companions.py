@@ -63,14 +63,14 @@ def _of_event(chance: App) -> Iterator[Fact]:
                 yield law(events.chance_of_either, distribution, *(abstract([D], q) for q in parts), n, sorts=sorts)
 
 
-def _sides(formula: Term) -> tuple[Term, Term] | None:
+def equated(formula: Term) -> tuple[Term, Term] | None:
     """The two sides of an equation between numbers, elements or functions."""
     match formula:
         case App(Primitive("eq"), (a, b)) if a.sort != BOOL:
             return a, b
         case App(Primitive("forall", over), (p,)) if over.is_finite:
             x = Var(f"~side{formula.height}", over)
-            inner = _sides(p(x))
+            inner = equated(p(x))
             return inner and (abstract([x], inner[0]), abstract([x], inner[1]))
     return None
 
@@ -94,13 +94,13 @@ def _rewritten(words: list[App], context: Context) -> Iterator[Fact]:
     for general in context.clauses if words else ():
         if general.role != "hypothesis" or any(x.sort.parts or x.sort.is_finite for x in general.variables):
             continue
-        if (both := _sides(general.formula)) is None:
+        if (both := equated(general.formula)) is None:
             continue
         for w in words:
             for side in (0, 1):
                 for values in _occurrences(both[side], general, w) if both[side].free else ():
                     fact = general.instance(values)
-                    sides = _sides(fact.formula)
+                    sides = equated(fact.formula)
                     if sides is not None and (found := _rewrite(w, fact, sides, side)) is not None:
                         yield found
 

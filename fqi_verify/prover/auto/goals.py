@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import Literal, NamedTuple
 
 from fqi_verify.kernel import (
     AND,
@@ -55,29 +56,43 @@ WORK_PER_STEP = 12  # with all that a search spends on side conditions
 PREMISE_WORK = 300  # for a side condition at level 1
 TOP_LEVEL = 3
 
-# (the least level at which it is tried, a method, the stage of the library or of the subgoals, its size)
+
+class Turn(NamedTuple):
+    """One try at a comparison. `stage` says how much of the library it sees, or how hard subgoals are tried."""
+
+    level: int  # the least at which it is taken
+    method: Literal["addition", "congruence", "library", "principle", "products", "search", "strategies"]
+    stage: int
+    size: int = 0  # the needs of a search, or the level of the nonlinear solver
+    premises: int = 0  # the level at which side conditions are proved
+
+
+# Cheap and likely turns come first.
 SCHEDULE = (
-    (1, "addition", 1, 0),
-    (1, "search", 1, 40),
-    (1, "congruence", 1, 0),
-    (1, "products", 1, 1),
-    (2, "library", 2, 0),
-    (2, "addition", 2, 0),
-    (2, "search", 2, 50),
-    (1, "principle", 1, 0),
-    (2, "products", 2, 1),
-    (2, "search", 2, 130),
-    (1, "search", 1, 110),
-    (1, "strategies", 1, 0),
-    (3, "search", 3, 130),
-    (2, "products", 2, 2),
-    (2, "strategies", 2, 0),
-    (2, "search", 2, 350),
-    (3, "products", 3, 3),
-    (3, "search", 3, 400),
-    (3, "search", 1, 800),
-    (3, "strategies", 3, 0),
+    Turn(1, "addition", 1, premises=1),
+    Turn(1, "search", 1, 40, premises=1),
+    Turn(1, "congruence", 1),
+    Turn(1, "products", 1, 1),
+    Turn(2, "library", 2),
+    Turn(2, "addition", 2),
+    Turn(2, "search", 2, 50),
+    Turn(1, "principle", 1),
+    Turn(2, "products", 2, 1),
+    Turn(2, "library", 2, premises=1),
+    Turn(2, "search", 2, 140, premises=1),
+    Turn(1, "search", 1, 110, premises=2),
+    Turn(1, "strategies", 1),
+    Turn(3, "search", 3, 140),
+    Turn(2, "products", 2, 2),
+    Turn(2, "strategies", 2),
+    Turn(3, "library", 2, premises=2),
+    Turn(2, "search", 2, 350, premises=2),
+    Turn(3, "products", 3, 3),
+    Turn(3, "search", 3, 400, premises=1),
+    Turn(3, "search", 1, 800, premises=2),
+    Turn(3, "strategies", 3),
 )
+
 MAX_NESTING = 7  # of side conditions
 MAX_GLANCES = 3  # deeper side conditions must be evident
 MAX_STRATEGIES = 3  # applied one inside another
@@ -242,7 +257,7 @@ class Engine:
         assert body is not None
         if (plan := self.instances.backward(goal, context, 0)) is not None:
             return plan
-        if level > 0 and (plan := self.instances.backward(goal, context, min(level, 2))) is not None:
+        if level > 0 and (plan := self.instances.backward(goal, context, 1)) is not None:
             return plan
         return None if level <= 0 and (bulky(body) or is_member.match(goal)) else prove(body)
 
@@ -303,39 +318,43 @@ class Engine:
             return plan
         if level > 0 and (plan := by_addition(goal, context, 0, self)) is not None:
             return plan
-        if level > EVIDENT and (plan := self._search(goal, context, GLANCE, 0)) is not None:
+        if level > EVIDENT and (plan := self._search(goal, context, 0, GLANCE, 0)) is not None:
             return plan
-        for number, (least, method, stage, size) in enumerate(SCHEDULE):
-            if least <= level and (key := ("tried", goal, trail, number)) not in context.memo:
-                if (plan := self._try(method, goal, context, stage, size, level, trail)) is not None:
+        for turn in SCHEDULE:
+            if turn.level <= level and (key := (turn, goal, trail, level)) not in context.memo:
+                if (plan := self._take(turn, goal, context, level, trail)) is not None:
                     return plan
                 context.memo[key] = None
         return None
 
-    def _try(
-        self, method: str, goal: Term, context: Context, stage: int, size: int, level: int, trail: Trail
+    def _take(self, turn: Turn, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
+        premises = min(turn.premises, level - 1)
+        if turn.method in ("strategies", "principle"):
+            options = STRATEGIES if turn.method == "strategies" else [strategies.maximum_principle]
+            return self._reduce(goal, context, options, turn.stage, trail)
+        if turn.method == "library":
+            return self.instances.from_library(goal, context, premises)
+        rich = self.instances.enriched(goal, context, turn.stage)
+        match turn.method:
+            case "addition":
+                return by_addition(goal, rich, premises, self)
+            case "search":
+                return self._search(goal, rich, turn.stage, turn.size, premises)
+            case "congruence":
+                return by_congruence(goal, rich, self)
+        return by_products(goal, rich, turn.size, self)
+
+    def _reduce(
+        self, goal: Term, context: Context, options: Sequence[Strategy], level: int, trail: Trail
     ) -> Plan | None:
-        if method in ("strategies", "principle"):
-            said = relation(goal)
-            options = STRATEGIES if method == "strategies" else [strategies.maximum_principle]
-            for strategy in options if said is not None and len(trail) < MAX_STRATEGIES else ():
-                if strategy not in trail or strategy not in _ONCE:
-                    reducer = self._reducer(stage, (*trail, strategy))
-                    if plan := self._within(
-                        self.allowance * 0.4, partial(strategy, goal, said, context, reducer)
-                    ):
-                        return plan
+        if (said := relation(goal)) is None or len(trail) >= MAX_STRATEGIES:
             return None
-        if method == "library":
-            return self.instances.backward(goal, context, level)
-        rich = self.instances.enriched(goal, context, stage)
-        if method == "addition":
-            return by_addition(goal, rich, stage, self)
-        if method == "search":
-            return self._search(goal, rich, size, min(stage, level - 1))
-        return (
-            by_congruence(goal, rich, self) if method == "congruence" else by_products(goal, rich, size, self)
-        )
+        for strategy in options:
+            if strategy not in trail or strategy not in _ONCE:
+                find = partial(strategy, goal, said, context, self._reducer(level, (*trail, strategy)))
+                if (plan := self._within(self.allowance * 0.4, find)) is not None:
+                    return plan
+        return None
 
     def _within(self, allowance: float, find: Callable[[], Plan | None]) -> Plan | None:
         """Give up on one line of search while there is work left for others."""
@@ -356,9 +375,9 @@ class Engine:
 
         return prove
 
-    def _search(self, goal: Term, context: Context, steps: int, level: int) -> Plan | None:
-        if (key := ("search", goal, steps > GLANCE)) not in context.memo:
+    def _search(self, goal: Term, context: Context, stage: int, steps: int, level: int) -> Plan | None:
+        if (key := ("search", goal, stage)) not in context.memo:
             self.spend(1)
-            context.memo[key] = Search(goal, context, self, thorough=steps > GLANCE)
+            context.memo[key] = Search(goal, context, self, stage)
         search: Search = context.memo[key]
         return self._within(WORK_PER_STEP * steps, partial(search.run, steps, level))

@@ -86,6 +86,8 @@ _STANDING_WORDS = frozenset(
     ]
     + ["worst_ratio", "is_dominated", "is_distribution", "is_kernel", "sum", "ite", "expect", "backup"]
 )
+_ROUTINE = ("is_distribution", "is_policy", "is_policy_sequence", "is_kernel")
+_ROUTINE_MODULES = ("distributions", "policies", "occupancy")
 
 
 class Chosen(NamedTuple):
@@ -216,7 +218,7 @@ class Instances:
             )
             chosen += [c for c, _ in zip(ready, range(PER_RESULT * max(stage, 1)), strict=False)]
         chosen.sort(key=lambda c: -c.fit)
-        return self._new(chosen, context, 1.5)[: MAX_UNASKED * max(stage, 1)]
+        return self._new(chosen, context, 1.2)[: MAX_UNASKED * max(stage, 1)]
 
     def _new(self, chosen: Iterable[Chosen], context: Context, cost: float) -> list[Fact]:
         seen = {(fact.formula, fact.premises) for fact in context.stated}
@@ -253,25 +255,24 @@ class Instances:
             return plan
         if goal.head is NAT:
             return None
-        return (self.head_on(goal, context, level) if level < 1 else None) or self._first(
-            self._concluding(goal, context, level), goal, context, level - (level > 1)
-        )
+        if level < 1 and (plan := self.head_on(goal, context, level)) is not None:
+            return plan
+        is_property = name_of(goal.head).startswith("is_")
+        return self.from_library(goal, context, level) if level > 0 or is_property else None
 
-    def _concluding(self, goal: App, context: Context, level: int) -> Iterator[Rule]:
+    def from_library(self, goal: Term, context: Context, level: int) -> Plan | None:
+        """Prove a goal that is the very conclusion of a result. Its premises are proved at `level`."""
+        return self._first(self._concluding(goal, context), goal, context, level)
+
+    def _concluding(self, goal: Term, context: Context) -> Iterator[Rule]:
         """The results of the library that have no word in their conclusion but those of the goal."""
         scene = Scene(goal, [])
         present, axes = set(map(name_of, scene.words)), catalogue.axes_in(self.scene(goal, context))
         outright = set(map(name_of, catalogue.heads(goal)))
-        routine = name_of(goal.head) in ("is_distribution", "is_policy", "is_policy_sequence", "is_kernel")
-        modules = ("distributions", "policies", "occupancy") if routine else None
-        for entry in (
-            catalogue.entries(present, modules) if routine or level > 0 or "is_" in name_of(goal.head) else ()
-        ):
-            is_about = (
-                name_of(goal.head) in entry.predicates
-                if is_predicate(goal)
-                else 2 * len(entry.names) > len(outright)
-            )
+        name = name_of(goal.head) if isinstance(goal, App) else ""
+        modules = _ROUTINE_MODULES if name in _ROUTINE else None
+        for entry in catalogue.entries(present, modules):
+            is_about = name in entry.predicates if is_predicate(goal) else 2 * len(entry.names) > len(outright)
             if is_about and entry.names <= present:
                 for sorts in catalogue.fitting(entry.result, scene, axes):
                     yield catalogue.as_rule(entry.result, sorts)

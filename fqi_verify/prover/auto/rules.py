@@ -31,7 +31,7 @@ from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_comparison, 
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import essence, match, unknowns
 from fqi_verify.prover.auto.products import Values, hole, movable
-from fqi_verify.prover.auto.words import is_arithmetic, name_of, opened, spellings, subterms, word
+from fqi_verify.prover.auto.words import bulky, is_arithmetic, name_of, opened, spellings, subterms, word
 
 BEAM = 12
 
@@ -325,6 +325,8 @@ def instance(rule: Rule, values: Values, cost: float) -> Fact | None:
     """The instance as a fact, unless it is empty or plainly out of reach."""
     variables = tuple(dict.fromkeys(x for value in values.values() for x in movable(value)))
     fact = replace(rule.fact.instance(values, variables), cost=cost)
+    if any(x.sort == REAL and "samples" in bulky(value) for x, value in values.items()):
+        return None
     words = [substitute(p.term, values) for p in rule.words if p.weight == 1 and isinstance(p.term.head, Var)]
     if len(set(words)) < len(words):
         return None

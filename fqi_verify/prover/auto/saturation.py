@@ -52,6 +52,7 @@ Need = tuple[Product, int]  # a row is wanted in which the product has this sign
 
 LINEAR_LIMIT = 600_000
 SPECULATION = 2.5  # the extra cost of multiplying two facts, or of guessing a point
+MAX_LEADS = 5
 MAX_RETRIES = 12
 MAX_GROWTH = 6  # how much larger than those of the goal a product may become
 
@@ -74,9 +75,10 @@ def elements(t: Term) -> tuple[Term, ...]:
 class Search:
     """The search for one goal. `run` may be called again with more room."""
 
-    def __init__(self, goal: Term, context: Context, host: Host, *, thorough: bool) -> None:
+    def __init__(self, goal: Term, context: Context, host: Host, stage: int) -> None:
         self.goal, self.context, self.host = goal, context, host
-        self._sign_level = 0 if thorough else EVIDENT
+        self._stage = stage
+        self._sign_level = 0 if stage else EVIDENT
         self._local = context.extend([])  # with the denial of the goal, which no premise may rest on
         self._rows: list[Row] = []
         self._signs: list[tuple[bool, list[Need]]] = []
@@ -113,6 +115,10 @@ class Search:
                     self._start_from(fact, 1.5)
         self._seeds = len(self._rows)
         self._largest = max((p.size for p, _ in self._supplied), default=0)
+        if self._stage:  # the instances that fit best are searched from too, so that the two ends meet
+            cited = [fact for fact in self.context.stated if fact.role == "cited" and not fact.variables]
+            for fact in sorted(cited, key=lambda fact: fact.cost)[:MAX_LEADS]:
+                self._start_from(fact, fact.cost + 0.3)
 
     def _deny(self, fact: Fact) -> None:
         said = relation(fact.formula)
@@ -181,6 +187,8 @@ class Search:
     def _apply(self, trigger: Trigger, need: Need, cost: float, origin: int) -> None:
         p, sign = need
         fact, kind = trigger.fact, trigger.kind
+        if self._stage > 1 and fact.role == "structure" and kind == "==":
+            cost += 1  # the search without the library is the one that unfolds fixed points
         for n, (values, atoms, indices) in enumerate(divide(p, trigger.product)):
             if not self._is_complete(fact, values) or (
                 fact.role == "single" and any(map(movable, values.values()))
