@@ -16,6 +16,7 @@ from fqi_verify.kernel import (
     BOOL,
     INVERSE,
     LE,
+    REAL,
     App,
     Defined,
     Lam,
