@@ -19,6 +19,7 @@ from fqi_verify.search import Witness
 class Bracket:
     """One constant, with the others as typed. Good values are `direction` ("at least", "at most") the best.
 
+    There is no direction if the claim is not monotone in the constant, as an equation is not.
     `witness` refutes the claim at `refuted_at`, and the kernel proves it at `proved_at`, which is a formula
     such as "2" or "sqrt(2)". `sharp` says that the witness refutes every value short of `proved_at`.
     `trail` holds refuted values that run away, where no constant seems to work.
@@ -42,7 +43,7 @@ class Bracket:
     def status(self) -> Literal["sharp", "bracketed", "unbounded", "open"]:
         if self.growing:
             return "unbounded"
-        return "sharp" if self.sharp else "bracketed" if self.witness and self.proved_at else "open"
+        return "sharp" if self.sharp else "bracketed" if self.direction and self.proved_at else "open"
 
     def json(self) -> dict[str, Any]:
         refuted = None if self.refuted_at is None else str(self.refuted_at)
@@ -69,6 +70,8 @@ class Bracket:
     def _gist(self) -> str:
         if self.refuted_at is None:
             return "no value was refuted"
+        if self.direction is None:
+            return "the values that work do not all lie to one side"
         if self.growing:
             return "no constant seems to work: the ratio keeps growing"
         if self.sharp:

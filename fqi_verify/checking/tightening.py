@@ -1,6 +1,6 @@
 """Bracket each constant of a claim: an exact witness on one side, and a proof on the other."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from math import ceil, floor, isfinite, isqrt
@@ -27,7 +27,8 @@ from fqi_verify.search import Threshold, TooLarge, Witness, replay, threshold
 from fqi_verify.search.evaluation import Exact
 from fqi_verify.settings import Settings
 
-NEAR = Fraction(1, 100)  # a simple number this close to the refuted value is tried as the sharp one
+CLOSE = Fraction(1, 10_000)  # the relative error of the search's estimate, at its best
+REACHES = (5 * CLOSE, Fraction(1, 100), Fraction(1, 8))  # how far past it to look
 
 
 def tighten(
@@ -71,49 +72,74 @@ def _with(claim: Claim, name: str, value: object) -> Claim:
 def _bracket(task: Task, name: str, typed: Fraction, settings: Settings) -> Bracket:
     claim, constant = task.claim, Var(name)
     others = {key: text for key, text in claim.constants.items() if key != name}
-    opened = translate(
-        replace(claim, given={**claim.given, name: "Real"}, constants=others, steps=(), using=())
-    )
+    given = {**claim.given, name: "Real"}
+    opened = translate(replace(claim, given=given, constants=others, steps=(), using=()))
     found = threshold(opened, constant, typed, seed=settings.seed, effort=settings.effort)
     bracket = Bracket(name, claim.constants[name], claim.show)
     if found is None:
         return replace(bracket, proved_at=bracket.typed if proof_of(task, settings.effort) else None)
-    values = {key: value for key, value in found.witness.to_json().items() if key != name}
+    instance = {key: value for key, value in found.witness.to_json().items() if key != name}
 
-    def refutation(value: object) -> Witness | None:
+    def broken(value: object) -> Witness | None:
+        """How the instance breaks the claim, once the constant is typed as `value`."""
         statement = translate(replace(_with(claim, name, value), steps=(), using=()))
-        witness = replay(statement, statement.show, values)
-        return witness if witness and witness.verdict == "refuted" else None
+        return replay(statement, statement.show, instance)
 
-    if (witness := refutation(found.value)) is None:
+    def first_proved(texts: Iterable[str]) -> str | None:
+        tasks = ((text, Task(_with(claim, name, text), task.lemmas)) for text in texts if not broken(text))
+        return next((text for text, changed in tasks if proof_of(changed, settings.effort)), None)
+
+    if (witness := broken(found.value)) is None or witness.verdict != "refuted":
         raise Unsound(f"The witness against {name} = {found.value} in {claim.name!r} does not replay.")
-    bracket = replace(bracket, direction=found.direction, refuted_at=found.value, witness=witness)
+    bracket = replace(bracket, refuted_at=found.value, witness=witness)
+    if (spared := _spared(found, typed, broken)) is not None:
+        return replace(bracket, proved_at=first_proved(dict.fromkeys([bracket.typed, *map(str, spared)])))
+    bracket = replace(bracket, direction=found.direction)
     if found.growing:
         return replace(bracket, trail=tuple(found.trail) or (found.value,))
-    for text in _candidates(found, bracket.typed, typed):
-        if not refutation(text) and proof_of(Task(_with(claim, name, text), task.lemmas), settings.effort):
-            sharp = _is_tight(opened, constant, expression(claim, text), found.witness)
-            return replace(bracket, proved_at=text, sharp=sharp)
-    return bracket
+    best = first_proved(_candidates(found, bracket.typed, typed))
+    sharp = best is not None and _is_tight(opened, constant, expression(claim, best), found.witness)
+    return replace(bracket, proved_at=best, sharp=sharp)
+
+
+def _spared(
+    found: Threshold, typed: Fraction, broken: Callable[[Fraction], Witness | None]
+) -> list[Fraction] | None:
+    """None if the instance also breaks the values short of its own, as it must to bound the constant.
+
+    Otherwise a few values that it may spare. For an equation, that is the one which it would need.
+    """
+    side = 1 if found.direction == "at least" else -1
+    here, there = found.witness.sides, getattr(broken(found.value - side), "sides", None)
+    if here and here.relation == "==":
+        gap = here.left - here.right
+        slope = (gap - (there.left - there.right if there else 0)) * side
+        return [(found.value - gap / slope).limit_denominator(10**6)] if slope else []
+    # A constant that divides changes everything with its sign, so the typed sign is kept.
+    rungs = [(typed or Fraction(side)) * Fraction(2) ** k for k in sorted(range(-10, 15), key=abs)]
+    return [x for x in rungs if side * x < side * found.value and not broken(x)][:3] or None
 
 
 def _candidates(found: Threshold, text: str, typed: Fraction) -> list[str]:
-    """A few values to try the prover on, the best first, since each failure takes seconds."""
+    """A few values to try the prover on, the best first, since each failure takes seconds.
+
+    The search stops short of a sharp constant, which is likely to be the simplest number just beyond.
+    """
     side = 1 if found.direction == "at least" else -1
-    limit = Fraction(found.limit) if isfinite(found.limit) else found.value
-    edge = max(side * found.value, side * limit)
-    reach = NEAR * abs(edge) or NEAR
-    simple = _simplest(max(side * found.value, edge - reach / 100), edge + reach)
-    options = {side * typed: text, simple: str(side * simple)}
+    refuted = side * found.value
+    edge = max(refuted, side * Fraction(found.limit)) if isfinite(found.limit) else refuted
+    size = max(abs(edge), abs(typed) / 100) or Fraction(1)
+    options = {side * typed: text}
+    for reach in REACHES:
+        value = _simplest(max(refuted, edge - size * CLOSE), edge + size * reach)
+        # Among all fractions, one so close and so simple is unlikely to be there by chance.
+        if reach > Fraction(1, 10) or value.denominator**2 * size * reach < Fraction(1, 2):
+            options.setdefault(value, str(side * value))
+    options.setdefault(loose := Fraction(ceil(edge + size)), str(side * loose))
     square = round(edge**2)
-    if abs(edge**2 - square) < square * NEAR**2 and isqrt(square) ** 2 != square:
+    if abs(edge**2 - square) < square * CLOSE and isqrt(square) ** 2 != square:
         options[edge] = f"{'-' * (side * edge < 0)}sqrt({square})"
-    for loose in (
-        _simplest(edge + abs(edge) / 8, edge + abs(edge) / 2 + reach),
-        ceil(edge + 3 * abs(edge) + reach),
-    ):
-        options.setdefault(Fraction(loose), str(side * loose))
-    return [options[value] for value in sorted(options) if value > side * found.value or value == edge]
+    return [options[value] for value in sorted(options) if value > refuted or value == edge]
 
 
 def _simplest(low: Fraction, high: Fraction) -> Fraction:

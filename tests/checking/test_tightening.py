@@ -55,6 +55,20 @@ def test_where_no_constant_works_the_ratio_keeps_growing():
     assert "the ratio keeps growing" in str(found)
 
 
+@pytest.mark.parametrize(
+    ("show", "typed", "works"), [("3 * x == c * x / 5", "2", "15"), ("x <= (c - 2)**2", "3", "3")]
+)
+def test_a_claim_that_is_not_monotone_gets_no_bound(show, typed, works):
+    found = bracket(show, typed, assume=["0 < x < 1"])
+    assert (found.status, found.direction, found.proved_at) == ("open", None, works)
+    assert (found.json()["lower"], found.json()["upper"]) == ("-inf", "inf")
+
+
+def test_an_irrational_constant_is_recognised():
+    found = bracket("x <= c", "3", assume=["x * x <= 2"])
+    assert found.proved_at == "sqrt(2)"
+
+
 def test_a_constant_that_nothing_refutes():
     found = bracket("x <= x + c * c", "1")
     assert (found.status, found.witness, found.proved_at) == ("open", None, "1")
