@@ -1,24 +1,29 @@
 """The loss of a greedy policy by Bellman errors: for one function, and for a sequence played backwards."""
 
-from fqi_verify.kernel import NAT, REAL, Term, Theorem, assume, eq, lam, range_sum
+from fqi_verify.kernel import NAT, REAL, SQRT, Term, Theorem, assume, eq, lam, range_sum
 from fqi_verify.language.definitions import (
     PAIR,
     S,
     all_below,
+    below,
     difference,
     expect,
     greedy,
+    is_distribution,
     is_greedy,
     is_policy,
     is_policy_sequence,
     is_within,
     max_a,
+    norm,
+    pairs,
     span,
 )
 from fqi_verify.language.symbols import stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.admissible import admissible, at_worst, worst_norm
+from fqi_verify.prover.theory.coverage import COVERED, occupancy_change_of_measure
 from fqi_verify.prover.theory.expectations import (
     averaged,
     expect_constant,
@@ -28,11 +33,17 @@ from fqi_verify.prover.theory.expectations import (
 )
 from fqi_verify.prover.theory.maxima import max_a_within, span_le_width
 from fqi_verify.prover.theory.moments import abs_expect_le_norm
-from fqi_verify.prover.theory.occupancy import PLAYING, RUNNING, bellman_residual_identity, visits
+from fqi_verify.prover.theory.occupancy import (
+    PLAYING,
+    RUNNING,
+    action_residual_identity,
+    bellman_residual_identity,
+    visits,
+)
 from fqi_verify.prover.theory.policies import avg_le_max_a, counts_down, greedy_avg
 from fqi_verify.prover.theory.propagation import FROM_ZERO, residual
 from fqi_verify.prover.theory.ranges import power_nonnegative, range_summed, within_range
-from fqi_verify.prover.theory.reals import divided, times
+from fqi_verify.prover.theory.reals import abs_div, divided, times
 from fqi_verify.prover.theory.series import discounted_sum_le
 from fqi_verify.prover.theory.setting import (
     MODEL,
@@ -47,6 +58,7 @@ from fqi_verify.prover.theory.setting import (
     horizon,
     k,
     low,
+    mu,
     other,
     others,
     pi,
@@ -110,6 +122,59 @@ def greedy_loss_by_bellman_error() -> Declaration:
     bound = horizon(expect(visits(other), BELLMAN_ERROR) - expect(visits(pi), BELLMAN_ERROR))
     premises = [*RUNNING, is_policy(other), is_greedy(pi, f)]
     return declare([pi, f, other, *MODEL, d0], premises, M.J(other) - M.J(pi) <= bound, proof)
+
+
+def _optimal(best: Term) -> Theorem:
+    return inside(lambda x: expect(d0, x), cite(optimal_policy_value, best, over=(S,)))
+
+
+@Result
+def optimistic_greedy_loss() -> Declaration:
+    """f >= T(f) and is_greedy(pi, f) give J_star - J(pi) <= E(pairs(d(pi), pi), f - T(f)) / (1 - gamma)"""
+    optimistic, best = below(M.T(f), f), greedy(M.Q_star)
+
+    def proof() -> list[Theorem]:
+        sign = divided(averaged(visits(best), lambda s, a: use(assume(optimistic), s, a)), 1 - gamma)
+        return [cite(greedy_loss_by_bellman_error, other=best), sign, _optimal(best)]
+
+    goal = M.J_star - M.J(pi) <= -horizon(expect(visits(pi), BELLMAN_ERROR))
+    return declare([pi, f, *MODEL, d0], [*RUNNING, is_greedy(pi, f), optimistic], goal, proof)
+
+
+def _under_data(policy: Term, x: Term) -> Theorem:
+    """|- abs(E(pairs(d(policy), policy), x)) <= sqrt(c) * norm(x, mu)."""
+    facts = [
+        cite(abs_expect_le_norm, visits(policy), x),
+        cite(occupancy_change_of_measure, x, mu, c, policy, policy),
+    ]
+    return hence(abs(expect(visits(policy), x)) <= SQRT(c) * norm(x, mu), *facts)
+
+
+@Result
+def off_policy_evaluation() -> Declaration:
+    """abs(J(pi) - E(pairs(d0, pi), f)) <= sqrt(c) * norm(T(f, pi) - f, mu) / (1 - gamma), if C <= c"""
+    miss = difference(M.T(f, pi), f)
+
+    def proof() -> list[Theorem]:
+        scaled = cite(abs_div, expect(visits(pi), miss), 1 - gamma)
+        return [cite(action_residual_identity), scaled, divided(_under_data(pi, miss), 1 - gamma)]
+
+    goal = abs(M.J(pi) - expect(pairs(d0, pi), f)) <= horizon(SQRT(c) * norm(miss, mu))
+    return declare([pi, f, mu, c, *MODEL, d0], [*RUNNING, is_distribution(mu), *COVERED], goal, proof)
+
+
+@Result
+def greedy_loss_by_data_error() -> Declaration:
+    """is_greedy(pi, f) gives J_star - J(pi) <= 2 * sqrt(c) * norm(T(f) - f, mu) / (1 - gamma), if C <= c"""
+    best, most = greedy(M.Q_star), 2 * SQRT(c) * norm(BELLMAN_ERROR, mu)
+
+    def proof() -> list[Theorem]:
+        errors = expect(visits(best), BELLMAN_ERROR) - expect(visits(pi), BELLMAN_ERROR)
+        small = hence(errors <= most, *(_under_data(policy, BELLMAN_ERROR) for policy in (best, pi)))
+        return [cite(greedy_loss_by_bellman_error, other=best), divided(small, 1 - gamma), _optimal(best)]
+
+    premises = [*RUNNING, is_distribution(mu), *COVERED, is_greedy(pi, f)]
+    return declare([pi, f, mu, c, *MODEL, d0], premises, M.J_star - M.J(pi) <= horizon(most), proof)
 
 
 # The sequence `pis` is greedy for q[k], then for q[k - 1], and so on. `others` is any sequence.
@@ -205,15 +270,12 @@ def countdown_loss() -> Declaration:
     def proof() -> list[Theorem]:
         zero = prove(is_within(0, q(0), 0), lambda s, a: use(assume(FROM_ZERO), s, a))
         flat = cite(span_le_width, max_a(q(0)), 0, 0, cite(max_a_within, q(0), 0, 0, zero))
-        optimal = [
-            cite(stationary_sequence_value, best(0), 0),
-            cite(optimal_policy_value, best(0), over=(S,)),
-        ]
         return [
             cite(countdown_loss_by_bellman_error, others=best),
             cite(discounted_sum_le, lambda i: _errors_at(i, best), 2 * c, k, within_range(k, at)),
             times(flat, cite(power_nonnegative, gamma, k)),
-            *(inside(lambda x: expect(d0, x), same) for same in optimal),
+            inside(lambda x: expect(d0, x), cite(stationary_sequence_value, best(0), 0)),
+            _optimal(best(0)),
         ]
 
     return declare(

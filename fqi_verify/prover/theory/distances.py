@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from fqi_verify.kernel import Term, Theorem, lam, variables
+from fqi_verify.kernel import Term, Theorem, Var, lam, variables
 from fqi_verify.language.definitions import (
+    KERNEL,
     PAIR,
     VFUNCTION,
     S,
@@ -24,7 +25,7 @@ from fqi_verify.language.definitions import (
 )
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.theory.distributions import kernel_row_is_distribution, policy_row_is_distribution
-from fqi_verify.prover.theory.expectations import expect_constant, mass_nonnegative, mass_total
+from fqi_verify.prover.theory.expectations import abs_expect_le, expect_constant, mass_nonnegative, mass_total
 from fqi_verify.prover.theory.maxima import (
     abs_le_sup_norm,
     at_most,
@@ -155,3 +156,15 @@ def tv_pairs_le() -> Declaration:
             summed((S,), lambda s: cite(expect_constant, other(s), abs(sigma(s) - rho(s)), row(s))),
         ],
     )
+
+
+@Result
+def tv_kernels_le() -> Declaration:
+    """tv(M.step(nu), step(nu)) <= E(nu, lambda s, a: tv(M.P[s, a], P[s, a]))"""
+    [nu], P2 = functions("nu", PAIR), Var("P2", KERNEL)
+
+    def arriving(t: Term) -> Theorem:
+        return cite(abs_expect_le, nu, lambda s, a: P2(s, a, t) - P(s, a, t))
+
+    goal = tv(step(P2, nu), step(P, nu)) <= expect(nu, lam(PAIR, lambda s, a: tv(P2(s, a), P(s, a))))
+    return declare([nu, P2, P], [is_distribution(nu)], goal, lambda: summed((S,), arriving))

@@ -200,6 +200,28 @@ def backup_norm_contracts() -> Declaration:
 
 
 @Result
+def policy_backup_norm_contracts() -> Declaration:
+    """norm(T(u, pi) - T(v, pi), rho) <= gamma * norm(u - v, step(pairs(rho, pi)))"""
+    u = Var("u", v.sort)
+    gap, law = difference(u, v), pairs(rho, pi)
+    ahead = next_value(P, gap)
+
+    def proof() -> list[Theorem]:
+        facts = [
+            averaged(rho, lambda t: cite(jensen_square, pi(t), ahead(t))),
+            cite(expect_square_nonnegative, rho, avg(pi, ahead)),
+        ]
+        chain = [
+            cite(sqrt_monotone, expect(rho, square(avg(pi, ahead))), expect(law, square(ahead)), *facts),
+            cite(next_value_norm_le, gap, law),
+        ]
+        return [cite(norm_scale, avg(pi, ahead), rho, gamma), *(times(link, gamma) for link in chain)]
+
+    goal = norm(difference(M.T(u, pi), M.T(v, pi)), rho) <= gamma * norm(gap, step(P, law))
+    return declare([u, v, pi, rho, *MODEL], [*DISCOUNTED, is_distribution(rho), is_policy(pi)], goal, proof)
+
+
+@Result
 def error_triangle() -> Declaration:
     """norm(f - Q_star, nu) <= norm(f - T(g), nu) + norm(T(g) - T(Q_star), nu)"""
     parts = difference(f, M.T(g)), difference(M.T(g), M.T(M.Q_star))

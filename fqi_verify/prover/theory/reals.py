@@ -128,6 +128,15 @@ def inverse_nonnegative() -> Declaration:
     )
 
 
+@Result
+def abs_div() -> Declaration:
+    """c >= 0 gives abs(x / c) == abs(x) / c"""
+    goal = eq(abs(x / c), abs(x) / c)
+    return declare(
+        [x, c], [c >= 0], goal, lambda: cite(abs_scale, INVERSE(c), x, cite(inverse_nonnegative, c))
+    )
+
+
 def divided(known: Theorem, divisor: Term, *facts: Theorem) -> Theorem:
     """Multiply a comparison by the inverse of a non-negative number."""
     return times(known, INVERSE(divisor), cite(inverse_nonnegative, divisor, *facts))

@@ -10,6 +10,7 @@ from fqi_verify.language.definitions import (
     below,
     difference,
     expect,
+    is_distribution,
     is_policy,
     is_policy_sequence,
     is_within,
@@ -29,6 +30,7 @@ from fqi_verify.prover.theory.maxima import abs_le_sup_norm, at_most, largest_le
 from fqi_verify.prover.theory.operators import exceeds_by, policy_backup_dominated, policy_backup_le_backup
 from fqi_verify.prover.theory.ranges import (
     for_naturals,
+    power_nonnegative,
     power_successor,
     range_sum_telescopes,
     range_summed,
@@ -57,7 +59,7 @@ from fqi_verify.prover.theory.setting import (
     v,
 )
 from fqi_verify.prover.theory.sums import expect_point
-from fqi_verify.prover.theory.values import bellman_equation, optimality_equation
+from fqi_verify.prover.theory.values import bellman_equation, optimality_equation, value_within
 from fqi_verify.prover.theory.writing import cite, declare, hence, inside, prove
 
 u = Var("u", VFUNCTION)
@@ -286,4 +288,24 @@ def return_series() -> Declaration:
         [*PLAYED, NAT(k)],
         goal,
         lambda: cite(sequence_residual_identity, pis, lambda _i, _s: 0),
+    )
+
+
+@Result
+def truncated_return() -> Declaration:
+    """J(pi) less its first k discounted rewards is between gamma**k * low / (1 - gamma) and the same of high"""
+    rest = M.J(pi) - range_sum(k, lambda i: gamma**i * expect(pairs(M.d(pi, i), pi), r))
+
+    def proof() -> list[Theorem]:
+        last = cite(
+            expect_within, M.d(pi, k), M.V(pi), horizon(low), horizon(high), cite(value_within, over=(S,))
+        )
+        series = cite(unrolled, M.V(pi), avg(pi, r), cite(bellman_equation, over=(S,)))
+        return [series, *(times(side, cite(power_nonnegative, gamma, k)) for side in split(last))]
+
+    return declare(
+        [pi, k, low, high, *MODEL, d0],
+        [*DISCOUNTED, is_distribution(d0), is_policy(pi), NAT(k), REWARDS_BOUNDED],
+        (gamma**k * horizon(low) <= rest) & (rest <= gamma**k * horizon(high)),
+        proof,
     )

@@ -9,7 +9,7 @@ from fqi_verify.prover.library import cited, results
 
 MODULES = """admissible bellman_errors classes convergence coverage distances distributions expectations fqi
 losses maxima moments occupancy operators performance perturbation planning policies propagation ranges reals
-ratios recursions rewards series spread sums trajectories values"""
+ratios recursions rewards series simulation spread sums trajectories values"""
 CHOICES = {(): [()], ("X",): [((S,),), (PAIR,)], ("K",): [(finite("K"),)]}
 RESULTS = [result for result in results().values() if result.__module__.rpartition(".")[2] in MODULES.split()]
 
