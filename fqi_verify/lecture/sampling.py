@@ -64,7 +64,7 @@ def sampled(
         ],
         using=[
             hint.format(low=reading.low, least="-Rmax" if reading.rewards == "signed" else 0)
-            for hint in ["class_levels", f"targets_within({INTERVAL}, {PAID})", *using]
+            for hint in ["class_levels(delta)", f"targets_within({INTERVAL}, {PAID})", *using]
         ],
         show=show,
     )

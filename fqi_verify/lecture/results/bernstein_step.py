@@ -20,7 +20,7 @@ radius = sp.sqrt(2 * variance_factor * mean * L / n) + linear * L / n
 def falls_short(variance: str, slope: sp.Expr) -> str:
     """The chance that for some u the sample mean of Y is below its mean by more than Bernstein's radius."""
     gap = "E(rows, excess(u, g)) - E(D, excess(u, g))"
-    return f"Pr(any({gap} > sqrt(2 * {variance} * L / n) + {formula(slope)} * L / n for u in F))"
+    return f"Pr(max({gap} - (sqrt(2 * {variance} * L / n) + {formula(slope)} * L / n) for u in F) > 0)"
 
 
 def by_mean(factor: sp.Expr, slope: sp.Expr) -> str:
@@ -30,7 +30,7 @@ def by_mean(factor: sp.Expr, slope: sp.Expr) -> str:
 def displays(name: str, factor: sp.Expr, slope: sp.Expr) -> Callable[[Reading], Claim]:
     """Both displays, where Var Y <= factor * E Y and the term in L / n has the coefficient `slope`."""
     first, second = falls_short("Var(rows, excess(u, g))", slope), by_mean(factor, slope)
-    size = f"b={formula(slope / theorem_5.repaired)}"
+    size = f"delta=delta, b={formula(slope / theorem_5.repaired)}"
     return sampled(
         name,
         count="N",
@@ -45,8 +45,7 @@ def displays(name: str, factor: sp.Expr, slope: sp.Expr) -> Callable[[Reading], 
         ],
         using=[
             f"excesses_within(g=g, {INTERVAL})",
-            "chance_zero",
-            f"excess_radius_defined(F, g, {formula(factor)})",
+            f"excess_radius_defined(F, g, {formula(factor)}, delta, mu, n)",
             f"excess_bernstein(F, g, {size})",
             f"excess_variances(g=g, mu=mu, {INTERVAL})",
             f"excess_variance_to_mean(F, g, v={formula(factor)}, {size})",

@@ -68,13 +68,13 @@ BY_BERNSTEIN = Errors(
     constants={"c": formula(rerun)},
     let={"e": f"c * {UNIT}"},
     steps=[UNION],
-    using=[f"fit_errors_bernstein({INTERVAL})"],
+    using=[f"fit_errors_bernstein(e=e, delta=delta, {INTERVAL})"],
 )
 BY_HOEFFDINGS_LEMMA = replace(
     BY_BERNSTEIN,
     constants={"c": formula(fast_rate_fixed.sharp)},
     steps=[fast_rate_fixed.IN_NUMBERS, UNION],
-    using=["fast_rate_constant", f"fit_errors_sharp({INTERVAL})"],
+    using=["fast_rate_constant", f"fit_errors_sharp(e=e, delta=delta, {INTERVAL})"],
 )
 
 
@@ -86,7 +86,7 @@ def repaired(name: str, found: Errors, each: str) -> Callable[[Reading], Claim]:
         constants=found.constants,
         let=found.let,
         steps=[*found.steps[:-1], "all(Pr(norm(fit(F, D, v) - T(v), mu) ** 2 > e) <= delta / N for v in F)"],
-        using=[*found.using[:-1], f"{each}(e=e, delta=delta, {INTERVAL})", "fit_errors_union(F, e)"],
+        using=[*found.using[:-1], f"{each}(e=e, delta=delta, {INTERVAL})", "fit_errors_union(F, e, delta)"],
         show=UNION,
     )
 

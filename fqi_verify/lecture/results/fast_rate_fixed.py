@@ -40,9 +40,9 @@ def bound(name: str, constant: str, unit: str) -> Callable[[Reading], Claim]:
         steps=[IN_NUMBERS, LIGHT_TAILS, f"0 <= {formula(sharp)} * {rate} <= e"],
         using=[
             "fast_rate_constant",
-            f"excess_mgfs({INTERVAL})",
+            f"excess_mgfs(g=g, mu=mu, {INTERVAL})",
             f"fast_rate_constant_scaled({rate})",
-            "fit_error_of_mgfs(w=W)",
+            "fit_error_of_mgfs(F, g, e, W, delta)",
         ],
         show=f"{ONE_ERROR} <= delta",
     )

@@ -16,7 +16,7 @@ radius = W**2 * sp.sqrt(squared)
 TAILS = formula(all_pairs.subs(x, 0))
 EPS = f"W ** 2 * sqrt({formula(squared)})"
 DEVIATES = "Pr(any(abs(loss(D, u, v) - loss(rows, u, v)) > eps for u in F for v in F))"
-HOEFFDING = f"loss_concentration({INTERVAL})"
+HOEFFDING = f"loss_concentration(eps=eps, delta=delta, {INTERVAL})"
 
 UNIT = f"(W ** 2 * sqrt({formula(logarithm)} / n))"
 GAP = f"W ** 2 * ({HEADS}/{TOSSES} - 1/2)"

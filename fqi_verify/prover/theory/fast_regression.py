@@ -99,7 +99,6 @@ from fqi_verify.prover.theory.uniform import (
     by_variance,
     chance_of_any,
     delta,
-    falls_short,
     level_sign,
     misleads,
     self_bounded,
@@ -114,10 +113,6 @@ DROP = 1 - EXP(Fraction(-1, 2))
 
 def _closed(F: Term) -> list[Term]:
     return [is_complete(*MODEL, F), is_member(F, g)]
-
-
-def _some_member(F: Term, event: Callable[..., Term]) -> Term:
-    return chance_of_any(ROWS, (members(F),), event)
 
 
 @Result
@@ -144,7 +139,9 @@ def _fit_misleads(K: Sort) -> Declaration:
             ROWS, lambda D: fit_error(F, D, g) > e, lambda D: exists([K], lambda i: event(i, D)), at
         )
 
-    return declare([F, g, e, *DATA], [*DRAWN, *_closed(F)], one_error(F) <= _some_member(F, event), proof)
+    return declare(
+        [F, g, e, *DATA], [*DRAWN, *_closed(F)], one_error(F) <= chance_of_any(ROWS, (K,), event), proof
+    )
 
 
 def _excesses_small(F: Term, most: Term) -> Term:
@@ -209,8 +206,8 @@ def excess_radius_defined(K: Sort) -> Declaration:
     return declare([F, g, v, delta, *DATA], [*DRAWN, *LEVEL, v >= 0], goal, proof)
 
 
-def _falls_short(F: Term, by: Callable[[Term, Axes], Callable[[Term], Term]]) -> Term:
-    return _some_member(F, falls_short(ROWS, excesses(F), by(ROWS, (members(F),))))
+def _falls_short(F: Term, by: Callable[[Term, Axes], uniform.Radius]) -> Term:
+    return uniform.some_shortfall(ROWS, excesses(F), by(ROWS, (members(F),)))
 
 
 @Result
@@ -281,7 +278,7 @@ def fast_rate_constant() -> Declaration:
         enough = hence(most * DROP >= 1, series, cite(exp_add, half, -half), cite(exp_zero))
         return [enough, cite(div_le, 1, most, DROP, enough), cite(inverse_positive, DROP, enough)]
 
-    return declare([], [], (DROP > 0) & (1 / DROP > 0) & (most >= 1 / DROP), proof)
+    return declare([], [], (DROP > 0) & ~eq(DROP, 0) & (1 / DROP > 0) & (most >= 1 / DROP), proof)
 
 
 @Result

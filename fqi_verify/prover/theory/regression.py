@@ -25,6 +25,7 @@ from fqi_verify.kernel import (
     operands,
     substitute,
     term,
+    unfold,
 )
 from fqi_verify.language.definitions import (
     TRANSITION,
@@ -186,7 +187,7 @@ def small_square(x: Term, *facts: Theorem) -> list[Theorem]:
 
 
 def _squared_errors(F: Term) -> Term:
-    return lam([members(F)] * 2, lambda i, j: squared_error(F(i), target(gamma, rewards, F(j))))
+    return lam([members(F)] * 2, lambda i, j: unfold(squared_error(F(i), target(gamma, rewards, F(j)))))
 
 
 @Result

@@ -5,8 +5,8 @@ These are the arguments of least-squares regression with the regression taken ou
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import LOG, Term, Theorem, assume, exists, forall, total, variables
-from fqi_verify.language.definitions import expect, is_within, variance
+from fqi_verify.kernel import LOG, Term, Theorem, assume, eq, exists, forall, lam, total, variables
+from fqi_verify.language.definitions import expect, is_within, largest, variance
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, suppose, use
 from fqi_verify.prover.theory import bernstein, hoeffding
@@ -17,7 +17,7 @@ from fqi_verify.prover.theory.exponential import (
     log_nonnegative,
     one_add_le_exp,
 )
-from fqi_verify.prover.theory.maxima import negated
+from fqi_verify.prover.theory.maxima import largest_le, le_largest, negated
 from fqi_verify.prover.theory.moments import variance_nonnegative
 from fqi_verify.prover.theory.reals import (
     am_gm,
@@ -35,6 +35,8 @@ from fqi_verify.prover.theory.sums import size_at_least_one
 from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, hence, prove
 
 b, c, s, t, v, x, low, high, delta = variables("b c s t v x low high delta")
+
+Radius = Callable[[Term], Term]
 
 LEVEL = [delta > 0, delta <= 1]
 
@@ -119,9 +121,54 @@ def uniform_hoeffding(X: Axes, Y: Axes) -> Declaration:
     return declare([law, h, t, low, high, delta, n], premises, goal, proof)
 
 
-def falls_short(law: Term, h: Term, by: Callable[[Term], Term]) -> Callable[..., Term]:
-    """The event, for each y, that the sample mean of g = h[y] is more than by(g) below its mean."""
-    return lambda *at: expect(law, h(*at[:-1])) - expect(at[-1], h(*at[:-1])) > by(h(*at[:-1]))
+def _shortfall(law: Term, h: Term, by: Radius) -> Term:
+    """For each y and D, how far the sample mean of g = h[y] is below its mean, less by(g)."""
+    Y = h.sort.axes[: -len(law.sort.axes)]
+    return lam([*Y, law.sort], lambda *at: expect(law, g := h(*at[:-1])) - expect(at[-1], g) - by(g))
+
+
+def _falls_short(law: Term, h: Term, by: Radius) -> Callable[..., Term]:
+    return lambda *at: _shortfall(law, h, by)(*at) > 0
+
+
+def _largest_positive(law: Term, f: Term) -> Term:
+    return chance(law, lambda D: largest(lam(f.sort.axes[:-1], lambda *y: f(*y, D))) > 0)
+
+
+def some_shortfall(law: Term, h: Term, by: Radius) -> Term:
+    """The chance that some sample mean falls short by more than its radius.
+
+    It is written with a maximum: whether a root under `any` is defined would depend on the sample.
+    """
+    return _largest_positive(law, _shortfall(law, h, by))
+
+
+@Result
+def _largest_or_any(X: Axes, Y: Axes) -> Declaration:
+    """the largest of a family is positive exactly as often as any of it is"""
+    [law] = functions("law", X)
+    [f] = functions("f", (*Y, law.sort))
+
+    def same(D: Term, _: Theorem) -> list[Theorem]:
+        each = lam(Y, lambda *y: f(*y, D))
+        none = forall(Y, lambda *y: each(*y) <= 0)
+        small = suppose(largest(each) <= 0, lambda h: prove(none, lambda *y: [h, cite(le_largest, each, *y)]))
+        return [small, use(largest_le(Y), each, 0)]
+
+    def proof() -> list[Theorem]:
+        events = [
+            lambda D: largest(lam(Y, lambda *y: f(*y, D))) > 0,
+            lambda D: exists(Y, lambda *y: f(*y, D) > 0),
+        ]
+        return [weakened(law, p, q, same) for p, q in (events, events[::-1])]
+
+    goal = eq(_largest_positive(law, f), chance_of_any(law, Y, lambda *at: f(*at) > 0))
+    return declare([law, f, n], sampling(law), goal, proof)
+
+
+def _as_any(law: Term, h: Term, by: Radius) -> Theorem:
+    gaps = _shortfall(law, h, by)
+    return use(_largest_or_any(law.sort.axes, gaps.sort.axes[:-1]), law, gaps, n, *map(assume, sampling(law)))
 
 
 def misleads(law: Term, h: Term, level: Term = t) -> Callable[..., Term]:
@@ -129,11 +176,11 @@ def misleads(law: Term, h: Term, level: Term = t) -> Callable[..., Term]:
     return lambda *at: (expect(at[-1], h(*at[:-1])) <= 0) & (expect(law, h(*at[:-1])) > level)
 
 
-def by_variance(law: Term, Y: Axes) -> Callable[[Term], Term]:
+def by_variance(law: Term, Y: Axes) -> Radius:
     return lambda g: bernstein.radius(variance(law, g), 2 * b, LOG(count(Y) / delta))
 
 
-def by_mean(law: Term, Y: Axes) -> Callable[[Term], Term]:
+def by_mean(law: Term, Y: Axes) -> Radius:
     return lambda g: bernstein.radius(v * expect(law, g), 2 * b, LOG(count(Y) / delta))
 
 
@@ -158,9 +205,9 @@ def uniform_bernstein(X: Axes, Y: Axes) -> Declaration:
                 *facts,
             )
 
-        return [*united(law, Y, falls_short(law, h, radius), each), *facts]
+        return [_as_any(law, h, radius), *united(law, Y, _falls_short(law, h, radius), each), *facts]
 
-    goal = chance_of_any(law, Y, falls_short(law, h, radius)) <= delta
+    goal = some_shortfall(law, h, radius) <= delta
     return declare([law, h, b, delta, n], [*sampling(law), small, *LEVEL], goal, proof)
 
 
@@ -169,9 +216,9 @@ def uniform_variance_to_mean(X: Axes, Y: Axes) -> Declaration:
     """if each Var(h[y]) <= v * E(h[y]), the right side may replace the left in Bernstein's radius"""
     [law], [h] = functions("law", X), functions("h", (*Y, *X))
     controlled = forall(Y, lambda *y: variance(law, h(*y)) <= v * expect(law, h(*y)))
-    wide, narrow = (falls_short(law, h, by(law, Y)) for by in (by_mean, by_variance))
+    wide, narrow = by_mean(law, Y), by_variance(law, Y)
 
-    def proof() -> Theorem:
+    def proof() -> list[Theorem]:
         rate, sign = 2 * LOG(count(Y) / delta) / n, divided(level_sign(Y), n)
 
         def reasons(*at: Term) -> Theorem:
@@ -182,9 +229,10 @@ def uniform_variance_to_mean(X: Axes, Y: Axes) -> Declaration:
             ]
             return cite(sqrt_monotone, rate * variance(law, g), rate * v * expect(law, g), *signs)
 
-        return each_weakened(law, Y, wide, narrow, reasons)
+        implied = each_weakened(law, Y, _falls_short(law, h, wide), _falls_short(law, h, narrow), reasons)
+        return [implied, _as_any(law, h, wide), _as_any(law, h, narrow)]
 
-    goal = chance_of_any(law, Y, wide) <= chance_of_any(law, Y, narrow)
+    goal = some_shortfall(law, h, wide) <= some_shortfall(law, h, narrow)
     return declare([law, h, v, b, delta, n], [*sampling(law), controlled, *LEVEL], goal, proof)
 
 
@@ -197,20 +245,21 @@ def self_bounded(logarithm: Term) -> Term:
 def uniform_self_bounding(X: Axes, Y: Axes) -> Declaration:
     """a sample mean at most 0 falls short by that radius, if the mean exceeds (2 v + 4 b / 3) log(len(Y) / delta) / n"""
     [law], [h] = functions("law", X), functions("h", (*Y, *X))
-    short = falls_short(law, h, by_mean(law, Y))
+    radius = by_mean(law, Y)
 
-    def proof() -> Theorem:
+    def proof() -> list[Theorem]:
         rate = divided(level_sign(Y), n)
         signs, weight = [times(rate, v), times(rate, b)], 2 * v * LOG(count(Y) / delta) / n
-        return each_weakened(
+        implied = each_weakened(
             law,
             Y,
             misleads(law, h),
-            short,
+            _falls_short(law, h, radius),
             lambda *at: [use(am_gm(), expect(law, h(*at[:-1])), weight), *signs],
         )
+        return [implied, _as_any(law, h, radius)]
 
-    goal = chance_of_any(law, Y, misleads(law, h)) <= chance_of_any(law, Y, short)
+    goal = chance_of_any(law, Y, misleads(law, h)) <= some_shortfall(law, h, radius)
     premises = [*sampling(law), v >= 0, b >= 0, *LEVEL, t >= self_bounded(LOG(count(Y) / delta))]
     return declare([law, h, t, v, b, delta, n], premises, goal, proof)
 
