@@ -65,7 +65,7 @@ def bounds(world: World, recipe: Recipe, like: Array, index: int | None, low: An
 
 def _count(world: World, limit: Term) -> int:
     top = world.numbers(limit)
-    return int(ceil(np.where(top < MAX_COUNT, top, 1).max(initial=1)))
+    return ceil(float(np.where(top < MAX_COUNT, top, 1).max(initial=1)))
 
 
 def placed(world: World, x: Array, within: Bounds, place: Array, gap: Array, is_number: bool) -> Array:

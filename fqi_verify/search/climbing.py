@@ -9,6 +9,7 @@ from fqi_verify.search.generator import Genome
 from fqi_verify.search.genes import Array
 from fqi_verify.search.goals import Goal
 from fqi_verify.search.moves import Moves
+from fqi_verify.search.resizing import reindexed
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.trials import Trials
 
@@ -87,6 +88,29 @@ def climb(
         genes, scores = genes[:, kept], scores[kept]
         trail, past = [x[:, kept] for x in trail], [x[kept] for x in past]
     return best
+
+
+def outgrow(trials: Trials, goal: Goal, chains: Chains, until: float) -> Chains:
+    """While a climb ends with a count of steps or draws at its limit, go on under the next larger limit."""
+    generator = trials.generator
+    while -1 < chains.best <= -NEARLY_TIED and trials.tally.work < until:
+        leader, layout = chains.leader, generator.layout(chains.shape)
+        larger = [
+            s for s in generator.shapes if s.sizes == leader.shape.sizes and s.limit > leader.shape.limit
+        ]
+        pressed = (leader.genes >= 0.8 * layout.high)[layout.roles == "natural"]
+        if not larger or not pressed.any():
+            break
+        shape = min(larger, key=lambda s: s.limit)
+        genes = np.repeat(reindexed(generator, leader, shape.length)[:, None], 4, 1)
+        counts = np.flatnonzero(generator.layout(shape).roles == "natural")[: len(pressed)][pressed]
+        genes[counts] = np.geomspace(leader.shape.limit, shape.limit, 4).round()
+        lifted = Chains(shape, genes, trials.scores(shape, genes, goal))
+        further = climb(trials, goal, lifted, trials.pool(shape), until=until)
+        if further.best <= chains.best:
+            break
+        chains = further
+    return chains
 
 
 def starts(shape: Shape, genes: Array, scores: Array, count: int) -> Chains:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fqi_verify.kernel import Term, Var
 from fqi_verify.language import definitions as defs
+from fqi_verify.language.symbols import Mdp
 from fqi_verify.search.genes import Array
 from fqi_verify.search.plan import Recipe
 from fqi_verify.search.worlds import World
@@ -81,6 +82,16 @@ def _basic_solution(world: World, matrix: Array, right: Array, preference: Array
     return solution
 
 
+def _settled(world: World, operator: tuple[Term, ...], seeds: Array) -> Array:
+    """The seeds with the value V* in each absorbing state. Any other would approach it for ever."""
+    gamma, P = (world.numbers(t) for t in operator[:2])
+    states = np.arange(len(P))
+    absorbing = (P[states, :, states] == 1).all(1, keepdims=True) & (gamma > 0)
+    value = world.numbers(Mdp(*operator).V_star)[:, None]
+    is_top = (seeds >= value) | (seeds == seeds.max(2, keepdims=True))
+    return np.where(absorbing & is_top, value, seeds)
+
+
 def close(world: World, operator: tuple[Term, ...], seeds: Array, required: Array) -> Array:
     """A class of the same size that is closed under T, where the backups of its first seed come to an end.
 
@@ -88,6 +99,7 @@ def close(world: World, operator: tuple[Term, ...], seeds: Array, required: Arra
     If there is no room to finish with a seed, copies of the first member take its place.
     """
     size, each = len(seeds), np.arange(world.batch)
+    seeds = np.where(required, seeds, _settled(world, operator, seeds))
     order = np.argsort(~required.any((1, 2)), axis=0, kind="stable")
     seeds = np.take_along_axis(seeds, order[:, None, None], axis=0)
     members = seeds.copy()

@@ -70,8 +70,10 @@ class Generator:
 
     @cached_property
     def breadth(self) -> float:
-        """The share of a full search that is worth making: less than 1 if there are only a few genes."""
-        return min(1, (0.05 + max(self.layout(shape).size for shape in self.shapes)) / 8)
+        """How much search the claim deserves beside one of ordinary size, by how many genes it has."""
+        usual = max(self.shapes, key=lambda shape: self.shapes[shape])
+        few = (0.05 + max(self.layout(shape).size for shape in self.shapes)) / 8
+        return min(few, max(1, self.layout(usual).size / 30), 2.5)
 
     def layout(self, shape: Shape) -> Layout:
         if shape not in self._layouts:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from fqi_verify.kernel import AND, TRUE, operands
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.search.climbing import CHAINS, NEARLY_TIED, climb, starts
+from fqi_verify.search.climbing import CHAINS, NEARLY_TIED, climb, outgrow, starts
 from fqi_verify.search.generator import Generator, Genome
 from fqi_verify.search.goals import TIED, WORST, Approach, Goal
 from fqi_verify.search.margins import FLAT
@@ -68,7 +67,8 @@ class _Hunt:
         self.tally = Tally(np.random.default_rng(seed))
         generator = Generator(statement, [t for f in formulas for t in (f.plain, f.defined)])
         self.main = Trials(generator, self.tally)
-        self.budget = effort * BUDGET * generator.breadth * min(0.7 + 0.3 * len(formulas), 3)
+        breadth = min(generator.breadth, 1 + 1.5 * effort)
+        self.budget = effort * BUDGET * breadth * min(0.7 + 0.3 * len(formulas), 3)
         assumed = set(operands(AND, statement.hypotheses)) | {TRUE}
         self.quarries = [
             _Quarry(
@@ -79,8 +79,10 @@ class _Hunt:
         ]
         shares = generator.shapes
         self.schedules = {goal: Schedule(shares, goal.views) for q in self.quarries for goal in q.goals}
-        self.variants: dict[Goal, list[Trials]] = {}
-        self.unseen = sorted(shares, key=lambda shape: (1 + generator.layout(shape).size) / shares[shape])
+        self.variants = {goal: self._variants(goal) for goal in self.schedules}
+        self.unseen = sorted(
+            shares, key=lambda shape: (1 + generator.layout(shape).size) ** 0.7 / shares[shape]
+        )
         self.meeting: list[tuple[Trials, Genome]] = []
 
     @property
@@ -111,7 +113,7 @@ class _Hunt:
 
     def _survey(self) -> None:
         """Sample the small and common shapes, for a part of the budget. The rest come between the climbs."""
-        commonest, is_decided = self.unseen[:3], False
+        is_decided = False
         enough = max(0.12 * self.budget, min(0.6 * self.budget, 0.06 * BUDGET))
         claims = [self.statement.goal(quarry.formula) for quarry in self.quarries]
         while self.open and self.unseen:
@@ -121,17 +123,17 @@ class _Hunt:
             is_decided = is_decided or any(world.slack(claim).any() for claim in claims)
         if not is_decided and not any(quarry.witness for quarry in self.quarries):
             raise TooLarge("its sums, ranges or numbers are too large for any instance to be evaluated")
-        for goal in [goal for quarry in self.open for goal in quarry.goals]:
-            self.variants[goal] = self._variants(goal)
-            for trials, shape in product(self.variants[goal], commonest):
-                if self.open and self.tally.work < self.budget:
-                    self._sample(trials, shape)
 
     def _visit(self) -> Batch:
         """Sample the next shape that has not been: a small batch to learn its cost, and then a full one."""
         shape = self.unseen.pop(0)
         batch = self._sample(self.main, shape)
-        return self._sample(self.main, shape) if self.open else batch
+        variants = [trials for quarry in self.open for goal in quarry.goals for trials in self.variants[goal]]
+        others = [variants[i] for i in self.tally.rng.permutation(len(variants))[:2]]
+        for trials in [self.main, *others, *others[:1]]:
+            if self.open:
+                self._sample(trials, shape)
+        return batch
 
     def _variants(self, goal: Goal) -> list[Trials]:
         """Other ways to build instances: aimed at a thin set that meets the goal, or solved differently."""
@@ -178,15 +180,14 @@ class _Hunt:
         )
         chains = starts(shape, genes, scores, min(CHAINS, max(3, trials.size(shape) // 12)))
         chains = climb(trials, goal, chains, genes, frozen=frozen, tied=tied, until=self.budget)
-        leader = chains.leader
+        chains = outgrow(trials, goal, chains, self.budget)
+        leader, shape = chains.leader, chains.shape
         if chains.best >= WORST and len(self.meeting) < _SAMPLES_KEPT:
             self.meeting.append((trials, leader))
         if chains.best > 0:
             self._try(trials, quarry, goal, leader)
             return
         schedule.note(shape, goal.view, chains.best)
-        if chains.best > -1 and (leader.genes >= 0.9 * layout.high)[layout.roles == "natural"].any():
-            schedule.outgrown(shape)
         if goal.verdict == "refuted":
             goal.view = 0
             self._note(quarry, trials.run(shape, leader.genes[:, None]))

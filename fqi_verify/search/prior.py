@@ -37,8 +37,8 @@ def _tempers(*weights: Sequence[float]) -> Array:
 _UNIFORM = np.arange(1, 129) * 37 % 128 / 128 + 1 / 256
 _DECADES = np.array([m * 10.0**e for e in (0, -1, 1, -2, 2, -3, 3) for m in (1, 2, 5)])
 
-# In an episode every step leads to a later state, and nothing happens in the last. In a chain the start is the
-# first state, the last action leads to the next one, and no action leads further.
+# In an episode every step leads to a later state, and the last mostly has no reward. In a chain the start
+# is the first state, the last action leads to the next one, and no action leads further.
 _NONE, _EPISODE, _CHAIN = range(3)
 _STORIES = _table((83, _NONE), (7, _EPISODE), (10, _CHAIN))
 _TEMPER = _table((0.4, 0), (0.35, 1), (0.25, 2))
@@ -183,7 +183,7 @@ def _entries(block: Block, temper: Array, story: Array, take: Take) -> Array:
         entries = np.where(take() > 220, entries[..., :1, :], entries)  # the last axis does not matter
     if S in block.axes and block.shape[axis := block.axes.index(S)] > 1:
         by_state = np.moveaxis(entries, axis, 0)
-        by_state[-1] *= story != _EPISODE
+        by_state[-1] *= (story != _EPISODE) | (take() > 190)
         if block.role == "reward":
             by_state[:-1] *= (story != _CHAIN) | (take() > 127)
     return entries

@@ -16,7 +16,7 @@ class Schedule:
     """Each shape gets work in proportion to its share, corrected by how near it has come."""
 
     def __init__(self, shares: Mapping[Shape, float], views: int) -> None:
-        self._shares = dict(shares)
+        self._shares = shares
         self._spent = dict.fromkeys(shares, 0.0)
         self._best: dict[Shape, float] = {}
         self._climbs = Counter(dict.fromkeys(range(views), 0))
@@ -41,14 +41,6 @@ class Schedule:
             self.tied_views.add(view)
         if not view:
             self._best[shape] = max(self._best.get(shape, -inf), score)
-
-    def outgrown(self, shape: Shape) -> None:
-        """A climb has ended with a count at this shape's limit, so a larger limit should do better."""
-        larger = [s for s in self._shares if s.sizes == shape.sizes and s.limit > shape.limit]
-        if larger:
-            heir = min(larger, key=lambda s: s.limit)
-            self._shares[heir] = max(self._shares[heir], 1.5 * self._shares[shape])
-            self._shares[shape] /= 2
 
     def _promise(self, shape: Shape) -> float:
         score, top = self._best.get(shape), max(self._best.values(), default=0.0)

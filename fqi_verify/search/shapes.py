@@ -101,6 +101,8 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
             continue
         if (limit > limits[0][0] and pairs * limit > _MAX_STEPS and pairs > 1) or (classes and pairs > 8):
             continue
+        if limit > 9 and pairs <= 2 and not is_sampled:  # what takes many steps rarely takes many states
+            common *= 4 / pairs
         length = min(max(limit, reach) + 2, MAX_LENGTH) if is_long else 1
         shape = Shape(tuple((sort, size[sort]) for sort in sorts), limit, length)
         found[shape] = max(found.get(shape, 0), share * often * usual * common)
@@ -111,7 +113,10 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
 def _mdps(typed: list[int], mentioned: list[Sort], is_layered: bool) -> list[tuple[int, int, float]]:
     options = list(_MDPS)
     if is_layered:  # the last state only ends the episode
-        options = [*((s + 1, a, share) for s, a, share in options), *((s, a, 1) for s, a, _ in options[:3])]
+        options = [
+            *((s + 1, a, share / a) for s, a, share in options),
+            *((s, a, 1) for s, a, _ in options[:3]),
+        ]
     for n in [n for n in typed if 4 <= n < MAX_SIZE][-2:]:  # a claim may change at a number that it mentions
         options += [(n + 1, 1, 0.4), (1, n + 1, 0.2), (n + 2, 2, 0.1)]
     return [(s if S in mentioned else 1, a if A in mentioned else 1, share) for s, a, share in options]

@@ -97,6 +97,12 @@ class Trials:
         self._sizes[shape] = int(np.clip(wanted, 24, MAX_BATCH))
         return batch
 
+    def pool(self, shape: Shape) -> Array:
+        """Genes from the prior, for a climb to borrow from."""
+        if self.is_new(shape):
+            self.sample(shape)
+        return self.generator.sample(shape, 128, self.tally.rng)
+
     def exactly(self, genome: Genome) -> ExactWorld | None:
         self.tally.work += PER_REPLAY + 1000 * PER_GENE * len(genome.genes)
         try:

@@ -13,13 +13,6 @@ Failure: TypeAlias = Literal["refuted", "ill-defined"]
 _BROKEN = {"<=": ">", "<": ">=", "==": "!=", "!=": "=="}
 
 
-def written(x: Fraction, exact: bool = True) -> str:
-    """A number for people: a fraction if it is exact and short, and otherwise six digits."""
-    if exact and abs(x.numerator) < 10**9 and x.denominator < 10**9:
-        return str(x)
-    return f"{Decimal(x.numerator) / x.denominator:.6g}"
-
-
 @dataclass(frozen=True)
 class Sides:
     """The comparison that fails: `left relation right` was claimed, at `point`.
@@ -34,9 +27,11 @@ class Sides:
     point: tuple[tuple[str, int], ...] = ()
 
     def __str__(self) -> str:
-        left, right = written(self.left, self.exact), written(self.right, self.exact)
-        if left == right and self.left != self.right:
-            left, right = (f"{Decimal(x.numerator) / x.denominator:.20g}" for x in (self.left, self.right))
+        gap = abs(self.left - self.right) / (abs(self.left) + abs(self.right) or 1)
+        digits = next((n for n in (6, 12) if not 0 < gap < 10 ** (2 - n)), 24)
+        sides = self.left, self.right
+        is_short = self.exact and all(max(abs(x.numerator), x.denominator) < 10**9 for x in sides)
+        left, right = (x if is_short else f"{Decimal(x.numerator) / x.denominator:.{digits}g}" for x in sides)
         place = " at " + ", ".join(f"{axis} {index}" for axis, index in self.point) if self.point else ""
         return f"left side {left} {_BROKEN[self.relation]} right side {right}{place}"
 
