@@ -254,7 +254,10 @@ def residuals_at_most(bound: Term) -> Term:
 
 @Result
 def countdown_loss() -> Declaration:
-    """residuals of worst norm c, from 0, lose 2 * c * (1 - gamma**k) / (1 - gamma) + gamma**k * range"""
+    """J_star - J(pis) <= 2 * c * (1 - gamma**k) / (1 - gamma) + gamma**k * (high - low) / (1 - gamma)
+
+    Here pis is greedy for q[k], q[k - 1], ..., q[0] == 0, and each residual has worst norm at most c.
+    """
     best = stationary(greedy(M.Q_star))
 
     def at(i: Term, bounds: Theorem) -> Theorem:

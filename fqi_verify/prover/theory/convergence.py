@@ -262,7 +262,7 @@ def greedy_loss_by_residual_span(X: Axes) -> Declaration:
 
 @Result
 def greedy_loss_by_residual(X: Axes) -> Declaration:
-    """pi greedy for x loses 2 * sup_norm(T(x) - x) / (1 - gamma), and gamma times that for a VFunction"""
+    """pi greedy for x loses at most 2 * sup_norm(T(x) - x) / (1 - gamma), times gamma for a VFunction"""
 
     def proof(x: Term, _: Term) -> list[Theorem]:
         wider = divided(cite(span_le_twice_sup_norm, difference(M.T(x), x)), 1 - gamma)

@@ -201,9 +201,9 @@ def fqi_bound_sharp() -> Declaration:
 
 @Result
 def nonstationary_fqi_bound(K: Sort) -> Declaration:
-    """greedy for q[k], q[k - 1], ... loses (1 - gamma**k) / (1 - gamma) * 2 * b + gamma**k * range
+    """J_star - J(pis) <= (1 - gamma**k) / (1 - gamma) * 2 * b + gamma**k * (high - low) / (1 - gamma)
 
-    Here b = sqrt(c) * e as in fqi_worst_error_bound, and range = (high - low) / (1 - gamma).
+    Here pis is greedy for q[k], q[k - 1], ..., and b = sqrt(c) * e as in fqi_worst_error_bound.
     """
     F = function_class(K)
     return declare(
@@ -292,7 +292,7 @@ def _run(F: Term) -> list[Term]:
 
 @Result
 def iterates_miss_little(K: Sort) -> Declaration:
-    """FQI on a complete class, with a uniform deviation of eps, misses each backup by sqrt(2 * eps)"""
+    """norm(q[i + 1] - T(q[i]), mu) <= sqrt(2 * eps), for FQI on a complete class with deviation eps"""
     F = function_class(K)
 
     def at(i: Term, bounds: Theorem) -> Theorem:
@@ -354,7 +354,7 @@ def fqi_iterate_guarantee(K: Sort) -> Declaration:
 
 @Result
 def fqi_guarantee(K: Sort) -> Declaration:
-    """Theorem 3: pi greedy for q[k] loses 2 / (1 - gamma) times the bound of fqi_iterate_guarantee"""
+    """Theorem 3: J_star - J(pi) is at most 2 / (1 - gamma) times the bound of fqi_iterate_guarantee"""
     F = function_class(K)
     return _guarantee(
         F,

@@ -74,7 +74,7 @@ def _policy_distance(new: Term, when: Term | None = None) -> Term:
 
 
 def occupancies_apart(kernel: Term, policy: Term, distance: Term, chain: list[Theorem]) -> Theorem:
-    """|- tv(new, d(pi)) <= gamma / (1 - gamma) * distance, for the occupancy `new` of a policy under a kernel.
+    """|- tv(new, d(pi)) <= gamma / (1 - gamma) * distance, where `new` is d(policy) under a kernel.
 
     The inequalities of `chain` add up to this: one step takes the two at most `distance` further apart.
     """

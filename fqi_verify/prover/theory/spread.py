@@ -148,9 +148,9 @@ def spread_le_covered() -> Declaration:
 
 @Result
 def greedy_iterate_loss() -> Declaration:
-    """residuals of spread c leave pi, greedy for q[k], ((1 - gamma**k) / (1 - gamma) * c + ...) / (1 - gamma)
+    """J_star - J(pi) <= ((1 - gamma**k) / (1 - gamma) * c + gamma**k * span(q[0] - Q_star)) / (1 - gamma)
 
-    The other term is gamma**k * span(q[0] - Q_star), and the spread of g is peak(g) + peak(-g).
+    Here pi is greedy for q[k], and each residual g has peak(g) + peak(-g) <= c.
     """
     small = all_below(k, lam([REAL], lambda i: spread(residual(i)) <= c))
 

@@ -293,7 +293,7 @@ def return_series() -> Declaration:
 
 @Result
 def truncated_return() -> Declaration:
-    """J(pi) less its first k discounted rewards is between gamma**k * low / (1 - gamma) and the same of high"""
+    """J(pi) less its first k discounted rewards lies in gamma**k / (1 - gamma) * [low, high]"""
     rest = M.J(pi) - range_sum(k, lambda i: gamma**i * expect(pairs(M.d(pi, i), pi), r))
 
     def proof() -> list[Theorem]:
