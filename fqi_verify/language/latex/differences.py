@@ -26,8 +26,8 @@ def differences(ours: ast.expr, theirs: ast.expr) -> Iterator[ast.expr]:
 
 
 def _aligned(ours: Sequence[Operand], theirs: Sequence[Operand]) -> Iterator[ast.expr]:
-    keys = ([sign + ast.dump(node) for sign, node in side] for side in (ours, theirs))
-    for _, start, end, their_start, their_end in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    a, b = ([sign + ast.dump(node) for sign, node in side] for side in (ours, theirs))
+    for _, start, end, their_start, their_end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         mine, others = ours[start:end], theirs[their_start:their_end]
         if [sign for sign, _ in mine] != [sign for sign, _ in others]:
             yield from (node for _, node in mine)

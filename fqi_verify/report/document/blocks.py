@@ -168,5 +168,5 @@ def tabulated(plot: Plot) -> Table:
     last = len(plot.x) - 1
     kept = sorted({round(i * last / 11) for i in range(12)})
     columns = [plot.x, *(series.values for series in plot.series)]
-    rows = [["" if column[i] is None else measured(column[i]) for column in columns] for i in kept]
+    rows = [["" if (x := column[i]) is None else measured(x) for column in columns] for i in kept]
     return Table([plot.x_label, *(series.label for series in plot.series)], rows)

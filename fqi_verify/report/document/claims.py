@@ -70,7 +70,7 @@ def _cited(entries: Sequence[tuple[str, Finding]]) -> dict[str, dict[str, str]]:
 
 
 def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
-    counts = Counter(finding.verdict for _, finding in entries)
+    counts: Counter[str] = Counter(finding.verdict for _, finding in entries)
     flawed = [(a, f) for a, f in entries if f.verdict != "proved" or not f.is_expected()]
     flawed.sort(key=lambda entry: (entry[1].is_expected(), entry[1].verdict == "not-refuted"))
     proved = counts["proved"]
@@ -112,7 +112,7 @@ def _gist(finding: Finding) -> b.Text:
 def _section(anchor: str, finding: Finding, cited: dict[str, str]) -> b.Section:
     claim, origin = finding.claim, finding.claim.origin
     place = origin.file + f", line {origin.line}" * bool(origin.line)
-    about = [b.Code(claim.name), *(f" · {text}" for text in (claim.source, place) if text)]
+    about: b.Text = [b.Code(claim.name), *(f" · {text}" for text in (claim.source, place) if text)]
     blocks = [
         b.Paragraph(about, "note"),
         b.Panels([b.Panel("", [statement(claim)], finding.verdict)]),

@@ -60,7 +60,7 @@ def failure(witness: Witness) -> list[b.Text]:
 
 def counterexample(witness: Witness, notation: Notation, subject: str = "the conclusion") -> list[b.Block]:
     parts = [part for name in witness.values for part in _parts(witness, name, notation)]
-    scalars = [[part.symbol, f" = {text}"] for part in parts if (text := _scalar(part))]
+    scalars: list[b.Text] = [[part.symbol, f" = {text}"] for part in parts if (text := _scalar(part))]
     opening = ["With ", b.joined(scalars), ","] if scalars else ["Here"]
     sentence = b.Paragraph([opening, f" the hypotheses hold, but {subject} ", failure(witness), "."])
     drawings = [b.Panel("", [figure]) for figure in _figures(witness, parts)]

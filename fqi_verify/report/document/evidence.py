@@ -1,5 +1,6 @@
 """Why a finding has its verdict: the counterexample, the steps, the proof's sources, the search."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from fqi_verify.checking import Finding
@@ -69,6 +70,8 @@ def search(finding: Finding) -> str:
     counts = f"The search tried {b.counted(tried, 'instance')}, of which {met:,} met the hypotheses."
     if close is None:
         return counts
+    if close.relation == "==" and math.isclose(close.left, close.right, rel_tol=1e-9, abs_tol=1e-9):
+        return f"{counts} The two sides agreed to within rounding."
     sides = f"{measured(close.left)} against {measured(close.right)}"
     if close.ratio is None or close.ratio <= 0:
         return f"{counts} At its closest, the two sides were {sides}."

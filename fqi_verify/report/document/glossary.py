@@ -15,7 +15,7 @@ def glossary(claims: Iterable[Claim]) -> list[b.Block]:
         text for claim in claims for text in (*claim.let.values(), *claim.assume, *claim.steps, claim.show)
     }
     called = {name for text in texts for node in ast.walk(Source(text).tree) if (name := _called(node))}
-    rows = []
+    rows: list[list[b.Text]] = []
     for word in VOCABULARY.values():
         if word.name in called and not word.build.__module__.endswith("elementary"):
             source = Source(f"{word.signature},")

@@ -7,7 +7,7 @@ import sympy as sp
 
 from fqi_verify.auditing import Audit, ConstantRow, ConstantTable
 from fqi_verify.checking.description import VERDICTS
-from fqi_verify.lecture.shape import READINGS
+from fqi_verify.lecture.shape import READINGS, FormName
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.glossary import glossary
 from fqi_verify.report.document.graph import Graph, Node
@@ -45,16 +45,18 @@ def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], 
 
 
 def _summary(audit: Audit) -> list[b.Block]:
-    counts = Counter(outcome.verdict for outcome in audit.outcomes)
+    counts: Counter[str] = Counter(outcome.verdict for outcome in audit.outcomes)
     tally = [
         (counts[verdict], verdict, verdict + " as printed" * (verdict == "proved"))
         for verdict in VERDICTS
         if counts[verdict]
     ]
-    for form, caption in (("corrected", "repairs proved"), ("sharpened", "sharper forms proved")):
+    captions: dict[FormName, str] = {"corrected": "repairs proved", "sharpened": "sharper forms proved"}
+    for form, caption in captions.items():
         count = sum(outcome.is_proved(form) for outcome in audit.outcomes)
         tally += [(count, "proved", caption)] * bool(count)
-    lead = f"{counts['proved']} of the {len(audit)} results are proved as printed, for all finite MDPs. "
+    verb = "is" if counts["proved"] == 1 else "are"
+    lead = f"{counts['proved']} of the {len(audit)} results {verb} proved as printed, for all finite MDPs. "
     rows = [[link(o), badge(o), *flaw_and_repair(o), consequences(audit, o)] for o in audit.errors]
     blocks: list[b.Block] = [b.Paragraph([lead, _main_theorems(audit)], "lead"), b.Tally(tally)]
     if rows:
@@ -99,7 +101,7 @@ def _constants(audit: Audit, table: ConstantTable) -> list[b.Block]:
         ]
         for row in table
     ]
-    families = [
+    families: list[list[b.Text]] = [
         [link(audit[row.result]), prose(row.family), expression(row.ratio)]
         for row in table
         if row.ratio is not None

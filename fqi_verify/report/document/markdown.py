@@ -32,7 +32,7 @@ _RESPELT = {
     "|": r"\vert ",
     "<": r"\lt ",
     ">": r"\gt ",
-    r"\changed": r"\boxed",
+    r"\changed": r"\textcolor{red}",
     r"\operatorname": r"\mathrm",
 }
 # GitHub charges each formula one unit, and one for each brace that opens. Past these it shows an error.

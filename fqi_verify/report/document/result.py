@@ -74,7 +74,7 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
     if searched:
         form = f"{_TITLES[searched[0].form]}: " * (len(shown) > 1)
         blocks.append(b.Paragraph(form + evidence.search(searched[0].deciding), "note"))
-    title = [label(outcome), ": ", prose(result.title), " ", badge(outcome)]
+    title: b.Text = [label(outcome), ": ", prose(result.title), " ", badge(outcome)]
     return b.Section(result.name, title, blocks)
 
 
@@ -104,14 +104,14 @@ def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
             blocks.append(b.Paragraph([f"Part {i} ", *[b.Badge(part.finding.verdict)] * is_mixed], "note"))
         blocks.append(statement(part.finding.claim, others.get(part.finding.claim), before))
     reading = f", in the {entry.reading.name} reading" * (entry.reading != LITERAL)
-    title = [b.Strong(_TITLES[entry.form] + reading), " ", b.Badge(entry.verdict)]
+    title: b.Text = [b.Strong(_TITLES[entry.form] + reading), " ", b.Badge(entry.verdict)]
     return b.Panel(title if len(row) > 1 or reading else "", blocks, entry.verdict)
 
 
 def _nearest(claim: Claim, others: Sequence[Claim]) -> Claim:
     def likeness(other: Claim) -> float:
-        texts = (" ".join([*c.assume, c.show]).split() for c in (claim, other))
-        return SequenceMatcher(None, *texts, autojunk=False).ratio()
+        ours, theirs = (" ".join([*c.assume, c.show]).split() for c in (claim, other))
+        return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
 
     return max(others, key=likeness)
 
@@ -119,7 +119,7 @@ def _nearest(claim: Claim, others: Sequence[Claim]) -> Claim:
 def _readings(outcome: Outcome) -> Iterator[b.Block]:
     printed = [entry for entry in outcome.all_entries if entry.form == "printed"]
     if len({entry.verdict for entry in printed}) > 1:
-        verdicts = [
+        verdicts: b.Text = [
             ["\u2003", b.Badge(entry.verdict, f"{entry.reading.name}: {entry.verdict}")] for entry in printed
         ]
         yield b.Paragraph(
@@ -142,7 +142,7 @@ def _other_readings(outcome: Outcome, shown: Sequence[Entry]) -> Iterator[b.Bloc
     for entry in outcome.all_entries:
         is_new = any(claim.show not in conclusions for claim in _claims(entry))
         if entry not in shown and (is_new or entry.verdict != "proved"):
-            title = [
+            title: b.Text = [
                 b.Strong(f"{_TITLES[entry.form]}, in the {entry.reading.name} reading"),
                 " ",
                 b.Badge(entry.verdict),

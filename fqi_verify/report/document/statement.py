@@ -94,9 +94,10 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
     declared = [variable for variable in understood.variables if variable.name in claim.given]
     parts: list[b.Text] = []
     if understood.uses_mdp:
-        top = r"R_{\max}" if any(variable.kind == "RewardBound" for variable in declared) else "1"
-        rewards = rf"\left[{'-' + top if claim.rewards == 'signed' else 0}, {top}\right]"
-        parts.append(["finite MDPs with rewards in ", b.Math(rewards)])
+        is_free = any(variable.kind == "RewardBound" for variable in declared)
+        top: b.Text = ["R", b.Script("max", "sub")] if is_free else "1"
+        bottom = ["−", top] if claim.rewards == "signed" else "0"
+        parts.append(["finite MDPs with rewards in [", bottom, ", ", top, "]"])
         declared = [variable for variable in declared if variable.kind != "RewardBound"]
     kinds = list(dict.fromkeys(variable.kind for variable in declared))
     for kind, same in groupby(sorted(declared, key=lambda v: kinds.index(v.kind)), lambda v: v.kind):

@@ -43,7 +43,7 @@ def made_with(settings: Settings) -> str:
 
 def trust(settings: Settings) -> b.Section:
     def listed(title: str, entries: Mapping[str, str]) -> b.Details:
-        rows = [[b.Code(name), words] for name, words in entries.items()]
+        rows: list[list[b.Text]] = [[b.Code(name), words] for name, words in entries.items()]
         return b.Details(title.format(len(rows)), [b.Table(["Name", ""], rows, prose=(1,))])
 
     made = ", ".join(f"{name} {number}" for name, number in versions().items())

@@ -12,7 +12,7 @@ def notes():
 
 @pytest.fixture(scope="session")
 def excerpt_of_the_lecture():
-    """An error with its dependent, a slip with its plot, and a sharp constant."""
+    """The cheapest results that have an error with a dependent, plots, and a sharp constant."""
     from fqi_verify.auditing import audit
 
-    return audit("concentrability_max", "self_bounding", "lemma_8", "nonstationary_fqi", jobs=1)
+    return audit("concentrability_max", "uniform_concentrability", "theorem_5", "self_bounding", jobs=1)

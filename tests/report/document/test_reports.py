@@ -10,11 +10,12 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from fqi_verify.auditing import Audit
 from fqi_verify.checking import Settings, check
 from fqi_verify.language import VOCABULARY, Claim, load_claims
 from fqi_verify.language.latex import Notation
 from fqi_verify.lecture import results
-from fqi_verify.report.document import claims_report, lecture_report
+from fqi_verify.report.document import claims_report, curves, lecture_report
 from fqi_verify.report.document.counterexample import counterexample
 from fqi_verify.report.document.mathml import mathml
 from fqi_verify.report.document.prose import expression
@@ -89,7 +90,9 @@ def test_the_json_of_claims_follows_its_schema(notes):
 def test_the_json_of_the_lecture_follows_its_schema(excerpt_of_the_lecture):
     document = json.loads(lecture_report(excerpt_of_the_lecture, "json"))
     jsonschema.validate(document, SCHEMA)
-    (coverage,) = (plot for plot in document["plots"] if plot["name"] == "coverage")
+    tail, coverage = document["plots"]
+    printed, corrected, _ = (series["y"] for series in tail["series"])
+    assert max(corrected) < 1 < max(printed)
     supremum, by_step = (series["y"] for series in coverage["series"])
     assert by_step == sorted(by_step)
     assert 0.9 * supremum[0] < by_step[-1] < supremum[0]
@@ -98,9 +101,9 @@ def test_the_json_of_the_lecture_follows_its_schema(excerpt_of_the_lecture):
 def test_the_report_on_the_lecture_shows_an_error_with_its_repair(excerpt_of_the_lecture):
     page = lecture_report(excerpt_of_the_lecture, "html")
     assert page == lecture_report(excerpt_of_the_lecture, "html")
-    assert "2 of the 4 results are proved as printed" in words(page)
-    assert 'class="edge exposed" data-from="lemma_8" data-to="nonstationary_fqi"' in page
-    section = page.partition('<section id="lemma_8">')[2].partition("</section>")[0]
+    assert "1 of the 4 results is proved as printed" in words(page)
+    assert 'class="edge exposed" data-from="concentrability_max" data-to="uniform_concentrability"' in page
+    section = page.partition('<section id="theorem_5">')[2].partition("</section>")[0]
     for part in [
         "As printed ✗ refuted",
         "Corrected ✓ proved",
@@ -111,6 +114,14 @@ def test_the_report_on_the_lecture_shows_an_error_with_its_repair(excerpt_of_the
         assert part in words(section)
     assert 'class="changed"' in section
     assert 'class="diagram"' in section
+
+
+def test_the_plotted_bounds_fall_at_their_rates_and_stay_above_the_simulation():
+    (plot,) = curves._rates(Audit((), seed=0, effort=1, is_whole=False))
+    slow, fast, nonstationary, simulated, _ = (series.values for series in plot.series)
+    assert slow[-2] / slow[-1] == pytest.approx(10**0.25, rel=0.05)
+    assert fast[-2] / fast[-1] == pytest.approx(10**0.5, rel=0.05)
+    assert all(loss < min(bounds) for loss, *bounds in zip(simulated, slow, fast, nonstationary, strict=True))
 
 
 def every_formula():
