@@ -13,7 +13,7 @@ from fqi_verify.checking.description import MARGIN, one_line, read_back, under, 
 from fqi_verify.checking.understanding import understood
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import FilePath, excerpt, printable, read_json
-from fqi_verify.kernel import Theorem
+from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.language import Claim, Formula, Origin, Statement, translate
 from fqi_verify.search import TooLarge, replay
 
@@ -159,7 +159,11 @@ def _confirm(
             theorem = theorems[position(entry["proof"], len(theorems), "rules")]
         except ValueError as error:
             raise InputError(f"{file}, the proof of {what}: {error}.") from None
-        if not statement.is_proved_by(theorem, None if verdict == "vacuous" else formula):
+        try:
+            holds = statement.is_proved_by(theorem, None if verdict == "vacuous" else formula)
+        except (KernelError, IndexError):  # A hypothesis has a symbol at a sort where it has no fact.
+            holds = False
+        if not holds:
             raise Refused(
                 f"the proof does not show that {what} is {'true' if verdict == 'proved' else verdict}"
             )

@@ -160,6 +160,14 @@ def test_a_proof_may_not_assume_its_goal(replayed):
     assert not replayed(forged).ok
 
 
+@pytest.mark.parametrize("name", ["@recurse", "@V"])
+def test_a_hypothesis_is_no_fact_for_naming_a_symbol(replayed, name):
+    statement = translate(Claim(show="1 < 0"))
+    tables, _ = encode([arith(statement.goal(statement.show), assume(Var(name) < Var(name)))])
+    forged = {"claim": {"show": "1 < 0"}, "verdict": "proved", "proof": 1, "derivation": tables}
+    assert "does not show" in replayed({**stored("vacuous"), **forged}).message
+
+
 def test_cvc5_catches_a_solver_that_lies(replayed, monkeypatch):
     monkeypatch.setattr(rules, "is_unsatisfiable", lambda *_, **__: True)
     claim = Claim(given={"x": "Real"}, show="x <= 0")
