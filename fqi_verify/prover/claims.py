@@ -27,7 +27,7 @@ from fqi_verify.prover.wording import written
 __all__ = ["Attempt", "Lemma", "Prover", "prove"]
 
 WORK = 9000  # steps of search for one formula at effort 1
-VACUITY_SHARE = 0.15
+VACUITY_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,7 @@ class Prover:
                 raise
             theorem = None
         if theorem is None:
-            return Attempt(
-                None, written(goal if self._engine.left is None else self._engine.left)
-            )
+            return Attempt(None, written(goal if self._engine.left is None else self._engine.left))
         self._remember(theorem)
         names = sorted(set(self._applied(theorem)))
         return Attempt(

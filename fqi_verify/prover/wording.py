@@ -169,7 +169,11 @@ class _Writer:
                 return self._generator("all", p, n)
             case "max_a", (q, *at) if _name(q) == "@Q_star":
                 return self._indexed(self.argument(q).replace("Q_star", "V_star"), at)
-            case "lookahead", (gamma, P, r, App(Var("@V"), (_, _, _, pi) as of), *at) if of[:3] == (gamma, P, r):
+            case "lookahead", (gamma, P, r, App(Var("@V"), (_, _, _, pi) as of), *at) if of[:3] == (
+                gamma,
+                P,
+                r,
+            ):
                 return self._indexed(self.argument(t.args[3]).replace("V(", "Q(", 1), at)
             case "expect", (Var("d0"), v) if _name(v) in ("@V", "@V_from"):
                 return Text(self.argument(v).replace("V(", "J(", 1))

@@ -53,6 +53,18 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     "ratios": ("worst_ratio",),
     "trajectories": ("@V_from", "advance"),
 }
+# Words that a result may bring in although the claim does not have them.
+_AUXILIARY = frozenset(
+    "abs inverse sqrt exp log power ite sum sup_norm span largest smallest l1 tv expect norm variance "  # noqa: SIM905
+    "max_a avg pairs step next_value lookahead backup policy_backup "
+    "is_distribution is_policy is_policy_sequence is_greedy".split()
+)
+# The modules, and the words, of the results that give the range or the mass of each symbol.
+_STANDING_MODULES = ("admissible", "coverage", "distributions", "occupancy", "trajectories", "values")
+_STANDING_WORDS = frozenset(
+    "@V @Q_star @d @V_from @recurse @peak advance max_a inverse lookahead greedy sum "  # noqa: SIM905
+    "is_distribution is_policy is_policy_sequence is_greedy".split()
+)
 _LOGIC = ("true", "false", "not", "and", "or", "implies", "forall", "le", "lt", "eq", "nat")
 
 
@@ -99,7 +111,7 @@ class Entry(NamedTuple):
     result: Result
     names: frozenset[str]
     predicates: frozenset[str]
-    is_plain: bool  # its premises have no word but predicates, as for the range of a value
+    is_standing: bool  # it gives the range or the mass of a symbol, and asks for little
     is_deep: bool  # a premise speaks of all functions, and so is dear to try
 
 
@@ -129,6 +141,7 @@ def _entry(result: Result) -> Entry:
         if (other := declared(result, on_pairs)) is not None:
             names &= frozenset(map(name_of, heads(conclusion_of(other[1]))))
     is_plain = all(name in names or name.startswith("is_") for name in map(name_of, heads(statement)))
+    is_plain &= names <= _STANDING_WORDS
     if names <= {"sum"}:  # it draws a conclusion about numbers from its premises
         names, is_plain = frozenset(map(name_of, heads(statement))) - {"sum"}, True
     is_deep = _has_function_quantifier(statement)
@@ -146,6 +159,15 @@ def entries(present: Set[str], modules: Iterable[str] | None = None) -> Iterator
         topic = TOPICS.get(module)
         if topic is None or not present.isdisjoint(topic):
             yield from _entries(module)
+
+
+def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
+    """At stage 0 the results that bound each symbol. Each later stage lets a result bring one more word."""
+    for entry in entries(present, None if stage else _STANDING_MODULES):
+        absent, words = entry.names - present, entry.names - entry.predicates
+        is_near = words - absent and absent <= _AUXILIARY and len(absent & words - {"inverse"}) <= stage
+        if is_near and (entry.is_standing or stage) and (stage > 1 or not entry.is_deep):
+            yield entry
 
 
 def axes_in(scene: Scene) -> list[tuple[Sort, ...]]:

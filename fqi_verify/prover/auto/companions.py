@@ -1,28 +1,91 @@
 """Facts that restate the words of a goal, so that the results of the library can meet them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
-from fqi_verify.kernel import BOOL, App, Primitive, Term, Theorem, Var, abstract, eq
+from fqi_verify.kernel import (
+    BOOL,
+    EXP,
+    LOG,
+    NAT,
+    REAL,
+    SQRT,
+    App,
+    Primitive,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    eq,
+    normal,
+)
+from fqi_verify.language.definitions import larger
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, law
+from fqi_verify.prover.auto.facts import Fact, by_premises, law
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import Values, movable
-from fqi_verify.prover.auto.words import name_of, replaced, subterms, word
+from fqi_verify.prover.auto.signs import Host
+from fqi_verify.prover.auto.words import bulky, name_of, replaced, subterms, word
 from fqi_verify.prover.tactics import congruence
+from fqi_verify.prover.theory import exponential, maxima, reals
 
 MAX_REWRITES = 8
+
+_MONOTONE = {EXP: exponential.exp_monotone, LOG: exponential.log_monotone, SQRT: reals.sqrt_monotone}
 
 # The words whose arguments the search cannot reach, so that an equation must be put in for it.
 _SEALED = ("norm", "variance", "sqrt", "exp", "log", "power", "inverse", "kl", "over_samples", "greedy")
 _SEALED += ("@V", "@Q_star", "@d", "@V_from", "@peak", "@recurse")
 
 
-def companions(goal: Term, context: Context) -> list[Fact]:
-    words = dict.fromkeys(w for t, depth in subterms(goal).items() if depth < 2 and (w := word(t)) is not None)
+def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
+    """Hypotheses at the goal's own indices, and the goal's words restated."""
+    near = (word(t) for t, depth in subterms(goal).items() if depth < 2)
+    words = list(dict.fromkeys(w for w in near if w is not None))
     events = [fact for w in words if name_of(w.head) == "over_samples" for fact in _of_event(w)]
-    return [*events, *list(_rewritten([w for w in words if name_of(w.head) in _SEALED], context))[:MAX_REWRITES]]
+    rewritten = _rewritten([w for w in words if name_of(w.head) in _SEALED], context)
+    bounds = [fact for w in words if name_of(w.head) == "@recurse" for fact in _of_running_maximum(w)]
+    return [*_at_indices(goal, context, host), *events, *islice(rewritten, MAX_REWRITES), *bounds]
+
+
+def _at_indices(goal: Term, context: Context, host: Host) -> Iterator[Fact]:
+    """What is assumed of each element of a sequence, for those that the goal names and the ones before."""
+    named = [t for t in subterms(goal) if isinstance(t.head, Var) and t.head.name[0] != "@"]
+    for fact in context.clauses:
+        if fact.role == "hypothesis" and [x.sort for x in fact.variables] == [REAL] and fact.premises:
+            is_whole = (
+                fact.formula.height > 2 and NAT(*fact.variables) in fact.premises and not bulky(fact.formula)
+            )
+            own = [t.args[0] for t in named if t.head in fact.formula.free and t.args[0].sort == REAL]
+            for i in dict.fromkeys(
+                normal(i - back) for i in own if is_whole and not movable(i) for back in (1, 0)
+            ):
+                instance = fact.instance({fact.variables[0]: i})
+                plan = by_premises(instance, lambda premise: host.establish(premise, context, 0))
+                if plan is not None:
+                    yield Fact(instance.formula, plan)
+
+
+def _of_running_maximum(w: App) -> Iterator[Fact]:
+    """A maximum over a range, which is a recursion, is at least each of its terms."""
+    if len(w.args) == 3 and w.sort == REAL and not movable(w):
+        i = Var("?0Real")
+        if (both := larger.match(w.args[1](i - 1, 0))) is not None:
+            fact = law(maxima.le_largest_below, abstract([i], both[1]), i, w.args[2] + 1)
+            yield replace(fact, variables=(i,), role="cited")
+
+
+def bridges(goal: Term, facts: Sequence[Fact]) -> Iterator[Fact]:
+    """That exp, log and sqrt are monotone, between their arguments in the goal and in some new facts."""
+    mine = [t for t, depth in subterms(goal).items() if not depth and t.head in _MONOTONE and not movable(t)]
+    for fact in facts if mine else ():
+        for theirs, depth in subterms(fact.formula).items():
+            for own in mine if not depth and not movable(theirs) else ():
+                if own.head is theirs.head and not any(is_same(theirs, t) for t in mine):
+                    for low, high in ((theirs, own), (own, theirs)):
+                        yield replace(law(_MONOTONE[own.head], *low.args, *high.args), role="cited", cost=2)
 
 
 def _closed(event: Term, *, denied: bool) -> Term:
@@ -56,11 +119,20 @@ def _of_event(chance: App) -> Iterator[Fact]:
     for own, denied in ((event, False), (~event, True)):
         closed = _closed(event, denied=denied)
         if not is_same(own, closed):
-            fact = law(events.chance_monotone, distribution, abstract([D], own), abstract([D], closed), n, sorts=sorts)
+            fact = law(
+                events.chance_monotone,
+                distribution,
+                abstract([D], own),
+                abstract([D], closed),
+                n,
+                sorts=sorts,
+            )
             yield replace(fact, role="cited")
         match closed:
             case App(Primitive("or"), parts):
-                yield law(events.chance_of_either, distribution, *(abstract([D], q) for q in parts), n, sorts=sorts)
+                yield law(
+                    events.chance_of_either, distribution, *(abstract([D], q) for q in parts), n, sorts=sorts
+                )
 
 
 def equated(formula: Term) -> tuple[Term, Term] | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from copy import copy
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from fqi_verify.kernel import NAT, App, Defined, Primitive, Term, Var, normal
@@ -77,7 +77,7 @@ def _simplified_by(fact: Fact, gap: Term) -> Product | None:
     return None
 
 
-@cache
+@lru_cache(maxsize=4096)
 def triggers(fact: Fact) -> tuple[tuple[Trigger, ...], Trigger | None]:
     """How a clause is found, and how it simplifies if it does."""
     said = relation(fact.formula)
@@ -226,7 +226,7 @@ class Context:
         if varied and (said := relation(fact.formula)) is not None:
             for variant in variants(fact, said, self.naturals):
                 new += self.add(variant, varied=False)
-        if fact.role == "hypothesis":
+        if fact.role == "hypothesis" or (fact.role == "cited" and simplifier is not None):
             new += self.add_all(single for trigger in found for single in single_terms(trigger.product))
         return new + self._add_laws(trigger.product for trigger in found)
 

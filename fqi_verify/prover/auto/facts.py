@@ -123,6 +123,14 @@ class Fact:
             theorem = discharge(theorem, premise)
         return for_all(self.variables, theorem)
 
+    @cached_property
+    def needed(self) -> tuple[Var, ...]:
+        """The variables that the formula or a premise mentions."""
+        return tuple(x for x in self.variables if any(x in t.free for t in (self.formula, *self.premises)))
+
+    def is_settled_by(self, values: Values) -> bool:
+        return all(x in values for x in self.needed)
+
     def at(self, values: Values, premises: Sequence[Theorem] | None = None) -> Theorem:
         """An instance, from theorems of its premises or else assuming them."""
         if not self.variables and not self.premises:
@@ -176,7 +184,9 @@ class Fact:
         return replace(self, formula=conclusion, derive=derive, premises=premises).given()
 
 
-def by_premises(fact: Fact, prove: Callable[[Term], Plan | None], values: Values | None = None) -> Plan | None:
+def by_premises(
+    fact: Fact, prove: Callable[[Term], Plan | None], values: Values | None = None
+) -> Plan | None:
     """A plan for an instance of a fact, if each premise can be proved. The last is mostly the plainest."""
     plans: list[Plan] = []
     for premise in reversed(fact.premises):

@@ -1,14 +1,9 @@
-"""Taking a formula apart, and trying ever harder on each comparison that is left.
-
-Effort comes in levels. Level 0 is a glance, for signs and side conditions. Each higher level has a longer
-search, more of the library, and the strategies.
-"""
+"""Taking a formula apart, and trying ever harder on each comparison that is left."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Literal, NamedTuple
 
 from fqi_verify.kernel import (
     AND,
@@ -23,13 +18,17 @@ from fqi_verify.kernel import (
     Sort,
     Term,
     Theorem,
+    abstract,
+    argmax,
     arith,
     assume,
+    axiom,
     bind,
     conjunction,
     detach,
     discharge,
     generalise,
+    maximum,
     normal,
     operands,
     polynomial,
@@ -37,62 +36,36 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.definitions import is_member
 from fqi_verify.prover.auto import strategies
+from fqi_verify.prover.auto.backward import Backward
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Plan, denial, is_quantified, is_trivial, negation, relation
+from fqi_verify.prover.auto.facts import (
+    Fact,
+    Plan,
+    by_premises,
+    compare,
+    denial,
+    is_comparison,
+    is_quantified,
+    is_trivial,
+    negation,
+    relation,
+)
 from fqi_verify.prover.auto.instances import Citation, Instances
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.linear import by_addition
 from fqi_verify.prover.auto.nonlinear import by_congruence, by_products
 from fqi_verify.prover.auto.products import LENGTHS, guard, movable
-from fqi_verify.prover.auto.saturation import Search, elements
-from fqi_verify.prover.auto.signs import EVIDENT, by_factors, evidently
+from fqi_verify.prover.auto.saturation import Search
+from fqi_verify.prover.auto.schedule import SCHEDULE, TOP_LEVEL, Turn
+from fqi_verify.prover.auto.signs import EVIDENT, anything, by_factors, evidently
 from fqi_verify.prover.auto.solver import Solver
 from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
-from fqi_verify.prover.auto.words import bulky, opened
-from fqi_verify.prover.tactics import conjoin
+from fqi_verify.prover.auto.words import bulky, elements, opened
+from fqi_verify.prover.tactics import conjoin, use
 
 GLANCE = 10  # the needs that a search at level 0 may meet
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
 PREMISE_WORK = 300  # for a side condition at level 1
-TOP_LEVEL = 3
-
-
-class Turn(NamedTuple):
-    """One try at a comparison. `stage` says how much of the library it sees, or how hard subgoals are tried."""
-
-    level: int  # the least at which it is taken
-    method: Literal["addition", "congruence", "library", "principle", "products", "search", "strategies"]
-    stage: int
-    size: int = 0  # the needs of a search, or the level of the nonlinear solver
-    premises: int = 0  # the level at which side conditions are proved
-
-
-# Cheap and likely turns come first.
-SCHEDULE = (
-    Turn(1, "addition", 1, premises=1),
-    Turn(1, "search", 1, 40, premises=1),
-    Turn(1, "congruence", 1),
-    Turn(1, "products", 1, 1),
-    Turn(2, "library", 2),
-    Turn(2, "addition", 2),
-    Turn(2, "search", 2, 50),
-    Turn(1, "principle", 1),
-    Turn(2, "products", 2, 1),
-    Turn(2, "library", 2, premises=1),
-    Turn(2, "search", 2, 140, premises=1),
-    Turn(1, "search", 1, 110, premises=2),
-    Turn(1, "strategies", 1),
-    Turn(3, "search", 3, 140),
-    Turn(2, "products", 2, 2),
-    Turn(2, "strategies", 2),
-    Turn(3, "library", 2, premises=2),
-    Turn(2, "search", 2, 350, premises=2),
-    Turn(3, "products", 3, 3),
-    Turn(3, "search", 3, 400, premises=1),
-    Turn(3, "search", 1, 800, premises=2),
-    Turn(3, "strategies", 3),
-)
-
 MAX_NESTING = 7  # of side conditions
 MAX_GLANCES = 3  # deeper side conditions must be evident
 MAX_STRATEGIES = 3  # applied one inside another
@@ -114,12 +87,17 @@ class Exhausted(Exception):
     """The work that was allowed is done."""
 
 
+def _contradiction(opposite: Plan, fact: Fact) -> Theorem:
+    return arith(FALSE, opposite(), fact.theorem)
+
+
 class Engine:
     """The prover of one claim. Work is counted in steps of search, so a busy machine changes nothing."""
 
     def __init__(self, citations: Sequence[Citation]) -> None:
         self.solver = Solver()
         self.instances = Instances(citations, self)
+        self.backward = Backward(self.instances)
         self.allowance = 0.0
         self.left: Term | None = None  # the part of the latest goal that is open
         self._nesting = 0
@@ -150,7 +128,11 @@ class Engine:
             find = partial(
                 self.prove, closed, context, level if self._nesting <= MAX_GLANCES or level > 0 else EVIDENT
             )
-            general = self._within(min(self.allowance * 0.4, PREMISE_WORK * level**2), find) if level > 0 else find()
+            general = (
+                self._within(min(self.allowance * 0.4, PREMISE_WORK * level**2), find)
+                if level > 0
+                else find()
+            )
         finally:
             self._nesting -= 1
         if not indices:
@@ -196,7 +178,7 @@ class Engine:
         if (fact := context.states(goal)) is not None:
             return lambda: fact.theorem
 
-        if level > 0 and (plan := self.instances.head_on(goal, context, level)) is not None:
+        if level > 0 and (plan := self.backward.head_on(goal, context, level)) is not None:
             return plan
 
         def prove(subgoal: Term, inner: Context = context) -> Plan | None:
@@ -216,9 +198,11 @@ class Engine:
             self.left = goal
         match goal:
             case App(Primitive("nat"), (n,)):
-                return self.instances.backward(goal, context, level) or self._natural(n, context, level)
+                return self.backward.by_predicate(goal, context, level) or self._natural(n, context, level)
             case App(Defined(), _):
                 return self._predicate(goal, context, level, prove)
+        if goal is FALSE and level > 1:
+            return self.prove(goal, context.extend([]), 1, trail) or self._absurd(context, level, trail)
         if is_quantified(goal):
             return self._mixed(goal, context, level, prove)
         return self._comparison(goal, context, level, trail)
@@ -232,6 +216,17 @@ class Engine:
                 return None
             plans[part] = plan
         return lambda: conjoin(goal, lambda part: plans[part]())
+
+    def _absurd(self, context: Context, level: int, trail: Trail) -> Plan | None:
+        """Prove the opposite of a hypothesis, the latest first."""
+        for fact in reversed(context.clauses):
+            if fact.role == "hypothesis" and is_comparison(fact.formula) and not fact.premises:
+                if all(x.sort.is_finite for x in fact.variables):
+                    instance = fact.instance({x: anything(x.sort) for x in fact.variables})
+                    find = partial(self.prove, negation(instance.formula), context, level, trail)
+                    if (opposite := self._within(self.allowance * 0.5, find)) is not None:
+                        return partial(_contradiction, opposite, instance)
+        return None
 
     def _natural(self, n: Term, context: Context, level: int) -> Plan | None:
         """A sum of whole multiples of naturals is natural if it is not negative."""
@@ -255,9 +250,9 @@ class Engine:
     ) -> Plan | None:
         body = opened(goal)
         assert body is not None
-        if (plan := self.instances.backward(goal, context, 0)) is not None:
+        if (plan := self.backward.by_predicate(goal, context, 0)) is not None:
             return plan
-        if level > 0 and (plan := self.instances.backward(goal, context, 1)) is not None:
+        if level > 0 and (plan := self.backward.by_predicate(goal, context, 1)) is not None:
             return plan
         return None if level <= 0 and (bulky(body) or is_member.match(goal)) else prove(body)
 
@@ -280,22 +275,35 @@ class Engine:
                 return None
             case App(_, (inner,)) if (pushed := denial(inner)) is not None:
                 return prove(pushed)
-            case App(_, (App(Primitive("forall", over), (p,)) as everywhere,)):
-                for x in self._witnesses(goal, over, context):
-                    if (plan := self.prove(negation(p(x)), context, min(level, 1))) is not None:
-                        return lambda: arith(
-                            goal, discharge(specialise(assume(everywhere), x), everywhere), plan()
-                        )
-                return prove(everywhere >> FALSE)
+            case App(_, (App(Primitive("forall"), (p,)) as everywhere,)):
+                return self._exhibit(goal, p, context, level) or prove(everywhere >> FALSE)
         return None
+
+    def _exhibit(self, goal: Term, p: Term, context: Context, level: int) -> Plan | None:
+        """Show that p fails somewhere: at an element at hand, or where it comes nearest to failing."""
+        over, everywhere = p.sort.parts[0], negation(goal)
+
+        def refutes(x: Term, *facts: Theorem) -> Theorem:
+            return arith(goal, discharge(specialise(assume(everywhere), x), everywhere), *facts)
+
+        for x in self._witnesses(goal, over, context):
+            if (plan := self.prove(negation(p(x)), context, min(level, 1))) is not None:
+                return partial(lambda x, plan: refutes(x, plan()), x, plan)
+        at = eigenvariable(over, goal, context)
+        said = relation(~p(at))
+        if not over.is_finite or said is None or said.kind not in (">=", ">"):
+            return None
+        gap = abstract([at], said.gap)
+        best = self.prove(compare(said.kind, maximum([over], gap)), context, level)
+        return best and (lambda: refutes(argmax(gap), best(), use(axiom("maximum", over), gap, argmax(gap))))
 
     def _stated(self, goal: Term, context: Context, level: int) -> Plan | None:
         """A goal that is, up to its premises, one of the facts."""
         for fact in context.clauses:
             if not fact.variables and is_same(fact.formula, goal):
-                plans = [self.establish(premise, context, level) for premise in fact.premises]
-                if all(plans):
-                    return lambda fact=fact, plans=plans: fact.at({}, [plan() for plan in plans])  # type: ignore[misc]
+                plan = by_premises(fact, lambda premise: self.establish(premise, context, level))
+                if plan is not None and normal(fact.formula) is normal(goal):
+                    return plan
         return None
 
     def _witnesses(self, goal: Term, over: Sort, context: Context) -> list[Term]:
@@ -309,7 +317,9 @@ class Engine:
             return plan
         if level > 1 and not trail:
             reducer = self._reducer(level, ())
-            if plan := self._within(self.allowance * 0.8, partial(strategies.by_abstraction, goal, context, reducer)):
+            if plan := self._within(
+                self.allowance * 0.8, partial(strategies.by_abstraction, goal, context, reducer)
+            ):
                 return plan
         context = context.about(goal)
         if (said := relation(goal)) is not None and (
@@ -332,8 +342,11 @@ class Engine:
         if turn.method in ("strategies", "principle"):
             options = STRATEGIES if turn.method == "strategies" else [strategies.maximum_principle]
             return self._reduce(goal, context, options, turn.stage, trail)
+        if turn.method == "induction":
+            options = [strategies.by_induction] * strategies.is_inductive(goal, context)
+            return self._reduce(goal, context, options, turn.stage, trail)
         if turn.method == "library":
-            return self.instances.from_library(goal, context, premises)
+            return self.backward.from_library(goal, context, premises)
         rich = self.instances.enriched(goal, context, turn.stage)
         match turn.method:
             case "addition":
@@ -352,7 +365,9 @@ class Engine:
         for strategy in options:
             if strategy not in trail or strategy not in _ONCE:
                 find = partial(strategy, goal, said, context, self._reducer(level, (*trail, strategy)))
-                if (plan := self._within(self.allowance * 0.4, find)) is not None:
+                if (
+                    plan := self._within(self.allowance * (0.6 if len(options) == 1 else 0.4), find)
+                ) is not None:
                     return plan
         return None
 

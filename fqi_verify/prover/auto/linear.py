@@ -47,7 +47,9 @@ def by_addition(goal: Term, context: Context, level: int, host: Host) -> Plan | 
         if (core := host.solver.linear_core([trees[n] for n in alive], LIMIT)) is None:
             return None
         used = {alive[n]: facts[alive[n] - 1] for n in core if alive[n]}
-        plans = {n: by_premises(fact, lambda t: host.establish(t, context, level)) for n, fact in used.items()}
+        plans = {
+            n: by_premises(fact, lambda t: host.establish(t, context, level)) for n, fact in used.items()
+        }
         if all(plans.values()):
             return _checked(goal, list(used.values()), [plan for plan in plans.values() if plan])
         usable = [n for n in usable if plans.get(n, True)]

@@ -73,6 +73,11 @@ def summed(indices: Sequence[Var], body: Term) -> Term:
     return body
 
 
+def is_finite(indices: Iterable[Var]) -> bool:
+    """Whether all indices range over finite sorts, and so a sum over them has a term."""
+    return not any(x in LENGTHS for x in indices)
+
+
 def guard(x: Var) -> Term:
     """What is known of the index of a range sum."""
     return NAT(x) & (x < LENGTHS[x])

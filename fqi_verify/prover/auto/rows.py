@@ -113,6 +113,8 @@ def _summed(a: _Known, x: Var, proved: Callable[[Term], Theorem]) -> _Known:
         result = ranges.range_sum_congruence if kind == "==" else ranges.range_sum_monotone
         each = generalise(discharge(a.weakened(), guard(x)), x)
         theorem = use(result(), zero, f, LENGTHS[x], proved(Primitive("nat")(LENGTHS[x])), each)
+    elif a.kind == ">":
+        kind, theorem = ">", use(automation.sum_positive(x.sort), f, generalise(a.theorem, x))
     elif kind == "==":
         theorem = use(sums.sum_congruence((x.sort,)), zero, f, generalise(a.theorem, x))
     else:

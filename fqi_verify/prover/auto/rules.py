@@ -291,7 +291,9 @@ def _fit(rule: Rule, values: Values, scene: Scene) -> float:
     for pattern in weighty:
         salience = saliences[pattern.term]
         if not salience and name_of(pattern.term.head) in ("sup_norm", "span"):  # it bounds what is inside
-            inside = [s for w, s in saliences.items() if isinstance(w.head, Var) and w.head in pattern.term.free]
+            inside = [
+                s for w, s in saliences.items() if isinstance(w.head, Var) and w.head in pattern.term.free
+            ]
             salience = 0.75 * min(inside, default=0)
         total += pattern.weight / (3 if pattern.in_premise and not salience else 1)
         found += pattern.weight * salience

@@ -9,15 +9,16 @@ their premises are proved.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from fractions import Fraction
-from functools import cache
-from heapq import heappop, heappush
-from itertools import count, islice, product
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice, product
+from math import prod
+from typing import NamedTuple
 
-from fqi_verify.kernel import FALSE, App, Lam, Term, Theorem, Var, arith, discharge, polynomial, substitute
+from fqi_verify.kernel import FALSE, Term, Var, polynomial, substitute
+from fqi_verify.prover.auto.agenda import Agenda, Need, Task
 from fqi_verify.prover.auto.context import Context, Trigger, comparisons, lookup
-from fqi_verify.prover.auto.division import Quotient, divide, families, family, holes, match_atom
+from fqi_verify.prover.auto.division import Quotient, divide, families, family, match_atom
 from fqi_verify.prover.auto.facts import (
     Fact,
     Kind,
@@ -34,267 +35,252 @@ from fqi_verify.prover.auto.products import (
     Combination,
     Product,
     Values,
-    add,
     expand,
+    is_finite,
     make,
     movable,
     multiply,
 )
-from fqi_verify.prover.auto.rows import OPERATORS, Row, Signed, as_tree, cases, surviving
-from fqi_verify.prover.auto.signs import EVIDENT, Host, signed
+from fqi_verify.prover.auto.rows import OPERATORS, Row, Signed, as_tree, cases
+from fqi_verify.prover.auto.signs import EVIDENT, Host, anything, signed
 from fqi_verify.prover.auto.solver import Atom, signs
+from fqi_verify.prover.auto.table import Table, multiple, simplified
 from fqi_verify.prover.auto.variants import applications, variants
-from fqi_verify.prover.auto.words import bulky
-from fqi_verify.prover.tactics import use
-from fqi_verify.prover.theory import automation
+from fqi_verify.prover.auto.words import bulky, elements
 
-Need = tuple[Product, int]  # a row is wanted in which the product has this sign
+MAX_LEADS = 5  # instances of rules that the search starts from too, so that the two ends meet
+MAX_GUESSES = 6
+MAX_WIDTH = 24  # the terms of a product of two facts
 
-LINEAR_LIMIT = 600_000
-SPECULATION = 2.5  # the extra cost of multiplying two facts, or of guessing a point
-MAX_LEADS = 5
-MAX_RETRIES = 12
-MAX_GROWTH = 6  # how much larger than those of the goal a product may become
+Factor = tuple[Trigger, Values]
 
 
-@cache
-def _multiple(gap: Term, target: Product, pattern: Product, n: int) -> Combination:
-    values, atoms, indices = divide(target, pattern)[n]
-    return multiply([(gap, values)], atoms, indices)
+class Recipe(NamedTuple):
+    """How a row is made."""
 
-
-@cache
-def elements(t: Term) -> tuple[Term, ...]:
-    """The elements of finite sorts that a term names."""
-    if t.sort.is_finite and not t.loose and not movable(t):
-        return (t,)
-    parts = t.args if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []
-    return tuple(dict.fromkeys(x for part in parts for x in elements(part)))
+    instances: tuple[tuple[Fact, Values], ...]
+    factors: tuple[Term | Signed, ...]
+    indices: tuple[Var, ...]
 
 
 class Search:
-    """The search for one goal. `run` may be called again with more room."""
+    """The search for one goal, at one stage of the library. `run` may be called again with more room."""
 
     def __init__(self, goal: Term, context: Context, host: Host, stage: int) -> None:
-        self.goal, self.context, self.host = goal, context, host
-        self._stage = stage
-        self._sign_level = 0 if stage else EVIDENT
+        self.goal, self.context, self.host, self.stage = goal, context, host, stage
+        self.table, self.agenda = Table(goal, context, host), Agenda()
+        self.steps = 0
         self._local = context.extend([])  # with the denial of the goal, which no premise may rest on
-        self._rows: list[Row] = []
-        self._signs: list[tuple[bool, list[Need]]] = []
-        self._costs: list[float] = []
-        self._positions: dict[Hashable, int] = {}
-        self._supplied: set[Need] = set()
-        self._agenda: list[tuple[float, int, Need, bool, int]] = []
-        self._best: dict[Need, float] = {}
-        self._met: dict[Need, float] = {}
-        self._by_family: dict[Hashable, list[Need]] = {}
-        self._serial = count()
-        self._steps = 0
-        self._asked: dict[int, list[int]] = {}
-        self._denied: dict[int, int] = {}  # rows with a premise that failed, and at which level
+        self._by_family: dict[Hashable, list[Need]] = {}  # the needs that have been met
         self._split: set[Product] = set()
-        self._elements = dict.fromkeys(elements(goal))
-        self._largest = 0
-        self._postponed: set[Product] = set()
+        self._elements = list(elements(goal))
         said = relation(goal)
         self._strict = said is None or said.kind in (">", "!=")  # otherwise the denial is strict enough
         self._seed()
 
+    def run(self, steps: int, level: int) -> Plan | None:
+        """Meet up to `steps` needs in all. Premises are proved at `level`."""
+        checkpoint = self.steps
+        while True:
+            finished = not self.agenda or self.steps >= steps
+            if finished or self.steps >= checkpoint:
+                for effort in range(level + 1) if finished else [0]:
+                    if (plan := self.table.solve(effort)) is not None:
+                        return plan
+                checkpoint = self.steps + 1 + self.steps // 2
+            if finished:
+                return None
+            task = self.agenda.pop()
+            if task.is_speculative or task.need not in self.agenda.met:
+                self.steps += 1
+                self.host.spend(1)
+                (self._speculate if task.is_speculative else self._meet)(task)
+
     def _seed(self) -> None:
+        context = self.context
         if self.goal is FALSE:
-            seeds = [fact for fact in reversed(self.context.clauses) if fact.role == "hypothesis"]
-            self._elements = dict.fromkeys(x for fact in seeds for x in elements(fact.formula))
+            seeds = [fact for fact in reversed(context.clauses) if fact.role == "hypothesis"]
+            self._elements = list(dict.fromkeys(x for fact in seeds for x in elements(fact.formula)))
             for rank, fact in enumerate(seeds):
                 self._start_from(fact, 3 * rank / len(seeds))
         else:
             for fact in clauses(assumed(~self.goal)):
                 self._deny(fact)
-            for fact in self.context.supposed:
-                if not fact.variables and not fact.premises and fact.formula.free.isdisjoint(self.context.naturals):
+            for fact in context.supposed:
+                if (
+                    not fact.variables
+                    and not fact.premises
+                    and fact.formula.free.isdisjoint(context.naturals)
+                ):
                     self._start_from(fact, 1.5)
-        self._seeds = len(self._rows)
-        self._largest = max((p.size for p, _ in self._supplied), default=0)
-        if self._stage:  # the instances that fit best are searched from too, so that the two ends meet
-            cited = [fact for fact in self.context.stated if fact.role == "cited" and not fact.variables]
-            for fact in sorted(cited, key=lambda fact: fact.cost)[:MAX_LEADS]:
-                self._start_from(fact, fact.cost + 0.3)
+        self.table.seeds = len(self.table.rows)
+        cited = [fact for fact in context.stated if fact.role == "cited" and not fact.variables]
+        for fact in sorted(cited, key=lambda fact: fact.cost)[: MAX_LEADS if self.stage else 0]:
+            self._start_from(fact, fact.cost + 0.3)
 
     def _deny(self, fact: Fact) -> None:
+        self._local.add(fact, varied=False)
         said = relation(fact.formula)
-        forms = [] if said is None else list(variants(fact, said, self.context.naturals))
-        for form in (fact, *forms):
-            self._local.add(form, varied=False)
-        if said is None and fact.premises:
-            return
-        self._start_from(fact, 0)
-        for form in forms if said is not None else ():
-            self._postponed = _multiplied_up(said.gap, form.formula)
-            self._start_from(form, 0)
-        self._postponed = set()
+        if said is not None or not fact.premises:
+            self._start_from(fact, 0)
+        if said is not None:
+            for form in variants(fact, said, self.context.naturals):
+                self._local.add(form, varied=False)
+                self._start_from(form, 0, _multiplied_up(said.gap, form.formula))
 
-    def _start_from(self, fact: Fact, cost: float) -> None:
-        if is_quantified(fact.formula) or any(x.sort.parts for x in fact.variables):
-            return
-        if bulky(fact.formula) <= bulky(self.goal):
+    def _start_from(self, fact: Fact, cost: float, postponed: Collection[Product] = ()) -> None:
+        is_general = is_quantified(fact.formula) or any(x.sort.parts for x in fact.variables)
+        if not is_general and bulky(fact.formula) <= bulky(self.goal):
             for values in self._guesses(fact, {}):
-                self._add_instance(fact, values, cost, None)
+                if self._is_plausible(fact, values):
+                    entries, position = self._formula(substitute(fact.formula, values), ((fact, values),))
+                    self.agenda.start(entries, cost, position, postponed)
 
-    def run(self, steps: int, level: int) -> Plan | None:
-        """Meet up to `steps` needs in all. Premises are proved at `level`."""
-        checkpoint = self._steps
-        while True:
-            finished = not self._agenda or self._steps >= steps
-            if finished or self._steps >= checkpoint:
-                for effort in range(level + 1) if finished else [0]:
-                    if (plan := self._solve(effort)) is not None:
-                        return plan
-                checkpoint = self._steps + 1 + self._steps // 2
-            if finished:
-                return None
-            cost, _, need, speculative, origin = heappop(self._agenda)
-            if speculative:
-                self._steps += 1
-                self._speculate(need, cost)
-            elif need not in self._met:
-                self._steps += 1
-                self._meet(need, cost, origin)
-
-    # Making rows
-
-    def _meet(self, need: Need, cost: float, origin: int) -> None:
-        p, _ = need
-        self.host.spend(1)
-        self._learn([*unfoldings(p), *(single_terms(p) if cost < 1 or not p.atoms else ())])
-        self._met[need] = cost
+    def _meet(self, task: Task) -> None:
+        p, sign = task.need
+        self._learn([*unfoldings(p), *(single_terms(p) if task.cost < 1 or not p.atoms else ())])
+        self.agenda.met[task.need] = task.cost
         for key in families(p):
-            self._by_family.setdefault(key, []).append(need)
+            self._by_family.setdefault(key, []).append(task.need)
         if p not in self._split and (formula := cases(p)) is not None:
             self._split.add(p)
-            self._add_formula(formula, (), cost + 0.5, need)
-        if p.atoms and (found := self._signed(p.atoms, strict=not p.indices)) and found[0] == need[1]:
-            self._add_sign(p, found, cost, need)
+            self._follow_formula(formula, (), task.cost + 0.5, task.need)
+        if p.atoms and (found := self._signed(p.atoms, strict=is_finite(p.indices))) and found[0] == sign:
+            self._linear(">", {p: sign}, Recipe((), tuple(found[1]), p.indices), task)
         for trigger in lookup(self._local.triggers, p):
-            self._apply(trigger, need, cost, origin)
-        heappush(self._agenda, (cost + SPECULATION, next(self._serial), need, True, origin))
+            self._apply(trigger, task)
+        self.agenda.revisit(task)
 
     def _learn(self, facts: Iterable[Fact]) -> None:
         """Take in more facts, and offer them to the needs that have been met already."""
         for trigger in self._local.add_all(facts):
             for need in list(self._by_family.get(families(trigger.product)[0], ())):
-                self._apply(trigger, need, self._met[need], -1)
+                self._apply(trigger, Task(self.agenda.met[need], 0, need, -1, False))
 
-    def _apply(self, trigger: Trigger, need: Need, cost: float, origin: int) -> None:
-        p, sign = need
-        fact, kind = trigger.fact, trigger.kind
-        if self._stage > 1 and fact.role == "structure" and kind == "==":
-            cost += 1  # the search without the library is the one that unfolds fixed points
+    def _apply(self, trigger: Trigger, task: Task) -> None:
+        """Meet a need by each multiple of one fact that has its product."""
+        fact, p = trigger.fact, task.need[0]
+        if self.stage > 1 and fact.role == "structure" and trigger.kind == "==":
+            task = task._replace(cost=task.cost + 1)  # the search without the library unfolds fixed points
         for n, (values, atoms, indices) in enumerate(divide(p, trigger.product)):
-            if not self._is_complete(fact, values) or (
+            if not fact.is_settled_by(values) or (
                 fact.role == "single" and any(map(movable, values.values()))
             ):
                 continue
-            if kind is None:
-                if not atoms and not indices:
-                    self._add_instance(fact, values, cost + fact.cost, need)
-                continue
-            factors: Sequence[Term | Signed] = atoms
-            scale = 1
-            if kind != "==":
-                found = self._signed(atoms, strict=kind == ">" and not indices)
-                if found is None or found[0] * trigger.coefficient * sign < 0:
-                    continue
-                scale, factors = found
-            if self._is_plausible(fact, values):
-                combination = _multiple(trigger.gap, p, trigger.product, n)
-                instances = ((fact, values),)
-                self._add_linear(
-                    kind, combination, scale, instances, factors, indices, cost + fact.cost, need, origin
-                )
+            if trigger.kind is not None:
+                product_of = partial(multiple, trigger.gap, p, trigger.product, n)
+                self._scale([(trigger, values)], atoms, indices, task, product_of)
+            elif not atoms and not indices and self._is_plausible(fact, values):
+                formula = substitute(fact.formula, values)
+                self._follow_formula(formula, ((fact, values),), task.cost + fact.cost, task.need)
 
-    def _speculate(self, need: Need, cost: float) -> None:
+    def _speculate(self, task: Task) -> None:
         """Meet a need by a fact at a guessed point, or by the product of two facts."""
-        p, _ = need
-        self.host.spend(1)
+        p = task.need[0]
         for trigger in lookup(self._local.triggers, p):
-            if trigger.kind is None or trigger.fact.role == "single":
-                continue
-            for quotient in divide(p, trigger.product):
-                if self._is_complete(trigger.fact, quotient.values):
-                    if trigger.kind != "==":
-                        self._multiply(trigger, quotient, need, cost)
-                elif len(quotient.atoms) + len(quotient.indices) <= 2:
-                    for values in self._guesses(trigger.fact, quotient.values):
-                        self._scale([(trigger, values)], quotient.atoms, quotient.indices, need, cost)
+            if trigger.kind is not None and trigger.fact.role != "single":
+                for quotient in divide(p, trigger.product):
+                    for factors, atoms in self._speculations(trigger, quotient):
+                        product_of = partial(self._product, factors, atoms, quotient.indices)
+                        self._scale(factors, atoms, quotient.indices, task._replace(origin=-1), product_of)
 
-    def _multiply(self, first: Trigger, quotient: Quotient, need: Need, cost: float) -> None:
+    def _speculations(
+        self, first: Trigger, quotient: Quotient
+    ) -> Iterator[tuple[list[Factor], tuple[Term, ...]]]:
         values, atoms, indices = quotient
-        width = len(expand(first.gap))
-        for n, atom in enumerate(atoms):
-            for second in self._local.triggers.get(family(atom), ()) if width > 1 else ():
-                size = len(expand(second.gap))
-                if (
-                    second.kind in (">=", ">")
-                    and second.product.size == 1
-                    and 1 < size <= 4
-                    and size * width <= 24
-                ):
-                    for more in match_atom(second.product.atoms[0], atom):
-                        if self._is_complete(second.fact, more) and second.fact.role != "single":
-                            both = [(first, values), (second, more)]
-                            self._scale(both, atoms[:n] + atoms[n + 1 :], indices, need, cost)
+        if not first.fact.is_settled_by(values):
+            if len(atoms) + len(indices) <= 2:
+                yield from (([(first, guess)], atoms) for guess in self._guesses(first.fact, values))
+        elif first.kind != "==" and (width := len(expand(first.gap))) > 1:
+            for n, atom in enumerate(atoms):
+                for second in self._local.triggers.get(family(atom), ()):
+                    is_bound = second.kind in (">=", ">") and second.product.size == 1
+                    if is_bound and 1 < len(expand(second.gap)) <= min(4, MAX_WIDTH // width):
+                        for more in match_atom(second.product.atoms[0], atom):
+                            if second.fact.is_settled_by(more) and second.fact.role != "single":
+                                yield [(first, values), (second, more)], atoms[:n] + atoms[n + 1 :]
+
+    def _product(self, factors: list[Factor], atoms: Sequence[Term], indices: Sequence[Var]) -> Combination:
+        """A speculative row. That of two facts is kept only if most of its products are there already."""
+        self.host.spend(1)
+        combination = multiply([(trigger.gap, values) for trigger, values in factors], atoms, indices)
+        simple, _ = simplified(combination, self.context, self.host)
+        return combination if len(factors) == 1 or self.agenda.is_familiar(simple) else {}
 
     def _scale(
         self,
-        parts: list[tuple[Trigger, Values]],
+        factors: list[Factor],
         atoms: tuple[Term, ...],
         indices: tuple[Var, ...],
-        need: Need,
-        cost: float,
+        task: Task,
+        product_of: Callable[[], Combination],
     ) -> None:
-        kind: Kind = (
-            "==" if parts[0][0].kind == "==" else ">" if all(t.kind == ">" for t, _ in parts) else ">="
-        )
-        found = (1, atoms) if kind == "==" else self._signed(atoms, strict=kind == ">" and not indices)
-        if found is None:
-            return
-        direction = found[0] * need[1]
-        for trigger, _ in parts:
-            direction *= 1 if trigger.coefficient > 0 else -1
-        if (kind != "==" and direction < 0) or not all(
-            self._is_plausible(t.fact, values) for t, values in parts
-        ):
-            return
-        self.host.spend(1)
-        combination = multiply([(trigger.gap, values) for trigger, values in parts], atoms, indices)
-        if len(parts) > 1:
-            simple, _ = self._simplified(combination)
-            present = sum(
-                (q, 1) in self._supplied or (q, -1) in self._supplied for q in simple if q is not ONE
-            )
-            if 2 * present < len(simple) - (ONE in simple) or present < 2:
+        """Add the sum of the product of some facts and atoms, if its signs are known and are as needed."""
+        kinds = {trigger.kind for trigger, _ in factors}
+        kind: Kind = "==" if "==" in kinds else ">=" if ">=" in kinds else ">"
+        scale = 1
+        others: Sequence[Term | Signed] = atoms
+        if kind != "==":
+            found = self._signed(atoms, strict=kind == ">" and is_finite(indices))
+            if found is None or found[0] * task.need[1] * prod(t.coefficient for t, _ in factors) < 0:
                 return
-        instances = tuple((trigger.fact, values) for trigger, values in parts)
-        extra = max(trigger.fact.cost for trigger, _ in parts)
-        self._add_linear(kind, combination, found[0], instances, found[1], indices, cost + extra, need, -1)
+            scale, others = found
+        if all(self._is_plausible(trigger.fact, values) for trigger, values in factors):
+            combination = product_of() if scale > 0 else {p: -c for p, c in product_of().items()}
+            instances = tuple((trigger.fact, values) for trigger, values in factors)
+            cost = task.cost + max(fact.cost for fact, _ in instances)
+            self._linear(
+                kind, combination, Recipe(instances, tuple(others), indices), task._replace(cost=cost)
+            )
 
-    @staticmethod
-    def _is_complete(fact: Fact, values: Values) -> bool:
-        return len(values) >= len(fact.variables) or all(x in values for x in _needed(fact))
+    def _linear(self, kind: Kind, combination: Combination, recipe: Recipe, task: Task) -> None:
+        self.host.spend(0.2)
+        if kind == ">" and (
+            not is_finite(recipe.indices)
+            or any(isinstance(f, Signed) and f.kind != ">" for f in recipe.factors)
+        ):
+            kind = ">="
+        simple, supports = simplified(combination, self.context, self.host)
+        wanted, sign = task.need
+        if wanted not in simple:
+            return
+        row = Row(Atom(OPERATORS[kind], simple), *recipe, supports)
+        position = self.table.record(row, (kind, frozenset(simple.items())))
+        turned = 1 if kind != "==" or simple[wanted] * sign > 0 else -1
+        entries = [(p, turned if c > 0 else -turned) for p, c in simple.items() if p not in (ONE, wanted)]
+        self.agenda.follow(entries, task.cost + 3 * (position == task.origin), position, task.need)
+
+    def _formula(self, formula: Term, instances: tuple[tuple[Fact, Values], ...]) -> tuple[list[Need], int]:
+        """Add a formula as it is. Return its signed products and its position."""
+        supports: list[Row] = []
+
+        def simplify(combination: Combination) -> Combination:
+            simple, used = simplified(combination, self.context, self.host)
+            supports.extend(used)
+            return simple
+
+        tree = as_tree(formula, simplify)
+        return list(signs(tree)), self.table.record(Row(tree, instances, supports=tuple(supports)), formula)
+
+    def _follow_formula(
+        self, formula: Term, instances: tuple[tuple[Fact, Values], ...], cost: float, need: Need
+    ) -> None:
+        entries, position = self._formula(formula, instances)
+        self.agenda.follow([entry for entry in entries if entry[0] is not need[0]], cost, position, need)
 
     def _guesses(self, fact: Fact, values: Values) -> Iterator[Values]:
-        missing = [x for x in _needed(fact) if x not in values]
+        missing = [x for x in fact.needed if x not in values]
         choices = [
-            [e for e in self._elements if e.sort == x.sort] or [Var("~any", x.sort)]
+            [e for e in self._elements if e.sort == x.sort] or [anything(x.sort)]
             if x.sort.is_finite
             else list(self.context.naturals)
             for x in missing
         ]
-        for chosen in islice(product(*choices), 6):
+        for chosen in islice(product(*choices), MAX_GUESSES):
             yield {**values, **dict(zip(missing, chosen, strict=True))}
 
     def _is_plausible(self, fact: Fact, values: Values) -> bool:
-        """Comparisons are proved only once they are used. Other premises are cheap to settle at once."""
+        """Settle the premises that are cheap to settle. The others are proved only if the row is used."""
         for premise in fact.premises:
             premise = substitute(premise, values)
             if is_trivial(premise) is False:
@@ -310,184 +296,8 @@ class Search:
         return True
 
     def _signed(self, atoms: Sequence[Term], *, strict: bool) -> tuple[int, list[Signed]] | None:
-        return signed(atoms, self.context, self.host, strict=strict and self._strict, level=self._sign_level)
-
-    def _add_sign(self, p: Product, found: tuple[int, list[Signed]], cost: float, need: Need) -> None:
-        self._add_linear(">", {p: 1}, found[0], (), found[1], p.indices, cost, need, -1)
-
-    def _add_linear(
-        self,
-        kind: Kind,
-        combination: Combination,
-        scale: int,
-        instances: tuple[tuple[Fact, Values], ...],
-        factors: Sequence[Term | Signed],
-        indices: tuple[Var, ...],
-        cost: float,
-        need: Need,
-        origin: int,
-    ) -> None:
-        self.host.spend(0.2)
-        if kind == ">" and (indices or any(isinstance(f, Signed) and f.kind != ">" for f in factors)):
-            kind = ">="
-        simple, supports = self._simplified(combination)
-        if need[0] not in simple:
-            return
-        if scale < 0:
-            simple = {p: -c for p, c in simple.items()}
-        row = Row(Atom(OPERATORS[kind], simple), instances, tuple(factors), indices, supports)
-        position = self._record(row, (kind, frozenset(simple.items()), *row.premises), cost)
-        turned = 1 if kind != "==" or simple[need[0]] * need[1] > 0 else -1
-        entries = [
-            (p, turned if c > 0 else -turned) for p, c in simple.items() if p is not ONE and p is not need[0]
-        ]
-        self._want(entries, cost + (3 if position == origin else 0), need, position)
-
-    def _add_instance(self, fact: Fact, values: Values, cost: float, need: Need | None) -> None:
-        if self._is_plausible(fact, values):
-            self._add_formula(substitute(fact.formula, values), ((fact, values),), cost, need)
-
-    def _add_formula(
-        self, formula: Term, instances: tuple[tuple[Fact, Values], ...], cost: float, need: Need | None
-    ) -> None:
-        supports: list[Row] = []
-
-        def simplify(combination: Combination) -> Combination:
-            simple, used = self._simplified(combination)
-            supports.extend(used)
-            return simple
-
-        tree = as_tree(formula, simplify)
-        row = Row(tree, instances, supports=tuple(supports))
-        position = self._record(row, (formula, *row.premises), cost)
-        self._want([e for e in signs(tree) if need is None or e[0] is not need[0]], cost, need, position)
-
-    def _record(self, row: Row, key: Hashable, cost: float) -> int:
-        if key not in self._positions:
-            self._positions[key] = len(self._rows)
-            self._rows.append(row)
-            self._costs.append(cost)
-            self._signs.append((isinstance(row.tree, Atom), list(dict.fromkeys(signs(row.tree)))))
-        return self._positions[key]
-
-    def _want(self, entries: list[Need], cost: float, parent: Need | None, origin: int) -> None:
-        """A row that brings few products that nothing else bounds is the more likely to matter."""
-        if parent is not None:
-            novel = {p for p, sign in entries if (p, -sign) not in self._supplied}
-            cost += 0.5 * max(len(novel) - 1, 0) - (0.4 if not novel else 0)
-        self._supplied.update(entries)
-        if parent is not None:
-            self._supplied.add(parent)
-        for p, sign in entries:
-            growth = 0 if parent is None else max(p.size - max(parent[0].size, self._largest), 0)
-            need, total = (p, -sign), cost + 0.4 * growth + SPECULATION * (p in self._postponed)
-            if total < self._best.get(need, total + 1) and (
-                parent is None or p.size <= self._largest + MAX_GROWTH + 2
-            ):
-                self._best[need] = total
-                heappush(self._agenda, (total, next(self._serial), need, False, origin))
-
-    # Simplifying
-
-    def _simplified(self, combination: Combination) -> tuple[Combination, tuple[Row, ...]]:
-        simple: Combination = {}
-        supports: tuple[Row, ...] = ()
-        for p, c in combination.items():
-            if (found := self._reduced(p)) is None:
-                add(simple, p, c)
-            else:
-                supports += found[1]
-                for q, d in found[0].items():
-                    add(simple, q, c * d)
-        return simple, supports
-
-    def _reduced(self, p: Product) -> tuple[Combination, tuple[Row, ...]] | None:
-        memo = self.context.memo
-        if p not in memo:
-            memo[p] = None
-            memo[p] = self._reduce(p)
-        reduced: tuple[Combination, tuple[Row, ...]] | None = memo[p]
-        return reduced
-
-    def _reduce(self, p: Product) -> tuple[Combination, tuple[Row, ...]] | None:
-        for trigger in lookup(self.context.simplifiers, p):
-            for n, (values, atoms, indices) in enumerate(divide(p, trigger.product)):
-                if not self._is_complete(trigger.fact, values):
-                    continue
-                equation = _multiple(trigger.gap, p, trigger.product, n)
-                row = Row(Atom("=", equation), ((trigger.fact, values),), atoms, indices)
-                if p in equation and all(
-                    self.host.establish(t, self.context, _glance(t)) for t in row.premises
-                ):
-                    lead = equation[p]
-                    rest = {
-                        q: -c * lead if lead in (1, -1) else -Fraction(c) / lead
-                        for q, c in equation.items()
-                        if q is not p
-                    }
-                    simple, supports = self._simplified(rest)
-                    return simple, (row, *supports)
-        return None
-
-    # Solving
-
-    def _solve(self, level: int) -> Plan | None:
-        for _ in range(MAX_RETRIES if not level else MAX_RETRIES // 3):
-            usable = [n for n in range(len(self._rows)) if self._denied.get(n, -1) < level]
-            if level and not any(n in self._denied for n in usable):
-                return None
-            alive = [usable[n] for n in surviving([self._signs[n] for n in usable])]
-            if not alive or alive[0] >= self._seeds or self._asked.get(level) == alive:
-                return None
-            self._asked[level] = alive
-            if (core := self._core(alive)) is None:
-                return None
-            plans = self._premises(core, level)
-            if plans is not None:
-                return self._plan([self._rows[n] for n in core], plans)
-        return None
-
-    def _core(self, alive: list[int]) -> list[int] | None:
-        first = self._rows[0].tree
-        if isinstance(first, Atom) and first.operator != "=" and alive[0] == 0:
-            opposite = {p: -c for p, c in first.combination.items()}
-            for n in alive:
-                tree = self._rows[n].tree
-                if (
-                    isinstance(tree, Atom)
-                    and ">" in (first.operator, tree.operator)
-                    and tree.combination == opposite
-                ):
-                    return sorted({0, n})
-        self.host.spend(2 + len(alive) / 8)
-        core = self.host.solver.linear_core([self._rows[n].tree for n in alive], LINEAR_LIMIT)
-        return None if core is None else [alive[n] for n in core]
-
-    def _premises(self, core: list[int], level: int) -> dict[Term, Plan] | None:
-        plans: dict[Term, Plan] = {}
-        for premise in dict.fromkeys(premise for n in core for premise in self._rows[n].premises):
-            if (plan := self.host.establish(premise, self.context, level)) is None:
-                for n, row in enumerate(self._rows):
-                    if premise in row.premises:
-                        self._denied[n] = level
-                return None
-            plans[premise] = plan
-        return plans
-
-    def _plan(self, rows: list[Row], plans: dict[Term, Plan]) -> Plan:
-        goal, denial = self.goal, ~self.goal
-
-        @cache
-        def plan() -> Theorem:
-            theorems = list(
-                dict.fromkeys(t for row in rows for t in row.theorems(lambda premise: plans[premise]()))
-            )
-            others = [theorem for theorem in theorems if theorem.conclusion is not denial]
-            if not any(denial in theorem.hypotheses for theorem in others):
-                return arith(goal, *others)
-            return use(automation.by_contradiction(), goal, discharge(arith(FALSE, *theorems), denial))
-
-        return plan
+        level = 0 if self.stage else EVIDENT
+        return signed(atoms, self.context, self.host, strict=strict and self._strict, level=level)
 
 
 def _multiplied_up(gap: Term, cleared: Term) -> set[Product]:
@@ -503,14 +313,3 @@ def _multiplied_up(gap: Term, cleared: Term) -> set[Product]:
 
     cores = set(map(core, expand(gap)))
     return {p for t in comparisons(cleared) for p in expand(t) if p not in expand(gap) and core(p) in cores}
-
-
-def _glance(premise: Term) -> int:
-    said = relation(premise)
-    return EVIDENT if said is not None and said.kind == "!=" and movable(premise) else 0
-
-
-@cache
-def _needed(fact: Fact) -> tuple[Var, ...]:
-    """The variables of a fact that matter to it."""
-    return tuple(x for x in fact.variables if any(x in holes(t) for t in (fact.formula, *fact.premises)))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from typing import Protocol
 
-from fqi_verify.kernel import App, Num, Primitive, Term, Theorem, Var, arith, normal, substitute
+from fqi_verify.kernel import App, Num, Primitive, Sort, Term, Theorem, Var, arith, normal, substitute
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Plan, Relation, by_premises, compare, law
-from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, make
+from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, is_finite, make
 from fqi_verify.prover.auto.rows import Row, Signed
 from fqi_verify.prover.auto.solver import Atom, Solver
 from fqi_verify.prover.tactics import use
@@ -30,6 +30,11 @@ class Host(Protocol):
     def establish(self, premise: Term, context: Context, level: int) -> Plan | None: ...
 
     def spend(self, work: float) -> None: ...
+
+
+def anything(sort: Sort) -> Var:
+    """An element of which nothing is known. A theorem may mention it, as no sort is empty."""
+    return Var("~any", sort)
 
 
 def _square(x: Term) -> Theorem:
@@ -116,12 +121,10 @@ def evidently(goal: Term, said: Relation, context: Context, host: Host) -> Plan 
     rows, is_strict = [], ONE in products
     for p, c in products.items():
         if p is not ONE:
-            found = signed(
-                p.atoms, context, host, strict=said.kind == ">" and not p.indices and not is_strict
-            )
+            found = signed(p.atoms, context, host, strict=said.kind == ">" and not is_strict)
             if not p.atoms or found is None or found[0] * c < 0:
                 return None
-            is_strict |= not p.indices and all(factor.kind == ">" for factor in found[1])
+            is_strict |= is_finite(p.indices) and all(factor.kind == ">" for factor in found[1])
             rows.append(Row(Atom(">=", {p: 1}), (), tuple(found[1]), p.indices))
     plans = {premise: host.establish(premise, context, 0) for row in rows for premise in row.premises}
     proofs = {premise: plan for premise, plan in plans.items() if plan is not None}
@@ -130,18 +133,16 @@ def evidently(goal: Term, said: Relation, context: Context, host: Host) -> Plan 
     return lambda: arith(goal, *(t for row in rows for t in row.theorems(lambda premise: proofs[premise]())))
 
 
-@cache
 def _anywhere(trigger: Trigger, p: Product, n: int) -> Values | None:
     """The values of the variables of a fact, with any element for those that its trigger leaves open."""
     values = dict(divide(p, trigger.product)[n].values)
     for x in trigger.fact.variables:
         if x not in values and not x.sort.is_finite:
             return None
-        values.setdefault(x, Var("~any", x.sort))
+        values.setdefault(x, anything(x.sort))
     return values
 
 
-@cache
 def _may_sign(trigger: Trigger) -> bool:
     """A law gives the sign of its own subject only, and a hypothesis only if it is short."""
     fact, products = trigger.fact, expand(trigger.gap)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import Protocol
 
 from fqi_verify.kernel import (
@@ -13,6 +15,7 @@ from fqi_verify.kernel import (
     REAL,
     App,
     Num,
+    Primitive,
     Sort,
     Term,
     Theorem,
@@ -22,19 +25,21 @@ from fqi_verify.kernel import (
     bind,
     conjunction,
     discharge,
+    from_polynomial,
     generalise,
     joined,
     normal,
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import all_below, is_distribution, is_greedy, is_policy
+from fqi_verify.language.definitions import all_below, expect, is_distribution, is_greedy, is_policy, variance
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Plan, Relation, by_premises, compare, law, relation
+from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.variants import applications, sides
-from fqi_verify.prover.auto.words import bulky, name_of, replaced, subterms, word
+from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced, subterms, word
 from fqi_verify.prover.tactics import for_all, use
 from fqi_verify.prover.theory import automation, ranges, sums
 
@@ -144,26 +149,55 @@ def _weights(p: Product) -> Iterator[tuple[Term, Term]]:
 
 def under_mean(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """A comparison of means holds if it holds at each point."""
-    products = expand(said.gap)
+    if said.kind == "!=":
+        return None
+    result = {">=": automation.mean_nonnegative, ">": automation.mean_positive, "==": automation.mean_zero}
+    tried: set[Term] = set()
+    for w, g, c in chain(_means_as_written(goal), _means(said.gap)):
+        if normal(g) not in tried and prove(is_distribution(w), context, briefly=True) is not None:
+            tried.add(normal(g))
+            fact = law(result[said.kind], w, g, c, sorts=(w.sort.axes,))
+            if is_same(fact.formula, goal) and (plan := by_rule(fact, context, prove)) is not None:
+                return plan
+    return None
+
+
+def _means_as_written(goal: Term) -> Iterator[tuple[Term, Term, Term]]:
+    """(nu, g, c) such that the gap is E(nu, g) + c, where g keeps the squares that the goal wrote."""
+    match goal:
+        case App(Primitive("le" | "lt" | "eq"), (low, high)):
+            gap = surface(high - low)
+        case _:
+            return
+    means = {atom: _as_mean(atom) for m in gap for atom in m}
+    for nu in list(dict.fromkeys(mean[0] for mean in means.values() if mean is not None))[:1]:
+        at = [Var(f"~point{n}", sort) for n, sort in enumerate(nu.sort.axes)]
+        inside, outside = [], []
+        for m, c in gap.items():
+            own = [(n, mean[1]) for n, atom in enumerate(m) if (mean := means[atom]) and mean[0] is nu]
+            if own:
+                n, g = own[0]
+                inside.append(from_polynomial({m[:n] + m[n + 1 :]: c}) * g(*at))
+            else:
+                outside.append(from_polynomial({m: c}))
+        yield nu, abstract(at, joined(ADD, inside, Num(0))), joined(ADD, outside, Num(0))
+
+
+def _as_mean(t: Term) -> tuple[Term, ...] | None:
+    body = opened(t) if variance.match(t) else t
+    return None if body is None else expect.match(body)
+
+
+def _means(gap: Term) -> Iterator[tuple[Term, Term, Term]]:
+    """The same from the normal form, for the weights that most of its products have."""
+    products = expand(gap)
     weighted = {p: dict(_weights(p)) for p in products}
     counts = Counter(w for options in weighted.values() for w in options)
     for w, _ in counts.most_common(2):
-        if said.kind == "!=" or prove(is_distribution(w), context, briefly=True) is None:
-            continue
         at = [Var(f"~point{n}", sort) for n, sort in enumerate(w.sort.axes)]
         inside = [c * weighted[p][w](*at) for p, c in products.items() if w in weighted[p]]
         outside = [c * p.term for p, c in products.items() if w not in weighted[p]]
-        g, c = abstract(at, joined(ADD, inside, Num(0))), joined(ADD, outside, Num(0))
-        result = {
-            ">=": automation.mean_nonnegative,
-            ">": automation.mean_positive,
-            "==": automation.mean_zero,
-        }
-        if (
-            plan := by_rule(law(result[said.kind], w, g, c, sorts=(w.sort.axes,)), context, prove)
-        ) is not None:
-            return plan
-    return None
+        yield w, abstract(at, joined(ADD, inside, Num(0))), joined(ADD, outside, Num(0))
 
 
 def _kind(x: Var) -> tuple[Sort, Term | None]:
@@ -211,6 +245,13 @@ def _starts(n: Var, context: Context) -> list[Term]:
     return list(dict.fromkeys([Num(0), *found]))[:3]
 
 
+def is_inductive(goal: Term, context: Context) -> bool:
+    """Whether a goal takes a sequence at a natural number, and so is likely to need induction."""
+    sequences = (t for t in subterms(goal) if isinstance(t.head, Var) or name_of(t.head) == "range_sum")
+    indices = (t.args[2] if name_of(t.head) == "@recurse" and t.args[2:] else t.args[0] for t in sequences)
+    return any(not i.sort.parts and not i.free.isdisjoint(context.naturals) for i in indices)
+
+
 def by_induction(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """Show the goal for each number up to n in turn. The hypotheses keep speaking of n itself."""
     at = arbitrary(goal, context)
@@ -219,8 +260,12 @@ def by_induction(goal: Term, said: Relation, context: Context, prove: Reducer) -
     for n in reversed([n for n in context.naturals if isinstance(n, Var) and n in inside]):
         for start in _starts(n, context):
             if (plan := _induct(abstract([n], whole), n, start, context, prove)) is not None:
-                return lambda plan=plan: use(plan(), *at)  # type: ignore[misc]
+                return partial(_at_point, plan, at)
     return None
+
+
+def _at_point(plan: Plan, at: Sequence[Var]) -> Theorem:
+    return use(plan(), *at)
 
 
 def _induct(holds: Term, n: Term, start: Term, context: Context, prove: Reducer) -> Plan | None:

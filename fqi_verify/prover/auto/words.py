@@ -105,6 +105,15 @@ def squared(t: Term) -> tuple[Term, ...]:
     return tuple(base for base in dict.fromkeys(found) if is_arithmetic(base) or opened(base) is not None)
 
 
+@cache
+def elements(t: Term) -> tuple[Term, ...]:
+    """The elements of finite sorts that a term names."""
+    if t.sort.is_finite and not t.loose and not movable(t):
+        return (t,)
+    inside = t.args if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []
+    return tuple(dict.fromkeys(x for part in inside for x in elements(part)))
+
+
 def replaced(t: Term, old: Term, new: Term) -> Term:
     """`t` with `new` in place of `old`, also where that is a function that is applied further."""
     if t is old:

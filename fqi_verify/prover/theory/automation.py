@@ -41,6 +41,7 @@ from fqi_verify.prover.theory import reals
 from fqi_verify.prover.theory.expectations import le_expect
 from fqi_verify.prover.theory.maxima import maximiser, negated, smallest_le
 from fqi_verify.prover.theory.ranges import induct, power_successor
+from fqi_verify.prover.theory.sums import term_le_sum
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions
 
 x, y, c, n = variables("x y c n")
@@ -238,6 +239,19 @@ def maximum_is_attained(K: Sort) -> Declaration:
     return declare(
         [f, at], [], (f(at) <= top) & (top <= f(argmax(f))), lambda: use(axiom("maximum", K), f, at)
     )
+
+
+@Helper
+def sum_positive(K: Sort) -> Declaration:
+    """f > 0 gives sum(f) > 0"""
+    f = Var("f", function(K, REAL))
+    positive = forall([K], lambda k: f(k) > 0)
+
+    def proof() -> list[Theorem]:
+        signs = every([K], lambda k: arith(f(k) >= 0, use(assume(positive), k)))
+        return [cite(term_le_sum, f, argmax(f), signs), use(assume(positive), argmax(f))]
+
+    return declare([f], [positive], total([K], f) > 0, proof)
 
 
 @Helper

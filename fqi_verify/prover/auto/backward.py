@@ -1,0 +1,136 @@
+"""Proving a goal that is the very conclusion of a rule, from the premises of that rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from fqi_verify.kernel import (
+    AND,
+    NAT,
+    App,
+    Defined,
+    Primitive,
+    Term,
+    Var,
+    normal,
+    operands,
+    specialise,
+)
+from fqi_verify.prover.auto import catalogue
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_comparison
+from fqi_verify.prover.auto.instances import Instances, as_rule, scene_of
+from fqi_verify.prover.auto.likeness import is_same
+from fqi_verify.prover.auto.matching import match
+from fqi_verify.prover.auto.products import Values, movable
+from fqi_verify.prover.auto.rules import Rule, Scene, candidates, is_predicate
+from fqi_verify.prover.auto.words import name_of, opened
+
+_ROUTINE = ("is_distribution", "is_policy", "is_policy_sequence", "is_kernel")
+_ROUTINE_MODULES = ("distributions", "policies", "occupancy")
+
+
+@lru_cache(maxsize=4096)
+def _conclusions(rule: Rule) -> list[Rule]:
+    """A rule for the conclusion of a rule, and for each of its conjuncts and instances."""
+    return [replace(rule, fact=fact) for fact in _weakenings(rule.fact)]
+
+
+def _weakenings(fact: Fact) -> Iterator[Fact]:
+    yield fact
+    match fact.formula:
+        case App(Primitive("and"), _):
+            for part in operands(AND, fact.formula):
+                yield from _weakenings(fact.conjunct(part))
+        case App(Primitive("forall", over), (p,)):
+            x = Var(f"!at{len(fact.variables)}", over)
+            inner = replace(fact, formula=p(x), derive=lambda: specialise(fact.theorem, x))
+            yield from _weakenings(replace(inner, variables=(*fact.variables, x)))
+        case App(Primitive("implies"), _):
+            yield from _weakenings(fact.given())
+        case App(Defined("all_below" | "always"), _) if (body := opened(fact.formula)) is not None:
+            yield from list(_weakenings(fact.hence(body)))[1:]
+
+
+class Backward:
+    """Finds rules by their conclusions."""
+
+    def __init__(self, instances: Instances) -> None:
+        self.instances, self.host = instances, instances.host
+
+    def head_on(self, goal: Term, context: Context, level: int) -> Plan | None:
+        """Prove a goal that is the very conclusion of something that the claim cites."""
+        if not self.instances.citations:
+            return None
+        scene = scene_of(goal, context)
+        return self._first(
+            (rule for citation in self.instances.citations for rule in citation(scene)), goal, context, level
+        )
+
+    def by_predicate(self, goal: Term, context: Context, level: int) -> Plan | None:
+        """Prove a goal that is the very conclusion of a hypothesis or a result, cited or not."""
+        assert isinstance(goal, App)
+        general = (fact for fact in context.predicates.get(goal.head, ()) if fact.variables or fact.premises)
+        if (plan := self._first(map(as_rule, general), goal, context, level)) is not None:
+            return plan
+        if goal.head is NAT:
+            return None
+        if level < 1 and (plan := self.head_on(goal, context, level)) is not None:
+            return plan
+        is_property = name_of(goal.head).startswith("is_")
+        return self.from_library(goal, context, level) if level > 0 or is_property else None
+
+    def from_library(self, goal: Term, context: Context, level: int) -> Plan | None:
+        """Prove a goal that is the very conclusion of a result. Its premises are proved at `level`."""
+        return self._first(self._concluding(goal, context), goal, context, level)
+
+    def _concluding(self, goal: Term, context: Context) -> Iterator[Rule]:
+        """The results of the library that have no word in their conclusion but those of the goal."""
+        scene = Scene(goal, [])
+        present, axes = set(map(name_of, scene.words)), catalogue.axes_in(scene_of(goal, context))
+        outright = set(map(name_of, catalogue.heads(goal)))
+        name = name_of(goal.head) if isinstance(goal, App) else ""
+        modules = _ROUTINE_MODULES if name in _ROUTINE else None
+        for entry in catalogue.entries(present, modules):
+            is_about = (
+                name in entry.predicates if is_predicate(goal) else 2 * len(entry.names) > len(outright)
+            )
+            if is_about and entry.names <= present:
+                for sorts in catalogue.fitting(entry.result, scene, axes):
+                    yield catalogue.as_rule(entry.result, sorts)
+
+    def _first(self, rules: Iterable[Rule], goal: Term, context: Context, level: int) -> Plan | None:
+        for whole in rules:
+            self.host.spend(0.2)
+            for rule in _conclusions(whole):
+                for values in self._agreeing(rule, goal, context):
+                    fact = rule.fact.instance(values)
+                    if goal not in fact.premises and is_same(fact.formula, goal):
+                        plan = self._apply(self.instances.recorded(fact, rule.name), context, level)
+                        if plan is not None and (
+                            fact.formula is goal or normal(fact.formula) is normal(goal)
+                        ):
+                            return plan
+        return None
+
+    def _agreeing(self, rule: Rule, goal: Term, context: Context) -> Iterator[Values]:
+        """Values for all the variables of a rule, at which its conclusion may be the goal."""
+        if is_comparison(goal) != is_comparison(rule.fact.formula):
+            return
+        for start in match(rule.fact.formula, goal):
+            self.host.spend(1)
+            if len(start) >= len(rule.fact.variables):
+                yield start
+            else:
+                found = candidates(rule, scene_of(goal, context), start, eager=False)
+                yield from (values for _, values in found[:3] if not any(map(movable, values.values())))
+
+    def _apply(self, fact: Fact, context: Context, level: int) -> Plan | None:
+        """Prove the premises of a fact. Comparisons come last, as they are the dearest to fail."""
+        for premise in sorted(fact.premises, key=is_comparison):
+            efforts = dict.fromkeys((min(level, 0), level))
+            if not any(self.host.establish(premise, context, effort) for effort in efforts):
+                return None
+        return by_premises(fact, lambda premise: self.host.establish(premise, context, level))
