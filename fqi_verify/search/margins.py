@@ -8,7 +8,7 @@ import numpy as np
 
 from fqi_verify.kernel import REAL, Term, Var, abstract
 from fqi_verify.language.symbols import Mdp
-from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier
+from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier, head, subterms
 from fqi_verify.search.evaluation import TOLERANCE
 from fqi_verify.search.genes import Array
 from fqi_verify.search.shapes import MAX_COUNT
@@ -19,6 +19,7 @@ FLAT = -2.0  # nothing to climb: a tie, an empty range, or a value that is not a
 
 Axes: TypeAlias = tuple[tuple[Var, int], ...]  # the variables that are bound so far, and their ranges
 
+_ROUNDING = 1e-11
 _GAMMA = Mdp().gamma
 
 
@@ -93,8 +94,14 @@ class Margins:
         noise = 30.0 ** min(self.caution, 3)
         if _GAMMA in c.term.free and any(x.name in ("@V", "@Q_star", "@V_from") for x in c.term.free):
             # An action within the tolerance of the best counts as greedy, and may lose that at every step.
-            return noise * 4 * TOLERANCE / (1 - self.world.numbers(_GAMMA)) ** 2  # type: ignore[no-any-return]
-        return noise * 1e-11
+            noise *= 4 * TOLERANCE / _ROUNDING if _is_greedy(c.term) else 4
+            return np.asarray(noise * _ROUNDING / (1 - self.world.numbers(_GAMMA)) ** 2)
+        return noise * _ROUNDING
+
+
+@cache
+def _is_greedy(t: Term) -> bool:
+    return any(head(part) == "greedy" for part in subterms(t))
 
 
 def _folded(margins: Array, every: bool) -> Array:

@@ -13,15 +13,18 @@ from typing import Literal
 
 import numpy as np
 
-from fqi_verify.kernel import TRUE, Operand, Term, Var, term
+from fqi_verify.kernel import LE, REAL, TRUE, Operand, Term, Var, forall, term
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.climbing import CHAINS, GENERATIONS, Chains, climb, starts
+from fqi_verify.search.conditions import arguments, head
 from fqi_verify.search.generator import Generator, Genome
 from fqi_verify.search.genes import Array
 from fqi_verify.search.goals import Goal
 from fqi_verify.search.hunting import BUDGET
-from fqi_verify.search.replaying import describe, value_at
+from fqi_verify.search.replaying import describe, failure, value_at
+from fqi_verify.search.requirements import is_piecewise_linear
+from fqi_verify.search.schedule import CLIMB
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.shrinking import shrink
 from fqi_verify.search.trials import Tally, Trials
@@ -89,6 +92,14 @@ def maximise(
     return Maximum(found.value, False, witness, found.growing, found.trail)
 
 
+def _one_sided(t: Term) -> Term:
+    """An equation fails on both sides of its constant, so follow one of its two inequalities."""
+    if head(t) == "forall":
+        [body] = arguments(t)
+        return forall(body.sort.axes[:1], lambda x: _one_sided(body(x)))
+    return LE(*arguments(t)) if head(t) == "eq" and arguments(t)[0].sort == REAL else t
+
+
 class _Chase:
     """Values are kept multiplied by `side`, so that further from working always means larger."""
 
@@ -96,11 +107,12 @@ class _Chase:
         show = statement.show
         self.generator = Generator(statement, [show.plain, show.defined], fixed=constant)
         self.trials = Trials(self.generator, Tally(np.random.default_rng(seed)))
-        self.goal = Goal(show, "refuted")
-        self.start, self.scale, self.budget = (
-            start,
-            abs(start) or 1.0,
-            1.5 * effort * BUDGET * self.generator.breadth,
+        self.goal = Goal(replace(show, plain=_one_sided(show.plain)), "refuted")
+        self.start, self.scale = start, abs(start) or 1.0
+        self.budget = effort * BUDGET * self.generator.breadth
+        # A constant that divides, or is squared, means something else once it changes sign.
+        self.keeps_sign = bool(start) and not all(
+            is_piecewise_linear(t, constant) for t in self.generator.terms
         )
         self.side = 1
         self.records: list[tuple[float, Genome]] = []  # each refutes all values short of its own
@@ -115,18 +127,24 @@ class _Chase:
         self.side = self._direction()
         spent = dict.fromkeys(shares, 0.0)
         while tally.work < 0.75 * self.budget and self.frontier < FAR * self.scale:
-            shape, before = min(spent, key=lambda s: (spent[s] + 4e6) / shares[s]), tally.work
+            shape, before = min(spent, key=lambda s: (spent[s] + CLIMB) / shares[s]), tally.work
             self._episode(shape, GENERATIONS // 2)
             spent[shape] += tally.work - before
-        while self.records and tally.work < self.budget and self.frontier < FAR * self.scale:
-            self._episode(self.records[-1][1].shape, GENERATIONS, alone=True)
+        earlier = -inf
+        while earlier < self.frontier < FAR * self.scale and tally.work < 1.2 * self.budget:
+            earlier = self.frontier + 1e-5 * abs(self.frontier)
+            for _ in range(2):
+                self._episode(self.records[-1][1].shape, GENERATIONS, alone=True)
         if not self.records:
             return None
         trail = next(filter(None, map(self._trail, self._families())), ())
         for reach, genome in reversed(self.records):
             value = trail[-1] if trail and reach == self.frontier else self._short_of(reach)
             if world := shrink(self.trials, self.goal, self._at(genome, value)):
-                witness = describe(self.generator.statement, world, self.goal.formula, "refuted")
+                statement = self.generator.statement
+                witness = describe(
+                    statement, world, statement.show, failure(statement, statement.show, world)
+                )
                 trail = tuple(self.side * x for x in trail if reach == self.frontier)
                 direction: Literal["at least", "at most"] = "at least" if self.side > 0 else "at most"
                 limit = self.side * (inf if trail else reach)
@@ -158,8 +176,12 @@ class _Chase:
     def _episode(self, shape: Shape, generations: int, alone: bool = False) -> None:
         rng = self.trials.tally.rng
         self.goal.view = int(rng.integers(self.goal.views))
-        held = self.frontier if self.records else self.side * self.start
-        self.generator.held = self.side * (held + (abs(held) or self.scale) * rng.choice([0.2, 0.02, 1e-3]))
+        if self.records:
+            held = self.frontier + (abs(self.frontier) or self.scale) * rng.choice([0.2, 0.02, 1e-3])
+        else:  # nothing is refuted yet, so make it easier than it was typed
+            easing = rng.choice([1.2, 2, 10]) ** (-1 if self.side * self.start > 0 else 1)
+            held = self.side * self.start * easing if self.start else -self.scale / easing
+        self.generator.held = self.side * held
         batch = self.trials.sample(shape, self.goal)
         chains = starts(shape, batch.genes, batch.scores[self.goal], 4 if alone else CHAINS)
         if shape in self.leaders and (alone or rng.random() < 0.3):
@@ -181,15 +203,14 @@ class _Chase:
         """The furthest value at which one instance breaks the claim."""
         rungs = self.scale * np.geomspace(1e-9, 1.01 * FAR, 44)
         values = np.concatenate([-rungs[::-1], [0], rungs])
+        values = values[values * self.side * self.start > 0] if self.keeps_sign else values
         genes = np.repeat(genome.genes[:, None], len(values), 1)
         reach = -inf
-        for _ in range(4):
+        for _ in range(5):
             breaks = self._scores(genome.shape, genes, self.side * values) > 0
-            # A constant that divides changes everything with its sign, so the typed sign comes first.
-            usual = breaks & (values * self.side * self.start > 0)
             if not breaks.any():
                 break
-            last = np.flatnonzero(usual if usual.any() else breaks)[-1]
+            last = np.flatnonzero(breaks)[-1]
             reach = float(values[last])
             if last + 1 == len(values):
                 break
@@ -203,7 +224,7 @@ class _Chase:
         return (ceil(Fraction(reach) / step - Fraction(1, 100)) - 1) * step
 
     def _families(self) -> Iterator[Sequence[tuple[float, Genome]]]:
-        """Instances along which the reach may grow without bound, with a parameter that grows geometrically."""
+        """Instances whose reach may grow without bound, as a parameter of theirs grows geometrically."""
         reach, genome = self.records[-1]
         if reach >= FAR * self.scale:
             yield [(x * (1 + 2 * 10.0**-DIGITS), genome) for x in self.scale * np.array([1, 10, 100, 1000])]
