@@ -1,8 +1,9 @@
 """The L1 norm and total variation: Hölder's inequality, and what a step of the MDP does to them."""
 
+from collections.abc import Callable
 from functools import partial
 
-from fqi_verify.kernel import Term, Theorem, Var, lam, variables
+from fqi_verify.kernel import Term, Theorem, Var, eq, lam, total, variables
 from fqi_verify.language.definitions import (
     KERNEL,
     PAIR,
@@ -14,9 +15,11 @@ from fqi_verify.language.definitions import (
     is_kernel,
     is_policy,
     l1,
+    larger,
     largest,
     pairs,
     pointwise,
+    smaller,
     smallest,
     span,
     step,
@@ -93,6 +96,33 @@ def tv_at_most_one(X: Axes) -> Declaration:
         tv(p, q) <= 1,
         lambda: [summed(X, term_by_term), cite(mass_total, p), cite(mass_total, q)],
     )
+
+
+def _by_masses(X: Axes, part: Callable[[Term, Term], Term], constant: int) -> Declaration:
+    p, q = functions("p q", X)
+
+    def at(*x: Term) -> Theorem:
+        mean = (p(*x) + q(*x)) / 2
+        return hence(eq(abs(p(*x) - q(*x)) / 2, part(p(*x), q(*x)) + mean - (1 - constant) * p(*x)))
+
+    return declare(
+        [p, q],
+        [is_distribution(p), is_distribution(q)],
+        eq(tv(p, q), constant + total(X, pointwise(part, p, q))),
+        lambda: [summed(X, at), cite(mass_total, p), cite(mass_total, q)],
+    )
+
+
+@Result
+def tv_is_excess_mass(X: Axes) -> Declaration:
+    """tv(p, q) == sum(max(p - q, 0))"""
+    return _by_masses(X, lambda x, y: larger(x - y, 0), 0)
+
+
+@Result
+def tv_is_unshared_mass(X: Axes) -> Declaration:
+    """tv(p, q) == 1 - sum(min(p, q))"""
+    return _by_masses(X, lambda x, y: -smaller(x, y), 1)
 
 
 @Result

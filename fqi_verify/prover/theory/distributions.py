@@ -27,7 +27,7 @@ from fqi_verify.language.definitions import (
     step,
     transitions,
 )
-from fqi_verify.language.symbols import POLICIES, states_at, stationary
+from fqi_verify.language.symbols import CHANCES, POLICIES, REWARDS, states_at, stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, split, transport, use
 from fqi_verify.prover.theory.expectations import averaged, expect_constant, mass_nonnegative, mass_total
@@ -180,7 +180,7 @@ def step_is_distribution() -> Declaration:
 def transitions_is_distribution() -> Declaration:
     """transitions(mu) is a distribution"""
     mu, r = variables("mu r", QFUNCTION)
-    chances, rewards = functions("chances rewards", (*PAIR, U))
+    chances, rewards = CHANCES, REWARDS
     noise = is_noise(chances, rewards, r)
 
     def noise_at(s: Term, a: Term) -> Theorem:

@@ -104,15 +104,15 @@ def _fitted(F: Term, iterates: Term = q) -> Term:
     return all_below(k, lam([REAL], lambda i: is_fit(gamma, rewards, F, D, iterates(i + 1), iterates(i))))
 
 
-def _per_iterate(miss: Term) -> Term:
+def per_iterate(miss: Term) -> Term:
     return horizon(1 - gamma**k) * miss + gamma**k * horizon(high)
 
 
-def _sharp(miss: Term) -> Term:
+def sharp(miss: Term) -> Term:
     return horizon(SQRT(2) * horizon(1 - gamma**k) * miss + gamma**k * span(M.Q_star))
 
 
-def _nonstationary(miss: Term) -> Term:
+def nonstationary(miss: Term) -> Term:
     return horizon(1 - gamma**k) * 2 * miss + gamma**k * horizon(high - low)
 
 
@@ -159,7 +159,7 @@ def fqi_worst_error_bound(K: Sort) -> Declaration:
     return declare(
         [F, q, k, mu, c, e, low, high, *MODEL, d0],
         [*_hypotheses(F), *SIZED],
-        worst_norm(error(q(k))) <= _per_iterate(miss),
+        worst_norm(error(q(k))) <= per_iterate(miss),
         lambda: [
             cite(worst_error_unrolled, q, k, lambda _: miss, cite(residuals_covered, F)),
             times(cite(geometric_sum, gamma, k), miss),
@@ -174,7 +174,7 @@ def fqi_bound(K: Sort) -> Declaration:
     return declare(
         [F, q, k, pi, mu, c, e, low, high, *MODEL, d0],
         [*_hypotheses(F), *SIZED, *GREEDY],
-        M.J_star - M.J(pi) <= horizon(2 * _per_iterate(SQRT(c) * e)),
+        M.J_star - M.J(pi) <= horizon(2 * per_iterate(SQRT(c) * e)),
         lambda: [
             cite(greedy_loss_le_worst_norm, pi, q(k)),
             divided(cite(fqi_worst_error_bound, F), 1 - gamma),
@@ -195,7 +195,7 @@ def fqi_bound_sharp() -> Declaration:
 
     premises = [*RUNNING, *COVERED, misses_by(e), *GREEDY]
     return declare(
-        [q, k, pi, mu, c, e, *MODEL, d0], premises, M.J_star - M.J(pi) <= _sharp(SQRT(c) * e), proof
+        [q, k, pi, mu, c, e, *MODEL, d0], premises, M.J_star - M.J(pi) <= sharp(SQRT(c) * e), proof
     )
 
 
@@ -209,7 +209,7 @@ def nonstationary_fqi_bound(K: Sort) -> Declaration:
     return declare(
         [F, q, k, pis, mu, c, e, low, high, *MODEL, d0],
         [*_hypotheses(F), REWARDS_BOUNDED, *COUNTDOWN],
-        M.J_star - M.J(pis) <= _nonstationary(SQRT(c) * e),
+        M.J_star - M.J(pis) <= nonstationary(SQRT(c) * e),
         lambda: cite(countdown_loss, q, k, pis, SQRT(c) * e, cite(residuals_covered, F)),
     )
 
@@ -236,7 +236,7 @@ def nonstationary_bound() -> Declaration:
         return cite(countdown_loss, q, k, pis, SQRT(c) * e, small)
 
     premises = [*RUNNING, *COVERED, misses_by(e), REWARDS_BOUNDED, *COUNTDOWN]
-    goal = M.J_star - M.J(pis) <= _nonstationary(SQRT(c) * e)
+    goal = M.J_star - M.J(pis) <= nonstationary(SQRT(c) * e)
     return declare([q, k, pis, mu, c, e, low, high, *MODEL, d0], premises, goal, proof)
 
 
@@ -348,7 +348,7 @@ def fqi_iterate_guarantee(K: Sort) -> Declaration:
 
     premises = [*class_covered(F), *SIZED, is_policy_sequence(pis), NAT(h)]
     return _guarantee(
-        F, [pis, h, low, high], premises, norm(error(q(k)), admissible(pis, h)), _per_iterate, proof
+        F, [pis, h, low, high], premises, norm(error(q(k)), admissible(pis, h)), per_iterate, proof
     )
 
 
@@ -361,7 +361,7 @@ def fqi_guarantee(K: Sort) -> Declaration:
         [pi, low, high],
         [*class_covered(F), *SIZED, *GREEDY],
         M.J_star - M.J(pi),
-        lambda miss: horizon(2 * _per_iterate(miss)),
+        lambda miss: horizon(2 * per_iterate(miss)),
         lambda *run: [cite(fqi_bound, F, *run, e=SQRT(2 * eps))],
     )
 
@@ -374,7 +374,7 @@ def fqi_guarantee_sharp(K: Sort) -> Declaration:
         [pi],
         [*COVERED, *GREEDY],
         M.J_star - M.J(pi),
-        _sharp,
+        sharp,
         lambda *run: [cite(fqi_bound_sharp, *run, e=SQRT(2 * eps))],
     )
 
@@ -388,6 +388,6 @@ def nonstationary_fqi_guarantee(K: Sort) -> Declaration:
         [pis, low, high],
         [*class_covered(F), REWARDS_BOUNDED, *COUNTDOWN],
         M.J_star - M.J(pis),
-        _nonstationary,
+        nonstationary,
         lambda *run: [cite(nonstationary_fqi_bound, F, *run, e=SQRT(2 * eps))],
     )

@@ -8,7 +8,6 @@ from fractions import Fraction
 
 from fqi_verify.kernel import Sort, Term, Theorem, assume, eq, forall, lam, total, variables
 from fqi_verify.language.definitions import (
-    PAIR,
     TRANSITION,
     S,
     U,
@@ -33,6 +32,7 @@ from fqi_verify.language.definitions import (
     transitions,
     variance,
 )
+from fqi_verify.language.symbols import CHANCES, REWARDS
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, nonlinear, split, use
 from fqi_verify.prover.theory.classes import backup_is_member, function_class, listed_member, of_members
@@ -54,7 +54,7 @@ from fqi_verify.prover.theory.setting import MODEL, M, P, a, c, f, g, gamma, hig
 from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, points, prove
 
 bottom, top, eps, m = variables("bottom top eps m")
-chances, rewards = functions("chances rewards", (*PAIR, U))
+chances, rewards = CHANCES, REWARDS
 [D] = functions("D", TRANSITION)
 NOISE = [chances, rewards, *MODEL]
 NOISY = [is_kernel(P), is_noise(chances, rewards, r)]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fqi_verify.kernel import NAT, Term, Theorem, Var, eq, lam, range_sum
+from fqi_verify.kernel import NAT, Term, Theorem, Var, assume, eq, forall, lam, range_sum
 from fqi_verify.language.definitions import (
     PAIR,
     A,
@@ -34,10 +34,13 @@ from fqi_verify.prover.theory.distributions import mixture_is_policy, states_at_
 from fqi_verify.prover.theory.expectations import abs_expect_le, averaged
 from fqi_verify.prover.theory.maxima import (
     abs_le_sup_norm,
+    at_most,
     span_le_width,
     span_nonnegative,
+    sup_norm_le,
 )
 from fqi_verify.prover.theory.occupancy import (
+    PLAYING,
     RUNNING,
     bellman_residual_identity,
     occupancy_flow,
@@ -50,6 +53,8 @@ from fqi_verify.prover.theory.setting import (
     REWARDS_BOUNDED,
     M,
     P,
+    a,
+    c,
     d0,
     gamma,
     high,
@@ -58,10 +63,12 @@ from fqi_verify.prover.theory.setting import (
     low,
     other,
     pi,
+    s,
 )
 from fqi_verify.prover.theory.sums import l1_nonnegative, summed
 from fqi_verify.prover.theory.values import (
     bellman_equation,
+    residual_bounds_policy_error,
     value_within,
 )
 from fqi_verify.prover.theory.writing import cite, declare, hence, inside, prove
@@ -70,7 +77,7 @@ alpha = Var("alpha")
 
 
 def _policy_distance(new: Term, when: Term | None = None) -> Term:
-    return expect(M.d(pi, when), lam([S], lambda s: tv(new(s), pi(s))))
+    return expect(M.d(pi, when), lam([S], lambda t: tv(new(t), pi(t))))
 
 
 def occupancies_apart(kernel: Term, policy: Term, distance: Term, chain: list[Theorem]) -> Theorem:
@@ -103,25 +110,55 @@ def occupancy_shift() -> Declaration:
 
 
 @Result
-def imitation_loss() -> Declaration:
-    """abs(J(pi) - J(other)) <= E(d(pi), lambda s: tv(other[s], pi[s])) * (high - low) / (1 - gamma)**2"""
-    value, width = M.Q(other), horizon(high - low)
-    gain = difference(avg(pi, value), M.V(other))
-
-    def at(t: Term) -> Theorem:
-        bounded = use(cite(value_within, other, over=PAIR), t)
-        narrow = times(
-            cite(span_le_width, value(t), horizon(low), horizon(high), bounded),
-            cite(l1_nonnegative, difference(other(t), pi(t))),
-        )
-        facts = [
-            cite(expect_difference_le_tv_span, other(t), pi(t), value(t)),
-            use(cite(bellman_equation, other, over=(S,)), t),
-        ]
-        return hence(abs(gain(t)) <= tv(other(t), pi(t)) * width, narrow, *facts)
+def gain_le_policy_distance() -> Declaration:
+    """abs(T(V(other), pi) - V(other))[s] <= tv(other[s], pi[s]) * (high - low) / (1 - gamma)"""
+    value, distance = M.Q(other), tv(other(s), pi(s))
 
     def proof() -> list[Theorem]:
-        chain = [cite(abs_expect_le, M.d(pi), gain), averaged(M.d(pi), at)]
+        bounded = use(cite(value_within, other, over=PAIR), s)
+        narrow = cite(span_le_width, value(s), horizon(low), horizon(high), bounded)
+        return [
+            times(narrow, cite(l1_nonnegative, difference(other(s), pi(s)))),
+            cite(expect_difference_le_tv_span, other(s), pi(s), value(s)),
+            use(cite(bellman_equation, other, over=(S,)), s),
+        ]
+
+    goal = abs(avg(pi, value)(s) - M.V(other)(s)) <= distance * horizon(high - low)
+    return declare(
+        [pi, other, s, low, high, *MODEL], [*PLAYING, is_policy(other), REWARDS_BOUNDED], goal, proof
+    )
+
+
+@Result
+def value_lipschitz_in_policy() -> Declaration:
+    """all tv(other[s], pi[s]) <= c gives abs(V(other) - V(pi)) <= c * (high - low) / (1 - gamma)**2"""
+    close, width = forall([S], lambda t: tv(other(t), pi(t)) <= c), horizon(high - low)
+    gain = difference(M.T(M.V(other), pi), M.V(other))
+
+    def small(t: Term) -> list[Theorem]:
+        sign = divided(hence(low <= high, use(assume(REWARDS_BOUNDED), t, a)), 1 - gamma)
+        return [cite(gain_le_policy_distance, s=t), times(use(assume(close), t), sign)]
+
+    def proof() -> list[Theorem]:
+        residual = cite(sup_norm_le, gain, c * width, prove(at_most(pointwise(abs, gain), c * width), small))
+        return [cite(residual_bounds_policy_error, pi, M.V(other), over=(S,)), divided(residual, 1 - gamma)]
+
+    goal = sup_norm(difference(M.V(other), M.V(pi))) <= horizon(c * width)
+    return declare(
+        [pi, other, c, low, high, *MODEL], [*PLAYING, is_policy(other), REWARDS_BOUNDED, close], goal, proof
+    )
+
+
+@Result
+def imitation_loss() -> Declaration:
+    """abs(J(pi) - J(other)) <= E(d(pi), lambda s: tv(other[s], pi[s])) * (high - low) / (1 - gamma)**2"""
+    gain, width = difference(avg(pi, M.Q(other)), M.V(other)), horizon(high - low)
+
+    def proof() -> list[Theorem]:
+        chain = [
+            cite(abs_expect_le, M.d(pi), gain),
+            averaged(M.d(pi), lambda t: cite(gain_le_policy_distance, s=t)),
+        ]
         scaled = cite(abs_div, expect(M.d(pi), gain), 1 - gamma)
         return [
             cite(bellman_residual_identity, pi, M.V(other)),

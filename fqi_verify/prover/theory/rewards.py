@@ -5,16 +5,30 @@ X is the axes of a VFunction or of a QFunction. `x_star` is V_star or Q_star to 
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 
 from fqi_verify.kernel import Term, Theorem, Var, assume, eq, lam, substitute, variables
-from fqi_verify.language.definitions import PAIR, QFUNCTION, S, difference, pointwise, sup_norm
-from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import use
-from fqi_verify.prover.theory.expectations import averaged, expect_constant
+from fqi_verify.language.definitions import (
+    PAIR,
+    QFUNCTION,
+    S,
+    difference,
+    expect,
+    is_discount,
+    is_within,
+    pointwise,
+    square,
+    sup_norm,
+    variance,
+)
+from fqi_verify.prover.library import Declaration, Helper, Result
+from fqi_verify.prover.tactics import nonlinear, split, use
+from fqi_verify.prover.theory.expectations import averaged, expect_constant, expect_within
 from fqi_verify.prover.theory.maxima import abs_le_sup_norm, at_most, largest_le, largest_sub_le, sup_norm_le
+from fqi_verify.prover.theory.moments import jensen_square, variance_identity
 from fqi_verify.prover.theory.operators import OF_POLICY, OPTIMAL, Operator, exceeds_by
-from fqi_verify.prover.theory.reals import times
-from fqi_verify.prover.theory.setting import M, c, horizon, pi, r, v
+from fqi_verify.prover.theory.reals import cancelled, square_nonnegative, times
+from fqi_verify.prover.theory.setting import M, P, c, gamma, high, horizon, pi, r, v
 from fqi_verify.prover.theory.values import (
     bellman_equation,
     fixed_point,
@@ -22,8 +36,9 @@ from fqi_verify.prover.theory.values import (
     optimality_equation,
     value_le,
     value_unique,
+    value_within,
 )
-from fqi_verify.prover.theory.writing import Axes, cite, prove
+from fqi_verify.prover.theory.writing import Axes, cite, declare, hence, inside, prove
 
 r2 = Var("r2", QFUNCTION)
 alpha, beta = variables("alpha beta")
@@ -129,3 +144,54 @@ def potential_shaping() -> Declaration:
         difference(M.V(pi), v),
         lambda s: [use(cite(bellman_equation, over=(S,)), s), cite(expect_constant, pi(s), v(s))],
     )
+
+
+@Helper
+def _variance_budget() -> Declaration:
+    """What one step can add to the variance, if the next value has mean m and is at most w."""
+    x, m, w = variables("x m w")
+    premises = [is_discount(gamma), x >= 0, x <= (1 - gamma) * w, m >= 0]
+    goal = (x + gamma * m) ** 2 - m**2 + (1 - gamma) * w * m <= Fraction(5, 4) * (1 - gamma) * w**2
+    return declare([x, m, w, gamma], premises, goal, lambda: nonlinear(goal, *map(assume, premises)))
+
+
+@Result
+def total_variance(X: Axes) -> Declaration:
+    """0 <= r <= high makes x_pi at most 5/4 * (high / (1 - gamma))**2, for the reward Var(P[s, a], V(pi))"""
+    value, top, paid = M.V(pi), horizon(high), is_within(0, r, high)
+    risk = lam(PAIR, lambda s, a: variance(P(s, a), value))
+    budget, floor = Fraction(5, 4) * top**2, pointwise(lambda x: -(x**2), M.Q(pi))
+
+    def one_step(s: Term, a: Term) -> list[Theorem]:
+        values, row = cite(value_within, pi, 0, high, over=(S,)), P(s, a)
+        facts = [
+            use(assume(paid), s, a),
+            cite(expect_within, row, value, 0, top, values),
+            cancelled(1 - gamma, high),
+        ]
+
+        def convex(t: Term) -> Theorem:
+            squared = inside(lambda x: x**2, use(cite(bellman_equation, over=(S,)), t))
+            return hence(
+                value(t) ** 2 <= expect(pi(t), square(M.Q(pi)(t))),
+                squared,
+                cite(jensen_square, pi(t), M.Q(pi)(t)),
+            )
+
+        return [
+            cite(_variance_budget, r(s, a), expect(row, value), top, *facts),
+            cite(variance_identity, row, value),
+            times(averaged(row, convex), gamma),
+            times(averaged(row, lambda t: times(*split(use(values, t)))), 1 - gamma),
+        ]
+
+    def proof(*at: Term) -> list[Theorem]:
+        if X != PAIR:
+            mean = averaged(pi(*at), lambda a: use(cite(total_variance, over=PAIR), *at, a))
+            return [mean, use(cite(bellman_equation, r=risk, over=X), *at)]
+        slack = (1 - gamma) * budget
+        grows = prove(exceeds_by(replace(M, r=risk).T(floor, pi), floor, slack), one_step)
+        bound = cite(value_le, pi, floor, slack, grows, r=risk, over=X)
+        return [use(bound, *at), cancelled(1 - gamma, budget), cite(square_nonnegative, M.Q(pi)(*at))]
+
+    return OF_POLICY.declare([high], [paid], at_most(_paid(fixed_point(OF_POLICY, X), risk), budget), proof)

@@ -7,9 +7,9 @@ from fqi_verify.language.definitions import PAIR, S
 from fqi_verify.language.symbols import is_fact
 from fqi_verify.prover.library import cited, results
 
-MODULES = """admissible bellman_errors classes convergence coverage distances distributions expectations fqi
-losses maxima moments occupancy operators performance perturbation planning policies propagation ranges reals
-ratios recursions rewards series simulation spread sums trajectories values"""
+MODULES = """admissible bellman_errors classes convergence convexity coverage distances distributions
+expectations fqi losses maxima moments occupancy operators performance perturbation planning policies
+propagation ranges ratios reals recursions rewards series simulation spread sums trajectories values"""
 CHOICES = {(): [()], ("X",): [((S,),), (PAIR,)], ("K",): [(finite("K"),)]}
 RESULTS = [result for result in results().values() if result.__module__.rpartition(".")[2] in MODULES.split()]
 
