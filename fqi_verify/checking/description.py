@@ -87,7 +87,7 @@ def _gist(judgement: Judgement, finding: Finding) -> str:
         case "refuted":
             return two_sides(judgement.witness.sides, judgement.text) if judgement.witness else ""
         case "ill-defined":
-            return "the hypotheses hold and this has no value"
+            return f"`{judgement.undefined}` has no value"
         case "vacuous":
             return "the hypotheses contradict each other"
         case "not-refuted":

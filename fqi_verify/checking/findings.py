@@ -29,7 +29,8 @@ class Judgement:
     """The verdict on one formula, which is a step or the conclusion.
 
     `left` is the goal at which the prover stopped. `results` are the library results that the proof applied,
-    and `lemmas` the claims. `values` are equations that give the numbers of `let` at the witness.
+    and `lemmas` the claims. `values` are equations that give the numbers of `let` at the witness, and
+    `undefined` is the part of an ill-defined formula that has no value there.
     """
 
     text: str
@@ -40,6 +41,7 @@ class Judgement:
     results: tuple[str, ...] = ()
     lemmas: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
+    undefined: str = ""
 
     def json(self) -> dict[str, Any]:
         sides = self.witness.sides if self.witness else None
@@ -60,6 +62,7 @@ class Judgement:
                 "relation": self.closest.relation,
                 **{key: _finite(getattr(self.closest, key)) for key in ("left", "right", "ratio", "slack")},
             },
+            "undefined": self.undefined or None,
             "goal_left": self.left or None,
             "used": {"results": list(self.results), "claims": list(self.lemmas)},
         }

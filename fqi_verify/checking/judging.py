@@ -11,9 +11,10 @@ from dataclasses import replace
 
 from fqi_verify.checking.certificates.claims import certificate
 from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
+from fqi_verify.checking.probing import undefined_part, values_at
 from fqi_verify.checking.proofs import Proofs, Unsound, results_behind
 from fqi_verify.checking.tasks import FIRST_LOOK, Task
-from fqi_verify.checking.understanding import understood, values_at
+from fqi_verify.checking.understanding import understood
 from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
 from fqi_verify.settings import MAX_SEED, Settings
@@ -131,7 +132,9 @@ class _Inquiry:
         text, verdict = self.formulas[position].text, self._verdict(position)
         if position in self.witnesses:
             witness = self.witnesses[position]
-            return Judgement(text, verdict, witness, values=tuple(values_at(self.statement, witness)))
+            values = tuple(values_at(self.statement, witness))
+            part = undefined_part(self.statement, text, witness) if verdict == "ill-defined" else ""
+            return Judgement(text, verdict, witness, values=values, undefined=part)
         attempt = self.proofs.contradiction if self.contradiction else self.proofs.attempt(position)
         closest = self.closest.get(position)
         return Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)

@@ -36,8 +36,11 @@ def witness_lines(witness: Witness) -> list[str]:
             slide.scalars.append(f"start in {_mixture(value, 's')}")
         else:
             slide.add(name, kind, value)
-    slide.scalars += [f"{key} = {size}" for key, size in witness.extras.items()]
-    lines = [*packed(slide.scalars), *slide.table(), *slide.notes]
+    table, sizes = list(slide.table()), dict(witness.extras)
+    if witness.actions > 1 and not any(f" a{witness.actions - 1} " in f"{row} " for row in table):
+        sizes["|A|"] = witness.actions  # No row shows that there are so many.
+    slide.scalars += [f"{key} = {size}" for key, size in sizes.items()]
+    lines = [*packed(slide.scalars), *table, *slide.notes]
     if len(lines) > MAX_ROWS:
         return [*lines[: MAX_ROWS - 1], "... (the JSON form has the whole witness)"]
     return lines

@@ -3,17 +3,12 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
-from fqi_verify.checking.slide import number
-from fqi_verify.errors import InputError
-from fqi_verify.kernel import REAL, Num
-from fqi_verify.language import VOCABULARY, Statement, expression, translate
+from fqi_verify.kernel import Num
+from fqi_verify.language import VOCABULARY, Statement
 from fqi_verify.language.source import Source, canonical
-from fqi_verify.search import Witness, replay
 
 KEYWORD = 7  # the width of the word that opens each line
-MAX_VALUES = 20
 
 # The words on whose meaning textbooks differ.
 _CONVENTIONS = ("Vmax", "d", "greedy", "is_greedy", "tv", "kl", "norm", "concentrability")
@@ -82,19 +77,3 @@ def _uses(tree: ast.expr) -> Iterator[tuple[str, int]]:
                 yield canonical(name), len(arguments)
             case ast.Name(name):
                 yield canonical(name), 0
-
-
-def values_at(statement: Statement, witness: Witness) -> Iterator[str]:
-    """The numbers that `let` names, at a witness, as equations. An undefined or infinite one is left out."""
-    for name in list(statement.claim.let)[:MAX_VALUES]:
-        # This is false exactly where the number is defined, and its left side is then that number.
-        probe = f"{name} + 0 < {name} + 0"
-        try:
-            if expression(statement.claim, name).sort != REAL:
-                continue
-            formula = translate(replace(statement.claim, assume=(), steps=(), using=(), show=probe)).show
-            found = replay(replace(statement, assumptions=()), formula, witness.to_json())
-        except InputError:
-            continue  # It is a statement, or it is random.
-        if found and found.sides:
-            yield f"{name} = {number(found.sides.left, exact=found.sides.exact)}"

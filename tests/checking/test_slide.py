@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 
 from fqi_verify import Claim, check
+from fqi_verify.checking import Settings, Task, check_tasks
 from fqi_verify.checking.slide import MAX_ROWS, WIDTH, number, witness_lines
 from fqi_verify.checking.understanding import understood
 from fqi_verify.language import translate
@@ -34,6 +35,10 @@ def test_distributions_are_mixtures():
         "s0  pi = 1/4 a0 + 3/4 a1",
         "X is -1 with probability 2/3, 1 with probability 1/3",
     ]
+
+
+def test_actions_that_no_row_shows_are_counted():
+    assert slide({"pi": "Policy"}, {"pi": [[1, 0, 0]]}) == ["|A| = 3", "s0  pi = a0"]
 
 
 def test_a_second_mdp_and_a_sequence_are_columns():
@@ -75,6 +80,24 @@ def test_a_claim_is_read_back_with_its_defaults():
 def test_a_refutation_gives_the_numbers_of_let():
     claim = Claim(given={"x": "Real"}, let={"y": "x + 1", "p": "x > 0", "z": "1 / (x - 2)"}, show="y < 3")
     assert check(claim, witnesses=[{"x": 2}]).conclusion.values == ("y = 3",)
+
+
+@pytest.mark.parametrize(
+    ("show", "part"),
+    [
+        ("x > 5 or 1 + log(x - 2) > 0", "log(x - 2)"),
+        ("2 * ratio == ratio + ratio", "x / (x - 2)"),
+        ("1 + sum(1 / i for i in range(3)) > 0", "sum(1 / i for i in range(3))"),
+    ],
+)
+def test_the_part_that_has_no_value_is_named(show, part):
+    task = Task(
+        Claim(given={"x": "Real"}, let={"ratio": "1 + x / (x - 2)"}, show=show),
+        witnesses=[{"x": 2}],
+        search=0,
+    )
+    (finding,) = check_tasks([task], Settings())
+    assert str(finding).startswith(f"ill-defined  claim   `{part}` has no value")
 
 
 def test_a_title_cannot_steer_the_terminal():
