@@ -194,10 +194,9 @@ def main():
     compare([400] if options.quick else options.states, options.quick)
     large = [
         (grid, 10**5, "uniform", ".npz"),
-        (grid, 10**5, "skewed", ".npz"),
         (grid, 10**5, "skewed", ".json"),
+        (garnet, 10**4, "uniform", ".npz"),
     ]
-    large += [(garnet, 10**4, "uniform", ".npz"), (garnet, 10**4, "skewed", ".json")]
     run_command([(grid, 900, "skewed", ".json")] if options.quick else large)
 
 
