@@ -86,7 +86,7 @@ def forced(ratio: str, event: str) -> str:
     return f"{ratio} if Pr({event}) > delta else 0"
 
 
-# One pair whose reward is a fair sign, and the class {0, 1}. With this many heads the fit is the wrong member.
+# One pair whose reward is a fair sign, and the class {0, 1}. This many heads make the fit wrong.
 TOSSES, HEADS = 99, 75
 FAIR_SIGN: Instance = {
     **bandit(0),
@@ -112,7 +112,7 @@ class Errors:
 
 @dataclass(frozen=True)
 class Propagation:
-    """The loss of `policy` is at most `bound`, a formula in sqrt(C e), if no regression errs by more than e."""
+    """The loss of `policy` is at most `bound`, a formula in sqrt(C e), if no squared error exceeds e."""
 
     policy: str
     bound: sp.Expr

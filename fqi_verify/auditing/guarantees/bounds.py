@@ -72,7 +72,7 @@ class Rate:
         return Bound(rounded, self.claim.name, self.coefficient, exact >= self.hypotheses.largest_loss)
 
     def needed(self, target: Fraction) -> tuple[int, int] | None:
-        """Samples and iterations at which the bound is at most `target`. No fewer samples do at that count."""
+        """The least samples that bring the bound down to `target`, and iterations that leave room for it."""
         remainder = target * ITERATION_SHARE
         iterations = _least(lambda k: self.upper(1, k, coverage=Fraction(0)) <= remainder, MAX_ITERATIONS)
         samples = iterations and _least(lambda n: self.upper(n, iterations) <= target, MAX_SAMPLES)

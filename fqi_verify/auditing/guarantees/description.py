@@ -86,7 +86,8 @@ def _needs(needed: Mapping[str, Point | None]) -> Iterator[str]:
             rows.append([NAMES[name], _count(point.samples), f"{point.iterations:,}", _losses(losses)])
     yield from _table(rows) if rows[1:] else ()
     for name in (name for name, point in needed.items() if not point):
-        yield f"The {NAMES[name]} bound needs over {_count(MAX_SAMPLES)} samples or {MAX_ITERATIONS:,} iterations."
+        limits = f"{_count(MAX_SAMPLES)} samples or {MAX_ITERATIONS:,} iterations"
+        yield f"The {NAMES[name]} bound needs more than {limits}."
 
 
 def _legend(known: Hypotheses, points: Sequence[Point]) -> Iterator[str]:
@@ -109,7 +110,8 @@ def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def _upwards(value: Decimal | int) -> str:
     """Three digits, rounded up so that a bound stays one."""
-    return f"{Context(prec=3, rounding=ROUND_CEILING).normalize(Decimal(value)):{'f' if 1e-4 <= value < 1e6 else 'e'}}"
+    rounded = Context(prec=3, rounding=ROUND_CEILING).normalize(Decimal(value))
+    return format(rounded, "f" if -4 <= rounded.adjusted() < 6 else "e")
 
 
 def _bound(bound: Bound) -> str:

@@ -57,7 +57,7 @@ class Simulator:
         )
 
     def _affordable(self, iterations: int) -> int:
-        """Fewer runs on a large model. A regression reads every member, and a step of the policy every row."""
+        """Fewer runs on a large model. A regression reads every member, and a step every row."""
         rows, members = len(self._model.P.columns), len(self._model.F.floats)
         work = iterations * (rows + 5000) + min(iterations, members) * members * rows
         return min(max(_WORK // work, _FEWEST_RUNS), _USUAL_RUNS)

@@ -41,7 +41,6 @@ def displays(name: str, factor: sp.Expr, slope: sp.Expr) -> Callable[[Reading], 
             f"all(abs(excess(u, g)) <= {formula(largest)} for u in F)",
             f"{first} <= delta",
             f"all(Var(rows, excess(u, g)) <= {formula(factor)} * E(rows, excess(u, g)) for u in F)",
-            f"{second} <= {first}",
         ],
         using=[
             f"excesses_within(g=g, {INTERVAL})",

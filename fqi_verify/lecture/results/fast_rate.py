@@ -96,7 +96,7 @@ sharpened = repaired("fast_rate_sharpened", BY_HOEFFDINGS_LEMMA, "each_fit_error
 
 
 def printed(reading: Reading) -> Claim:
-    """With the lecture's step where the bound is false. Where W is Vmax, its constant has a factor 2 to spare."""
+    """With the lecture's step where the bound is false. Where W is Vmax, 32/3 has a factor 2 to spare."""
     spare = [
         fast_rate_fixed.IN_NUMBERS,
         f"0 <= {formula(logarithm)} <= 2 * log(N / delta)",
@@ -141,7 +141,7 @@ RESULT = Result(
         Line("So the constant of W^2 L / n is", rerun),
         Line("Hoeffding's lemma gives instead", fast_rate_fixed.sharp),
         Line(
-            f"Against the printed bound: {STATES - 1} parity functions, n = {ROWS}. Rows on which a pair must agree",
+            f"Against the printed bound: {STATES - 1} parities, n = {ROWS}. Rows on which a pair must agree",
             agreements,
         ),
         Line("The chance of that, for one pair", one_pair.evalf(4)),

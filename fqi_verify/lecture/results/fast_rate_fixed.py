@@ -42,7 +42,7 @@ def bound(name: str, constant: str, unit: str) -> Callable[[Reading], Claim]:
             "fast_rate_constant",
             f"excess_mgfs(g=g, mu=mu, {INTERVAL})",
             f"fast_rate_constant_scaled({rate})",
-            "fit_error_of_mgfs(F, g, e, W, delta)",
+            f"fit_error_sharp(g=g, e=e, delta=delta, {INTERVAL})",
         ],
         show=f"{ONE_ERROR} <= delta",
     )
@@ -79,6 +79,6 @@ RESULT = Result(
             family=COIN,
         ),
     ),
-    theory=("excess_mgf", "fit_error_of_mgfs"),
+    theory=("excess_mgf", "fit_error_sharp"),
     note="True in every reading, though the printed proof passes through Lemma 4 and Theorem 5.",
 )

@@ -55,5 +55,5 @@ RESULT = Result(
         ),
     ),
     theory=("loss_concentration",),
-    note="The lecture gives eps up to a constant. W is the width of the interval that holds F and the targets.",
+    note="The lecture gives eps up to a constant. An interval of width W holds F and the targets.",
 )

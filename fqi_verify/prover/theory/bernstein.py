@@ -90,7 +90,7 @@ def _excess_sign(law: Term, g: Term) -> Theorem:
 
 @Result
 def bernstein_mgf(X: Axes) -> Declaration:
-    """X - E(X) <= b and c * (1 - s * b / 3) >= 1 give E(exp(s * X)) <= exp(s * E(X) + c * s**2 * Var(X) / 2)"""
+    """X - E(X) <= b and c (1 - s b / 3) >= 1 give E(exp(s * X)) <= exp(s * E(X) + c * s**2 * Var(X) / 2)"""
     law, g = functions("law g", X)
     m, bounded = expect(law, g), _exceeds_by_at_most(law, g)
     exponent = c * s**2 * variance(law, g) / 2
@@ -213,7 +213,7 @@ def radius(v: Term, bound: Operand, logarithm: Term) -> Term:
 
 @Result
 def _bernstein_level(X: Axes) -> Declaration:
-    """X - E(X) <= b puts mean(X, n) - E(X) beyond Bernstein's radius for x with probability at most exp(-x)"""
+    """X - E(X) <= b puts mean(X, n) - E(X) beyond the radius for x with probability at most exp(-x)"""
     law, g = functions("law g", X)
     m, v = expect(law, g), variance(law, g)
     edge, main = radius(v, b, x), SQRT(2 * v * x / n)
@@ -268,7 +268,10 @@ def _confidence(
 
 @Result
 def bernstein_confidence(X: Axes) -> Declaration:
-    """X - E(X) <= b gives Pr(mean(X, n) - E(X) > t) <= delta at t = sqrt(2 Var(X) L / n) + b L / (3 n), L = log(1 / delta)"""
+    """X - E(X) <= b gives Pr(mean(X, n) - E(X) > t) <= delta at t = sqrt(2 Var(X) L / n) + b L / (3 n)
+
+    Here L is log(1 / delta).
+    """
 
     def proof(law: Term, g: Term) -> list[Theorem]:
         sign = cite(log_nonnegative, 1 / delta, cite(le_div, 1, 1, delta))

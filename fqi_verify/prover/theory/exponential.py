@@ -137,7 +137,7 @@ def taylor(z: Operand, degree: int) -> Term:
 
 
 def above_taylor(degree: int) -> Theorem:
-    """|- forall x. x >= 0 => taylor(x, degree) <= exp(x). The gap's derivative is the gap of the degree before."""
+    """|- forall x. x >= 0 => taylor(x, degree) <= exp(x). Each gap is the derivative of the next."""
     if degree == 1:
         return every([REAL], lambda z: suppose(z >= 0, lambda _: cite(one_add_le_exp, z)))
     before, gap = above_taylor(degree - 1), lam([REAL], lambda z: EXP(z) - taylor(z, degree))

@@ -10,23 +10,17 @@ from fractions import Fraction
 from fqi_verify.kernel import (
     EXP,
     LOG,
-    App,
     Sort,
     Term,
     Theorem,
-    Var,
     assume,
     eq,
-    exists,
     forall,
     substitute,
-    unfold,
 )
 from fqi_verify.language.definitions import (
     difference,
     expect,
-    fit,
-    is_complete,
     is_distribution,
     is_member,
     is_within,
@@ -36,10 +30,10 @@ from fqi_verify.language.definitions import (
     variance,
 )
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import suppose, use
+from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory import uniform
-from fqi_verify.prover.theory.classes import backup_is_member, function_class, listed_member
-from fqi_verify.prover.theory.events import chance, mgf, united, weakened
+from fqi_verify.prover.theory.classes import function_class
+from fqi_verify.prover.theory.events import mgf
 from fqi_verify.prover.theory.expectations import averaged, expect_within
 from fqi_verify.prover.theory.exponential import above_taylor, exp_add, exp_convex, exp_positive, exp_zero
 from fqi_verify.prover.theory.hoeffding import hoeffding_lemma
@@ -55,16 +49,13 @@ from fqi_verify.prover.theory.losses import (
     bottom,
     excess_mean,
     excess_variance,
-    fit_beats_member,
-    fit_is_fit,
     m,
     outcome,
     outcome_is_distribution,
-    rewards,
     target_mean,
     top,
 )
-from fqi_verify.prover.theory.moments import expect_square_nonnegative, norm_squared, variance_nonnegative
+from fqi_verify.prover.theory.moments import expect_square_nonnegative, variance_nonnegative
 from fqi_verify.prover.theory.reals import (
     cancelled,
     div_le,
@@ -78,70 +69,33 @@ from fqi_verify.prover.theory.regression import (
     DATA,
     DRAWN,
     WIDTH,
-    any_error,
     bounded,
     e,
     excesses,
-    fit_error,
+    fit_misleads,
+    for_all_fits,
+    for_each_fit,
     for_family,
+    for_one_fit,
     member_within,
-    one_error,
     own_target,
     small_square,
 )
 from fqi_verify.prover.theory.samples import n
-from fqi_verify.prover.theory.setting import MODEL, M, c, f, g, gamma, mu
-from fqi_verify.prover.theory.sums import size_at_least_one
+from fqi_verify.prover.theory.setting import M, c, f, g, mu
 from fqi_verify.prover.theory.uniform import (
     LEVEL,
     b,
     by_mean,
     by_variance,
-    chance_of_any,
     delta,
     level_sign,
-    misleads,
     self_bounded,
-    shared_level,
     v,
 )
-from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, hence, prove
+from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence, prove
 
-w = Var("w")
 DROP = 1 - EXP(Fraction(-1, 2))
-
-
-def _closed(F: Term) -> list[Term]:
-    return [is_complete(*MODEL, F), is_member(F, g)]
-
-
-@Result
-def _fit_misleads(K: Sort) -> Declaration:
-    """a fit with a squared error above e is a member whose Y has a mean above e and a sample mean at most 0"""
-    F = function_class(K)
-    event = misleads(ROWS, excesses(F), e)
-
-    def at(D: Term, _: Theorem) -> list[Theorem]:
-        best = fit(gamma, rewards, F, D, g)
-        listed = unfold(best)
-        assert isinstance(listed, App)
-        return [
-            suppose(forall([K], lambda i: ~event(i, D)), lambda none: use(none, *listed.args)),
-            cite(
-                fit_beats_member, F, D, best, g, M.T(g), cite(fit_is_fit, F, D), cite(backup_is_member, F, g)
-            ),
-            cite(excess_mean, best),
-            cite(norm_squared, difference(best, M.T(g)), mu),
-        ]
-
-    def proof() -> Theorem:
-        return weakened(
-            ROWS, lambda D: fit_error(F, D, g) > e, lambda D: exists([K], lambda i: event(i, D)), at
-        )
-
-    return declare(
-        [F, g, e, *DATA], [*DRAWN, *_closed(F)], one_error(F) <= chance_of_any(ROWS, (K,), event), proof
-    )
 
 
 def _excesses_small(F: Term, most: Term) -> Term:
@@ -212,7 +166,7 @@ def _falls_short(F: Term, by: Callable[[Term, Axes], uniform.Radius]) -> Term:
 
 @Result
 def excess_bernstein(K: Sort) -> Declaration:
-    """abs(Y) <= b gives Bernstein's inequality for Y = excess(f, g) and every f in F, at log(len(F) / delta)"""
+    """abs(Y) <= b gives Bernstein's inequality for Y = excess(f, g), for every f in F at once"""
     F = function_class(K)
     return declare(
         [F, g, b, delta, *DATA],
@@ -228,44 +182,39 @@ def excess_variance_to_mean(K: Sort) -> Declaration:
     F = function_class(K)
     return declare(
         [F, g, v, b, delta, *DATA],
-        [*DRAWN, _variances_small(F, v), *LEVEL],
-        _falls_short(F, by_mean) <= _falls_short(F, by_variance),
+        [*DRAWN, _variances_small(F, v), *LEVEL, _falls_short(F, by_variance) <= delta],
+        _falls_short(F, by_mean) <= delta,
         lambda: for_family(uniform.uniform_variance_to_mean, excesses(F), [v, b, delta]),
     )
-
-
-def _one_fit(F: Var, least: Term, proof: Callable[[], Facts]) -> Declaration:
-    premises = [*DRAWN, *_closed(F), *bounded(F), bottom < top, *LEVEL, e >= least]
-    return declare([F, g, e, bottom, top, delta, *DATA], premises, one_error(F) <= delta, proof)
 
 
 def _by_bernstein(logarithm: Term) -> Term:
     return substitute(self_bounded(logarithm), {v: 4 * WIDTH**2, b: WIDTH**2})
 
 
-def _by_hoeffdings_lemma(logarithm: Term, width: Term = WIDTH) -> Term:
-    return width**2 * logarithm / (DROP * n)
+def _by_hoeffdings_lemma(logarithm: Term) -> Term:
+    return WIDTH**2 * logarithm / (DROP * n)
 
 
 @Result
 def fit_error_bernstein(K: Sort) -> Declaration:
-    """one fit has a squared error above 28/3 * W**2 * log(len(F) / delta) / n with probability at most delta"""
+    """Pr(norm(fit(F, D, g) - T(g), mu)**2 > 28/3 * W**2 * log(len(F) / delta) / n) <= delta"""
     F, most = function_class(K), WIDTH**2
 
     def proof() -> list[Theorem]:
+        first = cite(excess_bernstein, F, g, most, cite(excesses_within, F))
         return [
-            cite(_fit_misleads, F),
+            cite(fit_misleads, F),
             for_family(
                 uniform.uniform_self_bounding,
                 excesses(F),
                 [e, 4 * most, most, delta],
                 cite(square_nonnegative, WIDTH),
             ),
-            cite(excess_variance_to_mean, F, g, 4 * most, most, cite(excess_variances, F)),
-            cite(excess_bernstein, F, g, most, cite(excesses_within, F)),
+            cite(excess_variance_to_mean, F, g, 4 * most, most, cite(excess_variances, F), first),
         ]
 
-    return _one_fit(F, _by_bernstein(LOG(size(K) / delta)), proof)
+    return for_one_fit(F, _by_bernstein(LOG(size(K) / delta)), proof)
 
 
 @Result
@@ -322,13 +271,13 @@ def _excess_mgf_at_a_pair(X: Axes) -> Declaration:
     )
 
 
-def _light(family: Term, width: Term) -> Term:
-    return mgf(ROWS, family, -1 / width**2) <= 1 - DROP * expect(ROWS, family) / width**2
+def _light(family: Term) -> Term:
+    return mgf(ROWS, family, -1 / WIDTH**2) <= 1 - DROP * expect(ROWS, family) / WIDTH**2
 
 
 @Result
 def excess_mgf() -> Declaration:
-    """f and target(g) in an interval of width W give E(exp(-Y / W**2)) <= 1 - (1 - exp(-1/2)) * E(Y) / W**2"""
+    """f and target(g) within a width W give E(exp(-Y / W**2)) <= 1 - (1 - exp(-1/2)) * E(Y) / W**2"""
     within = is_within(bottom, f, top)
 
     def at(*pair: Term) -> Theorem:
@@ -343,13 +292,9 @@ def excess_mgf() -> Declaration:
     return declare(
         [f, g, mu, bottom, top, *NOISE],
         [*SAMPLED, within, TARGETS_BOUNDED, bottom < top],
-        _light(Y, WIDTH),
+        _light(Y),
         lambda: [averaged(mu, at), times(cite(excess_mean), DROP / WIDTH**2)],
     )
-
-
-def _all_light(F: Term, width: Term) -> Term:
-    return forall([members(F)], lambda i: _light(excesses(F)(i), width))
 
 
 @Result
@@ -359,101 +304,45 @@ def excess_mgfs(K: Sort) -> Declaration:
     return declare(
         [F, g, bottom, top, mu, *NOISE],
         [*SAMPLED, *bounded(F), is_member(F, g), bottom < top],
-        _all_light(F, WIDTH),
+        forall([K], lambda i: _light(excesses(F)(i))),
         lambda i: cite(excess_mgf, F(i), own_target(F), member_within(F, i)),
     )
 
 
 @Result
-def fit_error_of_mgfs(K: Sort) -> Declaration:
-    """those bounds for a width w give the fit a squared error of w**2 * log(len(F) / delta) / ((1 - exp(-1/2)) n)"""
-    F, scale = function_class(K), 1 / w**2
-
-    def proof() -> list[Theorem]:
-        inverse = cite(inverse_positive, w)
-        positive = cite(mul_positive, 1 / w, 1 / w, inverse)
-        facts = [positive, cite(mul_positive, DROP, scale, positive, cite(fast_rate_constant))]
-        tail = for_family(uniform.uniform_chernoff, excesses(F), [e, scale, DROP * scale, delta], *facts)
-        return [cite(_fit_misleads, F), tail]
-
-    premises = [
-        *DRAWN,
-        *_closed(F),
-        _all_light(F, w),
-        w > 0,
-        *LEVEL,
-        e >= _by_hoeffdings_lemma(LOG(size(K) / delta), w),
-    ]
-    return declare([F, g, e, w, delta, *DATA], premises, one_error(F) <= delta, proof)
-
-
-@Result
 def fit_error_sharp(K: Sort) -> Declaration:
     """fit_error_bernstein with 1 / (1 - exp(-1/2)) for 28/3"""
-    F = function_class(K)
-    least = _by_hoeffdings_lemma(LOG(size(K) / delta))
-    return _one_fit(F, least, lambda: cite(fit_error_of_mgfs, F, g, e, WIDTH, cite(excess_mgfs, F)))
-
-
-def _each_error_rare(F: Term) -> Term:
-    return forall([members(F)], lambda j: one_error(F, F(j)) <= delta / size(members(F)))
-
-
-@Result
-def fit_errors_union(K: Sort) -> Declaration:
-    """if each fit errs by more than e with probability at most delta / len(F), some does with at most delta"""
-    F = function_class(K)
-    each = _each_error_rare(F)
+    F, scale = function_class(K), 1 / WIDTH**2
 
     def proof() -> list[Theorem]:
-        parts = united(ROWS, (K,), lambda j, D: fit_error(F, D, F(j)) > e, lambda j: use(assume(each), j))
-        return [*parts, cancelled(size(K), delta, cite(size_at_least_one, over=(K,)))]
+        positive = cite(mul_positive, 1 / WIDTH, 1 / WIDTH, cite(inverse_positive, WIDTH))
+        signs = [positive, cite(mul_positive, DROP, scale, positive, cite(fast_rate_constant))]
+        values = [e, scale, DROP * scale, delta]
+        tail = for_family(uniform.uniform_chernoff, excesses(F), values, cite(excess_mgfs, F), *signs)
+        return [cite(fit_misleads, F), tail]
 
-    return declare([F, e, delta, *DATA], [*DRAWN, each], chance(ROWS, any_error(F)) <= delta, proof)
-
-
-def _every_fit(F: Var, least: Callable[[Term], Term], goal: Term, proof: Callable[..., Facts]) -> Declaration:
-    enough = e >= least(LOG(size(members(F)) ** 2 / delta))
-    premises = [*DRAWN, is_complete(*MODEL, F), *bounded(F), bottom < top, *LEVEL, enough]
-    return declare([F, e, bottom, top, delta, *DATA], premises, goal, proof)
-
-
-def _each_fit(K: Sort, one: Result, least: Callable[[Term], Term]) -> Declaration:
-    F = function_class(K)
-
-    def proof(j: Term) -> Theorem:
-        level, facts = shared_level((K,))
-        return cite(one, F, F(j), listed_member(F, j), *facts, delta=level)
-
-    return _every_fit(F, least, _each_error_rare(F), proof)
-
-
-def _all_fits(K: Sort, each: Result, least: Callable[[Term], Term]) -> Declaration:
-    F = function_class(K)
-    return _every_fit(
-        F, least, chance(ROWS, any_error(F)) <= delta, lambda: cite(fit_errors_union, F, cite(each, F))
-    )
+    return for_one_fit(F, _by_hoeffdings_lemma(LOG(size(K) / delta)), proof)
 
 
 @Result
 def each_fit_error_bernstein(K: Sort) -> Declaration:
     """fit_error_bernstein for each g in F, at the level delta / len(F)"""
-    return _each_fit(K, fit_error_bernstein, _by_bernstein)
+    return for_each_fit(K, fit_error_bernstein, _by_bernstein)
 
 
 @Result
 def each_fit_error_sharp(K: Sort) -> Declaration:
     """fit_error_sharp for each g in F, at the level delta / len(F)"""
-    return _each_fit(K, fit_error_sharp, _by_hoeffdings_lemma)
+    return for_each_fit(K, fit_error_sharp, _by_hoeffdings_lemma)
 
 
 @Result
 def fit_errors_bernstein(K: Sort) -> Declaration:
     """fit_error_bernstein for the fits on all members at once, with log(len(F)**2 / delta)"""
-    return _all_fits(K, each_fit_error_bernstein, _by_bernstein)
+    return for_all_fits(K, each_fit_error_bernstein, _by_bernstein)
 
 
 @Result
 def fit_errors_sharp(K: Sort) -> Declaration:
     """fit_error_sharp for the fits on all members at once, with log(len(F)**2 / delta)"""
-    return _all_fits(K, each_fit_error_sharp, _by_hoeffdings_lemma)
+    return for_all_fits(K, each_fit_error_sharp, _by_hoeffdings_lemma)

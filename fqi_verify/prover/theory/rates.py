@@ -58,11 +58,11 @@ from fqi_verify.prover.theory.fqi import (
     fqi_bound_sharp,
     fqi_iterates_are_fits,
     iterates_are_members,
+    nonstationary,
     nonstationary_fqi_bound,
+    per_iterate,
+    sharp,
 )
-from fqi_verify.prover.theory.fqi import _nonstationary as nonstationary
-from fqi_verify.prover.theory.fqi import _per_iterate as per_iterate
-from fqi_verify.prover.theory.fqi import _sharp as sharp
 from fqi_verify.prover.theory.losses import ROWS, rewards
 from fqi_verify.prover.theory.policies import nonstationary_with_ties_is_greedy, tie_breaking_is_greedy
 from fqi_verify.prover.theory.propagation import SIZED
@@ -169,7 +169,7 @@ def _countdown(q: Term) -> Term:
 
 @Result
 def fqi_failure(K: Sort) -> Declaration:
-    """FQI loses more than fqi_bound allows for a squared error e only if some fit errs by more, if C_F <= c"""
+    """C_F <= c gives Pr(FQI loses more than fqi_bound at sqrt(e)) <= Pr(some squared error > e)"""
     F = function_class(K)
     return _failure(
         F,

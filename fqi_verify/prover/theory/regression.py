@@ -1,9 +1,9 @@
 """Least squares on n independent rows, for a finite class whose members and targets lie in [bottom, top].
 
-W is top - bottom. This is the setting, and what the slow rate needs: `fast_regression` has the rest.
+W is top - bottom. Here are the setting, the slow rate, and what the two proofs of the fast rate share.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fqi_verify.kernel import (
     AND,
@@ -34,6 +34,7 @@ from fqi_verify.language.definitions import (
     fit,
     is_complete,
     is_discount,
+    is_member,
     is_within,
     loss,
     members,
@@ -45,15 +46,19 @@ from fqi_verify.language.definitions import (
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import conjuncts, every, suppose, use
 from fqi_verify.prover.theory import hoeffding, losses, uniform
-from fqi_verify.prover.theory.classes import function_class, listed_member, of_members
-from fqi_verify.prover.theory.events import Event, chance, weakened
-from fqi_verify.prover.theory.exponential import log_nonnegative
+from fqi_verify.prover.theory.classes import backup_is_member, function_class, listed_member, of_members
+from fqi_verify.prover.theory.events import Event, chance, united, weakened
+from fqi_verify.prover.theory.exponential import (
+    log_nonnegative,
+)
 from fqi_verify.prover.theory.losses import (
     NOISE,
     ROWS,
     SAMPLED,
     bottom,
     eps,
+    excess_mean,
+    fit_beats_member,
     fit_error_le,
     fit_is_fit,
     rewards,
@@ -63,12 +68,25 @@ from fqi_verify.prover.theory.losses import (
 )
 from fqi_verify.prover.theory.maxima import at_least, at_most
 from fqi_verify.prover.theory.moments import norm_squared
-from fqi_verify.prover.theory.reals import le_div, mul_positive, square_monotone, square_nonnegative, times
+from fqi_verify.prover.theory.reals import (
+    cancelled,
+    le_div,
+    mul_positive,
+    square_monotone,
+    square_nonnegative,
+    times,
+)
 from fqi_verify.prover.theory.samples import n
 from fqi_verify.prover.theory.setting import MODEL, M, g, gamma, high, low, mu
 from fqi_verify.prover.theory.sums import size_at_least_one
-from fqi_verify.prover.theory.uniform import LEVEL, delta
-from fqi_verify.prover.theory.writing import cite, declare, establish, hence, prove
+from fqi_verify.prover.theory.uniform import (
+    LEVEL,
+    chance_of_any,
+    delta,
+    misleads,
+    shared_level,
+)
+from fqi_verify.prover.theory.writing import Facts, cite, declare, establish, hence, prove
 
 e = Var("e")
 WIDTH = top - bottom
@@ -146,7 +164,7 @@ def for_family(result: Result, family: Term, values: Sequence[Operand], *facts: 
 
 @Result
 def class_levels(K: Sort) -> Declaration:
-    """0 < delta <= 1 gives x / delta > 0 and log(x / delta) >= 0, for x = len(F), len(F)**2 or 2 * len(F)**2"""
+    """0 < delta <= 1 gives x / delta > 0 and log(x / delta) >= 0, for x = N, N**2 or 2 * N**2, N = len(F)"""
     counts = [size(K), size(K) ** 2, 2 * size(K) ** 2]
 
     def proof() -> list[Theorem]:
@@ -161,7 +179,7 @@ def class_levels(K: Sort) -> Declaration:
 
 @Result
 def targets_within(K: Sort) -> Declaration:
-    """if F lies in [bottom, top] and the rewards in (1 - gamma) times that, so does target(g) for each g in F"""
+    """if F lies in [bottom, top] and the rewards in (1 - gamma) times that, so does each target(g) of F"""
     F = function_class(K)
     premises = [
         is_discount(gamma),
@@ -228,7 +246,7 @@ def _any_deviation(F: Term) -> Event:
 
 @Result
 def loss_concentration(K: Sort) -> Declaration:
-    """Assumption 1 fails with probability at most delta at eps = W**2 * sqrt(log(2 * len(F)**2 / delta) / (2 n))"""
+    """at eps = W**2 * sqrt(log(2 * len(F)**2 / delta) / (2 * n)), Pr(Assumption 1 fails) <= delta"""
     F = function_class(K)
 
     def proof() -> Theorem:
@@ -267,4 +285,89 @@ def fit_errors_need_deviation(K: Sort) -> Declaration:
     premises = [*DRAWN, is_complete(*MODEL, F), e >= 2 * eps]
     return declare(
         [F, e, eps, *DATA], premises, chance(ROWS, any_error(F)) <= chance(ROWS, _any_deviation(F)), proof
+    )
+
+
+@Result
+def fit_misleads(K: Sort) -> Declaration:
+    """a fit with a squared error above e has an excess loss of mean above e and sample mean at most 0"""
+    F = function_class(K)
+    event = misleads(ROWS, excesses(F), e)
+
+    def at(D: Term, _: Theorem) -> list[Theorem]:
+        best = fit(gamma, rewards, F, D, g)
+        listed = unfold(best)
+        assert isinstance(listed, App)
+        return [
+            suppose(forall([K], lambda i: ~event(i, D)), lambda none: use(none, *listed.args)),
+            cite(
+                fit_beats_member, F, D, best, g, M.T(g), cite(fit_is_fit, F, D), cite(backup_is_member, F, g)
+            ),
+            cite(excess_mean, best),
+            cite(norm_squared, difference(best, M.T(g)), mu),
+        ]
+
+    def proof() -> Theorem:
+        return weakened(
+            ROWS, lambda D: fit_error(F, D, g) > e, lambda D: exists([K], lambda i: event(i, D)), at
+        )
+
+    return declare(
+        [F, g, e, *DATA],
+        [*DRAWN, is_complete(*MODEL, F), is_member(F, g)],
+        one_error(F) <= chance_of_any(ROWS, (K,), event),
+        proof,
+    )
+
+
+def for_one_fit(F: Var, least: Term, proof: Callable[[], Facts]) -> Declaration:
+    premises = [
+        *DRAWN,
+        is_complete(*MODEL, F),
+        is_member(F, g),
+        *bounded(F),
+        bottom < top,
+        *LEVEL,
+        e >= least,
+    ]
+    return declare([F, g, e, bottom, top, delta, *DATA], premises, one_error(F) <= delta, proof)
+
+
+def _each_error_rare(F: Term) -> Term:
+    return forall([members(F)], lambda j: one_error(F, F(j)) <= delta / size(members(F)))
+
+
+@Result
+def fit_errors_union(K: Sort) -> Declaration:
+    """Pr(squared error > e) <= delta / len(F) for each fit gives Pr(some squared error > e) <= delta"""
+    F = function_class(K)
+    each = _each_error_rare(F)
+
+    def proof() -> list[Theorem]:
+        parts = united(ROWS, (K,), lambda j, D: fit_error(F, D, F(j)) > e, lambda j: use(assume(each), j))
+        return [*parts, cancelled(size(K), delta, cite(size_at_least_one, over=(K,)))]
+
+    return declare([F, e, delta, *DATA], [*DRAWN, each], chance(ROWS, any_error(F)) <= delta, proof)
+
+
+def _every_fit(F: Var, least: Callable[[Term], Term], goal: Term, proof: Callable[..., Facts]) -> Declaration:
+    enough = e >= least(LOG(size(members(F)) ** 2 / delta))
+    premises = [*DRAWN, is_complete(*MODEL, F), *bounded(F), bottom < top, *LEVEL, enough]
+    return declare([F, e, bottom, top, delta, *DATA], premises, goal, proof)
+
+
+def for_each_fit(K: Sort, one: Result, least: Callable[[Term], Term]) -> Declaration:
+    F = function_class(K)
+
+    def proof(j: Term) -> Theorem:
+        level, facts = shared_level((K,))
+        return cite(one, F, F(j), listed_member(F, j), *facts, delta=level)
+
+    return _every_fit(F, least, _each_error_rare(F), proof)
+
+
+def for_all_fits(K: Sort, each: Result, least: Callable[[Term], Term]) -> Declaration:
+    F = function_class(K)
+    return _every_fit(
+        F, least, chance(ROWS, any_error(F)) <= delta, lambda: cite(fit_errors_union, F, cite(each, F))
     )

@@ -154,8 +154,8 @@ def sample_linear(X: Axes) -> Declaration:
     def both(D: Term) -> Term:
         return a * f(D) + b * g(D)
 
-    def equations(counts: Term, *step: Term | Theorem) -> list[Theorem]:
-        return [times(_equation(part, counts, *step), weight) for part, weight in [(u, a), (v, b)]]  # type: ignore[arg-type]
+    def equations(counts: Term, i: Term | None = None, *facts: Theorem) -> list[Theorem]:
+        return [times(_equation(part, counts, i, *facts), weight) for part, weight in [(u, a), (v, b)]]
 
     def proof() -> Theorem:
         return _solved(

@@ -1,6 +1,6 @@
 """Concentration for a finite family h[y] of variables at once, by the union bound.
 
-These are the arguments of least-squares regression with the regression taken out.
+These are the arguments of least-squares regression with the regression taken out. L is log(len(Y) / delta).
 """
 
 from collections.abc import Callable
@@ -90,7 +90,7 @@ def each_weakened(
 
 @Result
 def uniform_hoeffding(X: Axes, Y: Axes) -> Declaration:
-    """with probability 1 - delta, each sample mean of a bounded family is within Hoeffding's radius for 2 len(Y) tails"""
+    """hoeffding_confidence_two_sided for each of a bounded family at once, with log(2 * len(Y) / delta)"""
     [law], [h] = functions("law", X), functions("h", (*Y, *X))
     bounded = is_within(low, h, high)
 
@@ -186,7 +186,7 @@ def by_mean(law: Term, Y: Axes) -> Radius:
 
 @Result
 def uniform_bernstein(X: Axes, Y: Axes) -> Declaration:
-    """with probability 1 - delta, no sample mean of a family with abs(h) <= b falls short by Bernstein's radius"""
+    """bernstein_bounded_lower for each of a family with abs(h) <= b at once, with log(len(Y) / delta)"""
     [law], [h] = functions("law", X), functions("h", (*Y, *X))
     small, radius = forall((*Y, *X), lambda *at: abs(h(*at)) <= b), by_variance(law, Y)
 
@@ -243,7 +243,7 @@ def self_bounded(logarithm: Term) -> Term:
 
 @Result
 def uniform_self_bounding(X: Axes, Y: Axes) -> Declaration:
-    """a sample mean at most 0 falls short by that radius, if the mean exceeds (2 v + 4 b / 3) log(len(Y) / delta) / n"""
+    """a sample mean at most 0 falls short by that radius, if the mean exceeds (2 v + 4 b / 3) L / n"""
     [law], [h] = functions("law", X), functions("h", (*Y, *X))
     radius = by_mean(law, Y)
 
@@ -266,7 +266,10 @@ def uniform_self_bounding(X: Axes, Y: Axes) -> Declaration:
 
 @Result
 def uniform_chernoff(X: Axes, Y: Axes) -> Declaration:
-    """if each E(exp(-s * h[y])) <= 1 - c * E(h[y]), then with probability 1 - delta a sample mean at most 0 gives a mean at most log(len(Y) / delta) / (c n)"""
+    """if each E(exp(-s * h[y])) <= 1 - c * E(h[y]), a sample mean at most 0 seldom hides a large mean
+
+    Some mean above log(len(Y) / delta) / (c * n) is hidden with probability at most delta.
+    """
     [law], [h] = functions("law", X), functions("h", (*Y, *X))
     logarithm, event = LOG(count(Y) / delta), misleads(law, h)
     light = forall(Y, lambda *y: mgf(law, h(*y), -s) <= 1 - c * expect(law, h(*y)))

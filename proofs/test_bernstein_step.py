@@ -1,0 +1,36 @@
+import math
+
+import numpy as np
+from hypothesis import given, settings
+from scipy.stats import binom
+
+from fqi_verify.lecture.results.bernstein_step import RARE_COINS, RESULT, corrected
+from fqi_verify.lecture.shape import LITERAL, SIGNED
+from fqi_verify.strategies import instances
+from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+
+
+@each_form(RESULT)
+def test_verdict(form):
+    assert_verdict(form)
+
+
+@settings(max_examples=12)
+@given(instances(corrected(LITERAL)))
+def test_holds_on_random_instances(tally, example):
+    tally.check(example)
+
+
+def test_the_construction_fails_by_an_independent_sum():
+    """Y is 0 in state 0. Elsewhere it is 1 - 2 gamma if the next state is the same, and else 1 + 2 gamma."""
+    n, gamma, delta = int(RARE_COINS["n"]), float(RARE_COINS["gamma"]), float(RARE_COINS["delta"])
+    mean, logarithm = 1 / 5, math.log(2 / delta)
+    least = mean - math.sqrt(8 * mean * logarithm / n) - 4 * logarithm / (3 * n)
+    moved = np.arange(n // 6, n // 4)
+    same = np.floor((moved * (1 + 2 * gamma) - n * least) / (4 * gamma))
+    assert (binom.pmf(moved, n, 1 / 5) * binom.sf(same, moved, 1 / 2)).sum() > 9 * delta
+
+
+@each_mutant(changed(corrected(SIGNED), "2 * 4*W**2", "0 * W"), without(corrected(LITERAL), LITERAL.bounded))
+def test_a_false_variant_is_caught(mutant):
+    assert_false(mutant)
