@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from fqi_verify.checking.certificates.claims import certificate
 from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
@@ -19,6 +20,10 @@ from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
 from fqi_verify.settings import MAX_SEED, Settings
 
+if TYPE_CHECKING:
+    from fqi_verify.prover.claims import Attempt
+
+LAST_TRY_AT_VACUITY = 2  # times the work of the first, once the full search has met no instance either
 LEAST_FOR_STEPS = 0.5  # of the conclusion's effort, when several steps share their instances
 
 _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryError)
@@ -40,7 +45,7 @@ class _Inquiry:
         self.last = self.positions[-1]
         self.witnesses: dict[int, Witness] = {}
         self.theorems: dict[int, Theorem] = {}
-        self.contradiction: Theorem | None = None
+        self.contradiction: Attempt | None = None
         self.closest: dict[int, Approach] = {}
         self.instances = Instances()
         self.was_met = False
@@ -51,25 +56,31 @@ class _Inquiry:
         for witness in task.witnesses:
             self._replay(witness)
         self._search(self._open(), task.search * task.first_look)
-        if self.statement.assumptions and not self._is_met():
-            self.contradiction = self.proofs.contradiction.theorem
+        self._try_vacuity(1)
         if self.contradiction is None:
             for i in self.positions:
                 if i not in self.witnesses and (theorem := self.proofs.attempt(i, self.witnesses).theorem):
                     self.theorems[i] = theorem
             if task.first_look < 1:
                 # With nothing open, the search still looks for one instance that meets the hypotheses.
-                is_doubtful = self.statement.assumptions and not self._is_met()
-                self._search(self._open() or ([self.last] if is_doubtful else []), task.search)
+                self._search(self._open() or ([self.last] if self._may_be_vacuous() else []), task.search)
             self._search(self.theorems, task.search_once_proved)
+            if self.theorems:  # They may come from a contradiction, or lead to one.
+                self._try_vacuity(LAST_TRY_AT_VACUITY)
         return self._finding()
+
+    def _try_vacuity(self, share: float) -> None:
+        if self._may_be_vacuous():
+            attempt = self.proofs.contradiction(self.theorems.values(), share)
+            self.contradiction = attempt if attempt.theorem else None
 
     def _open(self) -> list[int]:
         """An ill-defined formula stays open, as a counterexample would outrank its witness."""
         return [i for i in self.positions if i not in self.theorems and self._verdict(i) != "refuted"]
 
-    def _is_met(self) -> bool:
-        return bool(self.witnesses) or self.was_met
+    def _may_be_vacuous(self) -> bool:
+        """The search counts the hypotheses as met only once an instance has met them exactly."""
+        return bool(self.statement.assumptions) and not (self.witnesses or self.was_met)
 
     def _search(self, positions: Iterable[int], effort: float) -> None:
         """The conclusion is searched alone, so that writing steps never weakens its search."""
@@ -135,7 +146,7 @@ class _Inquiry:
             values = tuple(values_at(self.statement, witness))
             part = undefined_part(self.statement, text, witness) if verdict == "ill-defined" else ""
             return Judgement(text, verdict, witness, values=values, undefined=part)
-        attempt = self.proofs.contradiction if self.contradiction else self.proofs.attempt(position)
+        attempt = self.contradiction or self.proofs.attempt(position)
         closest = self.closest.get(position)
         return Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
 
@@ -143,7 +154,7 @@ class _Inquiry:
         judgements = [self._judgement(i) for i in self.positions]
         unused: tuple[int, ...] = ()
         if self.contradiction or self.last in self.theorems:
-            attempt = self.proofs.contradiction if self.contradiction else self.proofs.attempt(self.last)
+            attempt = self.contradiction or self.proofs.attempt(self.last)
             unused = tuple(i for i in range(len(self.statement.assumptions)) if i not in attempt.assumptions)
         finding = Finding(
             self.task.claim,
@@ -157,7 +168,8 @@ class _Inquiry:
         )
         if not self.settings.certify:
             return finding
-        theorems = [self.contradiction or self.theorems.get(i) for i in self.positions]
+        absurd = self.contradiction.theorem if self.contradiction else None
+        theorems = [absurd or self.theorems.get(i) for i in self.positions]
         return replace(finding, certificate=certificate(finding, theorems))
 
     def _warnings(self, unused: tuple[int, ...]) -> Iterable[str]:
@@ -165,7 +177,7 @@ class _Inquiry:
             return
         if self.too_large:
             yield f"The search could not evaluate all of this claim: {self.too_large.rstrip('.')}."
-        elif self.instances.tried and not self._is_met():
+        elif self.instances.tried and self._may_be_vacuous():
             yield f"No instance met {self._unmet()}, so the claim may be vacuous."
         for i in unused:
             yield f"The proof did not use the hypothesis {_quoted(self.statement.assumptions[i].text)}."
@@ -185,8 +197,6 @@ class _Inquiry:
             except _PAST_LIMITS:
                 return "the hypotheses"
             met, unmet = (middle, unmet) if outcome.met_hypotheses else (met, middle)
-        if not unmet:
-            return "the hypotheses"
         together = " together with those before it" if unmet > 1 else ""
         return f"the hypothesis {_quoted(assumptions[unmet - 1].text)}{together}"
 

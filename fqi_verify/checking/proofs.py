@@ -54,17 +54,22 @@ class Proofs:
             if i not in self._attempts and (i not in false or i == position):
                 # The shares of the steps that fail have a bounded sum, however many there are.
                 share = 1 if i == len(self.statement.steps) else 1 / (1 + failures) ** 2
-                self._attempts[i] = self._prove(self.formulas[i], share)
+                self._attempts[i] = self._prove(self._prover, self.formulas[i], share)
             failures += i not in self._attempts or self._attempts[i].theorem is None
         return self._attempts[position]
 
     def theorem(self) -> Theorem | None:
         return self.attempt(len(self.statement.steps)).theorem
 
-    @cached_property
-    def contradiction(self) -> Attempt:
-        """The attempt to show that the hypotheses cannot all hold."""
-        return self._prove(None, 1)
+    def contradiction(self, known: Iterable[Theorem], share: float) -> Attempt:
+        """Try to show that the hypotheses cannot all hold, given theorems of some formulas.
+
+        It has a prover of its own, as one that had learnt a contradiction would prove the rest from it.
+        """
+        prover = self._new_prover()
+        for theorem in known:
+            prover.learn(theorem)
+        return self._prove(prover, None, share)
 
     def unusable(self) -> list[str]:
         """The claims that `using` names and that have no proof."""
@@ -80,6 +85,9 @@ class Proofs:
 
     @cached_property
     def _prover(self) -> Prover:
+        return self._new_prover()
+
+    def _new_prover(self) -> Prover:
         # The prover and its theory load late: a claim that is refuted at once needs neither, nor does replay.
         from fqi_verify.prover.claims import Lemma, Prover
 
@@ -89,12 +97,12 @@ class Proofs:
         statement: Statement = replace(self.statement, hints=tuple(hints))
         return Prover(statement, lemmas=lemmas, effort=self._effort)
 
-    def _prove(self, formula: Formula | None, share: float) -> Attempt:
+    def _prove(self, prover: Prover, formula: Formula | None, share: float) -> Attempt:
         from fqi_verify.prover.claims import Attempt
 
         try:
             normal(self.statement.goal(formula))  # If it is too large, no proof can exist, and this says why.
-            attempt = self._prover.prove(formula, share=share)
+            attempt = prover.prove(formula, share=share)
         except (KernelError, RecursionError, MemoryError) as error:
             cause = (
                 str(error).partition("\n")[0][:200] if isinstance(error, KernelError) else "it is too large"

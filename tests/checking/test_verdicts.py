@@ -58,6 +58,17 @@ def test_textbook_traps(name, verdict, effort):
     assert check(THEOREMS[name], effort=effort).verdict == verdict
 
 
+def test_a_claim_proved_from_a_contradiction_is_vacuous(monkeypatch):
+    prove = Prover.prove
+
+    def with_no_first_try(self, formula, share=1):
+        return Attempt(None, "") if formula is None and share == 1 else prove(self, formula, share)
+
+    monkeypatch.setattr(Prover, "prove", with_no_first_try)
+    finding = check(Claim(given=XY, assume=["x * x < 0"], steps=["x * x >= 0"], show="y > 0"))
+    assert (finding.verdict, finding.warnings) == ("vacuous", ())
+
+
 def test_a_counterexample_outranks_an_undefined_instance():
     assert check(Claim(given=XY, show="x / x == 1")).verdict == "ill-defined"
     assert check(Claim(given=XY, show="1 / x < 1000"), witnesses=[{"x": 0, "y": 0}]).verdict == "refuted"
