@@ -39,7 +39,8 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
     **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
     **dict.fromkeys(["ranges", "powers", "series"], ("range_sum", "power")),
-    "bellman_errors": ("@d", "@V_from"),
+    "bellman_errors": ("@d", "@V_from", "@peak"),
+    "convexity": ("exp", "log", "sqrt"),
     "distances": ("l1",),
     "divergence": ("kl",),
     "events": ("ite",),
@@ -49,7 +50,7 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     "occupancy": ("@d",),
     "policies": ("greedy", "countdown", "is_greedy", "advance"),
     "propagation": ("norm", "@peak"),
-    "perturbation": (*_VALUES, "@d"),
+    **dict.fromkeys(["perturbation", "simulation"], (*_VALUES, "@d")),
     "ratios": ("worst_ratio",),
     "trajectories": ("@V_from", "advance"),
 }
