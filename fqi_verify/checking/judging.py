@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt
 
 LAST_TRY_AT_VACUITY = 2  # times the work of the first, once the full search has met no instance either
-LEAST_FOR_STEPS = 0.5  # of the conclusion's effort, when several steps share their instances
+LEAST_FOR_STEPS = 0.35  # of the conclusion's effort, when several steps share their instances
 
 _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryError)
 

@@ -53,7 +53,7 @@ class Proofs:
         for i in range(position + 1):
             if i not in self._attempts and (i not in false or i == position):
                 # The shares of the steps that fail have a bounded sum, however many there are.
-                share = 1 if i == len(self.statement.steps) else 1 / (1 + failures) ** 2
+                share = max(1 / (1 + failures) ** 2, 1 / 2 if i == len(self.statement.steps) else 0)
                 self._attempts[i] = self._prove(self._prover, self.formulas[i], share)
             failures += i not in self._attempts or self._attempts[i].theorem is None
         return self._attempts[position]
