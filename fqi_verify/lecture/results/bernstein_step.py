@@ -1,6 +1,7 @@
 """The two displays that apply Theorem 5 to Y(u; g) for every u in F: with Var Y, and then with Lemma 4."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 
@@ -8,7 +9,18 @@ from fqi_verify.language import Claim
 from fqi_verify.lecture.results import lemma_4, theorem_5
 from fqi_verify.lecture.sampling import INTERVAL, L, W, n, sampled
 from fqi_verify.lecture.setting import HALF, Vmax
-from fqi_verify.lecture.shape import LITERAL, READINGS, SIGNED, Flaw, Line, Reading, Result, forms, formula
+from fqi_verify.lecture.shape import (
+    LITERAL,
+    NONNEGATIVE,
+    READINGS,
+    SIGNED,
+    Flaw,
+    Line,
+    Reading,
+    Result,
+    forms,
+    formula,
+)
 
 mean = sp.Symbol("x", positive=True)
 variance_factor = lemma_4.crude.subs(lemma_4.W, W)
@@ -53,7 +65,15 @@ def displays(name: str, factor: sp.Expr, slope: sp.Expr) -> Callable[[Reading], 
     )
 
 
-printed = displays("bernstein_step", 4 * Vmax**2, 4 * Vmax**2 / 3)
+def printed(reading: Reading) -> Claim:
+    """Where W is 2 Vmax, the second display alone, which is enough to refute the pair."""
+    factor, slope = 4 * Vmax**2, 4 * Vmax**2 / 3
+    both = displays("bernstein_step", factor, slope)(reading)
+    if reading is NONNEGATIVE:
+        return both
+    return replace(both, steps=both.steps[-1:], using=(), show=f"{by_mean(factor, slope)} <= delta")
+
+
 corrected = displays("bernstein_step_corrected", variance_factor, linear)
 
 # Y is 0 in state 0, and 1 - 2 gamma or 1 + 2 gamma elsewhere, so Var Y is 4.7 E Y. The error shows in the

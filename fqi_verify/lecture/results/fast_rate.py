@@ -97,17 +97,16 @@ sharpened = repaired("fast_rate_sharpened", BY_HOEFFDINGS_LEMMA, "each_fit_error
 
 def printed(reading: Reading) -> Claim:
     """With the lecture's step where the bound is false. Where W is Vmax, 32/3 has a factor 2 to spare."""
-    spare = [
-        fast_rate_fixed.IN_NUMBERS,
-        f"0 <= {formula(logarithm)} <= 2 * log(N / delta)",
-        f"0 <= {formula(fast_rate_fixed.sharp)} * {UNIT} <= e",
-    ]
-    return sampled(
+    claim = sampled(
         "fast_rate",
         count="N",
         constants={"c": "32/3"},
         let={"e": "c * Vmax ** 2 * log(N / delta) / n"},
-        steps=[f"{formula(logarithm)} <= log(N / delta)"] if reading in FALSE_IN else spare,
+        steps=[
+            fast_rate_fixed.IN_NUMBERS,
+            f"0 <= {formula(logarithm)} <= 2 * log(N / delta)",
+            f"0 <= {formula(fast_rate_fixed.sharp)} * {UNIT} <= e",
+        ],
         using=[
             "log_of_square_level(N, delta)",
             f"fast_rate_constant_scaled({UNIT})",
@@ -115,6 +114,9 @@ def printed(reading: Reading) -> Claim:
         ],
         show=UNION,
     )(reading)
+    if reading in FALSE_IN:
+        return replace(claim, steps=[f"{formula(logarithm)} <= log(N / delta)"], using=())
+    return claim
 
 
 FALSE_IN = (LITERAL, SIGNED)

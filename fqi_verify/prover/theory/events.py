@@ -25,8 +25,14 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect, indicator, is_distribution, pointwise, variance
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, suppose, use
-from fqi_verify.prover.theory.expectations import averaged, expect_nonnegative, mass_nonnegative
+from fqi_verify.prover.theory.expectations import (
+    averaged,
+    expect_constant,
+    expect_nonnegative,
+    mass_nonnegative,
+)
 from fqi_verify.prover.theory.exponential import exp_add, exp_positive, exp_power, one_add_le_exp
+from fqi_verify.prover.theory.moments import variance_nonnegative
 from fqi_verify.prover.theory.ranges import power_monotone
 from fqi_verify.prover.theory.reals import (
     cancelled,
@@ -293,6 +299,43 @@ def chebyshev(X: Axes) -> Declaration:
 
     goal = probability(law, g, lambda value: abs(value - m) >= t) <= variance(law, g) / t**2
     return declare([law, g, t], [is_distribution(law), t > 0], goal, proof)
+
+
+def _one_sided(X: Axes, sign: int) -> Declaration:
+    """Chebyshev's argument, for the square of t * error + Var(X)."""
+    law, g = functions("law g", X)
+    m, v = expect(law, g), variance(law, g)
+    edge = t**2 + v
+
+    def proof() -> list[Theorem]:
+        positive = hence(edge > 0, cite(variance_nonnegative, law, g), cite(mul_positive, t, t))
+
+        def at(*x: Term) -> Theorem:
+            error = sign * (g(*x) - m)
+            facts = [
+                cite(_chebyshev_at_a_point, t * error + v, edge, positive),
+                use(mul_nonnegative(), t, error - t),
+            ]
+            bounded = hence(indicator(error >= t) <= (t * error + v) ** 2 / edge**2, *facts)
+            return times(bounded, cite(mass_nonnegative, law, *x))
+
+        constants = cite(expect_constant, law, (v**2 - 2 * sign * t * v * m) / edge**2)
+        return [summed(X, at), constants, cancelled(edge, v / edge, positive)]
+
+    goal = probability(law, g, lambda value: sign * (value - m) >= t) <= v / edge
+    return declare([law, g, t], [is_distribution(law), t > 0], goal, proof)
+
+
+@Result
+def cantelli(X: Axes) -> Declaration:
+    """t > 0 gives Pr(X - E(X) >= t) <= Var(X) / (Var(X) + t**2)"""
+    return _one_sided(X, 1)
+
+
+@Result
+def cantelli_lower(X: Axes) -> Declaration:
+    """t > 0 gives Pr(E(X) - X >= t) <= Var(X) / (Var(X) + t**2)"""
+    return _one_sided(X, -1)
 
 
 @Result
