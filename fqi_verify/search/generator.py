@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import lcm
+from math import lcm, prod
 
 import numpy as np
 
@@ -72,7 +72,7 @@ class Generator:
     def breadth(self) -> float:
         """How much search the claim deserves beside one of ordinary size, by how many genes it has."""
         usual = max(self.shapes, key=lambda shape: self.shapes[shape])
-        few = (0.05 + max(self.layout(shape).size for shape in self.shapes)) / 8
+        few = len(self.shapes) / 50 + max(self.layout(shape).size for shape in self.shapes) / 8
         return min(few, max(1, self.layout(usual).size / 30), 2.5)
 
     def layout(self, shape: Shape) -> Layout:
@@ -103,7 +103,9 @@ class Generator:
 
     def sample(self, shape: Shape, batch: int, rng: np.random.Generator) -> Array:
         def take(*axes: int) -> Array:
-            return rng.integers(256, size=(*axes, batch), dtype=np.uint8)
+            count = prod(axes) * batch
+            words = rng.bit_generator.random_raw(count // 8 + 1).astype("<u8", copy=False)
+            return words.view(np.uint8)[:count].reshape(*axes, batch)
 
         genes = self.prior.draw(self.layout(shape), take)
         genes[self.frozen(shape)] = self.held

@@ -27,7 +27,8 @@ Field = Literal["value", "anchor", "scale", "unit", "share", "place", "gap"]
 NEAREST, LOWEST, HIGHEST, INSIDE = range(4)
 
 MAX_HORIZON = 1e7
-MAX_NATURAL = 10**6
+MAX_NATURAL = 10**12
+MAX_REAL = 1e60
 HUGE = 1e12
 SMALLEST = 1e-6
 
@@ -94,7 +95,7 @@ class Layout:
                 "natural": (0, shape.limit if part.var in counted else MAX_NATURAL),
                 "mass": (SMALLEST * part.is_positive, HUGE if literal else 1e9),
                 "reward": (-signed, 1),
-                "real": (-HUGE, HUGE),
+                "real": (-MAX_REAL, MAX_REAL) if part.is_number or literal else (-HUGE, HUGE),
             }
             if part.role == "element":
                 self._add(recipe, "value", part.axes, 0, shape.size(part.var.sort.result) - 1)

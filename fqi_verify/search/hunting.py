@@ -18,7 +18,7 @@ from fqi_verify.search.shrinking import shrink
 from fqi_verify.search.trials import Batch, Tally, Trials
 from fqi_verify.search.witness import Witness
 
-BUDGET = 9e8  # the work of a search that finds nothing, for one formula at effort 1
+BUDGET = 8e8  # the work of a search that finds nothing, for one formula at effort 1
 ROUGHLY_TIED = 3e-3
 _SAMPLES_KEPT = 8  # of the instances that meet the hypotheses in floats, to confirm that one does exactly
 
@@ -149,11 +149,11 @@ class _Hunt:
         is_first = trials.is_new(shape)
         batch = trials.sample(shape, *(goal for _, goal in wanted))
         if batch.is_met.any() and len(self.meeting) < _SAMPLES_KEPT:
-            self.meeting.append((trials, batch.plainest(batch.is_met)))
+            self.meeting.append((trials, batch.genome(batch.is_met)))
         for quarry, goal in wanted:
             scores = batch.scores[goal]
             if goal in quarry.goals and scores.max() > 0:
-                self._try(trials, quarry, goal, batch.plainest(scores > 0))
+                self._try(trials, quarry, goal, batch.genome(scores > 0))
             self.schedules[goal].note(shape, goal.view, float(np.where(scores > 0, FLAT, scores).max()))
             if quarry.goals[:1] == [goal] and not goal.view and (is_first or quarry.nearest is None):
                 self._note(quarry, batch)
@@ -199,7 +199,7 @@ class _Hunt:
                 scores = quarry.goals[0].score(batch.world, tie=TIED)
             scores = np.where(batch.is_met & (scores <= 0), scores, WORST)
             if scores.max() > (quarry.nearest[0] if quarry.nearest else WORST):
-                quarry.nearest = float(scores.max()), batch, int(scores.argmax())
+                quarry.nearest = float(scores.max()), batch, batch.plainest(scores == scores.max())
 
     def _try(self, trials: Trials, quarry: _Quarry, goal: Goal, genome: Genome) -> None:
         """Turn what floats propose into an exact witness."""

@@ -91,6 +91,8 @@ class Margins:
             c.term
         ):  # computed to full precision, however small, until it underflows
             return 1e-290
+        if not self.caution and not any(x.sort.parts for x in c.term.free):
+            return 1e-290
         noise = 30.0 ** min(self.caution, 3)
         if _GAMMA in c.term.free and any(x.name in ("@V", "@Q_star", "@V_from") for x in c.term.free):
             # An action within the tolerance of the best counts as greedy, and may lose that at every step.

@@ -22,7 +22,7 @@ class Moves:
         self._smooth = (self._free & ~layout.is_whole & (layout.roles != "bound"))[:, None]
 
     def children(self, parents: Array, earlier: Array, brood: int) -> Array:
-        """`brood` variants of each parent: column j comes from parent j % len. `earlier` is where each was."""
+        """`brood` variants of each parent, with the parents in turn. `earlier` is where each parent was."""
         genes = np.tile(parents, brood)
         if not self._free.any():
             return genes

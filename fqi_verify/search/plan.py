@@ -146,6 +146,8 @@ class _Planner:
             free = [part for part in self.movable if part.role == "real" and not part.is_number]
             if not need.guards and self._solve(need, free):
                 return True
+        if is_equation and need.has_root and self._solve(need, self.movable):  # a root is rarely a fraction
+            return True
         return (
             any(map(self._add, usual))
             or (is_equation and self._solve(need, self.movable))

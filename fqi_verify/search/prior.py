@@ -12,7 +12,7 @@ import numpy as np
 
 from fqi_verify.language.definitions import S
 from fqi_verify.language.symbols import Mdp
-from fqi_verify.search.genes import HIGHEST, INSIDE, LOWEST, NEAREST, Array, Block, Layout
+from fqi_verify.search.genes import HIGHEST, INSIDE, LOWEST, MAX_REAL, NEAREST, Array, Block, Layout
 
 Take: TypeAlias = Callable[..., Array]  # the next bytes, of the given shape and then a batch axis
 
@@ -119,10 +119,12 @@ _NATURALS = _table((8, [0, 1, 2, 3]), (3, np.arange(4, 13)), (3, np.geomspace(13
 
 
 class Prior:
-    """`typed` are the numbers in the claim. An `episodic` one mostly gets MDPs that end in finitely many steps."""
+    """`typed` are the numbers in the claim. If it is `episodic`, most MDPs end in finitely many steps."""
 
     def __init__(self, typed: Sequence[Fraction], episodic: bool) -> None:
-        own = [float(y) for x in typed if 1e-12 < abs(x) < 1e12 for y in (abs(x), -abs(x), 1 / abs(x))]
+        own = [
+            float(y) for x in typed if 1 / MAX_REAL < abs(x) < MAX_REAL for y in (abs(x), -abs(x), 1 / abs(x))
+        ]
         self._reals = _table(
             (22, [0, 1, 0.5, 1, 2, 0.25, 0.75, 1 / 3, 3]),
             (14, [-1, -0.5, -2, -0.1, -10, -0.01, -3, -0.75]),

@@ -31,7 +31,7 @@ _UNSEEN = frozenset({"is_dominated"})  # where it decides, a side is infinite
 def replay(
     statement: Statement, formula: Formula, document: object, *, place: str = "witness"
 ) -> Witness | None:
-    """The witness that the JSON describes, or None if it neither refutes the formula nor leaves it undefined."""
+    """The witness that the JSON describes, or None if it leaves the formula neither false nor undefined."""
     world = read_instance(statement, document, place)
     verdict = failure(statement, formula, world)
     return verdict and describe(statement, world, formula, verdict)

@@ -65,11 +65,17 @@ class Requirement:
         return self.left.free | self.right.free | self.applies.free
 
     @property
+    def has_root(self) -> bool:
+        return any(head(opened(side)) == "sqrt" for side in (self.left, self.right))
+
+    @property
     def residual(self) -> Term:
         """left - right where the requirement applies and 0 elsewhere, as a function of the binders."""
         left, right = self.left, self.right
-        if head(unfolded := opened(left)) == "sqrt":
-            left, right = arguments(unfolded)[0], right * right
+        if self.has_root:
+            left, right = (
+                arguments(opened(t))[0] if head(opened(t)) == "sqrt" else t * t for t in (left, right)
+            )
         gap = ITE(self.applies, left - right, 0) if self.applies is not TRUE else left - right
         return abstract([x for x, _ in self.binders], gap)
 

@@ -19,7 +19,7 @@ _COUNTED = {"all_below": 0, "range_sum": 0, "@recurse": 2, "over_samples": 2, "c
 _MDPS = [(1, 1, 1), (1, 2, 3), (2, 1, 4), (2, 2, 8), (1, 3, 2), (3, 1, 4), (3, 2, 6), (2, 3, 2), (4, 1, 2)]
 _MDPS += [(4, 2, 2), (3, 3, 1), (1, 5, 1), (5, 1, 1.5), (5, 2, 1), (6, 1, 1), (8, 1, 1), (7, 2, 0.5)]
 _MDPS += [(1, 9, 0.3), (12, 1, 0.4)]
-_SUPPORTS = [(2, 6), (1, 0.5), (3, 3), (4, 1), (6, 0.5)]
+_SUPPORTS = [(2, 6), (1, 0.5), (3, 3), (4, 1), (6, 0.5), (12, 0.1)]
 
 # The most steps, or draws of a sample, and the share of each.
 _STEPS = [(3, 1), (9, 0.4), (40, 0.2), (150, 0.1), (1000, 0.05)]
@@ -88,15 +88,15 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
     for (states, actions, share), (outcomes, often), (variety, usual), (limit, common) in product(
         _mdps(typed, finite_sorts(terms), is_layered=any(classes.values())),
         _SUPPORTS if any(part.kind == "RandomVariable" for part in parts) else [(1, 1)],
-        [(1, 1), (2, 0.6)] if classes or U in sorts else [(1, 1)],
+        [(1, 1), (2, 0.6), (4, 0.08)] if classes or U in sorts else [(1, 1)],
         limits,
     ):
-        size = dict.fromkeys(sorts, outcomes) | {S: states, A: actions, U: variety}
+        size = dict.fromkeys(sorts, outcomes) | {S: states, A: actions, U: min(variety, 3)}
         for members, is_closed in classes.items():
             # On a layered MDP the backups of a function reach Q* in fewer steps than there are states.
             size[members] = 1 + (variety + 1) * max(states - 1, 1) if is_closed else 2 * variety
         pairs = states * actions
-        rows = pairs * states * variety if U in sorts else outcomes
+        rows = pairs * states * size[U] if U in sorts else outcomes
         if is_sampled and comb(limit + rows - 1, limit) > _MAX_SAMPLES:
             continue
         if (limit > limits[0][0] and pairs * limit > _MAX_STEPS and pairs > 1) or (classes and pairs > 8):

@@ -125,6 +125,9 @@ class _Chase:
     def run(self) -> Threshold | None:
         tally, shares = self.trials.tally, self.generator.shapes
         self.side = self._direction()
+        for shape in shares:
+            if tally.work < 0.4 * self.budget:
+                self._episode(shape, 0)
         spent = dict.fromkeys(shares, 0.0)
         while tally.work < 0.75 * self.budget and self.frontier < FAR * self.scale:
             shape, before = min(spent, key=lambda s: (spent[s] + CLIMB) / shares[s]), tally.work
@@ -182,6 +185,8 @@ class _Chase:
             easing = rng.choice([1.2, 2, 10]) ** (-1 if self.side * self.start > 0 else 1)
             held = self.side * self.start * easing if self.start else -self.scale / easing
         self.generator.held = self.side * held
+        if self.trials.is_new(shape):
+            self.trials.sample(shape)
         batch = self.trials.sample(shape, self.goal)
         chains = starts(shape, batch.genes, batch.scores[self.goal], 4 if alone else CHAINS)
         if shape in self.leaders and (alone or rng.random() < 0.3):
@@ -189,7 +194,10 @@ class _Chase:
             genes[:, : 4 if alone else 1] = self.leaders[shape][1].genes[:, None]
             genes[self.generator.frozen(shape)] = self.generator.held
             chains = Chains(shape, genes, self.trials.scores(shape, genes, self.goal))
-        leader = climb(self.trials, self.goal, chains, batch.genes, generations, enough=inf).leader
+        chains = climb(self.trials, self.goal, chains, batch.genes, generations, enough=inf)
+        if chains.best <= 0 and not generations:
+            return
+        leader = chains.leader
         reach = self._reach(leader)
         if reach > self.leaders.get(shape, (-inf,))[0]:
             is_record = reach > self.frontier + 1e-7 * abs(reach)
@@ -237,7 +245,7 @@ class _Chase:
             milder.append(Genome(genome.shape, np.where(layout.is_whole, genes.round(), genes)))
         yield [(self._reach(each), each) for each in milder]
         for sort, count in genome.shape.sizes:
-            if count >= 4:
+            if count >= 3:
                 shapes = [genome.shape.resized(sort, n) for n in (2, 4, 8, 16)]
                 for shape in shapes * 3:
                     self._episode(shape, GENERATIONS // 2)

@@ -41,11 +41,14 @@ class Batch:
     is_met: Array
     scores: dict[Goal, Array]
 
-    def plainest(self, among: Array) -> Genome:
+    def plainest(self, among: Array) -> int:
         """The instance with the fewest very large and very small numbers, where rounding misleads least."""
         genes = self.genes[:, among]
         extremeness = (np.log(np.where(genes == 0, 1, abs(genes))) ** 2).sum(0)
-        return Genome(self.shape, genes[:, extremeness.argmin()])
+        return int(np.flatnonzero(among)[extremeness.argmin()])
+
+    def genome(self, among: Array) -> Genome:
+        return Genome(self.shape, self.genes[:, self.plainest(among)].copy())
 
 
 class Trials:

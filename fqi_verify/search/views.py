@@ -1,8 +1,8 @@
 """The ways to measure the gap between the two sides of a comparison.
 
-No one way suits every claim. In `V(pi) >= V_star - c * eps` the ratio of the sides goes to 1 with eps whatever
-c is, while the gap in units of `c * eps` shows how sharp c is. A tail and its bound are best compared by their
-exponents. So the search climbs under each view in turn.
+No one way suits every claim. In `V(pi) >= V_star - c * eps` the ratio of the sides goes to 1 with eps,
+whatever c is, while the gap in units of `c * eps` shows how sharp c is. A tail and its bound are best
+compared by their exponents. So the search climbs under each view in turn.
 """
 
 from collections.abc import Iterator
