@@ -5,17 +5,19 @@ by barycentres, and place it by isotonic regression.
 """
 
 import textwrap
+from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
 
 LAYER_SIZE = 6
 NODE_WIDTH, NODE_HEIGHT, LAYER_HEIGHT, GAP = 136, 42, 76, 14
 _LINE_LENGTH = 17
 _SWEEPS = 12
+_FULL_LAYERS = 10  # past this many, a graph grows wider instead, as long arrows are costly
 
 Point = tuple[float, float]
 _Slot = tuple[str, str, int]  # a node (its key, "", 0), or where an arrow crosses a layer (from, to, layer)
@@ -115,8 +117,10 @@ def _depths(graph: Graph, arrows: Sequence[tuple[str, str]]) -> dict[str, int]:
     depth: dict[str, int] = {}
     sizes: dict[int, int] = defaultdict(int)
 
+    capacity = max(LAYER_SIZE, len(uses) // _FULL_LAYERS)
+
     def put(key: str, layer: int, direction: int) -> None:
-        while sizes[layer] >= LAYER_SIZE:
+        while sizes[layer] >= capacity:
             layer += direction
         depth[key] = layer
         sizes[layer] += 1
@@ -143,8 +147,11 @@ def _ordered(layers: list[list[_Slot]], links: Sequence[tuple[_Slot, _Slot]]) ->
     rank = {slot: (i + 0.5) / len(layer) for layer in layers for i, slot in enumerate(layer)}
 
     def crossings(layer: list[_Slot]) -> int:
-        ends = [(rank[slot], rank[lower]) for slot in layer for lower in below[slot]]
-        return sum((a - c) * (b - d) < 0 for (a, b), (c, d) in combinations(ends, 2))
+        count, ends = 0, list[float]()
+        for end in (end for slot in layer for end in sorted(rank[lower] for lower in below[slot])):
+            count += len(ends) - bisect(ends, end)
+            insort(ends, end)
+        return count
 
     tried = []
     for sweep in range(_SWEEPS):

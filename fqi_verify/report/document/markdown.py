@@ -37,6 +37,7 @@ _RESPELT = {
 }
 # GitHub charges each formula one unit, and one for each brace that opens. Past these it shows an error.
 PAGE_BUDGET, FORMULA_BUDGET = 2000, 1000
+_MERMAID_LENGTH, _MERMAID_ARROWS = 50_000, 500  # its default limits
 
 
 def markdown(document: b.Document) -> str:
@@ -134,7 +135,10 @@ def _for_github(latex: str) -> str:
 
 def _mermaid(content: Diagram | Graph) -> str:
     lines = _states(content) if isinstance(content, Diagram) else _results(content)
-    return "```mermaid\n" + "\n    ".join(lines) + "\n```"
+    source = "\n    ".join(lines)
+    if len(source) > _MERMAID_LENGTH or source.count("-->") > _MERMAID_ARROWS:
+        return "This is too large to draw here. The HTML report has it."
+    return f"```mermaid\n{source}\n```" if len(lines) > 1 else ""
 
 
 def _states(diagram: Diagram) -> list[str]:
@@ -152,7 +156,9 @@ def _results(graph: Graph) -> list[str]:
     names = {node.anchor: f"n{i}" for i, node in enumerate(graph.nodes)}
     exposed, arrows = graph.downstream_of_errors(), graph.arrows()
     lines = ["flowchart LR"]
-    for node in graph.nodes:
+    linked = {anchor for arrow in arrows for anchor in arrow}
+    # Mermaid would give each node without an arrow a row of its own.
+    for node in (node for node in graph.nodes if node.anchor in linked):
         lines.append(f"{names[node.anchor]}[{_quoted(node.label, node.verdict)}]")
         outline = "#b3302a" if node.anchor in exposed else "#62666e"
         dashes = ",stroke-dasharray:5 3" * (node.anchor in exposed and node.verdict == "proved")

@@ -9,7 +9,7 @@ import html
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import accumulate, groupby
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -168,9 +168,10 @@ def _split(row: Row) -> list[Row]:
         [i for i in places if texts[i] in _RELATIONS],
         [i for i in places if texts[i] in _SUMS and texts[i - 1] not in _SPACED],
         [i for i in places if texts[i] in _PRODUCTS],
-        [i for i in places if min(_width(row[:i]), _width(row[i:])) > UNBROKEN / 4 and texts[i] != ")"][:1],
     ]
-    cuts = next(filter(None, levels), None)
+    total, widths = _width(row), list(accumulate(_width([element]) for element in row))
+    roomy = [i for i in places if UNBROKEN / 4 < widths[i - 1] < total - UNBROKEN / 4 and texts[i] != ")"]
+    cuts = next(filter(None, levels), roomy[:1])
     return [row[i:j] for i, j in zip([0, *cuts], [*cuts, len(row)], strict=True)] if cuts else []
 
 

@@ -76,7 +76,8 @@ def test_text_cannot_start_a_formula_or_an_emoji_on_github():
 @pytest.mark.parametrize("text", ["<script>", 'x"] --> n9["', "%%{init}%%\n```"])
 def test_a_name_stays_a_label_in_the_graph(text):
     def drawn(label):
-        return b.Document("", "", [b.Figure(Graph((Node("a", label, "proved"),)), "")], [])
+        graph = Graph((Node("a", label, "proved"), Node("b", "b", "proved", ("a",))))
+        return b.Document("", "", [b.Figure(graph, "")], [])
 
     assert {tag for tag, _ in Page(html(drawn(text))).tags} == {tag for tag, _ in Page(html(drawn("x"))).tags}
     (label,) = re.findall(r'n0\["([\w ,/=#;]*)<br>proved"\]', markdown(drawn(text)))
