@@ -23,6 +23,7 @@ from fqi_verify.settings import MAX_SEED, Settings
 if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt
 
+SECOND_LOOK = 0.25  # for an instance that meets the hypotheses, which costs less than a failed proof
 LAST_TRY_AT_VACUITY = 2  # times the work of the first, once the full search has met no instance either
 LEAST_FOR_STEPS = 0.35  # of the conclusion's effort, when several steps share their instances
 
@@ -55,16 +56,18 @@ class _Inquiry:
         task = self.task
         for witness in task.witnesses:
             self._replay(witness)
-        self._search(self._open(), task.search * task.first_look)
+        early = [i for i in self._open() if task.steps_first_look or i == self.last]
+        self._search(early, task.search * task.first_look)
+        if self._may_be_vacuous() and task.first_look < SECOND_LOOK:
+            self._search([self.last], task.search * SECOND_LOOK)
         self._try_vacuity(1)
         if self.contradiction is None:
             for i in self.positions:
                 if i not in self.witnesses and (theorem := self.proofs.attempt(i, self.witnesses).theorem):
                     self.theorems[i] = theorem
-            if task.first_look < 1:
-                # With nothing open, the search still looks for one instance that meets the hypotheses.
-                self._search(self._open() or ([self.last] if self._may_be_vacuous() else []), task.search)
-            self._search(self.theorems, task.search_once_proved)
+            # Even a proved conclusion is searched, if no instance has met the hypotheses yet.
+            late = {*self._open(), *[self.last] * self._may_be_vacuous()}
+            self._search(sorted(late - set(early) if task.first_look >= 1 else late), task.search)
             if self.theorems:  # They may come from a contradiction, or lead to one.
                 self._try_vacuity(LAST_TRY_AT_VACUITY)
         return self._finding()
@@ -93,8 +96,8 @@ class _Inquiry:
     def _search_together(self, positions: list[int], effort: float) -> None:
         if not effort:
             return
-        # A short search has a seed of its own, so that the full one does not count the same instances again.
-        seed = self.settings.seed + (MAX_SEED + 1) * (effort < 1)
+        # Each shorter search has a seed of its own, so that no two count the same instances.
+        seed = self.settings.seed + (MAX_SEED + 1) * ((effort < 1) + (effort == SECOND_LOOK))
         formulas, effort = [self.formulas[i] for i in positions], effort * self.settings.effort
         try:
             outcomes = search(self.statement, formulas, seed=seed, effort=effort)

@@ -33,7 +33,7 @@ class Proofs:
     def __init__(self, task: Task, effort: float) -> None:
         self.statement = translate(task.claim)
         self.formulas = (*self.statement.steps, self.statement.show)
-        self._lemmas, self._effort = task.lemmas, effort
+        self._lemmas, self._effort, self._last_share = task.lemmas, effort, task.proof_effort
         self._attempts: dict[int, Attempt] = {}
         if self.statement.hints:
             _ = self._prover  # A mistake in `using` is bad input even if the claim turns out to be false.
@@ -53,7 +53,9 @@ class Proofs:
         for i in range(position + 1):
             if i not in self._attempts and (i not in false or i == position):
                 # The shares of the steps that fail have a bounded sum, however many there are.
-                share = max(1 / (1 + failures) ** 2, 1 / 2 if i == len(self.statement.steps) else 0)
+                share = 1 / (1 + failures) ** 2
+                if i == len(self.statement.steps):
+                    share = max(share, 1 / 2) * self._last_share
                 self._attempts[i] = self._prove(self._prover, self.formulas[i], share)
             failures += i not in self._attempts or self._attempts[i].theorem is None
         return self._attempts[position]

@@ -21,8 +21,9 @@ class Task:
     """A claim to judge. Tasks compare by identity, and a process proves each at most once.
 
     `lemmas` are the claims that `using` may name. `witnesses`, in their JSON form, are replayed before any
-    search. The three efforts are those of the search that comes before the prover, of the one that follows
-    where it fails, and of the one that follows where it succeeds. `search` scales the first too.
+    search. `search` scales every search, and `first_look` is the part of a full one that comes before the
+    prover; without `steps_first_look`, that is on the conclusion only. `proof_effort` scales the prover's
+    work on the conclusion.
     """
 
     claim: Claim
@@ -31,7 +32,8 @@ class Task:
     witnesses: Sequence[Mapping[str, object]] = ()
     first_look: float = FIRST_LOOK
     search: float = 1.0
-    search_once_proved: float = 0.0
+    steps_first_look: bool = True
+    proof_effort: float = 1.0
 
     @property
     def name(self) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -133,11 +132,24 @@ def test_a_theorem_of_something_else_is_no_proof(monkeypatch):
 def test_a_formula_both_proved_and_refuted_stops_the_run(monkeypatch):
     statement = translate(Claim(given=XY, show="x > 0"))
     witness = replay(statement, statement.show, {"x": 0, "y": 0})
-    search = judging.search
-    monkeypatch.setattr(judging, "search", lambda *a, **k: [replace(search(*a, **k)[0], witness=witness)])
-    task = Task(Claim(given=XY, show="x <= x"), first_look=0, search=0, search_once_proved=0.01)
+    monkeypatch.setattr(judging, "replay", lambda *_: witness)
+    task = Task(Claim(given=XY, steps=["x <= x"], show="x > 0"), first_look=0)
     with pytest.raises(Unsound, match="both proved and refuted"):
-        list(check_tasks([task], Settings()))
+        list(check_tasks([task], Settings(effort=0.1)))
+
+
+def test_steps_may_wait_for_the_prover_before_they_are_searched(monkeypatch):
+    searched, search = [], judging.search
+
+    def noting(statement, formulas, **options):
+        searched.append([formula.text for formula in formulas])
+        return search(statement, formulas, **options)
+
+    monkeypatch.setattr(judging, "search", noting)
+    claim = Claim(given=XY, steps=["x <= x", "x > 0 or x < 1/2", "x <= 0 or y < 1000"], show="x > 0")
+    (finding,) = check_tasks([Task(claim, first_look=1, steps_first_look=False)], Settings(effort=0.1))
+    assert [step.verdict for step in finding.steps] == ["proved", "proved", "refuted"]
+    assert searched == [["x > 0"], ["x <= 0 or y < 1000"]]
 
 
 def test_a_claim_past_the_limits_of_both_engines_is_not_refuted_with_the_reason(monkeypatch):
