@@ -164,7 +164,7 @@ def datasets(draw: st.DrawFn, model: Model) -> Dataset:
     """Counts of the transitions that the model can give, from typical of mu to as lopsided as can be."""
     law = model.mu.exact[:, :, None] * model.dense(True)
     lopsided = draw(pair_distributions(model))[:, :, None] * draw(state_distributions(model)) * (law > 0)
-    share = draw(st.sampled_from([0, 1, Fraction(1, 2), Fraction(1, 10)])) if lopsided.any() else 0
+    share = draw(st.sampled_from([Fraction(n, 10) for n in (0, 10, 5, 1)])) if lopsided.any() else 0
     scale = draw(st.sampled_from([1, 4, 12, 100, 10_000]))
     count = np.frompyfunc(ceil, 1, 1)(scale * ((1 - share) * law + share * lopsided)).astype(int)
     state, action, successor = seen = np.nonzero(count)
@@ -243,7 +243,9 @@ def _models(max_states: int, max_actions: int, signed: bool, with_class: bool) -
 
     def model(example: Example) -> Model:
         values = dict(example.witness.values)
-        return Model(**values | ({"F": list(dict.fromkeys(values["F"]))} if with_class else {}))
+        if with_class:
+            values["F"] = list(dict.fromkeys(values["F"]))
+        return Model(**values)
 
     sizes = st.tuples(st.integers(1, max_states), st.integers(1, max_actions), st.integers(1, 3))
     return sizes.flatmap(examples).filter(lambda example: example.meets_hypotheses).map(model)

@@ -93,7 +93,7 @@ class Decoder:
         if part.role == "reward" and part.var is _R and REWARDS in world.values:
             return (world.values[REWARDS] * world.values[CHANCES]).sum(2)  # type: ignore[no-any-return]
         if part.role == "reward":
-            return value * world.numbers(self.reward_bounds[1])  # type: ignore[no-any-return]
+            return value * world.numbers(self.reward_bounds[1])
         if (part.var, "scale") not in self.layout.blocks:
             return value
         unit = world.numbers(self.reward_bounds[1])

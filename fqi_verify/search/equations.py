@@ -38,7 +38,7 @@ def solve(world: World, recipe: Recipe, x: Array, pinned: Array) -> Array:
     def moved(at: Array, by: Array) -> Array:
         by = by.reshape(*x.shape[:-1], -1) * ~pinned
         if part.role != "mass":
-            return at + by  # type: ignore[no-any-return]
+            return at + by
         return at + by - x * by.sum(tuple(range(-1 - part.mass_axes, -1)), keepdims=True)  # type: ignore[no-any-return]
 
     now, left = x, residual(x)
@@ -76,7 +76,7 @@ def _basic_solution(world: World, matrix: Array, right: Array, preference: Array
         matrix, right = matrix - entries[:, None] * row, right - entries * value
         matrix[i], right[i] = row, value
         pivots.append(column)
-    solution = 0 * matrix[0]
+    solution: Array = 0 * matrix[0]
     for i, column in enumerate(pivots):
         solution[column, each] += right[i]
     return solution

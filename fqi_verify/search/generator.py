@@ -72,8 +72,12 @@ class Generator:
     def breadth(self) -> float:
         """How much search the claim deserves beside one of ordinary size, by how many genes it has."""
         usual = max(self.shapes, key=lambda shape: self.shapes[shape])
-        few = len(self.shapes) / 50 + max(self.layout(shape).size for shape in self.shapes) / 8
-        return min(few, max(1, self.layout(usual).size / 30), 2.5)
+        few = len(self.shapes) / 50 + max(map(self.size, self.shapes)) / 8
+        return min(few, max(1, self.size(usual) / 32), 2.5)
+
+    def size(self, shape: Shape) -> int:
+        """How many numbers an instance has."""
+        return sum(prod(map(shape.size, recipe.part.axes)) for recipe in self.plan.recipes)
 
     def layout(self, shape: Shape) -> Layout:
         if shape not in self._layouts:

@@ -79,20 +79,22 @@ class _Hunt:
         ]
         shares = generator.shapes
         self.schedules = {goal: Schedule(shares, goal.views) for q in self.quarries for goal in q.goals}
-        self.variants = {goal: self._variants(goal) for goal in self.schedules}
-        self.unseen = sorted(
-            shares, key=lambda shape: (1 + generator.layout(shape).size) ** 0.7 / shares[shape]
-        )
+        self.variants: dict[Goal, list[Trials]] = {}
+        self.unseen = sorted(shares, key=lambda shape: (1 + generator.size(shape)) ** 0.7 / shares[shape])
         self.meeting: list[tuple[Trials, Genome]] = []
 
     @property
     def open(self) -> list[_Quarry]:
         return [quarry for quarry in self.quarries if quarry.goals]
 
+    @property
+    def goes_on(self) -> bool:
+        return bool(self.open) and self.tally.work < self.budget
+
     def run(self) -> tuple[Outcome, ...]:
         tally = self.tally
         self._survey()
-        while self.open and tally.work < self.budget:
+        while self.goes_on:
             quarry, before = min(self.open, key=lambda q: self.schedules[q.goals[0]].climbs), tally.work
             goal = quarry.goals[-1] if tally.rng.random() < 0.07 else quarry.goals[0]
             shape, goal.view = self.schedules[goal].next()
@@ -128,20 +130,25 @@ class _Hunt:
         """Sample the next shape that has not been: a small batch to learn its cost, and then a full one."""
         shape = self.unseen.pop(0)
         batch = self._sample(self.main, shape)
-        variants = [trials for quarry in self.open for goal in quarry.goals for trials in self.variants[goal]]
-        others = [variants[i] for i in self.tally.rng.permutation(len(variants))[:2]]
-        for trials in [self.main, *others, *others[:1]]:
-            if self.open:
+        if self.goes_on:
+            self._sample(self.main, shape)
+        goals = [goal for quarry in self.open for goal in quarry.goals] if self.goes_on else []
+        variants = self._variants(goals[len(self.unseen) % len(goals)]) if goals else []
+        for trials in [*variants, *variants[len(self.unseen) % 2 :][:1]]:
+            if self.goes_on:
                 self._sample(trials, shape)
         return batch
 
     def _variants(self, goal: Goal) -> list[Trials]:
         """Other ways to build instances: aimed at a thin set that meets the goal, or solved differently."""
+        if goal in self.variants:
+            return self.variants[goal]
         main = self.main.generator
         variants = [Generator(self.statement, main.about, aim=goal.term)]
         if any(recipe.equations for recipe in main.plan.recipes) and goal.verdict == "refuted":
             variants += [Generator(self.statement, main.about, solving=way) for way in ("apart", "never")]
-        return [Trials(v, self.tally) for v in variants if v.plan.constraints != main.plan.constraints]
+        different = [v for v in variants if v.plan.constraints != main.plan.constraints]
+        return self.variants.setdefault(goal, [Trials(v, self.tally) for v in different])
 
     def _sample(self, trials: Trials, shape: Shape) -> Batch:
         """Sample a batch for all open formulas."""
@@ -161,7 +168,7 @@ class _Hunt:
 
     def _episode(self, quarry: _Quarry, goal: Goal, shape: Shape) -> None:
         """Sample one shape, and climb from the best of the sample."""
-        rng, schedule, variants = self.tally.rng, self.schedules[goal], self.variants[goal]
+        rng, schedule, variants = self.tally.rng, self.schedules[goal], self._variants(goal)
         trials = variants[rng.integers(len(variants))] if variants and rng.random() < 0.3 else self.main
         batches = [self._sample(trials, shape) for _ in range(2) if goal in quarry.goals]
         genes = np.concatenate([batch.genes for batch in batches], axis=1)

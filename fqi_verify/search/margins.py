@@ -111,7 +111,7 @@ def _folded(margins: Array, every: bool) -> Array:
     if not every:
         return np.asarray(margins.max(-2))
     least = margins.min(-2)
-    return np.where(least > 0, least, np.minimum(margins, 0).sum(-2))
+    return np.asarray(np.where(least > 0, least, np.minimum(margins, 0).sum(-2)))
 
 
 @cache

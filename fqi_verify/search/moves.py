@@ -61,13 +61,13 @@ class Moves:
     def _replace_rows(self, genes: Array) -> None:
         """Take a row or a whole block from the pool, or copy a row over another of its block."""
         layout, rng, count = self._layout, self._rng, genes.shape[1]
-        gene, kind = self._pick(count), rng.random(count)
+        gene, kind = self._pick(count), np.asarray(rng.random(count))
         start = np.where(kind < 0.15, layout.block_start[gene], layout.row_start[gene])
         size = np.where(kind < 0.15, layout.block_size[gene], layout.row_size[gene])
         column = np.repeat(np.arange(count), size)
         within = np.arange(len(column)) - np.repeat(np.cumsum(size) - size, size)
         index = start[column] + within
-        donor = rng.integers(self._pool.shape[1], size=count)
+        donor = np.asarray(rng.integers(self._pool.shape[1], size=count))
         sibling = layout.block_start[gene] + (rng.random(count) * layout.block_size[gene]).astype(int)
         twin = np.minimum(layout.row_start[sibling][column] + within, layout.size - 1)
         genes[index, column] = np.where(

@@ -57,7 +57,7 @@ class Plan:
         return [recipe for stage in self.stages for recipe in stage]
 
     @property
-    def constraints(self) -> frozenset[tuple[Var, Rule | Term]]:
+    def constraints(self) -> frozenset[tuple[Var, object]]:
         return frozenset((r.part.var, each) for r in self.recipes for each in (*r.rules, *r.equations))
 
 

@@ -6,9 +6,10 @@ shrink the same bytes that numpy draws in bulk.
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fqi_verify.language.definitions import S
 from fqi_verify.language.symbols import Mdp
@@ -17,7 +18,7 @@ from fqi_verify.search.genes import HIGHEST, INSIDE, LOWEST, MAX_REAL, NEAREST, 
 Take: TypeAlias = Callable[..., Array]  # the next bytes, of the given shape and then a batch axis
 
 
-def _table(*mixture: tuple[float, object]) -> Array:
+def _table(*mixture: tuple[float, ArrayLike]) -> Array:
     """256 entries, shared among some lists in proportion to their weights."""
     ends = np.cumsum([weight for weight, _ in mixture])
     counts = np.diff(np.round(256 * ends / ends[-1]).astype(int), prepend=0)
@@ -25,7 +26,7 @@ def _table(*mixture: tuple[float, object]) -> Array:
     return np.concatenate([x[np.arange(n) * len(x) // n] for x, n in zip(lists, counts, strict=True) if n])
 
 
-def _even(*entries: object) -> Array:
+def _even(*entries: ArrayLike) -> Array:
     return _table(*((1, x) for x in entries))
 
 
@@ -200,7 +201,8 @@ def _weights(block: Block, temper: Array, story: Array, take: Take) -> Array:
     anywhere = take(rows).astype(int) * width // 256
     following = np.minimum(state + 1, width - 1)
     partner = np.minimum(state ^ 1, width - 1)
-    favourite = np.choose(manner, (anywhere, 0, width - 1, state, following, (state + 1) % width, partner))
+    targets: Any = (anywhere, 0, width - 1, state, following, (state + 1) % width, partner)
+    favourite: Array = np.choose(manner, targets)
     is_chain = story == _CHAIN
     if is_kernel:
         is_episode = story == _EPISODE

@@ -40,7 +40,7 @@ def replay(
 def value_at(statement: Statement, t: Term, witness: Witness) -> Fraction | float | None:
     """A number at a witness: a Fraction if it is rational, and None if it cannot be decided."""
     value = read_instance(statement, witness.to_json(), "witness").exact.value(t)
-    return float(value) if isinstance(value, Interval) else value  # type: ignore[no-any-return]
+    return float(value) if isinstance(value, Interval) else value
 
 
 def meets_hypotheses(statement: Statement, world: ExactWorld) -> bool:
@@ -74,7 +74,8 @@ def describe(
         verdict,
         {variable.name: _value(variable, world, lengths) for variable in statement.variables},
         {v.name: "Seq[" * v.depth + v.kind + "]" * v.depth for v in statement.variables},
-        *(world.shape.size(sort) if sort in used else 0 for sort in (S, A)),
+        states=world.shape.size(S) if S in used else 0,
+        actions=world.shape.size(A) if A in used else 0,
         sides=sides,
         extras={key: world.shape.size(s) for s, key in SIZE_KEYS.items() if s in used and s not in shown},
     )

@@ -16,9 +16,11 @@ from fqi_verify.search.plan import Plan
 _COUNTED = {"all_below": 0, "range_sum": 0, "@recurse": 2, "over_samples": 2, "countdown": 1, "@V_from": 4}
 
 # States, actions and how much of the search goes there. Counterexamples are mostly tiny.
-_MDPS = [(1, 1, 1), (1, 2, 3), (2, 1, 4), (2, 2, 8), (1, 3, 2), (3, 1, 4), (3, 2, 6), (2, 3, 2), (4, 1, 2)]
-_MDPS += [(4, 2, 2), (3, 3, 1), (1, 5, 1), (5, 1, 1.5), (5, 2, 1), (6, 1, 1), (8, 1, 1), (7, 2, 0.5)]
-_MDPS += [(1, 9, 0.3), (12, 1, 0.4)]
+_MDPS: list[tuple[int, int, float]] = [
+    *[(1, 1, 1), (1, 2, 3), (2, 1, 4), (2, 2, 8), (1, 3, 2), (3, 1, 4), (3, 2, 6), (2, 3, 2), (4, 1, 2)],
+    *[(4, 2, 2), (3, 3, 1), (1, 5, 1), (5, 1, 1.5), (5, 2, 1), (6, 1, 1), (8, 1, 1), (7, 2, 0.5)],
+    *[(1, 9, 0.3), (12, 1, 0.4)],
+]
 _SUPPORTS = [(2, 6), (1, 0.5), (3, 3), (4, 1), (6, 0.5), (12, 0.1)]
 
 # The most steps, or draws of a sample, and the share of each.

@@ -186,7 +186,7 @@ class _Shrinker:
 
         def moving() -> Array:
             genes = self.genome.genes
-            return loose & np.where(layout.roles == "mass", genes != 0, ~np.isin(genes, (0, 1, -1)))
+            return np.where(layout.roles == "mass", loose & (genes != 0), loose & ~np.isin(genes, (0, 1, -1)))
 
         # A wider margin leaves room for rounding, and is mostly found where numbers are at their bounds.
         self._climbed(shape, unscaled(self.generator, self.genome).genes[:, None], loose, 6, enough=inf)

@@ -101,15 +101,15 @@ class ExactWorld(World):
         self.exact = Exact(dict(shape.sizes), {})
 
     def assign(self, x: Var, value: Array) -> None:
-        self.values[x] = np.frompyfunc(int if x.sort.result.is_finite else Fraction, 1, 1)(value)
+        self.values[x] = np.asarray(np.frompyfunc(int if x.sort.result.is_finite else Fraction, 1, 1)(value))
         self.exact.assign(x, self.values[x][..., 0].tolist())
 
     def _table(self, t: Term, length: int) -> Array:
         return np.array(self.exact.value(t, length=length), dtype=object)[..., None]
 
     def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
-        low, high = np.frompyfunc(_outward, 1, 2)(self._table(t, length))
-        return low, high
+        ends = np.frompyfunc(_outward, 1, 2)(self._table(t, length))
+        return ends[0], ends[1]
 
     def truth(self, t: Term, length: int = 1) -> Array:
         return self._table(t, length).astype(bool)

@@ -12,9 +12,20 @@ from fqi_verify.search.rounding import complexity, rational, simpler, simplest
 from fqi_verify.search.trials import Tally, Trials
 
 SORTS = {
-    **{"q": "QFunction", "v": "VFunction", "f": "QFunction", "qs": "Seq[QFunction]", "pis": "Seq[Policy]"},
-    **{"pi": "Policy", "mu": "PairDist", "nu": "PairDist", "M": "MDP", "F": "FunctionClass", "D": "Dataset"},
-    **{"eps": "Real", "k": "Nat", "X": "RandomVariable"},
+    "q": "QFunction",
+    "v": "VFunction",
+    "f": "QFunction",
+    "qs": "Seq[QFunction]",
+    "pis": "Seq[Policy]",
+    "pi": "Policy",
+    "mu": "PairDist",
+    "nu": "PairDist",
+    "M": "MDP",
+    "F": "FunctionClass",
+    "D": "Dataset",
+    "eps": "Real",
+    "k": "Nat",
+    "X": "RandomVariable",
 }
 
 # The variables, the hypotheses, and the least share of instances that must meet them.
