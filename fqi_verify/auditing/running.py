@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from fqi_verify.auditing.outcomes import Audit, Outcome, Part
 from fqi_verify.checking import Finding, Rejection, Settings, Task, check_tasks
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
 from fqi_verify.lecture import results
-from fqi_verify.lecture.shape import LITERAL, Form, Result
+from fqi_verify.lecture.shape import Form, Result
 
 Progress = Callable[[Iterable[Finding | Rejection], int], Iterable[Finding | Rejection]]
+
+SHORT_LOOK = 0.03  # the effort of the search that precedes the proof of a claim
 
 
 def audit(
@@ -49,8 +52,10 @@ def judge_all(
 def _task(form: Form) -> Task:
     """What is expected sets the order of the work only: search first for an error, prove first otherwise."""
     witnesses = [{name: _as_json(value) for name, value in witness.items()} for witness in form.witnesses]
-    first_look = 1.0 if form.claim.expect == "false" else 0.1 if form.reading == LITERAL else 0.02
-    return Task(form.claim, witnesses=witnesses, first_look=first_look)
+    task = Task(form.claim, witnesses=witnesses, first_look=SHORT_LOOK, steps_first_look=False)
+    if form.may_stay_open:  # neither a proof nor a witness is within reach, so little is spent on either
+        return replace(task, steps_first_look=True, search=0.2, first_look=1, proof_effort=0.02)
+    return replace(task, first_look=1) if form.claim.expect == "false" else task
 
 
 def _as_json(value: object) -> object:
