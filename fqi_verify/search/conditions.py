@@ -8,6 +8,7 @@ from functools import cache
 from typing import TypeAlias
 
 from fqi_verify.kernel import REAL, App, Defined, Lam, Primitive, Term, Var
+from fqi_verify.language.symbols import is_symbol
 
 # Predicates that are no use in pieces: they quantify over every natural number, or say what a sort is.
 _WHOLE = {
@@ -57,11 +58,10 @@ Condition: TypeAlias = Opaque | Comparison | Junction | Quantifier
 
 def head(t: Term) -> str:
     """The name of the operation, definition or symbol that `t` applies, or "" if it applies none."""
-    if not isinstance(t, App):
-        return ""
-    applied = t.head
-    is_named = isinstance(applied, Primitive | Defined) or (isinstance(applied, Var) and "@" in applied.name)
-    return applied.name if is_named else ""  # type: ignore[attr-defined]
+    applied = t.head if isinstance(t, App) else None
+    if isinstance(applied, Primitive | Defined) or (isinstance(applied, Var) and is_symbol(applied)):
+        return applied.name
+    return ""
 
 
 def arguments(t: Term) -> tuple[Term, ...]:

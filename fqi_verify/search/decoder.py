@@ -84,14 +84,13 @@ class Decoder:
         if part.role == "discount":
             return world.divide(value, 1 + value)
         if part.role == "mass":
-            axes = tuple(range(-1 - part.mass_axes, -1))
-            total = value.sum(axes, keepdims=True)
+            total = value.sum(part.summed, keepdims=True)
             if (total == 0).any():
                 value = np.where(total == 0, 1, value)
-                total = value.sum(axes, keepdims=True)
+                total = value.sum(part.summed, keepdims=True)
             return world.divide(value, total)
         if part.role == "reward" and part.var is _R and REWARDS in world.values:
-            return (world.values[REWARDS] * world.values[CHANCES]).sum(2)  # type: ignore[no-any-return]
+            return np.asarray((world.values[REWARDS] * world.values[CHANCES]).sum(2))
         if part.role == "reward":
             return value * world.numbers(self.reward_bounds[1])
         if (part.var, "scale") not in self.layout.blocks:
@@ -101,7 +100,7 @@ class Decoder:
             unit = np.where(
                 self._gene(recipe, "unit") == 1, world.divide(unit, 1 - world.values[_GAMMA]), unit
             )
-        return value * (self._gene(recipe, "scale", index) * unit)  # type: ignore[no-any-return]
+        return np.asarray(value * (self._gene(recipe, "scale", index) * unit))
 
     def _drawn(self, recipe: Recipe, index: int | None, is_first: bool = False) -> Array:
         own = value = self._own(recipe, index)
@@ -132,7 +131,7 @@ class Decoder:
         place, gap = self._gene(recipe, "place", default=NEAREST), self._gene(recipe, "gap", default=1)
 
         if part.role == "mass":
-            x = bounds.spread(world, drawn, within, gap, tuple(range(-1 - part.mass_axes, -1)))
+            x = bounds.spread(world, drawn, within, gap, part.summed)
         elif part.role == "natural":
             x = bounds.counted(world, drawn, within, place, int(self.layout.blocks[part.var, "value"].high))
         else:

@@ -12,7 +12,7 @@ from fqi_verify.search.plan import Recipe
 from fqi_verify.search.worlds import World
 
 NEWTON_STEPS = 4
-MAX_UNKNOWNS = 40
+MAX_UNKNOWNS, MAX_EQUATIONS = 40, 60
 
 _MEMBER = Var("#member", defs.QFUNCTION)
 
@@ -39,9 +39,11 @@ def solve(world: World, recipe: Recipe, x: Array, pinned: Array) -> Array:
         by = by.reshape(*x.shape[:-1], -1) * ~pinned
         if part.role != "mass":
             return at + by
-        return at + by - x * by.sum(tuple(range(-1 - part.mass_axes, -1)), keepdims=True)  # type: ignore[no-any-return]
+        return np.asarray(at + by - x * by.sum(part.summed, keepdims=True))
 
     now, left = x, residual(x)
+    if len(left) > MAX_EQUATIONS:
+        return x
     noise = 0 if x.dtype == object else 1e-12 * (1 + abs(left).max(0))
     # A distribution moves where it has mass, and ties go to later entries, alike in floats and fractions.
     preference = (1 + np.arange(unknowns) / 1024)[:, None]

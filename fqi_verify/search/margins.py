@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fqi_verify.kernel import REAL, Term, Var, abstract
+from fqi_verify.kernel import REAL, Num, Term, Var, abstract
 from fqi_verify.language.symbols import Mdp
 from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier, head, subterms
 from fqi_verify.search.evaluation import TOLERANCE
@@ -82,7 +82,9 @@ class Margins:
             margin = np.where(distance <= (1e-15 if self.caution else 1e-12) * size, 1.0, margin)
         else:
             margin = np.where(distance > self._noise(c), margin, FLAT)
-            margin = np.where(distance < TOLERANCE * size, self.tie, margin)
+            # 0 <= 0 says nothing of how sharp a bound is, unless 0 is the bound.
+            is_tied = (distance <= TOLERANCE * size) & ((size > 0) | (Num(0) in (c.left, c.right)))
+            margin = np.where(is_tied, self.tie, margin)
         return np.where(size < np.inf, margin, FLAT)
 
     def _noise(self, c: Comparison) -> Array | float:

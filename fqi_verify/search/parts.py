@@ -47,6 +47,11 @@ class Part:
         return self.depth + (self.kind == "FunctionClass")
 
     @property
+    def summed(self) -> tuple[int, ...]:
+        """The axes that add up to 1, in an array whose last axis is the batch."""
+        return tuple(range(-1 - self.mass_axes, -1))
+
+    @property
     def is_number(self) -> bool:
         return len(self.axes) == self.depth and self.role != "element"
 

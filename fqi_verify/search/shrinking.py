@@ -184,10 +184,6 @@ class _Shrinker:
         layout = self.generator.layout(shape)
         loose = ~layout.is_whole & (layout.roles != "scale")
 
-        def moving() -> Array:
-            genes = self.genome.genes
-            return np.where(layout.roles == "mass", loose & (genes != 0), loose & ~np.isin(genes, (0, 1, -1)))
-
         # A wider margin leaves room for rounding, and is mostly found where numbers are at their bounds.
         self._climbed(shape, unscaled(self.generator, self.genome).genes[:, None], loose, 6, enough=inf)
         self._simplify()
@@ -199,5 +195,7 @@ class _Shrinker:
             options = [edit for edit in options if edit[1] == start]
             loose[start : start + min(len(edit[2]) for edit in options)] = False
             genes = applied(self.genome.genes, options, False)
-            if moving().any() and not self._climbed(shape, genes[:, :5], moving(), 8) and len(options) > 5:
-                self._climbed(shape, genes[:, 5:10], moving(), 8)
+            now = self.genome.genes
+            moving = loose & np.where(layout.roles == "mass", now != 0, ~np.isin(now, (0, 1, -1)))
+            if moving.any() and not self._climbed(shape, genes[:, :5], moving, 8) and len(options) > 5:
+                self._climbed(shape, genes[:, 5:10], moving, 8)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from fqi_verify.kernel import ADD, ITE, App, Lam, Num, Term, joined, lam
+from fqi_verify.kernel import ADD, ITE, App, Lam, Num, Term, abstract, joined, temporary
 from fqi_verify.search.conditions import arguments, head, subterms
 
 MAX_VIEWS = 4
@@ -74,7 +74,8 @@ def _complemented(pieces: list[Signed]) -> list[Signed]:
         if head(t) == "over_samples" and isinstance(t, App) and (not sign, Num(1)) in pieces:
             *rest, statistic = t.args
             if isinstance(statistic, Lam) and arguments(statistic.body)[1:] == (Num(1), Num(0)):
-                opposite = lam([statistic.domain], lambda D: ITE(~arguments(statistic(D))[0], 1, 0))  # noqa: B023
+                D = temporary(statistic.domain)
+                opposite = abstract([D], ITE(~arguments(statistic(D))[0], 1, 0))
                 others = list(pieces)
                 others.remove((sign, t))
                 others.remove((not sign, Num(1)))

@@ -109,7 +109,7 @@ class ExactWorld(World):
 
     def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
         ends = np.frompyfunc(_outward, 1, 2)(self._table(t, length))
-        return ends[0], ends[1]
+        return np.asarray(ends[0]), np.asarray(ends[1])
 
     def truth(self, t: Term, length: int = 1) -> Array:
         return self._table(t, length).astype(bool)
