@@ -158,7 +158,7 @@ def main():
         "hard claim of the corpus", hard[::3] if quick else hard, 1 if quick else 5, 100 if quick else 300
     )
     if not quick:
-        finding("subtle claim", load_claims(TESTS / "search" / "subtle.claims.toml"), 1, 300)
+        finding("subtle claim", load_claims(TESTS / "search" / "subtle.claims.toml"), 1, 100)
 
 
 if __name__ == "__main__":

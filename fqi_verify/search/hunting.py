@@ -132,11 +132,14 @@ class _Hunt:
         batch = self._sample(self.main, shape)
         if self.goes_on:
             self._sample(self.main, shape)
-        goals = [goal for quarry in self.open for goal in quarry.goals] if self.goes_on else []
-        variants = self._variants(goals[len(self.unseen) % len(goals)]) if goals else []
-        for trials in [*variants, *variants[len(self.unseen) % 2 :][:1]]:
-            if self.goes_on:
-                self._sample(trials, shape)
+        # The other ways to build instances take turns, two goals at a visit.
+        goals = [goal for quarry in self.open for goal in quarry.goals]
+        turn = 2 * len(self.unseen)
+        for goal in dict.fromkeys(goals[i % len(goals)] for i in (turn, turn + 1) if goals):
+            variants = self._variants(goal) if self.goes_on else []
+            for trials in [*variants, *variants[len(self.unseen) % 2 :][:1]]:
+                if self.goes_on:
+                    self._sample(trials, shape)
         return batch
 
     def _variants(self, goal: Goal) -> list[Trials]:
