@@ -12,9 +12,16 @@ from scipy.stats import binomtest
 from fqi_verify.auditing.guarantees import many_gaps
 from fqi_verify.language import expression, translate
 from fqi_verify.mdp import expected_return, fqi, greedy, optimal_q, sample_dataset
+from fqi_verify.search import search
 from fqi_verify.search.evaluation import Exact
 
 LEVELS = st.sampled_from([Fraction(1, 2), Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**9)])
+
+
+def assert_refuted(mutant):
+    """Cheaper than `assert_false`, whose failing proof costs seconds on a claim about samples."""
+    [outcome] = search(translate(mutant))
+    assert outcome.witness and outcome.witness.verdict == "refuted", f"{mutant.name} was not refuted"
 
 
 def with_let(claim, **texts):

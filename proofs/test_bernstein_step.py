@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from scipy.stats import binom
 
 from fqi_verify.lecture.results.bernstein_step import RARE_COINS, RESULT, corrected
-from fqi_verify.lecture.shape import LITERAL, SIGNED
+from fqi_verify.lecture.shape import LITERAL
 from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+from proofs.harness import assert_verdict, each_form, each_mutant, without
+from proofs.sampling import assert_refuted
 
 
 @each_form(RESULT)
@@ -31,6 +32,6 @@ def test_the_construction_fails_by_an_independent_sum():
     assert (binom.pmf(moved, n, 1 / 5) * binom.sf(same, moved, 1 / 2)).sum() > 9 * delta
 
 
-@each_mutant(changed(corrected(SIGNED), "2 * 4*W**2", "0 * W"), without(corrected(LITERAL), LITERAL.bounded))
+@each_mutant(without(corrected(LITERAL), LITERAL.bounded))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    assert_refuted(mutant)

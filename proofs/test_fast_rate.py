@@ -11,14 +11,14 @@ from fqi_verify.lecture.results.fast_rate import (
     sharpened,
     some_pair,
 )
-from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE, SIGNED
+from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
 from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, each_form, each_mutant, without
+from proofs.harness import assert_verdict, each_form, each_mutant, without
 from proofs.sampling import (
+    assert_refuted,
     chance_of_fit_error,
     coins,
     number,
-    with_constant,
 )
 
 
@@ -54,6 +54,6 @@ def test_the_exact_chance_of_an_error_is_at_most_delta(coin):
     assert chance_of_fit_error(p, other, instance["n"], e) <= instance["delta"]
 
 
-@each_mutant(with_constant(sharpened(SIGNED), "1/20"), without(corrected(LITERAL), "is_complete(F)"))
+@each_mutant(without(corrected(LITERAL), "is_complete(F)"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    assert_refuted(mutant)

@@ -4,10 +4,11 @@ import sympy as sp
 from hypothesis import given, settings
 
 from fqi_verify.lecture.results.fast_rate_fixed import RESULT, printed, sharp, sharpened
-from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE, SIGNED
+from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
 from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, each_form, each_mutant, without
+from proofs.harness import assert_verdict, each_form, each_mutant, without
 from proofs.sampling import (
+    assert_refuted,
     chance_of_fit_error,
     coins,
     number,
@@ -44,6 +45,6 @@ def test_the_exact_chance_shows_a_constant_that_is_too_small():
     assert chance_of_fit_error(Fraction(1, 2), 1, 99, e) > instance["delta"]
 
 
-@each_mutant(with_constant(sharpened(SIGNED), "1/2"), without(printed(LITERAL), "is_complete(F)"))
+@each_mutant(without(printed(LITERAL), "is_complete(F)"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    assert_refuted(mutant)

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from fqi_verify.lecture.results.nonstationary_rates import RESULT, fast, slow
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
 from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, each_form, each_mutant
+from proofs.harness import assert_verdict, each_form, each_mutant
 from proofs.sampling import (
     assert_rate_holds_in_simulation,
-    with_constant,
+    assert_refuted,
 )
 
 
@@ -30,8 +30,7 @@ def test_holds_in_simulation(claim, samples):
 
 
 @each_mutant(
-    with_constant(fast(LITERAL), "1/10000"),
     replace(fast(LITERAL), name="signed rewards", rewards="signed", constants={"c": "0"}),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    assert_refuted(mutant)

@@ -3,9 +3,10 @@ from hypothesis import given, settings
 from fqi_verify.lecture.results.relaxed_rates import RESULT, fast
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
 from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, each_form, each_mutant
+from proofs.harness import assert_verdict, each_form, each_mutant
 from proofs.sampling import (
     assert_rate_holds_in_simulation,
+    assert_refuted,
     with_constant,
 )
 
@@ -27,4 +28,4 @@ def test_holds_in_simulation():
 
 @each_mutant(with_constant(fast(LITERAL), "1/100000"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    assert_refuted(mutant)

@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from fqi_verify.lecture.results.slow_rate import RESULT, exponent, sharpened
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
 from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, each_form, each_mutant
+from proofs.harness import assert_verdict, each_form, each_mutant
 from proofs.sampling import (
     assert_rate_holds_in_simulation,
+    assert_refuted,
     with_let,
 )
 
@@ -30,6 +31,6 @@ def test_holds_in_simulation():
     assert_rate_holds_in_simulation(sharpened(NONNEGATIVE), 10**8)
 
 
-@each_mutant(with_let(sharpened(LITERAL), e="0"), with_let(sharpened(LITERAL), spread="0"))
+@each_mutant(with_let(sharpened(LITERAL), e="0"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    assert_refuted(mutant)

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from fqi_verify.lecture.results.uniform_deviation import RESULT, printed
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE, SIGNED
 from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, each_form, each_mutant, without
+from proofs.harness import assert_verdict, each_form, each_mutant
 from proofs.sampling import (
+    assert_refuted,
     binomial_chance,
     coins,
     number,
@@ -36,7 +37,6 @@ def test_the_exact_chance_of_a_deviation_is_at_most_delta(coin):
 
 @each_mutant(
     with_let(printed(SIGNED), eps="W ** 2 * sqrt(log(2 * N ** 2 / delta) / n) / 4"),
-    without(printed(LITERAL), LITERAL.bounded),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    assert_refuted(mutant)

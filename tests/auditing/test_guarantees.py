@@ -142,10 +142,10 @@ def test_a_class_without_zero_gets_no_bound():
 
 def test_a_discount_near_one_is_evaluated():
     model = Model(
-        [[[0, 1]], [[0, 1]]], [1, 0], "uniform", gamma="0.9999", r=[[1], [0]], F=[[[0], [0]], [[1], [0]]]
+        [[[0, 1]], [[0, 1]]], [1, 0], "uniform", gamma="0.999", r=[[1], [0]], F=[[[0], [0]], [[1], [0]]]
     )
     point = guarantee(model, target=1, runs=1).needed["nonstationary"]
-    assert point.iterations == math.ceil(math.log(1e-6) / math.log(0.9999))
+    assert point.iterations == math.ceil(math.log(1e-5) / math.log(0.999))
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,14 @@ def test_json_has_the_bounds_the_coefficients_and_the_needs(run):
     assert int(document["needed"]["fast"]["samples"]) < int(document["needed"]["slow"]["samples"])
 
 
+@pytest.mark.parametrize("typed", ["1,000,000", "1e6", "1000000.0", " 1000000 "])
+def test_a_count_is_read_as_people_type_it(run, typed):
+    assert (
+        json.loads(run(EXAMPLE, "--samples", typed, "--runs", 1, "--json")[1])["points"][0]["samples"]
+        == "1000000"
+    )
+
+
 def test_an_incomplete_class_exits_with_1(run, tmp_path):
     members = json.loads(EXAMPLE.read_text())["F"]
     status, out, _ = run(edited(tmp_path, F=members[:2]), "--samples", 100, "--runs", 5)
@@ -60,7 +68,7 @@ def test_an_incomplete_class_exits_with_1(run, tmp_path):
     ("option", "value"),
     [
         *(("--delta", value) for value in ("0", "1", "-0.1", "nan", "5%", "")),
-        *(("--samples", value) for value in ("0", "-5", "2.5", "many", "inf", "1e999999999")),
+        *(("--samples", value) for value in ("0", "-5", "2.5", "2,5", "many", "inf", "1e999999999")),
         *[("--target", "0"), ("--iterations", "0"), ("--iterations", "1e7"), ("--noise", "-1")],
     ],
 )

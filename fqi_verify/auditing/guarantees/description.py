@@ -79,10 +79,8 @@ def _needs(needed: Mapping[str, Point | None]) -> Iterator[str]:
     rows = [["bound", "samples", "k", "simulated"]]
     for name, point in needed.items():
         if point:
-            simulated = point.simulated
-            losses = simulated and (
-                simulated.nonstationary if name == "nonstationary" else simulated.stationary
-            )
+            output = "nonstationary" if name == "nonstationary" else "stationary"
+            losses = getattr(point.simulated, output) if point.simulated else None
             rows.append([NAMES[name], _count(point.samples), f"{point.iterations:,}", _losses(losses)])
     yield from _table(rows) if rows[1:] else ()
     for name in (name for name, point in needed.items() if not point):

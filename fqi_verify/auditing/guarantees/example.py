@@ -5,6 +5,7 @@ the gaps here come in many sizes, and at each n one of them is just too small to
 """
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +18,14 @@ GAPS = [Fraction(0), *(Fraction(digit, 10**place) for place in range(1, 6) for d
 def many_gaps() -> Model:
     """Action a wins a prize with probability 1/2 - GAPS[a]. For each a, F holds a member that prefers it."""
     chances = [Fraction(1, 2) - gap for gap in GAPS]
-    parts = {
+    parts: dict[str, Any] = {
         "P": [[[0, p, 1 - p] for p in chances], *[[[0, 0, 1]] * len(GAPS)] * 2],
         "r": [[int(s == PRIZE)] * len(GAPS) for s in (START, PRIZE, END)],
         "d0": [1, 0, 0],
         "mu": "uniform",
         "gamma": Fraction(1, 2),
     }
-    model = Model(**parts)  # type: ignore[arg-type]
+    model = Model(**parts)
     rewards = model.r.exact
     optimal = backup(model, rewards)
 
@@ -34,4 +35,4 @@ def many_gaps() -> Model:
         return f
 
     F = [0 * rewards, rewards, *map(overrating, range(len(GAPS)))]
-    return Model(**parts, F=[f.tolist() for f in F], name="many_gaps")  # type: ignore[arg-type]
+    return Model(**parts, F=[f.tolist() for f in F], name="many_gaps")

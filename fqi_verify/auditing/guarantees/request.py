@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,6 +19,8 @@ MAX_SAMPLES = 10**100
 MAX_ITERATIONS = 10**6
 MAX_RUNS = 100_000
 USUAL_SAMPLES = tuple(10**power for power in range(2, 9))
+
+_GROUPED = re.compile(r"\s*[1-9]\d{0,2}(,\d{3})+\s*")
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class Request:
 
         def count(name: str, value: object, limit: int) -> int:
             expected = f"a positive integer, at most {limit:.0e}".replace("e+0", "e").replace("e+", "e")
-            return int(number(name, value, expected, lambda x: x.denominator == 1 and 1 <= x <= limit))
+            # The output groups digits by commas, and a count may be pasted from it.
+            typed = str(value).replace(",", "") if _GROUPED.fullmatch(str(value)) else value
+            return int(number(name, typed, expected, lambda x: x.denominator == 1 and 1 <= x <= limit))
 
         if samples is None:
             samples = USUAL_SAMPLES if target is None else ()

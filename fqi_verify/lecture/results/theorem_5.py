@@ -86,7 +86,7 @@ RESULT = Result(
             "Bernstein: ... + c b log(1 / delta) / n", printed=PRINTED, proved=CORRECTED, family=RARE_LOSS
         ),
     ),
-    theory=("bernstein_confidence_lower",),
+    theory=("bernstein_confidence", "bernstein_confidence_lower"),
     flaw=Flaw("error", "abs(X) <= b lets X be 2 b below its mean, not b.", "2 b / 3 for b / 3"),
     note="It fails only for small delta, so sampling does not find the error. An exact tail does.",
 )

@@ -33,13 +33,13 @@ from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hen
 x, y, z, c = variables("x y z c")
 
 
-def _both_masses(proof: Callable[[Theorem, Theorem], Theorem], *at_zero: Term) -> list[Theorem]:
-    """Split a fact about masses x and y into x > 0, where x / y > 0, and x == 0, where `at_zero` vanish."""
+def _both_masses(proof: Callable[[Theorem, Theorem], Theorem], at_zero: Term) -> list[Theorem]:
+    """Split a fact about masses x and y into x > 0, where x / y > 0, and x == 0, where x * at_zero is 0."""
 
     def positive(sign: Theorem) -> Theorem:
         return proof(sign, cite(mul_positive, x, INVERSE(y), sign, cite(inverse_positive, y, sign)))
 
-    return [suppose(x > 0, positive), *(suppose(eq(x, 0), lambda zero, t=t: times(zero, t)) for t in at_zero)]
+    return [suppose(x > 0, positive), suppose(eq(x, 0), lambda zero: times(zero, at_zero))]
 
 
 _MASSES = [x >= 0, y >= 0, eq(y, 0) >> eq(x, 0)]

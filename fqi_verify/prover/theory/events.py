@@ -22,7 +22,7 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import expect, indicator, is_distribution, pointwise, variance
+from fqi_verify.language.definitions import constant, expect, indicator, is_distribution, pointwise, variance
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, suppose, use
 from fqi_verify.prover.theory.expectations import (
@@ -140,7 +140,7 @@ def chance_within(X: Axes) -> Declaration:
     [p] = _events("p", law)
 
     def proof() -> list[Theorem]:
-        sides = [lambda _: 0, lambda D: indicator(p(D)), lambda _: 1]
+        sides = [constant((law.sort,), 0), pointwise(indicator, p), constant((law.sort,), 1)]
         ordered = [compared(law, sides[i], sides[i + 1], lambda *_: []) for i in (0, 1)]
         return [*ordered, cite(sample_constant, law, 0), cite(sample_constant, law, 1)]
 
