@@ -90,7 +90,7 @@ class ExactArithmetic(Arithmetic):
     _larger = _each(reals.larger, 2)
 
     def __init__(self, max_outcomes: int) -> None:
-        self.max_outcomes = max_outcomes
+        self.max_outcomes, self.summed_in_part = max_outcomes, False
 
     def constant(self, value: Fraction) -> Array:
         return np.array([fmpq(value.numerator, value.denominator)], object)
@@ -114,6 +114,7 @@ class ExactArithmetic(Arithmetic):
         law = list(masses)
         if len(law) > tails.MAX_SUPPORT or not all(type(x) is fmpq and x > 0 for x in law) or sum(law) != 1:
             return super().probability(n, masses, holds)
+        self.summed_in_part = True
         # Under binders there is one event for each of their values. Its axes are those of any one answer.
         result = np.full(holds(np.array([[n]] + [[0]] * (len(law) - 1))).shape[1:], None)
         tries = min(self.max_outcomes // 2, _TAIL_TRIES)
@@ -190,7 +191,8 @@ class Exact:
     """One instance. Each value is an int or a Fraction, or nested lists of them, with no axis for a batch."""
 
     def __init__(self, sizes: Mapping[Sort, int], values: Mapping[Var, object]) -> None:
-        self._walks = [Walk(_ATTEMPTS[0][1](), sizes, {})]
+        self._arithmetics = [_ATTEMPTS[0][1]()]
+        self._walks = [Walk(self._arithmetics[0], sizes, {})]
         for variable, value in values.items():
             self.assign(variable, value)
 
@@ -217,7 +219,8 @@ class Exact:
         export = {REAL: _exported, BOOL: lambda truth: truth > 0 if truth else None}.get(t.sort.result, int)
         for attempt, (bits, arithmetic) in enumerate(_ATTEMPTS):
             if attempt == len(self._walks):
-                self._walks.append(Walk(arithmetic(), self._walks[0].sizes, self._walks[0].values))
+                self._arithmetics.append(arithmetic())
+                self._walks.append(Walk(self._arithmetics[-1], self._walks[0].sizes, self._walks[0].values))
             walk = self._walks[attempt]
             walk.work = 0
             try:
@@ -227,7 +230,10 @@ class Exact:
                 pass
             else:
                 yield data
-            if walk.work > walk.arithmetic.max_work:
+            # The last attempt has more bits only, which add nothing to a partial sum.
+            if walk.work > walk.arithmetic.max_work or (
+                attempt and self._arithmetics[attempt].summed_in_part
+            ):
                 return
 
 
