@@ -43,6 +43,7 @@ class Chances:
     def __init__(self) -> None:
         self._by_law: dict[tuple[Term, Term | None], Chance] = {}
         self._by_placeholder: dict[Var, Chance] = {}
+        self.averaged: set[Var] = set()  # the free variables of all that has been taken over its outcomes
 
     def placeholder(self, law: Term, size: Term | None = None) -> Var:
         if any(t.free & self._by_placeholder.keys() for t in (law, size) if t is not None):
@@ -52,16 +53,23 @@ class Chances:
             self._by_law[law, size] = self._by_placeholder[chance.placeholder] = chance
         return self._by_law[law, size].placeholder
 
-    def of(self, item: Item) -> Chance | None:
-        """The one source of randomness in `item`, if it has any."""
+    def sources(self, item: Item) -> set[Chance]:
+        """The outcome and the samples that `item` depends on, which are all of one law."""
         found = {self._by_placeholder[x] for t in item.terms for x in t.free & self._by_placeholder.keys()}
         if len({chance.law for chance in found}) > 1:
             raise Refusal("two random variables have no joint law, so they cannot be combined.")
-        if len(found) > 1:
+        return found
+
+    def of(self, item: Item) -> Chance | None:
+        """The one source of randomness in `item`, if it has any."""
+        if len(found := self.sources(item)) > 1:
             raise Refusal(
                 "an event has one sample: it cannot mix two sample sizes, or a variable with its own `mean`."
             )
         return found.pop() if found else None
+
+    def note_averaged(self, item: Item) -> None:
+        self.averaged.update(*(t.free for t in item.terms))
 
     def check_unbound(self, item: Item, x: Var) -> None:
         """Refuse to bind `x` if the randomness in `item` is a different one for each value of it."""

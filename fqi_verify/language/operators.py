@@ -216,12 +216,15 @@ def choose(test: Truth, yes: Value, no: Value) -> Value:
 
 def is_natural(x: Value) -> Term:
     """The condition that a number is defined and one of 0, 1, 2, ..."""
-    return both(_usable(x), TRUE if x.natural else FALSE if isinstance(x.term, Num) else NAT(x.term))
+    if isinstance(x.term, Num):
+        return _usable(x) if Value.number(x.term).natural else FALSE
+    return both(_usable(x), TRUE if x.natural else NAT(x.term))
 
 
 def is_integer(x: Value) -> Term:
-    whole = TRUE if x.integer else FALSE if isinstance(x.term, Num) else NAT(x.term) | NAT(-x.term)
-    return both(_usable(x), whole)
+    if isinstance(x.term, Num):
+        return _usable(x) if Value.number(x.term).integer else FALSE
+    return both(_usable(x), TRUE if x.integer else NAT(x.term) | NAT(-x.term))
 
 
 def index(function: Value, at: Value) -> Value:

@@ -20,6 +20,7 @@ from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.symbols import Mdp
 from fqi_verify.language.values import (
+    Axes,
     Bundle,
     Item,
     Refusal,
@@ -59,7 +60,7 @@ class Reader:
     source: Source
     scope: Scope
     reward_bound: Term
-    inside: str = ""  # "Pr" or "E" where the outcome of a random variable is held fixed
+    inside: str = ""  # "Pr", "E" or "mean" where the outcome of a random variable is held fixed
     depth: int = 0  # of bound variables
     chances: Chances = field(default_factory=Chances)
     uses: set[str] = field(default_factory=set)  # "mdp" and "noise", once a word has needed them
@@ -74,7 +75,8 @@ class Reader:
     def read(self, node: ast.expr) -> Item:
         with self.blaming(node):
             item = self._read(node)
-            self.chances.of(item)
+            # What `mean` averages may use both one draw and the sample that it is drawn in.
+            (self.chances.sources if self.inside == "mean" else self.chances.of)(item)
             if any(t.height > MAX_HEIGHT or _size(t) > MAX_SIZE for t in item.terms):
                 raise Refusal(
                     f"in full, this is past the limit of {MAX_HEIGHT} levels or {MAX_SIZE:,} symbols."
@@ -136,6 +138,25 @@ class Reader:
             raise self.source.error(node, "a lambda takes distinct plain names.")
         return names
 
+    def function(self, node: ast.Lambda, axes: Axes) -> Value:
+        """A lambda, whose parameters run over the first of `axes`."""
+        names = self.lambda_parameters(node)
+        if len(names) not in (1, 2):
+            raise Refusal("a lambda takes a state, or a state and an action.")
+
+        def body(*point: Var) -> Value:
+            reader = reduce(
+                lambda r, pair: r.binding(pair[0], Value(pair[1])), zip(names, point, strict=True), self
+            )
+            value = reader.value(node.body)
+            if value.term.sort != REAL:
+                raise self.source.error(node.body, f"this is {describe(value)}, but a lambda gives a number.")
+            for x in point:
+                self.chances.check_unbound(value, x)
+            return value
+
+        return spread(axes[: len(names)], body)
+
     def _read(self, node: ast.expr) -> Item:
         match node:
             case ast.Constant(bool(value)):
@@ -174,7 +195,7 @@ class Reader:
             case ast.IfExp(test, yes, no):
                 return self._choose(self.test(test), self.read(yes), self.read(no))
             case ast.Lambda():
-                return self._lambda(node)
+                return self.function(node, PAIR)
         raise Refusal(_UNSUPPORTED.get(type(node), "this is not part of the language of claims."))
 
     def _name(self, node: ast.Name | ast.Attribute) -> Item:
@@ -191,7 +212,10 @@ class Reader:
             return self._opened(entry)
         if self.inside not in entry.read:
             reader = replace(self, source=entry.source, scope=entry.scope, depth=0)
-            entry.read[self.inside] = reader.read(entry.source.tree)
+            try:
+                entry.read[self.inside] = reader.read(entry.source.tree)
+            except RecursionError:
+                raise Refusal(f"in full, this is past the limit of {MAX_HEIGHT} levels.") from None
         return entry.read[self.inside]
 
     def _opened(self, item: Item) -> Item:
@@ -262,31 +286,13 @@ class Reader:
         return self._on_support(operators.compare(type(relation), as_value(left), as_value(right)))
 
     def _on_support(self, truth: Truth) -> Truth:
-        chance = self.chances.of(truth)
-        return truth.throughout([chance.placeholder]) if chance and not self.inside else truth
+        chance = None if self.inside else self.chances.of(truth)
+        return truth.throughout([chance.placeholder]) if chance else truth
 
     def _choose(self, test: Truth, yes: Item, no: Item) -> Item:
         if isinstance(yes, Truth) and isinstance(no, Truth):
             return test.implies(yes).and_then(test.negation().implies(no))
         return operators.choose(test, as_value(yes), as_value(no))
-
-    def _lambda(self, node: ast.Lambda) -> Value:
-        names = self.lambda_parameters(node)
-        if len(names) not in (1, 2):
-            raise Refusal("a lambda takes a state, or a state and an action.")
-
-        def body(*point: Var) -> Value:
-            reader = reduce(
-                lambda r, pair: r.binding(pair[0], Value(pair[1])), zip(names, point, strict=True), self
-            )
-            value = reader.value(node.body)
-            if value.term.sort != REAL:
-                raise self.source.error(node.body, f"this is {describe(value)}, but a lambda gives a number.")
-            for x in point:
-                self.chances.check_unbound(value, x)
-            return value
-
-        return spread(PAIR[: len(names)], body)
 
 
 @cache

@@ -82,16 +82,18 @@ def pieces(text: str, first: int = 1) -> list[Piece]:
     """Cut `text`, whose first line has the number `first`."""
     text = _STRING_OR_KEY.sub(_quoted_if_need_be, _UNUSUAL_SPACE.sub(" ", text))
     piece, section, depth = Piece(""), "", 0
-    found, latest = [piece], {"": piece}
+    found, latest, headed = [piece], {"": piece}, {""}
     for number, (line, code) in enumerate(zip(text.split("\n"), _code(text), strict=True), first):
         bare = _STRING_OR_COMMENT.sub("", code)
         header = _HEADER.fullmatch(code)
         # Inside an open array, ["x"] is an element. A bare [name] is not: a bracket was forgotten.
         if header and (not depth or header[1][0] not in "\"'"):
             name, section, depth = _unquoted(header[1]), _unquoted(header[2] or ""), 0
-            if not (section and name in latest):
+            # [name] may follow its own [name.given]. Only a second [name] starts another claim.
+            if name not in latest or (not section and name in headed):
                 latest[name] = Piece(name, key_lines={"": number})
                 found.append(latest[name])
+            headed.update([] if section else [name])
             piece = latest[name]
             piece.key_lines.setdefault(section, number)
         else:

@@ -108,9 +108,9 @@ def _declarations(claim: Claim) -> tuple[list[Variable], Reader]:
 def _checked(reader: Reader, abbreviation: Abbreviation) -> Item:
     """Read a `let` once, so that a slip in it is found even if it is never used."""
     reader = replace(reader, source=abbreviation.source)
-    with suppress(InputError):  # it may make sense inside Pr only
+    with suppress(InputError):  # it may make sense inside Pr or mean only
         return abbreviation.read.setdefault("", reader.read(reader.source.tree))
-    return abbreviation.read.setdefault("Pr", replace(reader, inside="Pr").read(reader.source.tree))
+    return abbreviation.read.setdefault("mean", replace(reader, inside="mean").read(reader.source.tree))
 
 
 def _item(variable: Variable) -> Item:

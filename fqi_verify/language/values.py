@@ -13,6 +13,7 @@ from fqi_verify.kernel import (
     AND,
     BOOL,
     FALSE,
+    NAT,
     REAL,
     TRUE,
     Num,
@@ -187,12 +188,16 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Domain:
-    """What a generator runs over: a finite sort, or the integers first, ..., first + length - 1."""
+    """What a generator runs over: a finite sort, or element(i) for every `stride`-th i below `length`."""
 
     sort: Sort
     element: Callable[[Term], Value]
     length: Term | None = None
     defined: Term = TRUE
+    stride: int = 1
+
+    def visits(self, i: Term) -> Term:
+        return TRUE if self.stride == 1 else NAT(i / self.stride)
 
     @property
     def terms(self) -> tuple[Term, ...]:

@@ -112,9 +112,15 @@ class Argument:
         self.call.conditions.append(value.usable())
         return value.term
 
+    def _expect(self, axes: Axes | None) -> None:
+        """A lambda of one name is a VFunction, except where only a function of the action can stand."""
+        if axes == (defs.A,) and isinstance(self.node, ast.Lambda) and len(self.node.args.args) == 1:
+            self._item = self._item or self.call.reader.function(self.node, axes)
+
     def function(self, axes: Axes | None = None) -> Term:
         """A real function on `axes`, or on whatever axes it has."""
         with self.blamed():
+            self._expect(axes)
             if axes is None and not self.numeric().axes:
                 raise Refusal(
                     "a number could be either kind of function. Write `lambda s: 0` or `lambda s, a: 0`."
@@ -137,6 +143,7 @@ class Argument:
 
     def distribution(self, axes: Axes | None = None) -> Term:
         with self.blamed():
+            self._expect(axes)
             if axes is not None and self.numeric().axes not in ((), axes):
                 raise Refusal(
                     f"this is {describe(self.value())}, but this distribution must be {shape(axes)}."

@@ -40,6 +40,7 @@ def save(tmp_path):
         CLEAN.replace(" = ", "\u00a0=\u00a0"),
         CLEAN.replace('"0.1"', "0.1"),
         CLEAN.replace('given = { x = "Real" }\n', "") + '[first.given]\nx = "Real"',
+        '[first.given]\nx = "Real"\n' + CLEAN.replace('given = { x = "Real" }\n', ""),
         CLEAN.replace('[\n  "x >= 1",  # a comment\n]', '"x >= 1"'),
         CLEAN.replace("[first]", '  [ "first" ]  # why'),
     ],

@@ -34,7 +34,13 @@ INSTANCE = {
     "sure": [1, 0],
     "mu": [[1, 0], [0, 0]],
 }
-LET = {"undefined": "1 / zero", "inverse": "1 / v", "positive": "X > 0", "infinite": "kl(d0, sure)"}
+LET = {
+    "undefined": "1 / zero",
+    "inverse": "1 / v",
+    "positive": "X > 0",
+    "infinite": "kl(d0, sure)",
+    "centred": "X - mean(X, 2)",
+}
 
 
 def truth(text):
@@ -83,6 +89,17 @@ TRUE = [
     "Var(X) == 3/4 and sup_norm(X) == 2",
     "Pr(mean(X, 2) == 1) == 3/8",
     "Pr(mean(X ** 2, n) == 2 * mean(X, n)) == 1",
+    "Pr(mean((X - mean(X, n)) ** 2, n) == mean(X ** 2, n) - mean(X, n) ** 2) == 1",
+    "Pr(mean(centred ** 2, 2) == 1) == 3/8",
+    "Pr(mean(1 / (X + mean(X, 1) - 2), 1) > 0) == 3/4",
+    "Pr(mean(1 if X > mean(X, 2) else 0, 2) > 0) == 3/8",
+    "iterate(lambda y: y + X - E(X), 0, 2) == 2 * X - 3",
+    "x[Rmax] == 7 and sum(1 for i in range(Rmax)) == 1",
+    "sum(x[i] for i in range(0, n, 2)) == 6 and sum(i for i in range(1, 8, 3)) == 12",
+    "sum(i * x[i] for i in range(n - 1, -1, -1)) == 9 and min(i for i in range(n, -4, -2)) == -3",
+    "len(range(0, n, 2)) == 2 and len(range(n, 0, -1)) == 3 and len(range(0, n, -2)) == 0",
+    "all(1 / (i - 1) != 0 for i in range(0, n, 2)) and any(1 / i == 1 for i in range(n, -1, -1))",
+    "E(pi[s], lambda a: r[s, a]) == 1 and tv(pi[s], lambda a: 1 / len(A)) == 1/2",
 ]
 FALSE = [
     "zero != 0 and undefined > 0",
@@ -114,6 +131,8 @@ UNDEFINED = [
     "E(1 / X) > 0",
     "Pr(mean(X, zero) > 0) >= 0",
     "Pr(1 / mean(X, n) > 0) >= 0",
+    "Pr(mean(1 / (X - mean(X, 2)), 2) > 0) >= 0",
+    "sum(x[i] for i in range(n, -2, -1)) > 0",
     "iterate(lambda y: 1 / y - 1, 1, 2) > 0",
 ]
 

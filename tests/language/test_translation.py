@@ -121,6 +121,13 @@ def test_two_spellings_are_one_statement(pasted, typed):
         ("Pr(mean(X, n) > X) > 0", "one sample"),
         ("Pr(mean(X, n) > mean(X, 2 * n)) > 0", "one sample"),
         ("Pr(any(mean(X, i + 1) > 0 for i in range(n))) > 0", "joint law"),
+        ("Pr(mean(X - mean(X, 2 * n), n) > 0) > 0", "one sample"),
+        ("Pr(mean(X - mean(Y, n), n) > 0) > 0", "joint law"),
+        ("Pr(mean(E(X * mean(X, n)), n) > 0) > 0", "one sample"),
+        ("iterate(lambda y: y - E(y), X, 1) == 0", "random iterate"),
+        ("iterate(lambda y: max(y) + X, 0, 2) == 0", "random iterate"),
+        ("sum(i for i in range(0, 9, n)) > 0", "step of a range"),
+        ("sum(i for i in range(0, 9, 0)) > 0", "step of a range"),
         ("(1 if X > 0 else 0) >= 0", "for one outcome or for all"),
     ],
     ids=lambda value: value[:30],
@@ -148,6 +155,11 @@ def test_a_bad_formula_is_refused_with_its_cause(text, cause):
 )
 def test_a_bad_declaration_is_refused_with_its_cause(keys, cause):
     assert cause in refusal("Vmax > 0", **keys)
+
+
+def test_a_long_chain_of_deep_abbreviations_is_refused():
+    chain = {"y0": "X", **{f"y{i + 1}": "+" * 100 + f"y{i}" for i in range(40)}}
+    assert "limit" in refusal("E(y40) > 0", let=chain)
 
 
 def test_a_claim_without_the_mdp_may_use_its_letters():

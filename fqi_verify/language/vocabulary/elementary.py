@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import TypeVar
 
-from fqi_verify.kernel import EXP, LOG, REAL, TRUE, Num, Term, abstract, temporary, total
+from fqi_verify.kernel import EXP, LOG, REAL, TRUE, Num, Term, abstract, range_sum, temporary, total
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import folds, operators
 from fqi_verify.language.folds import Loop
@@ -45,6 +45,8 @@ def _over_points(c: Call, g: Argument) -> Term:
     """A function, or a random variable as a function of its outcome, or else a number as a VFunction."""
     value = g.numeric()
     chance = c.reader.chances.of(value)
+    if not value.axes:
+        c.reader.chances.note_averaged(value)
     if value.axes or not chance or chance.size is not None:
         return g.function(value.axes or (defs.S,))
     c.conditions.append(everywhere([chance.placeholder], value.usable()))
@@ -81,18 +83,37 @@ def _implies(_: Call, p: Argument, q: Argument) -> Truth:
     return p.truth().implies(q.truth())
 
 
-@word("range(n), range(m, n)", "the integers from 0, or from m, up to n - 1, for a generator to run over")
-def _range(_: Call, first: Argument, last: Argument | None = None, /) -> Domain:
+def _stride(step: Argument) -> int:
+    value = step.value()
+    if not (isinstance(value.term, Num) and value.term.value.denominator == 1 and value.term.value):
+        with step.blamed():
+            raise Refusal("the step of a range is a plain whole number other than 0, such as 2 or -1.")
+    return int(value.term.value)
+
+
+@word(
+    "range(n), range(m, n), range(m, n, step)",
+    "the integers from 0, or from m, up to but without n, for a generator; the step is a number such as -1",
+)
+def _range(_: Call, first: Argument, last: Argument | None = None, step: Argument | None = None, /) -> Domain:
     for end in filter(None, (first, last)):
         end.number()
     start, stop = (first.value(), last.value()) if last else (operators.literal(Fraction(0)), first.value())
-    shifted = start.term is not Num(0)
-    length = operators.subtract(stop, start) if shifted else stop
+    stride, shifted = _stride(step) if step else 1, start.term is not Num(0)
+    defined = both(
+        operators.is_integer(start), operators.is_integer(stop), step.value().usable() if step else TRUE
+    )
+    if stride < 0:
+        natural = stop.natural or stop.term is Num(-1)
+        length = operators.subtract(start, stop).term
+        return Domain(
+            REAL, lambda i: Value(start.term - i, natural=natural, integer=True), length, defined, -stride
+        )
 
     def element(i: Term) -> Value:
         return Value(start.term + i if shifted else i, natural=start.natural, integer=True)
 
-    return Domain(REAL, element, length.term, both(operators.is_integer(start), operators.is_integer(stop)))
+    return Domain(REAL, element, (operators.subtract(stop, start) if shifted else stop).term, defined, stride)
 
 
 def _domain(x: Argument) -> Domain:
@@ -109,6 +130,8 @@ def _domain(x: Argument) -> Domain:
 def _len(_: Call, x: Argument) -> Value:
     domain = _domain(x)
     count = defs.size(domain.sort) if domain.length is None else defs.larger(domain.length, 0)
+    if domain.length is not None and domain.stride > 1:
+        count = range_sum(domain.length, lambda i: defs.indicator(domain.visits(i)))
     return Value(count, domain.defined, natural=True, integer=True)
 
 
@@ -130,9 +153,8 @@ def _fold(
         domain = _domain(Argument(Call(reader), clause.iter))
         variable = temporary(domain.sort)
         reader = reader.binding(clause.target.id, domain.element(variable))
-        loops.append(
-            Loop(domain, variable, reduce(Truth.and_then, map(reader.test, clause.ifs), Truth.of(TRUE)))
-        )
+        test = reduce(Truth.and_then, map(reader.test, clause.ifs), Truth.of(domain.visits(variable)))
+        loops.append(Loop(domain, variable, test))
     body = Argument(Call(reader), x.node.elt)
     result = element(body)
     parts = [body.item(), *(part for loop in loops for part in (loop.test, loop.domain))]

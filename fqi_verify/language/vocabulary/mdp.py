@@ -99,6 +99,10 @@ def _iterate(c: Call, operator: Argument, x: Argument, k: Argument) -> Term:
     else:
         raise reader.source.error(node, "what is iterated is `T`, `M.T` or a lambda of one argument.")
     orbit, count = symbols.recurse(first, lambda _, z: abstract([y], following)(z)), k.natural()
+    if y in reader.chances.averaged and reader.chances.sources(Value(orbit)):
+        raise reader.source.error(
+            node, "a random iterate cannot be averaged inside the lambda that makes it."
+        )
     if defined is not TRUE:
         c.conditions.append(defs.all_below(count, lam([REAL], lambda i: substitute(defined, {y: orbit(i)}))))
     return orbit(count)

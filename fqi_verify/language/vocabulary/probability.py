@@ -3,24 +3,36 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from fqi_verify.kernel import Num, Term, abstract
+from fqi_verify.kernel import TRUE, Num, Term, abstract
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.chance import Chance
 from fqi_verify.language.operators import decided
-from fqi_verify.language.values import Refusal, Value, describe
+from fqi_verify.language.values import Refusal, Value, describe, provided
 from fqi_verify.language.words import Argument, Call, word
+
+_IN_AN_EVENT = ("Pr", "mean")
 
 
 def _held_fixed(c: Call, x: Argument, inside: str) -> Argument:
-    return Argument(Call(replace(c.reader, inside="Pr" if c.reader.inside == "Pr" else inside)), x.node)
+    """The argument of E, Var, Pr or mean, read for one outcome."""
+    if inside == "E" and c.reader.inside in _IN_AN_EVENT:
+        inside = "Pr"
+    inner = Argument(Call(replace(c.reader, inside=inside)), x.node)
+    c.reader.chances.note_averaged(inner.item())
+    return inner
+
+
+def _number(x: Argument) -> Value:
+    if x.numeric().axes:
+        with x.blamed():
+            raise Refusal(
+                f"this is {describe(x.value())}, not a random variable. Name its distribution first."
+            )
+    return x.value()
 
 
 def _random_number(c: Call, x: Argument) -> tuple[Term, Chance | None]:
-    inner = _held_fixed(c, x, "E")
-    value = inner.numeric()
-    if value.axes:
-        with x.blamed():
-            raise Refusal(f"this is {describe(value)}, not a random variable. Name its distribution first.")
+    value = _number(_held_fixed(c, x, "E"))
     chance = c.reader.chances.of(value)
     c.conditions.append(chance.surely(value.usable()) if chance else value.usable())
     return value.term, chance
@@ -111,11 +123,20 @@ def sample_size(n: Argument) -> Term:
     r"\overline{#1}_{#2}",
 )
 def _sample_mean(c: Call, x: Argument, n: Argument) -> Term:
-    if c.reader.inside != "Pr":
+    if c.reader.inside not in _IN_AN_EVENT:
         raise Refusal("mean(X, n) is random, so it belongs inside Pr(...).")
-    (value, chance), size = _random_number(c, x), sample_size(n)
-    if not chance:
-        return value
-    if chance.size is not None:
+    value, chances = _number(_held_fixed(c, x, "mean")), c.reader.chances
+    sources, defined = chances.sources(value), value.usable()
+    draw = next((chance for chance in sources if chance.size is None), None)
+    if sources and not draw:
         raise Refusal("the mean of a sample cannot be sampled again.")
-    return defs.expect(c.reader.chances.placeholder(chance.law, size), abstract([chance.placeholder], value))
+    size, result = sample_size(n), value.term
+    if draw:
+        sample = chances.placeholder(draw.law, size)
+        # A condition on the sample need hold only at the outcomes that were drawn in it.
+        drawn = sample(draw.placeholder) > 0 if sample in defined.free else TRUE
+        defined = draw.surely(provided(drawn, defined))
+        result = defs.expect(sample, abstract([draw.placeholder], result))
+        chances.of(Value(result, defined))
+    c.conditions.insert(0, defined)
+    return result
