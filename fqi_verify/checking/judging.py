@@ -32,7 +32,10 @@ _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryErro
 
 def judge(task: Task, settings: Settings) -> Finding:
     """The finding on one claim. Raises `InputError` if the claim cannot be understood."""
-    return _Inquiry(task, settings).run()
+    inquiry = _Inquiry(task, settings)
+    finding = inquiry.run()
+    inquiry.proofs.release()
+    return finding
 
 
 class _Inquiry:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from fqi_verify.checking.findings import Rejection
 from fqi_verify.checking.tasks import Task
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Theorem, normal
-from fqi_verify.language import Formula, Statement, translate
+from fqi_verify.language import Formula, translate
 
 if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt, Prover
@@ -61,17 +62,24 @@ class Proofs:
         return self._attempts[position]
 
     def theorem(self) -> Theorem | None:
-        return self.attempt(len(self.statement.steps)).theorem
+        theorem = self.attempt(len(self.statement.steps)).theorem
+        self.release()
+        return theorem
 
     def contradiction(self, known: Iterable[Theorem], share: float) -> Attempt:
         """Try to show that the hypotheses cannot all hold, given theorems of some formulas.
 
         It has a prover of its own, as one that had learnt a contradiction would prove the rest from it.
         """
-        prover = self._new_prover()
-        for theorem in known:
-            prover.learn(theorem)
-        return self._prove(prover, None, share)
+        with closing(self._new_prover()) as prover:
+            for theorem in known:
+                prover.learn(theorem)
+            return self._prove(prover, None, share)
+
+    def release(self) -> None:
+        """Keep the attempts, and let the prover go."""
+        if prover := self.__dict__.pop("_prover", None):
+            prover.close()
 
     def unusable(self) -> list[str]:
         """The claims that `using` names and that have no proof."""
@@ -92,12 +100,18 @@ class Proofs:
     def _new_prover(self) -> Prover:
         # The prover and its theory load late: a claim that is refuted at once needs neither, nor does replay.
         from fqi_verify.prover.claims import Lemma, Prover
+        from fqi_verify.prover.library import results
 
-        understood = {name: lemma for name in self._lemmas if (lemma := self._cited(name))}
-        hints = [h for h in self.statement.hints if h.name in understood or h.name not in self._lemmas]
-        lemmas = {name: Lemma(lemma.statement, lemma.theorem) for name, lemma in understood.items()}
-        statement: Statement = replace(self.statement, hints=tuple(hints))
-        return Prover(statement, lemmas=lemmas, effort=self._effort)
+        # A claim that is not cited costs nothing: it is there for its name, in case of a typo.
+        lemmas = {name: Lemma(self.statement, None) for name in self._lemmas if name not in results()}
+        hints = []
+        for hint in self.statement.hints:
+            if hint.name in self._lemmas:
+                if (cited := self._cited(hint.name)) is None:
+                    continue
+                lemmas[hint.name] = Lemma(cited.statement, cited.theorem)
+            hints.append(hint)
+        return Prover(replace(self.statement, hints=tuple(hints)), lemmas=lemmas, effort=self._effort)
 
     def _prove(self, prover: Prover, formula: Formula | None, share: float) -> Attempt:
         from fqi_verify.prover.claims import Attempt

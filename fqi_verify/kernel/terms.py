@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from typing import Any, NoReturn, Self, TypeAlias
 from zlib import crc32
 
@@ -19,6 +19,9 @@ Operand: TypeAlias = "Term | int | Fraction"
 
 _INTERNED: dict[tuple[object, ...], Any] = {}
 _NO_VARIABLES: frozenset[Var] = frozenset()
+
+_recent = lru_cache(maxsize=2**15)
+_union = _recent(frozenset.union)  # so that terms share their sets of variables
 
 
 class Term:
@@ -45,7 +48,7 @@ class Term:
         height, free = 0, frozenset([self]) if isinstance(self, Var) else _NO_VARIABLES
         for part in parts:
             height = part.height if part.height > height else height
-            free = free if part.free <= free else part.free if free <= part.free else free | part.free
+            free = free if part.free <= free else part.free if free <= part.free else _union(free, part.free)
         fix(self, "sort", sort)
         fix(self, "loose", loose)
         fix(self, "height", height + 1)
@@ -307,7 +310,7 @@ def _lambda(domain: Sort, body: Term) -> Term:
     return Lam(domain, body)
 
 
-@cache
+@_recent
 def _sorts_at(t: Term, index: int) -> frozenset[Sort]:
     """The sorts at which a de Bruijn index is used."""
     if t.loose <= index:
@@ -320,7 +323,7 @@ def _sorts_at(t: Term, index: int) -> frozenset[Sort]:
     return frozenset().union(*[_sorts_at(part, index) for part in (t.head, *t.args) if part.loose > index])
 
 
-@cache
+@_recent
 def _shift(t: Term, by: int, depth: int) -> Term:
     if t.loose <= depth or not by:
         return t
@@ -329,7 +332,7 @@ def _shift(t: Term, by: int, depth: int) -> Term:
     return _map(t, lambda part, inner: _shift(part, by, inner), depth)
 
 
-@cache
+@_recent
 def _instantiate(t: Term, value: Term, depth: int) -> Term:
     if t.loose <= depth:
         return t
@@ -338,7 +341,7 @@ def _instantiate(t: Term, value: Term, depth: int) -> Term:
     return _map(t, lambda part, n: _instantiate(part, value, n) if part.loose > n else part, depth)
 
 
-@cache
+@_recent
 def _close(t: Term, x: Var, depth: int) -> Term:
     if x not in t.free:
         return t

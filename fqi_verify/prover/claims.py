@@ -105,6 +105,10 @@ class Prover:
             lemmas=tuple(name for name in names if name in self._lemmas),
         )
 
+    def close(self) -> None:
+        """Free the solver. Nothing more can be proved after this."""
+        self._engine.solver.close()
+
     def _closed(self, theorem: Theorem) -> Theorem:
         hypotheses = self.statement.hypotheses
         for part, given in conjuncts(assume(hypotheses)).items():

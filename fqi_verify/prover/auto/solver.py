@@ -1,6 +1,7 @@
 """Asking z3 which formulas contradict each other. The kernel checks each answer again."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import z3
@@ -48,10 +49,17 @@ class Solver:
     """One z3 context. Its answers depend only on the questions that it has been asked."""
 
     def __init__(self) -> None:
-        self._context = z3.Context()
         self._switches: list[z3.BoolRef] = []
         self._positions: dict[int, int] = {}
         self.spent = 0  # in z3's units
+
+    @cached_property
+    def _context(self) -> z3.Context:
+        return z3.Context()
+
+    def close(self) -> None:
+        """Free the context, which takes 17 MB, without waiting for the garbage collector."""
+        self.__dict__.clear()
 
     def linear_core(self, trees: Sequence[Tree], limit: int) -> list[int] | None:
         """The positions of some formulas that cannot all hold, where each product is an unknown."""
