@@ -25,7 +25,9 @@ def main(arguments: list[str]) -> None:
     html = Path(arguments[0]).read_text(encoding="utf-8") if arguments else lecture_report(audit(), "html")
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": WIDTH, "height": 800}, device_scale_factor=SCALE, offline=True)
+        page = browser.new_page(
+            viewport={"width": WIDTH, "height": 800}, device_scale_factor=SCALE, offline=True
+        )
         page.set_content(html)
         height = page.evaluate("document.querySelector('nav').getBoundingClientRect().bottom") + 24
         shot = page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})

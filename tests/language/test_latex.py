@@ -149,6 +149,7 @@ def test_a_subscript_is_never_doubled():
         ("x <= 2 * y / 3", "x <= y / 3", r"x \le \frac{\changed{2} y}{3}"),
         ("x <= y * (z + 1)", "x <= y * z", r"x \le y \cdot (z + \changed{1})"),
         ("x <= 28 / 5", "x <= 32 / 3", r"x \le \changed{\frac{28}{5}}"),
+        ("x + y <= 4 * z", "x + y <= 2 * z and k > 0", r"x + y \le \changed{4} z"),
         ("x + y", "x - y", r"x + \changed{y}"),
         ("x <= y", "x == y", r"\changed{x \le y}"),
         ("q[k + 1][s, a]", "q[k][s, a]", r"q_{k + \changed{1}}(s, a)"),

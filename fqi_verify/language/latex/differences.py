@@ -2,7 +2,9 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
+
+_ALIKE = 0.7  # how much of its text an operand shares with the one that it replaces
 
 Operand = tuple[str, ast.expr]  # with the sign that it has in a sum
 
@@ -30,7 +32,10 @@ def _aligned(ours: Sequence[Operand], theirs: Sequence[Operand]) -> Iterator[ast
     for _, start, end, their_start, their_end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         mine, others = ours[start:end], theirs[their_start:their_end]
         if [sign for sign, _ in mine] != [sign for sign, _ in others]:
-            yield from (node for _, node in mine)
+            for sign, node in mine:
+                alike = {ast.unparse(other): other for their_sign, other in others if their_sign == sign}
+                close = get_close_matches(ast.unparse(node), alike, n=1, cutoff=_ALIKE)
+                yield from differences(node, alike[close[0]]) if close else [node]
             continue
         for (_, node), (_, other) in zip(mine, others, strict=True):
             yield from differences(node, other)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from fqi_verify.checking import Finding
 from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
-from fqi_verify.report.document.counterexample import counterexample
+from fqi_verify.report.document.counterexample import counterexample, failure
 from fqi_verify.report.document.numbers import measured
 from fqi_verify.report.document.statement import formula, left_to_steps
 
@@ -27,7 +27,7 @@ def steps(finding: Finding, title: str = "Steps", more: Sequence[b.Block] = ()) 
     notation, false = Notation(finding.claim), finding.first_false_step
     lines = [
         (
-            b.Badge(step.verdict, f"step {i}" if step.verdict == "proved" else f"{i} {step.verdict}"),
+            b.Badge(step.verdict, f"step {i}" + f": {step.verdict}" * (step.verdict != "proved")),
             formula(notation, step.text),
         )
         for i, step in enumerate(finding.steps, 1)
@@ -35,8 +35,10 @@ def steps(finding: Finding, title: str = "Steps", more: Sequence[b.Block] = ()) 
     blocks: list[b.Block] = [b.Lines([*left_to_steps(finding.claim), *lines])] if lines else []
     if false is not None and (witness := finding.steps[false].witness):
         title += f": step {false + 1} is the first that fails"
-        if witness == finding.witness:
-            blocks.append(b.Paragraph(f"Step {false + 1} fails at the counterexample above."))
+        if finding.witness and witness.values == finding.witness.values:
+            blocks.append(
+                b.Paragraph([f"On the same counterexample, step {false + 1} ", failure(witness), "."])
+            )
         else:
             blocks += counterexample(witness, notation, f"step {false + 1}")
     elif lines:

@@ -11,12 +11,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
+from random import Random
 from statistics import fmean
 
 LAYER_SIZE = 6
 NODE_WIDTH, NODE_HEIGHT, LAYER_HEIGHT, GAP = 136, 42, 76, 14
 _LINE_LENGTH = 17
 _SWEEPS = 12
+_EFFORT = 3000  # slots to order, over all starts
 _FULL_LAYERS = 10  # past this many, a graph grows wider instead, as long arrows are costly
 
 Point = tuple[float, float]
@@ -139,7 +141,7 @@ def _depths(graph: Graph, arrows: Sequence[tuple[str, str]]) -> dict[str, int]:
 
 
 def _ordered(layers: list[list[_Slot]], links: Sequence[tuple[_Slot, _Slot]]) -> list[list[_Slot]]:
-    """The order with the fewest crossings that sweeps down and up come upon."""
+    """The order with the fewest crossings that sweeps down and up come upon, from several starts."""
     above, below = defaultdict(list), defaultdict(list)
     for upper, lower in links:
         above[lower].append(upper)
@@ -153,8 +155,10 @@ def _ordered(layers: list[list[_Slot]], links: Sequence[tuple[_Slot, _Slot]]) ->
             insort(ends, end)
         return count
 
-    tried = []
-    for sweep in range(_SWEEPS):
+    tried, chance = [], Random(0)
+    for sweep in range(_SWEEPS * max(1, _EFFORT // (len(rank) + 100))):
+        if sweep and not sweep % _SWEEPS:
+            rank.update({slot: chance.random() for slot in rank})
         near = below if sweep % 2 else above
         for layer in reversed(layers) if sweep % 2 else layers:
             layer.sort(key=lambda slot: fmean(rank[other] for other in near[slot] or [slot]))

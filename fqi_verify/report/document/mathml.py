@@ -140,6 +140,8 @@ def _wrapped(before: Row, row: Row, after: Row, display: bool) -> str:
         if parts := _split(row):
             if _width([*before, *parts[0]]) < UNBROKEN / 3:  # too little to have a line to itself
                 before, parts = [*before, *parts[0]], parts[1:]
+            if len(parts) > 1 and _width([*parts[-1], *after]) < UNBROKEN / 3:
+                parts, after = parts[:-1], [*parts[-1], *after]
             boxes = (
                 _wrapped(
                     before if part is parts[0] else [], part, after if part is parts[-1] else [], display

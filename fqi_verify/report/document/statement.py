@@ -97,7 +97,7 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
         is_free = any(variable.kind == "RewardBound" for variable in declared)
         top: b.Text = ["R", b.Script("max", "sub")] if is_free else "1"
         bottom = ["−", top] if claim.rewards == "signed" else "0"
-        parts.append(["finite MDPs with rewards in [", bottom, ", ", top, "]"])
+        parts.append(["finite MDPs with rewards in [", bottom, ",\xa0", top, "]"])
         declared = [variable for variable in declared if variable.kind != "RewardBound"]
     kinds = list(dict.fromkeys(variable.kind for variable in declared))
     for kind, same in groupby(sorted(declared, key=lambda v: kinds.index(v.kind)), lambda v: v.kind):
