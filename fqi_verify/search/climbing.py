@@ -98,7 +98,7 @@ def outgrow(trials: Trials, goal: Goal, chains: Chains, until: float) -> Chains:
         larger = [
             s for s in generator.shapes if s.sizes == leader.shape.sizes and s.limit > leader.shape.limit
         ]
-        pressed = (leader.genes >= 0.8 * layout.high)[layout.roles == "natural"]
+        pressed = (leader.genes >= 0.75 * layout.high)[layout.roles == "natural"]
         if not larger or not pressed.any():
             break
         shape = min(larger, key=lambda s: s.limit)

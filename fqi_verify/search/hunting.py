@@ -78,7 +78,7 @@ class _Hunt:
             for f in formulas
         ]
         shares = generator.shapes
-        self.schedules = {goal: Schedule(shares, goal.views) for q in self.quarries for goal in q.goals}
+        self.schedules = {goal: Schedule(shares, goal) for q in self.quarries for goal in q.goals}
         self.variants: dict[Goal, list[Trials]] = {}
         self.unseen = sorted(shares, key=lambda shape: (1 + generator.size(shape)) ** 0.7 / shares[shape])
         self.meeting: list[tuple[Trials, Genome]] = []

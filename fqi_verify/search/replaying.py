@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from fqi_verify.kernel import REAL, App, Sort, Term, Var
+from fqi_verify.kernel import REAL, Sort, Term
 from fqi_verify.language.definitions import A, S
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.statement import Formula, Statement
@@ -14,14 +14,12 @@ from fqi_verify.search.conditions import (
     Condition,
     Junction,
     Quantifier,
-    arguments,
     condition,
-    head,
-    subterms,
 )
-from fqi_verify.search.evaluation import Exact, Interval
+from fqi_verify.search.evaluation import Interval
+from fqi_verify.search.lengths import lengths
 from fqi_verify.search.reading import SIZE_KEYS, part_key, read_instance
-from fqi_verify.search.shapes import MAX_COUNT, finite_sorts
+from fqi_verify.search.shapes import finite_sorts
 from fqi_verify.search.witness import Failure, Sides, Witness
 from fqi_verify.search.worlds import ExactWorld
 
@@ -62,7 +60,10 @@ def describe(
 ) -> Witness:
     formulas = [*statement.assumptions, formula or statement.show]
     terms = [t for each in formulas for t in (each.plain, each.defined)]
-    lengths = _lengths(terms, world.exact) if any(v.depth for v in statement.variables) else {}
+    sequences = frozenset(
+        part for variable in statement.variables if variable.depth for part in variable.parts
+    )
+    read = lengths(terms, sequences, world.exact)
     parts = [part for variable in statement.variables for part in variable.parts]
     used, shown = finite_sorts([*terms, *parts]), {axis for part in parts for axis in part.sort.axes}
     sides = (
@@ -72,7 +73,7 @@ def describe(
     )
     return Witness(
         verdict,
-        {variable.name: _value(variable, world, lengths) for variable in statement.variables},
+        {variable.name: _value(variable, world, read) for variable in statement.variables},
         {v.name: "Seq[" * v.depth + v.kind + "]" * v.depth for v in statement.variables},
         states=world.shape.size(S) if S in used else 0,
         actions=world.shape.size(A) if A in used else 0,
@@ -81,7 +82,7 @@ def describe(
     )
 
 
-def _value(variable: Variable, world: ExactWorld, lengths: dict[Term, int]) -> Any:
+def _value(variable: Variable, world: ExactWorld, used: dict[tuple[Term, int], int]) -> Any:
     def frozen(table: Any) -> Any:
         return tuple(map(frozen, table)) if isinstance(table, list) else table
 
@@ -92,38 +93,18 @@ def _value(variable: Variable, world: ExactWorld, lengths: dict[Term, int]) -> A
         return dict(zip(keys, tables, strict=True)) if len(tables) > 1 else tables[0]
 
     value = joined([frozen(world.values[part][..., 0].tolist()) for part in variable.parts], variable.depth)
-    if not variable.depth:
+    needed = [max(used.get((part, i), 1) for part in variable.parts) for i in range(variable.depth)]
+    return _written_out(value, needed)
+
+
+def _written_out(value: Any, needed: list[int]) -> Any:
+    """The last element of a Seq repeats, so it is written as often as an index needs it, and no more."""
+    if not needed:
         return value
-    # The last element repeats, so it is written as often as an index needs it, and no more.
+    value = tuple(_written_out(element, needed[1:]) for element in value)
     while len(value) > 1 and value[-1] == value[-2]:
         value = value[:-1]
-    return value + value[-1:] * (max(lengths.get(part, 1) for part in variable.parts) - len(value))
-
-
-def _lengths(terms: list[Term], exact: Exact) -> dict[Term, int]:
-    """For each Seq, how many elements the terms read, from the indices at the two ends of each range."""
-    lengths: dict[Term, int] = {}
-    pending, seen = list(terms), set()
-
-    def note(x: Term, count: Term) -> None:
-        value = None if count.loose else exact.value(count)
-        if isinstance(value, Fraction) and value <= MAX_COUNT:
-            lengths[x] = max(lengths.get(x, 1), ceil(value))
-
-    while pending:
-        for t in subterms(pending.pop()):
-            args = arguments(t)
-            if t in seen or not isinstance(t, App):
-                continue
-            seen.add(t)
-            if isinstance(t.head, Var) and args[0].sort == REAL and not head(t):
-                note(t.head, args[0] + 1)
-            if head(t) in ("all_below", "range_sum"):
-                pending += [args[1](0), args[1](args[0] - 1)]
-            if head(t) == "@recurse" and len(args) > 2:
-                for x in args[1].free:
-                    note(x, args[2])
-    return lengths
+    return value + value[-1:] * (needed[0] - len(value))
 
 
 def _axis(sort: Sort, world: ExactWorld) -> str:

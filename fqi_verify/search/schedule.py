@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from math import inf
 
 from fqi_verify.search.climbing import NEARLY_TIED
-from fqi_verify.search.goals import WORST
+from fqi_verify.search.goals import WORST, Goal
 from fqi_verify.search.margins import FLAT
 from fqi_verify.search.shapes import Shape
+from fqi_verify.search.views import has_tail
 
 CLIMB = 4e7  # about the work of one climb
 
@@ -15,12 +16,13 @@ CLIMB = 4e7  # about the work of one climb
 class Schedule:
     """Each shape gets work in proportion to its share, corrected by how near it has come."""
 
-    def __init__(self, shares: Mapping[Shape, float], views: int) -> None:
+    def __init__(self, shares: Mapping[Shape, float], goal: Goal) -> None:
         self._shares = shares
         self._spent = dict.fromkeys(shares, 0.0)
         self._best: dict[Shape, float] = {}
-        self._climbs = Counter(dict.fromkeys(range(views), 0))
-        self.tied_views: set[int] = set()  # those in which a case of equality has attracted the search
+        self._climbs = Counter(dict.fromkeys(range(goal.views), 0))
+        # Those in which a case of equality attracts the search. A tail and its bound meet at probability 1.
+        self.tied_views = {1} if has_tail(goal.formula.plain) else set()
 
     @property
     def climbs(self) -> int:

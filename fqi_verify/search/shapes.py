@@ -25,7 +25,7 @@ _SUPPORTS = [(2, 6), (1, 0.5), (3, 3), (4, 1), (6, 0.5), (12, 0.1)]
 
 # The most steps, or draws of a sample, and the share of each.
 _STEPS = [(3, 1), (9, 0.4), (40, 0.2), (150, 0.1), (1000, 0.05)]
-_DRAWS = [(4, 1), (16, 0.4), (100, 0.5), (400, 1), (1500, 0.5)]
+_DRAWS = [(4, 0.6), (16, 0.4), (100, 0.8), (400, 1), (1500, 0.5)]
 
 _MAX_SHAPES = 40
 _MAX_STEPS = 200  # times the number of pairs

@@ -95,3 +95,22 @@ def test_a_value_at_a_witness():
     claim = CLAIMS[GREEDY]
     witness = replayed(claim, ANSWERS[GREEDY]["witness"])
     assert value_at(translate(claim), expression(claim, "sup_norm(q - Q_star)"), witness) == Fraction(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("sort", "element", "show", "length"),
+    [
+        ("Seq[Real]", 1, "max(x[i] for i in range(n)) < 0", 3),
+        ("Seq[Real]", 1, "max(x[i + 1] - x[i] for i in range(n)) < 0", 4),
+        ("Seq[Real]", 1, "sum(x[4 * i * (n - 1 - i)] for i in range(n)) < 0", 5),
+        ("Seq[QFunction]", [[1]], "J(nonstationary(x, n, greedy(r))) < 0", 4),
+        ("Seq[Policy]", [[1]], "V(x, n) < 0", 4),
+        ("Seq[Policy]", [[1]], "d(x, n) < 0", 3),
+        ("Seq[Seq[Real]]", [1], "x[n][n] < 0", 4),
+    ],
+)
+def test_a_sequence_is_written_out_as_far_as_it_is_read(sort, element, show, length):
+    document = {"gamma": 0, "P": [[[1]]], "r": [[0]], "d0": [1], "x": [element], "n": 3}
+    x = replayed(Claim(given={"x": sort, "n": "Nat"}, show=show), document).values["x"]
+    assert len(x) == length
+    assert sort != "Seq[Seq[Real]]" or len(x[-1]) == length
