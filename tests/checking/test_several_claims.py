@@ -9,6 +9,7 @@ import fqi_verify
 from fqi_verify import Claim, InputError
 from fqi_verify.checking import Settings, check_tasks, in_order, proof_of
 from fqi_verify.language import translate
+from fqi_verify.prover.claims import Prover
 
 X = {"x": "Real"}
 SQUARE = Claim("square", given=X, show="2 * x <= x**2 + 1")
@@ -25,6 +26,18 @@ def test_a_later_claim_cites_an_earlier_one():
     assert findings[1].lemmas == ("square",)
     assert check(SHIFTED, lemmas=[SQUARE, SHIFTED]).json() == findings[1].json()
     assert translate(SHIFTED).is_proved_by(proof_of(in_order([SQUARE, SHIFTED])[1]), translate(SHIFTED).show)
+
+
+def test_only_the_claims_that_are_cited_are_proved(monkeypatch):
+    asked, prove = [], Prover.prove
+
+    def noting(self, formula, share=1):
+        asked.append(self.statement.claim.name)
+        return prove(self, formula, share)
+
+    monkeypatch.setattr(Prover, "prove", noting)
+    check(Claim("last", given=X, show="x <= x", using=["square_nonnegative"]), lemmas=[SQUARE, SHIFTED])
+    assert asked == ["last"]
 
 
 def test_a_claim_cannot_cite_itself_or_a_later_one():
