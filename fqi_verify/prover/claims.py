@@ -91,8 +91,6 @@ class Prover:
         try:
             theorem = self._derive(goal, allowance, self._eliminations)
         except KernelError:  # a product is too large to expand, or the kernel's solver ran out of its limit
-            if DEBUG:
-                raise
             theorem = None
         if theorem is None:
             return Attempt(None, written(goal if self._engine.left is None else self._engine.left))
@@ -106,8 +104,8 @@ class Prover:
         )
 
     def close(self) -> None:
-        """Free the solver. Nothing more can be proved after this."""
-        self._engine.solver.close()
+        """Free the facts. Nothing more can be proved after this."""
+        self._context, self._pending = Context(), []
 
     def _closed(self, theorem: Theorem) -> Theorem:
         hypotheses = self.statement.hypotheses
@@ -145,6 +143,3 @@ def prove(
     for theorem in known:
         prover.learn(theorem)
     return prover.prove(formula)
-
-
-DEBUG = False

@@ -1,15 +1,29 @@
 """Proof search. It only plans: a plan becomes a theorem by the kernel's rules, so nothing here is trusted.
 
-goals        takes a formula apart, down to comparisons
-strategies   the ways to reduce one comparison to another: induction, the maximum principle, ...
-saturation   proves a comparison as a sum of multiples of facts
-nonlinear    hands a few facts about a few numbers to the nonlinear solver
-rules        instantiates results, earlier claims and general hypotheses
-context      what is known at one place in a proof
-laws         what is known of each maximum, root, power or value function
-facts        formulas with delayed proofs, and their clauses
-matching     higher-order matching, on terms as they were written
-division     finds one product inside another
-products     polynomials whose monomials are flat multiple sums
-solver       asks z3 which formulas contradict each other
+From a formula to comparisons:
+    goals        takes a formula apart, and takes the turns of the `schedule` on each comparison
+    strategies   reduce one comparison to others: induction, the maximum principle, squares, means
+    elimination  puts in the variables that a hypothesis defines
+
+Proving one comparison:
+    signs        evident signs
+    linear       a sum of facts as they were written
+    saturation   a sum of multiples of facts, with its `agenda`, its `table` and their `rows`
+    nonlinear    a few facts about a few numbers, for the nonlinear solver
+    solver       asks z3 which formulas contradict each other
+
+What is known:
+    context      the facts at one place in a proof, indexed
+    facts        formulas with delayed proofs, and their clauses and `variants`
+    laws         what holds of each maximum, root, power or value function
+    companions   facts that restate a goal
+
+Using general statements:
+    rules        chooses values for the variables of one
+    instances    chooses the instances that a search is given, from hints and from the `catalogue`
+    backward     finds one whose conclusion is the goal
+
+Terms:
+    products     polynomials whose monomials are flat multiple sums, and their `division`
+    words        terms as they were written, with their `likeness` and `matching`
 """

@@ -38,9 +38,8 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     **dict.fromkeys(["bernstein", "uniform"], _SAMPLES),
     **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
     **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
-    **dict.fromkeys(["ranges", "powers", "series"], ("range_sum", "power")),
+    **dict.fromkeys(["ranges", "series"], ("range_sum", "power")),
     "bellman_errors": ("@d", "@V_from", "@peak"),
-    "convexity": ("exp", "log", "sqrt"),
     "distances": ("l1",),
     "divergence": ("kl",),
     "events": ("ite",),
@@ -51,6 +50,7 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     "policies": ("greedy", "countdown", "is_greedy", "advance"),
     "propagation": ("norm", "@peak"),
     **dict.fromkeys(["perturbation", "simulation"], (*_VALUES, "@d")),
+    "convexity": ("exp", "log", "sqrt"),
     "ratios": ("worst_ratio",),
     "trajectories": ("@V_from", "advance"),
 }
@@ -102,7 +102,8 @@ def declared(result: Result, sorts: Sorts) -> tuple[list[Var], Term] | None:
 
 def example_sorts(result: Result) -> Sorts:
     """Some sorts at which a result can be stated."""
-    options = product(*([(S,), PAIR, ()] if takes_axes(p) else [Sort(p)] for p in result.sort_parameters))
+    usual: list[Sort | tuple[Sort, ...]] = [(S,), PAIR, ()]
+    options = product(*(usual if takes_axes(p) else [Sort(p)] for p in result.sort_parameters))
     return next(sorts for sorts in options if declared(result, sorts) is not None)
 
 
@@ -113,7 +114,7 @@ class Entry(NamedTuple):
     names: frozenset[str]
     predicates: frozenset[str]
     is_standing: bool  # it gives the range or the mass of a symbol, and asks for little
-    is_deep: bool  # a premise speaks of all functions, and so is dear to try
+    is_deep: bool  # it speaks of all functions or of any event, and so is dear to try
 
 
 def _concluded(formula: Term) -> Iterator[str]:
@@ -141,11 +142,11 @@ def _entry(result: Result) -> Entry:
         on_pairs = tuple(PAIR if sorts == (S,) else sorts for sorts in example_sorts(result))
         if (other := declared(result, on_pairs)) is not None:
             names &= frozenset(map(name_of, heads(conclusion_of(other[1]))))
-    is_plain = all(name in names or name.startswith("is_") for name in map(name_of, heads(statement)))
+    is_plain = all(name_of(head).startswith("is_") for head in heads(statement) - heads(conclusion))
     is_plain &= names <= _STANDING_WORDS
     if names <= {"sum"}:  # it draws a conclusion about numbers from its premises
         names, is_plain = frozenset(map(name_of, heads(statement))) - {"sum"}, True
-    is_deep = _has_function_quantifier(statement)
+    is_deep = _has_function_quantifier(statement) or any(x.sort.result == BOOL for x in statement.free)
     return Entry(result, names, frozenset(_concluded(conclusion)), is_plain, is_deep)
 
 

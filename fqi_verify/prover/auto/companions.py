@@ -1,6 +1,6 @@
 """Facts that restate the words of a goal, so that the results of the library can meet them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -8,7 +8,6 @@ from fqi_verify.kernel import (
     BOOL,
     EXP,
     LOG,
-    NAT,
     REAL,
     SQRT,
     App,
@@ -20,23 +19,39 @@ from fqi_verify.kernel import (
     eq,
     normal,
 )
-from fqi_verify.language.definitions import larger
+from fqi_verify.language.definitions import all_below, larger
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, by_premises, law
+from fqi_verify.prover.auto.facts import Fact, by_premises, clauses, law
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import Values, movable
 from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.words import bulky, name_of, replaced, subterms, word
+from fqi_verify.prover.library import Result
 from fqi_verify.prover.tactics import congruence
 from fqi_verify.prover.theory import exponential, maxima, reals
 
 MAX_REWRITES = 8
 
-_MONOTONE = {EXP: exponential.exp_monotone, LOG: exponential.log_monotone, SQRT: reals.sqrt_monotone}
+_MONOTONE: Mapping[Term, Result] = {
+    EXP: exponential.exp_monotone,
+    LOG: exponential.log_monotone,
+    SQRT: reals.sqrt_monotone,
+}
 
 # The words whose arguments the search cannot reach, so that an equation must be put in for it.
-_SEALED = ("norm", "variance", "sqrt", "exp", "log", "power", "inverse", "kl", "over_samples", "greedy")
+_SEALED: tuple[str, ...] = (
+    "norm",
+    "variance",
+    "sqrt",
+    "exp",
+    "log",
+    "power",
+    "inverse",
+    "kl",
+    "over_samples",
+    "greedy",
+)
 _SEALED += ("@V", "@Q_star", "@d", "@V_from", "@peak", "@recurse")
 
 
@@ -53,19 +68,20 @@ def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
 def _at_indices(goal: Term, context: Context, host: Host) -> Iterator[Fact]:
     """What is assumed of each element of a sequence, for those that the goal names and the ones before."""
     named = [t for t in subterms(goal) if isinstance(t.head, Var) and t.head.name[0] != "@"]
-    for fact in context.clauses:
-        if fact.role == "hypothesis" and [x.sort for x in fact.variables] == [REAL] and fact.premises:
-            is_whole = (
-                fact.formula.height > 2 and NAT(*fact.variables) in fact.premises and not bulky(fact.formula)
-            )
-            own = [t.args[0] for t in named if t.head in fact.formula.free and t.args[0].sort == REAL]
-            for i in dict.fromkeys(
-                normal(i - back) for i in own if is_whole and not movable(i) for back in (1, 0)
-            ):
-                instance = fact.instance({fact.variables[0]: i})
-                plan = by_premises(instance, lambda premise: host.establish(premise, context, 0))
-                if plan is not None:
-                    yield Fact(instance.formula, plan)
+    for whole in context.clauses:
+        if (
+            whole.role != "hypothesis"
+            or whole.variables
+            or bulky(whole.formula)
+            or not all_below.match(whole.formula)
+        ):
+            continue
+        own = [t.args[0] for t in named if t.head in whole.formula.free and t.args[0].sort == REAL]
+        each = next(clause for clause in clauses(whole) if len(clause.premises) > len(whole.premises))
+        for i in dict.fromkeys(normal(i - back) for i in own if not movable(i) for back in (1, 0)):
+            instance = each.instance({each.variables[0]: i})
+            if plan := by_premises(instance, lambda premise: host.establish(premise, context, 0)):
+                yield Fact(instance.formula, plan)
 
 
 def _of_running_maximum(w: App) -> Iterator[Fact]:

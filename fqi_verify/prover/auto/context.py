@@ -7,7 +7,7 @@ from copy import copy
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from fqi_verify.kernel import NAT, App, Defined, Primitive, Term, Var, normal
+from fqi_verify.kernel import AND, IMPLIES, NAT, NOT, OR, App, Defined, Primitive, Term, Var, normal
 from fqi_verify.prover.auto.division import families, holes
 from fqi_verify.prover.auto.facts import Fact, Kind, Plan, assumed, clauses, is_quantified, law, relation
 from fqi_verify.prover.auto.laws import laws, single_terms, square_law, subject
@@ -38,7 +38,7 @@ def comparisons(formula: Term) -> Iterator[Term]:
     """The gaps of the comparisons that stand among the connectives of a formula."""
     if (said := relation(formula)) is not None:
         yield said.gap
-    elif isinstance(formula, App) and formula.head in map(Primitive, ("not", "and", "or", "implies")):
+    elif isinstance(formula, App) and formula.head in (NOT, AND, OR, IMPLIES):
         for part in formula.args:
             yield from comparisons(part)
 

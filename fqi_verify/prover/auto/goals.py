@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 
 from fqi_verify.kernel import (
@@ -13,6 +14,7 @@ from fqi_verify.kernel import (
     REAL,
     App,
     Defined,
+    KernelError,
     Num,
     Primitive,
     Sort,
@@ -87,6 +89,12 @@ class Exhausted(Exception):
     """The work that was allowed is done."""
 
 
+def _may_follow(strategy: Strategy, trail: Trail) -> bool:
+    if strategy is strategies.by_induction and strategies.maximum_principle in trail:
+        return False  # the point is fixed by then, so the hypothesis of the induction would be too weak
+    return strategy not in trail or strategy not in _ONCE
+
+
 def _contradiction(opposite: Plan, fact: Fact) -> Theorem:
     return arith(FALSE, opposite(), fact.theorem)
 
@@ -113,6 +121,10 @@ class Engine:
             return self.prove(goal, context, TOP_LEVEL)
         except Exhausted:
             return None
+        finally:  # both are large, and a claim may be kept for long
+            self.solver.close()
+            self.solver = Solver()
+            context.memo.clear()
 
     def establish(self, premise: Term, context: Context, level: int) -> Plan | None:
         """Prove a side condition, for all values of the indices in it."""
@@ -220,12 +232,12 @@ class Engine:
     def _absurd(self, context: Context, level: int, trail: Trail) -> Plan | None:
         """Prove the opposite of a hypothesis, the latest first."""
         for fact in reversed(context.clauses):
-            if fact.role == "hypothesis" and is_comparison(fact.formula) and not fact.premises:
-                if all(x.sort.is_finite for x in fact.variables):
-                    instance = fact.instance({x: anything(x.sort) for x in fact.variables})
-                    find = partial(self.prove, negation(instance.formula), context, level, trail)
-                    if (opposite := self._within(self.allowance * 0.5, find)) is not None:
-                        return partial(_contradiction, opposite, instance)
+            is_outright = not fact.premises and all(x.sort.is_finite for x in fact.variables)
+            if is_outright and fact.role == "hypothesis" and is_comparison(fact.formula):
+                instance = fact.instance({x: anything(x.sort) for x in fact.variables})
+                find = partial(self.prove, negation(instance.formula), context, level, trail)
+                if (opposite := self._within(self.allowance * 0.5, find)) is not None:
+                    return partial(_contradiction, opposite, instance)
         return None
 
     def _natural(self, n: Term, context: Context, level: int) -> Plan | None:
@@ -315,6 +327,8 @@ class Engine:
     def _comparison(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
         if (plan := by_factors(goal, context, self)) is not None:
             return plan
+        if level > 0 and (plan := by_addition(goal, context, 0, self)) is not None:
+            return plan
         if level > 1 and not trail:
             reducer = self._reducer(level, ())
             if plan := self._within(
@@ -326,14 +340,15 @@ class Engine:
             plan := evidently(goal, said, context, self)
         ) is not None:
             return plan
-        if level > 0 and (plan := by_addition(goal, context, 0, self)) is not None:
-            return plan
         if level > EVIDENT and (plan := self._search(goal, context, 0, GLANCE, 0)) is not None:
             return plan
         for turn in SCHEDULE:
             if turn.level <= level and (key := (turn, goal, trail, level)) not in context.memo:
-                if (plan := self._take(turn, goal, context, level, trail)) is not None:
-                    return plan
+                with suppress(
+                    KernelError
+                ):  # some fact is too large to expand, which later turns may not need
+                    if (plan := self._take(turn, goal, context, level, trail)) is not None:
+                        return plan
                 context.memo[key] = None
         return None
 
@@ -363,7 +378,7 @@ class Engine:
         if (said := relation(goal)) is None or len(trail) >= MAX_STRATEGIES:
             return None
         for strategy in options:
-            if strategy not in trail or strategy not in _ONCE:
+            if _may_follow(strategy, trail):
                 find = partial(strategy, goal, said, context, self._reducer(level, (*trail, strategy)))
                 if (
                     plan := self._within(self.allowance * (0.6 if len(options) == 1 else 0.4), find)

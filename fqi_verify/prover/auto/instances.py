@@ -29,12 +29,14 @@ PER_CITATION = 4
 PER_RESULT = 4
 MAX_UNASKED = 60
 MAX_BRIDGES = 8
+CITED_COST, UNASKED_COST = 0.5, 1.3  # a result that bounds a word of the goal counts as cited
 
 
 class Chosen(NamedTuple):
     fit: float
     rule: Rule
     values: Values
+    cost: float
 
 
 @lru_cache(maxsize=4096)
@@ -86,14 +88,14 @@ class Instances:
         facts = []
         for rules in groups:
             chosen = [
-                Chosen(fit * self._readiness(rule, values, context), rule, values)
+                Chosen(fit * self._readiness(rule, values, context), rule, values, CITED_COST)
                 for rule in rules
                 for fit, values in self._candidates(rule, scene, eager=bool(rule.name), guess=level > 1)
             ]
             chosen.sort(key=lambda c: -c.fit)
             kept = [c for c in chosen[: PER_CITATION * level] if c.fit >= chosen[0].fit * 0.7**level]
             facts += self._new(
-                [c for c in kept if c.rule.name or (c.fit > 0.3 and _is_particular(c.values))], context, 0.5
+                [c for c in kept if c.rule.name or (c.fit > 0.3 and _is_particular(c.values))], context
             )
         return facts
 
@@ -105,11 +107,16 @@ class Instances:
         return found
 
     def _readiness(self, rule: Rule, values: Values, context: Context) -> float:
-        """1 if the premises that are predicates hold plainly, and much less if not."""
+        """1 if the premises that are properties or plain signs hold at a glance, and much less if not."""
         for premise in rule.fact.instance(values).premises:
             is_property = isinstance(premise, App) and name_of(premise.head).startswith("is_")
             is_closed = not any(x.sort == REAL for x in movable(premise))
-            if is_property and is_closed and self.host.establish(premise, context, 0) is None:
+            is_scalar = is_comparison(premise) and not catalogue.heads(premise) and premise.height < 4
+            if (
+                (is_property or (is_scalar and not movable(premise)))
+                and is_closed
+                and self.host.establish(premise, context, 0) is None
+            ):
                 return 0.25
         return 1
 
@@ -122,7 +129,7 @@ class Instances:
         chosen: list[Chosen] = []
         for entry in catalogue.worth_trying(present, stage):
             found = [
-                Chosen(fit, rule, values)
+                Chosen(fit, rule, values, CITED_COST if meets_goal(rule, values, scene) else UNASKED_COST)
                 for sorts in catalogue.fitting(entry.result, scene, axes)
                 for rule in [catalogue.as_rule(entry.result, sorts)]
                 for fit, values in self._candidates(rule, scene, eager=False)
@@ -135,12 +142,12 @@ class Instances:
             )
             chosen += islice(ready, PER_RESULT * max(stage, 1))
         chosen.sort(key=lambda c: -c.fit)
-        return self._new(chosen, context, 1.2)[: MAX_UNASKED * max(stage, 1)]
+        return self._new(chosen, context)[: MAX_UNASKED * max(stage, 1)]
 
-    def _new(self, chosen: Iterable[Chosen], context: Context, cost: float) -> list[Fact]:
+    def _new(self, chosen: Iterable[Chosen], context: Context) -> list[Fact]:
         seen = {(fact.formula, fact.premises) for fact in context.stated}
         facts = []
-        for fit, rule, values in chosen:
+        for fit, rule, values, cost in chosen:
             fact = instance(rule, values, cost + 1.5 * max(1 - fit, 0))
             if fact is not None and (fact.formula, fact.premises) not in seen:
                 seen.add((fact.formula, fact.premises))

@@ -1,8 +1,10 @@
 """What is known of each atom from its form alone: a maximum, a root, a power, a value function."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
+from operator import and_
 
 from fqi_verify.kernel import (
     MUL,
@@ -15,6 +17,7 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     argmax,
+    from_polynomial,
     joined,
     normal,
     polynomial,
@@ -75,6 +78,8 @@ def _laws(t: Term) -> Iterator[Fact]:
             yield from _maximum(t)
         case App(Primitive("abs"), (x,)):
             yield law(automation.abs_above, x)
+            if (factored := _factored(x)) is not None:
+                yield replace(law(reals.abs_scale, *factored), cost=1.5)
             if is_small(x):
                 yield law(automation.abs_squared, x)
             if movable(x):
@@ -102,6 +107,18 @@ def _laws(t: Term) -> Iterator[Fact]:
         case App(Primitive("power"), (x, n)):
             results = [ranges.power_nonnegative, ranges.power_positive, ranges.power_at_most_one]
             yield from (law(result, x, n) for result in [*results, automation.power_at_least_one])
+
+
+def _factored(t: Term) -> tuple[Term, Term] | None:
+    """(c, x) with t = c * x, where c is the product of the atoms that all terms of t have."""
+    p = polynomial(t)
+    common = reduce(and_, map(Counter, p))
+    if not common or (len(p) == 1 and common.total() == 1):
+        return None
+    if len(p) == 1:  # keep back the factor that is least likely to have a sign
+        common -= Counter([max(common, key=lambda atom: atom.height)])
+    rest = {tuple((Counter(m) - common).elements()): c for m, c in p.items()}
+    return joined(MUL, list(common.elements()), Num(1)), from_polynomial(rest)
 
 
 def _characterised(symbol: Var, arguments: tuple[Term, ...]) -> Fact:
@@ -197,9 +214,9 @@ def _steps(t: Term) -> Iterator[Fact]:
         case App(Primitive("sum", over), (f,)):
             x = hole(over, movable(t))
             atoms = list(next(iter(polynomial(f(x)))))
-            for n, atom in enumerate(atoms):
+            for place, atom in enumerate(atoms):
                 if (at := _selects(atom, x)) is not None:
-                    rest = abstract([x], joined(MUL, atoms[:n] + atoms[n + 1 :], Num(1)))
+                    rest = abstract([x], joined(MUL, atoms[:place] + atoms[place + 1 :], Num(1)))
                     yield law(automation.single_term, rest, at, sorts=(over,))
 
 

@@ -15,6 +15,7 @@ from fqi_verify.kernel import (
     LE,
     LT,
     MUL,
+    NOT,
     App,
     Defined,
     Lam,
@@ -94,15 +95,24 @@ def _match(pattern: Term, target: Term) -> Iterator[Values]:
         yield from _flexible(pattern, target)
         return
     found = list(islice(_alike(pattern, target), MAX_MATCHES))
+    if isinstance(pattern, App) and pattern.head is _head(target) and (twin := _mirrored(target)) is not None:
+        others = list(islice(match_all(list(zip(pattern.args, twin, strict=False))), MAX_MATCHES))
+        if not found or (others and _size(others[0]) < _size(found[0])):
+            found = others
     yield from found or _unlike(pattern, target)
 
 
+def _size(values: Values) -> int:
+    return sum(value.height for value in values.values())
+
+
 def _alike(pattern: Term, target: Term) -> Iterator[Values]:
-    if isinstance(pattern, App) and isinstance(target, App) and len(pattern.args) == len(target.args):
-        if pattern.head is target.head or {pattern.head, target.head} == {LE, LT}:
-            yield from match_all(list(zip(pattern.args, target.args, strict=True)))
-            if len(target.args) == 2 and (pattern.head in (ADD, MUL) or _is_equation(pattern)):
-                yield from match_all(list(zip(pattern.args, target.args[::-1], strict=True)))
+    if not (isinstance(pattern, App) and isinstance(target, App) and len(pattern.args) == len(target.args)):
+        return
+    if pattern.head is target.head or {pattern.head, target.head} == {LE, LT}:
+        yield from match_all(list(zip(pattern.args, target.args, strict=True)))
+        if len(target.args) == 2 and (pattern.head in (ADD, MUL) or _is_equation(pattern)):
+            yield from match_all(list(zip(pattern.args, target.args[::-1], strict=True)))
 
 
 def _is_equation(t: App) -> bool:
@@ -119,13 +129,14 @@ def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
     elif mine is not theirs and (isinstance(mine, Defined) or isinstance(theirs, Defined)):
         if _depth(theirs) >= _depth(mine) and (body := opened(target)) is not None:
             yield from match(pattern, body)
-        elif (body := opened(pattern)) is not None and not is_arithmetic(target):
+        elif (body := opened(pattern)) is not None and (is_arithmetic(body) or not is_arithmetic(target)):
             yield from match(body, target)
+    elif theirs is NOT and isinstance(target, App) and _head(denied := target.args[0]) in (LE, LT):
+        assert isinstance(denied, App)
+        yield from match(pattern, (LT if denied.head is LE else LE)(*denied.args[::-1]))
     elif pattern.sort == BOOL:
         if isinstance(pattern, App) and isinstance(target, App) and {mine, theirs} <= {LE, LT}:
             yield from match(pattern.args[1] - pattern.args[0], target.args[1] - target.args[0])
-    elif mine is theirs and isinstance(pattern, App) and (twin := _mirrored(target)) is not None:
-        yield from match_all(list(zip(pattern.args, twin, strict=False)))
     elif is_arithmetic(target) and _tidy(target) is not target:
         yield from match(pattern, _tidy(target))
 
@@ -223,11 +234,11 @@ def _polynomials(pattern: Term, target: Term) -> Iterator[Values]:
         if value is not None and (_is_flexible(open_atoms[0]) or len(surface(value)) == 1):
             yield from match(open_atoms[0], value)
         return
-    if len(open_part) == 2 and sorted(open_part.values()) == [-1, 1] and len(open_atoms) == 2:
-        if all(len(m) == 1 and _is_flexible(m[0]) for m in open_part):
-            halves = [{m: c * k for m, c in theirs.items() if c * k > 0} for k in open_part.values()]
-            yield from match_all([(m[0], from_polynomial(h)) for m, h in zip(open_part, halves, strict=True)])
-            return
+    is_difference = sorted(open_part.values()) == [-1, 1] and len(open_atoms) == 2
+    if is_difference and all(len(m) == 1 and _is_flexible(m[0]) for m in open_part):
+        halves = [{m: c * k for m, c in theirs.items() if c * k > 0} for k in open_part.values()]
+        yield from match_all([(m[0], from_polynomial(h)) for m, h in zip(open_part, halves, strict=True)])
+        return
     if len(theirs) > MAX_MONOMIALS or (
         len(theirs) > len(open_part) and not any(map(_is_flexible, open_atoms))
     ):

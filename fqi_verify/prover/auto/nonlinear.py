@@ -61,7 +61,7 @@ def by_products(goal: Term, context: Context, level: int, host: Host) -> Plan | 
     }
     visited: set[Term] = set()
     chosen: dict[Term, tuple[Instance, list[Plan]]] = {}
-    tried = 0
+    tried = -1
     for _ in range(4):
         for atom in [atom for atom in atoms if atom not in visited]:
             visited.add(atom)
@@ -69,17 +69,18 @@ def by_products(goal: Term, context: Context, level: int, host: Host) -> Plan | 
                 pool.setdefault(substitute(fact.formula, values), (fact, values))
         near = [f for f in pool if not atoms.keys().isdisjoint(atoms_of(f)) and _degree(f) <= MAX_DEGREE]
         for formula in [f for f in near if atoms.keys() >= set(atoms_of(f))]:
-            _admit(formula, pool.pop(formula), chosen, context, level, host)
-        if len(chosen) > tried or not tried:
+            _admit(formula, pool.pop(formula), chosen, context, host)
+        if len(chosen) > tried and any(_degree(formula) > 1 for formula in (goal, *chosen)):
             tried = len(chosen)
-            if any(_degree(formula) > 1 for formula in (goal, *chosen)):
-                if (plan := _ask(goal, chosen, NONLINEAR_LIMIT[level], host, nonlinear=True)) is not None:
-                    return plan
+            if (plan := _ask(goal, chosen, NONLINEAR_LIMIT[level], host, nonlinear=True)) is not None:
+                return plan
         before = len(atoms)
         for formula in sorted((f for f in near if f in pool), key=lambda f: _distance(f, pool[f][0], atoms)):
-            if pool[formula][0].role != "structure" and len({*atoms, *atoms_of(formula)}) <= MAX_ATOMS[level]:
-                if _admit(formula, pool.pop(formula), chosen, context, level, host):
-                    atoms.update(dict.fromkeys(atoms_of(formula)))
+            fits = (
+                pool[formula][0].role != "structure" and len({*atoms, *atoms_of(formula)}) <= MAX_ATOMS[level]
+            )
+            if fits and _admit(formula, pool.pop(formula), chosen, context, host):
+                atoms.update(dict.fromkeys(atoms_of(formula)))
         if len(atoms) == before:
             break
     return None
@@ -95,7 +96,6 @@ def _admit(
     instance: Instance,
     chosen: dict[Term, tuple[Instance, list[Plan]]],
     context: Context,
-    level: int,
     host: Host,
 ) -> bool:
     fact, values = instance
@@ -129,7 +129,7 @@ def _ask(
 
 
 def by_congruence(goal: Term, context: Context, host: Host) -> Plan | None:
-    """Linear arithmetic on the facts without variables, with the kernel's laws of equality and of naturals."""
+    """Linear arithmetic on the facts with no variable, and the kernel's laws of equality and naturals."""
     facts = [
         fact
         for fact in context.known.values()

@@ -16,6 +16,7 @@ from fqi_verify.kernel import (
     BOOL,
     INVERSE,
     LE,
+    NOT,
     REAL,
     App,
     Defined,
@@ -35,6 +36,8 @@ from fqi_verify.prover.auto.products import Values, hole, movable
 from fqi_verify.prover.auto.words import bulky, is_arithmetic, name_of, opened, spellings, subterms, word
 
 BEAM = 12
+
+_TELLING = ("is_greedy", "is_fit")  # premises that say more about the variables than any word of a conclusion
 
 
 class Pattern(NamedTuple):
@@ -71,7 +74,7 @@ class Rule:
             found = word(t)
             if found is not None and unknowns(found) and (found not in words or words[found].weight < weight):
                 words[found] = Pattern(found, weight, in_premise)
-            if t.head in map(Primitive, ("le", "lt", "eq")) and weight > 0.4 and unknowns(t):
+            if is_comparison(t) and t.head is not NOT and weight > 0.4 and unknowns(t):
                 comparisons.append(Pattern(t, weight, in_premise))
             is_logic = t.sort == BOOL and (not in_premise or any(isinstance(a, Lam) for a in t.args))
             transparent = found is None or is_logic or t.head is INVERSE
@@ -83,6 +86,8 @@ class Rule:
         walk(self.fact.formula, 1, False, False)
         for premise in self.fact.premises:
             walk(premise, 0.5, True, False)
+            if isinstance(premise, App) and name_of(premise.head) in _TELLING:
+                words[premise] = Pattern(premise, 1.1, True)
         ranked = sorted(
             words.values(), key=lambda p: (-round(p.weight, 3), -len(unknowns(p.term)), -p.term.height)
         )
@@ -221,7 +226,10 @@ def _captures(everything: Values, bound: Values) -> bool:
 
 
 def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool, guess: bool = False) -> list[State]:
-    """Values for the variables of a rule, the most fitting first. `eager` also tries those that fit little."""
+    """Values for the variables of a rule, the most fitting first.
+
+    `eager` also keeps those that fit little, and `guess` fills open functions with any that are at hand.
+    """
     own = rule.fact.variables
     states: list[State] = [(0, start)]
     words = [(p, scene.words[p.term.head]) for p in rule.words if p.term.head in scene.words]
@@ -265,12 +273,12 @@ def _completed(rule: Rule, values: Values, scene: Scene, eager: bool, guess: boo
         if guess and not options and x.sort.parts:
             at_hand = (y for y in scene.variables if y.sort == x.sort and y.name[0] not in "@?")
             options += sorted(at_hand, key=lambda y: y.name)
-        if x in rule.slacks and x.name not in ("!gamma", "!Rmax"):
+        is_ambient = x in rule.defaults and x.name in ("!gamma", "!Rmax")
+        if x in rule.slacks and not is_ambient:
             options.append(rule.slacks[x])
-        elif not x.sort.parts and (not options or x.name not in ("!gamma", "!Rmax")):
-            if x.sort.is_finite or eager or _is_index(rule, x):
-                taken.append(hole(x.sort, taken))
-                options.append(taken[-1])
+        elif not x.sort.parts and not is_ambient and (x.sort.is_finite or eager or _is_index(rule, x)):
+            taken.append(hole(x.sort, taken))
+            options.append(taken[-1])
         choices.append(options)
     for chosen in islice(product(*choices), 6):
         guessed = dict(zip(missing, chosen, strict=True))
@@ -286,7 +294,9 @@ def _is_index(rule: Rule, x: Var) -> bool:
 def _fit(rule: Rule, values: Values, scene: Scene) -> float:
     """The share of the words of an instance that are at hand."""
     total = found = 0.0
-    weighty = [pattern for pattern in rule.words if pattern.weight > 0.25 and pattern.term.sort != BOOL]
+    weighty = [
+        pattern for pattern in rule.words if pattern.weight > (1 if pattern.term.sort == BOOL else 0.25)
+    ]
     saliences = {p.term: _salience(p.term, values, scene.words.get(p.term.head, {})) for p in weighty}
     for pattern in weighty:
         salience = saliences[pattern.term]
@@ -314,7 +324,7 @@ def meets_goal(rule: Rule, values: Values, scene: Scene) -> bool:
     return any(
         p.weight == 1
         and isinstance(p.term.head, Defined)
-        and any(x.name[0] == "@" for x in p.term.free)
+        and sum(not depth and word(t) is not None for t, depth in subterms(p.term).items()) > 1
         and _salience(p.term, values, scene.words.get(p.term.head, {})) == 1
         for p in rule.words
     )
@@ -330,7 +340,11 @@ def instance(rule: Rule, values: Values, cost: float) -> Fact | None:
     fact = replace(rule.fact.instance(values, variables), cost=cost)
     if any(x.sort == REAL and "samples" in bulky(value) for x, value in values.items()):
         return None
-    words = [substitute(p.term, values) for p in rule.words if p.weight == 1 and isinstance(p.term.head, Var)]
+    words = [
+        substitute(p.term, values)
+        for p in rule.words
+        if p.weight > 0.25 and not p.in_premise and isinstance(p.term.head, Var)
+    ]
     if len(set(words)) < len(words):
         return None
     if is_trivial(fact.formula) or any(is_trivial(premise) is False for premise in fact.premises):

@@ -144,7 +144,7 @@ class Search:
             self._by_family.setdefault(key, []).append(task.need)
         if p not in self._split and (formula := cases(p)) is not None:
             self._split.add(p)
-            self._follow_formula(formula, (), task.cost + 0.5, task.need)
+            self._follow_formula(formula, (), task.cost + (0.5 if p.size == 1 else -0.3), task.need)
         if p.atoms and (found := self._signed(p.atoms, strict=is_finite(p.indices))) and found[0] == sign:
             self._linear(">", {p: sign}, Recipe((), tuple(found[1]), p.indices), task)
         for trigger in lookup(self._local.triggers, p):
@@ -182,7 +182,9 @@ class Search:
                 for quotient in divide(p, trigger.product):
                     for factors, atoms in self._speculations(trigger, quotient):
                         product_of = partial(self._product, factors, atoms, quotient.indices)
-                        self._scale(factors, atoms, quotient.indices, task._replace(origin=-1), product_of)
+                        is_far = len(factors) == 1 and bool(atoms)  # a guessed point, and a multiple too
+                        later = task._replace(origin=-1, cost=task.cost + 1.5 * is_far)
+                        self._scale(factors, atoms, quotient.indices, later, product_of)
 
     def _speculations(
         self, first: Trigger, quotient: Quotient

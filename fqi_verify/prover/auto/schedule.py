@@ -14,11 +14,11 @@ Method = Literal[
 
 
 class Turn(NamedTuple):
-    """One try at a comparison. `stage` says how much of the library it sees, or how hard subgoals are tried."""
+    """One try at a comparison."""
 
     level: int  # the least at which it is taken
     method: Method
-    stage: int
+    stage: int  # how much of the library it sees, or the level of its subgoals
     size: int = 0  # the needs of a search, or the level of the nonlinear solver
     premises: int = 0  # the level at which side conditions are proved
 
@@ -33,10 +33,11 @@ SCHEDULE = (
     Turn(2, "addition", 2),
     Turn(2, "search", 2, 50),
     Turn(1, "principle", 1),
+    Turn(2, "search", 2, 120),
     Turn(2, "induction", 2),
     Turn(2, "products", 2, 1),
     Turn(2, "library", 2, premises=1),
-    Turn(2, "search", 2, 140, premises=1),
+    Turn(2, "search", 2, 150, premises=1),
     Turn(1, "search", 1, 110, premises=2),
     Turn(1, "strategies", 1),
     Turn(3, "search", 3, 140),

@@ -247,13 +247,16 @@ def _starts(n: Var, context: Context) -> list[Term]:
 
 def is_inductive(goal: Term, context: Context) -> bool:
     """Whether a goal takes a sequence at a natural number, and so is likely to need induction."""
-    sequences = (t for t in subterms(goal) if isinstance(t.head, Var) or name_of(t.head) == "range_sum")
+    outright = (t for t, depth in subterms(goal).items() if not depth)
+    sequences = (t for t in outright if isinstance(t.head, Var) or name_of(t.head) == "range_sum")
     indices = (t.args[2] if name_of(t.head) == "@recurse" and t.args[2:] else t.args[0] for t in sequences)
     return any(not i.sort.parts and not i.free.isdisjoint(context.naturals) for i in indices)
 
 
 def by_induction(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """Show the goal for each number up to n in turn. The hypotheses keep speaking of n itself."""
+    if "samples" in bulky(goal):
+        return None
     at = arbitrary(goal, context)
     whole = bind("forall", at, goal)
     inside = {x for m in polynomial(said.gap) for atom in m if not isinstance(atom, Var) for x in atom.free}

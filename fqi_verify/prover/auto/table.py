@@ -90,7 +90,7 @@ class Table:
 
     def solve(self, level: int) -> Plan | None:
         """A plan from rows that contradict each other, and whose premises can be proved at `level`."""
-        for _ in range(MAX_RETRIES // 3 if level else MAX_RETRIES):
+        for _ in range(MAX_RETRIES // 4 if level else MAX_RETRIES):
             usable = [n for n in range(len(self.rows)) if self._denied.get(n, -1) < level]
             if level and not any(n in self._denied for n in usable):
                 return None

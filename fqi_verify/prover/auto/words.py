@@ -47,7 +47,8 @@ def word(t: Term) -> App | None:
 
 def spellings(w: App) -> Iterator[App]:
     """The words of the library that say the same as a sum, a maximum or a distance that was written out."""
-    name, at = name_of(w.head), []
+    name = name_of(w.head)
+    at: list[Var] = []
     body: Term = w
     while isinstance(body, App) and name in ("sum", "max") and name_of(body.head) == name:
         at.append(Var(f"~axis{len(at)}", body.args[0].sort.parts[0]))
