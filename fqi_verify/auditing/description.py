@@ -22,7 +22,7 @@ _NAME = 25
 def table(audit: Audit) -> str:
     counts = Counter[str](outcome.verdict for outcome in audit.outcomes)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    lines = [f"Fitted Q-Iteration, {len(audit)} results as printed: {tally}. {_main_theorems(audit)}", ""]
+    lines = [f"Fitted Q-Iteration, {len(audit)} results as printed: {tally}.", _main_theorems(audit), ""]
     for outcome in audit.errors:
         lines += _error(audit, outcome)
     sound = [outcome for outcome in audit.outcomes if not outcome.failures]
@@ -39,7 +39,7 @@ def _main_theorems(audit: Audit) -> str:
     main = [outcome for outcome in audit.outcomes if outcome.result.main]
     names = " and ".join(outcome.result.label for outcome in main if not outcome.failures)
     missing = " and ".join(outcome.result.label for outcome in main if outcome.failures)
-    return f"Not proved: {missing}." if missing else f"{names} hold."
+    return f"Not proved: {missing}." if missing else f"{names} are proved, so they survive every error."
 
 
 def _row(label: str, text: str, margin: int = MARGIN) -> list[str]:

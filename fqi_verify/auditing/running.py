@@ -40,13 +40,15 @@ def judge(form: Form) -> Part:
 def judge_all(
     forms: Sequence[Form], settings: Settings, jobs: int | None, progress: Progress | None = None
 ) -> list[Part]:
-    parts = []
-    with closing(check_tasks([_task(form) for form in forms], settings, jobs)) as pending:
-        for form, finding in zip(forms, progress(pending, len(forms)) if progress else pending, strict=True):
+    # With the claims about probability at one end, only the processes at that end prove its theory.
+    order = sorted(range(len(forms)), key=lambda i: "Pr(" in forms[i].claim.show)
+    parts = {}
+    with closing(check_tasks([_task(forms[i]) for i in order], settings, jobs)) as pending:
+        for i, finding in zip(order, progress(pending, len(forms)) if progress else pending, strict=True):
             if isinstance(finding, Rejection):
                 raise InputError(finding.message)
-            parts.append(Part(form, finding))
-    return parts
+            parts[i] = Part(forms[i], finding)
+    return [parts[i] for i in range(len(forms))]
 
 
 def _task(form: Form) -> Task:

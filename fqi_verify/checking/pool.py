@@ -1,4 +1,8 @@
-"""Judge several claims at once, each in whichever process is free."""
+"""Judge several claims at once.
+
+Neighbouring claims tend to need the same part of the theory, which each process proves for itself. So half
+of the processes take claims from the front of the list and half from the back, until they meet.
+"""
 
 import multiprocessing
 import os
@@ -6,7 +10,8 @@ import signal
 import sys
 import threading
 from collections.abc import Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from typing import Any
 
 from fqi_verify.checking.findings import Finding, Rejection
 from fqi_verify.checking.judging import judge
@@ -16,7 +21,9 @@ from fqi_verify.settings import Settings
 
 MAX_DEFAULT_JOBS = 8  # each process proves its own copy of the theory, so more gain little
 
-_work: tuple[Sequence[Task | Rejection], Settings]  # in a worker only
+FRONT, BACK, STARTED = range(3)  # the shared counts: of claims taken from each end, and of workers
+
+_work: tuple[Sequence[Task | Rejection], Settings, Any, int]  # in a worker only: these, the counts, its end
 
 
 def check_tasks(
@@ -33,10 +40,14 @@ def check_tasks(
     # A forked worker starts with everything imported. Only Linux's system libraries are safe to fork.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, context, _start_worker, (tasks, settings))
+    pool = ProcessPoolExecutor(count, context, _start_worker, (tasks, settings, context.Array("i", 3)))
     try:
-        for future in [pool.submit(_run, position) for position in range(len(tasks))]:
-            yield future.result()
+        finished = as_completed([pool.submit(_run_next) for _ in tasks])
+        outcomes: dict[int, Finding | Rejection] = {}
+        for position in range(len(tasks)):
+            while position not in outcomes:
+                outcomes.update([next(finished).result()])
+            yield outcomes.pop(position)
     finally:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()
@@ -56,9 +67,9 @@ def _outcome(task: Task | Rejection, settings: Settings) -> Finding | Rejection:
         return Rejection(task.name, str(error), task.claim.origin.file)
 
 
-def _start_worker(tasks: Sequence[Task | Rejection], settings: Settings) -> None:
+def _start_worker(tasks: Sequence[Task | Rejection], settings: Settings, counts: Any) -> None:
     global _work
-    _work = tasks, settings
+    _work = tasks, settings, counts, (FRONT, BACK)[_take(counts, STARTED) % 2]
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent acts on it.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
@@ -69,6 +80,15 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(position: int) -> Finding | Rejection:
-    tasks, settings = _work
-    return _outcome(tasks[position], settings)
+def _take(counts: Any, which: int) -> int:
+    with counts.get_lock():
+        counts[which] += 1
+        return int(counts[which]) - 1
+
+
+def _run_next() -> tuple[int, Finding | Rejection]:
+    """It is called once for each task, so the two ends never cross."""
+    tasks, settings, counts, end = _work
+    taken = _take(counts, end)
+    position = taken if end == FRONT else len(tasks) - 1 - taken
+    return position, _outcome(tasks[position], settings)
