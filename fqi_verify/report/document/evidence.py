@@ -17,7 +17,7 @@ def refutation(finding: Finding, title: str = "Counterexample") -> list[b.Block]
     if not finding.witness:
         return []
     blocks = counterexample(finding.witness, Notation(finding.claim))
-    if values := finding.conclusion.values:
+    if values := [text.replace("= ~", "≈ ") for text in finding.conclusion.values]:
         blocks.append(b.Paragraph(["There, ", b.joined(list(map(b.Code, values))), "."], "note"))
     return [b.Details(title, blocks, unfolded=True)]
 
