@@ -119,7 +119,7 @@ def constants(
     forms = list({_same(form.claim): form for form in reversed(forms)}.values())[::-1]
     parts = audit.parts if audit else judge_all(forms, Settings(seed, effort), jobs, progress)
     proved = [_same(part.finding.claim) for part in parts if part.finding.verdict == "proved"]
-    return ConstantTable(tuple(_row(result, c, _same(c.proved) in proved) for result, c in listed))
+    return ConstantTable(tuple(constant_row(result, c, _same(c.proved) in proved) for result, c in listed))
 
 
 def _same(claim: Claim) -> Claim:
@@ -127,7 +127,7 @@ def _same(claim: Claim) -> Claim:
     return replace(claim, name="", expect="true")
 
 
-def _row(result: Result, constant: Constant, is_proved: bool) -> ConstantRow:
+def constant_row(result: Result, constant: Constant, is_proved: bool) -> ConstantRow:
     family = constant.family
 
     def per_unit(side: str) -> str:

@@ -79,7 +79,7 @@ def in_full(outcome: Outcome) -> str:
         alike = [
             e.reading.name for e in outcome.all_entries if e.form == entry.form and e not in outcome.entries
         ]
-        same = f" (the same in {', '.join(alike)})" * bool(alike and entry.reading == LITERAL)
+        same = f" (the same verdict in {', '.join(alike)})" * bool(alike and entry.reading == LITERAL)
         blocks.append(
             f"{entry.form.capitalize()}, with {entry.reading.meaning}: the {entry.reading.name} reading{same}"
         )

@@ -44,4 +44,9 @@ def sides(claim: Claim) -> tuple[str, str]:
 
 
 def limit(value: sp.Expr) -> sp.Expr:
-    return sp.simplify(sp.limit(value, t, 0, "+")) if value.has(t) else value
+    """The value as t goes to 0, written as sympy derives the lecture's constants."""
+    value = sp.simplify(sp.limit(value, t, 0, "+")) if value.has(t) else value
+    if exponentials := sp.numer(value).atoms(sp.exp):
+        top, bottom = (sp.expand(part / max(exponentials)) for part in sp.fraction(value))
+        return top / bottom
+    return value if value.has(sp.log) else sp.expand(value)

@@ -236,7 +236,7 @@ class _Setter:
 
     def _range(self, fold: str, x: str, loop: ast.comprehension) -> str:
         """What follows a quantifier, or stands under a sum. For a sum it may close that and open the top."""
-        if not isinstance(loop.iter, ast.Call):
+        if not isinstance(loop.iter, ast.Call) or len(loop.iter.args) > 2:
             return rf"{x} \in {self._at(loop.iter, Level.SUM)}"
         *first, end = loop.iter.args
         start = self._at(first[0], Level.SUM) if first else "0"
