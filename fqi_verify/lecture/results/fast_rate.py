@@ -152,12 +152,12 @@ RESULT = Result(
     ),
     constants=(
         Constant(
-            "every fit, the lecture's route: error^2 <= c W^2 log(N^2 / delta) / n",
+            "e = c W^2 log(N^2 / delta) / n, by Bernstein",
             proved=corrected(SIGNED),
             family=COIN,
         ),
         Constant(
-            "every fit, by Hoeffding's lemma: error^2 <= c W^2 log(N^2 / delta) / n",
+            "e = c W^2 log(N^2 / delta) / n, by Hoeffding",
             proved=sharpened(SIGNED),
             family=COIN,
         ),

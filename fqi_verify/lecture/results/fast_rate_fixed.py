@@ -72,7 +72,7 @@ RESULT = Result(
     ),
     constants=(
         Constant(
-            "one fit: error^2 <= c Vmax^2 log(N / delta) / n",
+            "error^2 <= e = c Vmax^2 log(N / delta) / n",
             printed=printed(SIGNED),
             proved=sharpened(SIGNED),
             value="e / (Vmax ** 2 * log(N / delta) / n)",
