@@ -78,5 +78,5 @@ def test_links_lead_to_files(page):
 
 
 def test_the_vocabulary_page_is_up_to_date():
-    script = runpy.run_path(str(ROOT / "docs" / "make_vocabulary.py"))
+    script = runpy.run_path(str(ROOT / "scripts" / "make_vocabulary.py"))
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"]()

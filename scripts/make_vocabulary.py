@@ -1,14 +1,14 @@
-"""Write docs/vocabulary.md from the vocabulary itself: python docs/make_vocabulary.py"""
+"""Write docs/vocabulary.md from the vocabulary itself: python scripts/make_vocabulary.py"""
 
 from pathlib import Path
 
 from fqi_verify.language.kinds import KINDS
 from fqi_verify.language.vocabulary import SECTIONS, VOCABULARY
 
-PAGE = Path(__file__).with_name("vocabulary.md")
+PAGE = Path(__file__).parents[1] / "docs" / "vocabulary.md"
 
 OPENING = """\
-<!-- Made by docs/make_vocabulary.py. Edit the vocabulary, not this page. -->
+<!-- Made by scripts/make_vocabulary.py. Edit the vocabulary, not this page. -->
 # Vocabulary
 
 The sorts and names that a [claim](claims.md) can use. A name marked * also works on a second MDP, as in
