@@ -8,6 +8,7 @@ from fqi_verify.kernel import (
     BOOL,
     EXP,
     LOG,
+    LT,
     REAL,
     SQRT,
     App,
@@ -29,7 +30,7 @@ from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.words import bulky, name_of, replaced, subterms, word
 from fqi_verify.prover.library import Result
 from fqi_verify.prover.tactics import congruence
-from fqi_verify.prover.theory import exponential, maxima, reals
+from fqi_verify.prover.theory import automation, exponential, maxima, reals
 
 MAX_REWRITES = 8
 
@@ -62,7 +63,13 @@ def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
     events = [fact for w in words if name_of(w.head) == "over_samples" for fact in _of_event(w)]
     rewritten = _rewritten([w for w in words if name_of(w.head) in _SEALED], context)
     bounds = [fact for w in words if name_of(w.head) == "@recurse" for fact in _of_running_maximum(w)]
-    return [*_at_indices(goal, context, host), *events, *islice(rewritten, MAX_REWRITES), *bounds]
+    return [
+        *_at_indices(goal, context, host),
+        *events,
+        *islice(rewritten, MAX_REWRITES),
+        *bounds,
+        *_margins(goal, context),
+    ]
 
 
 def _at_indices(goal: Term, context: Context, host: Host) -> Iterator[Fact]:
@@ -82,6 +89,20 @@ def _at_indices(goal: Term, context: Context, host: Host) -> Iterator[Fact]:
             instance = each.instance({each.variables[0]: i})
             if plan := by_premises(instance, lambda premise: host.establish(premise, context, 0)):
                 yield Fact(instance.formula, plan)
+
+
+def _margins(goal: Term, context: Context) -> Iterator[Fact]:
+    """A strict hypothesis about all points holds by a margin, which a strict goal needs to survive a mean."""
+    if not (isinstance(goal, App) and goal.head is LT):
+        return
+    for fact in context.clauses:
+        match fact.formula:
+            case App(Primitive("lt"), (low, high)) if fact.role == "hypothesis" and fact.variables:
+                is_law = any(x.name.endswith(".probs") for x in fact.formula.free)
+                if not (is_law or fact.premises) and all(x.sort.is_finite for x in fact.variables):
+                    gap = abstract(fact.variables, high - low)
+                    rule = law(automation.least_is_positive, gap, sorts=(gap.sort.axes,))
+                    yield replace(rule, role="cited")
 
 
 def _of_running_maximum(w: App) -> Iterator[Fact]:

@@ -73,6 +73,7 @@ MAX_GLANCES = 3  # deeper side conditions must be evident
 MAX_STRATEGIES = 3  # applied one inside another
 
 STRATEGIES: Sequence[Strategy] = (
+    strategies.by_witness,
     strategies.both_ways,
     strategies.by_induction,
     strategies.maximum_principle,
@@ -80,7 +81,7 @@ STRATEGIES: Sequence[Strategy] = (
     strategies.under_mean,
     strategies.under_sum,
 )
-_ONCE = (strategies.by_induction, strategies.maximum_principle, strategies.both_ways)
+_ONCE = (strategies.by_witness, strategies.by_induction, strategies.maximum_principle, strategies.both_ways)
 
 Trail = tuple[Strategy, ...]  # the strategies that led to a goal
 
@@ -216,7 +217,10 @@ class Engine:
         if goal is FALSE and level > 1:
             return self.prove(goal, context.extend([]), 1, trail) or self._absurd(context, level, trail)
         if is_quantified(goal):
-            return self._mixed(goal, context, level, prove)
+            plan = self._mixed(goal, context, level, prove)
+            if not self._nesting and not trail:
+                self.left = goal  # and not the last of the alternatives that were tried
+            return plan
         return self._comparison(goal, context, level, trail)
 
     def _each(

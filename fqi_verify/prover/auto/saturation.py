@@ -15,7 +15,7 @@ from itertools import islice, product
 from math import prod
 from typing import NamedTuple
 
-from fqi_verify.kernel import FALSE, Term, Var, polynomial, substitute
+from fqi_verify.kernel import FALSE, NOT, App, Term, Var, polynomial, substitute
 from fqi_verify.prover.auto.agenda import Agenda, Need, Task
 from fqi_verify.prover.auto.context import Context, Trigger, comparisons, lookup
 from fqi_verify.prover.auto.division import Quotient, divide, families, family, match_atom
@@ -73,7 +73,9 @@ class Search:
         self._local = context.extend([])  # with the denial of the goal, which no premise may rest on
         self._by_family: dict[Hashable, list[Need]] = {}  # the needs that have been met
         self._split: set[Product] = set()
-        self._elements = list(elements(goal))
+        unequal = [t for f in context.known.values() if isinstance(t := f.formula, App) and t.head is NOT]
+        named = [x for t in unequal if not is_quantified(t) and not bulky(t) for x in elements(t)]
+        self._elements = list(dict.fromkeys([*elements(goal), *named]))
         said = relation(goal)
         self._strict = said is None or said.kind in (">", "!=")  # otherwise the denial is strict enough
         self._seed()

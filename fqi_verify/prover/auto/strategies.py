@@ -40,7 +40,7 @@ from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.variants import applications, sides
 from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced, subterms, word
-from fqi_verify.prover.tactics import for_all, use
+from fqi_verify.prover.tactics import for_all, obtain, use
 from fqi_verify.prover.theory import automation, ranges, sums
 
 
@@ -243,6 +243,21 @@ def _starts(n: Var, context: Context) -> list[Term]:
             if n not in start.free and all(x in context.naturals for x in start.free):
                 found[start] = None
     return list(dict.fromkeys([Num(0), *found]))[:3]
+
+
+def by_witness(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Name the index that a hypothesis says there is. An element of a finite sort has a name already."""
+    for fact in (fact for fact in context.clauses if not fact.variables and not fact.premises):
+        match fact.formula:
+            case App(Primitive("not"), (App(Primitive("forall", over), (p,)),)) if over == REAL:
+                i = eigenvariable(REAL, goal, context)
+                if (plan := prove(bind("forall", [i], ~p(i) >> goal), context)) is not None:
+                    return partial(_obtained, fact, goal, plan)
+    return None
+
+
+def _obtained(existence: Fact, goal: Term, plan: Plan) -> Theorem:
+    return obtain(existence.theorem, goal, lambda i, failure: use(plan(), i, failure))
 
 
 def is_inductive(goal: Term, context: Context) -> bool:

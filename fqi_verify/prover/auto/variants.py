@@ -51,6 +51,8 @@ def variants(fact: Fact, said: Relation, naturals: Collection[Term]) -> Iterator
     yield from _on_support(fact, said)
     if said.kind == ">" and is_integral(said.gap, naturals):
         yield fact.then(law(automation.natural_successor, *sides(said.gap)))
+    if said.kind == "!=" and said.gap in naturals:
+        yield fact.then(law(automation.natural_nonzero, said.gap))
     if fact.role == "law":
         return
     if (simpler := _cleared(fact, said)) is not None:

@@ -34,6 +34,7 @@ from fqi_verify.language.definitions import (
     is_distribution,
     is_member,
     pointwise,
+    smallest,
 )
 from fqi_verify.prover.library import Declaration, Helper
 from fqi_verify.prover.tactics import every, nonlinear, obtain, transport, use
@@ -212,6 +213,12 @@ def natural_is_nonnegative() -> Declaration:
 
 
 @Helper
+def natural_nonzero() -> Declaration:
+    """A natural number other than 0 is at least 1"""
+    return _linear([n], [~eq(0, n), NAT(n)], n >= 1)
+
+
+@Helper
 def natural_successor() -> Declaration:
     """x < y gives x + 1 <= y, for natural numbers"""
     return _linear([x, y], [x < y, NAT(x), NAT(y)], x + 1 <= y)
@@ -330,6 +337,19 @@ def nonnegative_at_least(X: Axes) -> Declaration:
 def positive_at_least(X: Axes) -> Declaration:
     """g > 0 where g is least gives g > 0"""
     return _at_least(X, lambda value: value > 0)
+
+
+@Helper
+def least_is_positive(X: Axes) -> Declaration:
+    """g > 0 gives min(g) > 0"""
+    [g] = functions("g", X)
+    positive = forall(X, lambda *z: g(*z) > 0)
+
+    def proof() -> list[Theorem]:
+        at, attained = maximiser(negated(g))
+        return [use(assume(positive), *at), *attained]
+
+    return declare([g], [positive], smallest(g) > 0, proof)
 
 
 def _mean(X: Axes, test: Callable[[Term], Term], signs: tuple[int, ...]) -> Declaration:
