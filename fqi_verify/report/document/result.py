@@ -92,9 +92,9 @@ def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
     """The printed form is marked against the next, and each later form against the one before it."""
     place, claims = row.index(entry), _claims(entry)
     if place:
-        others = {claim: _nearest(claim, _claims(row[place - 1])) for claim in claims}
+        others = {claim: _nearest(claim, row[place - 1]) for claim in claims}
     else:
-        others = {_nearest(later, claims): later for after in row[1:2] for later in reversed(_claims(after))}
+        others = {_nearest(later, entry): later for after in row[1:2] for later in reversed(_claims(after))}
     blocks: list[b.Block] = []
     is_mixed = any(part.finding.verdict != entry.verdict for part in entry.parts)
     # A third panel stands below the others, so it need not repeat what they say.
@@ -108,12 +108,14 @@ def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
     return b.Panel(title if len(row) > 1 or reading else "", blocks, entry.verdict)
 
 
-def _nearest(claim: Claim, others: Sequence[Claim]) -> Claim:
+def _nearest(claim: Claim, entry: Entry) -> Claim:
+    """The part of `entry` that a claim revises. Where some parts fail, it is one of those."""
+
     def likeness(other: Claim) -> float:
         ours, theirs = (" ".join([*c.assume, c.show]).split() for c in (claim, other))
         return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
 
-    return max(others, key=likeness)
+    return max((p.finding.claim for p in entry.parts if p.finding.verdict == entry.verdict), key=likeness)
 
 
 def _readings(outcome: Outcome) -> Iterator[b.Block]:
