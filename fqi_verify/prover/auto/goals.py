@@ -201,8 +201,8 @@ class Engine:
             case App(Primitive("and"), _):
                 return self._each(goal, context, prove)
             case App(Primitive("implies"), (hypothesis, conclusion)):
-                plan = prove(conclusion, context.assuming(hypothesis))
-                return plan and (lambda: discharge(plan(), hypothesis))
+                inner = prove(conclusion, context.assuming(hypothesis))
+                return inner and (lambda: discharge(inner(), hypothesis))
             case App(Primitive("forall", over), (p,)):
                 x = eigenvariable(over, goal, context)
                 each = prove(p(x))
