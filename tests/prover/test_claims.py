@@ -133,6 +133,19 @@ def test_contradictory_hypotheses_are_proved_so(given, assume):
     assert statement.is_proved_by(prove(statement, None).theorem, None)
 
 
+@pytest.mark.parametrize(
+    ("given", "hypothesis", "show"),
+    [
+        ({"e": "Seq[Real]", "n": "Nat"}, "any(e[i] < 0 for i in range(n))", "n >= 1"),
+        ({"e": "Seq[Real]", "n": "Nat"}, "n != 0", "e[0] ** 2 <= max(e[i] ** 2 for i in range(n))"),
+        ({"v": "VFunction"}, "v != 0", "sup_norm(v) > 0"),
+        ({"v": "VFunction", "s": "State", "t": "State"}, "s == t", "v[s] == v[t]"),
+    ],
+)
+def test_hypotheses_that_are_no_inequalities_are_used(given, hypothesis, show):
+    assert attempt(Claim(given=given, assume=[hypothesis], show=show)).assumptions == {0}
+
+
 def test_a_product_too_large_to_expand_is_a_failure_and_no_error():
     names = [f"x{i}" for i in range(12)]
     claim = Claim(given=dict.fromkeys(names, "Real"), show=f"({' + '.join(names)}) ** 31 >= 1")

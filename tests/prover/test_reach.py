@@ -26,7 +26,7 @@ BY_MEANS = {
     "induction": ["gauss", "bernoulli", "vi_monotone", "iterate_monotone", "monotone_seq"],
     "squares and products": ["density_ratio", "young", "self_bound", "root_diff"],
     "under a mean": ["union", "var_sum", "chebyshev"],
-    "a witness": ["exists_action"],
+    "a witness": ["exists_action", "positive"],
     "substitution": ["reward_perturbation", "gamma_zero"],
     "the library in other spellings": [
         "greedy_return_loss",
