@@ -171,7 +171,7 @@ def judged(claim, seed, effort):
         ):
             raise Unsound(f"{formula.text} is proved, but see {outcome.witness}, in {claim}")
         counts.update(
-            {"proved": int(theorem is not None), "with a witness": int(outcome.witness is not None)}
+            {"formulas proved": int(theorem is not None), "with a witness": int(outcome.witness is not None)}
         )
     return counts
 

@@ -8,7 +8,7 @@ from tests.soundness import claims
 
 def test_random_claims():
     counts = claims.check(claims.random_claim, random.Random(0), 12, effort=0.02)
-    assert counts["proved"] and counts["with a witness"]
+    assert counts["formulas proved"] and counts["with a witness"]
 
 
 def test_mutations_of_true_claims():
@@ -22,4 +22,4 @@ def test_a_goal_that_is_plainly_false_is_no_crash_of_the_prover():
         assume=["is_greedy(pi, f)", "any(x >= 0 for a in A)", "x >= 0"],
         show="u[s] / E(P[s, a], d0) <= log(0)",
     )
-    assert claims.judged(claim, 0, 0.05) == {"claims": 1, "proved": 0, "with a witness": 1}
+    assert claims.judged(claim, 0, 0.05) == {"claims": 1, "formulas proved": 0, "with a witness": 1}
