@@ -40,7 +40,7 @@ def page(browser, path):
     """The report on a phone, unfolded. Any message or request on the way fails the test."""
     opened, events = browser.new_page(viewport=PHONE, offline=True), []
     for kind in ("console", "pageerror", "dialog"):
-        opened.on(kind, events.append)
+        opened.on(kind, lambda event: events.append(event))
     opened.on("request", lambda request: request.url.startswith("data:") or events.append(request.url))
     opened.goto(path.as_uri())
     opened.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
