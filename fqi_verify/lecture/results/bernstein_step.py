@@ -66,12 +66,12 @@ def displays(name: str, factor: sp.Expr, slope: sp.Expr) -> Callable[[Reading], 
 
 
 def printed(reading: Reading) -> Claim:
-    """Where W is 2 Vmax, the second display alone, which is enough to refute the pair."""
+    """Where W is 2 Vmax, only the step that fails is kept: the others are too costly to replay."""
     factor, slope = 4 * Vmax**2, 4 * Vmax**2 / 3
     both = displays("bernstein_step", factor, slope)(reading)
     if reading is NONNEGATIVE:
         return both
-    return replace(both, steps=both.steps[-1:], using=(), show=f"{by_mean(factor, slope)} <= delta")
+    return replace(both, steps=both.steps[-1:], using=())
 
 
 corrected = displays("bernstein_step_corrected", variance_factor, linear)
