@@ -42,7 +42,9 @@ def changed(claim, old, new):
 
 
 def without(claim, hypothesis):
-    return replace(claim, name=f"without {hypothesis}", assume=[h for h in claim.assume if h != hypothesis])
+    """The claim less one hypothesis, and so less the proof, whose steps rest on it."""
+    kept = [other for other in claim.assume if other != hypothesis]
+    return replace(claim, name=f"without {hypothesis}", assume=kept, steps=(), using=())
 
 
 def each_mutant(*mutants):
@@ -50,11 +52,12 @@ def each_mutant(*mutants):
 
 
 def assert_false(mutant):
-    """The search refutes a mutant, and the proof of the true claim does not go through for it."""
+    """The search refutes a mutant, and the hints that prove the true claim do not prove it."""
     statement = translate(mutant)
     [outcome] = search(statement)
     assert outcome.witness and outcome.witness.verdict == "refuted", f"{mutant.show} was not refuted"
-    prover = Prover(statement, effort=0.1)
-    for step in statement.steps:
-        prover.prove(step)
-    assert prover.prove(statement.show).theorem is None
+    if mutant.using:
+        prover = Prover(statement)
+        for step in statement.steps:
+            prover.prove(step)
+        assert prover.prove(statement.show, share=0.03).theorem is None

@@ -1,10 +1,10 @@
 from fractions import Fraction
 
-from fqi_verify.strategies import instances
 from hypothesis import given
 
 from fqi_verify import Model, concentrability
 from fqi_verify.lecture.results.concentrability_max import CORRECTED, RESULT
+from fqi_verify.strategies import instances
 from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
 
 

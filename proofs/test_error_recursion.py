@@ -1,7 +1,7 @@
-from fqi_verify.strategies import instances
 from hypothesis import given
 
 from fqi_verify.lecture.results.error_recursion import EQUATION_6, PRINTED, RESULT, STAYS_ADMISSIBLE
+from fqi_verify.strategies import instances
 from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
 
 

@@ -1,7 +1,7 @@
-from fqi_verify.strategies import instances
 from hypothesis import given
 
 from fqi_verify.lecture.results.lemma_2 import PRINTED, RESULT
+from fqi_verify.strategies import instances
 from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
 
 
