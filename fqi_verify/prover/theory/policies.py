@@ -115,14 +115,10 @@ def like(p: Callable[[Term], Term], policy: Term, model: Term, *facts: Theorem) 
 def _either(
     p: Callable[[Term], Term], policy: Term, condition: Term, first: Term, second: Term, *facts: Theorem
 ) -> Theorem:
-    cases = [(condition, first), (~condition, second)]
-    return hence(
-        p(policy),
-        *(
-            suppose(case, lambda holds, model=model: like(p, policy, model, holds, *facts))
-            for case, model in cases
-        ),
-    )
+    def where(case: Term, model: Term) -> Theorem:
+        return suppose(case, lambda holds: like(p, policy, model, holds, *facts))
+
+    return hence(p(policy), where(condition, first), where(~condition, second))
 
 
 @routine
