@@ -59,5 +59,5 @@ def assert_false(mutant):
     if mutant.using:
         prover = Prover(statement)
         for step in statement.steps:
-            prover.prove(step)
+            prover.prove(step, share=0.1)
         assert prover.prove(statement.show, share=0.03).theorem is None

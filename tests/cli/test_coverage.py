@@ -124,7 +124,11 @@ def test_a_long_run_shows_progress_and_stops_at_ctrl_c(tmp_path):
         "out",
     ]
     with subprocess.Popen(
-        command, cwd=tmp_path, stderr=stderr, env=os.environ | {"TERM": "xterm"}
+        command,
+        cwd=tmp_path,
+        stderr=stderr,
+        env=os.environ | {"TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
     ) as process:
         try:
             seen = b""
