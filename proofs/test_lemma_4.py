@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 
 from fqi_verify.lecture.results.lemma_4 import RESULT
@@ -18,6 +20,8 @@ def test_holds_on_random_instances(tally, example):
     tally.check(example)
 
 
-@each_mutant(changed(SHARPENED, "4*W**2/3", "W ** 2 / 2"), without(CORRECTED, LITERAL.bounded))
+@each_mutant(
+    changed(replace(SHARPENED, using=()), "4*W**2/3", "W ** 2 / 2"), without(CORRECTED, LITERAL.bounded)
+)
 def test_a_false_variant_is_caught(mutant):
     assert_false(mutant)
