@@ -68,11 +68,6 @@ def states_at(P: Term, start: Term, pis: Term, h: Operand) -> Term:
     return recursion(VFUNCTION)(start, defs.advance(P, pis), h)
 
 
-def pairs_at(P: Term, start: Term, pis: Term, h: Operand) -> Term:
-    """The pair distribution at step h. These are the admissible distributions."""
-    return defs.pairs(states_at(P, start, pis, h), pis(h))
-
-
 def largest_below(n: Operand, f: Term) -> Term:
     """The largest of f(0), ..., f(n - 1), for n >= 1."""
     return recurse(f(0), lambda i, so_far: defs.larger(so_far, f(i + 1)))(term(n) - 1)

@@ -74,7 +74,6 @@ from fqi_verify.prover.theory.values import (
 from fqi_verify.prover.theory.writing import cite, declare, inside, prove
 
 best = Var("best", QFUNCTION)
-BOTH = [*PLAYING, is_policy(other)]
 SHORTFALL = difference(M.V_star, avg(pi, M.Q_star))  # what pi gives away in one step
 LOSS = difference(M.V_star, M.V(pi))
 
