@@ -74,7 +74,8 @@ def in_full(outcome: Outcome) -> str:
     flaw = result.flaw if outcome.failures else None
     about = [f"{flaw.what} Repair: {flaw.repair}." if flaw else "", result.note]
     about.append(f"Its proofs pass through {', '.join(outcome.rests_on)}." * bool(outcome.rests_on))
-    blocks = ["\n".join([heading, "=" * len(heading), *wrap(" ".join(filter(None, about)), WIDTH)])]
+    opening = [*wrap(outcome.where, WIDTH), *wrap(" ".join(filter(None, about)), WIDTH)]
+    blocks = ["\n".join([heading, "=" * len(heading), *opening])]
     for entry in outcome.entries:
         alike = [
             e.reading.name for e in outcome.all_entries if e.form == entry.form and e not in outcome.entries

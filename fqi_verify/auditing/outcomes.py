@@ -81,6 +81,14 @@ class Outcome:
         return self.result.name
 
     @property
+    def where(self) -> str:
+        """Its place in the text, in words."""
+        location = self.result.location
+        if self.result.added:
+            return "Not stated in the text" + f"; compare {location}" * bool(location)
+        return str(location or "")
+
+    @property
     def all_entries(self) -> tuple[Entry, ...]:
         def parts(form: FormName, reading: Reading) -> tuple[Part, ...]:
             return tuple(p for p in self.parts if (p.form.form, p.form.reading) == (form, reading))
@@ -188,6 +196,8 @@ class Audit(Mapping[str, Outcome]):
                 "name": outcome.name,
                 "label": outcome.result.label,
                 "title": outcome.result.title,
+                "location": outcome.result.location and outcome.result.location.json(),
+                "added": outcome.result.added,
                 "flaw": flaw and {"severity": flaw.severity, "what": flaw.what, "repair": flaw.repair},
                 "rests_on": list(outcome.rests_on),
                 "derivation": [

@@ -117,6 +117,23 @@ class Flaw:
 
 
 @dataclass(frozen=True)
+class Location:
+    """Where the text has a result, or the remark that it makes precise."""
+
+    section: str
+    heading: str
+    equations: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        numbers = ", ".join(f"({number})" for number in self.equations)
+        noun = "equations" if len(self.equations) > 1 else "equation"
+        return f"Section {self.section}, {self.heading}" + f", {noun} {numbers}" * bool(numbers)
+
+    def json(self) -> dict[str, Any]:
+        return {"section": self.section, "heading": self.heading, "equations": list(self.equations)}
+
+
+@dataclass(frozen=True)
 class Result:
     name: str
     _: KW_ONLY
@@ -124,6 +141,8 @@ class Result:
     label: str = ""  # what the lecture calls it
     title: str = ""
     place: int = 0  # its order in the lecture
+    location: Location | None = None
+    added: bool = False  # the lecture does not state it, so its printed form is in our words
     derivation: tuple[Line, ...] = ()
     constants: tuple[Constant, ...] = ()
     theory: tuple[str, ...] = ()  # its names in the library: a proof that uses one rests on it

@@ -52,6 +52,19 @@ def test_a_result_in_full_has_its_witness_and_its_derivation(found):
     assert all(piece in text for piece in ["refuted", "start in", "Corrected", "2 - 1/2**h"])
 
 
+def test_a_result_names_its_place_in_the_lecture(found):
+    assert "Section 3.4, A Helper Lemma" in repr(found["lemma_2"])
+    places = {result["name"]: result["location"] for result in found.json()["results"]}
+    assert places["lemma_2"] == {"section": "3.4", "heading": "A Helper Lemma", "equations": []}
+
+
+def test_each_numbered_equation_belongs_to_one_result_in_order():
+    located = [result.location for result in results().values() if result.location and not result.added]
+    assert [number for location in located for number in location.equations] == list(range(1, 8))
+    assert located == sorted(located, key=lambda location: location.section)
+    assert str(results()["error_recursion"].location).endswith("Error Bound, equations (6), (7)")
+
+
 def test_a_false_statement_is_unexpected_and_gives_no_proved_constant():
     result = results()["lemma_2"]
     [form], [constant] = result.forms, result.constants

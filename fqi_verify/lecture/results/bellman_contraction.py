@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import bandit, gamma
 from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, formula, t
 
@@ -28,6 +29,7 @@ RESULT = Result(
     label="(5)",
     title="One backup contracts in the L2 norm",
     place=130,
+    location=section("3.5", 5),
     theory=("backup_norm_contracts",),
     forms=forms("printed", PRINTED),
     derivation=(Line("If the next values differ by e in the mean, the rewards cancel and leave", left),),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import lemma_4, theorem_5
 from fqi_verify.lecture.sampling import INTERVAL, L, W, n, sampled
 from fqi_verify.lecture.setting import HALF, Vmax
@@ -97,6 +98,7 @@ RESULT = Result(
     label="Bernstein step",
     title="Theorem 5 and Lemma 4, applied to Y",
     place=230,
+    location=section("4.3"),
     forms=(
         *forms("printed", printed, readings=READINGS, false_in=[LITERAL, SIGNED], witnesses=[RARE_COINS]),
         *forms("corrected", corrected),

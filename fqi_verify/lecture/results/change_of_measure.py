@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import ADMISSIBLE, NU, C, bandit
 from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula, t
 
@@ -31,6 +32,7 @@ RESULT = Result(
     label="Change of measure",
     title="From the data to any admissible distribution",
     place=60,
+    location=section("1.4"),
     theory=("peak_le_covered", "worst_norm_le_covered", "change_of_measure"),
     forms=forms("printed", PRINTED, readings=[LITERAL]),
     derivation=(

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import HALF, h
 from fqi_verify.lecture.shape import LITERAL, Flaw, Instance, Line, Result, forms
 
@@ -35,6 +36,7 @@ RESULT = Result(
     label="Definition 3",
     title="The maximum that defines C exists",
     place=40,
+    location=section("1.4"),
     theory=("concentrability_le",),
     forms=(
         *forms(

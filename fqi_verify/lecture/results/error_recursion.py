@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import ADMISSIBLE, NU, Vmax, gamma, k
 from fqi_verify.lecture.shape import LITERAL, Line, Result, forms, formula
 
@@ -64,6 +65,7 @@ RESULT = Result(
     label="(6), (7)",
     title="Errors propagate through admissible distributions",
     place=140,
+    location=section("3.5", 6, 7),
     theory=("error_step", "error_propagation"),
     forms=(
         *forms("printed", EQUATION_6),

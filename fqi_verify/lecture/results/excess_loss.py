@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
 miss, noise = sp.symbols("miss xi")
@@ -26,6 +27,7 @@ RESULT = Result(
     label="The variable Y",
     title="The two means of the excess loss",
     place=200,
+    location=section("4.1"),
     theory=("excess_mean",),
     forms=forms("printed", PRINTED),
     derivation=(

@@ -10,6 +10,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import bernstein_step, fast_rate_fixed, self_bounding
 from fqi_verify.lecture.sampling import (
     FAIR_SIGN,
@@ -131,6 +132,7 @@ RESULT = Result(
     label="Fast rate",
     title="Every regression errs by O(1 / n)",
     place=260,
+    location=section("4.3"),
     forms=(
         *forms("printed", printed, readings=READINGS, false_in=FALSE_IN, may_stay_open=True),
         *forms("corrected", corrected),

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import Vmax, gamma, geometric, k
 from fqi_verify.lecture.shape import LITERAL, Line, Result, forms, formula
 
@@ -31,6 +32,7 @@ RESULT = Result(
     label="Choice of k",
     title="Enough iterations to reach the statistical error",
     place=180,
+    location=section("3.7"),
     theory=("enough_iterations",),
     forms=forms("printed", PRINTED, readings=[LITERAL]),
     derivation=(

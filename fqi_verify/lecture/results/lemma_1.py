@@ -6,6 +6,7 @@ The series in (1) is stated as its first H terms and a remainder that goes to 0.
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import gamma, geometric, h
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
@@ -47,6 +48,7 @@ RESULT = Result(
     label="Lemma 1",
     title="Performance difference",
     place=90,
+    location=section("3.2", 1, 2),
     theory=("value_difference_equation", "performance_difference_by_states"),
     forms=(*forms("printed", SERIES), *forms("printed", PRINTED)),
     derivation=(

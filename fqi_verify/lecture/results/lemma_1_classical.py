@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
 v, q = sp.symbols("V Q")
@@ -37,6 +38,7 @@ RESULT = Result(
     label="Lemma 1, classical",
     title="Performance difference by advantages",
     place=100,
+    location=section("3.2"),
     theory=("performance_difference",),
     forms=forms("printed", PRINTED),
     derivation=(Line("Swapping the policies negates each term V - Q of Lemma 1, to the advantage", swapped),),

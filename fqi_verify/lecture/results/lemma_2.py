@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula, t
 
 f, g, u, v = sp.symbols("f g u v")
@@ -30,6 +31,7 @@ RESULT = Result(
     label="Lemma 2",
     title="From V-functions to Q-functions",
     place=120,
+    location=section("3.4"),
     theory=("maxima_differ_less", "value_gap_norm_le"),
     forms=forms("printed", PRINTED, readings=[LITERAL]),
     derivation=(

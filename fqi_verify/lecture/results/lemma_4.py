@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import (
     LITERAL,
     READINGS,
@@ -103,6 +104,7 @@ RESULT = Result(
     label="Lemma 4",
     title="The variance of Y is bounded by its mean",
     place=210,
+    location=section("4.2"),
     theory=("excess_second_moment", "excess_variance", "excess_variance_sharp"),
     forms=(
         *forms("printed", printed, readings=READINGS, false_in=[LITERAL, SIGNED]),

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import bandit, gamma
 from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, formula, t
 
@@ -39,6 +40,7 @@ RESULT = Result(
     label="Lemma 7",
     title="Performance difference by Bellman error",
     place=290,
+    location=section("6.1"),
     theory=("greedy_loss_by_bellman_error",),
     forms=forms("printed", PRINTED),
     derivation=(

@@ -9,6 +9,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import COUNTS_DOWN, Vmax, gamma, k
 from fqi_verify.lecture.shape import (
     LITERAL,
@@ -84,6 +85,7 @@ RESULT = Result(
     label="Lemma 8",
     title="Non-stationary performance difference",
     place=300,
+    location=section("6.2"),
     theory=("countdown_telescopes", "countdown_loss_by_bellman_error"),
     forms=(
         *forms("printed", PRINTED, false_in=READINGS),

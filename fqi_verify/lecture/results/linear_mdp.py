@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import gamma
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
@@ -36,6 +37,7 @@ RESULT = Result(
     label="Linear MDPs",
     title="The linear class of a linear MDP is complete",
     place=30,
+    location=section("1.3"),
     theory=("linear_backup",),
     forms=forms("printed", PRINTED),
     derivation=(

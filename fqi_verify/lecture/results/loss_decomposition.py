@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
 miss, noise = sp.symbols("miss xi")
@@ -27,6 +28,7 @@ RESULT = Result(
     label="Loss decomposition",
     title="The cross term of the squared loss vanishes",
     place=150,
+    location=section("3.6"),
     theory=("cross_term_vanishes", "loss_decomposition"),
     forms=forms("printed", PRINTED),
     derivation=(

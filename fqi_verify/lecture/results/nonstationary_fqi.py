@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import lemma_8, theorem_3
 from fqi_verify.lecture.setting import COUNTS_DOWN, IS_RUN, RUN, Vmax, geometric, k
 from fqi_verify.lecture.shape import LITERAL, SIGNED, Flaw, Line, Result, forms, formula
@@ -59,6 +60,7 @@ RESULT = Result(
     label="Non-stationary FQI",
     title="A non-stationary output saves 1 / (1 - gamma)",
     place=310,
+    location=section("6.2"),
     theory=("countdown_loss",),
     forms=(
         *forms("printed", BY_ERRORS, false_in=[SIGNED]),

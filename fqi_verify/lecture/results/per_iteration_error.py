@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import ASSUMPTION_1, HALF, THREE_REWARDS, bandit, eps, three_rewards
 from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, formula, t
 
@@ -57,6 +58,7 @@ RESULT = Result(
     label="Per-iteration error",
     title="One regression misses by at most 2 eps",
     place=160,
+    location=section("3.6"),
     theory=("fit_error_le",),
     forms=forms("printed", PRINTED),
     derivation=(

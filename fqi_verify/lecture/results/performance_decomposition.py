@@ -6,6 +6,7 @@ Each series is stated as its first H terms and a remainder that goes to 0.
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
 q_best, q_pi, f_best, f_pi = sp.symbols("Q_best Q_pi f_best f_pi")
@@ -44,6 +45,7 @@ RESULT = Result(
     label="(3), (4)",
     title="The loss of a greedy policy, by errors of f",
     place=110,
+    location=section("3.3", 3, 4),
     theory=("suboptimality_series", "greedy_shortfall_le_errors", "greedy_loss_series"),
     forms=(*forms("printed", EQUATION_3), *forms("printed", PRINTED)),
     derivation=(

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
 f, mean, second = sp.symbols("f m s")
@@ -27,6 +28,7 @@ RESULT = Result(
     label="Population loss",
     title="T f' minimises the population loss",
     place=70,
+    location=section("2.3"),
     theory=("backup_minimises_loss",),
     forms=forms("printed", PRINTED),
     derivation=(

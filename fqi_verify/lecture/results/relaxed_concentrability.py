@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import nonstationary_fqi, theorem_3
 from fqi_verify.lecture.setting import HALF, C, bandit
 from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula, t
@@ -41,6 +42,7 @@ RESULT = Result(
     label="Relaxed C",
     title="C_F is at most C, and can replace it",
     place=280,
+    location=section("5"),
     theory=("relaxed_le_concentrability", "residual_change_of_measure"),
     forms=(
         *forms("printed", PRINTED),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import HALF
 from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula
 
@@ -48,6 +49,7 @@ RESULT = Result(
     label="Self-bounding step",
     title="Solving the self-bounding inequality",
     place=240,
+    location=section("4.3"),
     forms=(
         *forms("printed", PRINTED, readings=[LITERAL]),
         *forms("sharpened", SHARPENED, readings=[LITERAL]),

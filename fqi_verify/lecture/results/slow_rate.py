@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import theorem_3, uniform_deviation
 from fqi_verify.lecture.sampling import (
     PAID,
@@ -61,6 +62,7 @@ RESULT = Result(
     label="Slow rate",
     title="The loss falls as n^(-1/4)",
     place=190,
+    location=section("3.7"),
     forms=(*forms("printed", printed), *SHARPENED),
     derivation=(
         Line("Theorem 3 for the squared error e = 2 eps, with enough iterations", balanced),

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import bandit, geometric
 from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, formula, t
 
@@ -27,6 +28,7 @@ RESULT = Result(
     label="Stationary FQI",
     title="Back to a stationary policy, at a factor 1 / (1 - gamma)",
     place=320,
+    location=section("6.3"),
     theory=("stationary_loss_le_sequence_loss",),
     forms=forms("printed", PRINTED),
     derivation=(Line("A mistake that is repeated at every step counts this many times", horizon),),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.sampling import L, binomial_tail, forced, just_below, n
 from fqi_verify.lecture.shape import LITERAL, Constant, Family, Flaw, Line, Result, forms, formula
 
@@ -69,6 +70,7 @@ RESULT = Result(
     label="Theorem 5",
     title="Bernstein's inequality",
     place=220,
+    location=section("4.3"),
     forms=(
         *forms("printed", PRINTED, readings=[LITERAL], false_in=[LITERAL]),
         *forms("corrected", CORRECTED, readings=[LITERAL]),

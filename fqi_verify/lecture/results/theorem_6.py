@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import fast_rate, slow_rate, theorem_3
 from fqi_verify.lecture.sampling import Iterations, W, n, rate, root, settled
 from fqi_verify.lecture.setting import C, Vmax, gamma
@@ -29,6 +30,7 @@ RESULT = Result(
     label="Theorem 6",
     title="The loss falls as n^(-1/2)",
     place=270,
+    location=section("4.3"),
     main=True,
     forms=(*forms("printed", printed), *SHARPENED),
     derivation=(

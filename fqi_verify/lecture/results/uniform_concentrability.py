@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import HALF
 from fqi_verify.lecture.shape import LITERAL, Constant, Family, Flaw, Line, Result, forms, formula, t
 
@@ -42,6 +43,7 @@ RESULT = Result(
     label="Uniform data",
     title="A uniform mu gives C = |S||A|",
     place=50,
+    location=section("1.4"),
     theory=("uniform_covers",),
     forms=(
         *forms("printed", PRINTED, readings=[LITERAL], false_in=[LITERAL]),

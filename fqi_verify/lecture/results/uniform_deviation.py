@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.sampling import FAIR_SIGN, HEADS, INTERVAL, TOSSES, N, W, delta, forced, n, sampled
 from fqi_verify.lecture.shape import SIGNED, Constant, Family, Line, Result, forms, formula
 
@@ -40,6 +41,7 @@ RESULT = Result(
     label="Assumption 1",
     title="Every empirical loss is near its mean",
     place=80,
+    location=section("3.1"),
     forms=forms("printed", printed),
     derivation=(
         Line("With x = (eps / W^2)^2, Hoeffding bounds the chance that one pair deviates by", one_pair),

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import Rmax, bandit, gamma
 from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, formula, t
 
@@ -26,6 +27,7 @@ RESULT = Result(
     label="Boundedness",
     title="Q* is at most Vmax in size",
     place=10,
+    location=section("1.2"),
     theory=("optimal_value_bounded",),
     forms=forms("printed", PRINTED),
     derivation=(

@@ -51,7 +51,11 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
     reading = (*outcome.failures, outcome.printed)[0].reading
     shown = _in_reading(outcome, reading)
     uses = [link(audit[name]) for name in audit.uses(outcome.name)]
-    about: list[b.Text] = [b.Code(result.name), *[[" · rests on ", b.joined(uses)]] * bool(uses)]
+    about: list[b.Text] = [
+        b.Code(result.name),
+        f" · {outcome.where}" * bool(outcome.where),
+        *[[" · rests on ", b.joined(uses)]] * bool(uses),
+    ]
     flaw, repair = flaw_and_repair(outcome)
     words = [[flaw, " ", b.Strong("Repair:"), " ", repair, "."]] * bool(flaw) + [prose(result.note)] * bool(
         result.note
