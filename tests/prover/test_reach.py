@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fqi_verify import check
 from fqi_verify.language import load_claims, translate
 from fqi_verify.prover.claims import Prover
 
@@ -19,23 +20,11 @@ HINTED = load_claims(TESTS.parent / "examples" / "hinted.claims.toml")
 VACUOUS, ILL_DEFINED = "positive_own_advantage_means_optimal", "importance_weighting"
 FALSE_STEP = ("contraction_by_comparing_maximisers", 1)
 
-# One claim or more for each means of proof.
-BY_MEANS = {
-    "sums of multiples": ["q_contracts", "span_contracts", "holder_tv", "telescoping", "importance"],
-    "maximum principle": ["sub_solution", "improvement_general", "pessimism"],
-    "induction": ["gauss", "bernoulli", "vi_monotone", "iterate_monotone", "monotone_seq"],
-    "squares and products": ["density_ratio", "young", "self_bound", "root_diff"],
-    "under a mean": ["union", "var_sum", "chebyshev"],
-    "a witness": ["exists_action", "positive"],
-    "substitution": ["reward_perturbation", "gamma_zero"],
-    "the library in other spellings": [
-        "greedy_return_loss",
-        "data_processing",
-        "minkowski",
-        "hoeffding_vmax",
-    ],
-    "any greedy policy": ["greedy_of_star"],
-}
+# The textbook claims that the prover cannot do without hints. Take a name out when it can.
+OPEN = [
+    *["vi_policy", "pi_seq", "pi_monotone", "exp_bound", "epsilon_greedy_mix"],
+    *["avi_sum", "relaxed_step", "norm_reverse_triangle", "log_ratio"],
+]
 
 
 def is_proved(claim, effort=1.0):
@@ -61,9 +50,14 @@ def test_no_false_or_ill_defined_claim_is_proved(claim):
     assert not is_proved(claim, effort=0.03)
 
 
-@pytest.mark.parametrize("name", [name for names in BY_MEANS.values() for name in names])
+@pytest.mark.parametrize("name", [name for name in TEXTBOOK if name not in OPEN])
 def test_textbook_claims_need_no_hints(name):
     assert is_proved(TEXTBOOK[name])
+
+
+@pytest.mark.parametrize("name", OPEN)
+def test_the_other_textbook_claims_are_never_called_false(name):
+    assert check(TEXTBOOK[name], effort=0.1).verdict in ("proved", "not-refuted")
 
 
 @pytest.mark.parametrize("claim", HINTED, ids=lambda claim: claim.name)

@@ -1,0 +1,17 @@
+"""Certificates that a release wrote replay in every later one. Never edit or regenerate the files."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from fqi_verify.checking.certificates.replaying import replay_certificate
+
+RELEASED = sorted((Path(__file__).parent / "stored" / "0.1.0").glob("*.json"))
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+def test_a_released_certificate_gives_its_verdict(path):
+    outcome = replay_certificate(path)
+    assert outcome.ok, outcome.message
+    assert outcome.verdict == json.loads(path.read_text())["verdict"]
