@@ -6,6 +6,7 @@ to a bound on the loss of FQI in terms of e, which never fails.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import sympy as sp
 
@@ -32,8 +33,9 @@ def sampled(
     constants: Mapping[str, str] | None = None,
     let: Mapping[str, str] | None = None,
     assume: Sequence[str] = (),
+    complete: bool = True,
 ) -> Callable[[Reading], Claim]:
-    """A claim about the sample D, for a complete and bounded class, with a union bound over `count` events.
+    """A claim about the sample D, for a bounded class, with a union bound over `count` events.
 
     The reading fills in INTERVAL and PAID, where a hint has them.
     """
@@ -56,7 +58,7 @@ def sampled(
             "D": "sample(mu, n)",
             **(let or {}),
         },
-        assume=["is_complete(F)", reading.bounded, "n >= 1", "0 < delta < 1", *assume],
+        assume=[*["is_complete(F)"] * complete, reading.bounded, "n >= 1", "0 < delta < 1", *assume],
         steps=[
             f"W > 0 and log({count} / delta) >= 0",
             f"all({reading.low} <= target(v) <= Vmax for v in F)",
@@ -79,6 +81,11 @@ def just_below(probability: sp.Expr) -> sp.Expr:
     """A level of three digits that the probability exceeds."""
     unit = sp.Integer(10) ** (sp.floor(sp.log(probability, 10).evalf()) - 2)
     return (sp.ceiling(probability / unit) - 1) * unit
+
+
+def rounded_up(constant: sp.Expr, places: int) -> str:
+    """A constant as a decimal that is no smaller."""
+    return str(Decimal(int(sp.ceiling(constant * 10**places))).scaleb(-places).normalize())
 
 
 def forced(ratio: str, event: str) -> str:
@@ -108,6 +115,7 @@ class Errors:
     steps: Sequence[str]
     using: Sequence[str]
     constants: Mapping[str, str] = field(default_factory=dict)
+    complete: bool = True  # whether the class must be
 
 
 @dataclass(frozen=True)
@@ -167,4 +175,5 @@ def rate(
         steps=[*errors.steps, f"{propagation.covered} and C >= 0", *steps, f"{loses} <= {SOME_ERROR}"],
         using=[*errors.using, *coverage, *using, propagation.using],
         show=f"{loses} <= delta",
+        complete=errors.complete,
     )

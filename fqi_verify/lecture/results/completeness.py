@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import gamma
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
@@ -34,6 +35,7 @@ RESULT = Result(
     label="Definitions 1, 2",
     title="A finite complete class holds Q*",
     place=20,
+    location=section("1.3"),
     theory=("complete_is_realizable",),
     forms=forms("printed", PRINTED),
     derivation=(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.sampling import FAIR_SIGN, INTERVAL, ONE_ERROR, W, forced, sampled
 from fqi_verify.lecture.shape import READINGS, SIGNED, Constant, Family, Line, Reading, Result, forms, formula
 
@@ -62,6 +63,7 @@ RESULT = Result(
     label="Fast rate, one f'",
     title="One regression errs by O(1 / n)",
     place=250,
+    location=section("4.3"),
     forms=(*forms("printed", printed), *forms("sharpened", sharpened, readings=READINGS)),
     derivation=(
         Line("Given the pair, Hoeffding's lemma bounds log E exp(-s Y) by", exponent),

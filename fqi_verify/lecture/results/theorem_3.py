@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.setting import (
     ADMISSIBLE,
     HALF,
@@ -106,6 +107,7 @@ RESULT = Result(
     label="Theorem 3",
     title="The guarantee of FQI",
     place=170,
+    location=section("3.7"),
     theory=("fqi_worst_error_bound", "fqi_bound", "fqi_bound_sharp"),
     main=True,
     forms=(*forms("printed", ITERATES), *forms("printed", PRINTED), *forms("sharpened", SHARPENED)),

@@ -25,7 +25,7 @@ from fqi_verify.language.definitions import is_discount
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, nonlinear, suppose, use
 from fqi_verify.prover.theory.calculus import least_at_zero, rises
-from fqi_verify.prover.theory.ranges import induct, power_monotone, power_successor
+from fqi_verify.prover.theory.ranges import induct, power_monotone, power_nonnegative, power_successor
 from fqi_verify.prover.theory.reals import (
     cancelled,
     eq_div,
@@ -120,6 +120,17 @@ def exp_convex() -> Declaration:
 
 
 @Result
+def exp_below_chord() -> Declaration:
+    """0 <= t <= 1 gives exp(t * x) <= 1 + t * (exp(x) - 1)"""
+    return declare(
+        [x, t],
+        [t >= 0, t <= 1],
+        EXP(t * x) <= 1 + t * (EXP(x) - 1),
+        lambda: [cite(exp_convex, 0, x, t), times(cite(exp_zero), 1 - t)],
+    )
+
+
+@Result
 def exp_power() -> Declaration:
     """exp(x)**n == exp(n * x)"""
 
@@ -134,6 +145,29 @@ def exp_power() -> Declaration:
 
 def taylor(z: Operand, degree: int) -> Term:
     return sum((term(z) ** j * Fraction(1, factorial(j)) for j in range(1, degree + 1)), Num(1))
+
+
+def past_taylor(z: Operand, degree: int) -> Term:
+    """Taylor's polynomial with its last term doubled."""
+    return 2 * taylor(z, degree) - taylor(z, degree - 1)
+
+
+def below_taylor(degree: int, z: Operand, *facts: Theorem) -> Theorem:
+    """|- exp(z) <= past_taylor(z, degree), for 0 <= z <= degree / 2: up to there, their ratio rises."""
+    z, ratio = term(z), lam([REAL], lambda w: EXP(-w) * past_taylor(w, degree))
+    small = hence(2 * z <= degree, *facts)
+
+    def reasons(w: Term) -> list[Theorem]:
+        def inside_range(between: Theorem) -> Theorem:
+            power = cite(power_nonnegative, w, degree - 1, between)
+            return times(times(power, degree - 2 * w, between, small), cite(exp_positive, -w))
+
+        return [suppose((w >= 0) & (w <= z), inside_range)]
+
+    above = hence(ratio(z) >= 1, rises(ratio, 0, z, reasons), cite(exp_zero), *facts)
+    unit = hence(eq(EXP(z) * EXP(-z), 1), cite(exp_add, z, -z), cite(exp_zero))
+    scaled = [times(above, cite(exp_positive, z)), times(unit, past_taylor(z, degree))]
+    return hence(EXP(z) <= past_taylor(z, degree), *scaled)
 
 
 def above_taylor(degree: int) -> Theorem:

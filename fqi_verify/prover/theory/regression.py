@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 
 from fqi_verify.kernel import (
     AND,
-    IMPLIES,
     LOG,
     NAT,
     App,
@@ -18,7 +17,6 @@ from fqi_verify.kernel import (
     Var,
     assume,
     conjunction,
-    detach,
     exists,
     forall,
     lam,
@@ -86,7 +84,7 @@ from fqi_verify.prover.theory.uniform import (
     misleads,
     shared_level,
 )
-from fqi_verify.prover.theory.writing import Facts, cite, declare, establish, hence, prove
+from fqi_verify.prover.theory.writing import Facts, cite, declare, granted, hence, prove
 
 e = Var("e")
 WIDTH = top - bottom
@@ -121,13 +119,13 @@ def member_within(F: Term, i: Term) -> Theorem:
     return _within(F(i), use(assume(members_bounded(F)), i))
 
 
-def _target_within(F: Term, j: Term) -> Theorem:
+def listed_target_within(F: Term, j: Term) -> Theorem:
     return _within(target(gamma, rewards, F(j)), use(assume(targets_bounded(F)), j))
 
 
 def own_target(F: Term) -> Theorem:
     """|- the target of the member g is bounded."""
-    listed = every([members(F)], lambda j: _target_within(F, j))
+    listed = every([members(F)], lambda j: listed_target_within(F, j))
     return of_members(lambda x: is_within(bottom, target(gamma, rewards, x), top), F, [g], listed)
 
 
@@ -157,9 +155,7 @@ def any_error(F: Term) -> Event:
 def for_family(result: Result, family: Term, values: Sequence[Operand], *facts: Theorem) -> Theorem:
     """The conclusion of a result of `uniform`, for a family of functions of a row."""
     theorem = use(result(TRANSITION, family.sort.axes[: -len(TRANSITION)]), ROWS, family, *values, n)
-    while isinstance(shape := theorem.conclusion, App) and shape.head is IMPLIES:
-        theorem = detach(theorem, establish(shape.args[0], *facts))
-    return theorem
+    return granted(theorem, *facts)
 
 
 @Result
@@ -214,7 +210,7 @@ def _squared_errors_small(K: Sort) -> Declaration:
     F = function_class(K)
 
     def proof(i: Term, j: Term, *row: Term) -> list[Theorem]:
-        ends = [use(member_within(F, i), *row[:2]), use(_target_within(F, j), *row)]
+        ends = [use(member_within(F, i), *row[:2]), use(listed_target_within(F, j), *row)]
         return small_square(F(i, *row[:2]) - target(gamma, rewards, F(j))(*row), *ends)
 
     return declare(
@@ -333,7 +329,7 @@ def for_one_fit(F: Var, least: Term, proof: Callable[[], Facts]) -> Declaration:
     return declare([F, g, e, bottom, top, delta, *DATA], premises, one_error(F) <= delta, proof)
 
 
-def _each_error_rare(F: Term) -> Term:
+def each_error_rare(F: Term) -> Term:
     return forall([members(F)], lambda j: one_error(F, F(j)) <= delta / size(members(F)))
 
 
@@ -341,7 +337,7 @@ def _each_error_rare(F: Term) -> Term:
 def fit_errors_union(K: Sort) -> Declaration:
     """Pr(squared error > e) <= delta / len(F) for each fit gives Pr(some squared error > e) <= delta"""
     F = function_class(K)
-    each = _each_error_rare(F)
+    each = each_error_rare(F)
 
     def proof() -> list[Theorem]:
         parts = united(ROWS, (K,), lambda j, D: fit_error(F, D, F(j)) > e, lambda j: use(assume(each), j))
@@ -363,7 +359,7 @@ def for_each_fit(K: Sort, one: Result, least: Callable[[Term], Term]) -> Declara
         level, facts = shared_level((K,))
         return cite(one, F, F(j), listed_member(F, j), *facts, delta=level)
 
-    return _every_fit(F, least, _each_error_rare(F), proof)
+    return _every_fit(F, least, each_error_rare(F), proof)
 
 
 def for_all_fits(K: Sort, each: Result, least: Callable[[Term], Term]) -> Declaration:

@@ -5,7 +5,7 @@ These are the arguments of least-squares regression with the regression taken ou
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import LOG, Term, Theorem, assume, eq, exists, forall, lam, total, variables
+from fqi_verify.kernel import EXP, LOG, Term, Theorem, assume, eq, exists, forall, lam, total, variables
 from fqi_verify.language.definitions import expect, is_within, largest, variance
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, suppose, use
@@ -32,7 +32,7 @@ from fqi_verify.prover.theory.reals import (
 )
 from fqi_verify.prover.theory.samples import n, sampling
 from fqi_verify.prover.theory.sums import size_at_least_one
-from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, hence, prove
+from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, functions, granted, hence, prove
 
 b, c, s, t, v, x, low, high, delta = variables("b c s t v x low high delta")
 
@@ -264,6 +264,52 @@ def uniform_self_bounding(X: Axes, Y: Axes) -> Declaration:
     return declare([law, h, t, v, b, delta, n], premises, goal, proof)
 
 
+def hides(h: Term, u: Term, level: Term = t) -> Callable[..., Term]:
+    """The event, for each y, that the sample mean of h[y] is at most 0 although u[y] exceeds `level`."""
+    return lambda *at: (expect(at[-1], h(*at[:-1])) <= 0) & (u(*at[:-1]) > level)
+
+
+@Result
+def uniform_selection(X: Axes, Y: Axes) -> Declaration:
+    """if each E(exp(-s * h[y])) <= exp(b - c * u[y]), a sample mean at most 0 seldom hides a large u[y]
+
+    Some u[y] above (b + log(len(Y) / delta) / n) / c is hidden with probability at most delta.
+    """
+    [law], [h], [u] = functions("law", X), functions("h", (*Y, *X)), functions("u", Y)
+    logarithm, event = LOG(count(Y) / delta), hides(h, u)
+    light = forall(Y, lambda *y: mgf(law, h(*y), -s) <= EXP(b - c * u(*y)))
+    large_enough = t >= (b + logarithm / n) / c
+
+    def proof() -> list[Theorem]:
+        level, facts = shared_level(Y)
+        enough = [
+            times(times(assume(large_enough), c), n),
+            cancelled(c, (b + logarithm / n) * n),
+            cancelled(n, logarithm),
+        ]
+        at_level = cite(exp_neg_log_div, count(Y), delta, cite(size_at_least_one, over=Y))
+
+        def each(*y: Term) -> Theorem:
+            g, mine, rate = h(*y), lambda D: event(*y, D), b - c * u(*y)
+
+            def large(above: Theorem) -> Theorem:
+                tail = cite(sample_chernoff, law, negated(g), 0, s, rate, use(assume(light), *y))
+                decay = cite(exp_monotone, n * rate, -logarithm, times(times(above, c), n), *enough)
+                wider = weakened(law, mine, lambda D: expect(D, g) <= 0, lambda *_: [])
+                return hence(chance(law, mine) <= level, wider, tail, decay, at_level)
+
+            def small(under: Theorem) -> Theorem:
+                return impossible(law, mine, lambda *_: under)
+
+            cases = [suppose(u(*y) > t, large), suppose(u(*y) <= t, small)]
+            return hence(chance(law, mine) <= level, *cases, *facts)
+
+        return [*united(law, Y, event, each), *facts]
+
+    premises = [*sampling(law), light, s >= 0, c > 0, *LEVEL, large_enough]
+    return declare([law, h, u, t, s, b, c, delta, n], premises, chance_of_any(law, Y, event) <= delta, proof)
+
+
 @Result
 def uniform_chernoff(X: Axes, Y: Axes) -> Declaration:
     """if each E(exp(-s * h[y])) <= 1 - c * E(h[y]), a sample mean at most 0 seldom hides a large mean
@@ -271,35 +317,16 @@ def uniform_chernoff(X: Axes, Y: Axes) -> Declaration:
     Some mean above log(len(Y) / delta) / (c * n) is hidden with probability at most delta.
     """
     [law], [h] = functions("law", X), functions("h", (*Y, *X))
-    logarithm, event = LOG(count(Y) / delta), misleads(law, h)
-    light = forall(Y, lambda *y: mgf(law, h(*y), -s) <= 1 - c * expect(law, h(*y)))
+    means = lam(Y, lambda *y: expect(law, h(*y)))
+    light = forall(Y, lambda *y: mgf(law, h(*y), -s) <= 1 - c * means(*y))
 
-    def proof() -> list[Theorem]:
-        level, facts = shared_level(Y)
-        enough = [
-            times(times(assume(t >= logarithm / (c * n)), c), n),
-            cancelled(c, logarithm * n / n),
-            cancelled(n, logarithm),
-        ]
-        at_level = cite(exp_neg_log_div, count(Y), delta, cite(size_at_least_one, over=Y))
+    def proof() -> Theorem:
+        lighter = prove(
+            forall(Y, lambda *y: mgf(law, h(*y), -s) <= EXP(-c * means(*y))),
+            lambda *y: [use(assume(light), *y), cite(one_add_le_exp, -c * means(*y))],
+        )
+        return granted(use(uniform_selection(X, Y), law, h, means, t, s, 0, c, delta, n), lighter)
 
-        def each(*y: Term) -> Theorem:
-            g, mine = h(*y), lambda D: event(*y, D)
-            m = expect(law, g)
-
-            def large(above: Theorem) -> Theorem:
-                moment = [use(assume(light), *y), cite(one_add_le_exp, -c * m)]
-                tail = cite(sample_chernoff, law, negated(g), 0, s, -c * m, *moment)
-                decay = cite(exp_monotone, -n * c * m, -logarithm, times(times(above, c), n), *enough)
-                wider = weakened(law, mine, lambda D: expect(D, g) <= 0, lambda *_: [])
-                return hence(chance(law, mine) <= level, wider, tail, decay, at_level)
-
-            def small(under: Theorem) -> Theorem:
-                return impossible(law, mine, lambda *_: under)
-
-            return hence(chance(law, mine) <= level, suppose(m > t, large), suppose(m <= t, small), *facts)
-
-        return [*united(law, Y, event, each), *facts]
-
-    premises = [*sampling(law), light, s >= 0, c > 0, *LEVEL, t >= logarithm / (c * n)]
-    return declare([law, h, t, s, c, delta, n], premises, chance_of_any(law, Y, event) <= delta, proof)
+    premises = [*sampling(law), light, s >= 0, c > 0, *LEVEL, t >= LOG(count(Y) / delta) / (c * n)]
+    goal = chance_of_any(law, Y, misleads(law, h)) <= delta
+    return declare([law, h, t, s, c, delta, n], premises, goal, proof)

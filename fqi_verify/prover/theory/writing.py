@@ -125,6 +125,13 @@ def cite(result: Result, *arguments: Argument, over: Axes | None = None, **named
     return theorem
 
 
+def granted(theorem: Theorem, *facts: Theorem) -> Theorem:
+    """The last part of a chain of implications, with each premise by `establish`."""
+    while premises := _parts(theorem.conclusion)[0]:
+        theorem = detach(theorem, establish(premises[0], *facts))
+    return theorem
+
+
 def establish(goal: Term, *facts: Theorem) -> Theorem:
     """|- goal: one of the facts, a premise, an instance of a routine result, or a linear consequence."""
     for fact in (*facts, *map(assume, _PREMISES.get())):

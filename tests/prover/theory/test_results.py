@@ -1,4 +1,4 @@
-"""Every result without a sampling probability is proved from the axioms, at each sort that it is used at."""
+"""Every result is proved from the axioms, at each sort that it is used at."""
 
 import pytest
 
@@ -7,11 +7,10 @@ from fqi_verify.language.definitions import PAIR, S
 from fqi_verify.language.symbols import is_fact
 from fqi_verify.prover.library import cited, results
 
-MODULES = """admissible bellman_errors classes convergence convexity coverage distances distributions
-expectations fqi losses maxima moments occupancy operators performance perturbation planning policies
-propagation ranges ratios reals recursions rewards series simulation spread sums trajectories values"""
+# test_concentration.py has these.
+ELSEWHERE = {"bernstein", "divergence", "events", "exponential", "hoeffding", "samples", "uniform"}
 CHOICES = {(): [()], ("X",): [((S,),), (PAIR,)], ("K",): [(finite("K"),)]}
-RESULTS = [result for result in results().values() if result.__module__.rpartition(".")[2] in MODULES.split()]
+RESULTS = [result for result in results().values() if result.__module__.rpartition(".")[2] not in ELSEWHERE]
 
 
 @pytest.mark.parametrize("result", RESULTS, ids=lambda result: result.name)
