@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fqi_verify.kernel import Term
+
 Array: TypeAlias = NDArray[Any]
 
 
@@ -107,6 +109,10 @@ class Arithmetic(ABC):
 
         `holds` takes some of them, as columns, and gives the truth of the event for each along a first axis.
         """
+        raise Undecided("a sample has too many outcomes")
+
+    def union(self, walk: Any, event: Term, law: Array, n: Array) -> Array:
+        """The probability of a closed predicate of the sample, when one draw has too many outcomes."""
         raise Undecided("a sample has too many outcomes")
 
     def is_nonnegative(self, x: Array) -> Array:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache, partial
+from math import isqrt
 from numbers import Rational
 from typing import Any
 
@@ -13,14 +15,16 @@ import numpy as np
 from flint import ctx, fmpq, fmpz
 
 from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var
-from fqi_verify.search.evaluation import reals, tails
+from fqi_verify.search.evaluation import events, reals, tails, unions
 from fqi_verify.search.evaluation.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.search.evaluation.forms import Forms
+from fqi_verify.search.evaluation.palettes import Shared
 from fqi_verify.search.evaluation.reals import Real
 from fqi_verify.search.evaluation.tabulation import shape_of, stored, tabulated
 from fqi_verify.search.evaluation.walk import Walk
 
 _TAIL_TRIES = 8000
+_MOST_CELLS = 5_000_000
 _MAX_EXPONENT = 1 << 20  # of an endpoint that is handed out as a fraction
 
 
@@ -39,9 +43,12 @@ def _each(f: Callable[..., Any], arity: int) -> Any:
     return np.frompyfunc(f, arity, 1)
 
 
+def _shared(f: Callable[..., Any], arity: int) -> Any:
+    return Shared.of(f, arity)
+
+
 def _floats(f: Callable[..., float], arity: int) -> Any:
-    each = _each(f, arity)
-    return staticmethod(lambda *arrays: each(*arrays).astype(float))
+    return Shared.of(f, arity, float)
 
 
 def _rational(x: object) -> Any:
@@ -73,6 +80,10 @@ def _peak(P: Any, start: Any, g: Any) -> tuple[Fraction, Fraction, bool | None]:
     return lower + least, upper + least, attained
 
 
+def _is_law(masses: list[Real]) -> bool:
+    return all(type(x) is fmpq and x >= 0 for x in masses) and sum(masses) == 1
+
+
 def _nested(data: Any) -> Any:
     return tuple(map(_nested, data)) if isinstance(data, np.ndarray) else data
 
@@ -81,16 +92,21 @@ class ExactArithmetic(Arithmetic):
     max_cells = 600_000
     max_work = 4_000_000
 
-    add, mul, power = _each(reals.add, 2), _each(reals.mul, 2), _each(reals.power, 2)
-    inverse, abs, sqrt = _each(reals.inverse, 1), _each(reals.absolute, 1), _each(reals.sqrt, 1)
+    add, mul, power = _shared(reals.add, 2), _shared(reals.mul, 2), _shared(reals.power, 2)
+    inverse, abs, sqrt = _shared(reals.inverse, 1), _shared(reals.absolute, 1), _shared(reals.sqrt, 1)
     exp, log, integers = _each(reals.exp, 1), _each(reals.log, 1), _each(fmpq, 1)
     le, eq = _floats(reals.le, 2), _floats(reals.equal, 2)
     floor, is_natural = _floats(reals.floor, 1), _floats(reals.is_natural, 1)
     where, widen = _each(_choose, 3), _each(_widen, 2)
-    _larger = _each(reals.larger, 2)
+    _larger = _shared(reals.larger, 2)
 
     def __init__(self, max_outcomes: int) -> None:
         self.max_outcomes, self.summed_in_part = max_outcomes, False
+
+    def make_room(self, cells: int) -> None:
+        """Allow for the product of two tables of this size. The limit on distinct numbers still holds."""
+        room = min(isqrt(cells**3), _MOST_CELLS)
+        self.max_cells, self.max_work = max(self.max_cells, room), max(self.max_work, 25 * room)
 
     def constant(self, value: Fraction) -> Array:
         return np.array([fmpq(value.numerator, value.denominator)], object)
@@ -112,7 +128,7 @@ class ExactArithmetic(Arithmetic):
 
     def probability(self, n: int, masses: Array, holds: Callable[[Array], Array]) -> Array:
         law = list(masses)
-        if len(law) > tails.MAX_SUPPORT or not all(type(x) is fmpq and x > 0 for x in law) or sum(law) != 1:
+        if len(law) > tails.MAX_SUPPORT or not _is_law(law) or not all(law):
             return super().probability(n, masses, holds)
         self.summed_in_part = True
         # Under binders there is one event for each of their values. Its axes are those of any one answer.
@@ -122,6 +138,18 @@ class ExactArithmetic(Arithmetic):
             event = partial(lambda at, counts: holds(counts)[(slice(None), *at)], cell)
             result[cell] = tails.probability(n, law, event, tries)
         return result
+
+    def union(self, walk: Any, event: Term, law: Array, n: Array) -> Array:
+        [size], masses = n, law.ravel().tolist()
+        if reals.is_natural(size) <= 0 or type(size) is not fmpq or size < 1 or not _is_law(masses):
+            return super().union(walk, event, law, n)
+        self.summed_in_part = True
+        sure = {True: reals.ZERO, False: reals.ZERO}
+        for holds in sure:
+            for family in events.implying(event, holds=holds):
+                with suppress(Undecided):
+                    sure[holds] = max(sure[holds], unions.at_least(walk, family, law, int(size.p)))
+        return np.array([reals.hull(sure[True], 1 - sure[False])], object)
 
     def peak(self, P: Array, start: Array, g: Array) -> tuple[Array, Array]:
         shape = np.broadcast_shapes(P.shape[3:], start.shape[1:], g.shape[2:])
@@ -198,6 +226,7 @@ class Exact:
 
     def assign(self, variable: Var, value: object) -> None:
         data = stored(variable, value, _each(_rational, 1), batched=False)
+        self._arithmetics[0].make_room(data.size)
         for walk in self._walks:
             walk.assign(variable, data)
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from fqi_verify.kernel import ITE, App, Bound, Defined, Lam, Num, Sort, Term
 from fqi_verify.language.definitions import expect
-from fqi_verify.search.evaluation.arithmetic import Array
+from fqi_verify.search.evaluation.arithmetic import Array, Undecided
 from fqi_verify.search.evaluation.closures import loose_indices
 from fqi_verify.search.evaluation.values import Table, Value, data_of, depth_of, number, tabled
 from fqi_verify.search.evaluation.walk import Split, Walk
@@ -81,9 +81,22 @@ class Statistic:
         self._features, self._evaluate = _features(term), evaluate
         body = term.body if isinstance(term, Lam) else term
         self._is_indicator = isinstance(body, App) and body.head is ITE and body.args[1:] == (Num(1), Num(0))
+        self._event = None
+        if self._is_indicator and isinstance(term, Lam) and isinstance(body, App) and not term.loose:
+            self._event = Lam(term.domain, body.args[0])
 
     def mean(self, walk: Walk, law: Table, n: Value, statistic: Value) -> Array:
+        try:
+            return self._by_counts(walk, law, n, statistic)
+        except Undecided:
+            if self._event is None or law.depth or depth_of(n):
+                raise
+            return walk.arithmetic.union(walk, self._event, law.data, number(n))
+
+    def _by_counts(self, walk: Walk, law: Table, n: Value, statistic: Value) -> Array:
         sample = _Sample(walk, law, number(n), statistic)
+        if self._features:
+            walk.afford(len(sample.rows) ** 2)
         if self._features is not None:
             sample.merge([self._column(walk, sample.level, statistic.bound, *f) for f in self._features])
         return sample.mean(is_indicator=self._is_indicator)

@@ -47,11 +47,14 @@ class Walk:
         self.values[variable] = data
         self.batch = max(self.batch, data.shape[-1])
 
+    def afford(self, cells: int) -> None:
+        if cells > self.arithmetic.max_cells:
+            raise Undecided("the sums and ranges are nested too deeply")
+
     def spend(self, cells: int) -> None:
         """Account for an array with this many cells for each instance."""
         if cells * self.batch > self.arithmetic.max_cells:
-            if cells > self.arithmetic.max_cells:
-                raise Undecided("the sums and ranges are nested too deeply")
+            self.afford(cells)
             raise Split(np.arange(self.batch) // (self.arithmetic.max_cells // cells))
         self.work += cells + 10
         if self.work > self.arithmetic.max_work:
