@@ -32,7 +32,8 @@ class Genome:
 class Generator:
     """Instances for judging the terms `about`, built to meet the hypotheses and then `aim`.
 
-    A `literal` one builds nothing: its genes are the entries of the instance. No gene of `fixed` is moved.
+    A `literal` one builds nothing: its genes are the entries of the instance. The parts in `given` are
+    literal too, and the rest are built round them. No gene of `fixed` or of `given` is moved.
     """
 
     def __init__(
@@ -44,18 +45,18 @@ class Generator:
         solving: Solving = "together",
         literal: bool = False,
         fixed: Var | None = None,
+        given: frozenset[Var] = frozenset(),
     ) -> None:
-        self.statement, self.about, self.fixed = statement, tuple(about), fixed
+        self.statement, self.about, self.fixed, self.given = statement, tuple(about), fixed, given
         self.assumptions = [formula.holds for formula in statement.assumptions]
         self.terms = [*about, *self.assumptions]
-        self.held = 0.0  # the value of `fixed` in a sample
-        self._is_literal = literal
+        self.held: float | Array = 0.0  # the frozen genes of a sample
         self.plan = (
             literal_plan(statement)
             if literal
-            else make_plan(statement, self.terms, aim=aim, fixed=fixed, solving=solving)
+            else make_plan(statement, self.terms, aim=aim, fixed=fixed, solving=solving, given=given)
         )
-        self._counted = frozenset(x for t in counts(self.terms) for x in t.free)
+        self.counted = frozenset(x for t in counts(self.terms) for x in t.free) - given
         self._layouts: dict[Shape, Layout] = {}
         self._known: dict[float, Fraction] = {}  # the genes that stand for a fraction too long to guess
 
@@ -82,14 +83,14 @@ class Generator:
     def layout(self, shape: Shape) -> Layout:
         if shape not in self._layouts:
             signed = self.statement.claim.rewards == "signed"
-            self._layouts[shape] = Layout(self.plan, shape, self._counted, signed, self._is_literal)
+            self._layouts[shape] = Layout(self.plan, shape, self.counted, signed)
         return self._layouts[shape]
 
     def frozen(self, shape: Shape) -> Array:
         """Which genes no climbing or shrinking may change."""
         mask = np.zeros(self.layout(shape).size, bool)
-        if self.fixed is not None:
-            mask[self.layout(shape).blocks[self.fixed, "value"].where] = True
+        for x in self.given if self.fixed is None else {self.fixed, *self.given}:
+            mask[self.layout(shape).blocks[x, "value"].where] = True
         return mask
 
     def idle(self, shape: Shape) -> Array:
@@ -139,9 +140,13 @@ class Generator:
     def literal(self, world: ExactWorld) -> tuple[Generator, Genome]:
         """A literal generator, and the genome from which it decodes the same instance."""
         plain = Generator(self.statement, self.about, literal=True, fixed=self.fixed)
-        layout = plain.layout(world.shape)
+        return plain, Genome(world.shape, plain.encoded(world))
+
+    def encoded(self, world: ExactWorld) -> Array:
+        """The genes that give the literal parts their values in `world`. All others are 0."""
+        layout = self.layout(world.shape)
         genes = np.zeros(layout.size)
-        for block in layout.blocks.values():
+        for block in (block for block in layout.blocks.values() if block.recipe.is_literal):
             rows = world.values[block.part.var].reshape(-1, block.width)
             if block.role == "discount":
                 rows = rows / (1 - rows)
@@ -150,5 +155,13 @@ class Generator:
             elif block.role == "mass":
                 scales = [lcm(*(x.denominator for x in row)) for row in rows]
                 rows = rows * np.array([n if n < 10**9 else 1 for n in scales], dtype=object)[:, None]
-            genes[block.where] = [plain.gene(Fraction(x)) for x in rows.ravel()]
-        return plain, Genome(world.shape, genes)
+            genes[block.where] = [self.gene(Fraction(x)) for x in rows.ravel()]
+        return genes
+
+    def variants(self, aim: Term, resolved: bool) -> list[Generator]:
+        """Other ways to build instances: on a thin set that meets `aim`, or with the equations `resolved`."""
+        found = [Generator(self.statement, self.about, aim=aim, given=self.given)]
+        if resolved and any(recipe.equations for recipe in self.plan.recipes):
+            ways: tuple[Solving, ...] = ("apart", "never")
+            found += [Generator(self.statement, self.about, solving=way, given=self.given) for way in ways]
+        return [other for other in found if other.plan.constraints != self.plan.constraints]

@@ -81,14 +81,12 @@ class Block:
 class Layout:
     """Where each block lies in the vector, at one shape."""
 
-    def __init__(
-        self, plan: Plan, shape: Shape, counted: frozenset[Var], signed: bool, literal: bool = False
-    ) -> None:
+    def __init__(self, plan: Plan, shape: Shape, counted: frozenset[Var], signed: bool) -> None:
         self.shape = shape
         self.blocks: dict[tuple[Var, Field], Block] = {}
         self.size = 0
         for recipe in plan.recipes:
-            part = recipe.part
+            part, literal = recipe.part, recipe.is_literal
             ranges: Mapping[str, tuple[float, float]] = {
                 "bound": (1e-6, 1e6),
                 "discount": (0, MAX_HORIZON),

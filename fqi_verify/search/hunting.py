@@ -143,15 +143,10 @@ class _Hunt:
         return batch
 
     def _variants(self, goal: Goal) -> list[Trials]:
-        """Other ways to build instances: aimed at a thin set that meets the goal, or solved differently."""
-        if goal in self.variants:
-            return self.variants[goal]
-        main = self.main.generator
-        variants = [Generator(self.statement, main.about, aim=goal.term)]
-        if any(recipe.equations for recipe in main.plan.recipes) and goal.verdict == "refuted":
-            variants += [Generator(self.statement, main.about, solving=way) for way in ("apart", "never")]
-        different = [v for v in variants if v.plan.constraints != main.plan.constraints]
-        return self.variants.setdefault(goal, [Trials(v, self.tally) for v in different])
+        if goal not in self.variants:
+            others = self.main.generator.variants(goal.term, resolved=goal.verdict == "refuted")
+            self.variants[goal] = [Trials(other, self.tally) for other in others]
+        return self.variants[goal]
 
     def _sample(self, trials: Trials, shape: Shape) -> Batch:
         """Sample a batch for all open formulas."""

@@ -43,6 +43,7 @@ class Recipe:
     equations: list[Term] = field(default_factory=list)  # functions that must vanish
     closure: tuple[Term, ...] = ()  # gamma, P and r of the operator that a class is closed under
     deterministic: bool = False
+    is_literal: bool = False  # nothing is built: its genes are its entries
     needs: set[Var] = field(default_factory=set)
 
 
@@ -63,17 +64,23 @@ class Plan:
 
 def literal_plan(statement: Statement) -> Plan:
     """The plan that constructs nothing, so that each gene is one entry of the instance."""
-    return Plan(tuple((Recipe(part),) for part in ordered_parts(statement)))
+    return Plan(tuple((Recipe(part, is_literal=True),) for part in ordered_parts(statement)))
 
 
 def make_plan(
-    statement: Statement, about: Sequence[Term], *, aim: Term, fixed: Var | None, solving: Solving
+    statement: Statement,
+    about: Sequence[Term],
+    *,
+    aim: Term,
+    fixed: Var | None,
+    solving: Solving,
+    given: frozenset[Var],
 ) -> Plan:
     """A plan for the hypotheses, and then for whatever in `aim` is an equation or could be one.
 
-    Anchors are taken from the terms `about`. It never moves `fixed`.
+    Anchors are taken from the terms `about`. It never moves `fixed`, and builds the rest round `given`.
     """
-    planner = _Planner(ordered_parts(statement), fixed, solving)
+    planner = _Planner(ordered_parts(statement), fixed, solving, given)
     requirements = Requirements(planner.rank)
     needs = [need for formula in statement.assumptions for need in requirements.of(formula.holds)]
     aims = [need for need in requirements.of(aim) if need.relation in ("==", "<=")]
@@ -83,19 +90,20 @@ def make_plan(
     earlier: list[Part] = []
     for stage in plan.stages:
         for recipe in stage:
-            recipe.anchors = _anchors(recipe.part, earlier, known, statement.uses_mdp)
+            if not recipe.is_literal:
+                recipe.anchors = _anchors(recipe.part, earlier, known, statement.uses_mdp)
         earlier += [recipe.part for recipe in stage]
     return plan
 
 
 class _Planner:
-    def __init__(self, parts: list[Part], fixed: Var | None, solving: Solving) -> None:
-        self.recipes = {part.var: Recipe(part) for part in parts}
-        self.solving = solving
+    def __init__(self, parts: list[Part], fixed: Var | None, solving: Solving, given: frozenset[Var]) -> None:
+        self.recipes = {part.var: Recipe(part, is_literal=part.var in given) for part in parts}
+        self.solving, self.given = solving, given
         self.residuals: list[Term] = []
         # Later parts are the first to be solved for, and a real number before anything else.
         self.movable = sorted(
-            (part for part in reversed(parts) if part.kind != "Noise" and part.var is not fixed),
+            (part for part in reversed(parts) if part.kind != "Noise" and part.var not in {fixed, *given}),
             key=lambda part: not (part.is_number and part.role == "real"),
         )
         for recipe in self.recipes.values():
@@ -128,11 +136,12 @@ class _Planner:
         self.residuals = [need.residual for need in needs if need.relation == "=="]
         self.recipes = {part.var: Recipe(part) for part in requirements.hidden} | self.recipes
         for *operator, F in requirements.closures:
-            if isinstance(F, Var) and self._depend(F, frozenset().union(*(t.free for t in operator))):
+            free = frozenset().union(*(t.free for t in operator))
+            if isinstance(F, Var) and F not in self.given and self._depend(F, free):
                 self.recipes[F].closure = tuple(operator)
         for pi in requirements.deterministic:
             policy = pi.head if isinstance(pi, App) else pi
-            if isinstance(policy, Var) and policy in self.recipes:
+            if isinstance(policy, Var) and policy in self.recipes.keys() - self.given:
                 self.recipes[policy].deterministic = self.recipes[policy].part.role == "mass"
         for need in needs:
             self._place(need)
