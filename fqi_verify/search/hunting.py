@@ -31,13 +31,15 @@ class TooLarge(Exception):
 class Outcome:
     """`met_hypotheses` is counted in floats, but it is 0 unless one instance met them exactly.
 
-    `closest` is None if there is a witness, or if no instance met the hypotheses.
+    `closest` is None if there is a witness, or if no instance met the hypotheses. `was_evaluated` says
+    whether the formula had a truth value on some instance that met them.
     """
 
     witness: Witness | None
     tried: int
     met_hypotheses: int
     closest: Approach | None
+    was_evaluated: bool = False
 
 
 def search(
@@ -59,6 +61,7 @@ class _Quarry:
     goals: list[Goal]
     witness: Witness | None = None
     nearest: tuple[float, Batch, int] | None = None
+    was_evaluated: bool = False
 
 
 class _Hunt:
@@ -110,7 +113,14 @@ class _Hunt:
         )
         met = tally.met if is_met else 0
         return tuple(
-            Outcome(q.witness, tally.tried, met, self._closest(q) if met else None) for q in self.quarries
+            Outcome(
+                q.witness,
+                tally.tried,
+                met,
+                self._closest(q) if met else None,
+                was_evaluated=bool(q.witness or (met and q.was_evaluated)),
+            )
+            for q in self.quarries
         )
 
     def _survey(self) -> None:
@@ -156,6 +166,7 @@ class _Hunt:
         if batch.is_met.any() and len(self.meeting) < _SAMPLES_KEPT:
             self.meeting.append((trials, batch.genome(batch.is_met)))
         for quarry, goal in wanted:
+            self._note_truth(quarry, batch)
             scores = batch.scores[goal]
             if goal in quarry.goals and scores.max() > 0:
                 self._try(trials, quarry, goal, batch.genome(scores > 0))
@@ -197,8 +208,13 @@ class _Hunt:
             goal.view = 0
             self._note(quarry, trials.run(shape, leader.genes[:, None]))
 
+    def _note_truth(self, quarry: _Quarry, batch: Batch) -> None:
+        if not quarry.was_evaluated and batch.is_met.any():
+            quarry.was_evaluated = bool(batch.world.slack(quarry.formula.holds)[batch.is_met].any())
+
     def _note(self, quarry: _Quarry, batch: Batch) -> None:
         """Keep the closest approach, for which a tie counts."""
+        self._note_truth(quarry, batch)
         if batch.is_met.any():
             with np.errstate(all="ignore"):
                 scores = quarry.goals[0].score(batch.world, tie=TIED)

@@ -203,3 +203,17 @@ def test_the_same_seed_gives_the_same_outcome_in_any_process():
     command = [sys.executable, "-c", program, str(CORPUS / "mistakes.claims.toml")]
     runs = [subprocess.run(command, env={"PYTHONHASHSEED": n}, capture_output=True, check=True) for n in "12"]
     assert runs[0].stdout == runs[1].stdout != b""
+
+
+@pytest.mark.parametrize(
+    ("assume", "show", "was_evaluated"),
+    [
+        ("n >= 1", "n >= 0", True),
+        ("n >= 1", "n >= 2", True),
+        ("n < 0", "n >= 0", False),
+        ("n ** 3 + n >= 10 ** 6", "exp(exp(n)) - exp(exp(n) - 1) >= 1", False),
+    ],
+)
+def test_the_outcome_says_whether_the_formula_ever_had_a_truth_value(assume, show, was_evaluated):
+    claim = Claim(given={"n": "Nat"}, assume=[assume], show=show)
+    assert outcome(claim, effort=0.1).was_evaluated == was_evaluated
