@@ -39,6 +39,9 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
     **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
     **dict.fromkeys(["ranges", "series"], ("range_sum", "power")),
+    # These are for `using` only.
+    **dict.fromkeys(["misspecified", "best_rate", "polynomials", "finite_classes", "grids"], ()),
+    **dict.fromkeys(["linear_classes", "linear_regression"], ()),
     "bellman_errors": ("@d", "@V_from", "@peak"),
     "distances": ("l1",),
     "divergence": ("kl",),
