@@ -15,6 +15,7 @@ from fqi_verify.kernel import (
     Term,
     Theorem,
     Var,
+    abstract,
     assume,
     eq,
     forall,
@@ -32,6 +33,7 @@ from fqi_verify.language.definitions import (
     is_distribution,
     is_member,
     is_policy_sequence,
+    members,
     norm,
     preferred,
 )
@@ -64,6 +66,7 @@ from fqi_verify.prover.theory.fqi import (
     sharp,
 )
 from fqi_verify.prover.theory.losses import ROWS, rewards
+from fqi_verify.prover.theory.maxima import largest_below_le
 from fqi_verify.prover.theory.policies import nonstationary_with_ties_is_greedy, tie_breaking_is_greedy
 from fqi_verify.prover.theory.propagation import SIZED
 from fqi_verify.prover.theory.ranges import power_nonnegative, within_range
@@ -114,6 +117,33 @@ def _run(F: Term, D: Term) -> tuple[Theorem, Theorem]:
     return start, cite(iterates_are_members, F, D, symbols.fqi(gamma, rewards, F, D), k, start, fitted)
 
 
+def _accurate(F: Term, D: Term) -> Term:
+    return forall([members(F)], lambda j: fit_error(F, D, F(j)) <= e)
+
+
+def _loss(output: Callable[[Term], Term], F: Term, D: Term) -> Term:
+    return M.J_star - M.J(output(symbols.fqi(gamma, rewards, F, D)))
+
+
+def _loses_little(
+    F: Term,
+    D: Term,
+    small: Theorem,
+    bound: Callable[[Term], Term],
+    sign: Theorem,
+    proof: Callable[..., Theorem],
+) -> list[Theorem]:
+    """Facts that bound the loss by bound(sqrt(c * e)), from |- _accurate(F, D) and |- c >= 0."""
+    j = Var("j", members(F))
+    miss = norm(difference(fit(gamma, rewards, F, D, F(j)), M.T(F(j))), mu)
+    roots = inside(bound, cite(sqrt_mul, c, e, sign, use(small, j), cite(square_nonnegative, miss)))
+    return [roots, proof(symbols.fqi(gamma, rewards, F, D), *_run(F, D), _misses(F, D, small))]
+
+
+def _running(F: Term) -> list[Term]:
+    return [*DRAWN, is_discount(gamma), is_distribution(d0), NAT(k), is_member(F, ZERO)]
+
+
 def _failure(
     F: Var,
     over: list[Var],
@@ -124,36 +154,18 @@ def _failure(
     proof: Callable[..., Theorem],
 ) -> Declaration:
     """`proof(q, *facts)` gives that output(q) loses at most bound(sqrt(c) * sqrt(e)), for the iterates q."""
-    K = F.sort.axes[0]
 
     def loses(D: Term) -> Term:
-        return M.J_star - M.J(output(symbols.fqi(gamma, rewards, F, D))) > t
+        return _loss(output, F, D) > t
 
     def at(D: Term, _: Theorem) -> Theorem:
-        def accurate(small: Theorem) -> Theorem:
-            j = Var("j", K)
-            error = [
-                use(small, j),
-                cite(square_nonnegative, norm(difference(fit(gamma, rewards, F, D, F(j)), M.T(F(j))), mu)),
-            ]
-            roots = inside(bound, cite(sqrt_mul, c, e, sign(), *error))
-            return hence(
-                ~loses(D), roots, proof(symbols.fqi(gamma, rewards, F, D), *_run(F, D), _misses(F, D, small))
-            )
-
-        return suppose(forall([K], lambda j: fit_error(F, D, F(j)) <= e), accurate)
+        return suppose(
+            _accurate(F, D), lambda small: hence(~loses(D), *_loses_little(F, D, small, bound, sign(), proof))
+        )
 
     return declare(
         [F, k, t, e, c, ties, *over, *DATA, d0],
-        [
-            *DRAWN,
-            is_discount(gamma),
-            is_distribution(d0),
-            NAT(k),
-            is_member(F, ZERO),
-            *premises,
-            t >= bound(SQRT(c * e)),
-        ],
+        [*_running(F), *premises, t >= bound(SQRT(c * e))],
         chance(ROWS, loses) <= chance(ROWS, any_error(F)),
         lambda: weakened(ROWS, loses, any_error(F), at),
     )
@@ -167,6 +179,16 @@ def _countdown(q: Term) -> Term:
     return countdown(lam([REAL], lambda i: greedy(preferred(q(i), ties))), k, rest)
 
 
+def _by_theorem_3(miss: Term) -> Term:
+    return horizon(2 * per_iterate(miss))
+
+
+def _theorem_3(F: Term) -> Callable[..., Theorem]:
+    return lambda q, *run: cite(
+        fqi_bound, F, q, k, _greedy(q), *run, cite(tie_breaking_is_greedy, q(k)), e=SQRT(e)
+    )
+
+
 @Result
 def fqi_failure(K: Sort) -> Declaration:
     """C_F <= c gives Pr(FQI loses more than fqi_bound at sqrt(e)) <= Pr(some squared error > e)"""
@@ -176,11 +198,54 @@ def fqi_failure(K: Sort) -> Declaration:
         [low, high],
         [*class_covered(F), *SIZED],
         _greedy,
-        lambda miss: horizon(2 * per_iterate(miss)),
+        _by_theorem_3,
         lambda: cite(relaxed_concentrability_nonnegative, F),
-        lambda q, *run: cite(
-            fqi_bound, F, q, k, _greedy(q), *run, cite(tie_breaking_is_greedy, q(k)), e=SQRT(e)
-        ),
+        _theorem_3(F),
+    )
+
+
+@Result
+def _accurate_fits_lose_little(K: Sort) -> Declaration:
+    """on data for which no fit has a squared error above e, FQI loses at most fqi_bound at sqrt(e)"""
+    F, D = function_class(K), Var("D", ROWS.sort)
+
+    def proof() -> list[Theorem]:
+        sign = cite(relaxed_concentrability_nonnegative, F)
+        return _loses_little(F, D, assume(_accurate(F, D)), _by_theorem_3, sign, _theorem_3(F))
+
+    return declare(
+        [F, D, k, e, c, ties, low, high, *DATA, d0],
+        [*_running(F), *class_covered(F), *SIZED, _accurate(F, D)],
+        _loss(_greedy, F, D) <= _by_theorem_3(SQRT(c * e)),
+        proof,
+    )
+
+
+@Result
+def fqi_failure_ever(K: Sort) -> Declaration:
+    """fqi_failure for all the iterations up to k at once, so that the data may choose when to stop"""
+    F = function_class(K)
+
+    def overshoots(D: Term) -> Term:
+        return abstract([k], _loss(_greedy, F, D) - _by_theorem_3(SQRT(c * e)))
+
+    def loses(D: Term) -> Term:
+        return symbols.largest_below(k + 1, overshoots(D)) > 0
+
+    def at(D: Term, _: Theorem) -> Theorem:
+        def never(small: Theorem) -> Theorem:
+            each = within_range(
+                k + 1, lambda i, bounds: cite(_accurate_fits_lose_little, F, D, i, bounds, small)
+            )
+            return cite(largest_below_le, overshoots(D), 0, k + 1, each)
+
+        return suppose(_accurate(F, D), never)
+
+    return declare(
+        [F, k, e, c, ties, low, high, *DATA, d0],
+        [*_running(F), *class_covered(F), *SIZED],
+        chance(ROWS, loses) <= chance(ROWS, any_error(F)),
+        lambda: weakened(ROWS, loses, any_error(F), at),
     )
 
 
