@@ -44,22 +44,58 @@ FITS_BY = ("deviation_nonnegative(F, D, mu, eps)", "iterates_miss_little(F, D, f
 OPENING = (*FITS, CHANGE_OF_MEASURE, "C >= 0")
 OPENING_BY = (*FITS_BY, RELAXATION, "relaxed_concentrability_nonnegative(F, mu, C)")
 
+# The sum in (7), and what it is at most. Both guarantees end with it.
+ERRORS = "sum(gamma ** j * norm(f[k - j] - T(f[k - j - 1]), mu) for j in range(k))"
+PER_ITERATE = formula(per_iterate, b="sqrt(2 * C * eps)")
+SUMMED = (
+    "all(f[j] in F for j in range(k + 1))",
+    f"errors <= {formula(geometric(k))} * sqrt(2 * eps)",
+    f"sqrt(C) * errors + gamma ** k * Vmax <= {PER_ITERATE}",
+)
+SUMMED_BY = (
+    "iterates_are_members(F, D, f, k)",
+    "discounted_misses_le(f, k, mu, sqrt(2 * eps))",
+    "sqrt_mul(C, 2 * eps)",
+)
+
+
+def equation_7(nu: str) -> str:
+    return f"norm(f[k] - Q_star, {nu}) <= sqrt(C) * errors + gamma ** k * Vmax"
+
+
 ITERATES = Claim(
     "theorem_3_iterates",
     given={**RUN, **ADMISSIBLE},
-    let={"nu": NU},
+    let={"nu": NU, "errors": ERRORS},
     assume=[*IS_RUN, COVERED],
-    steps=OPENING,
-    using=[*OPENING_BY, "fqi_iterate_guarantee(F, D, f, k, pis, h, mu=mu, c=C, eps=eps)"],
+    steps=[*OPENING, *SUMMED, equation_7("nu")],
+    using=[*OPENING_BY, *SUMMED_BY, "class_error_propagation(F, f, k, pis, h, mu, C)"],
     show="norm(f[k] - Q_star, nu) <= (1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps) + gamma ** k * Vmax",
 )
+
+# The steps of pi in (4), with their weights gamma^h, make up its occupancy.
+EQUATION_4 = "J_star - J(pi) <= (norm(f[k] - Q_star, nu_best) + norm(f[k] - Q_star, nu_pi)) / (1 - gamma)"
 
 PRINTED = Claim(
     "theorem_3",
     given={**RUN, "pi": "Policy"},
+    let={"nu_best": "pairs(d(pi), greedy(Q_star))", "nu_pi": "pairs(d(pi), pi)", "errors": ERRORS},
     assume=[*IS_RUN, COVERED, "is_greedy(pi, f[k])"],
-    steps=[*OPENING, f"J_star - J(pi) <= {formula(guarantee, b='sqrt(2 * C * eps)')}"],
-    using=[*OPENING_BY, "fqi_guarantee(F, D, f, k, pi, mu=mu, c=C, eps=eps)"],
+    steps=[
+        *OPENING,
+        *SUMMED,
+        EQUATION_4,
+        equation_7("nu_best"),
+        equation_7("nu_pi"),
+        f"J_star - J(pi) <= {formula(guarantee, b='sqrt(2 * C * eps)')}",
+    ],
+    using=[
+        *OPENING_BY,
+        *SUMMED_BY,
+        "greedy_loss_le_norms(pi, f[k], greedy(Q_star))",
+        "occupancy_error_propagation(F, f, k, pi, greedy(Q_star), mu, C)",
+        "occupancy_error_propagation(F, f, k, pi, pi, mu, C)",
+    ],
     show="J_star - J(pi) <= 2 / (1 - gamma)"
     " * ((1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps) + gamma ** k * Vmax)",
 )
@@ -67,6 +103,7 @@ PRINTED = Claim(
 SHARPENED = replace(
     PRINTED,
     name="theorem_3_sharpened",
+    let={},
     steps=[*FITS, "C >= 1"],
     using=[*FITS_BY, "actions_le_concentrability(mu, C)", "fqi_guarantee_sharp(F, D, f, k, pi, mu, C, eps)"],
     show=f"J_star - J(pi) <= ({formula(shared)} * (1 - gamma ** k) / (1 - gamma) * sqrt(2 * C * eps)"

@@ -1,5 +1,7 @@
 """The loss of a greedy policy by Bellman errors: for one function, and for a sequence played backwards."""
 
+from collections.abc import Callable
+
 from fqi_verify.kernel import NAT, REAL, SQRT, Term, Theorem, assume, eq, lam, range_sum
 from fqi_verify.language.definitions import (
     PAIR,
@@ -72,7 +74,7 @@ from fqi_verify.prover.theory.trajectories import (
     stationary_sequence_value,
 )
 from fqi_verify.prover.theory.values import optimal_policy_value
-from fqi_verify.prover.theory.writing import cite, declare, hence, inside, prove
+from fqi_verify.prover.theory.writing import Facts, cite, declare, hence, inside, prove
 
 BELLMAN_ERROR = difference(M.T(f), f)
 
@@ -252,38 +254,45 @@ def residuals_at_most(bound: Term) -> Term:
     return all_below(k, lam([REAL], lambda i: worst_norm(residual(i)) <= bound))
 
 
+def countdown_against(best: Term, most: Term, at: Callable[[Term, Theorem], Facts]) -> list[Theorem]:
+    """Facts that bound J_star - J(pis), for q[0] == 0 and an optimal policy `best`.
+
+    `at(i, bounds)` gives that the two mean errors of step i add up to at most `most`.
+    """
+    rival = stationary(best)
+    small = within_range(k, lambda i, bounds: prove(_errors_at(i, rival) <= most, lambda: at(i, bounds)))
+    zero = prove(is_within(0, q(0), 0), lambda s, a: use(assume(FROM_ZERO), s, a))
+    flat = cite(span_le_width, max_a(q(0)), 0, 0, cite(max_a_within, q(0), 0, 0, zero))
+    return [
+        cite(countdown_loss_by_bellman_error, others=rival),
+        cite(discounted_sum_le, lambda i: _errors_at(i, rival), most, k, small),
+        times(flat, cite(power_nonnegative, gamma, k)),
+        inside(lambda x: expect(d0, x), cite(stationary_sequence_value, best, 0)),
+        _optimal(best),
+    ]
+
+
 @Result
 def countdown_loss() -> Declaration:
     """J_star - J(pis) <= 2 * c * (1 - gamma**k) / (1 - gamma) + gamma**k * (high - low) / (1 - gamma)
 
     Here pis is greedy for q[k], q[k - 1], ..., q[0] == 0, and each residual has worst norm at most c.
     """
-    best = stationary(greedy(M.Q_star))
+    best = greedy(M.Q_star)
 
-    def at(i: Term, bounds: Theorem) -> Theorem:
+    def at(i: Term, bounds: Theorem) -> list[Theorem]:
         miss = residual(k - i - 1)
         facts = [use(assume(residuals_at_most(c)), k - i - 1, [bounds, assume(NAT(k))])]
-        for policies in (pis, best):
+        for policies in (pis, stationary(best)):
             facts += [
                 cite(abs_expect_le_norm, admissible(policies, i), miss, bounds),
                 at_worst(miss, policies, i, policies(i), bounds),
             ]
-        return hence(_errors_at(i, best) <= 2 * c, *facts)
-
-    def proof() -> list[Theorem]:
-        zero = prove(is_within(0, q(0), 0), lambda s, a: use(assume(FROM_ZERO), s, a))
-        flat = cite(span_le_width, max_a(q(0)), 0, 0, cite(max_a_within, q(0), 0, 0, zero))
-        return [
-            cite(countdown_loss_by_bellman_error, others=best),
-            cite(discounted_sum_le, lambda i: _errors_at(i, best), 2 * c, k, within_range(k, at)),
-            times(flat, cite(power_nonnegative, gamma, k)),
-            inside(lambda x: expect(d0, x), cite(stationary_sequence_value, best(0), 0)),
-            _optimal(best(0)),
-        ]
+        return facts
 
     return declare(
         [q, k, pis, c, low, high, *MODEL, d0],
         [*COUNTING_DOWN, REWARDS_BOUNDED, FROM_ZERO, residuals_at_most(c)],
         M.J_star - M.J(pis) <= horizon(1 - gamma**k) * 2 * c + gamma**k * horizon(high - low),
-        proof,
+        lambda: countdown_against(best, 2 * c, at),
     )

@@ -10,6 +10,7 @@ from fqi_verify.language.definitions import (
     PAIR,
     A,
     S,
+    below,
     constant,
     difference,
     expect,
@@ -45,8 +46,9 @@ from fqi_verify.prover.theory.admissible import (
     worst_norm,
 )
 from fqi_verify.prover.theory.classes import function_class, of_members
-from fqi_verify.prover.theory.distributions import point_is_distribution
+from fqi_verify.prover.theory.distributions import point_is_distribution, states_at_start, states_at_step
 from fqi_verify.prover.theory.expectations import (
+    averaged,
     expect_constant,
     expect_le_of_dominated,
     mass_at_most_one,
@@ -54,6 +56,7 @@ from fqi_verify.prover.theory.expectations import (
 )
 from fqi_verify.prover.theory.maxima import le_largest
 from fqi_verify.prover.theory.moments import expect_square_nonnegative
+from fqi_verify.prover.theory.ranges import induct
 from fqi_verify.prover.theory.ratios import le_of_worst_ratio, ratio_at_most, scaled_above, worst_ratio_le
 from fqi_verify.prover.theory.reals import (
     cancelled,
@@ -79,6 +82,7 @@ from fqi_verify.prover.theory.setting import (
     pi,
     pis,
     r,
+    v,
 )
 from fqi_verify.prover.theory.sums import expect_point, nonnegative, size_at_least_one, summed
 from fqi_verify.prover.theory.writing import cite, declare, points, prove
@@ -211,6 +215,37 @@ def covers_of_lower_bound() -> Declaration:
         return for_admissible(lambda law: expect(law, point(s, a)) <= c * mu(s, a), each)
 
     return declare([mu, c, P, d0], [*MOVING, enough], covers(P, d0, mu, c), proof)
+
+
+@Result
+def covers_of_mixing() -> Declaration:
+    """d0 <= v, every P[s, a] <= v, and v <= c * mu give covers(mu, c)"""
+    rows = forall(PAIR, lambda s, a: below(P(s, a), v))
+    enough = forall(PAIR, lambda s, a: v(s) <= c * mu(s, a))
+
+    def proof(s: Term, a: Term) -> Theorem:
+        def each(policies: Term, when: Term, *facts: Theorem) -> list[Theorem]:
+            def first() -> list[Theorem]:
+                return [use(cite(states_at_start, policies), s), use(assume(below(d0, v)), s)]
+
+            def later(i: Term, nat: Theorem, _: Theorem) -> list[Theorem]:
+                mixed = averaged(
+                    admissible(policies, i), lambda *pair: use(assume(rows), *pair, s), nat, *facts
+                )
+                return [use(cite(states_at_step, policies, i, nat), s), mixed]
+
+            states = M.d(policies, when)
+            at_most_one = cite(mass_at_most_one, policies(when, s), a, *facts)
+            return [
+                induct(lambda i: M.d(policies, i)(s) <= v(s), when, first, later, *facts),
+                times(at_most_one, cite(mass_nonnegative, states, s, *facts)),
+                cite(expect_point, admissible(policies, when), s, a),
+                use(assume(enough), s, a),
+            ]
+
+        return for_admissible(lambda law: expect(law, point(s, a)) <= c * mu(s, a), each)
+
+    return declare([mu, c, v, P, d0], [*MOVING, below(d0, v), rows, enough], covers(P, d0, mu, c), proof)
 
 
 @Result

@@ -6,7 +6,7 @@ supply it. Each `_guarantee` starts from the lecture's own hypotheses, which giv
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import NAT, REAL, SQRT, Sort, Term, Theorem, Var, assume, eq, lam
+from fqi_verify.kernel import NAT, REAL, SQRT, Sort, Term, Theorem, Var, assume, eq, lam, range_sum, term
 from fqi_verify.language import symbols
 from fqi_verify.language.definitions import (
     PAIR,
@@ -16,6 +16,7 @@ from fqi_verify.language.definitions import (
     expect,
     fit,
     is_complete,
+    is_discount,
     is_distribution,
     is_fit,
     is_greedy,
@@ -23,13 +24,21 @@ from fqi_verify.language.definitions import (
     is_policy,
     is_policy_sequence,
     norm,
+    pairs,
     span,
     square,
 )
+from fqi_verify.language.symbols import stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import suppose, transport, use
-from fqi_verify.prover.theory.admissible import admissible, at_worst, worst_norm
-from fqi_verify.prover.theory.bellman_errors import countdown_loss, residuals_at_most
+from fqi_verify.prover.theory.admissible import (
+    admissible,
+    at_worst,
+    norm_le_worst_norm,
+    occupancy_le_peak,
+    worst_norm,
+)
+from fqi_verify.prover.theory.bellman_errors import countdown_against, countdown_loss, residuals_at_most
 from fqi_verify.prover.theory.classes import function_class
 from fqi_verify.prover.theory.coverage import (
     COVERED,
@@ -62,9 +71,10 @@ from fqi_verify.prover.theory.propagation import (
     worst_error_unrolled,
 )
 from fqi_verify.prover.theory.ranges import within_range
+from fqi_verify.prover.theory.ratios import dominated_mean_le, scaled_above
 from fqi_verify.prover.theory.reals import divided, sqrt_monotone, sqrt_mul, sqrt_nonnegative, times
 from fqi_verify.prover.theory.recursions import recursion_start, recursion_step
-from fqi_verify.prover.theory.series import geometric_sum
+from fqi_verify.prover.theory.series import discounted_sum_le, geometric_sum
 from fqi_verify.prover.theory.setting import (
     MODEL,
     REWARDS_BOUNDED,
@@ -79,6 +89,7 @@ from fqi_verify.prover.theory.setting import (
     k,
     low,
     mu,
+    other,
     pi,
     pis,
     q,
@@ -128,18 +139,58 @@ def _transferred(
     return within_range(k, at)
 
 
+def _moved(F: Term, i: Term, bounds: Theorem) -> Theorem:
+    """|- worst_norm(residual(i)) <= sqrt(c) * norm(residual(i), mu), for iterates in F."""
+    inside_class = [use(assume(stays_in(F)), j, [bounds, assume(NAT(k))]) for j in (i + 1, i)]
+    return cite(residual_change_of_measure, F, q(i + 1), q(i), *inside_class)
+
+
+def _propagated(
+    K: Sort, over: list[Var], premises: list[Term], law: Term, worst: Callable[[Term], Theorem]
+) -> Declaration:
+    """`worst(x)` gives norm(x, law) <= worst_norm(x)."""
+    F = function_class(K)
+
+    def proof() -> list[Theorem]:
+        small = within_range(k, lambda i, bounds: _moved(F, i, bounds))
+        unrolled = cite(worst_error_unrolled, q, k, lambda i: SQRT(c) * norm(residual(i), mu), small)
+        return [unrolled, worst(error(q(k)))]
+
+    errors = range_sum(k, lambda j: gamma**j * norm(residual(k - j - 1), mu))
+    return declare(
+        [F, q, k, *over, mu, c, low, high, *MODEL, d0],
+        [*RUNNING, *class_covered(F), stays_in(F), *SIZED, *premises],
+        norm(error(q(k)), law) <= SQRT(c) * errors + gamma**k * horizon(high),
+        proof,
+    )
+
+
+@Result
+def class_error_propagation(K: Sort) -> Declaration:
+    """error_propagation for iterates in F, if C_F <= c"""
+    premises = [is_policy_sequence(pis), NAT(h)]
+    return _propagated(K, [pis, h], premises, admissible(pis, h), lambda x: at_worst(x, pis, h, pis(h)))
+
+
+@Result
+def occupancy_error_propagation(K: Sort) -> Declaration:
+    """class_error_propagation under pairs(d(pi), other), which is a mixture of admissible distributions"""
+    law = pairs(M.d(pi), other)
+
+    def worst(x: Term) -> Theorem:
+        return cite(norm_le_worst_norm, x, law, cite(occupancy_le_peak, square(x)))
+
+    return _propagated(K, [pi, other], [is_policy(pi), is_policy(other)], law, worst)
+
+
 @Result
 def residuals_covered(K: Sort) -> Declaration:
     """iterates in F that miss by e under mu miss by sqrt(c) * e under any admissible nu, if C_F <= c"""
     F = function_class(K)
 
-    def transfer(i: Term, bounds: Theorem) -> Theorem:
-        inside_class = [use(assume(stays_in(F)), j, [bounds, assume(NAT(k))]) for j in (i + 1, i)]
-        return cite(residual_change_of_measure, F, q(i + 1), q(i), *inside_class)
-
     def proof() -> Theorem:
         sign = cite(sqrt_nonnegative, c, cite(relaxed_concentrability_nonnegative, F))
-        return _transferred(worst_norm, SQRT(c), sign, transfer)
+        return _transferred(worst_norm, SQRT(c), sign, lambda i, bounds: _moved(F, i, bounds))
 
     premises = [*RUNNING[:-1], *class_covered(F), stays_in(F), misses_by(e)]
     return declare([F, q, k, mu, c, e, *MODEL, d0], premises, residuals_at_most(SQRT(c) * e), proof)
@@ -227,6 +278,21 @@ def misses_le_largest() -> Declaration:
 
 
 @Result
+def discounted_misses_le() -> Declaration:
+    """k misses of at most e under mu, discounted from the last, add up to (1 - gamma**k) / (1 - gamma) * e"""
+    misses = lam([REAL], lambda j: norm(residual(k - j - 1), mu))
+
+    def proof() -> Theorem:
+        each = within_range(
+            k, lambda j, bounds: use(assume(misses_by(e)), k - j - 1, [bounds, assume(NAT(k))])
+        )
+        return cite(discounted_sum_le, misses, e, k, each)
+
+    goal = range_sum(k, lambda j: gamma**j * misses(j)) <= horizon(1 - gamma**k) * e
+    return declare([q, k, mu, e, *MODEL], [is_discount(gamma), NAT(k), misses_by(e)], goal, proof)
+
+
+@Result
 def nonstationary_bound() -> Declaration:
     """nonstationary_fqi_bound for any iterates, with no class, if concentrability(mu) <= c"""
 
@@ -238,6 +304,41 @@ def nonstationary_bound() -> Declaration:
     premises = [*RUNNING, *COVERED, misses_by(e), REWARDS_BOUNDED, *COUNTDOWN]
     goal = M.J_star - M.J(pis) <= nonstationary(SQRT(c) * e)
     return declare([q, k, pis, mu, c, e, low, high, *MODEL, d0], premises, goal, proof)
+
+
+@Result
+def nonstationary_bound_by_steps() -> Declaration:
+    """nonstationary_bound, if c * mu bounds only the steps h < k of pis and of an optimal policy pi"""
+    both = [stationary(pi), pis]
+    covered = [all_below(k, lam([REAL], lambda i, x=x: scaled_above(admissible(x, i), mu))) for x in both]
+
+    def moved(i: Term, bounds: Theorem) -> list[Theorem]:
+        return [
+            cite(
+                dominated_mean_le,
+                admissible(x, i),
+                mu,
+                residual(k - i - 1),
+                use(assume(p), i, bounds),
+                bounds,
+            )
+            for x, p in zip(both, covered, strict=True)
+        ]
+
+    def at(i: Term, bounds: Theorem) -> list[Theorem]:
+        means, small = moved(i, bounds), use(assume(misses_by(e)), k - i - 1, [bounds, assume(NAT(k))])
+        return [*means, times(small, cite(sqrt_nonnegative, c, *means))]
+
+    def proof() -> list[Theorem]:
+        return [*moved(term(0), hence(NAT(0) & (k > 0))), *countdown_against(pi, 2 * SQRT(c) * e, at)]
+
+    optimal = [is_policy(pi), is_greedy(pi, M.Q_star)]
+    return declare(
+        [q, k, pis, pi, mu, c, e, low, high, *MODEL, d0],
+        [*RUNNING, k >= 1, *optimal, *covered, misses_by(e), REWARDS_BOUNDED, *COUNTDOWN],
+        (c >= 1) & (M.J_star - M.J(pis) <= nonstationary(SQRT(c) * e)),
+        proof,
+    )
 
 
 ZERO = constant(PAIR, 0)

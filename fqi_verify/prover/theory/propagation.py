@@ -326,6 +326,22 @@ def error_propagation() -> Declaration:
 
 
 @Result
+def greedy_loss_le_norms() -> Declaration:
+    """J_star - J(pi) is at most greedy_shortfall_le_norms at the occupancy d(pi), over 1 - gamma"""
+    best = Var("best", pi.sort)
+    norms = sum(norm(difference(M.Q_star, f), pairs(M.d(pi), policy)) for policy in (best, pi))
+    return declare(
+        [pi, f, best, *MODEL, d0],
+        [*RUNNING, is_greedy(pi, f), is_policy(best), is_greedy(best, M.Q_star)],
+        M.J_star - M.J(pi) <= horizon(term(norms)),
+        lambda: [
+            cite(suboptimality_identity),
+            divided(cite(greedy_shortfall_le_norms, pi, f, best, M.d(pi)), 1 - gamma),
+        ],
+    )
+
+
+@Result
 def greedy_loss_le_worst_norm() -> Declaration:
     """is_greedy(pi, f) gives J_star - J(pi) <= 2 * worst_norm(f - Q_star) / (1 - gamma)"""
     best, most = greedy(M.Q_star), 2 * worst_norm(error(f))

@@ -1,24 +1,32 @@
 """The largest ratio of two non-negative functions, with 0/0 = 0. Both C and C_F are such ratios."""
 
-from fqi_verify.kernel import INVERSE, Term, Theorem, assume, conjunction, eq, forall
+from fqi_verify.kernel import INVERSE, SQRT, Term, Theorem, assume, conjunction, eq, forall
 from fqi_verify.language.definitions import (
+    expect,
+    is_distribution,
     is_dominated,
+    norm,
     pointwise,
+    square,
     worst_ratio,
 )
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import suppose, use
+from fqi_verify.prover.tactics import every, suppose, use
+from fqi_verify.prover.theory.expectations import expect_constant, expect_le_of_dominated, mass_total
 from fqi_verify.prover.theory.maxima import at_most, largest_le, le_largest
+from fqi_verify.prover.theory.moments import abs_expect_le_norm, expect_square_nonnegative
 from fqi_verify.prover.theory.reals import (
     cancelled,
     div_le,
     mul_zero,
+    sqrt_le_scaled,
+    square_nonnegative,
     times,
 )
 from fqi_verify.prover.theory.setting import (
     c,
 )
-from fqi_verify.prover.theory.sums import nonnegative
+from fqi_verify.prover.theory.sums import nonnegative, summed
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence, prove
 
 
@@ -71,3 +79,22 @@ def worst_ratio_le(X: Axes) -> Declaration:
         ]
 
     return declare([top, bottom, c], [*premises, c >= 0], conjunction(ratio_at_most(top, bottom, c)), proof)
+
+
+@Result
+def dominated_mean_le(X: Axes) -> Declaration:
+    """nu <= c * mu gives c >= 1 and abs(E(nu, g)) <= sqrt(c) * norm(g, mu), for two distributions"""
+    nu, mu, g = functions("nu mu g", X)
+    dominated = scaled_above(nu, mu)
+
+    def proof() -> list[Theorem]:
+        masses = [summed(X, lambda *x: use(assume(dominated), *x)), cite(mass_total, nu)]
+        large = hence(c >= 1, *masses, cite(expect_constant, mu, c))
+        squares = every(X, lambda *x: cite(square_nonnegative, g(*x)))
+        means = [cite(expect_square_nonnegative, law, g) for law in (nu, mu)]
+        moved = cite(expect_le_of_dominated, nu, mu, square(g), squares)
+        roots = cite(sqrt_le_scaled, expect(nu, square(g)), expect(mu, square(g)), c, moved, large, *means)
+        return [large, roots, cite(abs_expect_le_norm, nu, g)]
+
+    goal = (c >= 1) & (abs(expect(nu, g)) <= SQRT(c) * norm(g, mu))
+    return declare([nu, mu, g, c], [is_distribution(nu), is_distribution(mu), dominated], goal, proof)
