@@ -41,7 +41,7 @@ TOPICS: Mapping[str, tuple[str, ...]] = {
     **dict.fromkeys(["ranges", "series"], ("range_sum", "power")),
     # These are for `using` only.
     **dict.fromkeys(["misspecified", "best_rate", "polynomials", "finite_classes", "grids"], ()),
-    **dict.fromkeys(["linear_classes", "linear_regression"], ()),
+    **dict.fromkeys(["linear_classes", "linear_regression", "linear_fqi", "loss_sensitivity"], ()),
     "bellman_errors": ("@d", "@V_from", "@peak"),
     "distances": ("l1",),
     "divergence": ("kl",),
