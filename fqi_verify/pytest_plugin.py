@@ -43,9 +43,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> ClaimFile 
 def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
     """A pass may be a proof or only the lack of a counterexample, so `-v` says which."""
     if getattr(report, "when", None) == "call" and report.passed and not hasattr(report, "wasxfail"):
-        for key, verdict in report.user_properties:
-            if key == "fqi_verdict":
-                return "passed", ".", f"PASSED ({verdict})"
+        found = dict(report.user_properties)
+        if shown := [str(found[key]) for key in ("fqi_verdict", "fqi_caveat") if key in found]:
+            return "passed", ".", f"PASSED ({', '.join(shown)})"
     return None
 
 
@@ -86,11 +86,17 @@ class ClaimItem(pytest.Item):
         if isinstance(outcome, Rejection):
             pytest.fail(outcome.message, pytrace=False)
         self.user_properties.append(("fqi_verdict", outcome.verdict))
+        if outcome.caveat:
+            self.user_properties.append(("fqi_caveat", outcome.caveat))
         if not outcome.is_expected(strict=self.config.getoption("fqi_strict")):
             pytest.fail(str(outcome), pytrace=False)
         self.add_report_section("call", "finding", str(outcome))
+        if outcome.caveat and outcome.verdict == "proved":
+            self.warn(ClaimWarning(f"proved, but {outcome.caveat}."))
         for warning in outcome.warnings:
             self.warn(ClaimWarning(warning))
+        if outcome.caveat and outcome.verdict == "not-refuted":
+            pytest.skip(f"{self.name} is not proved, and {outcome.caveat}")
 
     def reportinfo(self) -> tuple[Path, int, str]:
         claim = getattr(self.task, "claim", None)

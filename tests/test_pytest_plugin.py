@@ -53,6 +53,18 @@ def test_one_claim_of_a_markdown_file(tmp_path):
     assert "1 passed" in run(tmp_path, "-o", "fqi_files=*.md", "notes.md::cites", "--fqi-strict").stdout
 
 
+def test_a_verdict_with_a_caveat_does_not_look_like_a_plain_pass(tmp_path):
+    (tmp_path / "notes.claims.toml").write_text(
+        '[unmet]\ngiven = { x = "Real" }\nassume = ["x * x == 2"]\nshow = "x <= x + 1"\n'
+        '[huge]\nshow = "sum(1 / (i + 1) for i in range(10 ** 12)) <= 2"\n'
+    )
+    output = run(tmp_path, "-rs").stdout
+    assert "PASSED (proved, possibly vacuous" in output
+    assert "ClaimWarning: proved, but possibly vacuous" in output
+    assert "huge is not proved, and not searched" in output
+    assert "1 passed, 1 skipped" in output
+
+
 def test_other_runs_load_nothing_heavy(tmp_path):
     check = "assert not {'numpy', 'z3', 'fqi_verify.language'} & set(sys.modules)"
     (tmp_path / "test_x.py").write_text(f"import sys\ndef test():\n    {check}\n")

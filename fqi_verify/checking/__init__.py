@@ -2,7 +2,7 @@
 
 from fqi_verify.checking.api import check
 from fqi_verify.checking.brackets import Bracket, Tightening
-from fqi_verify.checking.certificates.claims import save_certificates
+from fqi_verify.checking.certificates.saving import certificate_outputs, save_certificates
 from fqi_verify.checking.findings import Finding, Findings, Instances, Judgement, Rejection, Verdict
 from fqi_verify.checking.pool import check_tasks
 from fqi_verify.checking.proofs import Unsound, proof_of
@@ -22,6 +22,7 @@ __all__ = [
     "Tightening",
     "Unsound",
     "Verdict",
+    "certificate_outputs",
     "check",
     "check_tasks",
     "in_order",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fqi_verify.checking.findings import Finding, Findings, Judgement
 
 VERDICTS = ("proved", "refuted", "not-refuted", "vacuous", "ill-defined")
+CAVEATS = {"proved": "possibly vacuous", "not-refuted": "not searched"}
 MARGIN = 13
 
 
@@ -51,6 +52,9 @@ def in_brief(finding: Finding) -> str:
     if finding.first_false_step is not None:
         step = finding.steps[finding.first_false_step]
         gist.append(f"step {finding.first_false_step + 1} is {step.verdict}")
+    elif finding.verdict != "vacuous":
+        unsearched = [i for i, x in enumerate(finding.steps, 1) if x.caveat and x.verdict == "not-refuted"]
+        gist += [f"step {i} is {CAVEATS['not-refuted']}" for i in unsearched[:1] if not finding.caveat]
     if finding.claim.expect == "false":
         gist.append("as expected" if finding.is_expected() else "expected to be refuted")
     heading = f"{finding.verdict:{MARGIN}}{one_line(finding.name)}   {'; '.join(filter(None, gist))}"
@@ -74,15 +78,25 @@ def in_full(finding: Finding) -> str:
 
 def summary(findings: Findings) -> str:
     counts: Counter[str] = Counter(finding.verdict for finding in findings)
-    parts = [f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict]]
+    doubtful: Counter[str] = Counter(finding.verdict for finding in findings if finding.caveat)
+    parts = [
+        f"{counts[verdict]} {verdict}"
+        + (f" ({doubtful[verdict]} {CAVEATS[verdict]})" if doubtful[verdict] else "")
+        for verdict in VERDICTS
+        if counts[verdict]
+    ]
     if flawed := sum(f.first_false_step is not None and f.witness is None for f in findings):
         parts.append(f"{flawed} with a false step")
-    if findings.rejections:
-        parts.append(f"{len(findings.rejections)} not understood")
+    if faults := sum(not rejection.internal for rejection in findings.rejections):
+        parts.append(f"{faults} not understood")
+    if bugs := sum(rejection.internal for rejection in findings.rejections):
+        parts.append(f"{bugs} with an internal error")
     return ", ".join(parts) or "no claims"
 
 
 def _gist(judgement: Judgement, finding: Finding) -> str:
+    if judgement.caveat:
+        return judgement.caveat
     match judgement.verdict:
         case "refuted":
             return two_sides(judgement.witness.sides, judgement.text) if judgement.witness else ""
@@ -130,5 +144,5 @@ def _steps(finding: Finding) -> Iterator[str]:
             is_shown = step.witness and finding.witness and step.witness.values == finding.witness.values
             lines += ["in the instance above"] if is_shown else _details(step)
         elif step.verdict == "not-refuted":
-            lines += _details(step)
+            lines += [*wrapped(step.caveat), *_details(step)]
         yield from (f"{' ' * 8}{line}" for line in lines)

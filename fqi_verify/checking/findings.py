@@ -8,6 +8,7 @@ from math import isfinite
 from typing import Any, Literal, overload
 
 from fqi_verify.checking import description
+from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, InternalError
 from fqi_verify.language import Claim
 from fqi_verify.search import Approach, Witness
 
@@ -30,7 +31,8 @@ class Judgement:
 
     `left` is the goal at which the prover stopped. `results` are the library results that the proof applied,
     and `lemmas` the claims. `values` are equations that give the numbers of `let` at the witness, and
-    `undefined` is the part of an ill-defined formula that has no value there.
+    `undefined` is the part of an ill-defined formula that has no value there. `caveat` is for a verdict
+    that says less than it seems to, and goes wherever the verdict is shown.
     """
 
     text: str
@@ -42,11 +44,13 @@ class Judgement:
     lemmas: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     undefined: str = ""
+    caveat: str = ""
 
     def json(self) -> dict[str, Any]:
         sides = self.witness.sides if self.witness else None
         return {
             "verdict": self.verdict,
+            "caveat": self.caveat or None,
             "witness": self.witness.to_json() if self.witness else None,
             "formula": self.text,
             "sides": sides
@@ -101,6 +105,10 @@ class Finding:
         return self.conclusion.verdict
 
     @property
+    def caveat(self) -> str:
+        return self.conclusion.caveat
+
+    @property
     def witness(self) -> Witness | None:
         return self.conclusion.witness
 
@@ -146,14 +154,26 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Rejection:
-    """A claim that could not be understood, or with no name, a file that could not be read."""
+    """A claim that could not be understood, or with no name, a file that could not be read.
+
+    If it is `internal`, the claim is not at fault: checking it ran into a bug.
+    """
 
     name: str | None
     message: str
     file: str = ""
+    internal: bool = False
+
+    def error(self) -> Exception:
+        return (InternalError if self.internal else InputError)(self.message)
 
     def json(self) -> dict[str, Any]:
-        return {"name": self.name, "file": self.file or None, "message": self.message}
+        return {
+            "name": self.name,
+            "file": self.file or None,
+            "message": self.message,
+            "internal": self.internal,
+        }
 
     def __repr__(self) -> str:
         return self.message
@@ -189,8 +209,10 @@ class Findings(Sequence[Finding]):
         return Findings(self.findings[key]) if isinstance(key, slice) else self.findings[key]
 
     def exit_status(self, *, strict: bool = False) -> int:
-        """2 for bad input, else 1 if a finding is not as expected, else 0."""
-        return 2 if self.rejections else int(not all(f.is_expected(strict=strict) for f in self.findings))
+        """3 for an internal error, else 2 for bad input, else 1 for a finding that is not as expected."""
+        if self.rejections:
+            return INTERNAL if any(rejection.internal for rejection in self.rejections) else BAD_INPUT
+        return int(not all(f.is_expected(strict=strict) for f in self.findings))
 
     def json(self, *, strict: bool = False) -> dict[str, Any]:
         return {

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fqi_verify.checking.certificates.claims import certificate
+from fqi_verify.checking.description import CAVEATS
 from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
 from fqi_verify.checking.probing import undefined_part, values_at
 from fqi_verify.checking.proofs import Proofs, Unsound, results_behind
@@ -53,6 +54,7 @@ class _Inquiry:
         self.closest: dict[int, Approach] = {}
         self.instances = Instances()
         self.was_met = False
+        self.evaluated: set[int] = set()  # the formulas that had a truth value on an instance that counts
         self.too_large = ""
 
     def run(self) -> Finding:
@@ -109,6 +111,7 @@ class _Inquiry:
             return
         for i, outcome in zip(positions, outcomes, strict=True):
             self.was_met |= outcome.met_hypotheses > 0
+            self.evaluated.update([i] if outcome.was_evaluated else [])
             if i == self.last:
                 tried, met = self.instances.tried, self.instances.met_hypotheses
                 self.instances = Instances(tried + outcome.tried, met + outcome.met_hypotheses)
@@ -133,7 +136,7 @@ class _Inquiry:
         if position in self.theorems:
             raise Unsound(
                 f"In the claim {self.task.name!r}, {self.formulas[position].text!r} is both proved and "
-                f"{witness.verdict}, by {witness.to_json()}. This is a bug in fqi-verify: please report it."
+                f"{witness.verdict}, by {witness.to_json()}."
             )
         if position not in self.witnesses or witness.verdict == "refuted":
             self.witnesses[position] = witness
@@ -154,14 +157,25 @@ class _Inquiry:
             return Judgement(text, verdict, witness, values=values, undefined=part)
         attempt = self.contradiction or self.proofs.attempt(position)
         closest = self.closest.get(position)
-        return Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
+        found = Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
+        return replace(found, caveat=self._caveat(position))
+
+    def _caveat(self, position: int) -> str:
+        verdict = self._verdict(position)
+        unmet = "no instance was found to meet the hypotheses"
+        if verdict == "proved" and self._may_be_vacuous():
+            return f"{CAVEATS[verdict]}: {unmet}"
+        if verdict == "not-refuted" and position not in self.evaluated:
+            is_unmet = self._may_be_vacuous() and not self.too_large
+            return f"{CAVEATS[verdict]}: {unmet if is_unmet else 'it could not be evaluated on any instance'}"
+        return ""
 
     def _finding(self) -> Finding:
         judgements = [self._judgement(i) for i in self.positions]
         unused: tuple[int, ...] = ()
         if self.contradiction or self.last in self.theorems:
             attempt = self.contradiction or self.proofs.attempt(self.last)
-            unused = tuple(i for i in range(len(self.statement.assumptions)) if i not in attempt.assumptions)
+            unused = tuple(i for i in range(len(self.task.claim.assume)) if i not in attempt.assumptions)
         finding = Finding(
             self.task.claim,
             judgements[-1],

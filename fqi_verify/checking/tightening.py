@@ -38,15 +38,20 @@ def tighten(
     return Tightening(claim, tuple(brackets(task_after(lemmas, claim), Settings(seed, effort))))
 
 
+def tightened(claim: Claim) -> list[str]:
+    """The constants but for Rmax, which says what the claim is about."""
+    return [name for name in claim.constants if canonical(name) != "Rmax"]
+
+
 def brackets(task: Task, settings: Settings) -> Iterator[Bracket]:
     claim = task.claim
     Proofs.of(task, settings.effort)  # Faults are shown in the claim as it was typed.
-    if not claim.constants:
+    if not (names := tightened(claim)):
         raise claim.error(
             "",
             'there is no constant to tighten. Write constants = { c = "2" }, and c in place of that number.',
         )
-    typed = {name: _value(claim, name, name) for name in claim.constants}
+    typed = {name: _value(claim, name, name) for name in names}
     for name, value in typed.items():
         try:
             yield _bracket(task, name, value, settings)
@@ -58,7 +63,7 @@ def _value(claim: Claim, name: str, text: str) -> Fraction:
     """The number that a constant stands for, or a fraction very near it."""
     term = expression(claim, text)
     value = None if term.free else Exact({}, {}).value(term)
-    if value is None or canonical(name) == "Rmax":  # as a variable, Rmax would bound the rewards too
+    if value is None:
         raise claim.error(
             f"constants {name}", "only a plain number can be tightened. Move this one to `let`."
         )

@@ -11,7 +11,7 @@ from fqi_verify.language.source import Source, canonical
 KEYWORD = 7  # the width of the word that opens each line
 
 # The words on whose meaning textbooks differ.
-_CONVENTIONS = ("Vmax", "d", "greedy", "is_greedy", "tv", "kl", "norm", "concentrability")
+_CONVENTIONS = ("Vmax", "d", "greedy", "is_greedy", "is_optimal", "tv", "kl", "norm", "concentrability")
 
 
 def understood(statement: Statement) -> tuple[str, ...]:
@@ -21,9 +21,10 @@ def understood(statement: Statement) -> tuple[str, ...]:
     lines = [
         *(("for", scope) for scope in _scopes(statement)),
         *(("let", f"{name} = {text}") for name, text in abbreviations.items()),
-        *(("assume", formula.text) for formula in statement.assumptions),
+        *(("assume", formula.text) for formula in statement.assumptions[: len(claim.assume)]),
         ("show", statement.show.text),
         *(("where", note) for note in _conventions(statement, list(abbreviations.values()))),
+        *(("where", note) for note in statement.notes),
     ]
     return tuple(f"{keyword:{KEYWORD}}{text}" for keyword, text in lines)
 
@@ -32,10 +33,13 @@ def _scopes(statement: Statement) -> Iterator[str]:
     kinds = {variable.name: variable.kind for variable in statement.variables}
     low, high = statement.reward_bounds
     if statement.uses_mdp:
-        bound = "Rmax" if "RewardBound" in kinds.values() else high
+        bound = "Rmax" if "RewardBound" in kinds.values() else str(high)
         least = low if low is Num(0) else f"-{bound}"
         rewards = "random rewards" if "Noise" in kinds.values() else "rewards"
-        yield f"every finite MDP with 0 <= gamma < 1 and {rewards} in [{least}, {bound}]"
+        positive = (
+            ", Rmax > 0" if bound == "Rmax" and "Rmax" not in map(canonical, statement.claim.given) else ""
+        )
+        yield f"every finite MDP with 0 <= gamma < 1 and {rewards} in [{least}, {bound}]{positive}"
     elif any(
         axis.name in ("S", "A")
         for v in statement.variables
@@ -44,7 +48,9 @@ def _scopes(statement: Statement) -> Iterator[str]:
     ):
         yield "finite S and A of every size"
     declared = [
-        f"{name} > 0" if kinds[name] == "RewardBound" else f"{name}: {''.join(sort.split())}"
+        f"{'whole ' * (sort.strip() == 'Nat')}{name} > 0"
+        if kinds[name] == "RewardBound"
+        else f"{name}: {''.join(sort.split())}"
         for name, sort in statement.claim.given.items()
     ]
     if declared:

@@ -2,11 +2,13 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from fqi_verify.cli.interrupts import ending_on_interrupt
-from fqi_verify.errors import InputError
+from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, bug_report
+from fqi_verify.files import printable
 
 COMMANDS = ("audit", "constants", "check", "tighten", "library", "coverage", "guarantee", "report", "replay")
 
@@ -17,7 +19,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"fqi-verify {version('fqi-verify')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 for _name in COMMANDS:
     app.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
 
@@ -28,4 +48,7 @@ def main() -> None:
             app(prog_name="fqi-verify")
     except InputError as error:
         print(error, file=sys.stderr)
-        sys.exit(2)
+        sys.exit(BAD_INPUT)
+    except Exception as error:  # Python would exit with 1, which says that a claim is false.
+        print(printable(bug_report(error)), file=sys.stderr)
+        sys.exit(INTERNAL)

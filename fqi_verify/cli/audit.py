@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fqi_verify.cli.options import Certificates, Effort, Jobs, Json, Seed
+from fqi_verify.cli.options import Certificates, Effort, Force, Jobs, Json, Seed
 
 
 def audit(
@@ -17,6 +17,7 @@ def audit(
     seed: Seed = 0,
     effort: Effort = 1.0,
     certificates: Certificates = None,
+    force: Force = False,
     jobs: Jobs = None,
 ) -> None:
     """Prove or refute each result of the lecture on Fitted Q-Iteration."""
@@ -33,5 +34,5 @@ def audit(
     else:
         terminal.show(found)
     if certificates:
-        save_certificates(certificates, [(part.finding.name, part.finding) for part in found.parts])
+        save_certificates(certificates, [part.finding for part in found.parts], force=force)
     raise typer.Exit(found.exit_status())

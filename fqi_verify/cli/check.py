@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fqi_verify.cli.options import Certificates, Effort, Jobs, Json, Seed
+from fqi_verify.cli.options import Certificates, Effort, Force, Jobs, Json, Seed
 
 
 def check(
@@ -23,16 +23,21 @@ def check(
     seed: Seed = 0,
     effort: Effort = 1.0,
     certificates: Certificates = None,
+    force: Force = False,
     jobs: Jobs = None,
 ) -> None:
     """Prove or refute the claims in your files."""
     from fqi_verify import checking
     from fqi_verify.checking import description
+    from fqi_verify.outputs import check_outputs
     from fqi_verify.report import terminal
 
     tasks = checking.read_tasks(files)
     if names:
         tasks = checking.select(tasks, names)
+    if certificates:
+        named = [task.name for task in tasks if task.name is not None]
+        check_outputs(checking.certificate_outputs(certificates, named), files, force=force)
     settings = checking.Settings(seed, effort, certify=certificates is not None)
     outcomes = []
     with closing(checking.check_tasks(tasks, settings, jobs)) as pending:
@@ -48,5 +53,5 @@ def check(
     elif findings and len(outcomes) > 1:
         terminal.show(description.summary(findings))
     if certificates:
-        checking.save_certificates(certificates, [(finding.name, finding) for finding in findings])
+        checking.save_certificates(certificates, outcomes, force=force)
     raise typer.Exit(findings.exit_status(strict=strict))

@@ -1,16 +1,16 @@
 """`fqi-verify report`."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fqi_verify.cli.options import Effort, Jobs, Seed
-from fqi_verify.errors import InputError
-from fqi_verify.files import check_writable, printable, write_atomically
+from fqi_verify.cli.options import Effort, Force, Jobs, Seed
+from fqi_verify.errors import InputError, InternalError
+from fqi_verify.files import write_atomically
 from fqi_verify.settings import Settings
 
 
@@ -24,16 +24,18 @@ def report(
     ] = None,
     title: Annotated[str, typer.Option("--title", metavar="TEXT", help="The report's heading.")] = "",
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on not-refuted too.")] = False,
+    force: Force = False,
     seed: Seed = 0,
     effort: Effort = 1.0,
     jobs: Jobs = None,
 ) -> None:
     """Write a report on the lecture, or on the claims in your files."""
+    from fqi_verify.outputs import Output, check_outputs
     from fqi_verify.report import document, terminal
+    from fqi_verify.report.document.seal import is_report
 
     form = document.format_of(output)
-    check_writable(output)
-    _spare_claims(output, files or [])
+    check_outputs([Output(output, "the report", is_report)], files or [], force=force)
     if files:
         text, status = _on_claims(files, Settings(seed, effort), jobs, form, title, strict)
     else:
@@ -48,18 +50,6 @@ def report(
     raise typer.Exit(status)
 
 
-def _spare_claims(output: Path, files: Sequence[Path]) -> None:
-    """Notes and reports can both be Markdown, so one slip of the arguments could replace the notes."""
-    from fqi_verify.language.claim_files import MARKDOWN, read_claims
-
-    holds_claims = output.exists() and any(file.exists() and file.samefile(output) for file in files)
-    if output.suffix.lower() in MARKDOWN:
-        with suppress(InputError):
-            holds_claims = holds_claims or bool(read_claims(output))
-    if holds_claims:
-        raise InputError(f"{printable(output)}: this is a file of claims, and the report would replace it.")
-
-
 def _on_claims(
     files: Sequence[Path], settings: Settings, jobs: int | None, form: str, title: str, strict: bool
 ) -> tuple[str, int]:
@@ -68,8 +58,9 @@ def _on_claims(
 
     def refuse(outcomes: Sequence[object]) -> None:
         """A report that left a claim out would pass for a complete one."""
-        if faults := [outcome.message for outcome in outcomes if isinstance(outcome, checking.Rejection)]:
-            raise InputError("\n\n".join([*faults, "No report was written."]))
+        if faults := [outcome for outcome in outcomes if isinstance(outcome, checking.Rejection)]:
+            error = InternalError if any(fault.internal for fault in faults) else InputError
+            raise error("\n\n".join([*map(str, faults), "No report was written."]))
 
     tasks = checking.read_tasks(files)
     refuse(tasks)

@@ -18,7 +18,7 @@ def tighten(
 ) -> None:
     """Bracket the best value of each constant of a claim."""
     from fqi_verify import checking
-    from fqi_verify.checking.tightening import brackets
+    from fqi_verify.checking.tightening import brackets, tightened
     from fqi_verify.files import excerpt
     from fqi_verify.report import terminal
 
@@ -31,7 +31,7 @@ def tighten(
         raise InputError(task.message)
     pending = brackets(task, checking.Settings(seed, effort))
     found = checking.Tightening(
-        task.claim, tuple(terminal.progress(pending, len(task.claim.constants), "tightening"))
+        task.claim, tuple(terminal.progress(pending, len(tightened(task.claim)), "tightening"))
     )
     if as_json:
         terminal.print_json(found.json())

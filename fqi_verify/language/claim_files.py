@@ -1,22 +1,18 @@
 """Reading claims from TOML files, and from the fenced `claim` blocks of Markdown files."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, excerpt, printable, read_text
 from fqi_verify.language.claim import Claim, Origin
+from fqi_verify.language.fences import Fault, claim_blocks
 from fqi_verify.language.toml_text import Piece, pieces
 
 MAX_BYTES = 2**21
 MAX_CLAIMS = 1000
-MARKDOWN = (".md", ".qmd", ".markdown", ".rmd")
-
-_FENCE = re.compile(
-    r"(?:toml\s+)?\{?\s*\.?claims?(?![\w-])[\s}]*(?:#?(?P<name>[\w-]+)(?![\w=-]))?", re.IGNORECASE
-)
+MARKDOWN = (".md", ".qmd", ".markdown", ".rmd", ".myst", ".mdx", ".pdc")
 
 
 def load_claims(path: FilePath) -> list[Claim]:
@@ -35,7 +31,10 @@ def read_claims(path: FilePath) -> list[Claim | InputError]:
     is_markdown = Path(path).suffix.lower() in MARKDOWN
     entries: list[Claim | InputError] = []
     lines: dict[str, int | None] = {}
-    for piece in _markdown_pieces(text) if is_markdown else pieces(text):
+    for piece in _markdown_pieces(file, text) if is_markdown else pieces(text):
+        if isinstance(piece, InputError):
+            entries.append(piece)
+            continue
         for entry in _entries(file, piece):
             if isinstance(entry, Claim) and entry.name in lines:
                 entry = entry.error("", f"duplicate name: line {lines[entry.name]} has it too. Rename one.")
@@ -52,18 +51,15 @@ def read_claims(path: FilePath) -> list[Claim | InputError]:
     return entries
 
 
-def _markdown_pieces(text: str, offset: int = 0, *, html: bool = True) -> Iterator[Piece]:
-    from markdown_it import MarkdownIt
-
-    for token in MarkdownIt("commonmark", {"html": html}).disable("inline").parse(text):
-        line = offset + (token.map[0] if token.map else 0) + 1
-        if token.type == "html_block" and not token.content.lstrip().startswith("<!--"):
-            yield from _markdown_pieces(token.content, line - 1, html=False)  # inside <details>, say
-        elif token.type == "fence" and (fence := _FENCE.match(token.info.strip())):
-            found = pieces(token.content, line + 1)
-            # A block with no header is one claim, named on its fence or else after its line.
-            named = f"[{fence['name'] or f'line_{line}'}]\n{token.content}"
-            yield from found if found[1:] else pieces(named, line)
+def _markdown_pieces(file: str, text: str) -> Iterator[Piece | InputError]:
+    for block in claim_blocks(text):
+        if isinstance(block, Fault):
+            yield InputError(f"{file}, line {block.line}: {block.cause}")
+            continue
+        found = pieces(block.content, block.line + 1)
+        # A block with no header is one claim, named on its fence or else after its line.
+        named = f"[{block.name or f'line_{block.line}'}]\n{block.content}"
+        yield from found if found[1:] else pieces(named, block.line)
 
 
 def _entries(file: str, piece: Piece) -> Iterator[Claim | InputError]:

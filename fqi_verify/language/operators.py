@@ -121,8 +121,8 @@ def _raised(x: Value, y: Value, defined: Term) -> Value:
     return Value(x.term**y.term, defined, natural=x.natural and y.natural, integer=x.integer and y.natural)
 
 
-def contract(left: Value, right: Value) -> Value:
-    """left @ right: the sum over the last axis of `left`."""
+def contract(left: Value, right: Value, needed: Callable[[Value, Value], Term]) -> Value:
+    """left @ right: the sum over the last axis of `left`. Under a distribution, `needed` says where."""
     if not (left.is_numeric and left.axes):
         raise Refusal(f"the left of @ is {describe(left)}, but a function such as P is needed.")
     right = right.extended(left.axes[-1:])
@@ -131,7 +131,7 @@ def contract(left: Value, right: Value) -> Value:
     def at(*x: Term) -> Value:
         row = spread(left.axes[-1:], lambda t: left.at(*x, t))
         value = defs.expect(row.term, right.term) if product is None else product(*x)
-        return Value(value, both(row.usable(), right.usable()))
+        return Value(value, both(row.usable(), needed(row, right) if left.mass_axes == 1 else right.usable()))
 
     return spread(left.axes[:-1], at)
 
@@ -177,9 +177,14 @@ def compare(relation: type[ast.cmpop], left: Value, right: Value) -> Truth:
                 "states and actions are not numbers: each can only be == or != another of its sort."
             )
         return Truth.of(eq(left.term, right.term), both(left.defined, right.defined))
+
+    def locally(*point: Term) -> Truth:
+        x, y = (side.at(*point[: len(side.axes)]) for side in (left, right))
+        return Truth.of(ORDER[relation](x, y), both(x.defined, y.defined))
+
     point = [temporary(axis) for axis in common_axes(left, right)]
-    x, y = (side.at(*point[: len(side.axes)]) for side in (left, right))
-    return Truth.of(ORDER[relation](x, y), both(x.defined, y.defined)).throughout(point)
+    whole = locally(*point).throughout(point)
+    return replace(whole, compared=(left, right), locally=locally) if point else whole
 
 
 def extreme(largest: bool, x: Value, y: Value) -> Value:
@@ -212,6 +217,13 @@ def choose(test: Truth, yes: Value, no: Value) -> Value:
         return pick(yes, no)
     same_mass = yes.mass_axes == no.mass_axes and yes.axes == no.axes
     return replace(pointwise(pick, yes, no), mass_axes=yes.mass_axes * same_mass)
+
+
+def choose_at_each_point(test: Truth, yes: Value, no: Value) -> Value:
+    if not test.compared:
+        return choose(test, yes, no)
+    axes = common_axes(*test.compared, yes, no)
+    return spread(axes, lambda *x: choose(test.at(*x), *(v.at(*x[: len(v.axes)]) for v in (yes, no))))
 
 
 def is_natural(x: Value) -> Term:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import pairwise
 
 from fqi_verify.errors import suggestion
 from fqi_verify.files import parse_number
 from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, App, Lam, Term, Var
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import operators
+from fqi_verify.language import lambdas, operators
 from fqi_verify.language.chance import Chances
 from fqi_verify.language.definitions import PAIR
+from fqi_verify.language.editions import Edition
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.symbols import Mdp
 from fqi_verify.language.values import (
@@ -27,9 +29,11 @@ from fqi_verify.language.values import (
     Truth,
     Value,
     both,
+    connected,
     describe,
     pointwise,
     spread,
+    where_positive,
 )
 from fqi_verify.language.vocabulary import VOCABULARY
 from fqi_verify.language.words import Argument, Call, Word, as_truth, as_value
@@ -51,6 +55,15 @@ class Abbreviation:
     scope: Scope
     read: dict[str, Item] = field(default_factory=dict)
 
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        """The declared variables that it names, itself or through another `let`."""
+        entries = {name: self.scope[name] for name in self.source.free_names() if name in self.scope}
+        inner = (
+            entry.variables if isinstance(entry, Abbreviation) else [name] for name, entry in entries.items()
+        )
+        return frozenset().union(*inner)
+
 
 Scope = Mapping[str, Item | Abbreviation]
 
@@ -60,6 +73,7 @@ class Reader:
     source: Source
     scope: Scope
     reward_bound: Term
+    edition: Edition = field(default_factory=Edition)
     inside: str = ""  # "Pr", "E" or "mean" where the outcome of a random variable is held fixed
     depth: int = 0  # of bound variables
     chances: Chances = field(default_factory=Chances)
@@ -71,6 +85,22 @@ class Reader:
             yield
         except Refusal as refusal:
             raise self.source.error(node, str(refusal)) from None
+
+    def doubt(self, cause: str, guess: str) -> None:
+        """Refuse what could mean two things. `guess` says which of them the first edition took."""
+        if not self.edition.guesses(guess):
+            raise Refusal(cause)
+
+    def needed(self, weights: Value, g: Value) -> Term:
+        """The condition under which g has a mean."""
+        weak, strong = where_positive(weights, g), g.usable()
+        guess = "a mean needs its function defined at every point, even one of probability 0"
+        return strong if weak is strong or self.edition.guesses(guess) else weak
+
+    def named(self, name: str) -> Item:
+        """What one of the claim's own names stands for."""
+        entry = self.scope[canonical(name)]
+        return next(iter(entry.read.values())) if isinstance(entry, Abbreviation) else entry
 
     def read(self, node: ast.expr) -> Item:
         with self.blaming(node):
@@ -125,24 +155,18 @@ class Reader:
                 return VOCABULARY[name], Call(self, Mdp(P=mdp.parts[0], r=mdp.parts[1])), mdp.defined
         return None
 
-    def lambda_parameters(self, node: ast.Lambda) -> list[str]:
-        names = [parameter.arg for parameter in node.args.args]
-        others = (
-            node.args.posonlyargs,
-            node.args.kwonlyargs,
-            node.args.defaults,
-            node.args.vararg,
-            node.args.kwarg,
-        )
-        if any(others) or len(set(map(canonical, names))) < len(names):
-            raise self.source.error(node, "a lambda takes distinct plain names.")
-        return names
-
     def function(self, node: ast.Lambda, axes: Axes) -> Value:
         """A lambda, whose parameters run over the first of `axes`."""
-        names = self.lambda_parameters(node)
+        names = lambdas.parameters(self.source, node)
         if len(names) not in (1, 2):
             raise Refusal("a lambda takes a state, or a state and an action.")
+        for name, axis in zip(names, axes, strict=False):
+            if (meant := lambdas.suggested_set(node, name)) not in (None, axis):
+                self.doubt(
+                    f"{name} would run over {axis} here, but is named for {meant}. Write a generator with "
+                    f"`for {name} in {meant}`, or keep the lambda and name it {str(axis).lower()}.",
+                    f"the {name} of `lambda {', '.join(names)}` runs over {axis}",
+                )
 
         def body(*point: Var) -> Value:
             reader = reduce(
@@ -162,6 +186,9 @@ class Reader:
             case ast.Constant(bool(value)):
                 return Truth.of(TRUE if value else FALSE)
             case ast.Constant(int() | float()):
+                if re.match(r"0\d", typed := self.source.segment(node)):
+                    cause = "a comma separates arguments. Write a thousand as 1000, and zero as 0."
+                    self.doubt(cause, f"{typed} is a number of its own")
                 try:
                     return operators.literal(parse_number(self.source.segment(node).replace("_", "")))
                 except ValueError as error:
@@ -174,26 +201,45 @@ class Reader:
                 nodes = indices.elts if isinstance(indices, ast.Tuple) and indices.elts else [indices]
                 return reduce(self._index, nodes, self.read(base))
             case ast.UnaryOp(ast.Not(), operand):
-                return self.truth(operand).negation()
+                return self._connected(Truth.negation, self.truth(operand))
             case ast.UnaryOp(ast.USub(), operand):
                 return pointwise(operators.negate, self.value(operand))
             case ast.UnaryOp(ast.UAdd(), operand):
                 return pointwise(lambda x: x, self.value(operand))
             case ast.BinOp(left, ast.MatMult(), right):
-                return operators.contract(self.value(left), self.value(right))
+                return operators.contract(self.value(left), self.value(right), self.needed)
             case ast.BinOp(left, operator, right) if type(operator) in operators.ARITHMETIC:
+                if starred := self.source.starred(left, right):
+                    self.doubt(
+                        f"{starred}* could be an optimum or a product. Write {starred}_star, or "
+                        f"{starred} * (-x).",
+                        f"{starred}* is {starred} times what follows",
+                    )
                 return pointwise(operators.ARITHMETIC[type(operator)], self.value(left), self.value(right))
             case ast.BinOp():
                 raise Refusal("the operators are + - * / ** and @.")
             case ast.BoolOp(operator, parts):
-                return reduce(
-                    Truth.and_then if isinstance(operator, ast.And) else Truth.or_else, map(self.truth, parts)
-                )
+                if isinstance(operator, ast.And):
+                    return reduce(partial(connected, Truth.and_then), map(self.truth, parts))
+                return reduce(partial(self._connected, Truth.or_else), map(self.truth, parts))
             case ast.Compare(first, relations, rest):
+                if any(all(isinstance(r, ast.NotEq) for r in two) for two in pairwise(relations)):
+                    self.doubt(
+                        "x != y != z may or may not say that x != z. Write `x != y and y != z`, and add "
+                        "`and x != z` if you mean it.",
+                        "x != y != z says nothing of x and z",
+                    )
                 sides = pairwise(map(self.read, [first, *rest]))
-                return reduce(Truth.and_then, map(self._compare, relations, sides))
+                return reduce(partial(connected, Truth.and_then), map(self._compare, relations, sides))
             case ast.IfExp(test, yes, no):
-                return self._choose(self.test(test), self.read(yes), self.read(no))
+                if (condition := self.test(test)).compared:
+                    with self.blaming(test):
+                        self.doubt(
+                            "this compares functions, so the choice could be made at each point or once for "
+                            "all. Write where(c, x, y) for the first, or `x if all(c) else y`.",
+                            "`x if c else y` chooses once: x if c holds at every point",
+                        )
+                return self._choose(condition, self.read(yes), self.read(no))
             case ast.Lambda():
                 return self.function(node, PAIR)
         raise Refusal(_UNSUPPORTED.get(type(node), "this is not part of the language of claims."))
@@ -210,6 +256,13 @@ class Reader:
         entry = self.scope[canonical(node.id)]
         if not isinstance(entry, Abbreviation):
             return self._opened(entry)
+        for name in sorted(entry.variables):
+            if self.scope[name] is not entry.scope[name]:
+                self.doubt(
+                    f"{node.id} mentions {name}, which could be the one of `given` or the one bound here. "
+                    f"Bind another name for the first, or write {node.id} out for the second.",
+                    f"the {name} in {node.id} is the one of `given`",
+                )
         if self.inside not in entry.read:
             reader = replace(self, source=entry.source, scope=entry.scope, depth=0)
             try:
@@ -237,7 +290,7 @@ class Reader:
             )
             raise self.source.error(node.func, cause)
         call = found[1]
-        keywords = {str(keyword.arg): Argument(call, keyword.value) for keyword in node.keywords}
+        keywords = {str(keyword.arg): Argument(call, keyword.value, True) for keyword in node.keywords}
         if len(keywords) < len(node.keywords):
             raise Refusal("an argument is given twice.")
         return self._apply(*found, [Argument(call, argument) for argument in node.args], keywords)
@@ -272,10 +325,14 @@ class Reader:
     def _compare(self, relation: ast.cmpop, sides: tuple[Item, Item]) -> Truth:
         left, right = sides
         if isinstance(relation, ast.NotEq | ast.NotIn):
-            return self._compare(ast.Eq() if isinstance(relation, ast.NotEq) else ast.In(), sides).negation()
+            opposite = self._compare(ast.Eq() if isinstance(relation, ast.NotEq) else ast.In(), sides)
+            if opposite.compared:
+                self.edition.note(
+                    "f != g says that functions differ somewhere, but for inside where, all and any"
+                )
+            return connected(Truth.negation, opposite)
         if isinstance(relation, ast.Eq) and isinstance(left, Truth) and isinstance(right, Truth):
-            same = (left.plain >> right.plain) & (right.plain >> left.plain)
-            return Truth.of(same, both(left.defined, right.defined))
+            return connected(Truth.is_same, left, right)
         if isinstance(relation, ast.In):
             if not (isinstance(right, Value) and right.is_class):
                 raise Refusal(f"`in` tests membership of a FunctionClass, not of {describe(right)}.")
@@ -284,6 +341,13 @@ class Reader:
         if type(relation) not in operators.ORDER:
             raise Refusal("the comparisons are ==, !=, <=, <, >= and >.")
         return self._on_support(operators.compare(type(relation), as_value(left), as_value(right)))
+
+    def _connected(self, connective: Callable[..., Truth], *parts: Truth) -> Truth:
+        if any(part.compared for part in parts):
+            self.edition.note(
+                "`or` and `not` apply to whole comparisons of functions, except inside where, all and any"
+            )
+        return connected(connective, *parts)
 
     def _on_support(self, truth: Truth) -> Truth:
         chance = None if self.inside else self.chances.of(truth)

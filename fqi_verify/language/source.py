@@ -4,6 +4,7 @@ import ast
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterator
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
@@ -25,6 +26,14 @@ _PASTED = str.maketrans(
     }
 )
 _SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴-⁹]+")
+_LOWERED = "₀-₉ₐ-ₜᵢ-ᵪⱼ"
+_RAISED_FIRST = re.compile(rf"(?<=\w)({_SUPERSCRIPT.pattern})((?:[{_LOWERED}]|_[^\W⁰¹²³⁴-⁹]+)+)")
+# What would change its meaning if it were simply put on the line.
+_OFF_THE_LINE = {
+    re.compile(r"[⁰¹²³⁴-⁹](?:[\w.](?<![⁰¹²³⁴-⁹])|\s*\*\*)"): "write this power with `**`, and brackets.",
+    re.compile("[₊₋₌₍₎]"): "write an index in brackets, as x[k + 1].",
+    re.compile(rf"(?<![\w{_LOWERED}])[0-9.]*[{_LOWERED}]"): "a lowered digit or letter belongs to a name.",
+}
 _ADVICE = {
     "^": "`^` is not a power here. Write `**`.",
     "#": "a formula cannot hold a comment. Put it outside the quotes.",
@@ -46,7 +55,9 @@ def canonical(name: str) -> str:
     return "".join(map(spelt, unicodedata.normalize("NFKC", name)))
 
 
-def _tidied(text: str) -> str:
+def on_the_line(text: str) -> str:
+    """The text in plain symbols, with each raised number as a power."""
+
     def plain(character: str) -> str:
         # A raised letter stays, to be refused: on the line it would join the name before it.
         raised = unicodedata.decomposition(character).startswith("<super>")
@@ -56,6 +67,21 @@ def _tidied(text: str) -> str:
     return printable(" ".join("".join(map(plain, text)).translate(_PASTED).split()))
 
 
+def _free_names(node: ast.AST, bound: frozenset[str]) -> Iterator[str]:
+    if isinstance(node, ast.Name) and canonical(node.id) not in bound:
+        yield canonical(node.id)
+    if isinstance(node, ast.Lambda):
+        bound |= {canonical(parameter.arg) for parameter in node.args.args}
+    for loop in getattr(node, "generators", []):
+        yield from _free_names(loop.iter, bound)
+        bound |= set(_free_names(loop.target, frozenset()))
+        for test in loop.ifs:
+            yield from _free_names(test, bound)
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.comprehension):
+            yield from _free_names(child, bound)
+
+
 class Source:
     """`text` is the formula on one line and in plain symbols, and `tree` is its syntax."""
 
@@ -63,7 +89,11 @@ class Source:
         self.place = place
         if len(text) > MAX_LENGTH:
             raise InputError(f"{place}: the formula is longer than the limit of {MAX_LENGTH:,} characters.")
-        self.text = _tidied(text)
+        self.text = printable(" ".join(_RAISED_FIRST.sub(r"\2\1", text.translate(_PASTED)).split()))
+        for pattern, advice in _OFF_THE_LINE.items():
+            if found := pattern.search(self.text):
+                raise self._error_at(*found.span(), advice)
+        self.text = on_the_line(self.text)
         if not self.text:
             raise InputError(f"{place}: the formula is empty.")
         for column, character in enumerate(self.text):
@@ -75,6 +105,17 @@ class Source:
     def segment(self, node: ast.expr) -> str:
         start, end = self._span(node)
         return self.text[start:end]
+
+    def free_names(self) -> set[str]:
+        return set(_free_names(self.tree, frozenset()))
+
+    def starred(self, left: ast.expr, right: ast.expr) -> str:
+        """The name that ends `left`, if it is typed as an optimum is, before a sign: `v* - v`."""
+        between = self.text[self._span(left)[1] : self._span(right)[0]]
+        name = re.search(r"[^\W\d]\w*$", self.segment(left)) if between in ("*", "* ") else None
+        sign = self.segment(right)[:2]
+        is_spaced = between + sign in ("* - ", "* + ")
+        return name[0] if name and sign[0] in "+-" and (is_spaced or name[0] in ("V", "Q", "J")) else ""
 
     def shown(self, node: ast.expr) -> str:
         return self._shown(*self._span(node))

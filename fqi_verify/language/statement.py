@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import FALSE, Term, Theorem, conjunction
+from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, conjunction
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.symbols import is_fact
@@ -49,10 +49,23 @@ class Statement:
     ]  # Rmax, then the MDP and its noise if they are used, then the rest of `given`
     standing: tuple[Term, ...]  # what the sorts of the variables say
     reward_bounds: tuple[Term, Term]
-    assumptions: tuple[Formula, ...]
+    assumptions: tuple[Formula, ...]  # those of `assume`, then what the claim's own Rmax is
     steps: tuple[Formula, ...]
     show: Formula
     hints: tuple[Hint, ...]
+    notes: tuple[str, ...] = ()  # on how it was read
+
+    def involves(self, finite: Sort) -> bool:
+        """Whether the claim depends on the size of a set."""
+        pending, seen = [self.goal(self.show)], set()
+        while pending:
+            if (t := pending.pop()) not in seen:
+                seen.add(t)
+                over = [t.over] if isinstance(t, Primitive) else []
+                if finite in (*t.sort.axes, t.sort.result, *over):
+                    return True
+                pending += [t.head, *t.args] if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []
+        return False
 
     @property
     def uses_mdp(self) -> bool:

@@ -1,101 +1,124 @@
 """From a claim to its statement."""
 
 import ast
-import keyword
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
-from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract
+from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var, abstract
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.claim import Claim
+from fqi_verify.language.editions import LATEST, Edition
 from fqi_verify.language.kinds import KINDS, Variable, declare, standing_fact
+from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.reader import Abbreviation, Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Statement
 from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp
 from fqi_verify.language.values import Bundle, Item, Truth, Value, describe
 
-_RESERVED = {"mdp": ("gamma", "P", "r", "d0"), "noise": ("noise",)}
 
-
-def translate(claim: Claim) -> Statement:
+def translate(claim: Claim, edition: int = LATEST) -> Statement:
     """Understand a claim, or raise an InputError that points at what is wrong."""
-    declared, base = _declarations(claim)
-
-    def formula(key: str, text: str) -> Formula:
-        reader = replace(base, source=_source(claim, key, text))
-        truth = reader.truth(reader.source.tree)
-        return Formula(reader.source.text, truth.holds, truth.defined, truth.plain)
-
-    assumptions = tuple(formula(f"assume {i}", text) for i, text in enumerate(claim.assume, 1))
-    steps = tuple(formula(f"steps {i}", text) for i, text in enumerate(claim.steps, 1))
-    show = formula("show", claim.show)
-    hints = tuple(_hint(claim, base, f"using {i}", text) for i, text in enumerate(claim.using, 1))
-
-    for key, name in _names(claim):
-        if any(canonical(name) in _RESERVED[use] for use in base.uses):
-            cause = f"this claim uses the MDP, so {name!r} is already the MDP's. Remove it or rename it."
-            raise claim.error(f"{key} {name}", cause)
-    bounds = (-base.reward_bound if claim.rewards == "signed" else Num(0), base.reward_bound)
-    facts = [(v, base.reward_bound > 0) for v in declared if v.kind == "RewardBound"]
-    facts += _ambient(base.uses, bounds)
-    facts += [(v, standing_fact(v, bounds)) for v in declared if v.kind != "RewardBound"]
-    variables, standing = tuple(v for v, _ in facts), tuple(fact for _, fact in facts if fact is not TRUE)
-    return Statement(claim, variables, standing, bounds, assumptions, steps, show, hints)
+    return _understood(claim, edition)[0]
 
 
 def expression(claim: Claim, text: str) -> Term:
     """A number or a function, written with the claim's names, without its condition of definedness."""
-    reader = replace(_declarations(claim)[1], source=_source(claim, "expression", text))
+    reader = replace(_understood(claim, LATEST)[1], source=_source(claim, "expression", text))
     value = reader.value(reader.source.tree)
     if reader.chances.of(value):
         raise reader.source.error(reader.source.tree, "this is random.")
     return value.term
 
 
+@dataclass(frozen=True)
+class _Bound:
+    """The bound on rewards. Where it is a variable that is not free to be any number, `condition` says so."""
+
+    term: Term = Num(1)  # noqa: RUF009 (terms are immutable)
+    condition: Callable[[Reader], Formula] | None = None
+
+
+def _understood(claim: Claim, edition: int) -> tuple[Statement, Reader]:
+    """The statement, and a reader that knows every name of the claim."""
+    check_spelling(claim)
+    real = [name for name, sort in claim.given.items() if (canonical(name), sort.strip()) == ("Rmax", "Real")]
+    statement, reader = _read(claim, Edition(edition), _Bound(Var(real[0])) if real else _Bound())
+    if statement.uses_mdp and not real and (bound := _own_bound(claim, reader)):
+        statement, reader = _read(claim, Edition(edition), bound)
+    check_meaning(statement, reader)
+    return replace(statement, notes=tuple(reader.edition.notes)), reader
+
+
+def _own_bound(claim: Claim, reader: Reader) -> _Bound | None:
+    """The bound that a claim gives by a number named Rmax, other than an arbitrary real one."""
+    key, name = next(((key, name) for key, name in names(claim) if canonical(name) == "Rmax"), ("", ""))
+    own = reader.named(name) if name else None
+    if not (isinstance(own, Value) and own.term.sort == REAL):
+        return None
+    if reader.edition.guesses(f"{name} is the claim's own, and the bound on rewards is 1"):
+        return None
+    if key == "given":
+        whole = Formula(f"{name} in Nat", NAT(own.term), TRUE, NAT(own.term))
+        return _Bound(own.term, lambda _: whole)
+    if not isinstance(own.term, Num):
+        text = f"{name} == ({getattr(claim, key)[name]})"
+        return _Bound(Var(name), lambda base: _formula(claim, base, f"{key} {name}", text))
+    if own.term.value <= 0 or own.defined is not TRUE:
+        raise claim.error(f"{key} {name}", "Rmax bounds the rewards, so it is a positive number.")
+    return _Bound(own.term)
+
+
+def _read(claim: Claim, edition: Edition, bound: _Bound) -> tuple[Statement, Reader]:
+    declared, base = _declarations(claim, edition, bound.term)
+    assumptions = [_formula(claim, base, f"assume {i}", text) for i, text in enumerate(claim.assume, 1)]
+    assumptions += [bound.condition(base)] if bound.condition else []
+    steps = tuple(_formula(claim, base, f"steps {i}", text) for i, text in enumerate(claim.steps, 1))
+    show = _formula(claim, base, "show", claim.show)
+    hints = tuple(_hint(claim, base, f"using {i}", text) for i, text in enumerate(claim.using, 1))
+
+    bounds = (-bound.term if claim.rewards == "signed" else Num(0), bound.term)
+    facts = [(v, bound.term > 0) for v in declared if v.kind == "RewardBound"]
+    facts += _ambient(base.uses, bounds)
+    facts += [(v, standing_fact(v, bounds)) for v in declared if v.kind != "RewardBound"]
+    variables, standing = tuple(v for v, _ in facts), tuple(fact for _, fact in facts if fact is not TRUE)
+    return Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints), base
+
+
+def _formula(claim: Claim, base: Reader, key: str, text: str) -> Formula:
+    reader = replace(base, source=_source(claim, key, text))
+    truth = reader.truth(reader.source.tree)
+    return Formula(reader.source.text, truth.holds, truth.defined, truth.plain)
+
+
 def _source(claim: Claim, key: str, text: str) -> Source:
     return Source(text, claim.origin.place(claim.name, key))
 
 
-def _names(claim: Claim) -> list[tuple[str, str]]:
-    return [(key, name) for key in ("given", "constants", "let") for name in getattr(claim, key)]
-
-
-def _check_names(claim: Claim) -> None:
-    seen: dict[str, str] = {}
-    for key, name in _names(claim):
-        if not name.isidentifier() or keyword.iskeyword(canonical(name)) or name.startswith("__"):
-            why = (
-                "is a reserved word"
-                if keyword.iskeyword(name)
-                else "is not a letter and then letters, digits or _"
-            )
-            raise claim.error(f"{key} {name}", f"the name {name!r} {why}. Choose another.")
-        if canonical(name) in seen:
-            raise claim.error(
-                f"{key} {name}", f"duplicate name {name!r}: `{seen[canonical(name)]}` has it too."
-            )
-        seen[canonical(name)] = key
-
-
-def _declarations(claim: Claim) -> tuple[list[Variable], Reader]:
+def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Variable], Reader]:
     """The declared variables, and a reader that knows every name of the claim."""
-    _check_names(claim)
     declared = []
     for name, sort in claim.given.items():
         try:
-            variable = declare(name, sort)
+            declared.append(declare(name, sort))
         except InputError as error:
             raise claim.error(f"given {name}", str(error)) from None
-        is_bound = (canonical(name), variable.kind, variable.depth) == ("Rmax", "Real", 0)
-        declared.append(replace(variable, kind="RewardBound") if is_bound else variable)
-    bound = next((v.parts[0] for v in declared if v.kind == "RewardBound"), Num(1))
-    reader = Reader(Source("True"), {canonical(v.name): _item(v) for v in declared}, bound)
+    scope = {canonical(v.name): _item(v) for v in declared}
+    if isinstance(bound, Var):
+        declared = [
+            Variable(bound.name, "RewardBound", (bound,)),
+            *(v for v in declared if v.parts != (bound,)),
+        ]
+        scope.setdefault("Rmax", Value(bound))
+    reader = Reader(Source("True"), scope, bound, edition)
     reader.uses.update("mdp" for v in declared if v.kind == "MDP")
     reader.uses.update(use for v in declared if v.kind == "Dataset" for use in ("mdp", "noise"))
-    for key, name in _names(claim)[len(declared) :]:
+    for key, name in names(claim):
+        if canonical(name) in scope:
+            continue
         abbreviation = Abbreviation(_source(claim, f"{key} {name}", getattr(claim, key)[name]), reader.scope)
         item = _checked(reader, abbreviation)
         if key == "constants" and not (isinstance(item, Value) and item.term.sort == REAL):

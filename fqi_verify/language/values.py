@@ -7,7 +7,8 @@ Division, roots and logarithms are total in the kernel. So each piece carries it
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 from fqi_verify.kernel import (
     AND,
@@ -69,11 +70,17 @@ def everywhere(bound: Sequence[Var], condition: Term) -> Term:
 
 @dataclass(frozen=True)
 class Truth:
-    """See `Formula`."""
+    """See `Formula`.
+
+    One that compares functions speaks of all their points. It can also be read at one point: `compared` are
+    those functions, and `locally` gives that reading.
+    """
 
     plain: Term
     defined: Term
     holds: Term
+    compared: tuple[Value, ...] = ()
+    locally: Callable[..., Truth] | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, plain: Term, defined: Term = TRUE) -> Truth:
@@ -83,8 +90,18 @@ class Truth:
     def terms(self) -> tuple[Term, ...]:
         return self.plain, self.defined, self.holds
 
+    def at(self, *point: Term) -> Truth:
+        return self.locally(*point) if self.locally else self
+
     def given(self, condition: Term) -> Truth:
-        return Truth(self.plain, both(condition, self.defined), both(condition, self.holds))
+        def guarded(x: Truth) -> Truth:
+            return Truth(x.plain, both(condition, x.defined), both(condition, x.holds))
+
+        return connected(guarded, self)
+
+    def is_same(self, other: Truth) -> Truth:
+        same = (self.plain >> other.plain) & (other.plain >> self.plain)
+        return Truth.of(same, both(self.defined, other.defined))
 
     def negation(self) -> Truth:
         return Truth.of(negated(self.plain), self.defined)
@@ -213,6 +230,24 @@ def spread(axes: Axes, at: Callable[..., Value]) -> Value:
     here = at(*point)
     defined, finite = (abstract(point, p) if p.free.intersection(point) else p for p in here.terms[1:])
     return replace(here, term=abstract(point, here.term), defined=defined, finite=finite)
+
+
+def connected(connective: Callable[..., Truth], *parts: Truth) -> Truth:
+    """The connective of whole statements, which at a point is the connective of their readings there."""
+    whole, compared = connective(*parts), {value.axes: value for part in parts for value in part.compared}
+    if not compared:
+        return whole
+    locally = cache(lambda *x: connective(*(part.at(*x) for part in parts)))
+    return replace(whole, compared=tuple(compared.values()), locally=locally)
+
+
+def where_positive(weights: Value, g: Value) -> Term:
+    """That g is defined and finite wherever a distribution on the same axes, or each of several, has mass."""
+    point = [temporary(axis) for axis in g.axes]
+    parts = operands(AND, both(*g.at(*point).terms[1:]))
+    varying = both(*(part for part in parts if part.free.intersection(point)))
+    constant = (part for part in parts if part.free.isdisjoint(point))
+    return both(*constant, everywhere(point, provided(weights.term(*point) > 0, varying)))
 
 
 def extends(axes: Axes, wider: Axes) -> bool:

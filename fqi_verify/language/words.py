@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fqi_verify.kernel import Term
+from fqi_verify.kernel import Num, Term, Var
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import operators
 from fqi_verify.language.definitions import PAIR
@@ -81,6 +81,7 @@ class Argument:
 
     call: Call
     node: ast.expr
+    is_named: bool = False  # it was given by keyword
     _item: Item | None = None
 
     @contextmanager
@@ -127,6 +128,36 @@ class Argument:
                 )
             return self.whole(self.value().extended(self.value().axes if axes is None else axes))
 
+    def integrand(self, weights: Term) -> Term:
+        """A function to be averaged, which need be defined only where `weights` is positive."""
+        with self.blamed():
+            self._expect(weights.sort.axes)
+            g = self.value().extended(weights.sort.axes)
+        self.call.conditions.append(self.call.reader.needed(Value(weights), g))
+        return g.term
+
+    def doubt(self, cause: str, guess: str) -> None:
+        with self.blamed():
+            self.call.reader.doubt(cause, f"`{self.call.reader.source.segment(self.node)}` {guess}")
+
+    def _check_mass(self, axes: Axes, mass_axes: int, noun: str) -> None:
+        """Refuse what is a distribution only if a set has one element, and so was surely meant otherwise."""
+        value = self.value()
+        guess = f"is taken as {noun}, which it is only for some sizes of S and A"
+        if value.mass_axes and (value.axes, value.mass_axes) != (axes, mass_axes):
+            is_joint = value.mass_axes == len(value.axes)
+            found = "one distribution" if is_joint else "a distribution for each state"
+            advice = (
+                ""
+                if is_joint
+                else " Take one of them, as in pi[s] or P[s, a], or write avg(pi, q) or pairs(rho, pi)."
+            )
+            self.doubt(f"this is {found}, but {noun} is needed.{advice}", guess)
+        if not value.axes and isinstance(value.term, Num | Var):
+            self.doubt(
+                f"this is a number, but {noun} is needed. A uniform one is written as 1 / len(...).", guess
+            )
+
     def number(self) -> Term:
         return self.function(())
 
@@ -149,12 +180,14 @@ class Argument:
                     f"this is {describe(self.value())}, but this distribution must be {shape(axes)}."
                 )
         p = self.function(axes)
+        self._check_mass(p.sort.axes, len(p.sort.axes), "one distribution")
         if self.value().mass_axes != len(p.sort.axes):
             self.call.conditions.append(defs.is_distribution(p))
         return p
 
     def policy(self) -> Term:
         pi = self.function(PAIR)
+        self._check_mass(PAIR, 1, "a Policy")
         if (self.value().mass_axes, self.value().axes) != (1, PAIR):
             self.call.conditions.append(defs.is_policy(pi))
         return pi
@@ -185,7 +218,7 @@ class Argument:
 def as_value(item: Item) -> Value:
     if isinstance(item, Value):
         return item
-    advice = " For its indicator, write `1 if ... else 0`." if isinstance(item, Truth) else ""
+    advice = " For its indicator, write where(..., 1, 0)." if isinstance(item, Truth) else ""
     raise Refusal(f"this is {describe(item)}, but a value is needed.{advice}")
 
 

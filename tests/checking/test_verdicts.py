@@ -51,7 +51,7 @@ def test_contradictory_hypotheses_make_a_claim_vacuous_and_are_named():
 
 @pytest.mark.parametrize(
     ("name", "verdict", "effort"),
-    [("positive_own_advantage_means_optimal", "vacuous", 1), ("importance_weighting", "ill-defined", 0.1)],
+    [("positive_own_advantage_means_optimal", "vacuous", 1), ("importance_weighting", "refuted", 0.1)],
 )
 def test_textbook_traps(name, verdict, effort):
     assert check(THEOREMS[name], effort=effort).verdict == verdict
@@ -129,13 +129,15 @@ def test_a_theorem_of_something_else_is_no_proof(monkeypatch):
         check(Claim(given=XY, show="x <= x + y * y"))
 
 
-def test_a_formula_both_proved_and_refuted_stops_the_run(monkeypatch):
+def test_a_formula_both_proved_and_refuted_gets_no_verdict(monkeypatch):
     statement = translate(Claim(given=XY, show="x > 0"))
     witness = replay(statement, statement.show, {"x": 0, "y": 0})
     monkeypatch.setattr(judging, "replay", lambda *_: witness)
     task = Task(Claim(given=XY, steps=["x <= x"], show="x > 0"), first_look=0)
     with pytest.raises(Unsound, match="both proved and refuted"):
-        list(check_tasks([task], Settings(effort=0.1)))
+        judging.judge(task, Settings(effort=0.1))
+    (outcome,) = check_tasks([task], Settings(effort=0.1))
+    assert outcome.internal
 
 
 def test_steps_may_wait_for_the_prover_before_they_are_searched(monkeypatch):

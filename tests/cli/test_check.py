@@ -10,30 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from fqi_verify.cli import main
-
 TRUE = '[true]\ngiven = { x = "Real" }\nshow = "x <= x + 1"\n'
 FALSE = '[false]\ngiven = { x = "Real" }\nconstants = { c = "1" }\nassume = ["x <= 2"]\nshow = "x <= c"\n'
 TYPO = '[typo]\ngiven = { error = "Real" }\nshow = "eror <= 1"\n'
 UNKNOWN_KEY = '[key]\nshow = "1 < 2"\nasume = []\n'
 OPEN = '[open]\ngiven = { n = "Nat" }\nshow = "n * n != 2 * 10**40"\n'
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(line, text=None):
-        if text is not None:
-            Path("a.claims.toml").write_text(text, encoding="utf-8")
-        name, *rest = line.split()
-        quickly = ["--effort", "0.05"] if name in ("check", "tighten") else []
-        monkeypatch.setattr(sys, "argv", ["fqi-verify", name, *quickly, *rest])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return command
 
 
 @pytest.mark.parametrize(

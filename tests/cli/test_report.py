@@ -51,7 +51,7 @@ def test_a_false_claim_is_reported_and_sets_the_status(report, tmp_path):
         ("report", "no suffix"),
         ("missing/r.html", "there is no directory missing"),
         ("folder.html", "it is a directory"),
-        ("notes.md", "the report would replace it"),
+        ("notes.md", "the report would replace it. Choose another place, or add --force"),
     ],
 )
 def test_a_bad_destination_is_refused_before_any_work(report, tmp_path, monkeypatch, output, cause):
@@ -67,7 +67,7 @@ def test_a_bad_destination_is_refused_before_any_work(report, tmp_path, monkeypa
 def test_bad_claims_are_all_named_and_leave_the_old_report(report, tmp_path, claims):
     (tmp_path / "bad.claims.toml").write_text(claims)
     (tmp_path / "r.html").write_text("old")
-    status, errors = report("true.claims.toml", "bad.claims.toml", "-o", "r.html")
+    status, errors = report("true.claims.toml", "bad.claims.toml", "-o", "r.html", "--force")
     assert status == 2
     assert "claim a" in errors
     assert "claim b" in errors
@@ -80,7 +80,7 @@ def test_an_interrupted_run_leaves_the_old_report_and_nothing_else(report, tmp_p
 
     monkeypatch.setattr(document, "claims_report", interrupt)
     (tmp_path / "r.html").write_text("old")
-    assert report("true.claims.toml", "-o", "r.html")[0] != 0
+    assert report("true.claims.toml", "-o", "r.html", "--force")[0] == 130
     assert (tmp_path / "r.html").read_text() == "old"
     assert sorted(os.listdir(tmp_path)) == ["r.html", "true.claims.toml"]
 

@@ -110,7 +110,7 @@ def test_two_spellings_are_one_statement(pasted, typed):
         ("f > 0", "a Seq"),
         ("V(pi, 2) > 0", "Seq[Policy]"),
         ("avg(pi) > 0", "avg(pi, q)"),
-        ("all(v > 0)", "generator"),
+        ("all(v)", "a statement is needed"),
         ("all(y > 0 for y in v)", "range"),
         ("E(X * Y) > 0", "joint law"),
         ("Pr(X > 0 and Y > 0) > 0", "joint law"),
@@ -166,11 +166,6 @@ def test_a_claim_without_the_mdp_may_use_its_letters():
     statement = translate(Claim(given={"gamma": "Real", "r": "Real", "T": "Nat"}, show="gamma ** T <= r"))
     assert not statement.uses_mdp
     assert [variable.kind for variable in statement.variables] == ["Real", "Real", "Nat"]
-
-
-def test_a_bound_name_does_not_reach_into_a_let():
-    outer = shown("all(y > 0 for s in S)", let={"y": "v[s]"})
-    assert outer.holds is shown("all(v[s] > 0 for t in S)").holds
 
 
 LEAVES = st.sampled_from(

@@ -17,7 +17,7 @@ FALSE = [
 TEXTBOOK = {claim.name: claim for claim in load_claims(TESTS / "prover" / "textbook.claims.toml")}
 HINTED = load_claims(TESTS.parent / "examples" / "hinted.claims.toml")
 
-VACUOUS, ILL_DEFINED = "positive_own_advantage_means_optimal", "importance_weighting"
+VACUOUS, REFUTED = "positive_own_advantage_means_optimal", "importance_weighting"
 FALSE_STEP = ("contraction_by_comparing_maximisers", 1)
 
 # The textbook claims that the prover cannot do without hints. Take a name out when it can.
@@ -35,7 +35,7 @@ def is_proved(claim, effort=1.0):
     return all(statement.is_proved_by(prover.prove(f).theorem, f) for f in [*formulas, statement.show])
 
 
-@pytest.mark.parametrize("name", [name for name in THEOREMS if name not in (VACUOUS, ILL_DEFINED)])
+@pytest.mark.parametrize("name", [name for name in THEOREMS if name not in (VACUOUS, REFUTED)])
 def test_each_true_claim_of_the_corpus_is_proved_as_it_stands(name):
     assert is_proved(THEOREMS[name])
 
@@ -45,7 +45,7 @@ def test_the_vacuous_claim_is_proved_vacuous():
     assert statement.is_proved_by(Prover(statement).prove(None).theorem, None)
 
 
-@pytest.mark.parametrize("claim", [*FALSE, THEOREMS[ILL_DEFINED]], ids=lambda claim: claim.name)
+@pytest.mark.parametrize("claim", [*FALSE, THEOREMS[REFUTED]], ids=lambda claim: claim.name)
 def test_no_false_or_ill_defined_claim_is_proved(claim):
     assert not is_proved(claim, effort=0.03)
 

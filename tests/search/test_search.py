@@ -119,7 +119,7 @@ def test_shrinking_reaches_the_plainest_witness():
 
 
 def test_a_division_by_zero_is_ill_defined():
-    assert witness(CLAIMS["importance_weighting"], effort=0.1).verdict == "ill-defined"
+    assert witness(Claim(given={"pi": "Policy"}, show="pi / pi == 1"), effort=0.1).verdict == "ill-defined"
 
 
 def test_a_pole_off_the_grid_is_solved_for():

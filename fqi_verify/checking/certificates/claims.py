@@ -1,21 +1,16 @@
 """The certificate of a finding: the claim's own text, and the evidence for each of its verdicts."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from fqi_verify.checking.certificates.derivation import encode
 from fqi_verify.checking.findings import Finding, Judgement
-from fqi_verify.files import FilePath, make_directory, write_atomically
 from fqi_verify.kernel import Theorem
+from fqi_verify.language.editions import LATEST
 
 SCHEMA = 1
-MAX_STEM = 100
-
-_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)  # not files, on Windows
 
 
 def certificate(finding: Finding, theorems: Sequence[Theorem | None]) -> str | None:
@@ -34,6 +29,7 @@ def certificate(finding: Finding, theorems: Sequence[Theorem | None]) -> str | N
     document = {
         "schema": SCHEMA,
         "kind": "claim",
+        "edition": LATEST,
         "name": finding.name,
         "claim": finding.claim.table(),
         **conclusion,
@@ -62,28 +58,3 @@ def text(document: Mapping[str, Any]) -> str:
         return f'"derivation": {{\n{tables}\n}}'
 
     return "{\n" + ",\n".join(entry(*item) for item in document.items()) + "\n}\n"
-
-
-def save_certificates(directory: FilePath, findings: Iterable[tuple[str, Finding]]) -> list[Path]:
-    """Write the certificate of each finding that has one, under a safe and distinct form of its stem."""
-    folder = make_directory(directory)
-    taken: set[str] = set()
-    paths = []
-    for stem, finding in findings:
-        name = _file_name(stem, taken)
-        if finding.certificate:
-            write_atomically(folder / name, finding.certificate)
-            paths.append(folder / name)
-    return paths
-
-
-def _file_name(stem: str, taken: set[str]) -> str:
-    """A name that stays in its directory and differs from those taken, on any file system."""
-    safe = re.sub(r"[^A-Za-z0-9_.-]", "_", stem)[:MAX_STEM].lstrip(".-") or "claim"
-    safe = f"_{safe}" if _DEVICES.match(safe) else safe
-    name, copies = safe, 1
-    while name.lower() in taken:
-        copies += 1
-        name = f"{safe}-{copies}"
-    taken.add(name.lower())
-    return f"{name}.json"

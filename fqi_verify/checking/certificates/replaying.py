@@ -1,6 +1,6 @@
 """Recheck a certificate. The statement is rebuilt from the claim's text, and nothing is searched for."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from os import fspath
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,27 @@ from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import FilePath, excerpt, printable, read_json
 from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.language import Claim, Formula, Origin, Statement, translate
+from fqi_verify.language.editions import FIRST, LATEST
+from fqi_verify.language.source import on_the_line
 from fqi_verify.search import TooLarge, replay
 
 MAX_NESTING = 20
 SOLVERS = ("z3", "cvc5")
 
 _EVIDENCE = {"proved": "proof", "vacuous": "proof", "refuted": "witness", "ill-defined": "witness"}
-_KEYS = ("schema", "kind", "name", "claim", "verdict", "proof", "witness", "steps", "derivation", "digest")
+_KEYS = (
+    "schema",
+    "kind",
+    "edition",
+    "name",
+    "claim",
+    "verdict",
+    "proof",
+    "witness",
+    "steps",
+    "derivation",
+    "digest",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +106,8 @@ def _coverage(document: dict[str, Any], file: str) -> Replay:
 def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
     _check_shape(document, file)
     name, verdict, steps = document["name"], document["verdict"], document["steps"]
-    statement = translate(Claim.from_table(name, document["claim"], Origin(file)))
+    claim, edition = Claim.from_table(name, document["claim"], Origin(file)), document.get("edition", FIRST)
+    statement = translate(_in_plain_symbols(claim) if edition == FIRST else claim, edition)
     opinions = None
     try:
         if len(steps) != len(statement.steps):
@@ -118,9 +133,22 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
     return Replay(file, "claim", True, "; ".join(shown), name, verdict, understood(statement), opinions)
 
 
+def _in_plain_symbols(claim: Claim) -> Claim:
+    """The first edition put raised and lowered characters on the line, in the order in which they came."""
+    tables = {
+        key: {k: on_the_line(v) for k, v in getattr(claim, key).items()} for key in ("let", "constants")
+    }
+    lists = {key: list(map(on_the_line, getattr(claim, key))) for key in ("assume", "steps")}
+    changes: dict[str, Any] = {**tables, **lists}
+    changes["using"] = [on_the_line(hint) if "(" in hint else hint for hint in claim.using]
+    return replace(claim, show=on_the_line(claim.show), **changes)
+
+
 def _check_shape(document: dict[str, Any], file: str) -> None:
     if type(document.get("schema")) is not int or document["schema"] != SCHEMA:
         raise InputError(f'{file}: expected exactly "schema": {SCHEMA}, the format that this version reads.')
+    if type(edition := document.get("edition", FIRST)) is not int or not FIRST <= edition <= LATEST:
+        raise InputError(f'{file}: this version reads an "edition" from {FIRST} to {LATEST} only.')
     for key in document:
         if key not in _KEYS:
             raise InputError(f"{file}: unknown key {excerpt(key)}.{suggestion(key, _KEYS)}")

@@ -117,9 +117,12 @@ class _Setter:
                 return Piece(self.symbols[canonical(name)])
             case ast.Name() | ast.Attribute():
                 return self._word(node, [], {})
-            case ast.Call(ast.Name(name), [ast.GeneratorExp(element, loops)]):
+            case ast.Call(ast.Name(name), [ast.GeneratorExp(element, loops) | ast.ListComp(element, loops)]):
                 return self._fold(name, element, loops)
-            case ast.Call(ast.Name("max" | "min" as name), [_, _, *_] as arguments):
+            case ast.Call(
+                ast.Name("max" | "min" as name),
+                ([_, _, *_] as arguments) | [ast.List(arguments) | ast.Tuple(arguments)],
+            ):
                 return Piece(rf"\{name}\left\{{{self._listed(arguments)}\right\}}", Level.FRACTION)
             case ast.Call(function, arguments, keywords):
                 return self._word(function, arguments, {str(k.arg): k.value for k in keywords})

@@ -11,7 +11,18 @@ from fqi_verify.kernel import EXP, LOG, REAL, TRUE, Num, Term, abstract, range_s
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import folds, operators
 from fqi_verify.language.folds import Loop
-from fqi_verify.language.values import Domain, Refusal, Truth, Value, both, describe, everywhere, pointwise
+from fqi_verify.language.values import (
+    Domain,
+    Refusal,
+    Truth,
+    Value,
+    both,
+    common_axes,
+    connected,
+    describe,
+    everywhere,
+    pointwise,
+)
 from fqi_verify.language.words import Argument, Call, word
 
 Folded = TypeVar("Folded")
@@ -53,13 +64,24 @@ def _over_points(c: Call, g: Argument) -> Term:
     return abstract([chance.placeholder], value.term)
 
 
+def _check_entrywise(g: Argument, fold: str) -> None:
+    if g.numeric().term.sort == defs.KERNEL:
+        g.doubt(
+            f"a norm of transitions could be by entries or by rows. Write {fold}(abs(g)), or "
+            "max(l1(g[s, a]) for s in S for a in A).",
+            "is measured entry by entry, not as an operator",
+        )
+
+
 @word("sup_norm(g)", "the largest absolute value of g", r"\left\|#1\right\|_\infty")
 def _sup_norm(c: Call, g: Argument) -> Term:
+    _check_entrywise(g, "max")
     return defs.sup_norm(_over_points(c, g))
 
 
 @word("l1(g)", "the sum of the absolute values of g", r"\left\|#1\right\|_1")
 def _l1(_: Call, g: Argument) -> Term:
+    _check_entrywise(g, "sum")
     return defs.l1(g.function())
 
 
@@ -80,7 +102,15 @@ def _is_finite(c: Call, x: Argument) -> Term:
     "implies(p, q)", "that p is false or q is true; q need be defined only if p is true", r"#1 \Rightarrow #2"
 )
 def _implies(_: Call, p: Argument, q: Argument) -> Truth:
-    return p.truth().implies(q.truth())
+    return connected(Truth.implies, p.truth(), q.truth())
+
+
+@word(
+    "where(c, x, y)", "at each point, x if c holds there and otherwise y; only the one taken need be defined"
+)
+def _where(c: Call, test: Argument, yes: Argument, no: Argument, /) -> Value:
+    one_outcome = replace(c.reader, inside=c.reader.inside or "E")
+    return operators.choose_at_each_point(one_outcome.truth(test.node), yes.value(), no.value())
 
 
 def _stride(step: Argument) -> int:
@@ -126,7 +156,9 @@ def _domain(x: Argument) -> Domain:
     return item
 
 
-@word("len(X)", "the size of `S`, `A` or a FunctionClass", r"\left|#1\right|")
+@word(
+    "len(X)", "the size of `S`, `A` or a FunctionClass, which may list a function twice", r"\left|#1\right|"
+)
 def _len(_: Call, x: Argument) -> Value:
     domain = _domain(x)
     count = defs.size(domain.sort) if domain.length is None else defs.larger(domain.length, 0)
@@ -143,9 +175,7 @@ def _fold(
     x: Argument, element: Callable[[Argument], Folded], combine: Callable[[Loop, Folded], Folded]
 ) -> Folded:
     """Read a generator expression, and combine over its variables from the innermost out."""
-    if not isinstance(x.node, ast.GeneratorExp | ast.ListComp):
-        with x.blamed():
-            raise Refusal("a generator is needed here, such as `... for s in S`.")
+    assert isinstance(x.node, ast.GeneratorExp | ast.ListComp)
     reader, loops = x.call.reader, []
     for clause in x.node.generators:
         if not isinstance(clause.target, ast.Name) or clause.is_async:
@@ -165,14 +195,31 @@ def _fold(
     return result
 
 
-@word("all(p for x in X)", "that p holds for every x; the elements after a false one need not be defined")
-def _all(_: Call, generator: Argument, /) -> Truth:
-    return _fold(generator, Argument.truth, folds.for_all)
+def _at_every_point(c: Truth) -> Truth:
+    point = [temporary(axis) for axis in common_axes(*c.compared)] if c.compared else []
+    return c.at(*point).throughout(point)
 
 
-@word("any(p for x in X)", "that p holds for some x; the elements after a true one need not be defined")
-def _any(_: Call, generator: Argument, /) -> Truth:
-    return _fold(generator, Argument.truth, folds.for_some)
+@word(
+    "all(p for x in X), all(c)",
+    "that p holds for every x, where the elements after a false one need not be defined; "
+    "that c holds at every point",
+)
+def _all(c: Call, x: Argument, /) -> Truth:
+    if _is_generator(x):
+        return _fold(x, Argument.truth, folds.for_all)
+    return _at_every_point(c.reader.test(x.node))
+
+
+@word(
+    "any(p for x in X), any(c)",
+    "that p holds for some x, where the elements after a true one need not be defined; "
+    "that c holds at some point",
+)
+def _any(c: Call, x: Argument, /) -> Truth:
+    if _is_generator(x):
+        return _fold(x, Argument.truth, folds.for_some)
+    return _at_every_point(connected(Truth.negation, c.reader.test(x.node))).negation()
 
 
 @word("sum(y for x in X), sum(g)", "the sum over a generator, or over all points of a function", r"\sum #1")

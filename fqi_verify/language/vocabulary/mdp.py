@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fqi_verify.kernel import REAL, TRUE, Term, abstract, lam, substitute, temporary
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
+from fqi_verify.language import lambdas, symbols
 from fqi_verify.language.definitions import PAIR, A, S
 from fqi_verify.language.symbols import POLICIES
 from fqi_verify.language.values import Domain, Refusal, Value
@@ -27,7 +27,11 @@ def _gamma(c: Call) -> Term:
     return c.mdp.gamma
 
 
-@word("Rmax", 'the bound on rewards: 1, or any positive number if you declare `Rmax = "Real"`', r"R_{\max}")
+@word(
+    "Rmax",
+    "the bound on rewards: 1, or the positive number that `given`, `constants` or `let` makes it",
+    r"R_{\max}",
+)
 def _reward_bound(c: Call) -> Term:
     return c.reader.reward_bound
 
@@ -59,7 +63,8 @@ def _max_a(_: Call, q: Argument) -> Term:
 
 @word("avg(pi, q)", "the VFunction that averages q over the actions of pi", r"\mathbb{E}_{#1}\left[#2\right]")
 def _avg(_: Call, pi: Argument, q: Argument) -> Term:
-    return defs.avg(pi.policy(), q.function(PAIR))
+    policy = pi.policy()
+    return defs.avg(policy, q.integrand(policy))
 
 
 def _either_function(x: Argument) -> Term:
@@ -84,7 +89,7 @@ def _backup(c: Call, x: Argument, pi: Argument | None = None) -> Term:
 )
 def _iterate(c: Call, operator: Argument, x: Argument, k: Argument) -> Term:
     reader, node = c.reader, operator.node
-    if isinstance(node, ast.Lambda) and len(names := reader.lambda_parameters(node)) == 1:
+    if isinstance(node, ast.Lambda) and len(names := lambdas.parameters(reader.source, node)) == 1:
         first = x.function(x.value().axes)
         y = temporary(first.sort)
         body = Argument(Call(reader.binding(names[0], Value(y))), node.body)
@@ -137,6 +142,11 @@ def _value(c: Call, pi: Argument, h: Argument | None = None, *, reward: Argument
     per_mdp=True,
 )
 def _action_value(c: Call, pi: Argument, reward: Argument | None = None) -> Term:
+    if reward and not (reward.is_named or reward.value().axes):
+        reward.doubt(
+            "this could be a step or a reward. Write r + gamma * (P @ V(pi, h + 1)), or Q(pi, reward=x).",
+            "is the reward",
+        )
     return _rewarded(c, reward).Q(pi.policy())
 
 
@@ -188,6 +198,16 @@ def _step(c: Call, nu: Argument) -> Value:
     return Value(defs.step(c.mdp.P, nu.distribution(PAIR)), mass_axes=1)
 
 
+def _action_values(q: Argument) -> Term:
+    if q.value().axes == (S,):
+        q.doubt(
+            "this is a VFunction, for which all actions tie. For one step of lookahead, write "
+            "r + gamma * (P @ v); for the tie, `lambda s, a: v[s]`.",
+            "is the same for every action, so that all actions tie",
+        )
+    return q.function(PAIR)
+
+
 def _greedy(q: Term, ties: Term | None) -> Term:
     return defs.greedy(q if ties is None else defs.preferred(q, ties))
 
@@ -199,7 +219,7 @@ def _greedy(q: Term, ties: Term | None) -> Term:
     r"\pi_{#1;\,#2}",
 )
 def _greedy_policy(_: Call, q: Argument, ties: Argument | None = None) -> Value:
-    return Value(_greedy(q.function(PAIR), ties.function(PAIR) if ties else None), mass_axes=1)
+    return Value(_greedy(_action_values(q), ties.function(PAIR) if ties else None), mass_axes=1)
 
 
 @word(
@@ -221,7 +241,7 @@ def _nonstationary(_: Call, f: Argument, k: Argument, rest: Argument, ties: Argu
     r"#1 \text{ is greedy for } #2",
 )
 def _is_greedy(_: Call, pi: Argument, q: Argument) -> Term:
-    return defs.is_greedy(pi.policy(), q.function(PAIR))
+    return defs.is_greedy(pi.policy(), _action_values(q))
 
 
 @word("is_optimal(pi)", "is_greedy(pi, Q_star)", r"#1 \text{ is optimal}#M", per_mdp=True)

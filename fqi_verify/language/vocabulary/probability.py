@@ -41,12 +41,13 @@ def _random_number(c: Call, x: Argument) -> tuple[Term, Chance | None]:
 def _under(moment: Callable[[Term, Term], Term], nu: Argument, g: Argument) -> Term:
     axes = nu.numeric().axes or g.numeric().axes or None
     law = nu.distribution(axes)
-    return moment(law, g.function(law.sort.axes))
+    return moment(law, g.integrand(law))
 
 
 @word(
     "E(nu, g), E(X)",
-    "the mean of the function g under the distribution nu; the mean of a random variable",
+    "the mean under the distribution nu of g, which need be defined only where nu is positive; "
+    "the mean of a random variable",
     r"\mathbb{E}\left[#1\right]",
     r"\mathbb{E}_{#1}\left[#2\right]",
 )
@@ -72,6 +73,12 @@ def _variance(c: Call, first: Argument, g: Argument | None = None, /) -> Term:
 
 @word("norm(g, nu)", "sqrt(E(nu, g ** 2))", r"\left\|#1\right\|_{#2}")
 def _norm(_: Call, g: Argument, nu: Argument) -> Term:
+    if not nu.numeric().axes and (nu.value().term.free or isinstance(nu.value().term, Num)):
+        nu.doubt(
+            "this is the weight of each point, not the order of the norm. Write sqrt(sum(g ** 2)), l1(g) or "
+            "sup_norm(g), or else name a distribution.",
+            "is the weight of each point",
+        )
     return _under(lambda law, function: defs.norm(function, law), nu, g)
 
 
@@ -107,6 +114,12 @@ def _point(_: Call, first: Argument, second: Argument | None = None, /) -> Value
 def _probability(c: Call, event: Argument) -> Term:
     truth = _held_fixed(c, event, "Pr").truth()
     chance = c.reader.chances.of(truth)
+    if truth.compared and not chance:
+        event.doubt(
+            "nothing here is random. Write E(nu, where(c, 1, 0)) for the mass of the points at which c "
+            "holds, or all(c) for all of them.",
+            "has probability 1 if it holds at every point, and else 0",
+        )
     c.conditions.append(chance.surely(truth.defined) if chance else truth.defined)
     return chance.mean(defs.indicator(truth.plain)) if chance else defs.indicator(truth.plain)
 

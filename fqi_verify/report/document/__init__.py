@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import FilePath, excerpt, printable
+from fqi_verify.report.document.seal import sealed
 
 if TYPE_CHECKING:
     from fqi_verify.auditing import Audit
@@ -65,4 +66,4 @@ def lecture_report(audit: Audit, form: str, *, title: str = "") -> str:
 
 def _written(document: Document, form: str) -> str:
     text: str = getattr(import_module(f"{__name__}.{form}"), form)(document)
-    return text
+    return sealed(text, form)

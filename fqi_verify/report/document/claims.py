@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from fqi_verify.checking import Finding, Findings, Settings
-from fqi_verify.checking.description import VERDICTS
+from fqi_verify.checking.description import CAVEATS, VERDICTS
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document import evidence
 from fqi_verify.report.document.counterexample import failure
@@ -71,16 +71,19 @@ def _cited(entries: Sequence[tuple[str, Finding]]) -> dict[str, dict[str, str]]:
 
 def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
     counts: Counter[str] = Counter(finding.verdict for _, finding in entries)
-    flawed = [(a, f) for a, f in entries if f.verdict != "proved" or not f.is_expected()]
+    flawed = [(a, f) for a, f in entries if f.verdict != "proved" or f.caveat or not f.is_expected()]
     flawed.sort(key=lambda entry: (entry[1].is_expected(), entry[1].verdict == "not-refuted"))
     proved = counts["proved"]
     surprises = sum(not finding.is_expected() for _, finding in entries)
     lead = f"{proved} of {b.counted(len(entries), 'claim')} {'is' if proved == 1 else 'are'} proved. "
+    for verdict, doubt in CAVEATS.items():
+        if doubtful := sum(f.verdict == verdict and bool(f.caveat) for _, f in entries):
+            lead += f"{b.counted(doubtful, f'{verdict} claim')} {'is' if doubtful == 1 else 'are'} {doubt}. "
     if surprises:
         lead += f"{surprises} {'needs' if surprises == 1 else 'need'} attention."
     elif flawed:
         lead += "None that was meant to hold is refuted."
-    rows = [[b.Link(a, f.name), b.Badge(f.verdict), _gist(f)] for a, f in flawed]
+    rows = [[b.Link(a, f.name), _badge(f), _gist(f)] for a, f in flawed]
     return [
         b.Paragraph(lead, "lead"),
         b.Tally([(counts[verdict], verdict, verdict) for verdict in VERDICTS if counts[verdict]]),
@@ -92,6 +95,8 @@ def _gist(finding: Finding) -> b.Text:
     parts: list[b.Text] = []
     if finding.witness:
         parts.append(["On a counterexample, it ", failure(finding.witness), ". "])
+    elif finding.caveat:
+        parts.append(f"{finding.caveat.capitalize()}. ")
     elif finding.verdict == "vacuous":
         parts.append("The hypotheses contradict each other. ")
     elif finding.verdict == "not-refuted":
@@ -120,4 +125,8 @@ def _section(anchor: str, finding: Finding, cited: dict[str, str]) -> b.Section:
         *evidence.steps(finding),
         *evidence.grounds(finding, {name: b.Link(target, name) for name, target in cited.items()}),
     ]
-    return b.Section(anchor, [claim.title.strip() or claim.name, " ", b.Badge(finding.verdict)], blocks)
+    return b.Section(anchor, [claim.title.strip() or claim.name, " ", _badge(finding)], blocks)
+
+
+def _badge(finding: Finding) -> b.Badge:
+    return b.Badge(finding.verdict, finding.caveat and f"{finding.verdict}, {CAVEATS[finding.verdict]}")

@@ -3,9 +3,11 @@
 import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import groupby
 
+from fqi_verify.kernel import Num
 from fqi_verify.language import Claim, Variable, translate
 from fqi_verify.language.latex import Notation
 from fqi_verify.language.source import Source, canonical
@@ -94,11 +96,15 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
     declared = [variable for variable in understood.variables if variable.name in claim.given]
     parts: list[b.Text] = []
     if understood.uses_mdp:
-        is_free = any(variable.kind == "RewardBound" for variable in declared)
-        top: b.Text = ["R", b.Script("max", "sub")] if is_free else "1"
+        bound = understood.reward_bounds[1]
+        top: b.Text = str(bound) if isinstance(bound, Num) else ["R", b.Script("max", "sub")]
         bottom = ["−", top] if claim.rewards == "signed" else "0"
         parts.append(["finite MDPs with rewards in [", bottom, ",\xa0", top, "]"])
-        declared = [variable for variable in declared if variable.kind != "RewardBound"]
+        declared = [
+            replace(v, kind="Nat") if v.kind == "RewardBound" else v
+            for v in declared
+            if v.kind != "RewardBound" or claim.given[v.name].strip() == "Nat"
+        ]
     kinds = list(dict.fromkeys(variable.kind for variable in declared))
     for kind, same in groupby(sorted(declared, key=lambda v: kinds.index(v.kind)), lambda v: v.kind):
         variables = list(same)

@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -279,7 +280,9 @@ def test_any_change_gives_a_failure_or_an_input_error(replayed, kind):
 def test_file_names_are_safe_and_distinct(tmp_path):
     finding = check(Claim(show="1 < 0"), certify=True)
     stems = ["../up", "a b", "a_b", "A_B", "NUL", ".hidden", "", "γ" * 500, "lemma_8.corrected"]
-    paths = save_certificates(tmp_path / "new", [(stem, finding) for stem in stems])
+    paths = save_certificates(
+        tmp_path / "new", [replace(finding, claim=replace(finding.claim, name=x)) for x in stems]
+    )
     assert [path.stem for path in paths] == [
         *["_up", "a_b", "a_b-2", "A_B-3", "_NUL", "hidden", "claim", "_" * 100, "lemma_8.corrected"]
     ]

@@ -193,6 +193,7 @@ NUMBERS = {
     "r * d0 + P[s, a] - M.r": lambda m: m.r * m.d0[:, None] + m.P[m.s, m.a][:, None] - m.M_r,
     "(P - M.P) @ v": lambda m: (m.P - m.M_P) @ m.v,
     "max_a(q) - avg(pi, g)": lambda m: m.q.max(1) - (m.pi * m.g).sum(1),
+    "where(q >= g and v > 0, q, v)": lambda m: np.where((m.q >= m.g) & (m.v[:, None] > 0), m.q, m.v[:, None]),
     "T(q)": lambda m: backup(m, m.q),
     "T(v)": lambda m: (m.r + m.gamma * m.P @ m.v).max(1),
     "T(q, pi)": lambda m: m.r + m.gamma * m.P @ (m.pi * m.q).sum(1),

@@ -1,0 +1,25 @@
+"""The editions of the language. Claims are read in the latest, and a certificate in the one that it names.
+
+The first edition guessed where a formula could mean two things, and later ones refuse to.
+"""
+
+from dataclasses import dataclass, field
+
+FIRST, LATEST = 1, 2
+
+
+@dataclass
+class Edition:
+    """`notes` collects what a reader of the claim should be told about how it was read."""
+
+    number: int = LATEST
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def guesses(self, meaning: str) -> bool:
+        """Whether to read a doubtful formula as the first edition did, which is noted as `meaning`."""
+        if self.number == FIRST:
+            self.note(meaning)
+        return self.number == FIRST

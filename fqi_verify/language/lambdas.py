@@ -1,0 +1,32 @@
+"""The parameters of a lambda, which run over sets that the lambda does not name."""
+
+import ast
+import re
+
+from fqi_verify.kernel import Sort
+from fqi_verify.language.definitions import A, S
+from fqi_verify.language.source import Source, canonical
+
+_USUAL_NAMES = {
+    S: re.compile(r"(?:next_)?(?:[st]|state)(?:[\d_p]\w*)?"),
+    A: re.compile(r"(?:next_)?(?:[ab]|act|action)(?:[\d_p]\w*)?"),
+}
+
+
+def parameters(source: Source, node: ast.Lambda) -> list[str]:
+    listed = node.args
+    names = [parameter.arg for parameter in listed.args]
+    others = (listed.posonlyargs, listed.kwonlyargs, listed.defaults, listed.vararg, listed.kwarg)
+    if any(others) or len(set(map(canonical, names))) < len(names):
+        raise source.error(node, "a lambda takes distinct plain names.")
+    return names
+
+
+def suggested_set(node: ast.Lambda, name: str) -> Sort | None:
+    """The set that a parameter is named for, unless it is used as an index, where its sort is checked."""
+    for part in ast.walk(node.body):
+        if isinstance(part, ast.Subscript):
+            indices = part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
+            if any(isinstance(index, ast.Name) and index.id == name for index in indices):
+                return None
+    return next((sort for sort, usual in _USUAL_NAMES.items() if usual.fullmatch(name)), None)

@@ -1,0 +1,70 @@
+"""The names that a claim declares: which are allowed, and which would mislead beside the MDP's own."""
+
+import keyword
+import re
+from collections.abc import Iterator
+
+from fqi_verify.kernel import Num, Var
+from fqi_verify.language.claim import KEYS, Claim
+from fqi_verify.language.definitions import A, S
+from fqi_verify.language.reader import Reader
+from fqi_verify.language.source import canonical
+from fqi_verify.language.statement import Statement
+from fqi_verify.language.values import Item, Truth, Value
+
+_RESERVED = {"mdp": ("gamma", "P", "r", "d0"), "noise": ("noise",)}
+_DETERMINED = ("Vmax", "V_star", "Q_star", "J_star")
+
+
+def names(claim: Claim) -> list[tuple[str, str]]:
+    """Each name, after the key that declares it."""
+    return [(key, name) for key in ("given", "constants", "let") for name in getattr(claim, key)]
+
+
+def check_spelling(claim: Claim) -> None:
+    seen: dict[str, str] = {}
+    for key, name in names(claim):
+        if not name.isidentifier() or keyword.iskeyword(canonical(name)) or name.startswith("__"):
+            why = (
+                "is a reserved word"
+                if keyword.iskeyword(name)
+                else "is not a letter and then letters, digits or _"
+            )
+            raise claim.error(f"{key} {name}", f"the name {name!r} {why}. Choose another.")
+        if canonical(name) in seen:
+            raise claim.error(
+                f"{key} {name}", f"duplicate name {name!r}: `{seen[canonical(name)]}` has it too."
+            )
+        seen[canonical(name)] = key
+
+
+def check_meaning(statement: Statement, reader: Reader) -> None:
+    claim = statement.claim
+    for key, name in names(claim):
+        if any(canonical(name) in _RESERVED[use] for use in reader.uses):
+            cause = f"this claim uses the MDP, so {name!r} is already the MDP's. Remove it or rename it."
+            raise claim.error(f"{key} {name}", cause)
+        for cause in _doubts(statement, reader, canonical(name), reader.named(name)):
+            if not reader.edition.guesses(f"{name} is the claim's own, and says nothing of the MDP"):
+                raise claim.error(f"{key} {name}", cause)
+
+
+def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iterator[str]:
+    """How a name could be taken for something that it is not."""
+    if isinstance(item, Truth) and name in KEYS:
+        yield f"this is inside `let`. Move `{name}` above that table's header, or choose another name."
+    if not isinstance(item, Value):
+        return
+    is_free = isinstance(item.term, Var) and canonical(item.term.name) == name
+    is_bare = is_free or isinstance(item.term, Num)
+    sets = {"S": S, "A": A}
+    if name in sets and is_bare and item.natural and statement.involves(sets[name]):
+        yield f"this number is not the size of the set {name}. Write len({name}), or choose another name."
+    if not statement.uses_mdp:
+        return
+    if name in _DETERMINED and is_free and not any(item.term in f.plain.free for f in statement.assumptions):
+        yield f"this makes {name} arbitrary. Remove it to mean the MDP's {name}, or choose another name."
+    if name == "Rmax" and item.axes:
+        yield "Rmax bounds the rewards, so it is a number. Declare it `Real`, or choose another name."
+    if re.fullmatch("r_?max", name.lower()) and is_bare and not item.axes and "Rmax" not in reader.scope:
+        yield "rewards would still be at most 1. Spell it Rmax to make it their bound, or rename it."
