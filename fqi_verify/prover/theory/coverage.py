@@ -287,7 +287,7 @@ def _squares_covered(x: Term) -> Theorem:
     return cite(peak_le_covered, square(x), every(PAIR, lambda s, a: cite(square_nonnegative, x(s, a))))
 
 
-def _rooted(x: Term, *facts: Theorem) -> Theorem:
+def rooted(x: Term, *facts: Theorem) -> Theorem:
     """|- worst_norm(x) <= sqrt(c) * norm(x, mu), from the same of the squares and c >= 0."""
     signs = [cite(peak_square_nonnegative, x), cite(expect_square_nonnegative, mu, x)]
     return cite(sqrt_le_scaled, peak(square(x)), expect(mu, square(x)), c, *signs, *facts)
@@ -301,7 +301,7 @@ def worst_norm_le_covered() -> Declaration:
         [g, mu, c, P, d0],
         [*DATA, *COVERED],
         goal,
-        lambda: _rooted(g, _squares_covered(g), cite(actions_le_concentrability)),
+        lambda: rooted(g, _squares_covered(g), cite(actions_le_concentrability)),
     )
 
 
@@ -383,7 +383,7 @@ def residual_change_of_measure(K: Sort) -> Declaration:
         signs = _of_residuals(F, lambda x: cite(expect_square_nonnegative, mu, x))
         listed = cite(le_of_worst_ratio, *residual_means(gamma, P, r, d0, mu, F), signs)
         known = of_members(transfers, F, [f, g], listed)
-        return _rooted(difference(f, M.T(g)), known, cite(relaxed_concentrability_nonnegative, F))
+        return rooted(difference(f, M.T(g)), known, cite(relaxed_concentrability_nonnegative, F))
 
     residual = difference(f, M.T(g))
     premises = [*DATA, *class_covered(F), is_member(F, f), is_member(F, g)]

@@ -157,13 +157,13 @@ def _comparison_mgf_at_a_pair(X: Axes) -> Declaration:
     return declare([nu, y, m, c, rival, bottom, top], premises, goal, proof)
 
 
-def _regret(x: Term, y: Term, previous: Term = g) -> Term:
+def regret(x: Term, y: Term, previous: Term = g) -> Term:
     """The squared error of x less that of y, for each row."""
     targets = target(gamma, rewards, previous)
     return difference(squared_error(x, targets), squared_error(y, targets))
 
 
-def _mean_square(x: Term, previous: Term = g) -> Term:
+def mean_square(x: Term, previous: Term = g) -> Term:
     return expect(mu, square(difference(x, M.T(previous))))
 
 
@@ -172,8 +172,8 @@ def _largest_gap(x: Term, previous: Term = g) -> Term:
 
 
 def _light(x: Term, y: Term, cost: Term, previous: Term = g) -> Term:
-    exponent = (cost - _mean_square(x, previous)) / (SAMPLING * WIDTH**2)
-    return mgf(ROWS, _regret(x, y, previous), -TILT) <= EXP(exponent)
+    exponent = (cost - mean_square(x, previous)) / (SAMPLING * WIDTH**2)
+    return mgf(ROWS, regret(x, y, previous), -TILT) <= EXP(exponent)
 
 
 def _at_a_pair(*pair: Term) -> tuple[Theorem, list[tuple[Term, list[Theorem]]]]:
@@ -203,11 +203,11 @@ def comparison_mgf() -> Declaration:
         bound, [(mine, ends), (its, signs)] = _at_a_pair(*pair)
         near = cite(square_monotone, its, eta, cite(abs_le_sup_norm, difference(other, M.T(g)), *pair))
         larger = cite(exp_monotone, 3 * _share(its) / 4, worst, divided(divided(near, WIDTH), WIDTH), *signs)
-        given = mgf(outcome(*pair), _regret(f, other)(*pair), -TILT)
+        given = mgf(outcome(*pair), regret(f, other)(*pair), -TILT)
         return hence(given <= _fall(mine) * EXP(worst), bound, times(larger, _fall(mine), *ends))
 
     def proof() -> list[Theorem]:
-        fall = -_mean_square(f) / (SAMPLING * WIDTH**2)
+        fall = -mean_square(f) / (SAMPLING * WIDTH**2)
         line = times(cite(one_add_le_exp, fall), cite(exp_positive, worst))
         return [averaged(mu, at), line, cite(exp_add, fall, worst)]
 
@@ -219,7 +219,7 @@ def comparison_mgf() -> Declaration:
 @Result
 def comparison_mgf_in_mean() -> Declaration:
     """comparison_mgf with 5.05 * eta for 3.391 * eta**2, if E(mu, (other - T(g))**2) <= eta"""
-    near, slope, end = _mean_square(other) <= eta, IN_MEAN / SAMPLING, Fraction(3, 4)
+    near, slope, end = mean_square(other) <= eta, IN_MEAN / SAMPLING, Fraction(3, 4)
 
     def at(*pair: Term) -> Theorem:
         bound, [(mine, ends), (its, signs)] = _at_a_pair(*pair)
@@ -228,12 +228,12 @@ def comparison_mgf_in_mean() -> Declaration:
             times(below_taylor(8, end), _share(its), *signs),
         ]
         rises = hence(_rise(its) <= 1 + slope * _share(its), *chord, *signs)
-        given = mgf(outcome(*pair), _regret(f, other)(*pair), -TILT)
+        given = mgf(outcome(*pair), regret(f, other)(*pair), -TILT)
         facts = [bound, times(rises, _fall(mine), *ends), times(ends[0], signs[0])]
         return hence(given <= _fall(mine) + slope * _share(its), *facts)
 
     def proof() -> list[Theorem]:
-        line = cite(one_add_le_exp, (IN_MEAN * eta - _mean_square(f)) / (SAMPLING * WIDTH**2))
+        line = cite(one_add_le_exp, (IN_MEAN * eta - mean_square(f)) / (SAMPLING * WIDTH**2))
         return [averaged(mu, at), line, divided(divided(assume(near), WIDTH), WIDTH)]
 
     goal = _light(f, other, IN_MEAN * eta)
@@ -251,7 +251,7 @@ def fit_error_by_comparison(K: Sort) -> Declaration:
     It exceeds b + 4.521 * W**2 * log(len(F) / delta) / n with probability at most delta.
     """
     F, j = function_class(K), Var("j", K)
-    regrets, errors = lam([K], lambda i: _regret(F(i), F(j))), lam([K], lambda i: _mean_square(F(i)))
+    regrets, errors = lam([K], lambda i: regret(F(i), F(j))), lam([K], lambda i: mean_square(F(i)))
     event, rate = hides(regrets, errors, e), 1 / (SAMPLING * WIDTH**2)
 
     def hidden(D: Term, _: Theorem) -> list[Theorem]:
@@ -295,10 +295,10 @@ def _nearest(F: Term, distance: Distance) -> Term:
 def inherent_error_nonnegative(K: Sort) -> Declaration:
     """max(min(E(mu, (u - T(v))**2) for u in F) for v in F) >= 0"""
     F, j = function_class(K), Var("j", K)
-    nearest = _nearest(F, _mean_square)
+    nearest = _nearest(F, mean_square)
 
     def proof() -> list[Theorem]:
-        [best], attained = maximiser(negated(_distances(F, _mean_square)(j)))
+        [best], attained = maximiser(negated(_distances(F, mean_square)(j)))
         sign = cite(expect_square_nonnegative, mu, difference(F(best), M.T(F(j))))
         return [*attained, sign, cite(le_largest, nearest, j)]
 
@@ -343,14 +343,14 @@ def fit_errors_misspecified(K: Sort) -> Declaration:
 @Result
 def fit_errors_misspecified_in_mean(K: Sort) -> Declaration:
     """fit_errors_misspecified with 5.05 * eta for 3.391 * eta**2, if eta is a mean square under mu"""
-    return _by_nearest(K, _mean_square, IN_MEAN * eta, comparison_mgf_in_mean)
+    return _by_nearest(K, mean_square, IN_MEAN * eta, comparison_mgf_in_mean)
 
 
 @Result
 def fit_errors_misspecified_either(K: Sort) -> Declaration:
     """fit_errors_misspecified or fit_errors_misspecified_in_mean, whichever has the smaller e"""
     F = function_class(K)
-    worst, mean = (largest(_nearest(F, distance)) for distance in (_largest_gap, _mean_square))
+    worst, mean = (largest(_nearest(F, distance)) for distance in (_largest_gap, mean_square))
     first, second = IN_SUP_NORM * worst**2, IN_MEAN * mean
 
     def proof() -> list[Theorem]:

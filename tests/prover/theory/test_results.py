@@ -9,7 +9,7 @@ from fqi_verify.prover.library import cited, results
 
 # test_concentration.py has these.
 ELSEWHERE = {"bernstein", "divergence", "events", "exponential", "hoeffding", "samples", "uniform"}
-CHOICES = {(): [()], ("X",): [((S,),), (PAIR,)], ("K",): [(finite("K"),)]}
+CHOICES = {(): [()], ("X",): [((S,),), (PAIR,)], ("K",): [(finite("K"),)], ("X", "K"): [((S,), finite("K"))]}
 RESULTS = [result for result in results().values() if result.__module__.rpartition(".")[2] not in ELSEWHERE]
 
 
