@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fqi_verify.language.kinds import KINDS
+from fqi_verify.language.sorts import FORMS, NAMES
 from fqi_verify.language.vocabulary import SECTIONS, VOCABULARY
 
 PAGE = Path(__file__).parents[1] / "docs" / "vocabulary.md"
@@ -30,10 +30,8 @@ def as_code(text: str) -> str:
 
 
 def page() -> str:
-    sorts = [(f"`{name}`", kind.meaning) for name, kind in KINDS.items()]
-    tables = [
-        table("Sorts", "Sort", [*sorts, ("`Seq[X]`", "a sequence `x[0]`, `x[1]`, ... of the sort `X`")])
-    ]
+    sorts = [(f"`{name}`", kind.meaning) for name, kind in NAMES.items()]
+    tables = [table("Sorts", "Sort", [*sorts, *((f"`{form}`", meaning) for form, meaning in FORMS.items())])]
     for section in SECTIONS:
         words = [word for word in VOCABULARY.values() if word.build.__module__ == section.__name__]
         rows = [

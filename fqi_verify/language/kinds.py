@@ -1,110 +1,176 @@
-"""The sorts that `given` can declare, and the kernel variables and standing facts of each."""
+"""The sorts that `given` can declare, as values with structure. The kernel's own are called `Sort`.
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+Whatever reads, draws, shrinks or shows a variable recurses over its `Kind`, or works on its flat `Leaf`s.
+"""
 
-from fqi_verify.errors import InputError, suggestion
-from fqi_verify.kernel import NAT, REAL, TRUE, Sort, Term, Var, finite, forall, function, lam
-from fqi_verify.language import definitions as defs
-from fqi_verify.language.definitions import KERNEL, QFUNCTION, TRANSITION, VFUNCTION, A, S
+from __future__ import annotations
 
-MAX_SEQUENCE_DEPTH = 2
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+from typing import TypeAlias
 
-Bounds = tuple[Term, Term]  # the least and the greatest reward
+from fqi_verify.kernel import REAL, Sort, Var, finite, function
+
+
+class Number(Enum):
+    """A real number, with what is known of it."""
+
+    REAL = "real"
+    NATURAL = "natural"
+    INTEGER = "integer"
+    BOUND = "bound"  # positive: the unit in which other numbers are measured
+    BOUNDED = "bounded"  # between the statement's `reward_bounds`
+    FRACTION = "fraction"  # at least 0 and below 1
 
 
 @dataclass(frozen=True)
-class Kind:
-    """`parts` maps a suffix of the name to a kernel sort, given a finite sort that is the variable's own."""
-
-    meaning: str
-    parts: Callable[[Sort], Mapping[str, Sort]]
-    fact: Callable[..., Term] = lambda *_: TRUE  # of the reward bounds and the parts
-    mass_axes: int = 0  # it is a distribution over this many of its last axes
+class Bool:
+    """To the kernel it is a real number, which stands for true where it is positive."""
 
 
-def _plain(sort: Sort) -> Callable[[Sort], Mapping[str, Sort]]:
-    return lambda _: {"": sort}
+@dataclass(frozen=True)
+class Element:
+    of: Sort
 
 
-def _distribution(meaning: str, *axes: Sort) -> Kind:
-    return Kind(meaning, _plain(function(*axes, REAL)), lambda _, p: defs.is_distribution(p), len(axes))
+@dataclass(frozen=True)
+class Dist:
+    over: tuple[Sort, ...]
+    is_positive: bool = False
 
 
-KINDS: Mapping[str, Kind] = {
-    "Real": Kind("a real number", _plain(REAL)),
-    "Nat": Kind("0, 1, 2, ...", _plain(REAL), lambda _, n: NAT(n)),
-    "State": Kind("an element of `S`", _plain(S)),
-    "Action": Kind("an element of `A`", _plain(A)),
-    "VFunction": Kind("any real function of the state", _plain(VFUNCTION)),
-    "QFunction": Kind("any real function of the state and the action", _plain(QFUNCTION)),
-    "StateDist": _distribution("a distribution over states", S),
-    "PairDist": _distribution("a distribution over pairs of a state and an action", S, A),
-    "Policy": Kind(
-        "a stationary policy, which may randomise; `pi[s]` is a distribution over actions",
-        _plain(QFUNCTION),
-        lambda _, pi: defs.is_policy(pi),
-        1,
-    ),
-    "MDP": Kind(
-        "a second MDP, with its own `P` and `r` only",
-        lambda _: {".P": KERNEL, ".r": QFUNCTION},
-        lambda bounds, P, r: defs.is_kernel(P) & defs.is_within(bounds[0], r, bounds[1]),
-    ),
-    "RandomVariable": Kind(
-        "a real random variable that takes finitely many values",
-        lambda own: {".values": function(own, REAL), ".probs": function(own, REAL)},
-        lambda _, __, p: defs.is_distribution(p) & forall(p.sort.axes, lambda x: p(x) > 0),
-    ),
-    "FunctionClass": Kind(
-        "a finite non-empty list of QFunctions: `f in F`, `len(F)`, `for f in F`",
-        lambda own: {"": function(own, QFUNCTION)},
-    ),
-    "Dataset": _distribution("the frequency of each row (state, action, reward, next state)", *TRANSITION),
-}
+@dataclass(frozen=True)
+class Subset:
+    """To the kernel it is a function to `Bool`."""
+
+    of: Sort
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function of one index: an element of a finite set, or for a sequence a natural number."""
+
+    index: Sort
+    to: Kind
+
+    @property
+    def is_sequence(self) -> bool:
+        return self.index == REAL
+
+
+@dataclass(frozen=True)
+class Record:
+    fields: tuple[tuple[str, Kind], ...]
+
+
+@dataclass(frozen=True)
+class Set:
+    """A finite non-empty set of any size. It is a sort of the kernel, so it has no kernel variable."""
+
+    sort: Sort
+
+
+Scalar: TypeAlias = Number | Bool | Element | Dist | Subset
+Kind: TypeAlias = Scalar | Function | Record | Set
+
+
+def function_of(*indices: Sort, to: Kind) -> Kind:
+    return Function(indices[0], function_of(*indices[1:], to=to)) if indices else to
+
+
+def indices_and_end(kind: Kind) -> tuple[tuple[Sort, ...], Kind]:
+    """The inverse of `function_of`."""
+    if not isinstance(kind, Function):
+        return (), kind
+    rest, end = indices_and_end(kind.to)
+    return (kind.index, *rest), end
+
+
+def private_set(owner: str) -> Sort:
+    """A set that only one variable knows of: the members of a class, or the outcomes of a random variable."""
+    return finite(f"#{owner}")
+
+
+def is_private(sort: Sort) -> bool:
+    return sort.name.startswith("#")
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One kernel variable of a declared one: a table of `end`s, at `indices` as the user writes them.
+
+    The kernel variable takes the indices of sequences first, then the others, then those of `end`.
+    """
+
+    name: str
+    field: str  # of a Record
+    indices: tuple[Sort, ...]
+    end: Scalar
+
+    @property
+    def depth(self) -> int:
+        """How many of its indices are those of sequences."""
+        return self.indices.count(REAL)
+
+    @property
+    def own_axes(self) -> tuple[Sort, ...]:
+        match self.end:
+            case Dist(over):
+                return over
+            case Subset(of):
+                return (of,)
+        return ()
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """For each axis of the kernel variable, its place among `indices` and `own_axes`."""
+        axes = (*self.indices, *self.own_axes)
+        return tuple(sorted(range(len(axes)), key=lambda i: axes[i] != REAL))
+
+    @cached_property
+    def var(self) -> Var:
+        axes = (*self.indices, *self.own_axes)
+        result = self.end.of if isinstance(self.end, Element) else REAL
+        return Var(self.name, function(*(axes[i] for i in self.order), result))
 
 
 @dataclass(frozen=True)
 class Variable:
-    """One key of a witness.
-
-    `kind` is a key of KINDS, or for what is not declared "Discount", "Kernel", "Reward" or "Noise"; a
-    declared `Rmax` is a "RewardBound". Each part has `depth` leading axes, one for each `Seq[...]`.
-    """
+    """One key of a witness. It is `ambient` if it belongs to the claim's own model, and is not in `given`."""
 
     name: str
-    kind: str
-    parts: tuple[Var, ...]
-    depth: int = 0
+    sort: Kind
+    is_ambient: bool = False
+
+    @cached_property
+    def leaves(self) -> tuple[Leaf, ...]:
+        return tuple(_leaves(self.sort, Leaf(self.name, "", (), Number.REAL)))
+
+    @property
+    def parts(self) -> tuple[Var, ...]:
+        return tuple(leaf.var for leaf in self.leaves)
+
+    @property
+    def depth(self) -> int:
+        return self.leaves[0].depth if self.leaves else 0
+
+    @property
+    def kind(self) -> str:
+        from fqi_verify.language.sorts import old_name
+
+        return old_name(self)
 
 
-def declare(name: str, sort: str) -> Variable:
-    kind, depth = "".join(sort.split()), 0
-    while depth <= MAX_SEQUENCE_DEPTH and (inner := re.fullmatch(r"Seq\[(.*)\]", kind)):
-        kind, depth = inner[1], depth + 1
-    if depth > MAX_SEQUENCE_DEPTH:
-        raise InputError(f"Seq nests at most {MAX_SEQUENCE_DEPTH} deep.")
-    if kind not in KINDS:
-        advice = suggestion(kind, KINDS) or f" The sorts are {', '.join(KINDS)} and Seq[...]."
-        raise InputError(f"unknown sort {kind[:60]!r}.{advice}")
-    if depth and kind == "FunctionClass":
-        raise InputError("a Seq cannot hold function classes, as each has its own size.")
-    parts = KINDS[kind].parts(finite(f"#{name}")).items()
-    return Variable(
-        name, kind, tuple(Var(name + end, function(*[REAL] * depth, x)) for end, x in parts), depth
-    )
-
-
-def standing_fact(variable: Variable, bounds: Bounds) -> Term:
-    """What holds of a declared variable because of its sort."""
-
-    def of(parts: list[Term], depth: int) -> Term:
-        if not depth:
-            return KINDS[variable.kind].fact(bounds, *parts)
-        if variable.kind == "Policy" and depth == 1:
-            return defs.is_policy_sequence(*parts)
-        each = lam([REAL], lambda i: of([part(i) for part in parts], depth - 1))
-        return TRUE if each(0) is TRUE else defs.always(each)
-
-    return of(list(variable.parts), variable.depth)
+def _leaves(kind: Kind, above: Leaf) -> Iterator[Leaf]:
+    match kind:
+        case Function(index, to):
+            yield from _leaves(to, replace(above, indices=(*above.indices, index)))
+        case Record(fields):
+            for name, inner in fields:
+                yield from _leaves(inner, replace(above, name=f"{above.name}.{name}", field=name))
+        case Set():
+            return
+        case _:
+            yield replace(above, end=kind)

@@ -15,7 +15,7 @@ from fqi_verify.errors import suggestion
 from fqi_verify.files import parse_number
 from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, App, Lam, Term, Var
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import lambdas, operators
+from fqi_verify.language import lambdas, operators, sorts
 from fqi_verify.language.chance import Chances
 from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.editions import Edition
@@ -150,7 +150,7 @@ class Reader:
                     advice = suggestion(name, known) or f" An MDP has {', '.join(known)}."
                     raise self.source.error(node, f"unknown attribute {name!r}.{advice}")
                 mdp = self.read(owner)
-                if not (isinstance(mdp, Bundle) and mdp.kind == "MDP" and not mdp.depth):
+                if not (isinstance(mdp, Bundle) and mdp.kind == sorts.MDP and not mdp.depth):
                     raise self.source.error(owner, f"this is {describe(mdp)}, but only an MDP has .{name}.")
                 return VOCABULARY[name], Call(self, Mdp(P=mdp.parts[0], r=mdp.parts[1])), mdp.defined
         return None
@@ -273,7 +273,7 @@ class Reader:
 
     def _opened(self, item: Item) -> Item:
         """A random variable is its value at the placeholder for its outcome."""
-        if isinstance(item, Bundle) and item.kind == "RandomVariable" and not item.depth:
+        if isinstance(item, Bundle) and sorts.is_random_variable(item.kind) and not item.depth:
             values, law = item.parts
             return Value(values(self.chances.placeholder(law)), item.defined)
         return item

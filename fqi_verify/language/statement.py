@@ -6,6 +6,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, conjunction
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.kinds import Variable
+from fqi_verify.language.sorts import KERNEL
 from fqi_verify.language.symbols import is_fact
 
 
@@ -69,7 +70,7 @@ class Statement:
 
     @property
     def uses_mdp(self) -> bool:
-        return any(variable.kind == "Kernel" for variable in self.variables)
+        return any(variable.is_ambient and variable.sort == KERNEL for variable in self.variables)
 
     @property
     def hypotheses(self) -> Term:

@@ -9,15 +9,16 @@ from fqi_verify.errors import InputError
 from fqi_verify.files import printable
 from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var, abstract
 from fqi_verify.language import definitions as defs
+from fqi_verify.language import sorts
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.editions import LATEST, Edition
-from fqi_verify.language.kinds import KINDS, Variable, declare, standing_fact
+from fqi_verify.language.kinds import Dist, Kind, Number, Record, Set, Variable, indices_and_end
 from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.reader import Abbreviation, Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Statement
 from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp
-from fqi_verify.language.values import Bundle, Item, Truth, Value, describe
+from fqi_verify.language.values import Bundle, Domain, Item, Truth, Value, describe
 
 
 def translate(claim: Claim, edition: int = LATEST) -> Statement:
@@ -81,10 +82,12 @@ def _read(claim: Claim, edition: Edition, bound: _Bound) -> tuple[Statement, Rea
     hints = tuple(_hint(claim, base, f"using {i}", text) for i, text in enumerate(claim.using, 1))
 
     bounds = (-bound.term if claim.rewards == "signed" else Num(0), bound.term)
-    facts = [(v, bound.term > 0) for v in declared if v.kind == "RewardBound"]
-    facts += _ambient(base.uses, bounds)
-    facts += [(v, standing_fact(v, bounds)) for v in declared if v.kind != "RewardBound"]
-    variables, standing = tuple(v for v, _ in facts), tuple(fact for _, fact in facts if fact is not TRUE)
+    first = isinstance(bound.term, Var)
+    variables = (*declared[:first], *_ambient(base.uses), *declared[first:])
+    facts = [
+        _noise_fact(bounds) if v.sort == sorts.NOISE else sorts.standing_fact(v, bounds) for v in variables
+    ]
+    standing = tuple(fact for fact in facts if fact is not TRUE)
     return Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints), base
 
 
@@ -100,22 +103,17 @@ def _source(claim: Claim, key: str, text: str) -> Source:
 
 def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Variable], Reader]:
     """The declared variables, and a reader that knows every name of the claim."""
-    declared = []
-    for name, sort in claim.given.items():
-        try:
-            declared.append(declare(name, sort))
-        except InputError as error:
-            raise claim.error(f"given {name}", str(error)) from None
+    declared = sorts.declare(claim.given, lambda name, cause: claim.error(f"given {name}", cause))
     scope = {canonical(v.name): _item(v) for v in declared}
     if isinstance(bound, Var):
         declared = [
-            Variable(bound.name, "RewardBound", (bound,)),
+            Variable(bound.name, Number.BOUND, bound.name not in claim.given),
             *(v for v in declared if v.parts != (bound,)),
         ]
         scope.setdefault("Rmax", Value(bound))
     reader = Reader(Source("True"), scope, bound, edition)
-    reader.uses.update("mdp" for v in declared if v.kind == "MDP")
-    reader.uses.update(use for v in declared if v.kind == "Dataset" for use in ("mdp", "noise"))
+    ends = {indices_and_end(variable.sort)[1] for variable in declared}
+    reader.uses.update(["mdp"] * (sorts.MDP in ends) + ["mdp", "noise"] * (sorts.DATASET in ends))
     for key, name in names(claim):
         if canonical(name) in scope:
             continue
@@ -137,28 +135,32 @@ def _checked(reader: Reader, abbreviation: Abbreviation) -> Item:
 
 
 def _item(variable: Variable) -> Item:
-    if len(variable.parts) > 1:
-        return Bundle(variable.kind, variable.parts, variable.depth)
-    whole, kind = variable.kind == "Nat", KINDS.get(variable.kind, KINDS["Real"])
-    return Value(variable.parts[0], mass_axes=kind.mass_axes, natural=whole, integer=whole)
-
-
-def _ambient(uses: set[str], bounds: tuple[Term, Term]) -> list[tuple[Variable, Term]]:
-    def variable(part: Term, kind: str) -> Variable:
-        assert isinstance(part, Var)
-        return Variable(part.name, kind, (part,))
-
-    mdp, (low, high) = Mdp(), bounds
-    parts = [
-        (variable(mdp.gamma, "Discount"), defs.is_discount(mdp.gamma)),
-        (variable(mdp.P, "Kernel"), defs.is_kernel(mdp.P)),
-        (variable(mdp.r, "Reward"), defs.is_within(low, mdp.r, high)),
-        (variable(mdp.d0, "StateDist"), defs.is_distribution(mdp.d0)),
-    ]
-    noise = defs.is_noise(CHANCES, REWARDS, mdp.r) & defs.is_within(low, REWARDS, high)
-    return parts * ("mdp" in uses) + [(Variable("noise", "Noise", (REWARDS, CHANCES)), noise)] * (
-        "noise" in uses
+    (indices, end), parts = indices_and_end(variable.sort), sorts.as_typed(variable)
+    if isinstance(end, Set):
+        return Domain(end.sort, Value)
+    if isinstance(end, Record):
+        return Bundle(end, tuple(parts), len(indices))
+    return Value(
+        parts[0],
+        mass_axes=len(end.over) if isinstance(end, Dist) else 0,
+        natural=end == Number.NATURAL,
+        integer=end in (Number.NATURAL, Number.INTEGER),
     )
+
+
+def _ambient(uses: set[str]) -> list[Variable]:
+    mdp: dict[str, Kind] = {
+        "gamma": Number.FRACTION,
+        "P": sorts.KERNEL,
+        "r": sorts.REWARD,
+        "d0": Dist((defs.S,)),
+    }
+    kinds: dict[str, dict[str, Kind]] = {"mdp": mdp, "noise": {"noise": sorts.NOISE}}
+    return [Variable(name, kind, True) for use in kinds if use in uses for name, kind in kinds[use].items()]
+
+
+def _noise_fact(bounds: sorts.Bounds) -> Term:
+    return defs.is_noise(CHANCES, REWARDS, Mdp().r) & defs.is_within(bounds[0], REWARDS, bounds[1])
 
 
 def _hint(claim: Claim, base: Reader, key: str, text: str) -> Hint:
@@ -183,7 +185,7 @@ def _hint_terms(reader: Reader, node: ast.expr) -> dict[str, Term]:
     if isinstance(item, Truth):
         return {"": item.plain}
     if isinstance(item, Bundle):
-        return dict(zip(KINDS[item.kind].parts(defs.S), item.parts, strict=True))
+        return {f".{name}": part for (name, _), part in zip(item.kind.fields, item.parts, strict=True)}
     if not isinstance(item, Value):
         raise reader.source.error(node, f"this is {describe(item)}, but a value is needed.")
     if chance := reader.chances.of(item):

@@ -29,6 +29,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.definitions import PAIR, TRANSITION, A, S
+from fqi_verify.language.kinds import Record
 
 Axes = tuple[Sort, ...]
 
@@ -193,7 +194,7 @@ class Value:
 class Bundle:
     """An MDP, or a Seq of MDPs or of random variables: several terms that are indexed together."""
 
-    kind: str
+    kind: Record
     parts: tuple[Term, ...]
     depth: int
     defined: Term = TRUE

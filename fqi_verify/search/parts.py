@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fqi_verify.kernel import Sort, Var
-from fqi_verify.language.kinds import KINDS, Variable
+from fqi_verify.language.kinds import Dist, Variable
 from fqi_verify.language.statement import Statement
 
 Role = Literal["bound", "discount", "natural", "element", "mass", "reward", "real"]
@@ -61,7 +61,7 @@ class Part:
 
 
 def parts_of(variable: Variable) -> list[Part]:
-    mass_axes = KINDS[variable.kind].mass_axes if variable.kind in KINDS else 0
+    mass_axes = len(end.over) if isinstance(end := variable.leaves[0].end, Dist) else 0
     roles = _ROLES.get(variable.kind, ("mass",) if mass_axes else ("real",))
     return [
         Part(var, role, variable.kind, variable.depth, (mass_axes or 1) * (role == "mass"))

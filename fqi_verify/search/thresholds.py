@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 
 from fqi_verify.kernel import LE, REAL, TRUE, Operand, Term, Var, forall, term
-from fqi_verify.language.kinds import Variable
+from fqi_verify.language.kinds import Number, Variable
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.climbing import CHAINS, GENERATIONS, Chains, climb, starts
 from fqi_verify.search.conditions import arguments, head
@@ -74,7 +74,7 @@ def maximise(
     c, bottom = Var("#ratio"), term(bottom)
     opened = replace(
         statement,
-        variables=(*statement.variables, Variable(c.name, "Real", (c,))),
+        variables=(*statement.variables, Variable(c.name, Number.REAL)),
         assumptions=(*statement.assumptions, Formula("", bottom > 0, TRUE, bottom > 0)),
         show=Formula("", top <= c * bottom, TRUE, top <= c * bottom),
     )

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from fqi_verify.kernel import Num
 from fqi_verify.language import Claim, Variable, translate
+from fqi_verify.language.kinds import Number
 from fqi_verify.language.latex import Notation
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.report.document import blocks as b
@@ -101,7 +102,7 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
         bottom = ["−", top] if claim.rewards == "signed" else "0"
         parts.append(["finite MDPs with rewards in [", bottom, ",\xa0", top, "]"])
         declared = [
-            replace(v, kind="Nat") if v.kind == "RewardBound" else v
+            replace(v, sort=Number.NATURAL) if v.kind == "RewardBound" else v
             for v in declared
             if v.kind != "RewardBound" or claim.given[v.name].strip() == "Nat"
         ]
