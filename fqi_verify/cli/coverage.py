@@ -1,20 +1,23 @@
 """`fqi-verify coverage`."""
 
-import io
+import ast
 import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fqi_verify.cli.options import Certificates, Effort, Json, Seed
+from fqi_verify.cli.options import Certificates, Effort, Force, Json, Seed
 from fqi_verify.errors import InputError
-from fqi_verify.files import check_writable, printable, write_atomically
+from fqi_verify.files import excerpt, printable, write_atomically
 
 if TYPE_CHECKING:
-    from fqi_verify.coverage import Coverage
     from fqi_verify.mdp import Model
+
+_CERTIFIED = ("C", "C_F", "C_pi")
+_WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None, "none": None}
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -22,20 +25,31 @@ def _option(metavar: str, text: str) -> Any:
 
 
 def coverage(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A .json or .npz file, or gymnasium:ID.")],
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL", help="A .json or .npz model, gymnasium:ID, or a log to estimate one from."
+        ),
+    ],
     mu: Annotated[
-        str | None, _option("uniform|FILE", "The data: a JSON table, or a CSV of transitions.")
+        str | None, _option("uniform|FILE", "The data: a table mu[s][a], or a log as CSV or .npz.")
     ] = None,
+    d0: Annotated[str | None, _option("uniform|FILE", "Use this start distribution.")] = None,
     horizon: Annotated[int | None, _option("H", "Cover steps 0 to H only.  [default: all steps]")] = None,
     method: Annotated[
         str,
-        _option(
-            "auto|lp|induction", "Whether the LP checks the induction.  [default: auto, on small models]"
-        ),
+        _option("auto|lp|induction", "[default: auto, which is the LP on small models]"),
     ] = "auto",
     terminal: Annotated[
-        str, _option("absorb|reset", "What follows the end of an episode.  [default: absorb]")
-    ] = "absorb",
+        str | None,
+        _option(
+            "stop|absorb|reset",
+            "What follows the end of an episode.  [default: stop; for gymnasium:ID, absorb]",
+        ),
+    ] = None,
+    env: Annotated[
+        list[str] | None, _option("KEY=VALUE", "An option of the Gymnasium environment. May be repeated.")
+    ] = None,
     policy: Annotated[
         str | None, _option("optimal|FILE", "Also give the coverage of this one policy.")
     ] = None,
@@ -48,31 +62,42 @@ def coverage(
     save_policy: Annotated[
         Path | None, _option("FILE", "Write the worst policy for C, as .npz or JSON.")
     ] = None,
-    save_mu: Annotated[Path | None, _option("FILE", "Write the mu of --design, as JSON.")] = None,
+    save_mu: Annotated[
+        Path | None, _option("FILE", "Write the mu of --design, as .npz, .csv or JSON.")
+    ] = None,
     as_json: Json = False,
     seed: Seed = 0,
     effort: Effort = 1.0,
     certificates: Certificates = None,
+    force: Force = False,
 ) -> None:
     """Bound the concentrability coefficients C and C_F of a model, over all steps and policies."""
     from fqi_verify import coverage as engine
-    from fqi_verify.mdp import load_model
+    from fqi_verify.mdp import load_model, saving
+    from fqi_verify.mdp.policies import read_policy
+    from fqi_verify.outputs import Output, check_outputs
     from fqi_verify.report import coverage as report
 
-    for path in filter(None, (save_policy, save_mu)):
-        _check_output(path, [model, mu, policy])
+    saved = {"rules": (save_policy, "the policy"), "mu": (save_mu, "the mu")}
+    outputs = [
+        Output(path, what, partial(saving.is_saved, key=key)) for key, (path, what) in saved.items() if path
+    ]
+    inputs = [name for name in (model, mu, d0, policy) if name]
+    check_outputs(outputs, inputs, force=force)
     if save_mu and not design:
         raise InputError("--save-mu writes the result of --design, so it needs that option too.")
     with report.status() as status:
         status.say("reading the model")
-        loaded = load_model(model, mu=mu, gamma=gamma, terminal=terminal)
+        loaded = load_model(
+            model, mu=mu, d0=d0, gamma=gamma, terminal=terminal, options=environment_options(env or [])
+        )
         needed = ["gamma"] * discounted + ["gamma", "r"] * loaded.has("F")
         covering = (
             loaded.has("mu") or not design or discounted or policy is not None or save_policy is not None
         )
         for part in needed + ["mu"] * covering:
             getattr(loaded, part)  # A missing part is refused before the work starts.
-        given = None if policy is None else _policy(policy, loaded)
+        given = None if policy is None else read_policy(policy, loaded)
         limits: dict[str, Any] = {"tolerance": tolerance, "effort": effort}
         search: dict[str, Any] = limits | {"horizon": horizon, "progress": status.update}
         jobs: dict[str, Any] = {}
@@ -90,55 +115,82 @@ def coverage(
             )
         if design:
             jobs["design"] = lambda: engine.design(loaded, **search)
+        if certificates:
+            names = [name for name in _CERTIFIED if name in jobs and (name != "C_F" or loaded.has("F"))]
+            outputs += [
+                Output(_certificate(certificates, model, name), "a certificate", _is_certificate)
+                for name in names
+            ]
+            check_outputs(outputs, inputs, force=force)
         results = {}
         for name, job in jobs.items():
             status.say(name)
             results[name] = job()
-    report.show_results(loaded, results, as_json, terminal if model.startswith("gymnasium:") else None)
+    report.show_results(loaded, results, as_json)
     if certificates:
-        _save_certificates(certificates, model, results)
+        _save_certificates(certificates, model, loaded, results)
     if save_mu:
-        write_atomically(save_mu, json.dumps({"mu": results["design"].to_json()["mu"]}) + "\n")
+        saving.save_mu(save_mu, results["design"].mu, loaded.space)
+    if save_policy and not results["C"].has_policy:
+        raise InputError(
+            f"{printable(save_policy)}: not written, as C is infinite or a limit, and has no worst step."
+        )
     if save_policy:
-        _save_policy(save_policy, results["C"])
+        saving.save_policy(save_policy, results["C"].policy())
 
 
-def _check_output(path: Path, inputs: list[str | None]) -> None:
-    check_writable(path)
-    if path.exists() and any(name and Path(name).exists() and path.samefile(name) for name in inputs):
-        raise InputError(f"{printable(path)}: this is also an input, and writing it would lose that.")
+def environment_options(pairs: list[str]) -> dict[str, Any]:
+    """Read each value as a literal of Python or JSON, or else as text."""
+    settings: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not (equals and key.isidentifier()) or key in settings:
+            raise InputError(f"--env: expected KEY=VALUE, once for each key, not {excerpt(pair)}.")
+        try:
+            settings[key] = _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if text.startswith(("[", "(", "{")):
+                raise InputError(
+                    f"--env {key}: {excerpt(text)} is not a list. Put quotes round text in it."
+                ) from None
+            settings[key] = text
+    return settings
 
 
-def _policy(source: str, model: "Model") -> Any:
-    from fqi_verify.mdp import greedy, optimal_q
-    from fqi_verify.mdp.loaders import read_policy
+def _certificate(directory: Path, source: str, name: str) -> Path:
+    return directory / (re.sub(r"[^\w.-]+", "_", Path(source).stem)[:100] + f".{name}.json")
 
-    return read_policy(
-        greedy(optimal_q(model, exact=model.states <= 64)) if source == "optimal" else source, model
+
+def _certified_model(path: Path) -> str | None:
+    """Return the digest of the model of a coverage certificate, or None for any other file."""
+    from fqi_verify.outputs import json_object
+
+    try:
+        document = json_object(path)
+    except InputError:
+        return None
+    return (
+        document.get("model_digest")
+        if document.get("kind") == "coverage" and "checksum" in document
+        else None
     )
 
 
-def _save_certificates(directory: Path, source: str, results: dict[str, Any]) -> None:
-    from fqi_verify.coverage.certificates import is_certifiable
+def _is_certificate(path: Path) -> bool:
+    return _certified_model(path) is not None
+
+
+def _save_certificates(directory: Path, source: str, model: "Model", results: dict[str, Any]) -> None:
+    from fqi_verify.coverage.certificates import digest, is_certifiable
     from fqi_verify.report.terminal import show_error
 
-    stem = re.sub(r"[^\w.-]+", "_", Path(source).stem)[:100]
+    written = [name for name, result in results.items() if name != "design" and is_certifiable(result)]
     for name, result in results.items():
-        if name != "design" and is_certifiable(result):
-            write_atomically(directory / f"{stem}.{name}.json", json.dumps(result.certificate()) + "\n")
+        if name in written:
+            write_atomically(_certificate(directory, source, name), json.dumps(result.certificate()) + "\n")
         else:
             show_error(f"{name} has no certificate: those are for C, C_pi, and C_F of a finite class.")
-
-
-def _save_policy(path: Path, result: "Coverage") -> None:
-    import numpy as np
-
-    if not result.has_policy:
-        raise InputError(
-            f"{printable(path)}: not written, as C is infinite or a limit, and has no worst step."
-        )
-    policy, buffer = result.policy(), io.BytesIO()
-    rules = np.array([*policy.prefix, policy.tail], dtype=policy.prefix[0].dtype if policy.prefix else int)
-    if path.suffix.lower() == ".npz":
-        np.savez_compressed(buffer, rules=rules)
-    write_atomically(path, buffer.getvalue() or json.dumps({"rules": rules.tolist()}) + "\n")
+    # One that an earlier run left is still true of this model, unless the model has changed.
+    for path in (_certificate(directory, source, name) for name in _CERTIFIED if name not in written):
+        if path.is_file() and _certified_model(path) not in (None, digest(model.to_json())):
+            path.unlink()

@@ -9,6 +9,7 @@ from fqi_verify.coverage.coefficients import (
     relaxed_concentrability,
 )
 from fqi_verify.coverage.discounted import discounted_concentrability
+from fqi_verify.coverage.gaps import Uncovered
 from fqi_verify.coverage.least import Design, design
 from fqi_verify.coverage.result import Coverage, Shortfall
 
@@ -17,6 +18,7 @@ __all__ = [
     "Design",
     "Replay",
     "Shortfall",
+    "Uncovered",
     "concentrability",
     "design",
     "discounted_concentrability",

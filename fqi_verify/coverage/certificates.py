@@ -20,11 +20,14 @@ from fqi_verify.coverage.evidence import Leaps, OutOfWork, Rounded, Tail, Wait
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.recheck import Evidence, Unsound, recheck
 from fqi_verify.coverage.result import Coverage, assemble, without_search
+from fqi_verify.coverage.schedules import WALK_WORK, follow, walk_cost
 from fqi_verify.coverage.solver import Options
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable
-from fqi_verify.mdp.loaders import model_parts, read_policy
+from fqi_verify.mdp.loaders import model_parts
 from fqi_verify.mdp.model import Model
+from fqi_verify.mdp.policies import Schedule, read_policy
+from fqi_verify.mdp.rows import Rows
 from fqi_verify.settings import MAX_EFFORT
 
 SCHEMA = 1
@@ -73,11 +76,15 @@ def certify(coverage: Coverage) -> dict[str, Any]:
         "coefficient": problem.name,
         "horizon": coverage.horizon,
     }
-    document |= {"result": coverage.summary(), "model": problem.model.to_json()}
-    if problem.policy is not None:
-        table = np.full(problem.model.mu.shape, "0", dtype=object)
-        table[problem.policy.owners, problem.policy.columns] = problem.policy.weights.spelt()
-        document["policy"] = table.tolist()
+    lead = problem.lead
+    document |= {"result": coverage.summary(), "model": (lead or problem).model.to_json()}
+    if lead is not None:
+        rules = lead.schedule.rules[: lead.steps + 1]
+        certain = all(len(rule.columns) == len(rule) for rule in rules)
+        document["rules"] = [rule.columns.tolist() if certain else _table(rule, lead.model) for rule in rules]
+        document["walked"] = lead.steps
+    elif problem.policy is not None:
+        document["policy"] = _table(problem.policy, problem.model)
     if solution is not None:
         document["effort"] = math.ceil(solution.effort)
         document["lower"] = {"target": solution.worst} | _write(solution.lower.reason)
@@ -91,6 +98,12 @@ def certify(coverage: Coverage) -> dict[str, Any]:
             {"target": i} | _write(plan) for i, plan in ceilings.items() if i not in solution.bounds
         ]
     return sealed(document)
+
+
+def _table(rule: Rows, model: Model) -> Any:
+    table = np.full(model.mu.shape, "0", dtype=object)
+    table[rule.owners, rule.columns] = rule.weights.spelt()
+    return table.tolist()
 
 
 def _write(reason: int | Tail | Wait | Rounded | Leaps) -> dict[str, Any]:
@@ -144,14 +157,11 @@ def _replay(document: Any, name: str) -> Replay:
         raise Unsound("The model does not have the digest that the certificate names.")
     if sealed(document)["checksum"] != _get(document, "checksum", str):
         raise Unsound("The certificate was changed after it was made: its checksum does not match.")
-    problem = _problem(document, Model(**model_parts(model, name)))
     effort = min(max(_get(document, "effort", int), 1), MAX_EFFORT) if "effort" in document else 1
     options = Options(
         None if document.get("horizon") is None else _get(document, "horizon", int), effort=effort
     )
-    found = without_search(problem, options) or assemble(
-        problem, recheck(problem, _evidence(document, problem), options), options
-    )
+    found = _rechecked(document, Model(**model_parts(model, name)), options)
     claim = _get(document, "result", dict)
     lower, upper = (
         np.inf if claim.get(end) == "inf" else _fraction(claim.get(end)) for end in ("lower", "upper")
@@ -191,15 +201,27 @@ def _whole_numbers(value: Any, limit: int, what: str) -> tuple[int, ...]:
     return tuple(value)
 
 
-def _problem(document: dict[str, Any], model: Model) -> Problem:
+def _rechecked(document: dict[str, Any], model: Model, options: Options) -> Coverage:
+    def search(problem: Problem, options: Options) -> Coverage:
+        found = without_search(problem, options)
+        return found or assemble(problem, recheck(problem, _evidence(document, problem), options), options)
+
     coefficient = _get(document, "coefficient", str)
-    if coefficient == "C_F":
-        return Problem.of_class(model)
-    if coefficient not in ("C", "C_pi"):
+    if coefficient in ("C", "C_F"):
+        return search(Problem.of_pairs(model) if coefficient == "C" else Problem.of_class(model), options)
+    if coefficient != "C_pi":
         raise _Malformed(f"there is no coefficient {excerpt(coefficient)}")
-    return Problem.of_pairs(
-        model, read_policy(_get(document, "policy", list), model) if coefficient == "C_pi" else None
-    )
+    if "rules" not in document:
+        return search(
+            Problem.of_pairs(model, read_policy(_get(document, "policy", list), model).rules[0]), options
+        )
+    schedule: Schedule = read_policy({"rules": _get(document, "rules", list)}, model)
+    steps, changing = _get(document, "walked", int), len(schedule.rules) - 1
+    if steps < changing or (options.horizon is not None and steps > options.horizon):
+        raise Unsound("The steps that were walked do not lead to the policy's last rule within the horizon.")
+    if walk_cost(model, steps - changing) > 10 * WALK_WORK * options.effort:
+        raise OutOfWork
+    return follow(model, schedule, steps, options, search)
 
 
 def _evidence(document: dict[str, Any], problem: Problem) -> Evidence:

@@ -9,21 +9,21 @@ import numpy as np
 
 from fqi_verify.coverage.dynamics import reachable
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.result import RANKED, Coverage, measure
-from fqi_verify.coverage.solver import SMALL, Options
+from fqi_verify.coverage.ranking import RANKED
+from fqi_verify.coverage.result import Coverage, measure
+from fqi_verify.coverage.schedules import follow, steps_to_walk
+from fqi_verify.coverage.solver import Options
 from fqi_verify.coverage.targets import listed_targets
 from fqi_verify.errors import InputError
-from fqi_verify.files import excerpt
-from fqi_verify.mdp.loaders import load_model, read_policy
+from fqi_verify.mdp.loaders import load_model
 from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array
+from fqi_verify.mdp.policies import read_policy
 
 if TYPE_CHECKING:
     from fqi_verify.coverage.pruning import Progress
 
-METHODS = ("auto", "lp", "induction")
 MAX_LP_TRANSITIONS = 50_000
-_AUTO_LP_STEPS = 64
 _TARGETS_AT_ONCE = 64
 
 
@@ -43,14 +43,20 @@ def concentrability(
 ) -> Coverage:
     """Return C, the supremum of d_h^pi(s, a) / mu(s, a) over all steps, pairs and non-stationary policies.
 
-    `model` is a `Model`, or anything that `load_model` takes. With `policy` (`policy[s]`, `policy[s][a]` or a
-    file), only that policy is covered; with `horizon`, only steps 0 to it. The search stops once the relative
-    width is below `tolerance`, or when its work, which `effort` scales, is spent.
+    `model` is a `Model`, or anything that `load_model` takes. With `policy` (see `read_policy`), only that
+    policy is covered; with `horizon`, only steps 0 to it. The search stops once the relative width is below
+    `tolerance`, or when its work, which `effort` scales, is spent. `method` is "lp" or "induction", or "auto"
+    for the LP on small models.
     """
-    model, options = as_model(model), Options(horizon, tolerance, effort, RANKED, progress=progress)
-    return _by_method(
-        Problem.of_pairs(model, None if policy is None else read_policy(policy, model)), options, method
+    model, options = (
+        as_model(model),
+        Options(horizon, tolerance, effort, RANKED, progress=progress, method=method),
     )
+    if policy is None:
+        return _measure(Problem.of_pairs(model), options)
+    schedule = read_policy(policy, model)
+    found = follow(model, schedule, steps_to_walk(model, schedule, options), options, _measure)
+    return replace(found, notes=(*schedule.notes, *found.notes))
 
 
 def relaxed_concentrability(
@@ -66,33 +72,23 @@ def relaxed_concentrability(
 
     0/0 counts as 0. For a linear class, given by `features`, the answer is a bracket. See `concentrability`.
     """
-    model, options = as_model(model), Options(horizon, tolerance, effort, progress=progress)
+    model, options = as_model(model), Options(horizon, tolerance, effort, progress=progress, method=method)
     if model.has("features"):
         from fqi_verify.coverage.linear import linear_coverage
 
         return linear_coverage(model, options)
-    return _by_method(Problem.of_class(model), options, method)
+    return _measure(Problem.of_class(model), options)
 
 
-def _by_method(problem: Problem, options: Options, method: str) -> Coverage:
+def _measure(problem: Problem, options: Options) -> Coverage:
     transitions = problem.dynamics.transitions
-    if method not in METHODS:
-        raise InputError(f"the method is {excerpt(method)}, but needs to be auto, lp or induction.")
-    if method == "lp" and transitions > MAX_LP_TRANSITIONS:
+    if options.method == "lp" and transitions > MAX_LP_TRANSITIONS:
         raise InputError(
             f"{problem.model.name}: the LP is for models of up to {MAX_LP_TRANSITIONS:,} transitions, "
             "and this has "
             f"{transitions:,}. Use the method auto or induction."
         )
-    coverage = measure(problem, options)
-    small = problem.dynamics.size * transitions <= SMALL and 0 < (coverage.step or 0) <= _AUTO_LP_STEPS
-    if coverage.solution is None or not (method == "lp" or (method == "auto" and small)):
-        return coverage
-    from fqi_verify.coverage.programs import cross_check
-
-    return replace(
-        coverage, cross_check=cross_check(problem, coverage.solution, options, survey=method == "lp")
-    )
+    return measure(problem, options)
 
 
 def exact_coverage(

@@ -2,6 +2,7 @@
 
 For one pair this is an MDP with reward 1 - gamma there, so a stationary policy attains it. Value iteration in
 floats rules out most pairs. For the rest the LP proposes a policy, and exact policy iteration confirms it.
+One policy on a large model, or one that changes with the step, is walked forwards instead.
 """
 
 from contextlib import suppress
@@ -16,12 +17,16 @@ from fqi_verify.coverage.coefficients import as_model
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Budget, OutOfWork
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.result import Coverage, CrossCheck, without_search
+from fqi_verify.coverage.programs import SolverFailure, best_occupancy, failure_note
+from fqi_verify.coverage.result import Coverage, Programs, without_search
+from fqi_verify.coverage.schedules import WALK_WORK, follow, walk_cost
 from fqi_verify.coverage.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
 from fqi_verify.coverage.targets import HUGE, clipped
+from fqi_verify.coverage.walks import LOST, Walk, ranked
 from fqi_verify.mdp.bellman import solve_exactly
-from fqi_verify.mdp.loaders import read_policy
+from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array
+from fqi_verify.mdp.policies import Schedule, read_policy
 
 _EXACT_STATES = 500
 _SCREENING_STEPS = 2_000
@@ -33,11 +38,30 @@ def discounted_concentrability(
 ) -> Coverage:
     """Return the coverage of the discounted occupancies of all policies, or of one. It is at most C."""
     model, options = as_model(model), Options(tolerance=tolerance, effort=effort)
-    gamma = model.gamma
-    problem = Problem.of_pairs(model, None if policy is None else read_policy(policy, model))
-    name = f"{problem.name}_discounted"
-    if infinite := without_search(problem, replace(options, horizon=None if gamma else 0)):
-        return replace(infinite, name=name, horizon=None, step=None, problem=None)
+    gamma, schedule = model.gamma, None if policy is None else read_policy(policy, model)
+    name, steps = (
+        "C_discounted" if schedule is None else "C_pi_discounted",
+        replace(options, horizon=None if gamma else 0),
+    )
+    if schedule is None or len(schedule.rules) == 1:
+        problem = Problem.of_pairs(model, schedule.rules[0] if schedule else None)
+        decided = without_search(problem, steps)
+    else:
+        decided = follow(model, schedule, len(schedule.rules) - 1 if gamma else 0, steps, _by_supports)
+        decided, problem = decided if decided.path else None, Problem.of_pairs(model, schedule.rules[-1])
+    if decided:
+        return replace(
+            decided,
+            name=name,
+            horizon=None,
+            step=None,
+            uncovered=None,
+            problem=None,
+            solution=None,
+            space=model.space,
+        )
+    if schedule and (len(schedule.rules) > 1 or problem.dynamics.size > _EXACT_STATES):
+        return _walked(model, schedule, options)
     dynamics = problem.dynamics
     rows, places, weights = _pairs(problem)
     small = dynamics.size <= _EXACT_STATES
@@ -45,18 +69,68 @@ def discounted_concentrability(
     low, high = _screen(dynamics, gamma, rows, rough, options, _SCREENING_STEPS if small else 10**7)
     lower = [Fraction(bound) * weight for bound, weight in zip(low.tolist(), weights, strict=True)]
     upper = [Fraction(bound) * weight for bound, weight in zip(high.tolist(), weights, strict=True)]
+    failures: list[SolverFailure] = []
     proposed, best, budget = [], max(lower), Budget(4 * EXACT_WORK * effort)
     with suppress(OutOfWork):
         for k in sorted(range(len(rows)), key=lambda k: -upper[k]) if small else ():
             if upper[k] <= best:
                 break
-            first, optimum = _confirm(dynamics, gamma, int(rows[k]), budget)
+            first, optimum = _confirm(dynamics, gamma, int(rows[k]), budget, failures)
             proposed.append(first * weights[k])
             lower[k] = upper[k] = optimum * weights[k]
             best = max(best, lower[k])
-    check = CrossCheck(len(proposed), max(proposed)) if proposed else None
     ends, closed = digits.tidy(best, max(upper)), is_closed(best, max(upper), tolerance)
-    return Coverage(name, *ends, True, None, *places[lower.index(best)], closed=closed, cross_check=check)
+    lp = Programs(len(proposed), 0, max(proposed)) if proposed and not failures else None
+    about: dict[str, Any] = {
+        "method": "lp" if lp else "induction",
+        "lp": lp,
+        "notes": tuple(map(failure_note, failures[:1])),
+    }
+    return Coverage(
+        name, *ends, True, None, *places[lower.index(best)], closed=closed, space=model.space, **about
+    )
+
+
+def _by_supports(problem: Problem, options: Options) -> Coverage:
+    """Return a coefficient that is right if it is infinite."""
+    return without_search(problem, options) or Coverage(
+        problem.name, Fraction(0), Fraction(0), None, 0, None, None
+    )
+
+
+def _walked(model: Model, schedule: Schedule, options: Options) -> Coverage:
+    """Return the coverage of one policy by summing its steps, until those to come cannot matter."""
+    walk, data, gamma = Walk(model, schedule, exact=False), model.mu.floats.ravel(), model.gamma
+    least = min(
+        model.mu.value(code) for code in np.unique(model.mu.codes.ravel()[data == data[data > 0].min()])
+    )
+    total, weight, best = np.zeros(len(data)), 1.0, 0.0
+    while walk_cost(model, walk.step) < WALK_WORK * options.effort and weight > max(
+        best * float(least) * options.tolerance / 4, 1e-250
+    ):
+        pairs, masses = walk.pairs()
+        total[pairs] += masses * (weight * float(1 - gamma))
+        best = max(best, (total[pairs] / np.maximum(data[pairs], 1 / HUGE)).max(initial=0))
+        weight *= float(gamma)
+        walk.advance()
+    found = ranked(total.reshape(model.mu.shape), model.mu, 2 * walk.error)
+    to_come = (Fraction(weight) * (1 + walk.error) + LOST) / least
+    lower, upper = (
+        max((row.lower for row in found.rows), default=Fraction(0)),
+        max([found.rest, *(row.upper for row in found.rows)]) + to_come,
+    )
+    state, action = (found.rows[0].state, found.rows[0].actions[0]) if found.rows else (None, None)
+    closed = is_closed(lower, upper, options.tolerance)
+    return Coverage(
+        "C_pi_discounted",
+        *digits.tidy(lower, upper),
+        True,
+        None,
+        state,
+        action,
+        closed=closed,
+        space=model.space,
+    )
 
 
 def _pairs(problem: Problem) -> tuple[Array, list[tuple[int, int]], list[Fraction]]:
@@ -109,13 +183,17 @@ def _screen(
     return low, high
 
 
-def _confirm(dynamics: Dynamics, gamma: Fraction, row: int, budget: Budget) -> tuple[Fraction, Fraction]:
+def _confirm(
+    dynamics: Dynamics, gamma: Fraction, row: int, budget: Budget, failures: list[SolverFailure]
+) -> tuple[Fraction, Fraction]:
     """Return the exact occupancy of a row under the LP's policy, and the exact optimum."""
-    from fqi_verify.coverage.programs import best_occupancy
-
     n, P, values = dynamics.size, dynamics.P, []
     budget.spend(20_000_000 + 10_000 * dynamics.transitions)
-    rule = best_occupancy(dynamics, float(gamma), row).argmax(axis=1)
+    try:
+        rule = best_occupancy(dynamics, float(gamma), row).argmax(axis=1)
+    except SolverFailure as error:
+        rule = np.zeros(n, dtype=int)
+        failures.append(error)
     bits = max(p.denominator.bit_length() for p in P.exact) + gamma.denominator.bit_length()
     while True:
         budget.spend(2_000 * n * n + 40 * dynamics.transitions * n * bits)

@@ -68,7 +68,7 @@ class Dynamics:
 
 def reachable(model: Model, policy: Rows | None = None) -> Dynamics:
     """Return the dynamics under all policies, or the Markov chain that one policy induces."""
-    P, actions = (model.P, model.actions) if policy is None else (_induced(model, policy), 1)
+    P, actions = (_open_to_all(model), model.actions) if policy is None else (_induced(model, policy), 1)
     distance, parent = _breadth_first(P, actions, model.d0.floats > 0)
     states = np.flatnonzero(distance >= 0)
     if len(states) == model.states:
@@ -79,6 +79,20 @@ def reachable(model: Model, policy: Rows | None = None) -> Dynamics:
     return Dynamics(
         states, actions, kept, model.d0.take(states), distance[states], renumbered[parent[states]]
     )
+
+
+def _open_to_all(model: Model) -> Rows:
+    """Return the kernel with a row that can gain nothing in place of each action that is not allowed.
+
+    A terminal state holds no target and is never left, so a move there is worthless. Without one, the
+    first allowed action of the same state stands in, which is the one that `Space.legal` puts in a policy.
+    """
+    if model.space.mask is None or (allowed := model.space.allowed).all():
+        return model.P
+    pairs = np.arange(len(model.P)).reshape(allowed.shape)
+    if model.terminal.any():
+        return model.P.take(np.where(allowed, pairs, model.terminal.argmax() * model.actions).ravel())
+    return model.P.take(np.where(allowed, pairs, pairs[:, :1] + allowed.argmax(axis=1)[:, None]).ravel())
 
 
 def _breadth_first(P: Rows, actions: int, start: Array) -> tuple[Array, Array]:

@@ -1,8 +1,10 @@
 """Bounds on one target, each with the reason that it holds. Below, u_h = B^h v, and value_h = d0 . u_h."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+
+from fqi_verify.mdp.numbers import Array
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Lower:
     value: Fraction
     reason: int | Wait | Rounded | Leaps
     """An integer is a step whose value is known exactly."""
+    planned: tuple[Array, ...] | None = field(default=None, compare=False)
+    """The decision rules of its steps, the last first, if the LP gave them all."""
 
     @property
     def step(self) -> int | None:
@@ -83,6 +87,8 @@ class Upper:
     later: Fraction
     """All but finitely many steps are at most this."""
     reason: Tail | Rounded | Leaps
+    by_lp: bool = field(default=False, compare=False)
+    """Whether the LP's dual bounds all the steps before the tail."""
 
 
 @dataclass(frozen=True)

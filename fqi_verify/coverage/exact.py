@@ -1,42 +1,63 @@
 """The exact search: targets advance together, in rounds that double the steps, until each is decided."""
 
 import heapq
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 
 from fqi_verify.coverage.chain import Chain
 from fqi_verify.coverage.evidence import Bounds, Lower, OutOfWork, Tail, Upper, Wait
+from fqi_verify.coverage.planner import Planner, Request
 from fqi_verify.coverage.proposals import MATRIX_STATES, propose
 from fqi_verify.coverage.tails import check_tail, waiting_limit
 from fqi_verify.coverage.targets import Targets
+from fqi_verify.mdp.numbers import Array
 
 _FIRST_PROPOSAL = 4
 
 
 class Trace:
-    """Backward induction for one target, with the best bounds so far."""
+    """The steps of one target, by the LP while a planner has them and else by induction; and its bounds."""
 
-    def __init__(self, chain: Chain, targets: Targets, index: int, horizon: int | None) -> None:
+    def __init__(
+        self, chain: Chain, targets: Targets, index: int, horizon: int | None, planner: Planner | None = None
+    ) -> None:
         self.chain, self.horizon, self.weight = chain, horizon, targets.weight(index)
+        self.index, self.planner = index, planner
+        self.planned: tuple[Array, ...] | None = None if planner is None else ()
         self.u, self.step, self.period = chain.target(targets, index), 0, 1
         self.head = chain.value(self.u)
         """The largest value up to `step`."""
-        self.lower = Lower(self.head * self.weight, 0)
+        self.lower = Lower(self.head * self.weight, 0, self.planned)
         self.upper = self.bound(Tail(0), Fraction(1), Fraction(1))
 
     def bound(self, tail: Tail, rest: Fraction, later: Fraction) -> Upper:
         """Return the upper bound from the steps so far and from what `check_tail` says of the rest."""
         if self.step == self.horizon:
             rest = later = Fraction(0)
-        return Upper(max(self.head, rest) * self.weight, later * self.weight, tail)
+        return Upper(max(self.head, rest) * self.weight, later * self.weight, tail, self.planned is not None)
 
     def take_step(self) -> None:
-        self.u, self.step = self.chain.backup(self.u), self.step + 1
+        planned = self.planned
+        if (
+            self.planner
+            and planned is not None
+            and (layer := self.planner.step(self.chain, self.index, self.u))
+        ):
+            self.u, self.planned = layer[0], (*planned, layer[1])
+        else:
+            self.u, self.planned = self.chain.backup(self.u), None
+        self.step += 1
         value = self.chain.value(self.u)
         if value > self.head:
             self.head = value
-            self._raise(Lower(value * self.weight, self.step))
+            self._raise(Lower(value * self.weight, self.step, self.planned))
+
+    def request(self) -> Request:
+        """Return what `advance` will ask of the planner."""
+        most = math.inf if self.horizon is None else self.horizon - self.step
+        return Request(self.u, int(min(max(self.step, 1), most)), most)
 
     def advance(self) -> None:
         """Double the number of steps, watching for a return to or below where the round began."""
@@ -56,7 +77,8 @@ class Trace:
     def try_out(self, evidence: Tail | Wait) -> None:
         if isinstance(evidence, Wait):
             if self.horizon is None:
-                self._raise(Lower(waiting_limit(self.chain, self.u, evidence) * self.weight, evidence))
+                limit = waiting_limit(self.chain, self.u, evidence)
+                self._raise(Lower(limit * self.weight, evidence, self.planned))
         elif checked := check_tail(self.chain, self.u, evidence):
             self._lower(self.bound(evidence, *checked))
 
@@ -70,9 +92,16 @@ class Trace:
 
 
 class ExactSearch:
-    def __init__(self, chain: Chain, targets: Targets, indices: Iterable[int], horizon: int | None) -> None:
-        self.chain = chain
-        self.traces = {index: Trace(chain, targets, index, horizon) for index in indices}
+    def __init__(
+        self,
+        chain: Chain,
+        targets: Targets,
+        indices: Iterable[int],
+        horizon: int | None,
+        planner: Planner | None = None,
+    ) -> None:
+        self.chain, self.planner = chain, planner
+        self.traces = {index: Trace(chain, targets, index, horizon, planner) for index in indices}
 
     def bounds(self) -> dict[int, Bounds]:
         return {index: Bounds(trace.lower, trace.upper) for index, trace in self.traces.items()}
@@ -88,6 +117,8 @@ class ExactSearch:
                 if not racing:
                     return
                 racing.sort(key=lambda trace: trace.upper.value, reverse=True)
+                if self.planner:
+                    self.planner.prepare({t.index: t.request() for t in racing if t.planned is not None})
                 for trace in racing:
                     if _open(trace, bar, tolerance):
                         self._improve(trace, bar, tolerance)

@@ -1,5 +1,6 @@
 """A coefficient of a model, set up as a supremum over targets, and the policy behind each of its values."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,11 +15,21 @@ from fqi_verify.errors import InputError
 from fqi_verify.mdp.bellman import Policy
 from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array
+from fqi_verify.mdp.policies import Schedule
 from fqi_verify.mdp.rows import Rows
 
 MAX_POLICY_ENTRIES = 10**9
 _EXACT_POLICY_WORK = 10**9
 _EXACT_POLICY_TRANSITIONS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Lead:
+    """The first steps of a policy in a model."""
+
+    model: Model
+    schedule: Schedule
+    steps: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,8 @@ class Problem:
     targets: Targets
     policy: Rows | None = None
     """The one policy to cover, if not all are."""
+    lead: Lead | None = None
+    """What came before, if this problem starts where those steps lead."""
 
     @staticmethod
     def of_pairs(model: Model, policy: Rows | None = None) -> "Problem":
@@ -55,22 +68,29 @@ class Problem:
 
     def _action_between(self, state: int, successor: int) -> int:
         P, count = self.model.P, self.model.actions
-        actions = range(count) if self.policy is None else self.policy.support(state).tolist()
-        return next(a for a in actions if successor in P.support(state * count + a))
+        actions = (
+            np.flatnonzero(self.model.active[state]) if self.policy is None else self.policy.support(state)
+        )
+        return next(a for a in actions.tolist() if successor in P.support(state * count + a))
 
-    def best_policy(self, index: int, step: int) -> Policy:
-        """Return a policy that maximises a target at `step`: exactly if affordable, else in floats."""
+    def best_policy(self, index: int, step: int, planned: Sequence[Array] | None = None) -> Policy:
+        """Return a policy that maximises a target at `step`: exactly if affordable, else in floats.
+
+        `planned` has the rules of the LP, the last step first, if that has found them.
+        """
         model, dynamics = self.model, self.dynamics
         if step * max(model.states, 100) > MAX_POLICY_ENTRIES:
             raise InputError(f"{model.name}: a policy for {step:,} steps is too long to write out.")
         rules = np.zeros((step, model.states), dtype=np.min_scalar_type(model.actions))
-        if not self._fill_exactly(rules, index):
+        if planned:
+            rules[::-1, dynamics.states] = planned
+        elif not self._fill_exactly(rules, index):
             matrix, u = dynamics.matrix(), self.targets.dense(index, dynamics.size)
             for rule in rules[::-1]:
                 q = (matrix @ u).reshape(dynamics.size, -1)
                 rule[dynamics.states] = best = q.argmax(axis=1)
                 u = q[np.arange(dynamics.size), best]
-        return Policy(self.targets.last_rule(index), tuple(rules))
+        return Policy(model.space.legal(self.targets.last_rule(index)), tuple(model.space.legal(rules)))
 
     def _fill_exactly(self, rules: Array, index: int) -> bool:
         chain = Chain(self.dynamics, Budget(_EXACT_POLICY_WORK))

@@ -6,9 +6,9 @@ value then rules out the rest. Batches are fixed in advance, so the number of th
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import cached_property, partial
 from threading import Event, local
@@ -128,35 +128,59 @@ class FloatSearch:
         depth = self.last_step if self.last_step <= 4 * _SWEEP_DEPTH else _SWEEP_DEPTH
         limit = min(self.last_step, max(int(_LEADER_STEPS * effort), depth))
         given_up = np.zeros(len(weights), dtype=bool)
-        with ThreadPoolExecutor(_cores()) as pool, suppress(OutOfWork):
+        with self.threads() as pool, suppress(OutOfWork):
+            while True:
+                for graph, steps_run in self.passes[-1 if rank == len(weights) else 0 :]:
+                    if depth <= graph.max_steps:
+                        self._sweep(pool, graph, steps_run, _Race(rank, tolerance, depth, given_up))
+                uppers, lowers = table.high * weights, table.low * weights
+                bar = kth_largest(lowers, rank)
+                racing = ~given_up & (uppers > np.maximum(lowers, bar) * (1 + tolerance))
+                if not racing.any():
+                    return
+                if rank == len(weights) > _MANY and 8 * depth <= min(limit, _MANY**2) and self._mixes:
+                    depth *= 8  # Nothing can be ruled out, and only more steps will help.
+                    continue
+                leader = int(np.where(racing, uppers, -1).argmax())
+                racing[leader] = False
+                rival = uppers[racing].max(initial=0) if rank == 1 else 0
+                given_up[leader] = self._follow(leader, bar, rival, tolerance, limit)
+        if rank == 1:
+            # The sweeps took all the work, but the lower end should not rest on a shallow one.
+            self.budget, best = Budget(budget.spent / 8), int((table.low * weights).argmax())
+            with suppress(OutOfWork):
+                self._follow(best, 0, 0, tolerance, limit)
+
+    @contextmanager
+    def threads(self) -> Iterator[ThreadPoolExecutor]:
+        with ThreadPoolExecutor(_cores()) as pool:
             try:
-                while True:
-                    for graph, steps_run in self.passes[-1 if rank == len(weights) else 0 :]:
-                        if depth <= graph.max_steps:
-                            self._sweep(pool, graph, steps_run, _Race(rank, tolerance, depth, given_up))
-                    uppers, lowers = table.high * weights, table.low * weights
-                    bar = _kth_largest(lowers, rank)
-                    racing = ~given_up & (uppers > np.maximum(lowers, bar) * (1 + tolerance))
-                    if not racing.any():
-                        return
-                    if rank == len(weights) > _MANY and 8 * depth <= min(limit, _MANY**2) and self._mixes:
-                        depth *= 8  # Nothing can be ruled out, and only more steps will help.
-                        continue
-                    leader = int(np.where(racing, uppers, -1).argmax())
-                    racing[leader] = False
-                    rival = uppers[racing].max(initial=0) if rank == 1 else 0
-                    given_up[leader] = self._follow(leader, bar, rival, tolerance, limit)
+                yield pool
             except BaseException:
                 self._cancelled.set()
                 raise
             finally:
                 pool.shutdown(cancel_futures=True)
                 self._cancelled.clear()
-        if rank == 1:
-            # The sweeps took all the work, but the lower end should not rest on a shallow one.
-            self.budget, best = Budget(budget.spent / 8), int((table.low * weights).argmax())
-            with suppress(OutOfWork):
-                self._follow(best, 0, 0, tolerance, limit)
+
+    def run_wave(
+        self,
+        pool: ThreadPoolExecutor | None,
+        graph: Graph,
+        chosen: list[int],
+        depth: int,
+        bar: float,
+        tolerance: float,
+    ) -> None:
+        """Run some targets until they are below the bar, within the tolerance, or at the depth."""
+        steps_run = next(steps for own, steps in self.passes if own is graph)
+        batches = [chosen[first : first + graph.lanes] for first in range(0, len(chosen), graph.lanes)]
+        run = partial(self._run_block, graph, depth, bar, tolerance)
+        for batch, (found, work) in zip(batches, (pool.map if pool else map)(run, batches), strict=True):
+            self.table.record(batch, found)
+            self.budget.record(3 * work)
+            steps_run[batch] = np.maximum(steps_run[batch], found.step)
+        self._report()
 
     def _sweep(self, pool: ThreadPoolExecutor, graph: Graph, steps_run: Array, race: _Race) -> None:
         """Run, to the race's depth, each target whose bound is above that of all which have run so far."""
@@ -166,27 +190,21 @@ class FloatSearch:
             self.budget.spend(20_000 + 20 * len(weights))
             uppers, lowers = table.high * weights, table.low * weights
             swept = (steps_run >= depth) & ~given_up
-            bar = _kth_largest(np.where(swept, uppers, lowers), rank) if rank < len(weights) else 0
+            bar = kth_largest(np.where(swept, uppers, lowers), rank) if rank < len(weights) else 0
             waiting = np.flatnonzero(
                 ~swept & ~given_up & (uppers > np.maximum(lowers, bar) * (1 + tolerance))
             )
             if not len(waiting):
                 return
             chosen = waiting[np.argsort(-uppers[waiting], kind="stable")[: wave * graph.lanes]].tolist()
-            batches = [chosen[first : first + graph.lanes] for first in range(0, len(chosen), graph.lanes)]
-            run = partial(self._run_block, graph, depth, bar * (1 + tolerance / 2), tolerance / 2)
             # The first block runs here, where Ctrl-C can also stop the compiler.
-            for batch, (found, work) in zip(
-                batches, (map if wave == 1 else pool.map)(run, batches), strict=True
-            ):
-                table.record(batch, found)
-                self.budget.record(3 * work)
-                steps_run[batch] = np.maximum(steps_run[batch], found.step)
+            self.run_wave(
+                pool if wave > 1 else None, graph, chosen, depth, bar * (1 + tolerance / 2), tolerance / 2
+            )
             beaten = np.maximum(table.low[chosen] * weights[chosen], bar) * (1 + tolerance)
             stuck = np.array(chosen)[table.high[chosen] * weights[chosen] > beaten]
             steps_run[stuck] = np.maximum(steps_run[stuck], depth)
             wave = min(2 * wave, _LARGEST_WAVE, max(2, self.budget.left // (3 * depth * graph.transitions)))
-            self._report()
 
     def _run_block(
         self, graph: Graph, depth: int, bar: float, tolerance: float, batch: list[int]
@@ -277,11 +295,11 @@ class FloatSearch:
     def _report(self) -> None:
         if self.progress is not None:
             weights, budget = self.targets.weights, self.budget
-            share = min(budget.spent / (budget.spent + budget.left), 1)
+            share = min(budget.spent / max(budget.spent + budget.left, 1), 1)
             self.progress((self.table.low * weights).max(), (self.table.high * weights).max(), share)
 
 
-def _kth_largest(values: Array, rank: int) -> float:
+def kth_largest(values: Array, rank: int) -> float:
     return float(values.max() if rank == 1 else np.partition(values, -rank)[-rank])
 
 

@@ -14,6 +14,7 @@ from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.solver import (
     EXACT_WORK,
     FLOAT_WORK,
+    SURVEY_WORK,
     Options,
     Solution,
     bound_on_rest,
@@ -107,7 +108,10 @@ def _run_floats(
     from fqi_verify.coverage.pruning import MAX_PHASE_STATES, Table
     from fqi_verify.coverage.rounded import Block, Graph, floor
 
-    graph, budget = Graph(problem.dynamics), Budget(_ALLOWANCE * FLOAT_WORK * options.effort)
+    graph, budget = (
+        Graph(problem.dynamics),
+        Budget((_ALLOWANCE * FLOAT_WORK + 2 * SURVEY_WORK) * options.effort),
+    )
     table, single, wide = (
         Table(graph, problem.targets, options.horizon),
         Block(graph, False),
@@ -129,9 +133,11 @@ def _run_floats(
         depths[index] = plan.step if isinstance(plan, Rounded) and not plan.period else 0
         if isinstance(plan, Rounded) and plan.period:
             table.try_ceiling(index, run(single, [index], plan), plan, budget)
+    near = graph.neighbourly(problem.targets)
+    order = np.arange(len(depths)) if near is None else near
     for depth in np.unique(depths).tolist():
         # With no backup at all, the table starts with all there is to know.
-        indices = np.flatnonzero(depths == depth).tolist() if depth or options.horizon == 0 else []
+        indices = order[depths[order] == depth].tolist() if depth or options.horizon == 0 else []
         for first in range(0, len(indices), graph.lanes):
             batch = indices[first : first + graph.lanes]
             table.record(batch, run(wide if len(batch) > 1 else single, batch, Rounded(depth)).findings())

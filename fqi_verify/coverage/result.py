@@ -2,22 +2,27 @@
 
 import html
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from fqi_verify.coverage import digits
 from fqi_verify.coverage.digits import Ratio
+from fqi_verify.coverage.gaps import Uncovered, uncovered
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.solver import Options, Solution, is_closed, solve
+from fqi_verify.coverage.programs import failure_note
+from fqi_verify.coverage.ranking import Ranking, ranking
+from fqi_verify.coverage.solver import SETTLED, Options, Solution, is_closed, solve
 from fqi_verify.coverage.targets import StateTargets
 from fqi_verify.errors import InputError
 from fqi_verify.mdp.bellman import Policy
+from fqi_verify.mdp.spaces import Space
 
-RANKED = 5
 _LISTED_POLICY_ENTRIES = 50_000
+_ABSORBED = (
+    "Under the rule absorb, even a state that ends an episode needs data. Under --terminal stop it does not."
+)
+_PAST_THE_LP = "The LP did not close the gap within its share of the effort, so induction took over."
 
 
 @dataclass(frozen=True)
@@ -28,13 +33,16 @@ class Shortfall:
     actions: tuple[int, ...]
     lower: Ratio
     upper: Ratio
+    reach: tuple[Fraction, Fraction] | None = None
+    """If they have no data, bounds on the most probability that one step can put on each."""
 
 
 @dataclass(frozen=True)
-class CrossCheck:
-    """How many linear programs were solved, and the best exact value of a policy read off one."""
+class Programs:
+    """The linear programs solved, the pivots that made them exact, and their policy's exact value."""
 
     programs: int
+    pivots: int
     value: Fraction
 
 
@@ -58,12 +66,32 @@ class Coverage:
     horizon: int | None = None
     path: tuple[tuple[int, int], ...] = ()
     """For an infinite coefficient, the pairs of a path that ends where there is no data."""
-    shortfalls: tuple[Shortfall, ...] = ()
-    """Where more data would help most, the worst first."""
-    cross_check: CrossCheck | None = None
+    ranking: Ranking = field(default_factory=Ranking)
+    uncovered: Uncovered | None = None
+    """For an infinite C or C_pi, how much lacks data."""
+    method: str = "induction"
+    """Where the two ends come from: "lp" or "induction"."""
+    lp: Programs | None = None
+    effort_needed: float | None = None
+    """If the interval is wider than 1%, about the effort that would make it not so, if that is known."""
     notes: tuple[str, ...] = ()
     problem: Problem | None = field(default=None, compare=False)
     solution: Solution | None = field(default=None, compare=False)
+    space: Space | None = field(default=None, compare=False)
+    """The names of the states and actions, if there is no `problem` to give them."""
+
+    @property
+    def shortfalls(self) -> tuple[Shortfall, ...]:
+        """Where more data would help most, the worst first."""
+        if self.uncovered:
+            rows = self.uncovered.first.rows
+            return tuple(Shortfall(r.state, r.actions, math.inf, math.inf, (r.lower, r.upper)) for r in rows)
+        return tuple(Shortfall(r.state, r.actions, r.lower, r.upper) for r in self.ranking.rows)
+
+    @property
+    def shortfalls_settled(self) -> bool:
+        """Whether their figures, and so their order, are known to within 1%."""
+        return (self.uncovered.first if self.uncovered else self.ranking).settled
 
     @property
     def exact(self) -> bool:
@@ -74,7 +102,8 @@ class Coverage:
         step = self.step if step is None else step
         if self.problem is None or self.solution is None or self.problem.policy is not None or step is None:
             raise InputError(f"{self.name} has no worst step with a policy of its own here.")
-        return self.problem.best_policy(self.solution.worst, step)
+        planned = self.solution.lower.planned if step == self.step else None
+        return self.problem.best_policy(self.solution.worst, step, planned)
 
     @property
     def has_policy(self) -> bool:
@@ -93,8 +122,7 @@ class Coverage:
         return certify(self)
 
     def summary(self) -> dict[str, Any]:
-        ends = {"lower": digits.spell(self.lower), "upper": digits.spell(self.upper)}
-        return ends | {
+        return _ends(self.lower, self.upper) | {
             "attained": self.attained,
             "step": self.step,
             "state": self.state,
@@ -102,28 +130,26 @@ class Coverage:
         }
 
     def to_json(self) -> dict[str, Any]:
-        policy, check = self._listed_policy(), self.cross_check
+        policy, lp, gaps = self._listed_policy(), self.lp, self.uncovered
         shortfalls = [
-            {
-                "state": s.state,
-                "actions": list(s.actions),
-                "lower": digits.spell(s.lower),
-                "upper": digits.spell(s.upper),
-            }
+            {"state": s.state, "actions": list(s.actions), **_ends(s.lower, s.upper)}
+            | ({"reach": _ends(*s.reach)} if s.reach else {})
             for s in self.shortfalls
         ]
+        status = {"closed": self.closed, "method": self.method}
+        if shortfalls:
+            status["shortfalls_settled"] = self.shortfalls_settled
         details = {
             "functions": list(self.functions),
             "path": [list(pair) for pair in self.path],
             "policy": policy and [rule.tolist() for rule in (*policy.prefix, policy.tail)],
             "shortfalls": shortfalls,
-            "lp": check
-            and {"programs": check.programs, "value": digits.spell(digits.tidy(check.value, check.value)[0])},
+            "uncovered": gaps and {"pairs": gaps.pairs, "mass": _ends(gaps.lower, gaps.upper)},
+            "lp": lp and vars(lp) | {"value": digits.spell(digits.tidy(lp.value, lp.value)[0])},
+            "effort_needed": self.effort_needed,
             "notes": list(self.notes),
         }
-        return (
-            self.summary() | {"closed": self.closed} | {key: value for key, value in details.items() if value}
-        )
+        return self.summary() | status | {key: value for key, value in details.items() if value}
 
     def __repr__(self) -> str:
         from fqi_verify.coverage.text import describe
@@ -134,11 +160,22 @@ class Coverage:
         return f"<pre>{html.escape(repr(self))}</pre>"
 
 
+def _ends(lower: Ratio, upper: Ratio) -> dict[str, Any]:
+    return {"lower": digits.spell(lower), "upper": digits.spell(upper)}
+
+
 def measure(problem: Problem, options: Options) -> Coverage:
     """Return the coefficient of a problem."""
-    return without_search(problem, options) or assemble(
-        problem, solve(problem.dynamics, problem.targets, options), options
-    )
+    found = without_search(problem, options)
+    if found is None:
+        return assemble(problem, solve(problem.dynamics, problem.targets, options), options)
+    # Supports have decided it, so by default no solver is loaded for the rest.
+    method = "lp" if options.method == "lp" else "induction"
+    if not (found.path and options.rank > 1):
+        return replace(found, method=method)
+    gaps, model = uncovered(problem, replace(options, method=method)), problem.model
+    at_ends = model.rule == "absorb" and gaps.mask[model.episodic.terminal].any()
+    return replace(found, uncovered=gaps, method=method, notes=(_ABSORBED,) * bool(at_ends))
 
 
 def without_search(problem: Problem, options: Options) -> Coverage | None:
@@ -147,8 +184,7 @@ def without_search(problem: Problem, options: Options) -> Coverage | None:
     if found := problem.path_without_data(horizon):
         path, where = found
         place = len(path) - 1, where.state, where.action, where.functions
-        gaps = _pairs_without_data(problem, options) if name == "C" else ()
-        return Coverage(name, math.inf, math.inf, True, *place, True, horizon, path, gaps, problem=problem)
+        return Coverage(name, math.inf, math.inf, True, *place, True, horizon, path, problem=problem)
     if not len(problem.targets):
         notes = ("Every error is 0 wherever a policy can go, and 0/0 counts as 0.",)
         return Coverage(
@@ -163,7 +199,14 @@ def assemble(problem: Problem, solution: Solution, options: Options) -> Coverage
     attained = True if options.horizon is not None else None if targets.slack else solution.attained
     closed = is_closed(lower, upper, options.tolerance)
     lower, upper = digits.tidy(lower, upper)
-    ranked = isinstance(targets, StateTargets) and options.rank > 1
+    planner, notes = solution.planner, list[str]()
+    if planner and not solution.by_lp:
+        notes.append(failure_note(planner.failure) if planner.failure else _PAST_THE_LP)
+    lp = (
+        Programs(planner.programs, planner.pivots, solution.lower.value)
+        if planner and solution.by_lp
+        else None
+    )
     return Coverage(
         problem.name,
         lower,
@@ -175,36 +218,13 @@ def assemble(problem: Problem, solution: Solution, options: Options) -> Coverage
         where.functions,
         closed=closed,
         horizon=options.horizon,
-        shortfalls=_shortfalls(targets, solution) if ranked else (),
+        ranking=ranking(targets, solution)
+        if isinstance(targets, StateTargets) and options.rank > 1
+        else Ranking(),
+        method="lp" if lp else "induction",
+        lp=lp,
+        effort_needed=None if is_closed(lower, upper, SETTLED) else solution.effort_to_ask(),
+        notes=tuple(notes),
         problem=problem,
         solution=solution,
-    )
-
-
-def _shortfalls(targets: Any, solution: Solution) -> tuple[Shortfall, ...]:
-    """Return the pairs with the largest ratios. They lie in the states with the largest ratios."""
-    bounds, rows = solution.bounds, []
-    # A lower bound can lag far behind on a large model, where an upper bound that survived the race is sharp.
-    for index in sorted(
-        bounds, key=lambda i: (i != solution.worst, -bounds[i].upper.value, -bounds[i].lower.value)
-    )[:RANKED]:
-        weights = targets.pair_weights(index)
-        for weight in sorted(set(weights.values()), reverse=True)[:RANKED]:
-            share = weight / targets.weight(index)
-            actions = tuple(action for action in weights if weights[action] == weight)
-            ends = digits.tidy(bounds[index].lower.value * share, bounds[index].upper.value * share)
-            rows.append(Shortfall(int(targets.in_model[index]), actions, *ends))
-    return (rows[0], *sorted(rows[1:], key=lambda row: (-row.upper, -row.lower))[: RANKED - 1])
-
-
-def _pairs_without_data(problem: Problem, options: Options) -> tuple[Shortfall, ...]:
-    dynamics = problem.dynamics
-    missing = problem.model.mu.floats[dynamics.states] == 0
-    if options.horizon is not None:
-        missing[dynamics.distance > options.horizon] = False
-    states = np.flatnonzero(missing.any(axis=1))
-    nearest = states[np.argsort(dynamics.distance[states], kind="stable")[:RANKED]]
-    return tuple(
-        Shortfall(int(dynamics.states[s]), tuple(np.flatnonzero(missing[s]).tolist()), math.inf, math.inf)
-        for s in nearest
     )

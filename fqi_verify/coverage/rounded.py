@@ -8,21 +8,24 @@ is monotone, homogeneous and adds constants unchanged, so over h steps both erro
 import math
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from fqi_verify.coverage import kernels
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Budget, Rounded
 from fqi_verify.coverage.lanes import ROW_BYTES
-from fqi_verify.coverage.targets import Targets
+from fqi_verify.coverage.targets import StateTargets, Targets
 from fqi_verify.mdp.numbers import Array
 
 _CALL_TRANSITIONS = 2**24
 _CALL_OVERHEAD = 40_000
 _SWEEP_COST = 10
+_LOCAL_STEPS = 16
 _FORWARD_WORK = 10**8
 
 
@@ -88,16 +91,34 @@ class Graph:
             np.add.reduceat(terms, np.arange(0, terms.shape[1], kernels.SUM_LENGTH), axis=1).sum(axis=1)
         )
 
+    @cached_property
+    def entering(self) -> Any:
+        """The matrix of max_a P(t | s, a), with a row for each t."""
+        largest = self.matrix[0 :: self.actions]
+        for action in range(1, self.actions):
+            largest = largest.maximum(self.matrix[action :: self.actions])
+        return sparse.csr_array(largest.T)
+
+    def neighbourly(self, targets: Targets) -> Array | None:
+        """Return the targets with neighbours together, or None if a few steps cross much of the model."""
+        if not isinstance(targets, StateTargets):
+            return None
+        probes = targets.states[:: max(len(targets) // 4, 1)]
+        within = csgraph.dijkstra(self.links.T, indices=probes, unweighted=True, limit=_LOCAL_STEPS)
+        if 8 * np.median(np.isfinite(within).sum(axis=1)) > self.size:
+            return None
+        # The model's own order is the best for memory, so it is kept if its neighbours are near already.
+        if 2 * np.count_nonzero(self.links.diagonal(1) | self.links.diagonal(-1)) > self.size:
+            return np.arange(len(targets))
+        return np.argsort(np.argsort(csgraph.reverse_cuthill_mckee(self.links))[targets.states])
+
     def forward_ceiling(self) -> Array | None:
         """Return a bound on the probability of each state at every step, or None if none is found soon.
 
         Let (F y)(t) be the sum over s of y(s) max_a P(t | s, a). If y >= d0 and min(F y, 1) <= y, then y is
         one. Where mass only moves round, as in a long cycle, this settles every target at once.
         """
-        entering = self.matrix[0 :: self.actions]
-        for action in range(1, self.actions):
-            entering = entering.maximum(self.matrix[action :: self.actions])
-        entering, y = sparse.csr_array(entering.T), self.above(self.d0, 0)
+        entering, y = self.entering, self.above(self.d0, 0)
         sources = np.diff(entering.indptr)
         # A state with one source gets at most what that source had, with no rounding.
         single = np.flatnonzero(sources == 1)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -14,10 +15,12 @@ from fqi_verify.coverage.chain import Chain
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Tail
 from fqi_verify.coverage.exact import ExactSearch
+from fqi_verify.coverage.planner import Planner
 from fqi_verify.coverage.proposals import MATRIX_STATES
 from fqi_verify.coverage.tails import first_step_at
 from fqi_verify.coverage.targets import StateTargets, Targets
 from fqi_verify.errors import InputError
+from fqi_verify.files import excerpt
 from fqi_verify.mdp.numbers import Array
 from fqi_verify.settings import checked_effort
 
@@ -26,9 +29,22 @@ if TYPE_CHECKING:
 
 EXACT_WORK = 1.5e9
 FLOAT_WORK = 4e10
+SURVEY_WORK = 4.5e11
+"""About two minutes on two cores. It is spent only if that will bring the gap within `SETTLED`."""
+
 SMALL = 300_000
 """A problem is small if its targets times its transitions are at most this."""
 
+LP_SMALL = 4_000
+"""By default the LP takes a problem if its targets times its transitions are at most this."""
+
+METHODS = ("auto", "lp", "induction")
+SETTLED = 0.01
+"""The relative width within which a runner-up has its place."""
+
+_LP_ENTRIES = 150_000
+_LP_ON_REQUEST = 10
+_SURVEYED = 10**8
 _POLISH_TRANSITIONS = 50_000
 _TYPICAL_STEPS = 16
 _LISTED = 2048
@@ -46,6 +62,7 @@ class Options:
     """Each target is wanted to the tolerance, not only the largest."""
     floats: bool = True
     progress: "Progress | None" = None
+    method: str = "induction"
 
     def __post_init__(self) -> None:
         if self.horizon is not None and not (
@@ -54,6 +71,8 @@ class Options:
             raise InputError(f"the horizon must be a whole number from 0 to 2^62, not {self.horizon}.")
         if not 0 < self.tolerance < 1:
             raise InputError(f"the tolerance must be above 0 and below 1, not {self.tolerance}.")
+        if self.method not in METHODS:
+            raise InputError(f"the method is {excerpt(self.method)}, but needs to be auto, lp or induction.")
         checked_effort(self.effort)
 
 
@@ -67,6 +86,9 @@ class Solution:
     effort: float = 1.0
     never_reached: bool = False
     """It was checked that no step reaches the upper bound."""
+    planner: Planner | None = None
+    effort_needed: float | None = None
+    """An estimate of the effort that would bring the gap within `SETTLED`, if this one did not."""
     worst: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -87,6 +109,19 @@ class Solution:
     def upper(self) -> Fraction:
         return max(self.rest, *(bounds.upper.value for bounds in self.bounds.values()))
 
+    def effort_to_ask(self) -> float | None:
+        """Return `effort_needed`, rounded up to two digits."""
+        if not self.effort_needed:
+            return None
+        return float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(self.effort_needed))
+
+    @property
+    def by_lp(self) -> bool:
+        """Whether both ends come from the LP."""
+        tops = (bounds.upper for bounds in self.bounds.values() if bounds.upper.by_lp)
+        sound = self.planner is not None and self.planner.failure is None and self.lower.planned is not None
+        return sound and max((upper.value for upper in tops), default=None) == self.upper
+
     @property
     def attained(self) -> bool | None:
         if self.lower.step is None:
@@ -100,16 +135,33 @@ def solve(dynamics: Dynamics, targets: Targets, options: Options) -> Solution:
     """Return bounds on the supremum over one or more targets. Each stage takes up what the last left open."""
     chain, solution = Chain(dynamics, Budget(EXACT_WORK * options.effort)), None
     small = len(targets) * dynamics.transitions <= SMALL and _affords(chain, [_TYPICAL_STEPS] * len(targets))
+    scale = {"auto": 1, "lp": _LP_ON_REQUEST, "induction": 0}[options.method]
+    fits = small and len(targets) * dynamics.transitions <= LP_SMALL * scale
+    planner = (
+        Planner(dynamics, _LP_ENTRIES * scale * options.effort) if fits or options.method == "lp" else None
+    )
     if small or not options.floats:
-        solution = Solution(
-            _search_exactly(chain, targets, range(len(targets)), options), effort=options.effort
-        )
-    if solution is None or (options.floats and _open(solution, options)):
+        found = _search_exactly(chain, targets, range(len(targets)), options, planner if fits else None)
+        solution = Solution(found, effort=options.effort)
+    if solution is None or (options.floats and (_open(solution, options) or _unranked(solution, options))):
         solution = _in_floats(dynamics, targets, options, solution.bounds if solution else {})
         solution = _polished(solution, dynamics, targets, options)
     if dynamics.size <= leaps.MAX_STATES and _open(solution, options):
         solution = _with_leaps(solution, dynamics, targets, options)
-    return decide_attainment(solution, dynamics, targets, options)
+    if planner and not fits:
+        # Induction has ruled out the rivals, which are too many for the LP.
+        chain, alone = Chain(dynamics, Budget(EXACT_WORK * options.effort)), replace(options, rank=1)
+        solution = solution.merged(_search_exactly(chain, targets, [solution.worst], alone, planner))
+    return replace(decide_attainment(solution, dynamics, targets, options), planner=planner)
+
+
+def _unranked(solution: Solution, options: Options) -> bool:
+    """Tell whether a runner-up is too loosely bounded to have its place."""
+    bounds = solution.bounds.values()
+    bar = sorted(b.lower.value for b in bounds)[-options.rank :][0]
+    return options.rank > 1 and not all(
+        is_closed(max(bar, b.lower.value), b.upper.value, SETTLED) for b in bounds
+    )
 
 
 def _open(solution: Solution, options: Options) -> list[int]:
@@ -134,9 +186,9 @@ def is_closed(lower: Fraction, upper: Fraction, tolerance: float) -> bool:
 
 
 def _search_exactly(
-    chain: Chain, targets: Targets, indices: Sequence[int], options: Options
+    chain: Chain, targets: Targets, indices: Sequence[int], options: Options, planner: Planner | None = None
 ) -> dict[int, Bounds]:
-    search = ExactSearch(chain, targets, indices, options.horizon)
+    search = ExactSearch(chain, targets, indices, options.horizon, planner)
     # Exact steps are cheap here, and going past the tolerance often closes the interval to a point.
     tolerance = Fraction(1, math.ceil(100 / Fraction(options.tolerance)))
     search.refine(len(targets) if options.every else 1, tolerance)
@@ -148,17 +200,29 @@ def _search_exactly(
 
 def _in_floats(dynamics: Dynamics, targets: Targets, options: Options, known: dict[int, Bounds]) -> Solution:
     from fqi_verify.coverage.pruning import FloatSearch
+    from fqi_verify.coverage.survey import survey
 
-    search = FloatSearch(dynamics, targets, options.horizon, options.progress)
-    budget = Budget(FLOAT_WORK * options.effort)
-    search.refine(len(targets) if options.every else 1, options.tolerance * 0.9, budget, options.effort)
+    search, effort = FloatSearch(dynamics, targets, options.horizon, options.progress), options.effort
+    wanted, needed = len(targets) if options.every else 1, None
+    budget, tolerance = Budget(FLOAT_WORK * effort), options.tolerance * 0.9
+    if len(targets) * dynamics.transitions > _SURVEYED:
+        search.refine(wanted, tolerance, trial := Budget(budget.left / 8), effort / 8)
+        if trial.left < trial.spent:
+            allowance, rough = Budget(SURVEY_WORK * effort), 0.9 * max(SETTLED, options.tolerance)
+            needed = survey(search, max(wanted, options.rank), rough, allowance)
+            if allowance.spent > budget.left:
+                budget = Budget(budget.left / 8)  # What is still open is a near tie among many.
+    search.refine(wanted, tolerance, budget, effort)
     if options.rank > 1:
-        spare = Budget(min(budget.spent / 8, 1e9) + 2e8 * options.effort)
-        search.refine(options.rank, _RANK_TOLERANCE, spare, options.effort / 100)
+        spare = Budget(min(budget.spent / 2, max(budget.left, 0)) + FLOAT_WORK / 16 * effort)
+        search.refine(options.rank, 0.9 * SETTLED, spare, effort / 16)
+        spare = Budget(min(budget.spent / 8, 1e9) + 2e8 * effort)
+        search.refine(options.rank, _RANK_TOLERANCE, spare, effort / 100)
     table = search.table
     listed = range(len(targets)) if options.every else sorted({*_contenders(table), *known})
     bounds = {index: table.bounds(index) for index in listed}
-    return Solution(bounds, bound_on_rest(table, listed), table, options.effort).merged(known)
+    estimate = needed and needed / SURVEY_WORK
+    return Solution(bounds, bound_on_rest(table, listed), table, effort, effort_needed=estimate).merged(known)
 
 
 def _contenders(table: "Table") -> list[int]:
@@ -186,8 +250,8 @@ def _largest(values: Array, count: int) -> list[int]:
 def _largest_weight(targets: Targets) -> Fraction:
     near = np.flatnonzero(targets.weights >= targets.weights.max() * (1 - 4 * targets.error))
     if isinstance(targets, StateTargets) and targets.policy is None:
-        mu = targets.model.mu
-        return max(1 / mu.value(code) for code in np.unique(mu.codes[targets.in_model[near]]).tolist())
+        mu, states = targets.model.mu, targets.in_model[near]
+        return max(1 / mu.value(code) for code in np.unique(mu.codes[states][targets.pairs[states]]).tolist())
     return max(targets.weight(index) for index in near.tolist())
 
 

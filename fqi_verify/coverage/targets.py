@@ -75,23 +75,27 @@ class Targets(ABC):
 
 
 class StateTargets(Targets):
-    """For C: the indicator of each state, weighted by the largest pi(a | s) / mu(s, a) possible."""
+    """For C: the indicator of each state, weighted by the largest pi(a | s) / mu(s, a) possible.
 
-    def __init__(self, model: Model, dynamics: Dynamics, policy: Rows | None = None) -> None:
-        self.model, self.policy = model, policy
-        mu = self.model.mu.floats[dynamics.states]
-        shares = np.ones(mu.shape)
+    Only the pairs of the mask `pairs` count, or else the active ones.
+    """
+
+    def __init__(
+        self, model: Model, dynamics: Dynamics, policy: Rows | None = None, pairs: Array | None = None
+    ) -> None:
+        self.model, self.policy, self.pairs = model, policy, model.active if pairs is None else pairs
+        mu, shares = self.model.mu.floats[dynamics.states], np.ones(model.mu.shape)
         if policy is not None:
-            shares = np.zeros(model.mu.shape)
+            shares[:] = 0
             shares[policy.owners, policy.columns] = policy.floats
-            shares = shares[dynamics.states]
             self.error = (model.actions + 10) * 2.0**-52
+        shares = (shares * self.pairs)[dynamics.states]
         missing = (mu == 0) & (shares > 0)
         self.exposed = lacking = missing.any(axis=1)
         if lacking.any():
             state = int(np.flatnonzero(lacking)[dynamics.distance[lacking].argmin()])
             self.uncovered = state, Where(int(dynamics.states[state]), int(missing[state].argmax()))
-        self.states = np.flatnonzero(~lacking)
+        self.states = np.flatnonzero(~lacking & shares.any(axis=1))
         self.in_model = dynamics.states[self.states]
         self.weights = np.where((mu < 1 / HUGE) & (shares > 0), HUGE, shares / np.maximum(mu, 1 / HUGE))
         self.weights = self.weights[self.states].max(axis=1)
@@ -100,9 +104,9 @@ class StateTargets(Targets):
         """Return pi(a | s) / mu(s, a) for each action that can be taken in the target's state."""
         state, mu = int(self.in_model[index]), self.model.mu
         if self.policy is None:
-            return {action: 1 / mu.at(state, action) for action in range(self.model.actions)}
-        actions = self.policy.support(state).tolist()
-        return {a: share / mu.at(state, a) for a, share in zip(actions, self.policy.row(state), strict=True)}
+            return {action: 1 / mu.at(state, action) for action in np.flatnonzero(self.pairs[state]).tolist()}
+        shares = zip(self.policy.support(state).tolist(), self.policy.row(state), strict=True)
+        return {a: share / mu.at(state, a) for a, share in shares if self.pairs[state, a]}
 
     def weight(self, index: int) -> Fraction:
         return max(self.pair_weights(index).values())
@@ -193,7 +197,9 @@ def listed_targets(model: Model, dynamics: Dynamics, tables: Sequence[Any]) -> F
             raise InputError(
                 f"{model.name}: target {k} needs a number of at least 0 for each state and action."
             )
-    return FunctionTargets(model, dynamics, [(k,) for k in range(len(whole))], lambda label: whole[label[0]])
+    return FunctionTargets(
+        model, dynamics, [(k,) for k in range(len(whole))], lambda label: whole[label[0]] * model.active
+    )
 
 
 def class_targets(model: Model, dynamics: Dynamics) -> FunctionTargets:

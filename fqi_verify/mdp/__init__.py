@@ -3,6 +3,7 @@
 from fqi_verify.mdp.bellman import (
     Policy,
     backup,
+    best_values,
     expected_return,
     greedy,
     lookahead,
@@ -24,6 +25,7 @@ __all__ = [
     "Policy",
     "Run",
     "backup",
+    "best_values",
     "empirical_loss",
     "expected_return",
     "fqi",

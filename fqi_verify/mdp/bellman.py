@@ -3,6 +3,9 @@
 A function is an array `f[s, a]`. An array of `Fraction` (dtype `object`) is treated exactly, and an array of
 floats in floating point. A decision rule is an integer array `rule[s]`, or a table `rule[s, a]` of
 probabilities. Ties go to the lowest action.
+
+A maximum over actions runs over those allowed. Values and distributions are 0 at a terminal state, and so is
+every function that is returned here at a pair that is not active.
 """
 
 from dataclasses import dataclass
@@ -15,6 +18,7 @@ from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array
 
 _DENSE_STATES = 500
+_ITERATION_WORK = 5 * 10**8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +32,30 @@ class Policy:
         return self.prefix[step] if step < len(self.prefix) else self.tail
 
 
-def greedy(f: Array) -> Array:
-    """Return the decision rule pi_f."""
-    return np.asarray(f.argmax(axis=-1))
+def greedy(f: Array, active: Array | None = None) -> Array:
+    """Return the decision rule pi_f. Pass `model.active` if the model has terminal states or `allowed`."""
+    return np.asarray((f if active is None else np.where(active, f, -np.inf)).argmax(axis=-1))
+
+
+def best_values(f: Array, active: Array | None = None) -> Array:
+    """Return V_f: the largest entry of f among the active pairs of each state, or 0 if it has none."""
+    if active is None:
+        return np.asarray(f.max(axis=-1))
+    return np.asarray(np.take_along_axis(f, greedy(f, active)[..., None], -1)[..., 0] * active.any(axis=-1))
 
 
 def lookahead(model: Model, v: Array) -> Array:
     """Return r + gamma P v, for a function `v[s]` or a stack of them."""
-    exact = v.dtype == object
-    following = model.P.expect(v).reshape(*v.shape[:-1], model.states, model.actions)
-    return np.asarray(model.r.view(exact) + following * (model.gamma if exact else float(model.gamma)))
+    exact, mask = v.dtype == object, model.space.mask
+    following = model.P.expect(v if mask is None else v * ~model.terminal)
+    following = following.reshape(*v.shape[:-1], model.states, model.actions)
+    q = model.r.view(exact) + following * (model.gamma if exact else float(model.gamma))
+    return np.asarray(q if mask is None else q * mask)
 
 
 def backup(model: Model, f: Array) -> Array:
     """Return T f, for a function or a stack of them."""
-    return lookahead(model, f.max(axis=-1))
+    return lookahead(model, best_values(f, model.space.mask))
 
 
 def policy_backup(model: Model, f: Array, rule: Array) -> Array:
@@ -52,6 +65,10 @@ def policy_backup(model: Model, f: Array, rule: Array) -> Array:
 
 def _table(model: Model, rule: Array, exact: bool) -> Array:
     table = rule if rule.ndim == 2 else rule[:, None] == np.arange(model.actions)
+    if model.space.mask is not None:
+        states, actions = np.nonzero(table)
+        model.space.refuse_forbidden(states, actions, who=f"{model.name}: the policy")
+        table = table * model.active
     return table.astype(int if table.dtype == bool else table.dtype).astype(object if exact else float)
 
 
@@ -99,15 +116,29 @@ def expected_return(model: Model, policy: Policy | Array, exact: bool = False) -
     return Fraction(value) if exact else float(value)
 
 
+def _iterated(model: Model) -> Array:
+    """Return a Q near Q*, by value iteration, which carries a distant reward faster than solves do."""
+    q = model.r.floats
+    for _ in range(min(model.states, _ITERATION_WORK // len(model.P.columns))):
+        previous, q = q, backup(model, q)
+        if (np.abs(q - previous) <= 1e-14 * np.abs(q)).all():
+            break
+    return q
+
+
 def optimal_q(model: Model, exact: bool = False) -> Array:
     """Return Q*, by policy iteration."""
-    rule, seen = greedy(model.r.floats), set()
+    mask, seen = model.space.mask, set()
+    # Floats find a rule that leaves few exact solves to do.
+    rule = greedy(optimal_q(model) if exact else _iterated(model), mask)
     while True:
         seen.add(rule.tobytes())
         q = lookahead(model, state_values(model, rule, exact))
         # In floats a gain of the size of rounding is no gain: ties would change places for ever.
         noise = 0 if exact else 1e-14 * np.abs(q).max()
-        rule = np.where(q.max(axis=1) > q[np.arange(model.states), rule] + noise, greedy(q), rule)
+        rule = np.where(
+            best_values(q, mask) > q[np.arange(model.states), rule] + noise, greedy(q, mask), rule
+        )
         if rule.tobytes() in seen:
             return q
 
@@ -122,7 +153,7 @@ def step_distribution(model: Model, policy: Policy | Array, step: int, exact: bo
 
 
 def occupancy(model: Model, rule: Array, exact: bool = False) -> Array:
-    """Return the discounted occupancy d^pi[s, a] of a stationary policy, which sums to 1."""
+    """Return the discounted occupancy d^pi[s, a] of a stationary policy, which sums to at most 1."""
     table, rest = _table(model, rule, exact), 1 - model.gamma
     source = model.d0.view(exact) * (rest if exact else float(rest))
     return np.asarray(_resolve(model, table, source, forward=True)[:, None] * table)

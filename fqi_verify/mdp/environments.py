@@ -1,64 +1,67 @@
 """The model behind a tabular Gymnasium environment."""
 
 import warnings
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable
+from fqi_verify.mdp.model import Model
+from fqi_verify.mdp.numbers import Array
+from fqi_verify.mdp.rollouts import Outcome, OutcomeTable, disagreement
 
 PREFIX = "gymnasium:"
-TERMINAL_RULES = {
-    "absorb": "the state in which an episode ends is never left",
-    "reset": "the step that ends an episode leads to a fresh start from d0",
-}
 
 
-class _Outcome(NamedTuple):
-    probability: Fraction
-    successor: int
-    reward: Fraction
-    ends: bool
-
-
-_Table = list[list[list[_Outcome]]]
-
-
-def environment_parts(source: Any, terminal: str) -> dict[str, Any]:
-    """Return the arguments of `Model` for `"gymnasium:ID"` or an environment."""
+def environment_task(source: Any, options: Mapping[str, Any]) -> tuple[Model, Callable[[Model], Array]]:
+    """Return the episodic task of `"gymnasium:ID"` or an environment, and its own `Model.possible_moves`."""
     if isinstance(source, str):
-        name, environment = printable(source), _make(source)
-    elif hasattr(source, "unwrapped"):
+        name, environment = printable(source), _make(source, options)
+    else:
         name, environment = PREFIX + getattr(source.spec, "id", type(source.unwrapped).__name__), source
-    else:
-        raise InputError(
-            f"a model comes from a path, 'gymnasium:ID' or an environment, not {excerpt(source)}."
+    listed, d0 = _read_table(environment.unwrapped, name)
+    notes = [f"Options: {_spelt(options)}."] if options else []
+    notes += _check_dynamics(environment, listed, d0, name)
+    table, final = _with_final_states(listed, d0)
+    added = len(table) > len(d0)
+    if added:
+        notes.append(
+            f"Some states end an episode only at times, so those ends lead to a new state {len(d0)}."
         )
-    table, d0 = _read_table(environment.unwrapped, name)
-    notes = [f"Terminal rule {terminal}: {TERMINAL_RULES[terminal]}."]
-    r = [[sum(o.probability * o.reward for o in row) for row in rows] for rows in table]
-    if terminal == "reset":
-        table = [[_resetting(row, d0) for row in rows] for rows in table]
-    else:
-        table, absorbing = _absorbing(table, d0)
-        if len(table) > len(d0):
-            notes.append(
-                f"Some states end an episode only at times, so those ends lead to a new state {len(d0)}."
-            )
-            d0.append(Fraction(0))
-        r = [[0] * len(rows) if s in absorbing else r[s] for s, rows in enumerate(table)]
-    transitions = [
-        [s, a, o.successor, o.probability]
-        for s, rows in enumerate(table)
-        for a, row in enumerate(rows)
-        for o in row
-    ]
-    counts = {"states": len(table), "actions": len(table[0])}
-    return {"name": name, "notes": tuple(notes), "transitions": transitions, "d0": d0, "r": r, **counts}
+    task = Model(
+        transitions=[
+            [s, a, o.successor, o.probability]
+            for s, rows in enumerate(table)
+            for a, row in enumerate(rows)
+            for o in row
+        ],
+        states=len(table),
+        actions=len(table[0]),
+        d0=d0 + [Fraction(0)] * added,
+        r=[[sum(o.probability * o.reward for o in row) for row in rows] for rows in table],
+        terminal=sorted(final),
+        name=name,
+        notes=tuple(notes),
+    )
+
+    def moves(model: Model) -> Array:
+        rows = enumerate(row for rows in listed for row in rows)
+        return np.unique([pair * model.states + o.successor for pair, row in rows for o in row])
+
+    return task.changed(space=replace(task.space, added_end=added), rule="stop"), moves
 
 
-def _make(source: str) -> Any:
+def _spelt(options: Mapping[str, Any]) -> str:
+    return ", ".join(f"{printable(key)}={excerpt(value, 60)}" for key, value in options.items())
+
+
+def _make(source: str, options: Mapping[str, Any]) -> Any:
     try:
         import gymnasium
     except ImportError:
@@ -67,9 +70,31 @@ def _make(source: str) -> Any:
         ) from None
     try:
         with warnings.catch_warnings(record=True):
-            return gymnasium.make(source.removeprefix(PREFIX).strip())
-    except (gymnasium.error.Error, ImportError, ValueError) as error:
-        raise InputError(printable(f"{source}: {error}")) from None
+            return gymnasium.make(source.removeprefix(PREFIX).strip(), **options)
+    except Exception as error:  # The environment's own code may raise anything for a bad option.
+        given = f" with {_spelt(options)}" if options else ""
+        cause = f"there is no {error}" if isinstance(error, KeyError) else error
+        raise InputError(printable(f"{source}{given}: {cause}")) from None
+
+
+def _check_dynamics(environment: Any, table: OutcomeTable, d0: list[Fraction], name: str) -> list[str]:
+    """Refuse an environment that does not follow its table. Return a note if it could not be played."""
+    found = None
+    if getattr(environment.unwrapped, "fickle_passenger", False):
+        # Play would seldom get far enough to see this.
+        found = "with fickle_passenger, step() changes the destination outside the table P"
+    elif hasattr(environment, "step"):
+        try:
+            played = deepcopy(environment)
+            played.unwrapped.render_mode = None
+            found = disagreement(played, table, d0)
+        except Exception as error:  # It is the user's code that runs.
+            return [
+                f"The table was not compared with step(), which could not be run: {excerpt(repr(error), 80)}."
+            ]
+    if found:
+        raise InputError(printable(f"{name}: the table is not the environment's dynamics: {found}."))
+    return []
 
 
 @lru_cache(maxsize=2**10)
@@ -79,7 +104,7 @@ def _intended(number: float) -> Fraction:
     return simple if abs(simple - Fraction(number)) <= abs(number) * 2**-50 else Fraction(repr(number))
 
 
-def _read_table(environment: Any, name: str) -> tuple[_Table, list[Fraction]]:
+def _read_table(environment: Any, name: str) -> tuple[OutcomeTable, list[Fraction]]:
     if not hasattr(environment, "P"):
         raise InputError(
             f"{name}: the environment has no transition table (env.unwrapped.P), so it is not tabular."
@@ -92,7 +117,7 @@ def _read_table(environment: Any, name: str) -> tuple[_Table, list[Fraction]]:
     try:
         d0 = [_intended(float(p)) for p in environment.initial_state_distrib]
         place = "P[0]"
-        table: _Table = [[[] for _ in environment.P[0]] for _ in environment.P]
+        table: OutcomeTable = [[[] for _ in environment.P[0]] for _ in environment.P]
         for s, rows in enumerate(table):
             for a, row in enumerate(rows):
                 place = f"P[{s}][{a}] (state {s}, action {a})"
@@ -102,9 +127,7 @@ def _read_table(environment: Any, name: str) -> tuple[_Table, list[Fraction]]:
                             f"the probability {p} is negative" if p < 0 else f"there is no state {t}"
                         )
                     if p:
-                        row.append(
-                            _Outcome(_intended(float(p)), int(t), _intended(float(reward)), bool(ends))
-                        )
+                        row.append(Outcome(_intended(float(p)), int(t), _intended(float(reward)), bool(ends)))
     except (LookupError, TypeError, ValueError, OverflowError) as error:
         raise InputError(printable(f"{name}: {place} of the environment cannot be read: {error}.")) from None
     if len(d0) != len(table):
@@ -114,14 +137,8 @@ def _read_table(environment: Any, name: str) -> tuple[_Table, list[Fraction]]:
     return table, d0
 
 
-def _resetting(row: list[_Outcome], d0: list[Fraction]) -> list[_Outcome]:
-    ending = sum(o.probability for o in row if o.ends)
-    fresh = [_Outcome(ending * p, s, Fraction(0), False) for s, p in enumerate(d0) if p] if ending else []
-    return [o for o in row if not o.ends] + fresh
-
-
-def _absorbing(table: _Table, d0: list[Fraction]) -> tuple[_Table, set[int]]:
-    """Return the table with the ends of episodes made absorbing, and the states that were."""
+def _with_final_states(table: OutcomeTable, d0: list[Fraction]) -> tuple[OutcomeTable, set[int]]:
+    """Return a table in which an episode ends just when it enters a final state, and those states."""
     queue = [s for s, p in enumerate(d0) if p]
     running, final = set(queue), set()
     for s in queue:
@@ -142,5 +159,4 @@ def _absorbing(table: _Table, d0: list[Fraction]) -> tuple[_Table, set[int]]:
             for rows in [*table, table[0]]
         ]
         final = (final - running) | {extra}
-    stay = {s: [[_Outcome(Fraction(1), s, Fraction(0), True)]] * len(table[0]) for s in final}
-    return [stay.get(s, rows) for s, rows in enumerate(table)], final
+    return table, final

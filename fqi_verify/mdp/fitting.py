@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from fqi_verify.errors import InputError
-from fqi_verify.mdp.bellman import Policy, greedy
+from fqi_verify.mdp.bellman import Policy, best_values, greedy
 from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array
 
@@ -22,6 +22,8 @@ class Dataset:
     reward: Array
     successor: Array
     count: Array
+    active: Array | None = None
+    """The pairs that a policy may take, unless it may take all."""
 
     @property
     def size(self) -> int:
@@ -34,16 +36,18 @@ class Run:
 
     iterates: tuple[Array, ...]
     choices: tuple[int, ...]
+    active: Array | None = None
 
     @property
     def stationary(self) -> Policy:
         """The policy that is greedy for f_k."""
-        return Policy(greedy(self.iterates[-1]))
+        return Policy(greedy(self.iterates[-1], self.active))
 
     @property
     def nonstationary(self) -> Policy:
         """The policy that is greedy for f_(k-h) at step h, and for f_0 from step k on."""
-        return Policy(greedy(self.iterates[0]), tuple(greedy(f) for f in self.iterates[:0:-1]))
+        tail, *rules = (greedy(f, self.active) for f in self.iterates)
+        return Policy(tail, tuple(reversed(rules)))
 
 
 def sample_dataset(
@@ -75,13 +79,16 @@ def sample_dataset(
         reward = np.concatenate([reward + spread, reward - spread])
     state, action = np.divmod(pair[entry], model.actions)
     seen = counts > 0
-    return Dataset(state[seen], action[seen], reward[seen], model.P.columns[entry][seen], counts[seen])
+    successor = model.P.columns[entry]
+    return Dataset(state[seen], action[seen], reward[seen], successor[seen], counts[seen], model.space.mask)
 
 
 def empirical_loss(data: Dataset, f: Array, previous: Array, gamma: Fraction) -> Array:
     """Return L_D(f; previous), the mean of (f(s, a) - r - gamma max previous(s', .))^2, for each f given."""
     exact = f.dtype == object
-    targets = data.reward + previous.max(axis=1)[data.successor] * (gamma if exact else float(gamma))
+    targets = data.reward + best_values(previous, data.active)[data.successor] * (
+        gamma if exact else float(gamma)
+    )
     errors = f[..., data.state, data.action] - targets
     total = (errors * errors) @ data.count.astype(object if exact else float)
     return np.asarray(total * (Fraction(1, data.size) if exact else 1 / data.size))
@@ -96,4 +103,4 @@ def fqi(data: Dataset, functions: Array, gamma: Fraction, iterations: int) -> Ru
             fitted[choices[-1]] = int(empirical_loss(data, functions, iterates[-1], gamma).argmin())
         choices.append(fitted[choices[-1]])
         iterates.append(functions[choices[-1]])
-    return Run(tuple(iterates), tuple(choices[1:]))
+    return Run(tuple(iterates), tuple(choices[1:]), data.active)

@@ -3,27 +3,30 @@
 from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable
-from fqi_verify.mdp.numbers import (
-    Array,
-    Numbers,
-    describe,
-    flatten,
-    is_list,
-    namer,
-    read_distribution,
-    read_entries,
-    read_indices,
-    read_numbers,
-)
-from fqi_verify.mdp.rows import Rows, make_rows, read_dense_rows
+from fqi_verify.mdp.frames import is_frame, plain
+from fqi_verify.mdp.labels import Labels
+from fqi_verify.mdp.logs import logged_mu
+from fqi_verify.mdp.numbers import Array, Numbers, describe, is_list, read_distribution, read_numbers
+from fqi_verify.mdp.rows import Rows
+from fqi_verify.mdp.spaces import Space
+from fqi_verify.mdp.tables import is_log, memory_table
+from fqi_verify.mdp.transitions import extent, is_ambiguous, read_kernel, read_rewards, survey
 
-MAX_COUNT = 10**8
+_ESTIMATE = "This model is an estimate from a log. Each figure is for the estimate, not for the true task."
+_ASSUMED_LAYOUT = (
+    'With as many states as actions, P was read as P[s][a][t]. For P[a][s][t], set the layout to "ast".'
+)
+_UNKNOWN_LAYOUT = (
+    "the key R suggests pymdptoolbox's order P[a][s][t], but with as many states as actions the shape cannot "
+    'confirm it. Add the key layout: "ast" for that order, or "sat" for P[s][a][t].'
+)
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -34,6 +37,9 @@ class Model:
     `P[s][a]`; or a list with one sparse matrix for each action. In its place, `transitions` lists
     `[s, a, t, p]`. A number is an integer, a `Fraction`, text such as `"1/3"`, or a float, which means its
     shortest decimal.
+
+    No action is taken in a `terminal` state, and none that `allowed` leaves out. Other pairs are `active`.
+    Off those, `r`, `F` and `features` are 0, and the row of `P` is a placeholder that stays where it is.
 
     Each table has `.floats` and `.exact`. Asking for a part that was not given raises `InputError`; `has`
     tells.
@@ -47,6 +53,12 @@ class Model:
     d0: Numbers
     notes: tuple[str, ...]
     """What was assumed or adjusted in reading the model."""
+    space: Space
+    estimated: bool
+    """Whether the model was estimated from a log."""
+    rule: str | None
+    """What follows the end of an episode, if the task has episodes: "stop", "absorb" or "reset"."""
+    _episodic: "Model | None"
     _optional: dict[str, Any]
 
     def __init__(
@@ -58,38 +70,77 @@ class Model:
         transitions: Any = None,
         states: Any = None,
         actions: Any = None,
+        layout: Any = None,
+        state_names: Any = None,
+        action_names: Any = None,
+        terminal: Any = None,
+        allowed: Any = None,
         gamma: Any = None,
         r: Any = None,
+        R: Any = None,
         F: Any = None,
         features: Any = None,
+        estimated: Any = False,
         name: str = "model",
         notes: tuple[str, ...] = (),
     ) -> None:
         name = printable(name)
         try:
-            kernel, state_count, action_count = _read_kernel(P, transitions, states, actions)
+            if transitions is not None:
+                states = len(state_names) if states is None and is_list(state_names) else states
+                actions = len(action_names) if actions is None and is_list(action_names) else actions
+            source = survey(P, transitions, states, actions, layout)
+            space = Space.read(
+                Labels.read("state", source.states, state_names),
+                Labels.read("action", source.actions, action_names),
+                terminal,
+                allowed,
+            )
+            kernel = read_kernel(source, space)
+            ambiguous = is_ambiguous(source, kernel, space)
+            if R is not None and (ambiguous or r is not None):
+                raise InputError(_UNKNOWN_LAYOUT if r is None else "give either r or R; the model has both.")
             if d0 is None:
                 raise InputError("d0, the start distribution, is missing.")
-            start = _read_start_or_data(d0, "d0", {"state": state_count})
-            optional = _read_optional(
-                {"state": state_count, "action": action_count}, mu, gamma, r, F, features
-            )
-            notes += (
-                _rescaled_rows(kernel, action_count)
-                + _rescaled("d0", start)
-                + _rescaled("mu", optional.get("mu"))
-            )
+            optional = _read_parts(space, gamma, F, features)
+            if r is not None or R is not None:
+                key, given = ("r", r) if R is None else ("R", R)
+                order = source.layout or ("ast" if key == "R" else "sat")
+                optional["r"], remarks = read_rewards(given, key, order, kernel, space)
+                notes += remarks
+            if not isinstance(estimated, bool | np.bool_ | None):
+                raise InputError(f"estimated is {describe(estimated)}, but needs to be true or false.")
+            notes = (_ESTIMATE,) * bool(estimated) + notes + source.notes + (_ASSUMED_LAYOUT,) * ambiguous
+            notes += _rescaled_rows(kernel, space)
+            vars(self).update(name=name, states=source.states, actions=source.actions, P=kernel)
+            vars(self).update(notes=notes, space=space, estimated=bool(estimated), _optional=optional)
+            vars(self).update(rule="stop" if space.terminal.any() else None, _episodic=None)
+            vars(self).update(vars(self.with_d0(d0)))
+            if mu is not None:
+                vars(self).update(vars(self.with_mu(mu)))
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        vars(self).update(
-            name=name,
-            states=state_count,
-            actions=action_count,
-            P=kernel,
-            d0=start,
-            notes=notes,
-            _optional=optional,
-        )
+
+    @property
+    def active(self) -> Array:
+        """A mask of the pairs that a policy may take."""
+        return self.space.active
+
+    @property
+    def terminal(self) -> Array:
+        """A mask of the states that end an episode."""
+        return self.space.terminal
+
+    @property
+    def episodic(self) -> "Model":
+        """The task that stops where an episode ends. It is this model, unless a rule absorbs or resets."""
+        return self._episodic or self
+
+    def changed(self, **fields: Any) -> "Model":
+        """Return a copy with other fields, which are not checked."""
+        model = copy(self)
+        vars(model).update(fields)
+        return model
 
     def has(self, key: str) -> bool:
         """Tell whether `mu`, `gamma`, `r`, `F` or `features` was given."""
@@ -122,15 +173,49 @@ class Model:
         return self._part("features", "the features[s][a][i] of a linear class")
 
     def with_mu(self, mu: Any, *notes: str) -> "Model":
-        """Return this model with another data distribution."""
-        pairs = {"state": self.states, "action": self.actions}
-        data = mu if isinstance(mu, Numbers) else _read_start_or_data(mu, "mu", pairs)
+        """Return this model with another data distribution: "uniform", a table, or a log in memory."""
+        if is_log(mu):
+            return self.with_mu(
+                *logged_mu(memory_table(mu), self.space, self.possible_moves, self.episodic.space)
+            )
+        data = mu if isinstance(mu, Numbers) else _read_data(mu, self.space)
         kept = tuple(note for note in self.notes if not note.startswith(("mu ", "No mu ")))
-        model = copy(self)
-        vars(model).update(
+        if self.space.mask is not None:
+            if isinstance(mu, str):
+                notes += ("mu is uniform over the pairs that a policy may take.",)
+            elif wasted := data.floats[~self.active].sum():
+                notes += (f"mu puts {wasted:.3g} of the data on pairs that no policy takes.",)
+        return self.changed(
             _optional=self._optional | {"mu": data}, notes=kept + notes + _rescaled("mu", data)
         )
-        return model
+
+    def with_d0(self, d0: Any) -> "Model":
+        """Return this model with another start distribution."""
+        if self.rule == "reset":
+            raise InputError("under reset the transitions depend on d0, so give it to load_model.")
+        start = _read_start(d0, self.space)
+        if self.space.mask is not None and not start.floats[~self.terminal].any():
+            raise InputError("d0 starts only in terminal states, so no action is ever taken.")
+        kept = tuple(note for note in self.notes if not note.startswith("d0 ")) + _rescaled("d0", start)
+        if isinstance(d0, str) and self.terminal.any():
+            kept += ("d0 is uniform over the states that are not terminal.",)
+        return self.changed(d0=start, notes=kept)
+
+    def with_parts(self, *, gamma: Any = None, F: Any = None, features: Any = None) -> "Model":
+        """Return this model with another discount factor, or with a function class in place of its own."""
+        try:
+            parts = _read_parts(self.space, gamma, F, features)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        outdated = () if F is None and features is None else ("F", "features")
+        kept = {key: part for key, part in self._optional.items() if key not in outdated}
+        task = self._episodic and self._episodic.with_parts(gamma=gamma)
+        return self.changed(_optional=kept | parts, _episodic=task)
+
+    def possible_moves(self) -> Array:
+        """Return (s * actions + a) * states + t for each move that can happen, before any reset, in order."""
+        P = self.episodic.P
+        return np.unique((P.owners * self.states + P.columns)[P.columns < self.states])
 
     def dense(self, exact: bool = False) -> Array:
         """Return `P[s, a, t]` as one array, whose size is quadratic in the number of states."""
@@ -142,125 +227,72 @@ class Model:
         """Return the contents of a model file that holds exactly this model."""
         state, action = np.divmod(self.P.owners, self.actions)
         columns = state.tolist(), action.tolist(), self.P.columns.tolist(), self.P.weights.spelt()
+        entries = compress(zip(*columns, strict=True), self.active[state, action].tolist())
         parts = {
             key: part.spelt() if part.shape else str(part.distinct[0]) for key, part in self._optional.items()
         }
         return {
-            "states": self.states,
-            "actions": self.actions,
-            "transitions": [list(entry) for entry in zip(*columns, strict=True)],
+            **self.space.to_json(),
+            "transitions": [list(entry) for entry in entries],
             "d0": self.d0.spelt(),
             **parts,
+            **({"estimated": True} if self.estimated else {}),
         }
 
     def __repr__(self) -> str:
-        sizes = {"state": self.states, "action": self.actions, "transition": len(self.P.columns)}
+        moves = int(np.count_nonzero(self.active.ravel()[self.P.owners]))
+        sizes = {"state": self.states, "action": self.actions, "transition": moves}
+        if self.terminal.any():
+            sizes["terminal state"] = int(np.count_nonzero(self.terminal))
         return f"{self.name}: " + ", ".join(f"{n:,} {word}{'s' * (n != 1)}" for word, n in sizes.items())
 
 
-def _read_count(value: Any, key: str) -> int | None:
-    if value is None:
-        return None
-    count = read_numbers(value, key, {}).at()
-    if count.denominator != 1 or not 1 <= count <= MAX_COUNT:
-        raise InputError(
-            f"{key} is {excerpt(value)}, but needs to be a whole number from 1 to {MAX_COUNT:,}."
-        )
-    return int(count)
-
-
-def _read_kernel(P: Any, transitions: Any, given_states: Any, given_actions: Any) -> tuple[Rows, int, int]:
-    states, actions = _read_count(given_states, "states"), _read_count(given_actions, "actions")
-    if (P is None) == (transitions is None):
-        raise InputError(f"give either P or transitions; the model has {'neither' if P is None else 'both'}.")
-    if transitions is not None:
-        if states is None or actions is None:
-            raise InputError(
-                f"transitions needs the count {'states' if states is None else 'actions'} beside it."
-            )
-        return _read_transitions(transitions, states, actions), states, actions
-    if hasattr(P, "tocoo") or (is_list(P) and len(P) and all(hasattr(matrix, "tocoo") for matrix in P)):
-        kernel, *found = _read_sparse(P)
-        if states not in (None, found[0]) or actions not in (None, found[1]):
-            raise InputError(
-                f"P has {found[0]} states and {found[1]} actions, which is not what the counts say."
-            )
-        return kernel, found[0], found[1]
-    states = states or (len(P) if is_list(P) else None)
-    kernel, shape = read_dense_rows(P, "P", {"state": states, "action": actions, "next state": states})
-    return kernel, shape[0], shape[1]
-
-
-def _read_transitions(value: Any, states: int, actions: int) -> Rows:
-    entries, _ = flatten(value, "transitions", {"transition": None, "of s, a, t and p": 4})
-
-    def entry(index: int) -> str:
-        return f"transitions[{index}]"
-
-    def weight(index: int) -> str:
-        return f"transitions[{index}] (state {state[index]}, action {action[index]})"
-
-    def row(index: int) -> str:
-        return f"the row of transitions from state {index // actions}, action {index % actions}"
-
-    state = read_indices(entries[0::4], states, "state", entry)
-    action = read_indices(entries[1::4], actions, "action", entry)
-    successor = read_indices(entries[2::4], states, "next state", entry)
-    weights = read_entries(entries[3::4], weight)
-    return make_rows(state * actions + action, successor, weights, states * actions, weight, row)
-
-
-def _read_sparse(value: Any) -> tuple[Rows, int, int]:
-    parts = [matrix.tocoo() for matrix in ([value] if hasattr(value, "tocoo") else value)]
-    shape, states = parts[0].shape, parts[0].shape[-1]
-    if len(parts) == 1 and len(shape) == 3 and shape[0] == states:
-        parts = [parts[0].reshape((states * shape[1], states))]
-    height = parts[0].shape[0] if len(parts) == 1 else states
-    if not states or not height or height % states or any(part.shape != (height, states) for part in parts):
-        raise InputError(
-            f"P has the shape {shape}, but a sparse P needs (states * actions, states), "
-            "or one square matrix for each action."
-        )
-    actions = len(parts) * height // states
-    rows = np.concatenate([part.row.astype(np.intp) * len(parts) + a for a, part in enumerate(parts)])
-    columns = np.concatenate([part.col for part in parts]).astype(np.intp)
-    place = namer("P", ["state", "action", "next state"], (states, actions, states))
-
-    def entry(index: int) -> str:
-        return place(int(rows[index] * states + columns[index]))
-
-    weights = read_entries(np.concatenate([part.data for part in parts]), entry)
-    row = namer("P", ["state", "action"], (states, actions))
-    return make_rows(rows, columns, weights, states * actions, entry, row), states, actions
-
-
-def _read_start_or_data(value: Any, key: str, axes: dict[str, Any]) -> Numbers:
-    if not isinstance(value, str):
-        return read_distribution(value, key, axes)
+def _uniform(value: str, key: str, support: Array) -> Numbers:
     if value.strip().lower() != "uniform":
         raise InputError(f'{key} is {describe(value)}, but needs to be a list or "uniform".')
-    codes = np.zeros(tuple(axes.values()), dtype=np.intp)
-    return Numbers(codes, [Fraction(1, codes.size)], np.array([1 / codes.size]))
+    count = int(np.count_nonzero(support))
+    return Numbers((~support).astype(np.intp), [Fraction(1, count), 0], np.array([1 / count, 0]))
 
 
-def _read_optional(
-    pairs: dict[str, Any], mu: Any, gamma: Any, r: Any, F: Any, features: Any
-) -> dict[str, Numbers]:
-    tables = {
-        "gamma": (gamma, {}),
-        "r": (r, pairs),
-        "F": (F, {"function": None, **pairs}),
-        "features": (features, {**pairs, "feature": None}),
-    }
-    parts = {
-        key: read_numbers(value, key, axes) for key, (value, axes) in tables.items() if value is not None
-    }
-    if mu is not None:
-        parts["mu"] = _read_start_or_data(mu, "mu", pairs)
-    if gamma is not None and not 0 <= parts["gamma"].at() < 1:
-        raise InputError(f"gamma is {excerpt(gamma)}, but needs to be at least 0 and below 1.")
+def _read_start(value: Any, space: Space) -> Numbers:
+    if isinstance(value, Numbers):
+        return value
+    if isinstance(value, str):
+        return _uniform(value, "d0", ~space.terminal)
+    table = space.padded(plain(value, "d0", space.states, idle=...), 0)
+    return read_distribution(table, "d0", {"state": space.states.count})
+
+
+def _read_data(value: Any, space: Space) -> Numbers:
+    if isinstance(value, str):
+        return _uniform(value, "mu", space.active)
+    table = plain(value, "mu", space.states, space.actions, idle=...)
+    return read_distribution(space.padded(table, [0] * space.actions.count), "mu", space.axes)
+
+
+def _read_parts(space: Space, gamma: Any, F: Any, features: Any) -> dict[str, Numbers]:
+    parts = {}
+    if gamma is not None:
+        parts["gamma"] = read_numbers(gamma, "gamma", {})
+        if not 0 <= parts["gamma"].at() < 1:
+            raise InputError(f"gamma is {excerpt(gamma)}, but needs to be at least 0 and below 1.")
     if F is not None and features is not None:
         raise InputError("give either F or features as the function class; the model has both.")
+    if F is not None:
+        if is_list(F) and (space.mask is not None or any(map(is_frame, F))):
+            F = [space.blanked(plain(f, "F", space.states, space.actions, idle=~space.active)) for f in F]
+        parts["F"] = read_numbers(F, "F", {"function": None, **space.axes})
+    if features is not None:
+        if is_frame(features) and features.ndim == 2:
+            columns = (
+                plain(column, "features", space.states, space.actions, idle=~space.active)
+                for _, column in features.items()
+            )
+            features = np.stack(list(columns), axis=-1)
+        zeros = [0] * (extent(features, 3) or (0,))[-1]
+        parts["features"] = read_numbers(
+            space.blanked(features, zeros), "features", {**space.axes, "feature": None}
+        )
     return parts
 
 
@@ -270,11 +302,11 @@ def _rescaled(key: str, numbers: Numbers | None) -> tuple[str, ...]:
     return (f"{key} did not sum to exactly 1, so it was divided by its sum.",)
 
 
-def _rescaled_rows(kernel: Rows, actions: int) -> tuple[str, ...]:
+def _rescaled_rows(kernel: Rows, space: Space) -> tuple[str, ...]:
     row = kernel.first_rescaled()
     if row is None:
         return ()
     return (
         "Each row of P that did not sum to exactly 1 was divided by its sum; "
-        f"the first is state {row // actions}, action {row % actions}.",
+        f"the first is {space.pair(*divmod(row, space.actions.count))}.",
     )

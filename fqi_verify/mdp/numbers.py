@@ -73,6 +73,13 @@ class Numbers:
     def take(self, index: Any) -> "Numbers":
         return replace(self, codes=self.codes[index])
 
+    def extended(self, more: Sequence[int | Fraction], codes: Array) -> "Numbers":
+        """Return this flat, undivided array followed by `more[codes]`."""
+        doubles = np.concatenate([self.doubles, [_double(number) for number in more]])
+        return Numbers(
+            np.concatenate([self.codes, codes + len(self.distinct)]), [*self.distinct, *more], doubles
+        )
+
     def spelt(self) -> Any:
         """Return nested lists of text that `read_numbers` reads back as the numbers before division."""
         return np.array([str(number) for number in self.distinct], dtype=object)[self.codes].tolist()

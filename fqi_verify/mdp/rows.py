@@ -1,5 +1,6 @@
 """Sparse tables with a distribution in each row: a transition kernel, or a policy."""
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -79,6 +80,10 @@ class Rows:
         """Return the exact probabilities of one row."""
         return self._worked_out(self.starts[row], self.starts[row + 1])[1]
 
+    def total(self, row: int) -> Fraction:
+        """Return the sum of the weights of one row."""
+        return exact_sum(self.weights, self.weights.codes[self.starts[row] : self.starts[row + 1]], "a row")
+
     def support(self, row: int) -> Array:
         return self.columns[self.starts[row] : self.starts[row + 1]]
 
@@ -140,23 +145,26 @@ def make_rows(rows: Array, columns: Array, weights: Numbers, count: int, entry: 
     return table
 
 
-def read_dense_rows(value: Any, key: str, axes: dict[str, int | None]) -> tuple[Rows, tuple[int, ...]]:
-    """Return a nested list or an array with a distribution along its last axis, and its shape."""
+def dense_entries(value: Any, key: str, axes: dict[str, int | None]) -> tuple[Array, Any, tuple[int, ...]]:
+    """Return the flat positions of the entries of a table that may not be 0, those entries, and its shape."""
     entries, shape = flatten(value, key, axes)
     # Most of a dense table is zeros, which need no further look.
     if isinstance(entries, list):
         present = (not (type(entry) in (int, float, str) and entry in (0, "0.0")) for entry in entries)
         positions = np.flatnonzero(np.fromiter(present, dtype=bool, count=len(entries)))
-    else:
-        positions = np.flatnonzero(entries)
+        return positions, [entries[k] for k in positions], shape
+    positions = np.flatnonzero(entries)
+    return positions, entries[positions], shape
+
+
+def read_dense_rows(value: Any, key: str, axes: dict[str, int | None]) -> Rows:
+    """Return a nested list or an array with a distribution along its last axis."""
+    positions, entries, shape = dense_entries(value, key, axes)
     place = namer(key, list(axes), shape)
 
     def entry(index: int) -> str:
         return place(int(positions[index]))
 
-    weights = read_entries(
-        [entries[k] for k in positions] if isinstance(entries, list) else entries[positions], entry
-    )
     rows, columns = np.divmod(positions, shape[-1])
-    count = len(entries) // shape[-1]
-    return make_rows(rows, columns, weights, count, entry, namer(key, list(axes), shape[:-1])), shape
+    count, row = math.prod(shape[:-1]), namer(key, list(axes), shape[:-1])
+    return make_rows(rows, columns, read_entries(entries, entry), count, entry, row)

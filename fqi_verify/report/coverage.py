@@ -14,16 +14,21 @@ SCHEMA = 1
 _REFRESH_SECONDS = 0.1
 
 
-def show_results(model: Model, results: dict[str, Any], as_json: bool, terminal: str | None) -> None:
-    """Print each coefficient. `terminal` is the rule for the ends of episodes, if the model has any."""
+def show_results(model: Model, results: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        about = {"name": model.name, "states": model.states, "actions": model.actions}
+        about = {
+            "name": model.name,
+            "states": model.states,
+            "actions": model.actions,
+            "estimated": model.estimated,
+        }
+        about |= {f"{x.what}_names": x.names for x in (model.space.states, model.space.actions) if x.names}
         horizon = next((result.horizon for result in results.values()), None)
         document = {
             "schema": SCHEMA,
             "model": about,
             "horizon": horizon,
-            "terminal": terminal,
+            "terminal": model.rule,
             "notes": model.notes,
         }
         print_json(document | {name: result.to_json() for name, result in results.items()})

@@ -83,7 +83,7 @@ def test_saved_files_do_their_jobs(run, tmp_path):
         ([MODELS / "slow-leak.json", "--discounted"], "needs gamma"),
         ([MODELS / "slow-leak.json", "--horizon", "-1"], "horizon"),
         ([MODELS / "slow-leak.json", "--method", "simplex"], "auto, lp or induction"),
-        ([MODELS / "slow-leak.json", "--terminal", "reset"], "only a Gymnasium environment"),
+        ([MODELS / "slow-leak.json", "--terminal", "reset"], "no state is terminal"),
         (
             [MODELS / "slow-leak.json", "--mu", MODELS / "corridor-log.csv"],
             "line 3: the action '1' is out of range",

@@ -54,7 +54,7 @@ def test_c_agrees_with_brute_force(seed, random_model, admissible):
         assert step_distribution(model, result.policy(), result.step, exact=True)[
             pair
         ] == result.lower * model.mu.at(*pair)
-        assert seed >= 6 or result.cross_check.value == result.lower
+        assert seed >= 6 or result.lp.value == result.lower
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -204,7 +204,7 @@ def no_floats(monkeypatch):
     monkeypatch.setattr(
         solver,
         "_search_exactly",
-        lambda chain, targets, indices, options: ExactSearch(
+        lambda chain, targets, indices, options, planner: ExactSearch(
             chain, targets, indices, options.horizon
         ).bounds(),
     )

@@ -72,7 +72,7 @@ def test_discounted_coverage_agrees_with_brute_force(seed, random_model, monkeyp
         (occupancy(model, rule, exact=True) / model.mu.exact).max() for rule in deterministic_rules(model)
     ]
     result = discounted_concentrability(model)
-    assert result.lower == result.upper == result.cross_check.value == max(ratios)
+    assert result.lower == result.upper == result.lp.value == max(ratios)
     assert result.upper <= concentrability(model, method="induction").upper
     assert discounted_concentrability(model, policy=deterministic_rules(model)[-1]).upper == ratios[-1]
     monkeypatch.setattr(discounted, "_EXACT_STATES", 0)

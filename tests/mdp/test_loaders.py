@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fqi_verify.errors import InputError
-from fqi_verify.mdp import load_model, loaders
+from fqi_verify.mdp import archives, load_model
 
 MODEL = {"P": [[[0.1, 0.9], [1, 0]], [[0, 1], [0.7, 0.3]]], "d0": [1, 0], "mu": "uniform", "gamma": 0.9}
 LOG = "state,action,reward\n0,0,1.5\n0,1,0\n1,1,0\n1,1,2\n"
@@ -70,7 +70,7 @@ def test_npz_sizes_are_checked_before_memory_is_taken(saved, monkeypatch):
         )
     with pytest.raises(InputError, match="fewer numbers than its shape"):
         load_model(saved("m.npz", buffer.getvalue()))
-    monkeypatch.setattr(loaders, "MAX_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="unpack to more than the limit"):
         load_model(saved("m.npz", npz(P=np.zeros(10_000))))
 
@@ -88,8 +88,8 @@ def test_npz_sizes_are_checked_before_memory_is_taken(saved, monkeypatch):
         ),
         ("log.tsv", LOG.replace(",", "\t")),
         ("log.txt", "# state action\n0.000000e+00 0.000000e+00\n0 1\n1 1\n1   1\n"),
-        ("log.csv", ',"s\'", "s", "a"\n0,1,0,0\n1,1,0,1\n2,0,1,1\n3,0,1,1\n'),
-        ("log.csv", "next_state,State,Action,Count\n1,0,0,3\n1,0,1,3\n0,1,1,6\n"),
+        ("log.csv", ',"s\'", "s", "a"\n0,1,0,0\n1,0,0,1\n2,0,1,1\n3,0,1,1\n'),
+        ("log.csv", "next_state,State,Action,Count\n1,0,0,3\n0,0,1,3\n0,1,1,6\n"),
         ("log.csv", LOG + LOG),
     ],
     ids=range(10),
@@ -145,6 +145,58 @@ def test_an_unusable_environment_is_refused(name, message):
     pytest.importorskip("gymnasium")
     with pytest.raises(InputError, match=message):
         load_model(f"gymnasium:{name}")
+
+
+@pytest.mark.parametrize("change", ["sticky", "reward", "odds", "start"])
+def test_an_environment_that_does_not_follow_its_table_is_refused(change):
+    gymnasium = pytest.importorskip("gymnasium")
+
+    class Changed(gymnasium.Wrapper):
+        def reset(self, **options):
+            observation, info = self.env.reset(**options)
+            self.unwrapped.s = observation + (change == "start")
+            return self.unwrapped.s, info
+
+        def step(self, action):
+            if change in ("sticky", "odds") and self.np_random.random() < 0.7:
+                action = 0
+            observation, reward, *rest = self.env.step(action)
+            return observation, reward - (change == "reward"), *rest
+
+    lake = gymnasium.make("FrozenLake-v1", is_slippery=change == "odds")
+    assert load_model(lake).states == 16
+    with pytest.raises(InputError, match="the table is not the environment's dynamics"):
+        load_model(Changed(lake))
+
+
+def test_either_order_of_axes_gives_one_model():
+    rng = np.random.default_rng(0)
+    for states, layout in ((3, None), (2, "ast")):
+        P, r = rng.dirichlet(np.ones(states), (states, 2)), rng.integers(5, size=(states, 2, states))
+        plain = load_model({"P": P, "r": r, "d0": "uniform"})
+        assert plain.r.floats == pytest.approx((P * r).sum(axis=2))
+        for table in (P.swapaxes(0, 1), P.swapaxes(0, 1).tolist()):
+            swapped = load_model({"P": table, "R": r.swapaxes(0, 1), "d0": "uniform", "layout": layout})
+            assert swapped.to_json() == plain.to_json()
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"terminals": [1]}, "Did you mean 'terminal'"),
+        ({"terminal": [2]}, r"terminal\[0\]: the state 2 is out of range"),
+        ({"terminal": [0, 1]}, "every state is terminal"),
+        ({"allowed": [[1, 1], [0]]}, "lists action 1 twice"),
+        ({"allowed": [[], [0]]}, r"allowed\[0\] is empty"),
+        ({"state_names": ["a", "a"]}, "has 'a' twice"),
+        ({"states": ["a", "b"]}, "Names go under state_names"),
+        ({"layout": "tas"}, "layout is 'tas'"),
+        ({"R": [[0, 1], [1, 0]]}, "Add the key layout"),
+    ],
+)
+def test_a_bad_structure_is_refused(parts, message):
+    with pytest.raises(InputError, match=message):
+        load_model(MODEL | parts)
 
 
 def damaged(data, rng):
@@ -206,9 +258,11 @@ def replaced(value, rng):
 def test_any_damaged_file_gives_a_model_or_an_input_error(saved):
     rng, clean, outcomes = random.Random(0), saved("clean.json", json.dumps(MODEL)), []
     full = MODEL | {"r": [[0, 1], [1, 0]], "F": [[[0, 0], [0, 1]]], "mu": SHARES}
+    rich = full | {"terminal": [1], "allowed": [[0], [1]], "layout": "ast", "state_names": ["x", "y"]}
+    rich |= {"r": MODEL["P"], "estimated": True}
     listed = load_model(saved("full.json", json.dumps(full))).to_json()
     for _ in range(200):
-        document = rng.choice([full, listed])
+        document = rng.choice([full, listed, rich])
         cases = [
             (saved("a.json", damaged(json.dumps(document).encode(), rng)), None),
             (saved("b.json", json.dumps(replaced(document, rng))), None),

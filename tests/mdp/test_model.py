@@ -40,7 +40,7 @@ COUNTS = {"states": 2, "actions": 2}
 def test_every_form_of_a_kernel_gives_the_numbers_as_typed(kernel):
     model = Model(d0=[1, 0], **kernel)
     assert model.dense(exact=True).tolist() == EXACT
-    assert not model.notes
+    assert all("was read as P[s][a][t]" in note for note in model.notes)
     assert Model(**model.to_json()).dense(exact=True).tolist() == EXACT
 
 
