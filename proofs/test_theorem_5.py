@@ -57,7 +57,7 @@ def test_the_kernel_rejects_the_proof_below_two_thirds(factor):
     def proof(times_b):
         return bernstein_for_size((finite("outcome"),), times_b)[2]()
 
-    assert proof(2).rule == "arith"
+    assert proof(2).rule == "deduce"
     with pytest.raises(KernelError):
         proof(factor)
 

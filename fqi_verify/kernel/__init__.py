@@ -4,6 +4,7 @@ import gc
 import sys
 
 from fqi_verify.kernel.axioms import AXIOMS
+from fqi_verify.kernel.evidence import Case, Step, Sum
 from fqi_verify.kernel.normal import Monomial, Polynomial, from_polynomial, normal, polynomial
 from fqi_verify.kernel.notation import (
     argmax,
@@ -23,9 +24,9 @@ from fqi_verify.kernel.notation import (
 )
 from fqi_verify.kernel.rules import (
     Theorem,
-    arith,
     assume,
     axiom,
+    deduce,
     detach,
     discharge,
     generalise,
@@ -99,6 +100,7 @@ __all__ = [
     "TRUE",
     "App",
     "Bound",
+    "Case",
     "Defined",
     "KernelError",
     "Lam",
@@ -108,16 +110,18 @@ __all__ = [
     "Polynomial",
     "Primitive",
     "Sort",
+    "Step",
+    "Sum",
     "Term",
     "Theorem",
     "Var",
     "abstract",
     "argmax",
-    "arith",
     "assume",
     "axiom",
     "bind",
     "conjunction",
+    "deduce",
     "detach",
     "discharge",
     "eq",

@@ -35,6 +35,24 @@ def _maximum(X: Sort) -> Term:
     return bind("forall", [f, a], (f(a) <= maximum([X], f)) & eq(f(argmax(f)), maximum([X], f)))
 
 
+def _absolute(_: Sort) -> Term:
+    """The absolute value of x is the larger of x and -x."""
+    cases = ((x >= 0) >> eq(abs(x), x)) & ((x < 0) >> eq(abs(x), -x))
+    return bind("forall", [x], (x <= abs(x)) & (-x <= abs(x)) & cases)
+
+
+def _indicator(_: Sort) -> Term:
+    """The indicator of a formula is 1 if it holds, and 0 if not."""
+    p = Var("p", BOOL)
+    return bind("forall", [p], (p >> eq(ITE(p, 1, 0), 1)) & (~p >> eq(ITE(p, 1, 0), 0)))
+
+
+def _naturals(_: Sort) -> Term:
+    """Natural numbers are non-negative, at least 1 apart, and closed under sums, products and distances."""
+    closed = NAT(x + y) & NAT(x * y) & ((x <= y) >> NAT(y - x))
+    return bind("forall", [x, y], (NAT(x) & NAT(y)) >> ((x >= 0) & ((x < y) >> (x + 1 <= y)) & closed))
+
+
 def _inverse(_: Sort) -> Term:
     """A non-zero number times its inverse is 1."""
     return bind("forall", [x], ~eq(x, 0) >> eq(x / x, 1))
@@ -92,7 +110,8 @@ AXIOMS: Mapping[str, Callable[[Sort], Term]] = MappingProxyType(
         statement.__name__[1:]: statement
         for statement in [
             *[_substitution, _sum_nonnegative, _sum_delta, _maximum],
-            *[_inverse, _square_root, _induction, _archimedes, _range_sum],
+            *[_absolute, _indicator, _inverse, _square_root],
+            *[_naturals, _induction, _archimedes, _range_sum],
             *[_natural_power, _real_power, _exponential, _logarithm],
         ]
     }

@@ -94,7 +94,7 @@ def _expand(t: Term) -> Polynomial:
         case Num(value):
             return {(): value} if value else {}
         case App(Primitive("add"), (a, b)):
-            return _collect([*polynomial(a).items(), *polynomial(b).items()])
+            return collect([*polynomial(a).items(), *polynomial(b).items()])
         case App(Primitive("mul"), (a, b)):
             return times(polynomial(a), polynomial(b))
         case App(Primitive("power"), (a, b)) if (n := _small_natural(b)) is not None:
@@ -106,7 +106,7 @@ def _expand(t: Term) -> Polynomial:
             return polynomial(a) if isinstance(a, Num) else {(ABS(a),): _ONE}
         case App(Primitive("ite"), (condition, a, b)):
             jump = times(_indicator(normal(condition)), polynomial(a - b))
-            return _collect([*polynomial(b).items(), *jump.items()])
+            return collect([*polynomial(b).items(), *jump.items()])
         case App(Primitive("sum", over), (f,)):
             return _sum(unused(over, t.free), None, f)
         case App(Primitive("range_sum"), (n, f)):
@@ -122,7 +122,7 @@ def from_polynomial(p: Polynomial) -> Term:
 def times(p: Polynomial, q: Polynomial) -> Polynomial:
     if len(p) * len(q) > MAX_PRODUCTS:
         raise KernelError("a product is too large to expand")
-    product = _collect((_monomial(m + n), c * d) for m, c in p.items() for n, d in q.items())
+    product = collect((_monomial(m + n), c * d) for m, c in p.items() for n, d in q.items())
     if any(len(m) > MAX_DEGREE or abs(c.numerator * c.denominator) >> MAX_BITS for m, c in product.items()):
         raise KernelError("a product is too large to expand")
     return product
@@ -132,7 +132,7 @@ def _monomial(atoms: Iterable[Term]) -> Monomial:
     return tuple(sorted(atoms, key=_by_digest))
 
 
-def _collect(parts: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
+def collect(parts: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
     result: dict[Monomial, Fraction] = {}
     for m, c in parts:
         result[m] = result[m] + c if m in result else c
@@ -181,7 +181,7 @@ def _sum(x: Var, length: Term | None, f: Term) -> Polynomial:
         inside = tuple(atom for atom in m if x in atom.free)
         return _monomial([*(atom for atom in m if x not in atom.free), _multiple_sum(x, length, inside)])
 
-    return _collect((summed(m), c) for m, c in polynomial(f(x)).items())
+    return collect((summed(m), c) for m, c in polynomial(f(x)).items())
 
 
 @cache

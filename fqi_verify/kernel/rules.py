@@ -5,7 +5,7 @@
     detach      from H |- p => q and H' |- p infer H, H' |- q
     generalise  from H |- p(x) infer H |- forall p, when x is not free in H
     specialise  from H |- forall p infer H |- p(t)
-    arith       from some theorems infer what follows by quantifier-free arithmetic
+    deduce      from some theorems infer p, given evidence that they and not p cannot all hold
     monotone    |- a function with a non-negative derivative on [a, b] is no larger at a than at b
     axiom       |- a statement of `AXIOMS`
 
@@ -18,11 +18,11 @@ from typing import NoReturn
 
 from fqi_verify.kernel.axioms import AXIOMS
 from fqi_verify.kernel.calculus import derivative
+from fqi_verify.kernel.evidence import Step, as_literal, check, opposite
 from fqi_verify.kernel.normal import normal
-from fqi_verify.kernel.notation import bind, operands
-from fqi_verify.kernel.solver import RESOURCE_LIMIT, is_unsatisfiable, script
+from fqi_verify.kernel.notation import bind
 from fqi_verify.kernel.sorts import BOOL, REAL, KernelError, Sort, function
-from fqi_verify.kernel.terms import AND, TRUE, App, Operand, Primitive, Term, Var, term, unfold, unused
+from fqi_verify.kernel.terms import App, Operand, Primitive, Term, Var, term, unfold, unused
 
 
 class Theorem:
@@ -34,7 +34,7 @@ class Theorem:
     conclusion: Term
     rule: str
     premises: tuple[Theorem, ...]
-    arguments: tuple[Term | Sort | str | bool | int, ...]
+    arguments: tuple[Term | Sort | str | Step, ...]
 
     def __new__(cls, *_: object) -> Theorem:
         raise KernelError("only the rules of the kernel make theorems")
@@ -56,7 +56,7 @@ def _infer(
     conclusion: Term,
     rule: str,
     premises: tuple[Theorem, ...],
-    *arguments: Term | Sort | str | bool | int,
+    *arguments: Term | Sort | str | Step,
     hypotheses: frozenset[Term] | None = None,
 ) -> Theorem:
     """Unless told otherwise, a theorem rests on all the hypotheses of its premises."""
@@ -102,24 +102,11 @@ def specialise(theorem: Theorem, value: Operand) -> Theorem:
     raise KernelError(f"{theorem.conclusion} is not universal")
 
 
-def arith(goal: Term, *facts: Theorem, nonlinear: bool = False, limit: int = RESOURCE_LIMIT) -> Theorem:
-    if goal.sort != BOOL or goal.loose:
-        raise KernelError(f"{goal} is not a formula")
-    text = query(goal, *(fact.conclusion for fact in facts), nonlinear=nonlinear)
-    if text is not None and not is_unsatisfiable(text, nonlinear=nonlinear, limit=limit):
-        known = "".join(f"\n  {fact.conclusion}" for fact in facts)
-        raise KernelError(f"arithmetic does not give {goal} from{known or ' nothing'}")
-    return _infer(goal, "arith", facts, goal, nonlinear, limit)
-
-
-def query(goal: Term, *facts: Term, nonlinear: bool) -> str | None:
-    """The script that `arith` needs to be unsatisfiable, or None if the facts state the goal outright."""
-    if goal in facts:
-        return None
-    stated = {TRUE, *(part for fact in facts for part in operands(AND, normal(fact)))}
-    if stated.issuperset(operands(AND, normal(goal))):
-        return None
-    return script([*facts, ~goal], nonlinear=nonlinear)
+def deduce(goal: Term, *facts: Theorem, evidence: tuple[Step, ...] = ()) -> Theorem:
+    known = [fact.conclusion for fact in facts]
+    if evidence or goal not in known:
+        check([opposite(as_literal(goal)), *known], evidence)
+    return _infer(goal, "deduce", facts, goal, *evidence)
 
 
 def monotone(f: Term) -> Theorem:

@@ -90,7 +90,7 @@ class Prover:
         allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
         try:
             theorem = self._derive(goal, allowance, self._eliminations)
-        except KernelError:  # a product is too large to expand, or the kernel's solver ran out of its limit
+        except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
             theorem = None
         if theorem is None:
             return Attempt(None, written(goal if self._engine.left is None else self._engine.left))

@@ -21,9 +21,9 @@ from fqi_verify.kernel import (
     Term,
     Theorem,
     Var,
-    arith,
     assume,
     axiom,
+    deduce,
     detach,
     discharge,
     eq,
@@ -38,6 +38,7 @@ from fqi_verify.kernel import (
     unfold,
 )
 from fqi_verify.language import symbols
+from fqi_verify.prover.arithmetic.cases import find
 
 _DEPTH = ContextVar("depth", default=0)
 _P, _Q = Var("p", BOOL), Var("q", BOOL)
@@ -62,6 +63,15 @@ def top_level() -> Iterator[None]:
         yield
     finally:
         _DEPTH.reset(token)
+
+
+def arith(goal: Term, *facts: Theorem, nonlinear: bool = False) -> Theorem:
+    """|- goal, by quantifier-free arithmetic. Unless `nonlinear`, each product of atoms is one unknown."""
+    evidence = find(goal, tuple(fact.conclusion for fact in facts), nonlinear)
+    if evidence is None:
+        known = "".join(f"\n  {fact.conclusion}" for fact in facts)
+        raise KernelError(f"arithmetic does not give {goal} from{known or ' nothing'}")
+    return deduce(goal, *facts, *evidence.laws, evidence=evidence.steps)
 
 
 def nonlinear(goal: Term, *facts: Theorem) -> Theorem:

@@ -10,9 +10,10 @@ import pytest
 import fqi_verify
 from fqi_verify import Claim, InputError, load_claims
 from fqi_verify.checking import Settings, Task, Unsound, check_tasks, judging
-from fqi_verify.kernel import KernelError, arith
+from fqi_verify.kernel import KernelError
 from fqi_verify.language import translate
 from fqi_verify.prover.claims import Attempt, Prover
+from fqi_verify.prover.tactics import arith
 from fqi_verify.search import TooLarge, replay
 
 THEOREMS = {c.name: c for c in load_claims(Path(__file__).parents[1] / "corpus" / "theorems.claims.toml")}

@@ -9,8 +9,17 @@ STATED = {
     "sum_nonnegative": ("forall((_0: (forall((_1: (0 <= _0(_1)))) => (0 <= sum(_0)))))"),
     "sum_delta": ("forall((_0: forall((_1: (sum((_2: ite((_2 == _1), _0(_2), 0))) == _0(_1))))))"),
     "maximum": ("forall((_0: forall((_1: ((_0(_1) <= max(_0)) and (_0(argmax(_0)) == max(_0)))))))"),
+    "absolute": (
+        "forall((_0: (((_0 <= abs(_0)) and ((-1 * _0) <= abs(_0))) and (((0 <= _0) => (abs(_0) == _0)) and "
+        "((_0 < 0) => (abs(_0) == (-1 * _0)))))))"
+    ),
+    "indicator": ("forall((_0: ((_0 => (ite(_0, 1, 0) == 1)) and (not(_0) => (ite(_0, 1, 0) == 0)))))"),
     "inverse": ("forall((_0: (not((_0 == 0)) => ((_0 * inverse(_0)) == 1))))"),
     "square_root": ("forall((_0: ((0 <= _0) => ((0 <= sqrt(_0)) and ((sqrt(_0) ** 2) == _0)))))"),
+    "naturals": (
+        "forall((_0: forall((_1: ((nat(_0) and nat(_1)) => (((0 <= _0) and ((_0 < _1) => ((_0 + 1) <= _1))) "
+        "and ((nat((_0 + _1)) and nat((_0 * _1))) and ((_0 <= _1) => nat((_1 + (-1 * _0)))))))))))"
+    ),
     "induction": (
         "forall((_0: forall((_1: (_0(0) => (forall((_2: (nat(_2) => (_0(_2) => _0((_2 + 1)))))) => "
         "(nat(_1) => _0(_1))))))))"

@@ -18,18 +18,20 @@ from fqi_verify.kernel import (
     SQRT,
     TRUE,
     Bound,
+    Case,
     Defined,
     KernelError,
     Lam,
     Num,
+    Sum,
     Theorem,
     Var,
     abstract,
-    arith,
     assume,
     axiom,
     bind,
     conjunction,
+    deduce,
     detach,
     discharge,
     eq,
@@ -42,7 +44,6 @@ from fqi_verify.kernel import (
     variables,
 )
 from fqi_verify.kernel.calculus import derivative
-from fqi_verify.kernel.rules import query
 
 K = finite("K")
 x, y, z = variables("x y z")
@@ -72,7 +73,7 @@ def test_detach_and_specialise_see_through_definitions_and_normal_forms():
 
 
 def test_generalise_and_specialise():
-    law = generalise(arith(x <= x + y, assume(y >= 0)), x)
+    law = generalise(deduce(x <= x + y, assume(y >= 0)), x)
     assert sequent(law) == ({y >= 0}, bind("forall", [x], x <= x + y))
     assert specialise(law, 3).conclusion is (Num(3) <= 3 + y)
 
@@ -92,7 +93,7 @@ def test_a_theorem_records_its_last_step():
         detach(implication, other): ("detach", (implication, other), ()),
         generalise(premise, x): ("generalise", (premise,), (x,)),
         specialise(law, 2): ("specialise", (law,), (Num(2),)),
-        arith(p | q, premise, nonlinear=True, limit=9999): ("arith", (premise,), (p | q, True, 9999)),
+        deduce(p | q, premise, evidence=(Case((~p,)),)): ("deduce", (premise,), (p | q, Case((~p,)))),
         monotone(EXP): ("monotone", (), (EXP,)),
         axiom("maximum", K): ("axiom", (), ("maximum", K)),
     }
@@ -113,12 +114,14 @@ def test_a_theorem_records_its_last_step():
         lambda: detach(assume((x < y) >> q), assume(x <= y)),
         lambda: detach(assume(FALSE >> q), forged),
         lambda: generalise(assume(x >= 0), x),
-        lambda: generalise(arith(p & (x >= 0), assume(p), assume(x >= 0)), x),
+        lambda: generalise(deduce(p & (x >= 0), assume(p), assume(x >= 0)), x),
         lambda: generalise(assume(p), x + 1),
         lambda: specialise(assume(~p), q),
         lambda: specialise(assume(bind("forall", [x], x <= y)), i),
         lambda: specialise(assume(bind("forall", [x], x <= y)), Bound(0, REAL)),
-        lambda: arith(FALSE, forged),
+        lambda: deduce(FALSE, forged),
+        lambda: deduce(q, assume(p)),
+        lambda: deduce(p, assume(p), evidence=(Sum(()),)),
         lambda: axiom("choice"),
         lambda: axiom("sum_delta", REAL),
         lambda: Theorem(),
@@ -136,7 +139,7 @@ def test_refused(attempt):
 @pytest.mark.parametrize("goal", [x, Bound(0, BOOL)])
 def test_a_goal_is_a_closed_formula(goal):
     with pytest.raises(KernelError, match="not a formula"):
-        arith(goal)
+        deduce(goal)
 
 
 @pytest.mark.parametrize("g", [f, x, Lam(REAL, Bound(1, REAL))])
@@ -150,19 +153,13 @@ def test_the_axioms_are_sealed():
         AXIOMS["choice"] = lambda _: FALSE
 
 
-def test_a_failure_names_the_goal_and_the_facts():
-    with pytest.raises(KernelError, match=r"give q from\n  p"):
-        arith(q, assume(p))
-    with pytest.raises(KernelError, match="give q from nothing"):
-        arith(q)
+def test_deduce_keeps_the_hypotheses_of_all_facts():
+    assert sequent(deduce(q, assume(p), assume(p >> q), assume(r))) == ({p, p >> q, r}, q)
 
 
-def test_the_solver_is_not_asked_what_the_facts_state():
-    assert query(q & (x < y), p & q, y - x > 0, nonlinear=False) is None
-    assert query(eq(x + y, y + x), nonlinear=False) is None
-    assert query(p & r, p & q, nonlinear=False) is not None
+def test_a_fact_gives_itself_even_if_it_is_too_large_to_expand():
     huge = (x + y + z + 1) ** 32 * (x - y + z + 1) ** 32 >= 0
-    assert query(huge, huge, nonlinear=False) is None
+    assert deduce(huge, assume(huge)).conclusion is huge
     assert detach(assume(huge >> p), assume(huge)).conclusion is p
 
 

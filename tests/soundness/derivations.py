@@ -11,20 +11,24 @@ from fqi_verify.kernel import (
     FALSE,
     NAT,
     REAL,
+    TRUE,
     App,
+    Case,
     KernelError,
     Num,
     Primitive,
+    Sum,
     conjunction,
     eq,
 )
 from fqi_verify.kernel.calculus import derivative
 from fqi_verify.language.definitions import VFUNCTION, S
+from fqi_verify.prover.arithmetic.cases import Evidence, find
 from fqi_verify.search.evaluation import Exact, Interval
 from tests.soundness.instances import Unsound, examined, random_instance
 from tests.soundness.terms import Terms, subterms
 
-_LIMIT = 50_000  # of the solver
+_WORK = 50_000  # of a search for evidence
 
 
 def normal_forms(rng, count):
@@ -45,28 +49,64 @@ def normal_forms(rng, count):
     return counts
 
 
+def consistent_set(rng):
+    """Formulas that are all true on one instance."""
+    terms = Terms(rng, rational=rng.random() < 0.7)
+    seed = terms.formula(3)
+    whole = seed & terms.varied(seed) & (terms.real(2) <= terms.real(2))
+    exact, literals = Exact(*random_instance(whole, rng)), []
+    parts = [t for t in subterms(whole) if t.sort in (REAL, BOOL) and not isinstance(t, Num)]
+    for t in rng.sample(parts, min(len(parts), 14)):
+        if t.sort == REAL:
+            value = exact.value(t)
+            literals += [eq(t, value)] if isinstance(value, Fraction) else []
+            t = NAT(t) if rng.random() < 0.3 else t <= rng.randint(-1, 1)
+        if (truth := exact.truth(t)) is not None:
+            literals.append(t if truth else ~t)
+    return literals or [TRUE]
+
+
 def true_literals(rng, count):
-    """What is true on one instance is consistent, so `arith` must not derive a falsehood from it."""
+    """No evidence refutes what is consistent, not even that which refutes it with one formula denied."""
     counts = Counter()
     for _ in range(count):
-        terms = Terms(rng, rational=rng.random() < 0.7)
-        seed = terms.formula(3)
-        whole = seed & terms.varied(seed) & (terms.real(2) <= terms.real(2))
-        exact, literals = Exact(*random_instance(whole, rng)), []
-        parts = [t for t in subterms(whole) if t.sort in (REAL, BOOL) and not isinstance(t, Num)]
-        for t in rng.sample(parts, min(len(parts), 14)):
-            if t.sort == REAL:
-                value = exact.value(t)
-                literals += [eq(t, value)] if isinstance(value, Fraction) else []
-                t = NAT(t) if rng.random() < 0.3 else t <= rng.randint(-1, 1)
-            if (truth := exact.truth(t)) is not None:
-                literals.append(t if truth else ~t)
-        for nonlinear in (False, True):
-            counts["consistent sets"] += 1
-            with suppress(KernelError):
-                kernel.arith(FALSE, *map(kernel.assume, literals), nonlinear=nonlinear, limit=_LIMIT)
-                raise Unsound(f"these are true together, but gave a falsehood: {literals}")
+        literals = consistent_set(rng)
+        counts["consistent sets"] += 1
+        for n in [-1, *rng.sample(range(len(literals)), min(3, len(literals)))]:
+            near = tuple(~t if i == n else t for i, t in enumerate(literals))
+            with suppress(KernelError):  # too large to expand
+                if evidence := find(FALSE, near, rng.random() < 0.3, _WORK):
+                    for steps in [evidence.steps, *(_forged(evidence.steps, rng) for _ in range(6))]:
+                        counts["forgeries refused"] += 1
+                        with suppress(KernelError):
+                            kernel.deduce(
+                                FALSE, *map(kernel.assume, literals), *evidence.laws, evidence=steps
+                            )
+                            raise Unsound(
+                                f"{steps} gave a falsehood from {literals}, which are true together"
+                            )
     return counts
+
+
+def _forged(steps, rng):
+    """The steps, with some of their terms denied, negated, weakened or left out."""
+
+    def changed(t):
+        match t:
+            case _ if rng.random() < 0.7:
+                return t
+            case App(Primitive("not"), (App(Primitive("le"), (_, p)),)):
+                return rng.choice([p >= 0, -p >= 0, ~(-p >= 0), eq(0, p)])
+            case App(Primitive("le" | "eq"), (Num(0), p)):
+                return rng.choice([~t, -p >= 0, p >= 0, ~(-p >= 0), eq(0, p), p])
+        return rng.choice([-t, Num(0)]) if t.sort == REAL else ~t
+
+    def step(old):
+        if isinstance(old, Sum):
+            return Sum(tuple(tuple(map(changed, summand)) for summand in old.summands if rng.random() < 0.9))
+        return Case(tuple(changed(t) for t in old.formulas if rng.random() < 0.9))
+
+    return tuple(map(step, steps))
 
 
 def derivatives(rng, count):
@@ -128,7 +168,9 @@ def _step(terms, theorem, other):
         return t if rng.random() < 0.5 else terms.varied(t)
 
     def arith(goal, *facts):
-        return kernel.arith(goal, *facts, nonlinear=rng.random() < 0.3, limit=_LIMIT)
+        known = tuple(fact.conclusion for fact in facts)
+        laws, steps = find(goal, known, rng.random() < 0.3, _WORK) or Evidence((), ())
+        return kernel.deduce(goal, *facts, *laws, evidence=steps)
 
     def equation():
         t = terms.real(3)

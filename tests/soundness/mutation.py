@@ -18,7 +18,6 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-import z3  # noqa: F401 (imported once, before the forks)
 
 ROOT = Path(__file__).parents[2]
 TESTS = {
@@ -29,7 +28,7 @@ TESTS = {
     "rules": "rules",
     "calculus": "rules",
     "normal": "normal",
-    "solver": "arith",
+    "evidence": "evidence",
 }
 _SECONDS, _BYTES = 20, 2 << 30  # for one mutant, which may loop
 
@@ -57,16 +56,7 @@ _OPERATORS = {
     ast.GtE: [ast.Gt, ast.LtE],
 }
 _NAMES = {"TRUE": "FALSE", "FALSE": "TRUE", "any": "all", "all": "any", "max": "min", "min": "max"}
-_SOLVER_TEXT = {
-    ">= ": "<= ",
-    "(- ": "(+ ",
-    "(* ": "(+ ",
-    "(+ ": "(* ",
-    "(/ ": "(* ",
-    "(= ": "(distinct ",
-    "0.0": "1.0",
-}
-_SOLVER_WORDS = {"and": "or", "or": "and", "=>": "and", "<=": "<", "1.0": "0.0"}
+_SIGNS = {">": [">=", "=="], ">=": [">", "=="], "==": [">", ">="]}
 
 
 def _with(node, **fields):
@@ -80,7 +70,7 @@ def _without_one(node, field):
     return [_with(node, **{field: parts[:i] + parts[i + 1 :]}) for i in range(len(parts))]
 
 
-def _replacements(node, module):
+def _replacements(node):
     match node:
         case ast.Constant(bool(value)):
             yield ast.Constant(not value)
@@ -88,12 +78,8 @@ def _replacements(node, module):
             yield ast.Constant(value + 1)
             if value == 1:
                 yield ast.Constant(0)
-        case ast.Constant(str(text)) if module == "solver":
-            if text in _SOLVER_WORDS:
-                yield ast.Constant(_SOLVER_WORDS[text])
-            yield from (
-                ast.Constant(text.replace(old, new, 1)) for old, new in _SOLVER_TEXT.items() if old in text
-            )
+        case ast.Constant(str(text)) if text in _SIGNS:
+            yield from map(ast.Constant, _SIGNS[text])
         case ast.Name(name, ast.Load()) if name in _NAMES:
             yield ast.Name(_NAMES[name], ast.Load())
         case ast.BinOp():
@@ -143,7 +129,7 @@ def mutants(module, source):
     """Pairs of a name that does not depend on line numbers, and the changed source."""
     tree, seen = ast.parse(source), Counter()
     for scope, node, holder, key in list(_places(tree)):
-        for replacement in _replacements(node, module):
+        for replacement in _replacements(node):
             name = f"{module}.{scope}: {_brief(node)}  ->  {_brief(replacement)}"
             seen[name] += 1
             holder[key] = replacement

@@ -10,7 +10,7 @@ def test_a_term_equals_its_normal_form():
 
 
 def test_arithmetic_finds_no_contradiction_in_what_is_true():
-    assert derivations.true_literals(random.Random(0), 25)["consistent sets"] == 50
+    assert derivations.true_literals(random.Random(0), 25)["forgeries refused"] > 100
 
 
 def test_derivatives_are_limits_of_difference_quotients():

@@ -7,6 +7,9 @@ A derivation has three tables, and each row refers to earlier rows by their posi
             ["def", name, term], ["lam", sort, term] or ["app", head, argument, ...]
     rules   [rule, [premise, ...], argument, ...], with the arguments of the kernel's rule
 
+The arguments of `deduce` are its goal and then the steps of its evidence, each ["case", formula, ...] or
+["sum", [weight, factor, ...], ...]. Release 0.1.0 wrote `arith` instead, with no evidence.
+
 No row states what it concludes. Only the kernel works that out, so there is nothing to be believed.
 """
 
@@ -17,14 +20,28 @@ from typing import Any, TypeVar
 from fqi_verify import kernel
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, parse_number
-from fqi_verify.kernel import App, Bound, Defined, KernelError, Lam, Num, Primitive, Sort, Term, Theorem, Var
+from fqi_verify.kernel import (
+    App,
+    Bound,
+    Case,
+    Defined,
+    KernelError,
+    Lam,
+    Num,
+    Primitive,
+    Sort,
+    Step,
+    Sum,
+    Term,
+    Theorem,
+    Var,
+)
 
 MAX_ROWS = 1_000_000
 MAX_SORT_SIZE = 1_000
 MAX_HEIGHT = 1_000
 MAX_TERM_SIZE = 10_000_000  # of a term written out in full, which sharing can make exponential in its rows
-MAX_RESOURCES = 1_000_000_000
-HEADROOM = 4  # another version of z3 may need more work for the same query
+HEADROOM = 20  # how much longer than the prover a migration may look for evidence
 
 _TEMPORARY = "%"  # the kernel takes names that start so to be new
 
@@ -64,6 +81,10 @@ def encode(theorems: Iterable[Theorem]) -> tuple[dict[str, list[Any]], dict[Theo
         return "app", *(term_rows[part] for part in _parts(t))
 
     def argument(x: object) -> object:
+        if isinstance(x, Case):
+            return "case", *map(argument, x.formulas)
+        if isinstance(x, Sum):
+            return "sum", *(tuple(map(argument, summand)) for summand in x.summands)
         if not isinstance(x, Term):
             return sort(x) if isinstance(x, Sort) else x
         for part in bottom_up([x], _parts, term_rows):
@@ -216,12 +237,34 @@ class _Reader:
                 return kernel.detach
             case "axiom", 0, [str(axiom), sort]:
                 return partial(kernel.axiom, axiom, self._sort(sort))
-            case "arith", _, [goal, bool(nonlinear), limit]:
-                # To z3, a limit of 0 is no limit.
-                if type(limit) is not int or not 0 < limit <= MAX_RESOURCES:
-                    raise ValueError(f"the solver's resource limit must be from 1 to {MAX_RESOURCES:,}")
-                return partial(kernel.arith, self._term(goal), nonlinear=nonlinear, limit=HEADROOM * limit)
+            case "deduce", _, [goal, *steps]:
+                return partial(kernel.deduce, self._term(goal), evidence=tuple(map(self._step, steps)))
+            case "arith", _, [goal, bool(nonlinear), int()]:
+                return partial(_migrated, self._term(goal), nonlinear)
         return None
+
+    def _step(self, step: object) -> Step:
+        match step:
+            case ["case", *formulas]:
+                return Case(tuple(map(self._term, formulas)))
+            case ["sum", *summands]:
+                return Sum(tuple(map(self._summand, summands)))
+        raise ValueError(f"{excerpt(step)} is not a step of evidence")
+
+    def _summand(self, summand: object) -> tuple[Term, ...]:
+        if not isinstance(summand, list) or not summand:
+            raise ValueError(f"{excerpt(summand)} is not a weight with its factors")
+        return tuple(map(self._term, summand))
+
+
+def _migrated(goal: Term, nonlinear: bool, *facts: Theorem) -> Theorem:
+    """An inference of release 0.1.0, which took z3's word for it. Its evidence is found now."""
+    from fqi_verify.prover.arithmetic.cases import WORK, find
+
+    evidence = find(goal, tuple(fact.conclusion for fact in facts), nonlinear, HEADROOM * WORK)
+    if evidence is None:
+        raise KernelError(f"it has no evidence, and none was found, for {goal}")
+    return kernel.deduce(goal, *facts, *evidence.laws, evidence=evidence.steps)
 
 
 def _name(name: str) -> str:

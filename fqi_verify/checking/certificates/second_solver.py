@@ -1,4 +1,4 @@
-"""Ask cvc5 the arithmetic questions that z3 answered."""
+"""Ask cvc5 whether each arithmetic inference holds. It sees none of the evidence that the kernel checked."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,8 +7,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import Term, Theorem
-from fqi_verify.kernel.rules import query
+from fqi_verify.kernel import REAL, Num, Sum, Term, Theorem
 
 RESOURCE_LIMIT = 1_000_000  # cvc5's own units of work
 
@@ -34,15 +33,21 @@ def require_cvc5() -> None:
 
 
 def queries(theorems: Iterable[Theorem]) -> list[tuple[str, bool]]:
-    """The distinct scripts that the last steps of `theorems` put to z3, and whether each is nonlinear."""
+    """The distinct scripts that deny the last steps of `theorems`, and whether each is nonlinear."""
+    from fqi_verify.prover.smtlib import script
+
     found: dict[tuple[str, bool], None] = {}
     for theorem in theorems:
-        match theorem.rule, theorem.arguments:
-            case "arith", (Term() as goal, nonlinear, _):
-                facts = (premise.conclusion for premise in theorem.premises)
-                if text := query(goal, *facts, nonlinear=bool(nonlinear)):
-                    found[text, bool(nonlinear)] = None
+        facts = [premise.conclusion for premise in theorem.premises]
+        if theorem.rule == "deduce" and theorem.conclusion not in facts:
+            sums = (step for step in theorem.arguments if isinstance(step, Sum))
+            nonlinear = any(_is_product(*summand) for step in sums for summand in step.summands)
+            found[script([*facts, ~theorem.conclusion], nonlinear=nonlinear), nonlinear] = None
     return list(found)
+
+
+def _is_product(weight: Term, *factors: Term) -> bool:
+    return not isinstance(weight, Num) or len(factors) > 1 or any(factor.sort == REAL for factor in factors)
 
 
 def opinions(scripts: Iterable[tuple[str, bool]]) -> Opinions:

@@ -24,7 +24,6 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
-    arith,
     assume,
     detach,
     discharge,
@@ -40,7 +39,7 @@ from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.products import Values, hole
 from fqi_verify.prover.auto.words import bulky, opened, replaced
 from fqi_verify.prover.library import Result
-from fqi_verify.prover.tactics import conjoin, conjuncts, for_all, use
+from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, use
 from fqi_verify.prover.theory import automation
 
 Plan: TypeAlias = Callable[[], Theorem]

@@ -22,7 +22,6 @@ from fqi_verify.kernel import (
     Theorem,
     abstract,
     argmax,
-    arith,
     assume,
     axiom,
     bind,
@@ -63,7 +62,7 @@ from fqi_verify.prover.auto.signs import EVIDENT, anything, by_factors, evidentl
 from fqi_verify.prover.auto.solver import Solver
 from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
 from fqi_verify.prover.auto.words import bulky, elements, opened
-from fqi_verify.prover.tactics import conjoin, use
+from fqi_verify.prover.tactics import arith, conjoin, use
 
 GLANCE = 10  # the needs that a search at level 0 may meet
 WORK_PER_STEP = 12  # with all that a search spends on side conditions

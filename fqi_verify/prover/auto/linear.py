@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fqi_verify.kernel import App, KernelError, Primitive, Term, arith, assume
+from fqi_verify.kernel import App, KernelError, Primitive, Term
+from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_comparison, is_quantified
 from fqi_verify.prover.auto.likeness import fingerprint, surface
@@ -10,6 +11,7 @@ from fqi_verify.prover.auto.products import Combination, add, make
 from fqi_verify.prover.auto.rows import surviving
 from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.solver import Atom, Connective, Tree, signs
+from fqi_verify.prover.tactics import arith
 
 LIMIT = 200_000
 MAX_RETRIES = 4
@@ -57,9 +59,10 @@ def by_addition(goal: Term, context: Context, level: int, host: Host) -> Plan | 
 
 
 def _checked(goal: Term, facts: Sequence[Fact], plans: Sequence[Plan]) -> Plan | None:
-    """Fingerprints also take x / x for 1, so the kernel is asked now. It remembers its answer."""
+    """Fingerprints also take x / x for 1, so the evidence is sought now. It is remembered."""
     try:
-        arith(goal, *(assume(fact.formula) for fact in facts))
-    except KernelError:
+        if find(goal, tuple(fact.formula for fact in facts), False) is None:
+            return None
+    except KernelError:  # a product is too large to expand
         return None
     return lambda: arith(goal, *(plan() for plan in plans))

@@ -1,12 +1,12 @@
-"""Two short cuts that hand a goal and a few facts straight to the kernel's solver."""
+"""Two short cuts that hand a goal and a few facts straight to arithmetic. z3 picks the facts."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from fqi_verify.kernel import App, Term, Theorem, Var, arith, polynomial, substitute
-from fqi_verify.kernel.solver import RESOURCE_LIMIT
+from fqi_verify.kernel import App, Term, Theorem, Var, deduce, polynomial, substitute
+from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context, comparisons, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial
@@ -19,6 +19,7 @@ MAX_DEGREE = 8
 MAX_FACTS = 40
 NONLINEAR_LIMIT = (0, 60_000, 250_000, 600_000)
 LINEAR_LIMIT = 200_000
+FAILURE_COST = 500  # in steps, of a search for evidence that finds none
 
 Instance = tuple[Fact, Values]
 
@@ -118,18 +119,23 @@ def _ask(
     host.spend(6 + len(chosen) / 2 + (host.solver.spent - before) / 1500)
     if core is None:
         return None
-    used = [entry for n, entry in enumerate(chosen.values()) if n in core]
+    used = {formula: entry for n, (formula, entry) in enumerate(chosen.items()) if n in core}
+    if (evidence := find(goal, tuple(used), nonlinear)) is None:
+        host.spend(FAILURE_COST)
+        return None
 
     @cache
     def plan() -> Theorem:
-        theorems = [fact.at(values, [premise() for premise in plans]) for (fact, values), plans in used]
-        return arith(goal, *theorems, nonlinear=nonlinear, limit=max(RESOURCE_LIMIT, 4 * limit))
+        theorems = [
+            fact.at(values, [premise() for premise in plans]) for (fact, values), plans in used.values()
+        ]
+        return deduce(goal, *theorems, *evidence.laws, evidence=evidence.steps)
 
     return plan
 
 
 def by_congruence(goal: Term, context: Context, host: Host) -> Plan | None:
-    """Linear arithmetic on the facts with no variable, and the kernel's laws of equality and naturals."""
+    """Linear arithmetic on the facts with no variable, and the laws of equality and naturals."""
     facts = [
         fact
         for fact in context.known.values()

@@ -8,14 +8,14 @@ from fractions import Fraction
 from functools import partial
 from typing import Protocol
 
-from fqi_verify.kernel import App, Num, Primitive, Sort, Term, Theorem, Var, arith, normal, substitute
+from fqi_verify.kernel import App, Num, Primitive, Sort, Term, Theorem, Var, normal, substitute
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Plan, Relation, by_premises, compare, law
 from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, is_finite, make
 from fqi_verify.prover.auto.rows import Row, Signed
 from fqi_verify.prover.auto.solver import Atom, Solver
-from fqi_verify.prover.tactics import use
+from fqi_verify.prover.tactics import arith, use
 from fqi_verify.prover.theory import automation, reals
 
 EVIDENT = -1  # the level of effort at which only this module works

@@ -1,4 +1,4 @@
-"""Asking z3 which formulas contradict each other. The kernel checks each answer again."""
+"""Asking z3 which formulas contradict each other. An answer only picks the facts for a proof."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import z3
 
 from fqi_verify.kernel import Term
-from fqi_verify.kernel.solver import script
 from fqi_verify.prover.auto.products import ONE, Number, Product
+from fqi_verify.prover.smtlib import numeral, script
 
 
 class Atom(NamedTuple):
@@ -38,11 +38,6 @@ def signs(tree: Tree, polarity: int = 1) -> Iterator[tuple[Product, int]]:
         for n, part in enumerate(tree.parts):
             flipped = tree.operator == "not" or (tree.operator == "=>" and not n)
             yield from signs(part, -polarity if flipped else polarity)
-
-
-def _number(c: Number) -> str:
-    size = f"{abs(c.numerator)}.0" if c.denominator == 1 else f"(/ {abs(c.numerator)}.0 {c.denominator}.0)"
-    return f"(- {size})" if c < 0 else size
 
 
 class Solver:
@@ -75,11 +70,11 @@ class Solver:
         def text(tree: Tree) -> str:
             if isinstance(tree, Atom):
                 parts = [
-                    _number(c)
+                    numeral(c)
                     if p is ONE
                     else name(p, "Real")
                     if c == 1
-                    else f"(* {_number(c)} {name(p, 'Real')})"
+                    else f"(* {numeral(c)} {name(p, 'Real')})"
                     for p, c in tree.combination.items()
                 ]
                 return f"({tree.operator} (+ 0.0 0.0 {' '.join(parts)}) 0.0)"
@@ -95,7 +90,7 @@ class Solver:
         return self._core(solver, len(trees), limit)
 
     def kernel_core(self, formulas: Sequence[Term], limit: int, *, nonlinear: bool) -> list[int] | None:
-        """The same, for the very query that the kernel would ask."""
+        """The same, for formulas in the normal form of the kernel."""
         if nonlinear:
             solver = z3.Tactic("qfnra-nlsat", self._context).solver()
         else:

@@ -21,7 +21,6 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
-    arith,
     bind,
     conjunction,
     discharge,
@@ -40,7 +39,7 @@ from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.variants import applications, sides
 from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced, subterms, word
-from fqi_verify.prover.tactics import for_all, obtain, use
+from fqi_verify.prover.tactics import arith, for_all, obtain, use
 from fqi_verify.prover.theory import automation, ranges, sums
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cache
 
-from fqi_verify.kernel import FALSE, Term, Theorem, arith, discharge
+from fqi_verify.kernel import FALSE, Term, Theorem, discharge
 from fqi_verify.prover.auto.context import Context, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Plan, relation
@@ -14,7 +14,7 @@ from fqi_verify.prover.auto.products import Combination, Product, add, movable, 
 from fqi_verify.prover.auto.rows import Row, surviving
 from fqi_verify.prover.auto.signs import EVIDENT, Host
 from fqi_verify.prover.auto.solver import Atom, signs
-from fqi_verify.prover.tactics import use
+from fqi_verify.prover.tactics import arith, use
 from fqi_verify.prover.theory import automation
 
 LINEAR_LIMIT = 600_000

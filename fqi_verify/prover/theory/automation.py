@@ -15,7 +15,6 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     argmax,
-    arith,
     assume,
     axiom,
     discharge,
@@ -37,7 +36,7 @@ from fqi_verify.language.definitions import (
     smallest,
 )
 from fqi_verify.prover.library import Declaration, Helper
-from fqi_verify.prover.tactics import every, nonlinear, obtain, transport, use
+from fqi_verify.prover.tactics import arith, every, nonlinear, obtain, transport, use
 from fqi_verify.prover.theory import reals
 from fqi_verify.prover.theory.expectations import le_expect
 from fqi_verify.prover.theory.maxima import maximiser, negated, smallest_le

@@ -23,7 +23,6 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
-    arith,
     assume,
     detach,
     function,
@@ -34,7 +33,7 @@ from fqi_verify.kernel import (
     variables,
 )
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import congruence, for_all, fresh
+from fqi_verify.prover.tactics import arith, congruence, for_all, fresh
 
 Axes = tuple[Sort, ...]
 Facts: TypeAlias = Theorem | Sequence[Theorem]

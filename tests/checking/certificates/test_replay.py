@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,13 +15,12 @@ from fqi_verify import Claim, InputError, check
 from fqi_verify.checking import save_certificates
 from fqi_verify.checking.certificates import second_solver
 from fqi_verify.checking.certificates.claims import digest
-from fqi_verify.checking.certificates.derivation import decode, encode
+from fqi_verify.checking.certificates.derivation import Refused, decode, encode
 from fqi_verify.checking.certificates.replaying import replay_certificate
 from fqi_verify.kernel import (
     EXP,
     REAL,
     Var,
-    arith,
     assume,
     axiom,
     detach,
@@ -33,6 +33,7 @@ from fqi_verify.kernel import (
     temporary,
 )
 from fqi_verify.language import translate
+from fqi_verify.prover.tactics import arith
 
 STORED = Path(__file__).parent / "stored"
 
@@ -61,12 +62,34 @@ def test_stored_certificates_still_replay(kind):
     assert kind in (outcome.verdict, outcome.kind)
 
 
-def test_replay_loads_no_prover():
-    code = (
-        "import sys; from fqi_verify.checking.certificates.replaying import replay_certificate as r;"
-        "assert r(sys.argv[1]).ok; assert 'fqi_verify.prover' not in sys.modules"
+def replay_without(modules, path):
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules}));from fqi_verify.cli import main; main()"
+    run = subprocess.run([sys.executable, "-c", code, "replay", path], capture_output=True, text=True)
+    assert (run.returncode, run.stdout.split()[:1]) == (0, ["valid"]), run.stderr
+
+
+def test_replay_needs_no_solver_and_no_prover(tmp_path):
+    claim = Claim(
+        given={"f": "QFunction", "x": "Real"},
+        steps=["x**4 - x + 1 > 0"],
+        show="sup_norm(T(f) - Q_star) <= gamma * sup_norm(f - Q_star)",
     )
-    subprocess.run([sys.executable, "-c", code, STORED / "proved.json"], check=True)
+    finding = check(claim, certify=True)
+    assert (finding.verdict, finding.steps[0].verdict) == ("proved", "proved")
+    save_certificates(tmp_path, [("fresh", finding)])
+    shutil.copy(STORED / "evidence.json", tmp_path)
+    replay_without(["z3", "cvc5", "highspy", "clarabel", "fqi_verify.prover"], tmp_path)
+
+
+def test_a_certificate_with_no_evidence_is_migrated_without_z3():
+    replay_without(["z3"], STORED / "0.1.0" / "hoeffding_samples.json")
+
+
+@pytest.mark.parametrize("nonlinear", [False, True])
+def test_an_inference_with_no_evidence_is_not_believed(nonlinear):
+    forged = tables(terms=[["op", "false", 0]], rules=[["arith", [], 0, nonlinear, 1000]])
+    with pytest.raises(Refused, match="none was found"):
+        decode(forged, "tables")
 
 
 def test_a_fresh_certificate_replays_under_both_solvers(replayed):
@@ -95,7 +118,7 @@ def test_every_rule_survives_the_round_trip():
         "detach",
         "generalise",
         "specialise",
-        "arith",
+        "deduce",
         "monotone",
         "axiom",
     }
@@ -169,11 +192,11 @@ def test_a_hypothesis_is_no_fact_for_naming_a_symbol(replayed, name):
     assert "does not show" in replayed({**stored("vacuous"), **forged}).message
 
 
-def test_cvc5_catches_a_solver_that_lies(replayed, monkeypatch):
-    monkeypatch.setattr(rules, "is_unsatisfiable", lambda *_, **__: True)
+def test_cvc5_catches_a_kernel_that_errs(replayed, monkeypatch):
+    monkeypatch.setattr(rules, "check", lambda *_: None)
     claim = Claim(given={"x": "Real"}, show="x <= 0")
     statement = translate(claim)
-    tables, _ = encode([arith(statement.goal(statement.show))])
+    tables, _ = encode([rules.deduce(statement.goal(statement.show))])
     forged = {
         **stored("vacuous"),
         "claim": claim.table(),
@@ -215,10 +238,12 @@ DEEP = [["op", "exp", 0], ["var", "x", 0], *(["app", 0, i] for i in range(1, 200
         (["derivation"], tables(terms=[["num", "1e999999999"]]), "past the limit"),
         (["derivation"], tables(terms=[["var", "%1", 0]]), "not a term"),
         (["derivation"], tables(terms=[["app", 0, 0]]), "earlier row"),
+        (["derivation"], tables(terms=[["op", "true", 0]], rules=[["deduce", [], 0, ["z3"]]]), "not a step"),
+        (["derivation"], tables(terms=[["op", "true", 0]], rules=[["deduce", [], 0, ["sum", []]]]), "weight"),
         (
             ["derivation"],
-            tables(terms=[["op", "true", 0]], rules=[["arith", [], 0, False, 0]]),
-            "resource limit",
+            tables(terms=[["op", "true", 0]], rules=[["deduce", [], 0, ["case", 1]]]),
+            "earlier",
         ),
         (
             ["derivation"],
@@ -263,7 +288,7 @@ JUNK = [
 ]
 
 
-@pytest.mark.parametrize("kind", ["proved", "refuted", "vacuous", "ill-defined"])
+@pytest.mark.parametrize("kind", ["proved", "evidence", "refuted", "vacuous", "ill-defined"])
 def test_any_change_gives_a_failure_or_an_input_error(replayed, kind):
     rng, original = random.Random(kind), stored(kind)
     paths = list(places(original))

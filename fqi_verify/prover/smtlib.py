@@ -1,24 +1,28 @@
-"""Quantifier-free arithmetic: write formulas in normal form as SMT-LIB, and ask z3.
+"""Formulas in normal form as SMT-LIB, for a solver that picks the facts to use or gives a second opinion.
 
-All but arithmetic and propositional logic is an opaque symbol, so `unsat` holds for every meaning of it.
+All but arithmetic and propositional logic is an opaque symbol.
 A linear query has one variable for each product of atoms, and knows that functions respect equality.
 A nonlinear query has one variable for each atom, and knows what a product is.
 """
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import lru_cache
 from itertools import permutations
-from threading import get_ident
 
-import z3
-
-from fqi_verify.kernel.normal import Monomial, from_polynomial, normal, polynomial
-from fqi_verify.kernel.notation import conjunction
-from fqi_verify.kernel.sorts import REAL, Sort
-from fqi_verify.kernel.terms import NAT, App, Num, Primitive, Term
-
-RESOURCE_LIMIT = 2_000_000  # z3's own units of work, so that the load on the machine changes no answer
+from fqi_verify.kernel import (
+    NAT,
+    REAL,
+    App,
+    Monomial,
+    Num,
+    Primitive,
+    Sort,
+    Term,
+    conjunction,
+    from_polynomial,
+    normal,
+    polynomial,
+)
 
 _CONNECTIVES = {"not": "not", "and": "and", "or": "or", "implies": "=>", "le": "<="}
 
@@ -54,7 +58,7 @@ class Query:
         return self._opaque(t)
 
     def _polynomial(self, t: Term) -> str:
-        parts = [f"(* {_number(c)} {self._monomial(m)})" for m, c in polynomial(t).items()]
+        parts = [f"(* {numeral(c)} {self._monomial(m)})" for m, c in polynomial(t).items()]
         return f"(+ 0.0 0.0 {' '.join(parts)})"
 
     def _monomial(self, m: Monomial) -> str:
@@ -107,8 +111,8 @@ class Query:
         return self._names[key]
 
 
-def _number(c: Fraction) -> str:
-    size = f"(/ {abs(c.numerator)}.0 {c.denominator}.0)"
+def numeral(c: int | Fraction) -> str:
+    size = f"{abs(c.numerator)}.0" if c.denominator == 1 else f"(/ {abs(c.numerator)}.0 {c.denominator}.0)"
     return f"(- {size})" if c < 0 else size
 
 
@@ -135,32 +139,3 @@ def script(formulas: Iterable[Term], *, nonlinear: bool) -> str:
     names = [query.formula(formula) for formula in formulas]
     names += [query.formula(law) for law in _natural_laws(query.naturals)]
     return "\n".join([*query.lines, *(f"(assert {name})" for name in names)])
-
-
-@lru_cache(maxsize=20_000)
-def is_unsatisfiable(text: str, *, nonlinear: bool, limit: int = RESOURCE_LIMIT) -> bool:
-    """Whether z3 answers `unsat` within the limit.
-
-    Earlier queries in a context change how much work the next one takes, and a fresh context costs more than
-    most queries. So a shared one answers the linear queries that are nowhere near the limit, and no others.
-    """
-    answer = z3.unknown
-    if not nonlinear:
-        answer = _ask(z3.SimpleSolver(_shared_context(get_ident())), text, limit // 20 + 1)
-    if answer == z3.unknown:
-        context = z3.Context()
-        solver = z3.Tactic("qfnra-nlsat", context).solver() if nonlinear else z3.SimpleSolver(context)
-        answer = _ask(solver, text, limit)
-    return bool(answer == z3.unsat)
-
-
-@lru_cache(maxsize=8)
-def _shared_context(thread: int) -> z3.Context:
-    return z3.Context()
-
-
-def _ask(solver: z3.Solver, text: str, limit: int) -> z3.CheckSatResult:
-    solver.set("rlimit", limit)
-    solver.set("ctrl_c", False)  # leave Ctrl-C to Python, or it would turn into the answer `unknown`
-    solver.from_string(text)
-    return solver.check()

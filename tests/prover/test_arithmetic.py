@@ -1,8 +1,11 @@
-"""What `arith` accepts, and the near misses that it must refuse."""
+"""What `arith` finds evidence for, and the near misses that it must refuse."""
 
+import random
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
+import z3
 
 from fqi_verify.kernel import (
     BOOL,
@@ -15,7 +18,6 @@ from fqi_verify.kernel import (
     TRUE,
     KernelError,
     Var,
-    arith,
     assume,
     bind,
     eq,
@@ -23,7 +25,14 @@ from fqi_verify.kernel import (
     function,
     variables,
 )
-from fqi_verify.kernel.solver import is_unsatisfiable, script
+from fqi_verify.language import load_claims, translate
+from fqi_verify.prover.arithmetic.cases import find
+from fqi_verify.prover.claims import prove
+from fqi_verify.prover.smtlib import script
+from fqi_verify.prover.tactics import arith
+from tests.soundness.derivations import consistent_set
+
+INEQUALITIES = Path(__file__).with_name("inequalities.claims.toml")
 
 K, L = finite("K"), finite("Int")
 x, y, z, m, n = variables("x y z m n")
@@ -75,6 +84,8 @@ NONLINEAR = [
     ((x >= 0) & (y >= 0)) >> (x * y >= 0),
     eq(abs(x * y), abs(x) * abs(y)),
     eq(x, y) >> eq(x * u(z), y * u(z)),
+    (NAT(n) & NAT(m) & (m < n)) >> (m**2 + 1 <= n**2),
+    NAT(n) >> (n <= n**2),
     eq(i, j) >> (eq(j, i) & (f(i) ** 2 >= 0)),
 ]
 
@@ -155,15 +166,45 @@ def test_the_hypotheses_of_all_facts_are_kept():
     assert arith(x <= z, assume(x <= y), assume(y <= z), assume(p)).hypotheses == {x <= y, y <= z, p}
 
 
-def test_running_out_of_resources_is_failure():
-    with pytest.raises(KernelError):
-        arith(2 * x * y <= x**2 + y**2, nonlinear=True, limit=1)
+def test_a_failure_names_the_goal_and_the_facts():
+    with pytest.raises(KernelError, match=r"give q from\n  p"):
+        arith(q, assume(p))
+    with pytest.raises(KernelError, match="give q from nothing"):
+        arith(q)
 
 
-def test_one_query_leaves_nothing_behind_for_the_next():
-    assert is_unsatisfiable("(define-fun x0 () Bool false) (assert x0)", nonlinear=False)
-    assert not is_unsatisfiable("(declare-fun x0 () Bool) (assert x0)", nonlinear=False)
-    assert not is_unsatisfiable("(define-fun x0 () Bool true) (assert x0)", nonlinear=False)
+def test_running_out_of_work_is_failure():
+    assert find(2 * x * y <= x**2 + y**2, (), True, 100) is None
+
+
+def test_evidence_holds_only_what_the_contradiction_needs():
+    noise = [(abs(z) <= 3) | p, NAT(n), ITE(q, m, n) >= 0]
+    evidence = find((x <= y) | (y <= x), tuple(noise), False)
+    assert (len(evidence.laws), len(evidence.steps)) == (0, 1)
+
+
+def test_the_triangle_inequality_needs_no_case_for_each_sign():
+    xs = [Var(f"x{n}") for n in range(30)]
+    assert len(find(abs(sum(xs)) <= sum(map(abs, xs)), (), False).steps) < 10
+
+
+@pytest.mark.parametrize("claim", load_claims(INEQUALITIES), ids=lambda claim: claim.name)
+def test_inequalities_of_a_few_numbers_need_no_hints(claim):
+    statement = translate(claim)
+    assert statement.is_proved_by(prove(statement, statement.show).theorem, statement.show)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_evidence_is_found_for_whatever_z3_refutes_linearly(seed):
+    rng, refuted = random.Random(seed), 0
+    for _ in range(25):
+        formulas = consistent_set(rng)
+        formulas[0] = ~formulas[0]
+        solver = z3.SimpleSolver()
+        solver.from_string(script(formulas, nonlinear=False))
+        if solver.check() == z3.unsat:
+            refuted += arith(FALSE, *map(assume, formulas)).conclusion is FALSE
+    assert refuted
 
 
 def test_no_name_reaches_the_solver():
