@@ -76,7 +76,7 @@ def test_replay_needs_no_solver_and_no_prover(tmp_path):
     )
     finding = check(claim, certify=True)
     assert (finding.verdict, finding.steps[0].verdict) == ("proved", "proved")
-    save_certificates(tmp_path, [("fresh", finding)])
+    (tmp_path / "fresh.json").write_text(finding.certificate)
     shutil.copy(STORED / "evidence.json", tmp_path)
     replay_without(["z3", "cvc5", "highspy", "clarabel", "fqi_verify.prover"], tmp_path)
 
