@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from fnmatch import fnmatchcase
+from functools import cache
 from os import fspath
 from os.path import realpath
 
 from fqi_verify.checking.findings import Rejection
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import FilePath, excerpt, printable
-from fqi_verify.language import Claim, read_claims
+from fqi_verify.language import Claim
+from fqi_verify.language.claim_files import ClaimFile, Files
 
 FIRST_LOOK = 0.1
 
@@ -40,12 +42,18 @@ class Task:
         return self.claim.name
 
 
-def in_order(claims: Iterable[Claim | Rejection]) -> list[Task | Rejection]:
-    """A task for each claim, in which it may cite those before it."""
+Lemmas = Mapping[str, Task | Rejection]
+
+
+def in_order(claims: Iterable[Claim | Rejection], imported: Lemmas | None = None) -> list[Task | Rejection]:
+    """A task for each claim, in which it may cite those before it, and the `imported` that none hides."""
     earlier: dict[str, Task | Rejection] = {}
     tasks: list[Task | Rejection] = []
     for claim in claims:
-        task = claim if isinstance(claim, Rejection) else Task(claim, dict(earlier) if claim.using else {})
+        if isinstance(claim, Rejection):
+            task: Task | Rejection = claim
+        else:
+            task = Task(claim, {**(imported or {}), **earlier} if claim.using else {})
         tasks.append(task)
         if task.name is not None:
             earlier.setdefault(task.name, task)
@@ -57,19 +65,28 @@ def read_tasks(paths: Iterable[FilePath], lemmas: Sequence[Claim] = ()) -> list[
     distinct: dict[str, FilePath] = {}
     for path in paths:
         distinct.setdefault(realpath(path), path)
-    return [task for path in distinct.values() for task in in_order([*lemmas, *_read(path)])[len(lemmas) :]]
 
+    @cache
+    def linked(file: ClaimFile) -> tuple[list[Task | Rejection], Lemmas]:
+        """The tasks of a file, and what a file that imports it may cite."""
+        imported: dict[str, Task | Rejection] = {}
+        for name, task in (item for other in file.imports for item in linked(other)[1].items()):
+            if imported.setdefault(name, task) is not task:
+                imported[name] = Rejection(
+                    name, f"two imported files have a claim {excerpt(name)}.", file.name
+                )
+        own = [Rejection(x.name, str(x), file.name) if isinstance(x, InputError) else x for x in file.entries]
+        tasks = in_order([*lemmas, *own], imported)[len(lemmas) :]
+        return tasks, imported | {task.name: task for task in reversed(tasks) if task.name is not None}
 
-def _read(path: FilePath) -> list[Claim | Rejection]:
-    file = fspath(path)
-    try:
-        entries = read_claims(path)
-    except InputError as error:
-        return [Rejection(None, str(error), file)]
-    return [
-        Rejection(getattr(entry, "name", None), str(entry), file) if isinstance(entry, InputError) else entry
-        for entry in entries
-    ]
+    files = Files()
+    found: list[Task | Rejection] = []
+    for path in distinct.values():
+        try:
+            found += linked(files.read(path))[0]
+        except InputError as error:
+            found.append(Rejection(None, str(error), fspath(path)))
+    return found
 
 
 def select(tasks: Sequence[Task | Rejection], patterns: Sequence[str]) -> list[Task | Rejection]:

@@ -6,6 +6,10 @@ from collections.abc import Iterator
 
 from fqi_verify.kernel import Num
 from fqi_verify.language import VOCABULARY, Statement
+from fqi_verify.language.abbreviations import heading
+from fqi_verify.language.definitions import PAIR
+from fqi_verify.language.kinds import Number, Set
+from fqi_verify.language.sorts import NOISE
 from fqi_verify.language.source import Source, canonical
 
 KEYWORD = 7  # the width of the word that opens each line
@@ -30,36 +34,39 @@ def understood(statement: Statement) -> tuple[str, ...]:
 
 
 def _scopes(statement: Statement) -> Iterator[str]:
-    kinds = {variable.name: variable.kind for variable in statement.variables}
-    low, high = statement.reward_bounds
+    kinds = {variable.name: variable.sort for variable in statement.variables}
+    given, (low, high) = statement.claim.given, statement.reward_bounds
     if statement.uses_mdp:
-        bound = "Rmax" if "RewardBound" in kinds.values() else str(high)
+        bound = str(high) if isinstance(high, Num) else "Rmax"
         least = low if low is Num(0) else f"-{bound}"
-        rewards = "random rewards" if "Noise" in kinds.values() else "rewards"
-        positive = (
-            ", Rmax > 0" if bound == "Rmax" and "Rmax" not in map(canonical, statement.claim.given) else ""
-        )
+        rewards = "random rewards" if NOISE in kinds.values() else "rewards"
+        positive = ", Rmax > 0" * any(v.is_ambient and v.sort == Number.BOUND for v in statement.variables)
         yield f"every finite MDP with 0 <= gamma < 1 and {rewards} in [{least}, {bound}]{positive}"
     elif any(
-        axis.name in ("S", "A")
+        axis in PAIR and axis.name not in given
         for v in statement.variables
         for x in v.parts
-        for axis in (*x.sort.axes, x.sort)
+        for axis in (*x.sort.axes, x.sort.result)
     ):
         yield "finite S and A of every size"
     declared = [
         f"{'whole ' * (sort.strip() == 'Nat')}{name} > 0"
-        if kinds[name] == "RewardBound"
-        else f"{name}: {''.join(sort.split())}"
-        for name, sort in statement.claim.given.items()
+        if kinds[name] == Number.BOUND
+        else f"{name}: {_spaced(sort)}"
+        for name, sort in given.items()
     ]
     if declared:
         yield f"every {', '.join(declared)}"
 
 
+def _spaced(sort: str) -> str:
+    plain = "".join(sort.split()).replace("->", " -> ").replace(",", ", ")
+    return f"({plain})" if re.match(r"[^\[]*,", plain) else plain
+
+
 def _conventions(statement: Statement, abbreviations: list[str]) -> Iterator[str]:
     claim = statement.claim
-    own = [canonical(name) for name in (*claim.given, *claim.constants, *claim.let)]
+    own = [canonical(heading(name)[0]) for name in (*claim.given, *claim.constants, *claim.let)]
     texts = [*abbreviations, *(formula.text for formula in (*statement.assumptions, statement.show))]
     used = {use for text in texts for use in _uses(Source(text).tree) if use[0] not in own}
     if "Rmax" not in own and used & {("Rmax", 0), ("Vmax", 0)}:
@@ -70,8 +77,9 @@ def _conventions(statement: Statement, abbreviations: list[str]) -> Iterator[str
         meaning = re.split("; |, or ", VOCABULARY[name].meaning)[0]
         if (name, form.count("(") + form.count(",")) in used:
             yield f"{form} {'says' if meaning.startswith('that ') else 'is'} {meaning}"
+    sets = {canonical(v.name) for v in statement.variables if v.sort in [*map(Set, PAIR)]}
     for name in own:
-        if name in VOCABULARY and name != "Rmax":
+        if name in VOCABULARY and name not in ("Rmax", *sets):
             yield f"your {name} hides the built-in {name}"
 
 

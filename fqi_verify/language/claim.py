@@ -13,21 +13,32 @@ from fqi_verify.files import printable
 
 MAX_ENTRIES = 200
 
+_MISPLACED = {
+    "import": " It goes at the top of the file, before any table.",
+    "within": " Settings belong to claim files.",
+}
 _CHOICES = {"rewards": ("nonnegative", "signed"), "expect": ("true", "false")}
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a claim was read: its file, the line of its header, and the line of each key."""
+    """Where a claim was read: its file, the line of its header, and the line of each key.
+
+    `places` has those of the entries that stand elsewhere, or at another position, because of a setting.
+    """
 
     file: str = ""
     line: int | None = None
     key_lines: Mapping[str, int] = field(default_factory=dict)
+    places: Mapping[str, str] = field(default_factory=dict)
+    noun: str = "claim"
 
     def place(self, name: str, key: str = "") -> str:
         """The start of an error message. `key` may go on after a space, as "assume 2" does."""
+        if key in self.places:
+            return self.places[key]
         line = self.key_lines.get(key, self.key_lines.get(key.partition(" ")[0], self.line))
-        parts = [self.file, f"claim {name}", key]
+        parts = [self.file, f"{self.noun} {name}", key]
         return printable(", ".join(filter(None, parts)) + (f" (line {line})" if line else ""))
 
 
@@ -70,7 +81,8 @@ class Claim:
                 header = printable(f'["{name}.{key}"]')
                 raise InputError(f"{origin.place(name, key)}: a name with a dot goes in quotes: {header}.")
             if key not in KEYS:
-                advice = suggestion(key, KEYS) or f" The keys are {', '.join(KEYS)}."
+                advice = suggestion(key, [*KEYS, "within"]) or f" The keys are within, {', '.join(KEYS)}."
+                advice = _MISPLACED.get(key, advice)
                 raise InputError(f"{origin.place(name, key)}: unknown key {key!r}.{advice}")
         if "show" not in table:
             raise InputError(f"{origin.place(name)}: there is no `show`, the conclusion.")

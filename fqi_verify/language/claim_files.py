@@ -1,17 +1,24 @@
-"""Reading claims from TOML files, and from the fenced `claim` blocks of Markdown files."""
+"""Reading claims from TOML files and from the `claim` blocks of Markdown, with their settings and imports."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, excerpt, printable, read_text
 from fqi_verify.language.claim import Claim, Origin
 from fqi_verify.language.fences import Fault, claim_blocks
+from fqi_verify.language.shared import Setting, Settings, claim_within, setting
 from fqi_verify.language.toml_text import Piece, pieces
 
 MAX_BYTES = 2**21
 MAX_CLAIMS = 1000
+MAX_IMPORT_DEPTH = 30
 MARKDOWN = (".md", ".qmd", ".markdown", ".rmd", ".myst", ".mdx", ".pdc")
 
 
@@ -27,28 +34,140 @@ def load_claims(path: FilePath) -> list[Claim]:
 
 def read_claims(path: FilePath) -> list[Claim | InputError]:
     """Like `load_claims`, but a bad claim is an error in its place in the list, and hides no other."""
-    file, text = printable(os.fspath(path)), read_text(path, MAX_BYTES)
-    is_markdown = Path(path).suffix.lower() in MARKDOWN
-    entries: list[Claim | InputError] = []
-    lines: dict[str, int | None] = {}
-    for piece in _markdown_pieces(file, text) if is_markdown else pieces(text):
-        if isinstance(piece, InputError):
-            entries.append(piece)
-            continue
-        for entry in _entries(file, piece):
+    return Files().read(path).entries
+
+
+@dataclass(eq=False)
+class ClaimFile:
+    """`settings` are its own and those that it imports. A fault of the file is one of its `entries`."""
+
+    name: str
+    entries: list[Claim | InputError] = field(default_factory=list)
+    imports: list[ClaimFile] = field(default_factory=list)
+    settings: dict[str, Setting | InputError] = field(default_factory=dict)
+
+
+class Files:
+    """Reads each file once, however many import it."""
+
+    def __init__(self) -> None:
+        self._done: dict[str, ClaimFile] = {}
+        self._open: dict[str, str] = {}
+
+    def read(self, path: FilePath) -> ClaimFile:
+        real = os.path.realpath(path)
+        if real not in self._done:
+            self._open[real] = name = printable(os.fspath(path))
+            try:
+                self._done[real] = self._parsed(ClaimFile(name), Path(path))
+            finally:
+                del self._open[real]
+        return self._done[real]
+
+    def _parsed(self, file: ClaimFile, path: Path) -> ClaimFile:
+        text, is_markdown = read_text(path, MAX_BYTES), path.suffix.lower() in MARKDOWN
+        found = _markdown_pieces(file.name, text) if is_markdown else pieces(text)
+        tables = list(islice((x for piece in found for x in _tables(file.name, piece)), 2 * MAX_CLAIMS + 1))
+        if len(tables) > 2 * MAX_CLAIMS or sum(not _is_preamble(x) for x in tables) > MAX_CLAIMS:
+            raise InputError(f"{file.name}: more than the limit of {MAX_CLAIMS:,} claims.")
+        own: dict[str, Setting | InputError] = {}
+        for table in tables:
+            if isinstance(table, _Table) and table.is_import:
+                self._import(file, path, table)
+            elif isinstance(table, _Table) and table.holds_settings:
+                _add_settings(file, table, own)
+        file.settings.update(own)
+        lines: dict[str, int | None] = {}
+        for table in (x for x in tables if not _is_preamble(x)):
+            entry = table if isinstance(table, InputError) else table.claim(file.settings)
             if isinstance(entry, Claim) and entry.name in lines:
                 entry = entry.error("", f"duplicate name: line {lines[entry.name]} has it too. Rename one.")
             elif isinstance(entry, Claim):
                 lines[entry.name] = entry.origin.line
-            if isinstance(entry, InputError):
-                entry.name = entry.name or piece.name or None
-            entries.append(entry)
-        if len(entries) > MAX_CLAIMS:
-            raise InputError(f"{file}: more than the limit of {MAX_CLAIMS:,} claims.")
-    if not entries:
-        example = "a fenced block marked `claim`" if is_markdown else "a table: [my_claim], and then a `show`"
-        raise InputError(f"{file}: there is no claim in this file. A claim is {example}.")
-    return entries
+            file.entries.append(entry)
+        if not (file.entries or file.settings or file.imports):
+            example = (
+                "a fenced block marked `claim`" if is_markdown else "a table: [my_claim], and then a `show`"
+            )
+            raise InputError(f"{file.name}: there is no claim in this file. A claim is {example}.")
+        return file
+
+    def _import(self, file: ClaimFile, path: Path, table: _Table) -> None:
+        place = f"{file.name}, import (line {table.origin.line})"
+        for name in table.content if isinstance(table.content, list) else [table.content]:
+            try:
+                imported = self.read(self._target(path, name))
+            except InputError as error:
+                file.entries.append(InputError(f"{place}: {error}"))
+                continue
+            file.imports.append(imported)
+            # A fault with no name may be a setting, a claim or an import that this file is missing.
+            faults = (x for x in imported.entries if isinstance(x, InputError) and x.name is None)
+            file.entries += [InputError(f"{place}: {fault}") for fault in islice(faults, 1)]
+            for key, found in imported.settings.items():
+                if file.settings.setdefault(key, found) is not found:
+                    file.settings[key] = InputError(f"{place}: two files have a setting of this name.")
+
+    def _target(self, path: Path, name: object) -> Path:
+        if not (
+            isinstance(name, str)
+            and name.lower().endswith((".claims.toml", *MARKDOWN))
+            and name.isprintable()
+        ):
+            raise InputError(f"expected the name of a .claims.toml or Markdown file, not {excerpt(name)}.")
+        target = path.parent / name.replace("\\", "/")
+        if os.path.realpath(target) in self._open:
+            chain = " imports ".join([*self._open.values(), printable(target)])
+            raise InputError(f"this is a cycle: {chain}.")
+        if len(self._open) > MAX_IMPORT_DEPTH:
+            raise InputError(f"imports are nested deeper than the limit of {MAX_IMPORT_DEPTH}.")
+        if os.path.exists(target) and not os.path.isfile(target):
+            raise InputError(f"{printable(target)}: this is not a regular file.")
+        return target
+
+
+@dataclass(frozen=True)
+class _Table:
+    """One top-level key of the TOML, with what it holds."""
+
+    key: str
+    content: Any
+    origin: Origin
+
+    @property
+    def is_import(self) -> bool:
+        return self.key == "import" and not isinstance(self.content, dict)
+
+    @property
+    def holds_settings(self) -> bool:
+        return self.key == "setting" and isinstance(self.content.get("show", {}), dict)
+
+    def claim(self, settings: Settings) -> Claim | InputError:
+        try:
+            return claim_within(self.key, self.content, self.origin, settings)
+        except InputError as error:
+            error.name = self.key
+            return error
+
+
+def _is_preamble(table: _Table | InputError) -> bool:
+    return isinstance(table, _Table) and (table.is_import or table.holds_settings)
+
+
+def _add_settings(file: ClaimFile, table: _Table, own: dict[str, Setting | InputError]) -> None:
+    lines = table.origin.key_lines
+    for name, content in table.content.items():
+        key_lines = {
+            key.removeprefix(f"{name} "): n for key, n in lines.items() if key.startswith(f"{name} ")
+        }
+        origin = Origin(file.name, lines.get(name, table.origin.line), key_lines, noun="setting")
+        try:
+            if name in own:
+                raise InputError(f"{origin.place(name)}: duplicate name. Rename one.")
+            own[name] = setting(name, content, origin, file.settings)
+        except InputError as error:
+            own[name] = error
+            file.entries.append(error)
 
 
 def _markdown_pieces(file: str, text: str) -> Iterator[Piece | InputError]:
@@ -59,22 +178,27 @@ def _markdown_pieces(file: str, text: str) -> Iterator[Piece | InputError]:
         found = pieces(block.content, block.line + 1)
         # A block with no header is one claim, named on its fence or else after its line.
         named = f"[{block.name or f'line_{block.line}'}]\n{block.content}"
-        yield from found if found[1:] else pieces(named, block.line)
+        is_preamble = found[0].key_lines.keys() <= {"import"} and found[0].key_lines
+        yield from found if found[1:] or is_preamble else pieces(named, block.line)
 
 
-def _entries(file: str, piece: Piece) -> Iterator[Claim | InputError]:
+def _tables(file: str, piece: Piece | InputError) -> Iterator[_Table | InputError]:
+    if isinstance(piece, InputError):
+        yield piece
+        return
     try:
         tables = piece.parse(file)
     except InputError as error:
+        error.name = None if piece.name in ("", "setting") else piece.name
         yield error
         return
-    for key, table in tables.items():
+    for key, content in tables.items():
         line = piece.key_lines.get("" if piece.name else key)
-        if not isinstance(table, dict):
+        table = _Table(key, content, Origin(file, line, piece.key_lines))
+        if not (isinstance(content, dict) or table.is_import):
             cause = "write its header with single brackets" if piece.name else "put [my_claim] above it"
-            yield InputError(f"{file}, line {line}: {excerpt(key)} belongs to no claim: {cause}.")
+            fault = InputError(f"{file}, line {line}: {excerpt(key)} belongs to no claim: {cause}.")
+            fault.name = piece.name or None
+            yield fault
             return
-        try:
-            yield Claim.from_table(key, table, Origin(file, line, piece.key_lines))
-        except InputError as error:
-            yield error
+        yield table

@@ -164,6 +164,12 @@ def is_dominated(top: Term, bottom: Term) -> Term:
     return forall(top.sort.axes, lambda *x: eq(bottom(*x), 0) >> eq(top(*x), 0))
 
 
+@Definition
+def is_boolean(g: Term) -> Term:
+    """Each entry is 0 or 1, so that there is one such table for each table of truth values."""
+    return forall(g.sort.axes, lambda *x: eq(g(*x), 0) | eq(g(*x), 1))
+
+
 # Distributions
 
 

@@ -7,6 +7,7 @@ from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
 from fqi_verify.language.values import (
     Domain,
+    Refusal,
     Truth,
     Value,
     both,
@@ -26,6 +27,8 @@ class Loop:
     test: Truth
 
     def each(self, p: Term) -> Term:
+        if self.domain.is_naturals:
+            return defs.always(abstract([self.x], p))
         if self.domain.length is None:
             return bind("forall", [self.x], p)
         return defs.all_below(self.domain.length, abstract([self.x], p))
@@ -37,7 +40,7 @@ class Loop:
 
     def always(self, condition: Term) -> Term:
         """Like `each`, but short for a condition that does not vary."""
-        if self.domain.length is None:
+        if self.domain.sort.is_finite:
             return everywhere([self.x], condition)
         return TRUE if condition is TRUE else self.each(condition)
 
@@ -49,9 +52,11 @@ class Loop:
         """That each element is defined, as far as the first at which `goes_on` is false."""
         if defined is TRUE or (self.domain.length is None and self.x not in defined.free):
             return both(self.domain.defined, defined)
+        if not (self.domain.is_finite or self.domain.is_naturals):  # There is no first, so any one decides.
+            return both(self.domain.defined, self.each(defined) | self.some(both(defined, negated(goes_on))))
         y = temporary(self.x.sort)
         earlier = substitute(goes_on, {self.x: y})
-        if self.domain.length is None:
+        if self.domain.sort.is_finite:
             place = symbols.position(y.sort)
             reached = bind("forall", [y], (place(y) < place(self.x)) >> earlier)
         else:
@@ -78,7 +83,14 @@ def for_some(loop: Loop, element: Truth) -> Truth:
     return Truth.of(loop.some(element.plain), loop.until(negated(element.plain), element.defined))
 
 
+def _check_finite(loop: Loop) -> None:
+    if not loop.domain.is_finite:
+        raise Refusal("only `all` and `any` can run over this sort. A sum or an extreme needs a set.")
+
+
 def total(loop: Loop, element: Value) -> Value:
+    _check_finite(loop)
+
     def at(*point: Term) -> Value:
         here = element.at(*point)
         value = here.term if loop.test.plain is TRUE else ITE(loop.test.plain, here.term, 0)
@@ -93,6 +105,7 @@ def total(loop: Loop, element: Value) -> Value:
 
 def extreme(largest: bool, loop: Loop, element: Value, present: Term) -> tuple[Value, Term]:
     """The extreme of the elements that are `present` and pass the test, and whether there are any."""
+    _check_finite(loop)
     present = both(loop.test.plain, present)
 
     def at(*point: Term) -> Value:

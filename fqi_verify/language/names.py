@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from fqi_verify.kernel import Num, Var
+from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import KEYS, Claim
 from fqi_verify.language.definitions import A, S
 from fqi_verify.language.reader import Reader
@@ -17,34 +18,35 @@ _DETERMINED = ("Vmax", "V_star", "Q_star", "J_star")
 
 
 def names(claim: Claim) -> list[tuple[str, str]]:
-    """Each name, after the key that declares it."""
+    """Each name, with any parameters, after the key that declares it."""
     return [(key, name) for key in ("given", "constants", "let") for name in getattr(claim, key)]
 
 
 def check_spelling(claim: Claim) -> None:
     seen: dict[str, str] = {}
-    for key, name in names(claim):
-        if not name.isidentifier() or keyword.iskeyword(canonical(name)) or name.startswith("__"):
-            why = (
-                "is a reserved word"
-                if keyword.iskeyword(name)
-                else "is not a letter and then letters, digits or _"
-            )
-            raise claim.error(f"{key} {name}", f"the name {name!r} {why}. Choose another.")
+    for key, declaration in names(claim):
+        name, parameters = heading(declaration) if key == "let" else (declaration, ())
+        for each in (name, *parameters):
+            if not each.isidentifier() or keyword.iskeyword(canonical(each)) or each.startswith("__"):
+                is_reserved = keyword.iskeyword(each)
+                why = "is a reserved word" if is_reserved else "is not a letter and then letters, digits or _"
+                raise claim.error(f"{key} {declaration}", f"the name {each!r} {why}. Choose another.")
+        if len(set(map(canonical, parameters))) < len(parameters):
+            raise claim.error(f"{key} {declaration}", "two parameters have one name.")
         if canonical(name) in seen:
-            raise claim.error(
-                f"{key} {name}", f"duplicate name {name!r}: `{seen[canonical(name)]}` has it too."
-            )
+            cause = f"duplicate name {name!r}: `{seen[canonical(name)]}` has it too."
+            raise claim.error(f"{key} {declaration}", cause)
         seen[canonical(name)] = key
 
 
 def check_meaning(statement: Statement, reader: Reader) -> None:
     claim = statement.claim
-    for key, name in names(claim):
+    for key, declaration in names(claim):
+        name, parameters = heading(declaration)
         if any(canonical(name) in _RESERVED[use] for use in reader.uses):
             cause = f"this claim uses the MDP, so {name!r} is already the MDP's. Remove it or rename it."
-            raise claim.error(f"{key} {name}", cause)
-        for cause in _doubts(statement, reader, canonical(name), reader.named(name)):
+            raise claim.error(f"{key} {declaration}", cause)
+        for cause in () if parameters else _doubts(statement, reader, canonical(name), reader.named(name)):
             if not reader.edition.guesses(f"{name} is the claim's own, and says nothing of the MDP"):
                 raise claim.error(f"{key} {name}", cause)
 

@@ -22,10 +22,12 @@ from fqi_verify.kernel import (
     temporary,
 )
 from fqi_verify.language import definitions as defs
+from fqi_verify.language import symbols
 from fqi_verify.language.values import (
     Refusal,
     Truth,
     Value,
+    alike,
     both,
     common_axes,
     describe,
@@ -33,6 +35,8 @@ from fqi_verify.language.values import (
     pointwise,
     provided,
     spread,
+    truth_of,
+    widest_axes,
 )
 
 MAX_BITS = 4000
@@ -169,20 +173,31 @@ ORDER: Mapping[type[ast.cmpop], Callable[[Value, Value], Term]] = {
 }
 
 
+def _related(relation: type[ast.cmpop], x: Value, y: Value) -> Term:
+    if x.is_boolean:
+        p, q = truth_of(x).plain, truth_of(y).plain
+        return both(p >> q if relation is not ast.GtE else TRUE, q >> p if relation is not ast.LtE else TRUE)
+    if x.term.sort.is_finite and relation is not ast.Eq:
+        x, y = (Value(symbols.position(side.term.sort)(side.term)) for side in (x, y))
+    return ORDER[relation](x, y)
+
+
 def compare(relation: type[ast.cmpop], left: Value, right: Value) -> Truth:
-    """A comparison at every point."""
-    if left.term.sort.is_finite or right.term.sort.is_finite:
-        if relation is not ast.Eq or left.term.sort != right.term.sort:
-            raise Refusal(
-                "states and actions are not numbers: each can only be == or != another of its sort."
-            )
-        return Truth.of(eq(left.term, right.term), both(left.defined, right.defined))
+    """A comparison at every point: of numbers, of elements in the order of their set, or of subsets."""
+    left, right = alike(left, right)
+    if left.is_boolean and right.is_boolean and left.axes == right.axes:
+        if relation not in (ast.Eq, ast.LtE, ast.GtE):
+            raise Refusal("subsets compare by ==, !=, and <= or >= for inclusion.")
+    elif (results := {side.term.sort.result for side in (left, right)}) == {REAL}:
+        common_axes(left, right)
+    elif len(results) > 1:
+        raise Refusal(f"{describe(left)} and {describe(right)} cannot be compared. Elements are not numbers.")
 
     def locally(*point: Term) -> Truth:
         x, y = (side.at(*point[: len(side.axes)]) for side in (left, right))
-        return Truth.of(ORDER[relation](x, y), both(x.defined, y.defined))
+        return Truth.of(_related(relation, x, y), both(x.defined, y.defined))
 
-    point = [temporary(axis) for axis in common_axes(left, right)]
+    point = [temporary(axis) for axis in widest_axes(left, right)]
     whole = locally(*point).throughout(point)
     return replace(whole, compared=(left, right), locally=locally) if point else whole
 
@@ -211,10 +226,12 @@ def choose(test: Truth, yes: Value, no: Value) -> Value:
         else:
             value = argmax(lam([x.term.sort], lambda z: ITE(either(eq(z, x.term), eq(z, y.term)), 1, 0)))
         defined, finite = both(test.defined, either(x.defined, y.defined)), either(x.finite, y.finite)
-        return Value(value, defined, finite, natural=x.natural and y.natural, integer=x.integer and y.integer)
+        whole = {"natural": x.natural and y.natural, "integer": x.integer and y.integer}
+        return Value(value, defined, finite, 0, **whole, is_boolean=x.is_boolean)
 
-    if yes.term.sort.is_finite and yes.term.sort == no.term.sort:
-        return pick(yes, no)
+    is_same_sort = (yes.term.sort, yes.is_boolean) == (no.term.sort, no.is_boolean)
+    if is_same_sort and yes.is_table and not yes.is_numeric:
+        return spread(yes.axes, lambda *x: pick(yes.at(*x), no.at(*x)))
     same_mass = yes.mass_axes == no.mass_axes and yes.axes == no.axes
     return replace(pointwise(pick, yes, no), mass_axes=yes.mass_axes * same_mass)
 
@@ -222,7 +239,7 @@ def choose(test: Truth, yes: Value, no: Value) -> Value:
 def choose_at_each_point(test: Truth, yes: Value, no: Value) -> Value:
     if not test.compared:
         return choose(test, yes, no)
-    axes = common_axes(*test.compared, yes, no)
+    axes = widest_axes(*test.compared, yes, no)
     return spread(axes, lambda *x: choose(test.at(*x), *(v.at(*x[: len(v.axes)]) for v in (yes, no))))
 
 

@@ -8,64 +8,51 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial, reduce
-from itertools import pairwise
+from functools import cache, partial, reduce
+from itertools import count, pairwise
 
-from fqi_verify.errors import suggestion
+from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import parse_number
-from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, App, Lam, Term, Var
+from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, App, Lam, Sort, Term, Var
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import lambdas, operators, sorts
+from fqi_verify.language import generators, lambdas, operators, sorts
+from fqi_verify.language.abbreviations import Abbreviation, Scope, resolved, unknown_name
 from fqi_verify.language.chance import Chances
-from fqi_verify.language.definitions import PAIR
+from fqi_verify.language.definitions import PAIR, A, S
 from fqi_verify.language.editions import Edition
+from fqi_verify.language.kinds import Variable
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.symbols import Mdp
 from fqi_verify.language.values import (
     Axes,
     Bundle,
+    Domain,
     Item,
     Refusal,
     Truth,
     Value,
+    as_truth,
+    as_value,
     both,
     connected,
     describe,
     pointwise,
     spread,
+    truth_of,
     where_positive,
 )
 from fqi_verify.language.vocabulary import VOCABULARY
-from fqi_verify.language.words import Argument, Call, Word, as_truth, as_value
+from fqi_verify.language.words import Argument, Call, Word
 
 MAX_HEIGHT, MAX_SIZE, MAX_BOUND_VARIABLES = 300, 100_000, 16
+MAX_CALLS = 20_000  # of a `let` with parameters, in one claim
 
+_USED_IN = "\nIt is used in "
 _UNSUPPORTED: Mapping[type[ast.AST], str] = {
     ast.GeneratorExp: "a generator belongs directly inside sum, max, min, all or any.",
     ast.Tuple: "a comma cannot stand here. Write a decimal with a point, and join statements with `and`.",
     ast.Slice: "slices are not supported. Write a lambda.",
 }
-
-
-@dataclass
-class Abbreviation:
-    """A `let`. It is read where it is used, as a comparison means something else inside Pr or E."""
-
-    source: Source
-    scope: Scope
-    read: dict[str, Item] = field(default_factory=dict)
-
-    @cached_property
-    def variables(self) -> frozenset[str]:
-        """The declared variables that it names, itself or through another `let`."""
-        entries = {name: self.scope[name] for name in self.source.free_names() if name in self.scope}
-        inner = (
-            entry.variables if isinstance(entry, Abbreviation) else [name] for name, entry in entries.items()
-        )
-        return frozenset().union(*inner)
-
-
-Scope = Mapping[str, Item | Abbreviation]
 
 
 @dataclass
@@ -78,6 +65,9 @@ class Reader:
     depth: int = 0  # of bound variables
     chances: Chances = field(default_factory=Chances)
     uses: set[str] = field(default_factory=set)  # "mdp" and "noise", once a word has needed them
+    calls: Iterator[int] = field(default_factory=count)
+    quantified: dict[Variable, None] = field(default_factory=dict)  # see Statement
+    ordered: dict[Sort, None] = field(default_factory=dict)  # the sets whose order has been used
 
     @contextmanager
     def blaming(self, node: ast.expr) -> Iterator[None]:
@@ -101,6 +91,31 @@ class Reader:
         """What one of the claim's own names stands for."""
         entry = self.scope[canonical(name)]
         return next(iter(entry.read.values())) if isinstance(entry, Abbreviation) else entry
+
+    def sets(self) -> dict[str, Sort]:
+        """The sets that a sort may name here."""
+        found = {}
+        for name in ("S", "A", *self.scope):
+            _, node, scope = resolved(self.source, ast.Name(name), self.scope)
+            meant = canonical(node.id) if isinstance(node, ast.Name) else ""
+            if isinstance(item := scope.get(meant), Domain):
+                found[name] = item.sort
+            elif meant not in scope and meant in ("S", "A"):
+                found[name] = S if meant == "S" else A
+        return found
+
+    def written(self, node: ast.expr) -> tuple[Reader, ast.expr]:
+        """A reader at what is written for `node`, which may be the name of a `let` or of an argument."""
+        source, node, scope = resolved(self.source, node, self.scope)
+        return replace(self, source=source, scope=scope), node
+
+    def operator(self, node: ast.expr) -> tuple[Reader, str, ast.expr] | None:
+        """For a lambda or a `let` of one parameter: a reader for its body, that parameter, and the body."""
+        if isinstance(node, ast.Lambda) and len(names := lambdas.parameters(self.source, node)) == 1:
+            return self, names[0], node.body
+        if (entry := self._callable(node)) and len(entry.parameters) == 1:
+            return replace(self, source=entry.source, scope=entry.scope), entry.parameters[0], entry.node
+        return None
 
     def read(self, node: ast.expr) -> Item:
         with self.blaming(node):
@@ -129,7 +144,7 @@ class Reader:
             raise self.source.error(node, cause)
         return truth
 
-    def binding(self, name: str, value: Value) -> Reader:
+    def binding(self, name: str, value: Item) -> Reader:
         if self.depth == MAX_BOUND_VARIABLES:
             raise Refusal(f"more than {MAX_BOUND_VARIABLES} variables are bound here at once.")
         return replace(self, scope={**self.scope, canonical(name): value}, depth=self.depth + 1)
@@ -139,10 +154,7 @@ class Reader:
         match node:
             case ast.Name(name) if canonical(name) not in self.scope:
                 if canonical(name) not in VOCABULARY:
-                    advice = suggestion(canonical(name), [*VOCABULARY, *self.scope])
-                    raise self.source.error(
-                        node, f"unknown name {name!r}.{advice or ' Declare it in `given`.'}"
-                    )
+                    raise self.source.error(node, unknown_name(name, self.scope))
                 return VOCABULARY[canonical(name)], Call(self), TRUE
             case ast.Attribute(owner, name):
                 known = [entry.name for entry in VOCABULARY.values() if entry.per_mdp]
@@ -158,10 +170,11 @@ class Reader:
     def function(self, node: ast.Lambda, axes: Axes) -> Value:
         """A lambda, whose parameters run over the first of `axes`."""
         names = lambdas.parameters(self.source, node)
-        if len(names) not in (1, 2):
-            raise Refusal("a lambda takes a state, or a state and an action.")
+        if not 0 < len(names) <= len(axes):
+            usual = "a state, or a state and an action" if axes == PAIR else ", ".join(map(str, axes))
+            raise Refusal(f"here a lambda takes {usual}. For other sets, write {{x: y for x in X}}.")
         for name, axis in zip(names, axes, strict=False):
-            if (meant := lambdas.suggested_set(node, name)) not in (None, axis):
+            if (meant := lambdas.suggested_set(node, name)) not in (None, axis) and axis in PAIR:
                 self.doubt(
                     f"{name} would run over {axis} here, but is named for {meant}. Write a generator with "
                     f"`for {name} in {meant}`, or keep the lambda and name it {str(axis).lower()}.",
@@ -216,6 +229,8 @@ class Reader:
                         f"{starred}* is {starred} times what follows",
                     )
                 return pointwise(operators.ARITHMETIC[type(operator)], self.value(left), self.value(right))
+            case ast.BinOp(_, ast.RShift()):
+                raise Refusal("write an implication as implies(p, q), and an inequality with <= or >=.")
             case ast.BinOp():
                 raise Refusal("the operators are + - * / ** and @.")
             case ast.BoolOp(operator, parts):
@@ -242,6 +257,10 @@ class Reader:
                 return self._choose(condition, self.read(yes), self.read(no))
             case ast.Lambda():
                 return self.function(node, PAIR)
+            case ast.DictComp():
+                return generators.function(self, node)
+            case ast.SetComp():
+                return generators.subset(self, node)
         raise Refusal(_UNSUPPORTED.get(type(node), "this is not part of the language of claims."))
 
     def _name(self, node: ast.Name | ast.Attribute) -> Item:
@@ -256,20 +275,55 @@ class Reader:
         entry = self.scope[canonical(node.id)]
         if not isinstance(entry, Abbreviation):
             return self._opened(entry)
-        for name in sorted(entry.variables):
-            if self.scope[name] is not entry.scope[name]:
-                self.doubt(
-                    f"{node.id} mentions {name}, which could be the one of `given` or the one bound here. "
-                    f"Bind another name for the first, or write {node.id} out for the second.",
-                    f"the {name} in {node.id} is the one of `given`",
-                )
+        if entry.parameters:
+            raise Refusal(f"{node.id} needs arguments, as in {node.id}({', '.join(entry.parameters)}).")
+        self._check_capture(node.id, entry)
         if self.inside not in entry.read:
-            reader = replace(self, source=entry.source, scope=entry.scope, depth=0)
-            try:
-                entry.read[self.inside] = reader.read(entry.source.tree)
-            except RecursionError:
-                raise Refusal(f"in full, this is past the limit of {MAX_HEIGHT} levels.") from None
+            entry.read[self.inside] = self._written_out(entry, entry.scope)
         return entry.read[self.inside]
+
+    def _check_capture(self, used: str, entry: Abbreviation) -> None:
+        for name in sorted(entry.variables):
+            # Inside a `let`, a parameter of that name is plainly another thing.
+            here = self.scope.get(name)
+            if here is not entry.scope[name] and not (isinstance(here, Abbreviation) and here.is_argument):
+                self.doubt(
+                    f"{used} mentions {name}, which could be the one of `given` or the one bound here. "
+                    f"Bind another name for the first, or give {used} a parameter for the second.",
+                    f"the {name} in {used} is the one of `given`",
+                )
+
+    def _written_out(self, entry: Abbreviation, scope: Scope) -> Item:
+        try:
+            return replace(self, source=entry.source, scope=scope, depth=0).read(entry.node)
+        except RecursionError:
+            raise Refusal(f"in full, this is past the limit of {MAX_HEIGHT} levels.") from None
+
+    def _callable(self, node: ast.expr) -> Abbreviation | None:
+        entry = self.scope.get(canonical(node.id)) if isinstance(node, ast.Name) else None
+        if not (isinstance(node, ast.Name) and isinstance(entry, Abbreviation) and entry.parameters):
+            return None
+        self._check_capture(node.id, entry)
+        return entry
+
+    def _called(self, entry: Abbreviation, node: ast.Call) -> Item:
+        name, parameters = self.source.segment(node.func), entry.parameters
+        named = [(canonical(keyword.arg or ""), keyword.value) for keyword in node.keywords]
+        given = [*zip(parameters, node.args, strict=False), *named]
+        if len(node.args) > len(parameters) or sorted(key for key, _ in given) != sorted(parameters):
+            raise Refusal(f"these arguments do not fit {name}({', '.join(parameters)}).")
+        if next(self.calls) >= MAX_CALLS:
+            raise Refusal(f"in full, this claim is past the limit of {MAX_CALLS:,} uses of a `let`.")
+        arguments = {key: Abbreviation(self.source, x, self.scope, is_argument=True) for key, x in given}
+        for argument in arguments.values():
+            argument.check_names()
+        try:
+            return self._written_out(entry, {**entry.scope, **arguments})
+        except InputError as error:
+            if str(error).startswith(f"{self.source.place}:"):
+                raise
+            fault = str(error).partition(_USED_IN)[0]
+            raise InputError(f"{fault}{_USED_IN}{self.source.shown(node)}".rstrip()) from None
 
     def _opened(self, item: Item) -> Item:
         """A random variable is its value at the placeholder for its outcome."""
@@ -279,7 +333,10 @@ class Reader:
         return item
 
     def _call(self, node: ast.Call) -> Item:
-        found = self.word(node.func)
+        callee, function = self.written(node.func)
+        if entry := callee._callable(function):
+            return self._called(entry, node)
+        found = callee.word(function)
         if not found or not found[0].takes_arguments:
             hidden = (
                 isinstance(node.func, ast.Name) and canonical(node.func.id) in VOCABULARY.keys() & self.scope
@@ -289,11 +346,12 @@ class Reader:
                 f"{describe(self.read(node.func))} cannot be called. Index with [ ], multiply with *.{note}"
             )
             raise self.source.error(node.func, cause)
-        call = found[1]
+        call = replace(found[1], reader=self)
         keywords = {str(keyword.arg): Argument(call, keyword.value, True) for keyword in node.keywords}
         if len(keywords) < len(node.keywords):
             raise Refusal("an argument is given twice.")
-        return self._apply(*found, [Argument(call, argument) for argument in node.args], keywords)
+        listed = [Argument(call, argument) for argument in node.args]
+        return self._apply(found[0], call, found[2], listed, keywords)
 
     def _apply(
         self, word: Word, call: Call, defined: Term, arguments: list[Argument], keywords: dict[str, Argument]
@@ -316,7 +374,8 @@ class Reader:
             if not (isinstance(item, Bundle) and item.depth):
                 if not isinstance(item, Value):
                     raise Refusal(f"{describe(item)} takes no index.")
-                return operators.index(item, at)
+                entry = operators.index(item, at)
+                return truth_of(entry) if entry.is_boolean and not entry.axes else entry
             parts = [operators.index(Value(part, item.defined), at) for part in item.parts]
             return self._opened(
                 Bundle(item.kind, tuple(p.term for p in parts), item.depth - 1, parts[0].defined)
@@ -334,13 +393,18 @@ class Reader:
         if isinstance(relation, ast.Eq) and isinstance(left, Truth) and isinstance(right, Truth):
             return connected(Truth.is_same, left, right)
         if isinstance(relation, ast.In):
+            if isinstance(right, Value) and right.is_subset:
+                return self._on_support(truth_of(operators.index(right, as_value(left))))
             if not (isinstance(right, Value) and right.is_class):
-                raise Refusal(f"`in` tests membership of a FunctionClass, not of {describe(right)}.")
+                raise Refusal(f"`in` needs a Subset or a FunctionClass, but this is {describe(right)}.")
             f = as_value(left).extended(PAIR)
             return self._on_support(Truth.of(defs.is_member(right.term, f.term), f.usable()))
         if type(relation) not in operators.ORDER:
             raise Refusal("the comparisons are ==, !=, <=, <, >= and >.")
-        return self._on_support(operators.compare(type(relation), as_value(left), as_value(right)))
+        truth = operators.compare(type(relation), as_value(left), as_value(right))
+        if (result := as_value(left).term.sort.result).is_finite and not isinstance(relation, ast.Eq):
+            self.ordered[result] = None
+        return self._on_support(truth)
 
     def _connected(self, connective: Callable[..., Truth], *parts: Truth) -> Truth:
         if any(part.compared for part in parts):

@@ -101,7 +101,7 @@ _OVER_SETS: Mapping[str, tuple[Callable[..., Kind], int | None]] = {
     "Vec": (lambda *over: function_of(*over, to=Number.REAL), 1),
     "Mat": (lambda *over: function_of(*over, to=Number.REAL), 2),
 }
-_WORDS = (*NAMES, *_OVER_SETS, "Seq", "Set")
+WORDS = (*NAMES, *_OVER_SETS, "Seq", "Set")
 _TOKEN = re.compile(r"->|[^\W\d]\w*|\S")
 
 
@@ -114,7 +114,7 @@ def declare(given: Mapping[str, str], blame: Callable[[str, str], InputError]) -
             if text.strip() == "Set":
                 kind: Kind = Set(sets.setdefault(canonical(name), _new_set(canonical(name))))
             else:
-                kind = _Parser(text, sets, private_set(name)).whole()
+                kind = parse(text, sets, name)
                 sets.pop(canonical(name), None)
         except InputError as error:
             raise blame(name, str(error)) from None
@@ -122,8 +122,12 @@ def declare(given: Mapping[str, str], blame: Callable[[str, str], InputError]) -
     return declared
 
 
+def parse(text: str, sets: Mapping[str, Sort], owner: str) -> Kind:
+    return _Parser(text, sets, private_set(owner)).whole()
+
+
 def _new_set(name: str) -> Sort:
-    if name in _WORDS:
+    if name in WORDS:
         raise InputError(f"{name} is a sort already. Choose another name for this set.")
     return finite(name + "'" * (name == U.name))
 
@@ -201,8 +205,8 @@ class _Parser:
             return make(*over)
         if word == "Set":
             raise InputError('`Set` stands alone, as in X = "Set". For a part of a set, write Subset[X].')
-        advice = suggestion(word, [*_WORDS, *self.sets]) if len(word) > 1 else ""
-        usual = f" The sorts are {', '.join(_WORDS)}, functions such as S -> Real, and each earlier `Set`."
+        advice = suggestion(word, [*WORDS, *self.sets]) if len(word) > 1 else ""
+        usual = f" The sorts are {', '.join(WORDS)}, functions such as S -> Real, and each earlier `Set`."
         raise InputError(f"unknown sort {word[:60]!r}.{advice or usual}")
 
 

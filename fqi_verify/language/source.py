@@ -23,6 +23,8 @@ _PASTED = str.maketrans(
         **dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\u2061\ufeff", ""),
         "≠": "!=",
         "∈": " in ",
+        "∉": " not in ",
+        "→": "->",
     }
 )
 _SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴-⁹]+")
@@ -67,19 +69,19 @@ def on_the_line(text: str) -> str:
     return printable(" ".join("".join(map(plain, text)).translate(_PASTED).split()))
 
 
-def _free_names(node: ast.AST, bound: frozenset[str]) -> Iterator[str]:
+def free_names(node: ast.AST, bound: frozenset[str]) -> Iterator[str]:
     if isinstance(node, ast.Name) and canonical(node.id) not in bound:
         yield canonical(node.id)
     if isinstance(node, ast.Lambda):
         bound |= {canonical(parameter.arg) for parameter in node.args.args}
     for loop in getattr(node, "generators", []):
-        yield from _free_names(loop.iter, bound)
-        bound |= set(_free_names(loop.target, frozenset()))
+        yield from free_names(loop.iter, bound)
+        bound |= set(free_names(loop.target, frozenset()))
         for test in loop.ifs:
-            yield from _free_names(test, bound)
+            yield from free_names(test, bound)
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.comprehension):
-            yield from _free_names(child, bound)
+            yield from free_names(child, bound)
 
 
 class Source:
@@ -106,9 +108,6 @@ class Source:
         start, end = self._span(node)
         return self.text[start:end]
 
-    def free_names(self) -> set[str]:
-        return set(_free_names(self.tree, frozenset()))
-
     def starred(self, left: ast.expr, right: ast.expr) -> str:
         """The name that ends `left`, if it is typed as an optimum is, before a sign: `v* - v`."""
         between = self.text[self._span(left)[1] : self._span(right)[0]]
@@ -126,8 +125,8 @@ class Source:
     def _parse(self) -> ast.expr:
         too_deep = InputError(f"{self.place}: the formula nests deeper than the limit of {MAX_NESTING}.")
         try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(self.text, mode="eval").body
+            with warnings.catch_warnings(action="ignore"):  # An arrow, as in `(S -> A)`, parses as a shift.
+                tree = ast.parse(self.text.replace("->", ">>"), mode="eval").body
         except SyntaxError as error:
             if "too many nested" in error.msg:
                 raise too_deep from None

@@ -45,8 +45,13 @@ def recursion(X: Sort) -> Var:
 
 
 def position(X: Sort) -> Var:
-    """Where an element comes in its set, for `all` and `any`. No fact is needed: proofs cover every order."""
+    """Where an element comes in its set, which has no fact of its own: proofs cover every order."""
     return Var("@position", function(X, REAL))
+
+
+def is_ordered(X: Sort) -> Term:
+    """That no two elements have one position. It is a hypothesis of each claim that compares them."""
+    return forall([X, X], lambda x, y: eq(position(X)(x), position(X)(y)) >> eq(x, y))
 
 
 def is_symbol(x: Var) -> bool:

@@ -10,15 +10,16 @@ from fqi_verify.files import printable
 from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var, abstract
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import sorts
+from fqi_verify.language.abbreviations import Abbreviation, heading
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.editions import LATEST, Edition
-from fqi_verify.language.kinds import Dist, Kind, Number, Record, Set, Variable, indices_and_end
+from fqi_verify.language.kinds import Dist, Kind, Number, Variable, indices_and_end
 from fqi_verify.language.names import check_meaning, check_spelling, names
-from fqi_verify.language.reader import Abbreviation, Reader
+from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Statement
-from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp
-from fqi_verify.language.values import Bundle, Domain, Item, Truth, Value, describe
+from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_ordered
+from fqi_verify.language.values import Bundle, Item, Truth, Value, describe, item_of
 
 
 def translate(claim: Claim, edition: int = LATEST) -> Statement:
@@ -51,7 +52,7 @@ def _understood(claim: Claim, edition: int) -> tuple[Statement, Reader]:
     if statement.uses_mdp and not real and (bound := _own_bound(claim, reader)):
         statement, reader = _read(claim, Edition(edition), bound)
     check_meaning(statement, reader)
-    return replace(statement, notes=tuple(reader.edition.notes)), reader
+    return replace(statement, notes=tuple(reader.edition.notes), quantified=tuple(reader.quantified)), reader
 
 
 def _own_bound(claim: Claim, reader: Reader) -> _Bound | None:
@@ -87,6 +88,7 @@ def _read(claim: Claim, edition: Edition, bound: _Bound) -> tuple[Statement, Rea
     facts = [
         _noise_fact(bounds) if v.sort == sorts.NOISE else sorts.standing_fact(v, bounds) for v in variables
     ]
+    facts += map(is_ordered, base.ordered)
     standing = tuple(fact for fact in facts if fact is not TRUE)
     return Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints), base
 
@@ -104,7 +106,7 @@ def _source(claim: Claim, key: str, text: str) -> Source:
 def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Variable], Reader]:
     """The declared variables, and a reader that knows every name of the claim."""
     declared = sorts.declare(claim.given, lambda name, cause: claim.error(f"given {name}", cause))
-    scope = {canonical(v.name): _item(v) for v in declared}
+    scope = {canonical(v.name): item_of(v.sort, sorts.as_typed(v)) for v in declared}
     if isinstance(bound, Var):
         declared = [
             Variable(bound.name, Number.BOUND, bound.name not in claim.given),
@@ -114,14 +116,19 @@ def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Var
     reader = Reader(Source("True"), scope, bound, edition)
     ends = {indices_and_end(variable.sort)[1] for variable in declared}
     reader.uses.update(["mdp"] * (sorts.MDP in ends) + ["mdp", "noise"] * (sorts.DATASET in ends))
-    for key, name in names(claim):
+    for key, declaration in names(claim):
+        name, parameters = heading(declaration)
         if canonical(name) in scope:
             continue
-        abbreviation = Abbreviation(_source(claim, f"{key} {name}", getattr(claim, key)[name]), reader.scope)
-        item = _checked(reader, abbreviation)
-        if key == "constants" and not (isinstance(item, Value) and item.term.sort == REAL):
-            cause = f"this is {describe(item)}, but a constant is a number. Move it to `let`."
-            raise abbreviation.source.error(abbreviation.source.tree, cause)
+        source = _source(claim, f"{key} {declaration}", getattr(claim, key)[declaration])
+        abbreviation = Abbreviation(source, source.tree, reader.scope, tuple(map(canonical, parameters)))
+        if parameters:
+            abbreviation.check_names()
+        else:
+            item = _checked(reader, abbreviation)
+            if key == "constants" and not (isinstance(item, Value) and item.term.sort == REAL):
+                cause = f"this is {describe(item)}, but a constant is a number. Move it to `let`."
+                raise source.error(source.tree, cause)
         reader = replace(reader, scope={**reader.scope, canonical(name): abbreviation})
     return declared, reader
 
@@ -132,20 +139,6 @@ def _checked(reader: Reader, abbreviation: Abbreviation) -> Item:
     with suppress(InputError):  # it may make sense inside Pr or mean only
         return abbreviation.read.setdefault("", reader.read(reader.source.tree))
     return abbreviation.read.setdefault("mean", replace(reader, inside="mean").read(reader.source.tree))
-
-
-def _item(variable: Variable) -> Item:
-    (indices, end), parts = indices_and_end(variable.sort), sorts.as_typed(variable)
-    if isinstance(end, Set):
-        return Domain(end.sort, Value)
-    if isinstance(end, Record):
-        return Bundle(end, tuple(parts), len(indices))
-    return Value(
-        parts[0],
-        mass_axes=len(end.over) if isinstance(end, Dist) else 0,
-        natural=end == Number.NATURAL,
-        integer=end in (Number.NATURAL, Number.INTEGER),
-    )
 
 
 def _ambient(uses: set[str]) -> list[Variable]:

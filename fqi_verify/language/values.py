@@ -14,9 +14,10 @@ from fqi_verify.kernel import (
     AND,
     BOOL,
     FALSE,
-    NAT,
+    ITE,
     REAL,
     TRUE,
+    App,
     Num,
     Sort,
     Term,
@@ -24,12 +25,23 @@ from fqi_verify.kernel import (
     abstract,
     bind,
     conjunction,
+    eq,
     operands,
     temporary,
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.definitions import PAIR, TRANSITION, A, S
-from fqi_verify.language.kinds import Record
+from fqi_verify.language.kinds import (
+    Bool,
+    Dist,
+    Kind,
+    Number,
+    Record,
+    Set,
+    Subset,
+    indices_and_end,
+    is_private,
+)
 
 Axes = tuple[Sort, ...]
 
@@ -126,7 +138,7 @@ class Truth:
 
 @dataclass(frozen=True)
 class Value:
-    """A number, an element of S or A, or a function with such values.
+    """A number, an element of a set, or a function with such values.
 
     `defined` and `finite` are formulas, or functions of the same point as `term` where they vary with it.
     The other fields record what is known without a condition.
@@ -138,6 +150,7 @@ class Value:
     mass_axes: int = 0  # it is a distribution over this many of its last axes
     natural: bool = False
     integer: bool = False
+    is_boolean: bool = False  # each entry stands for the truth value of `entry > 0`
 
     @classmethod
     def number(cls, n: Num, defined: Term = TRUE) -> Value:
@@ -154,12 +167,20 @@ class Value:
 
     @property
     def is_numeric(self) -> bool:
-        """Whether arithmetic applies: it is a number or a real function of states and actions."""
-        return self.term.sort.result == REAL and all(axis in TRANSITION for axis in self.axes)
+        """Whether arithmetic applies: it is a number or a real function on finite sets."""
+        return self.term.sort.result == REAL and self.is_table and not self.is_boolean
+
+    @property
+    def is_table(self) -> bool:
+        return all(axis.is_finite and not is_private(axis) for axis in self.axes)
+
+    @property
+    def is_subset(self) -> bool:
+        return self.is_boolean and len(self.axes) == 1 and self.is_table
 
     @property
     def is_class(self) -> bool:
-        return self.axes[1:] == PAIR and self.axes[0] not in (REAL, *TRANSITION)
+        return self.axes[1:] == PAIR and is_private(self.axes[0])
 
     def at(self, *point: Term) -> Value:
         """The value at a point that gives every axis."""
@@ -180,6 +201,17 @@ class Value:
         point = [temporary(axis) for axis in self.axes]
         here = self.at(*point)
         return everywhere(point, both(here.defined, here.finite))
+
+    def as_distributions(self) -> Value:
+        """A function to the elements of a set, as the one to the distributions that are sure of each."""
+        if not (self.axes and self.term.sort.result.is_finite):
+            return self
+
+        def mass(*x: Term) -> Value:
+            here = self.at(*x[:-1])
+            return replace(here, term=defs.indicator(eq(x[-1], here.term)))
+
+        return replace(spread((*self.axes, self.term.sort.result), mass), mass_axes=1)
 
     def extended(self, axes: Axes) -> Value:
         """The same value as a function on `axes` that ignores the new ones."""
@@ -206,16 +238,26 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Domain:
-    """What a generator runs over: a finite sort, or element(i) for every `stride`-th i below `length`."""
+    """What a generator runs over: element(i) for each i of a sort, or below `length`, that it `visits`.
+
+    A range also tells whether it `contains` a natural number.
+    """
 
     sort: Sort
-    element: Callable[[Term], Value]
+    element: Callable[[Term], Item]
     length: Term | None = None
     defined: Term = TRUE
-    stride: int = 1
+    visits: Callable[[Term], Term] = lambda _: TRUE
+    contains: Callable[[Term], Term] | None = None
+    kind: Kind | None = None  # of a sort that is not a set
 
-    def visits(self, i: Term) -> Term:
-        return TRUE if self.stride == 1 else NAT(i / self.stride)
+    @property
+    def is_naturals(self) -> bool:
+        return self.kind == Number.NATURAL
+
+    @property
+    def is_finite(self) -> bool:
+        return self.sort.is_finite or self.length is not None
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -228,7 +270,11 @@ Item = Value | Truth | Bundle | Domain
 def spread(axes: Axes, at: Callable[..., Value]) -> Value:
     """The function whose value at each point is `at(point)`."""
     point = [temporary(axis) for axis in axes]
-    here = at(*point)
+    return bound(point, at(*point))
+
+
+def bound(point: Sequence[Var], here: Value) -> Value:
+    """The function that takes `point` to one number or element."""
     defined, finite = (abstract(point, p) if p.free.intersection(point) else p for p in here.terms[1:])
     return replace(here, term=abstract(point, here.term), defined=defined, finite=finite)
 
@@ -252,27 +298,39 @@ def where_positive(weights: Value, g: Value) -> Term:
 
 
 def extends(axes: Axes, wider: Axes) -> bool:
-    """A VFunction beside P[s, a, t] could be a function of s or of t, so only a number extends to that."""
-    return not axes or axes == wider or (wider in (PAIR, TRANSITION) and wider[: len(axes)] == axes)
+    """A function extends over later indices. But a VFunction beside P[s, a, t] could be one of s or of t."""
+    return wider[: len(axes)] == axes and (axes, wider) != ((S,), (S, A, S))
 
 
 def common_axes(*values: Value) -> Axes:
-    widest = max(values, key=lambda value: len(value.axes))
     for value in values:
         if not value.is_numeric:
             raise Refusal(f"{describe(value)} is not a number or a real function.")
-        if not extends(value.axes, widest.axes):
+    return widest_axes(*values)
+
+
+def widest_axes(*values: Value) -> Axes:
+    widest = max(values, key=lambda value: len(value.axes))
+    for value in values:
+        if not (value.is_table and extends(value.axes, widest.axes)):
             raise Refusal(f"{describe(value)} and {describe(widest)} cannot be combined.")
     return widest.axes
 
 
+def alike(*values: Value) -> tuple[Value, ...]:
+    """Beside a real function, one such as `S -> A` is the table of its probabilities."""
+    is_mixed = any(value.is_numeric and len(value.axes) > 1 for value in values)
+    return tuple(value.as_distributions() for value in values) if is_mixed else values
+
+
 def pointwise(operation: Callable[..., Value], *values: Value) -> Value:
+    values = alike(*values)
     axes = common_axes(*values)
     return spread(axes, lambda *x: operation(*(value.at(*x[: len(value.axes)]) for value in values)))
 
 
 def shape(axes: Axes) -> str:
-    return _SHAPES.get(axes, f"a function of {len(axes)} indices")
+    return _SHAPES.get(axes, f"a function on {', '.join(map(str, axes))}")
 
 
 def describe(item: Item) -> str:
@@ -282,9 +340,52 @@ def describe(item: Item) -> str:
         case Domain():
             return "a set to run over"
         case Bundle():
-            return "a Seq" if item.depth else "an MDP"
+            return "a Seq or a function" if item.depth else "an MDP"
     if item.axes[:1] == (REAL,):
         return "a Seq"
     if item.is_class:
         return "a FunctionClass"
-    return {S: "a State", A: "an Action"}.get(item.term.sort) or shape(item.axes)
+    if item.is_boolean:
+        return f"a Subset[{item.axes[0]}]" if item.is_subset else "a table of truth values"
+    if (result := item.term.sort.result) != REAL:
+        one = {S: "a State", A: "an Action"}.get(result, f"an element of {result}")
+        return f"a function from {', '.join(map(str, item.axes))} to {result}" if item.axes else one
+    return shape(item.axes)
+
+
+def truth_of(entry: Value) -> Truth:
+    """What an entry of a table of truth values says."""
+    t = entry.term
+    is_stored = isinstance(t, App) and t.head is ITE and t.args[1:] == (Num(1), Num(0))
+    return Truth.of(t.args[0] if isinstance(t, App) and is_stored else t > 0, entry.defined)
+
+
+def item_of(kind: Kind, parts: Sequence[Term]) -> Item:
+    """What a variable denotes, given its kernel variables with their indices in the order typed."""
+    indices, end = indices_and_end(kind)
+    if isinstance(end, Set):
+        return Domain(end.sort, Value)
+    if isinstance(end, Record):
+        return Bundle(end, tuple(parts), len(indices))
+    if kind == Bool():
+        return truth_of(Value(parts[0]))
+    return Value(
+        parts[0],
+        mass_axes=len(end.over) if isinstance(end, Dist) else 0,
+        natural=end == Number.NATURAL,
+        integer=end in (Number.NATURAL, Number.INTEGER),
+        is_boolean=isinstance(end, Bool | Subset),
+    )
+
+
+def as_value(item: Item) -> Value:
+    if isinstance(item, Value):
+        return item
+    advice = " For its indicator, write where(..., 1, 0)." if isinstance(item, Truth) else ""
+    raise Refusal(f"this is {describe(item)}, but a value is needed.{advice}")
+
+
+def as_truth(item: Item) -> Truth:
+    if isinstance(item, Truth):
+        return item
+    raise Refusal(f"this is {describe(item)}, but a statement is needed, such as a comparison.")

@@ -14,7 +14,7 @@ from fqi_verify.language import definitions as defs
 from fqi_verify.language import operators
 from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.symbols import POLICIES, Mdp
-from fqi_verify.language.values import Axes, Item, Refusal, Truth, Value, describe, shape
+from fqi_verify.language.values import Axes, Item, Refusal, Truth, Value, as_truth, as_value, describe, shape
 
 if TYPE_CHECKING:
     from fqi_verify.language.reader import Reader
@@ -114,9 +114,15 @@ class Argument:
         return value.term
 
     def _expect(self, axes: Axes | None) -> None:
-        """A lambda of one name is a VFunction, except where only a function of the action can stand."""
-        if axes == (defs.A,) and isinstance(self.node, ast.Lambda) and len(self.node.args.args) == 1:
-            self._item = self._item or self.call.reader.function(self.node, axes)
+        """A lambda runs over states and actions, except where only a function on other sets can stand."""
+        if axes and axes[:2] not in (PAIR, PAIR[:1]) and self.is_lambda and self._item is None:
+            reader, node = self.call.reader.written(self.node)
+            assert isinstance(node, ast.Lambda)
+            self._item = reader.function(node, axes)
+
+    @property
+    def is_lambda(self) -> bool:
+        return isinstance(self.call.reader.written(self.node)[1], ast.Lambda)
 
     def function(self, axes: Axes | None = None) -> Term:
         """A real function on `axes`, or on whatever axes it has."""
@@ -135,6 +141,13 @@ class Argument:
             g = self.value().extended(weights.sort.axes)
         self.call.conditions.append(self.call.reader.needed(Value(weights), g))
         return g.term
+
+    def family(self, axes: Axes) -> Value:
+        """A real function on `axes`, whose values may be functions too. It keeps its conditions."""
+        with self.blamed():
+            self._expect(axes)
+            value = self.numeric()
+            return value if value.axes[: len(axes)] == axes else value.extended(axes)
 
     def doubt(self, cause: str, guess: str) -> None:
         with self.blamed():
@@ -169,7 +182,7 @@ class Argument:
     def element(self) -> Term:
         with self.blamed():
             if not self.value().term.sort.is_finite:
-                raise Refusal(f"this is {describe(self.value())}, but a State or an Action is needed.")
+                raise Refusal(f"this is {describe(self.value())}, but an element of a set is needed.")
         return self.whole(self.value())
 
     def distribution(self, axes: Axes | None = None) -> Term:
@@ -186,6 +199,7 @@ class Argument:
         return p
 
     def policy(self) -> Term:
+        self._item = self.value().as_distributions()
         pi = self.function(PAIR)
         self._check_mass(PAIR, 1, "a Policy")
         if (self.value().mass_axes, self.value().axes) != (1, PAIR):
@@ -194,7 +208,8 @@ class Argument:
 
     def policies(self) -> Term:
         """A policy, or a Seq of them."""
-        if self.value().term.sort != POLICIES:
+        self._item = self.value().as_distributions()
+        if self.value().term.sort != POLICIES or self.value().is_boolean:
             return self.policy()
         pis = self.whole(self.value())
         if self.value().mass_axes != 1:
@@ -204,7 +219,7 @@ class Argument:
     def sequence(self) -> Term:
         """A Seq of QFunctions."""
         with self.blamed():
-            if self.value().term.sort != POLICIES:
+            if self.value().term.sort != POLICIES or self.value().is_boolean:
                 raise Refusal(f"this is {describe(self.value())}, but a Seq of QFunctions is needed.")
         return self.whole(self.value())
 
@@ -213,16 +228,3 @@ class Argument:
             if not self.value().is_class:
                 raise Refusal(f"this is {describe(self.value())}, but a FunctionClass is needed.")
         return self.value().term
-
-
-def as_value(item: Item) -> Value:
-    if isinstance(item, Value):
-        return item
-    advice = " For its indicator, write where(..., 1, 0)." if isinstance(item, Truth) else ""
-    raise Refusal(f"this is {describe(item)}, but a value is needed.{advice}")
-
-
-def as_truth(item: Item) -> Truth:
-    if isinstance(item, Truth):
-        return item
-    raise Refusal(f"this is {describe(item)}, but a statement is needed, such as a comparison.")

@@ -10,10 +10,17 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
+from fqi_verify.kernel import REAL, Sort
+from fqi_verify.language import sorts
+from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim
+from fqi_verify.language.definitions import A, S
+from fqi_verify.language.generators import is_sort
+from fqi_verify.language.kinds import Dist, Element, Function, Kind, Set, Subset, indices_and_end, is_private
 from fqi_verify.language.latex.differences import differences
 from fqi_verify.language.latex.names import spelt_out, symbols
 from fqi_verify.language.latex.pieces import Level, Piece, filled
+from fqi_verify.language.latex.spaces import space
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.vocabulary import VOCABULARY
 
@@ -27,7 +34,9 @@ _RELATIONS: Mapping[type[ast.cmpop], str] = {
     ast.In: r"\in",
     ast.NotIn: r"\notin",
 }
-_ELEMENTS = {"S": "State", "A": "Action"}
+_BUILT_IN: Mapping[str, Kind] = {"S": Set(S), "A": Set(A), "P": sorts.KERNEL}
+
+Sorts = Mapping[str, Kind | None]
 
 _parsed = lru_cache(maxsize=1024)(Source)
 
@@ -36,15 +45,21 @@ class Notation:
     """How the formulas of one claim are set. They must be ones that `translate` accepts."""
 
     def __init__(self, claim: Claim) -> None:
-        self._sorts = {canonical(name): "".join(sort.split()) for name, sort in claim.given.items()}
-        abbreviations = {canonical(name): text for name, text in {**claim.constants, **claim.let}.items()}
-        for name, text in abbreviations.items():
-            self._sorts[name] = _sort(_parsed(text).tree, self._sorts)
-        self._texts = [*abbreviations.values(), *claim.assume, *claim.steps, claim.show]
+        declared = sorts.declare(claim.given, claim.error)
+        self._sorts: dict[str, Kind | None] = {canonical(v.name): v.sort for v in declared}
+        abbreviations = {**claim.constants, **claim.let}
+        for key, text in abbreviations.items():
+            name, parameters = heading(key)
+            self._sorts[canonical(name)] = None if parameters else _sort(_parsed(text).tree, self._sorts)
+        self._texts = [*abbreviations, *abbreviations.values(), *claim.assume, *claim.steps, claim.show]
         self._symbols = self._symbols_for(self._texts)
 
     def symbol(self, name: str) -> str:
         return self._symbols.get(canonical(name)) or self._symbols_for([name])[canonical(name)]
+
+    def space(self, sort: Kind) -> str:
+        """The set of all values of a sort."""
+        return space(sort, self._symbols)
 
     def latex(self, text: str, unlike: str | None = None) -> str:
         """The formula, with the parts marked in which it differs from the formula `unlike`."""
@@ -52,48 +67,59 @@ class Notation:
 
     def definition(self, name: str, text: str, unlike: str | None = None) -> str:
         """The equation that a `let` stands for."""
-        return f"{self.symbol(name)} = {self._piece(text, unlike).within(Level.SUM)}"
+        parameters = dict.fromkeys(map(canonical, heading(name)[1]))
+        left = self._piece(name, None, parameters).latex if parameters else self.symbol(name)
+        return f"{left} = {self._piece(text, unlike, parameters).within(Level.SUM)}"
 
-    def _piece(self, text: str, unlike: str | None) -> Piece:
+    def _piece(self, text: str, unlike: str | None, parameters: Sorts | None = None) -> Piece:
         source = _parsed(text)
         changed = frozenset(differences(source.tree, _parsed(unlike).tree) if unlike else ())
         known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
-        return _Setter(source, self._sorts, known, changed).piece(source.tree)
+        return _Setter(source, {**self._sorts, **(parameters or {})}, known, changed).piece(source.tree)
 
     def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
         names = set(self._sorts) | {name for name, word in VOCABULARY.items() if not word.takes_arguments}
         for node in (node for text in texts for node in ast.walk(_parsed(text).tree)):
             if isinstance(node, ast.Name | ast.arg):
                 names.add(canonical(node.id if isinstance(node, ast.Name) else node.arg))
-        found = symbols(names, {name for name, sort in self._sorts.items() if sort.startswith("Seq")})
+        found = symbols(names, {name for name, sort in self._sorts.items() if _indices(sort)[:1] == (REAL,)})
         for name, sort in self._sorts.items():
-            if sort == "FunctionClass" and re.fullmatch("[B-RU-Z]", name):
+            if (isinstance(sort, Set) or any(map(is_private, _indices(sort)))) and re.fullmatch(
+                "[B-RU-Z]", name
+            ):
                 found[name] = rf"\mathcal{{{name}}}"
         return found
 
 
-def _sort(node: ast.expr, sorts: Mapping[str, str]) -> str:
+def _indices(sort: Kind | None) -> tuple[Sort, ...]:
+    return indices_and_end(sort)[0] if sort else ()
+
+
+def _sort(node: ast.expr, known: Sorts) -> Kind | None:
     """The sort of an expression, where its syntax shows one that changes how it is indexed."""
     match node:
         case ast.Name(name):
-            return sorts.get(canonical(name), "Kernel" * (name == "P"))
+            return known.get(canonical(name), _BUILT_IN.get(name))
         case ast.Attribute(_, "P"):
-            return "Kernel"
+            return sorts.KERNEL
         case ast.IfExp(_, yes, _):
-            return _sort(yes, sorts)
-        case ast.Call(ast.Name("fqi" | "nonstationary" as name)):
-            return "Seq[QFunction]" if name == "fqi" else "Seq[Policy]"
-        case ast.Subscript(base, index) if not isinstance(index, ast.Tuple):
-            return _sort(base, sorts)[4:-1] * _sort(base, sorts).startswith("Seq[")
+            return _sort(yes, known)
+        case ast.Call(ast.Name("fqi" | "nonstationary" as name)) if name not in known:
+            return Function(REAL, sorts.QFUNCTION if name == "fqi" else sorts.POLICY)
+        case ast.Subscript(base, index):
+            sort = _sort(base, known)
+            for _ in index.elts if isinstance(index, ast.Tuple) else [index]:
+                sort = sort.to if isinstance(sort, Function) else None
+            return sort
         case ast.BinOp(left, operator, right) if not isinstance(operator, ast.MatMult):
-            return "Kernel" * ("Kernel" in (_sort(left, sorts), _sort(right, sorts)))
-    return ""
+            return sorts.KERNEL if sorts.KERNEL in (_sort(left, known), _sort(right, known)) else None
+    return None
 
 
 @dataclass(frozen=True)
 class _Setter:
     source: Source
-    sorts: Mapping[str, str]  # of every name in scope that is not the vocabulary's
+    sorts: Sorts  # of every name in scope that is not the vocabulary's
     symbols: Mapping[str, str]
     changed: frozenset[ast.expr]
 
@@ -117,6 +143,19 @@ class _Setter:
                 return Piece(self.symbols[canonical(name)])
             case ast.Name() | ast.Attribute():
                 return self._word(node, [], {})
+            case ast.Call(ast.Name(name) as head, arguments, keywords) if canonical(name) in self.sorts:
+                named = (f"{spelt_out(str(k.arg))} = {self._at(k.value, Level.SUM)}" for k in keywords)
+                listed = ", ".join(filter(None, [self._listed(arguments), *named]))
+                return Piece(rf"{self.piece(head).latex}\left({listed}\right)", Level.APPLIED)
+            case ast.DictComp(key, value, loops):
+                inner, ranges = self._bound("", loops)
+                point = inner._listed(key.elts if isinstance(key, ast.Tuple) else [key])
+                point = rf"\left({point}\right)" if isinstance(key, ast.Tuple) else point
+                return Piece(
+                    rf"\left({point} \mapsto {inner.piece(value).latex} : {', '.join(ranges)}\right)"
+                )
+            case ast.SetComp(_, loops):
+                return Piece(rf"\left\{{{', '.join(self._bound('', loops)[1])}\right\}}")
             case ast.Call(ast.Name(name), [ast.GeneratorExp(element, loops) | ast.ListComp(element, loops)]):
                 return self._fold(name, element, loops)
             case ast.Call(
@@ -154,9 +193,7 @@ class _Setter:
                 return Piece(r"{} \text{{ if }} {} \text{{ else }} {}".format(*words), Level.BINDER)
             case ast.Lambda(parameters, body):
                 names = [canonical(parameter.arg) for parameter in parameters.args]
-                inner = replace(
-                    self, sorts={**self.sorts, **dict(zip(names, _ELEMENTS.values(), strict=False))}
-                )
+                inner = replace(self, sorts={**self.sorts, **{name: Element(S) for name in names}})
                 point = ", ".join(self.symbols[name] for name in names)
                 point = rf"\left({point}\right)" if len(names) > 1 else point
                 return Piece(rf"{point} \mapsto {inner.piece(body).latex}", Level.BINDER)
@@ -191,14 +228,14 @@ class _Setter:
             case ast.Pow():
                 exponent = re.sub(r"^(-?)\\frac\{(-?\w+)\}\{(\w+)\}$", r"\1\2/\3", y.latex)
                 return Piece(f"{x.under('^')}^{{{exponent}}}", Level.FRACTION)
-            case ast.MatMult() if _sort(left, self.sorts) == "Kernel":
+            case ast.MatMult() if _sort(left, self.sorts) == sorts.KERNEL:
                 return Piece(f"{x.within(Level.PRODUCT)} {y.within(Level.APPLIED)}", Level.OPERATOR)
             case ast.MatMult():
                 return Piece(rf"\left\langle {self._listed([left, right])}\right\rangle ")
             case ast.Mult():
                 signed, open_ended = x.level == Level.SIGNED, y.level == Level.OPERATOR
                 first, second = x.latex if signed else x.within(Level.PRODUCT), y.within(Level.OPERATOR)
-                dotted = _sort(left, self.sorts) == "Kernel" or _needs_dot(first, second)
+                dotted = _sort(left, self.sorts) == sorts.KERNEL or _needs_dot(first, second)
                 level = [[Level.PRODUCT, Level.OPERATOR], [Level.SIGNED, Level.SUM]][signed][open_ended]
                 return Piece(first + (r" \cdot " if dotted else r"\, ") + second, level)
         raise self.source.error(left, "the operators are + - * / ** and @.")
@@ -210,26 +247,41 @@ class _Setter:
             indices[:0] = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
             node = node.value
         piece, sort = self.piece(node), _sort(node, self.sorts)
-        for is_point, run in groupby(indices, lambda index: _sort(index, self.sorts) in _ELEMENTS.values()):
-            at = [self._at(index, Level.SUM) for index in run]
+        axes, end = indices_and_end(sort) if sort else ((), None)
+
+        def is_element(entry: tuple[int, ast.expr]) -> bool:
+            place, index = entry
+            return (
+                axes[place] != REAL
+                if place < len(axes)
+                else bool(sort) or isinstance(_sort(index, self.sorts), Element)
+            )
+
+        for is_point, run in groupby(enumerate(indices), is_element):
+            at = [self._at(index, Level.SUM) for _, index in run]
             if not is_point:
                 piece = Piece(f"{piece.under('_')}_{{{', '.join(at)}}}")
                 continue
-            if conditions := {"Kernel": 2, "Policy": 1}.get(sort.removeprefix("Seq[").rstrip("]")):
+            if isinstance(end, Dist) and (conditions := sum(axis != REAL for axis in axes)):
                 outcome = at[conditions:] or [r"\cdot"] * (len(at) == conditions)
                 at = [r" \mid ".join([*outcome, ", ".join(at[:conditions])])]
             piece = Piece(rf"{piece.within(Level.ATOM)}\left({', '.join(at)}\right)", Level.APPLIED)
         return piece
 
-    def _fold(self, name: str, element: ast.expr, loops: Sequence[ast.comprehension]) -> Piece:
+    def _bound(self, fold: str, loops: Sequence[ast.comprehension]) -> tuple[_Setter, list[str]]:
+        """A setter for what stands under some `for` clauses, and the range of each."""
         inner, ranges = self, []
         for loop in loops:
-            variable = canonical(self.source.segment(loop.target))
-            domain = loop.iter.id if isinstance(loop.iter, ast.Name) else ""
-            over = inner._range(name, self.symbols[variable], loop)
-            inner = replace(inner, sorts={**inner.sorts, variable: _ELEMENTS.get(domain, "")})
+            variable, domain = canonical(self.source.segment(loop.target)), _sort(loop.iter, inner.sorts)
+            over = inner._range(fold, self.symbols[variable], loop)
+            of = domain.sort if isinstance(domain, Set) else domain.of if isinstance(domain, Subset) else None
+            inner = replace(inner, sorts={**inner.sorts, variable: of and Element(of)})
             tests = r" \text{ and } ".join(inner._at(test, Level.RELATION) for test in loop.ifs)
             ranges.append(over + rf" \text{{ with }} {tests}" * bool(tests))
+        return inner, ranges
+
+    def _fold(self, name: str, element: ast.expr, loops: Sequence[ast.comprehension]) -> Piece:
+        inner, ranges = self._bound(name, loops)
         body = inner.piece(element)
         if name in ("all", "any"):
             quantifier = r"\forall" if name == "all" else r"\exists"
@@ -239,7 +291,15 @@ class _Setter:
 
     def _range(self, fold: str, x: str, loop: ast.comprehension) -> str:
         """What follows a quantifier, or stands under a sum. For a sum it may close that and open the top."""
-        if not isinstance(loop.iter, ast.Call) or len(loop.iter.args) > 2:
+        if is_sort(loop.iter, self.sorts):
+            sets = {
+                name: sort.sort for name, sort in {**_BUILT_IN, **self.sorts}.items() if isinstance(sort, Set)
+            }
+            # A set that is a parameter of a `let` is known by its name alone.
+            sets |= {name: Sort(name) for name, sort in self.sorts.items() if sort is None}
+            return rf"{x} \in {space(sorts.parse(self.source.segment(loop.iter), sets, ''), self.symbols)}"
+        is_range = isinstance(loop.iter, ast.Call) and self.source.segment(loop.iter.func) == "range"
+        if not (isinstance(loop.iter, ast.Call) and is_range) or len(loop.iter.args) > 2:
             return rf"{x} \in {self._at(loop.iter, Level.SUM)}"
         *first, end = loop.iter.args
         start = self._at(first[0], Level.SUM) if first else "0"

@@ -5,25 +5,28 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial, reduce
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from fqi_verify.kernel import EXP, LOG, REAL, TRUE, Num, Term, abstract, range_sum, temporary, total
+from fqi_verify.kernel import EXP, LOG, NAT, REAL, TRUE, Num, Term, abstract, temporary, total
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import folds, operators
+from fqi_verify.language import folds, generators, operators, symbols
 from fqi_verify.language.folds import Loop
 from fqi_verify.language.values import (
     Domain,
+    Item,
     Refusal,
     Truth,
     Value,
     both,
-    common_axes,
     connected,
-    describe,
     everywhere,
     pointwise,
+    widest_axes,
 )
 from fqi_verify.language.words import Argument, Call, word
+
+if TYPE_CHECKING:
+    from fqi_verify.language.reader import Reader
 
 Folded = TypeVar("Folded")
 
@@ -133,70 +136,69 @@ def _range(_: Call, first: Argument, last: Argument | None = None, step: Argumen
     defined = both(
         operators.is_integer(start), operators.is_integer(stop), step.value().usable() if step else TRUE
     )
-    if stride < 0:
-        natural = stop.natural or stop.term is Num(-1)
-        length = operators.subtract(start, stop).term
-        return Domain(
-            REAL, lambda i: Value(start.term - i, natural=natural, integer=True), length, defined, -stride
-        )
+    length = operators.subtract(*((start, stop) if stride < 0 else (stop, start))).term
+    count = length if shifted or stride < 0 else stop.term
+    natural = stop.natural or stop.term is Num(-1) if stride < 0 else start.natural
 
     def element(i: Term) -> Value:
-        return Value(start.term + i if shifted else i, natural=start.natural, integer=True)
+        value = start.term - i if stride < 0 else start.term + i if shifted else i
+        return Value(value, natural=natural, integer=True)
 
-    return Domain(REAL, element, (operators.subtract(stop, start) if shifted else stop).term, defined, stride)
+    def visits(i: Term) -> Term:
+        return TRUE if abs(stride) == 1 else NAT(i / abs(stride))
 
+    def contains(n: Term) -> Term:
+        i = start.term - n if stride < 0 else n - start.term if shifted else n
+        return both(TRUE if i is n else i >= 0, i < count, visits(i))
 
-def _domain(x: Argument) -> Domain:
-    item = x.item()
-    if isinstance(item, Value) and item.is_class:
-        return Domain(item.axes[0], lambda k: Value(item.term(k)))
-    if not isinstance(item, Domain):
-        with x.blamed():
-            raise Refusal(f"this is {describe(item)}, but S, A, range(...) or a FunctionClass is needed.")
-    return item
+    return Domain(REAL, element, count, defined, visits, contains)
 
 
 @word(
-    "len(X)", "the size of `S`, `A` or a FunctionClass, which may list a function twice", r"\left|#1\right|"
+    "len(X)",
+    "the size of a set, a Subset or a FunctionClass, which may list a function twice",
+    r"\left|#1\right|",
 )
-def _len(_: Call, x: Argument) -> Value:
-    domain = _domain(x)
-    count = defs.size(domain.sort) if domain.length is None else defs.larger(domain.length, 0)
-    if domain.length is not None and domain.stride > 1:
-        count = range_sum(domain.length, lambda i: defs.indicator(domain.visits(i)))
-    return Value(count, domain.defined, natural=True, integer=True)
+def _len(c: Call, x: Argument) -> Value:
+    over = generators.domain(c.reader, x.node)
+    i = temporary(over.sort)
+    if not over.is_finite:
+        raise Refusal("a sort has no `len`.")
+    if over.visits(i) is not TRUE:
+        count = folds.total(Loop(over, i, Truth.of(over.visits(i))), Value(Num(1))).term
+    else:
+        count = defs.size(over.sort) if over.length is None else defs.larger(over.length, 0)
+    return Value(count, over.defined, natural=True, integer=True)
+
+
+@word("rank(x)", "how many elements come before x in its set, whose order is fixed; elements compare with <")
+def _rank(c: Call, x: Argument) -> Value:
+    element = x.element()
+    c.reader.ordered[element.sort] = None
+    place = symbols.position(element.sort)
+    count = total([element.sort], lambda y: defs.indicator(place(y) < place(element)))
+    return Value(count, natural=True, integer=True)
 
 
 def _is_generator(x: Argument) -> bool:
-    return isinstance(x.node, ast.GeneratorExp | ast.ListComp)
+    return isinstance(x.node, generators.GENERATORS)
 
 
 def _fold(
     x: Argument, element: Callable[[Argument], Folded], combine: Callable[[Loop, Folded], Folded]
 ) -> Folded:
-    """Read a generator expression, and combine over its variables from the innermost out."""
-    assert isinstance(x.node, ast.GeneratorExp | ast.ListComp)
-    reader, loops = x.call.reader, []
-    for clause in x.node.generators:
-        if not isinstance(clause.target, ast.Name) or clause.is_async:
-            raise reader.source.error(clause.target, "bind one name at a time: `for s in S for a in A`.")
-        domain = _domain(Argument(Call(reader), clause.iter))
-        variable = temporary(domain.sort)
-        reader = reader.binding(clause.target.id, domain.element(variable))
-        test = reduce(Truth.and_then, map(reader.test, clause.ifs), Truth.of(domain.visits(variable)))
-        loops.append(Loop(domain, variable, test))
-    body = Argument(Call(reader), x.node.elt)
-    result = element(body)
-    parts = [body.item(), *(part for loop in loops for part in (loop.test, loop.domain))]
-    for loop in reversed(loops):
-        for part in parts:
-            reader.chances.check_unbound(part, loop.x)
-        result = combine(loop, result)
-    return result
+    node = x.node
+    assert isinstance(node, generators.GENERATORS)
+
+    def body(reader: "Reader") -> tuple[Item, Folded]:
+        inner = Argument(Call(reader), node.elt)
+        return inner.item(), element(inner)
+
+    return generators.fold(x.call.reader, node, body, combine)
 
 
 def _at_every_point(c: Truth) -> Truth:
-    point = [temporary(axis) for axis in common_axes(*c.compared)] if c.compared else []
+    point = [temporary(axis) for axis in widest_axes(*c.compared)] if c.compared else []
     return c.at(*point).throughout(point)
 
 

@@ -1,11 +1,10 @@
 """The MDP, its policies and their values"""
 
-import ast
 from dataclasses import replace
 
 from fqi_verify.kernel import REAL, TRUE, Term, abstract, lam, substitute, temporary
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import lambdas, symbols
+from fqi_verify.language import symbols
 from fqi_verify.language.definitions import PAIR, A, S
 from fqi_verify.language.symbols import POLICIES
 from fqi_verify.language.values import Domain, Refusal, Value
@@ -84,15 +83,15 @@ def _backup(c: Call, x: Argument, pi: Argument | None = None) -> Term:
 
 @word(
     "iterate(T, x, k)",
-    "T applied k times to x; for T write `T`, `M.T` or `lambda v: ...`",
+    "T applied k times to x; for T write `T`, `M.T`, `lambda v: ...` or a `let` of one parameter",
     r"{#1}^{#3}\left(#2\right)",
 )
 def _iterate(c: Call, operator: Argument, x: Argument, k: Argument) -> Term:
-    reader, node = c.reader, operator.node
-    if isinstance(node, ast.Lambda) and len(names := lambdas.parameters(reader.source, node)) == 1:
+    reader, node = c.reader.written(operator.node)
+    if rule := reader.operator(node):
         first = x.function(x.value().axes)
         y = temporary(first.sort)
-        body = Argument(Call(reader.binding(names[0], Value(y))), node.body)
+        body = Argument(Call(rule[0].binding(rule[1], Value(y))), rule[2])
         following = body.function(first.sort.axes)
         defined = body.value().usable()
         reader.chances.check_unbound(body.value(), y)
@@ -102,7 +101,7 @@ def _iterate(c: Call, operator: Argument, x: Argument, k: Argument) -> Term:
         following, defined = found[1].mdp.T(y), TRUE
         c.conditions.append(found[2])
     else:
-        raise reader.source.error(node, "what is iterated is `T`, `M.T` or a lambda of one argument.")
+        raise reader.source.error(node, "what is iterated is `T`, `M.T`, or a lambda or `let` of one name.")
     orbit, count = symbols.recurse(first, lambda _, z: abstract([y], following)(z)), k.natural()
     if y in reader.chances.averaged and reader.chances.sources(Value(orbit)):
         raise reader.source.error(

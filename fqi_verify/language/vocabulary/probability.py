@@ -7,7 +7,7 @@ from fqi_verify.kernel import TRUE, Num, Term, abstract
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.chance import Chance
 from fqi_verify.language.operators import decided
-from fqi_verify.language.values import Refusal, Value, describe, provided
+from fqi_verify.language.values import Axes, Refusal, Value, describe, provided, spread
 from fqi_verify.language.words import Argument, Call, word
 
 _IN_AN_EVENT = ("Pr", "mean")
@@ -38,10 +38,27 @@ def _random_number(c: Call, x: Argument) -> tuple[Term, Chance | None]:
     return value.term, chance
 
 
+def _axes(*functions: Argument) -> Axes | None:
+    """The sets that some functions live on. A lambda adapts to the others, so it is asked last."""
+    return next(filter(None, (f.numeric().axes for f in sorted(functions, key=lambda f: f.is_lambda))), None)
+
+
 def _under(moment: Callable[[Term, Term], Term], nu: Argument, g: Argument) -> Term:
-    axes = nu.numeric().axes or g.numeric().axes or None
-    law = nu.distribution(axes)
+    law = nu.distribution(_axes(nu) or _axes(g))
     return moment(law, g.integrand(law))
+
+
+def _mean(c: Call, nu: Argument, g: Argument) -> Value:
+    """Where the values of g are functions, so is their mean."""
+    law = nu.distribution(_axes(nu) or _axes(g))
+    axes = law.sort.axes
+    family = g.family(axes)
+
+    def at(*rest: Term) -> Value:
+        each = spread(axes, lambda *x: family.at(*x, *rest))
+        return Value(defs.expect(law, each.term), c.reader.needed(Value(law), each))
+
+    return spread(family.axes[len(axes) :], at)
 
 
 @word(
@@ -51,9 +68,9 @@ def _under(moment: Callable[[Term, Term], Term], nu: Argument, g: Argument) -> T
     r"\mathbb{E}\left[#1\right]",
     r"\mathbb{E}_{#1}\left[#2\right]",
 )
-def _expectation(c: Call, first: Argument, g: Argument | None = None, /) -> Term:
+def _expectation(c: Call, first: Argument, g: Argument | None = None, /) -> Term | Value:
     if g:
-        return _under(defs.expect, first, g)
+        return _mean(c, first, g)
     value, chance = _random_number(c, first)
     return chance.mean(value) if chance else value
 
@@ -83,7 +100,7 @@ def _norm(_: Call, g: Argument, nu: Argument) -> Term:
 
 
 def _two_distributions(p: Argument, q: Argument) -> tuple[Term, Term]:
-    axes = p.numeric().axes or q.numeric().axes or None
+    axes = _axes(p, q)
     return p.distribution(axes), q.distribution(axes)
 
 
@@ -100,10 +117,10 @@ def _divergence(_: Call, p: Argument, q: Argument) -> Value:
     return Value(defs.kl(*laws), finite=defs.is_dominated(*laws))
 
 
-@word("point(s), point(s, a)", "the distribution with all its mass there", r"\delta_{#1}", r"\delta_{#1, #2}")
+@word("point(x), point(x, y)", "the distribution with all its mass there", r"\delta_{#1}", r"\delta_{#1, #2}")
 def _point(_: Call, first: Argument, second: Argument | None = None, /) -> Value:
     at = [x.element() for x in (first, second) if x]
-    if second and tuple(t.sort for t in at) != defs.PAIR:
+    if second and tuple(t.sort for t in at) == defs.PAIR[::-1]:
         raise Refusal("a pair is a State and then an Action.")
     return Value(defs.point(*at), mass_axes=len(at))
 

@@ -5,36 +5,18 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import groupby
 
 from fqi_verify.kernel import Num
 from fqi_verify.language import Claim, Variable, translate
-from fqi_verify.language.kinds import Number
+from fqi_verify.language.abbreviations import heading
+from fqi_verify.language.kinds import Function, Kind, Number, Record, Set, indices_and_end, is_private
 from fqi_verify.language.latex import Notation
+from fqi_verify.language.sorts import DATASET, MDP, POLICY
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.report.document import blocks as b
 
 _SETTING = ("given", "rewards", "assume")
 _LINE = 56  # characters, as typed
-_PAIRS = r"\mathcal{S} \times \mathcal{A}"
-_SETS = {
-    "RewardBound": "> 0",
-    "Real": r"\in \mathbb{R}",
-    "Nat": r"\in \mathbb{N}",
-    "State": r"\in \mathcal{S}",
-    "Action": r"\in \mathcal{A}",
-    "VFunction": r"\in \mathbb{R}^{\mathcal{S}}",
-    "QFunction": rf"\in \mathbb{{R}}^{{{_PAIRS}}}",
-    "StateDist": r"\in \Delta\left(\mathcal{S}\right)",
-    "PairDist": rf"\in \Delta\left({_PAIRS}\right)",
-}
-_NOUNS = {
-    "Policy": "policies",
-    "MDP": "other MDPs",
-    "RandomVariable": "finite random variables",
-    "FunctionClass": "finite classes",
-    "Dataset": "datasets",
-}
 
 
 def formula(notation: Notation, text: str, unlike: str | None = None) -> b.Math:
@@ -102,27 +84,52 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
         bottom = ["−", top] if claim.rewards == "signed" else "0"
         parts.append(["finite MDPs with rewards in [", bottom, ",\xa0", top, "]"])
         declared = [
-            replace(v, sort=Number.NATURAL) if v.kind == "RewardBound" else v
+            replace(v, sort=Number.NATURAL) if v.sort == Number.BOUND else v
             for v in declared
-            if v.kind != "RewardBound" or claim.given[v.name].strip() == "Nat"
+            if v.sort != Number.BOUND or claim.given[v.name].strip() == "Nat"
         ]
-    kinds = list(dict.fromkeys(variable.kind for variable in declared))
-    for kind, same in groupby(sorted(declared, key=lambda v: kinds.index(v.kind)), lambda v: v.kind):
-        variables = list(same)
+    groups: dict[tuple[str, str], list[Variable]] = {}
+    for variable in declared:
+        groups.setdefault(_wording(variable, notation), []).append(variable)
+    for (noun, condition), variables in groups.items():
         listed = ", ".join(_members(variable, notation) for variable in variables)
         typed = ", ".join(variable.name for variable in variables)
-        if kind in _SETS:
-            parts.append(b.Math(f"{listed} {_SETS[kind]}", source=f"{typed}: {kind}"))
+        if condition:
+            sort = " ".join(claim.given[variables[0].name].split())
+            parts.append(b.Math(f"{listed} {condition}", source=f"{typed}: {sort}"))
         else:
-            parts.append([_NOUNS.get(kind, kind), " ", b.Math(listed, source=typed)])
+            parts.append([noun, " ", b.Math(listed, source=typed)])
     return [["; " * (i > 0), part] for i, part in enumerate(parts)]
 
 
+def _unlisted(sort: Kind) -> tuple[int, Kind]:
+    """How many times a sort starts with Seq, and the sort of the elements."""
+    if not (isinstance(sort, Function) and sort.is_sequence):
+        return 0, sort
+    depth, inner = _unlisted(sort.to)
+    return depth + 1, inner
+
+
+def _wording(variable: Variable, notation: Notation) -> tuple[str, str]:
+    """A noun to go before the variable, or else a condition to go after it."""
+    sort = _unlisted(variable.sort)[1]
+    indices, end = indices_and_end(sort)
+    if isinstance(end, Record):
+        return "families of " * bool(indices) + (
+            "other MDPs" if end == MDP else "finite random variables"
+        ), ""
+    if isinstance(sort, Set) or any(map(is_private, indices)):
+        return "finite sets" if isinstance(sort, Set) else "finite classes", ""
+    if sort == POLICY or end == DATASET:
+        return "policies" if sort == POLICY else "datasets", ""
+    return "", "> 0" if sort == Number.BOUND else rf"\in {notation.space(sort)}"
+
+
 def _members(variable: Variable, notation: Notation) -> str:
-    symbol = notation.symbol(variable.name)
-    if not variable.depth:
+    symbol, depth = notation.symbol(variable.name), _unlisted(variable.sort)[0]
+    if not depth:
         return symbol
-    first, second = (notation.latex(variable.name + "[0]" * (variable.depth - 1) + f"[{i}]") for i in (0, 1))
+    first, second = (notation.latex(variable.name + "[0]" * (depth - 1) + f"[{i}]") for i in (0, 1))
     return rf"{first}, {second}, \ldots"
 
 
@@ -135,8 +142,8 @@ def _needed(claim: Claim, texts: Sequence[str]) -> dict[str, str]:
     everything = {**claim.constants, **claim.let}
     used = set().union(*map(names, texts))
     for name, text in reversed(everything.items()):
-        used |= names(text) if canonical(name) in used else set()
-    return {name: text for name, text in everything.items() if canonical(name) in used}
+        used |= names(text) if canonical(heading(name)[0]) in used else set()
+    return {name: text for name, text in everything.items() if canonical(heading(name)[0]) in used}
 
 
 def _defined(notation: Notation, ours: Mapping[str, str], other: Claim) -> list[b.Text]:

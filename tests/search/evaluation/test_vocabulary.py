@@ -194,6 +194,8 @@ NUMBERS = {
     "(P - M.P) @ v": lambda m: (m.P - m.M_P) @ m.v,
     "max_a(q) - avg(pi, g)": lambda m: m.q.max(1) - (m.pi * m.g).sum(1),
     "where(q >= g and v > 0, q, v)": lambda m: np.where((m.q >= m.g) & (m.v[:, None] > 0), m.q, m.v[:, None]),
+    "rank(s) + sum(v[t] for t in S if t < s)": lambda m: m.s + m.v[: m.s].sum(),
+    "E(rho, q)": lambda m: m.rho @ m.q,
     "T(q)": lambda m: backup(m, m.q),
     "T(v)": lambda m: (m.r + m.gamma * m.P @ m.v).max(1),
     "T(q, pi)": lambda m: m.r + m.gamma * m.P @ (m.pi * m.q).sum(1),
