@@ -30,6 +30,7 @@ from fqi_verify.kernel.rules import (
     detach,
     discharge,
     generalise,
+    instantiate,
     monotone,
     specialise,
 )
@@ -131,6 +132,7 @@ __all__ = [
     "from_polynomial",
     "function",
     "generalise",
+    "instantiate",
     "joined",
     "lam",
     "maximum",

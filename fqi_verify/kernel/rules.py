@@ -5,6 +5,7 @@
     detach      from H |- p => q and H' |- p infer H, H' |- q
     generalise  from H |- p(x) infer H |- forall p, when x is not free in H
     specialise  from H |- forall p infer H |- p(t)
+    instantiate from H |- p infer the same with other finite sorts in H and p
     deduce      from some theorems infer p, given evidence that they and not p cannot all hold
     monotone    |- a function with a non-negative derivative on [a, b] is no larger at a than at b
     axiom       |- a statement of `AXIOMS`
@@ -14,6 +15,7 @@ A theorem H |- p says: for all sizes of the finite sorts and all values of the f
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NoReturn
 
 from fqi_verify.kernel.axioms import AXIOMS
@@ -22,7 +24,7 @@ from fqi_verify.kernel.evidence import Step, as_literal, check, opposite
 from fqi_verify.kernel.normal import normal
 from fqi_verify.kernel.notation import bind
 from fqi_verify.kernel.sorts import BOOL, REAL, KernelError, Sort, function
-from fqi_verify.kernel.terms import App, Operand, Primitive, Term, Var, term, unfold, unused
+from fqi_verify.kernel.terms import App, Operand, Primitive, Term, Var, at_sets, term, unfold, unused
 
 
 class Theorem:
@@ -100,6 +102,12 @@ def specialise(theorem: Theorem, value: Operand) -> Theorem:
         case App(Primitive("forall"), (p,)):
             return _infer(p(value), "specialise", (theorem,), term(value))
     raise KernelError(f"{theorem.conclusion} is not universal")
+
+
+def instantiate(theorem: Theorem, sets: Mapping[Sort, Sort]) -> Theorem:
+    hypotheses = frozenset(at_sets(hypothesis, sets) for hypothesis in theorem.hypotheses)
+    sorts = (sort for pair in sets.items() for sort in pair)
+    return _infer(at_sets(theorem.conclusion, sets), "instantiate", (theorem,), *sorts, hypotheses=hypotheses)
 
 
 def deduce(goal: Term, *facts: Theorem, evidence: tuple[Step, ...] = ()) -> Theorem:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -28,6 +29,10 @@ class Sort(NamedTuple):
     def result(self) -> Sort:
         """The sort that is left once all arguments are given."""
         return self.parts[1].result if self.parts else self
+
+    def at(self, sets: Mapping[Sort, Sort]) -> Sort:
+        """With other sorts in the place of some finite ones."""
+        return function(*(part.at(sets) for part in self.parts)) if self.parts else sets.get(self, self)
 
     def __repr__(self) -> str:
         return f"({self.parts[0]} -> {self.parts[1]})" if self.parts else self.name

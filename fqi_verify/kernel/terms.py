@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NoReturn, Self, TypeAlias
 from zlib import crc32
 
@@ -373,6 +373,31 @@ def substitute(t: Term, values: Mapping[Var, Term]) -> Term:
         return done[part]
 
     return changed(t, 0)
+
+
+def at_sets(t: Term, sets: Mapping[Sort, Sort]) -> Term:
+    """Put finite sorts in the place of finite sorts, all at once, in definitions too."""
+    if not all(sort.is_finite for pair in sets.items() for sort in pair):
+        raise KernelError(f"cannot replace {dict(sets)}: only a finite sort stands for any other")
+
+    @cache
+    def changed(part: Term) -> Term:
+        match part:
+            case Var(name, sort):
+                return Var(name, sort.at(sets))
+            case Bound(index, sort):
+                return Bound(index, sort.at(sets))
+            case Primitive(name, over):
+                return Primitive(name, over.at(sets))
+            case Defined(name, body):
+                return Defined(name, changed(body))
+            case Lam(domain, body):
+                return Lam(domain.at(sets), changed(body))
+            case App(head, args):
+                return App(changed(head), tuple(map(changed, args)))
+        return part
+
+    return changed(t)
 
 
 def unused(sort: Sort, taken: Iterable[Var], stem: str = "#") -> Var:

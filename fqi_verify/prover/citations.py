@@ -1,12 +1,15 @@
 """The entries of `using`, as rules: results of the library, and earlier claims."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice, product
 
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.kernel import REAL, Sort, Term, Theorem, Var, lam
+from fqi_verify.kernel import REAL, Sort, Term, Theorem, Var, instantiate, lam
 from fqi_verify.language.definitions import PAIR, QFUNCTION, VFUNCTION, A, S
+from fqi_verify.language.kinds import Number, Set, is_private
 from fqi_verify.language.statement import Hint, Statement
 from fqi_verify.prover.auto import catalogue
 from fqi_verify.prover.auto.facts import Fact
@@ -14,7 +17,9 @@ from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.library import Result, results
 
-_AMBIENT_KINDS = ("RewardBound", "Discount", "Kernel", "Reward", "Noise")
+MAX_CHOICES, MAX_INSTANCES = 1000, 16  # of sets for a lemma: those looked at, and those tried in a proof
+
+Sets = dict[Sort, Sort]
 
 
 @dataclass(frozen=True)
@@ -37,21 +42,48 @@ def citation(hint: Hint, lemmas: Mapping[str, Lemma], own: Statement) -> Citatio
 
 def _of_lemma(hint: Hint, lemma: Lemma, own: Statement) -> Citation:
     statement = lemma.statement
-    declared = sorted(
-        statement.variables, key=lambda v: v.kind in _AMBIENT_KINDS or v.name not in statement.claim.given
-    )
-    variables = tuple(x for variable in declared for x in variable.parts)
-    given = _arguments(hint, variables)
+    declared = sorted(statement.variables, key=lambda v: v.is_ambient or v.name not in statement.claim.given)
+    variables = [x for variable in declared for x in variable.parts]
+    instances = []
+    for sets in _choices_of_sets(hint, statement, own):
+        renamed = tuple(Var(x.name, x.sort.at(sets)) for x in variables)
+        with suppress(InputError):
+            instances.append((sets, renamed, _arguments(hint, renamed)))
+    if not instances:
+        instances = [({}, tuple(variables), _arguments(hint, variables))]
     theorem = lemma.theorem() if callable(lemma.theorem) else lemma.theorem
     if theorem is None:
         return lambda _: []
-    fact = Fact(theorem.conclusion, lambda: theorem, variables, role="cited")
     mine = {x for variable in own.variables for x in variable.parts}
-    defaults: dict[Var, Term] = {x: x for x in variables if x in mine}
-    if (bound := Var("Rmax")) in variables:
-        defaults[bound] = own.reward_bounds[1]
-    rule = Rule.of(hint.name, fact, defaults, given)
-    return lambda _: [rule]
+    bounds = [x for variable in declared if variable.sort == Number.BOUND for x in variable.parts]
+
+    def rule(general: Theorem, sets: Sets, renamed: tuple[Var, ...], given: dict[Var, Term]) -> Rule:
+        instance = instantiate(general, sets) if sets else general
+        fact = Fact(instance.conclusion, lambda: instance, renamed, role="cited")
+        defaults: dict[Var, Term] = {x: x for x in renamed if x in mine}
+        return Rule.of(hint.name, fact, defaults | dict.fromkeys(bounds, own.reward_bounds[1]), given)
+
+    rules = [rule(theorem, *instance) for instance in instances[:MAX_INSTANCES]]
+    return lambda _: rules
+
+
+def _choices_of_sets(hint: Hint, lemma: Statement, own: Statement) -> Iterator[Sets]:
+    """Each way to put sets of the citing claim for those that the lemma declares, its own names first."""
+    sorts = [value.sort for value in (*hint.arguments, *(value for _, value in hint.keywords))]
+    at_hand = _sets_in([*sorts, *(x.sort for variable in own.variables for x in variable.parts)])
+    at_hand += [v.sort.sort for v in own.variables if isinstance(v.sort, Set) and v.sort.sort not in at_hand]
+    declared = [variable.sort.sort for variable in lemma.variables if isinstance(variable.sort, Set)]
+    declared += filter(is_private, _sets_in(x.sort for variable in lemma.variables for x in variable.parts))
+    options = [
+        sorted((Y for Y in at_hand if is_private(Y) or not is_private(X)), key=X.__ne__) or [X]
+        for X in declared
+    ]
+    for chosen in islice(product(*options), MAX_CHOICES):
+        yield {X: Y for X, Y in zip(declared, chosen, strict=True) if X != Y}
+
+
+def _sets_in(sorts: Iterable[Sort]) -> list[Sort]:
+    return list(dict.fromkeys(X for sort in sorts for X in (*sort.axes, sort.result) if X.is_finite))
 
 
 def _of_result(hint: Hint, result: Result) -> Citation:

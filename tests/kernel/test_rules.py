@@ -38,6 +38,7 @@ from fqi_verify.kernel import (
     finite,
     function,
     generalise,
+    instantiate,
     monotone,
     normal,
     specialise,
@@ -83,6 +84,17 @@ def test_specialising_to_a_bound_name_captures_nothing():
     assert specialise(exceeded, y).conclusion is ~bind("forall", [z], z <= y)
 
 
+def test_instantiate_replaces_finite_sorts_all_at_once_and_everywhere():
+    def stated(X, Y):
+        g, a = Var("g", function(X, Y, REAL)), Var("a", X)
+        mean = Defined("mean", abstract([g, a], bind("sum", [b := Var("b", Y)], 2 * g(a, b))))
+        return bind("forall", [a], mean(g, a) >= x) & eq(a, Var("c", X))
+
+    L, M = finite("L"), finite("M")
+    for sets, expected in [({K: L, L: K}, stated(L, K)), ({K: L}, stated(L, L)), ({L: M}, stated(K, M))]:
+        assert sequent(instantiate(assume(stated(K, L)), sets)) == ({expected}, expected)
+
+
 def test_a_theorem_records_its_last_step():
     premise, law = assume(p), assume(bind("forall", [x], x <= y))
     implication = discharge(premise, q)
@@ -94,6 +106,7 @@ def test_a_theorem_records_its_last_step():
         generalise(premise, x): ("generalise", (premise,), (x,)),
         specialise(law, 2): ("specialise", (law,), (Num(2),)),
         deduce(p | q, premise, evidence=(Case((~p,)),)): ("deduce", (premise,), (p | q, Case((~p,)))),
+        instantiate(premise, {K: finite("L")}): ("instantiate", (premise,), (K, finite("L"))),
         monotone(EXP): ("monotone", (), (EXP,)),
         axiom("maximum", K): ("axiom", (), ("maximum", K)),
     }
@@ -122,6 +135,11 @@ def test_a_theorem_records_its_last_step():
         lambda: deduce(FALSE, forged),
         lambda: deduce(q, assume(p)),
         lambda: deduce(p, assume(p), evidence=(Sum(()),)),
+        lambda: instantiate(assume(p), {K: REAL}),
+        lambda: instantiate(assume(p), {K: f.sort}),
+        lambda: instantiate(assume(p), {REAL: K}),
+        lambda: instantiate(assume(p), {BOOL: K}),
+        lambda: instantiate(forged, {}),
         lambda: axiom("choice"),
         lambda: axiom("sum_delta", REAL),
         lambda: Theorem(),

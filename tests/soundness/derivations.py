@@ -22,7 +22,7 @@ from fqi_verify.kernel import (
     eq,
 )
 from fqi_verify.kernel.calculus import derivative
-from fqi_verify.language.definitions import VFUNCTION, S
+from fqi_verify.language.definitions import VFUNCTION, A, S
 from fqi_verify.prover.arithmetic.cases import Evidence, find
 from fqi_verify.search.evaluation import Exact, Interval
 from tests.soundness.instances import Unsound, examined, random_instance
@@ -184,6 +184,7 @@ def _step(terms, theorem, other):
         lambda: kernel.generalise(theorem, rng.choice(free)),
         lambda: kernel.generalise(theorem, rng.choice(free)),
         lambda: kernel.detach(theorem, other),
+        lambda: kernel.instantiate(theorem, rng.choice([{S: A}, {A: S}, {S: A, A: S}, {S: REAL}])),
         lambda: arith(terms.varied(conclusion), theorem),
         lambda: arith(near(conclusion) & near(other.conclusion), theorem, other),
         equation,

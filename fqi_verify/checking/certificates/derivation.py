@@ -237,6 +237,9 @@ class _Reader:
                 return kernel.detach
             case "axiom", 0, [str(axiom), sort]:
                 return partial(kernel.axiom, axiom, self._sort(sort))
+            case "instantiate", 1, _ if len(arguments) % 2 == 0:
+                sorts = [self._sort(sort) for sort in arguments]
+                return partial(kernel.instantiate, sets=dict(zip(sorts[::2], sorts[1::2], strict=True)))
             case "deduce", _, [goal, *steps]:
                 return partial(kernel.deduce, self._term(goal), evidence=tuple(map(self._step, steps)))
             case "arith", _, [goal, bool(nonlinear), int()]:

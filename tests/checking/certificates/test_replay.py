@@ -25,7 +25,9 @@ from fqi_verify.kernel import (
     axiom,
     detach,
     discharge,
+    finite,
     generalise,
+    instantiate,
     lam,
     monotone,
     rules,
@@ -107,6 +109,7 @@ def test_every_rule_survives_the_round_trip():
         detach(discharge(assume(x > 0), x > 0), assume(x > 0)),
         generalise(specialise(axiom("exponential"), x), x),
         generalise(arith(nameless * nameless >= 0, nonlinear=True), nameless),
+        instantiate(axiom("maximum", finite("K")), {finite("K"): finite("L")}),
         monotone(lam([REAL], lambda t: EXP(t) - t)),
     ]
     tables, rows = encode(theorems)
@@ -118,6 +121,7 @@ def test_every_rule_survives_the_round_trip():
         "detach",
         "generalise",
         "specialise",
+        "instantiate",
         "deduce",
         "monotone",
         "axiom",
