@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import isclose
 from typing import Any, overload
 
 import sympy as sp
@@ -32,16 +33,20 @@ class ConstantRow:
 
     @property
     def is_sharp(self) -> bool:
-        return (
-            self.proved is not None
-            and self.forced is not None
-            and sp.simplify(self.proved - self.forced) == 0
-        )
+        if self.proved is None or self.forced is None:
+            return False
+        # Simplifying a sum of logarithms can take hours, so a gap is looked for in floats first.
+        return isclose(self.proved, self.forced) and sp.simplify(self.proved - self.forced) == 0
 
     @property
     def is_too_small(self) -> bool:
         """Whether the family shows that the printed constant cannot hold."""
         return self.printed is not None and self.forced is not None and bool(self.printed < self.forced)
+
+    @property
+    def at_least(self) -> str:
+        """The forced value, rounded down so that it is still forced."""
+        return "" if self.forced is None else f"{float(sp.floor(self.forced * 10**4)) / 10**4:.4f}"
 
     def json(self) -> dict[str, Any]:
         values = {"printed": self.printed, "proved": self.proved, "forced": self.forced}
@@ -85,16 +90,19 @@ class ConstantTable(Sequence[ConstantRow]):
         closed_forms: dict[str, str] = {}
 
         def cell(value: sp.Expr | None) -> str:
-            if value is None or len(formula(value)) <= 8:
+            if value is None or len(formula(value)) <= 7:
                 return "-" if value is None else formula(value)
+            if (value * 10**4).is_Integer:
+                return str(float(value))
             closed_forms[f"{float(value):.4f}"] = formula(value)
             return f"{float(value):.4f}"
 
         grid = [["result", "constant c", "printed", "proved", "forced", ""]]
         for row in self.rows:
             remarks = ["sharp"] * row.is_sharp + ["printed too small"] * row.is_too_small
+            forced = cell(row.forced) if row.is_sharp else row.at_least or "-"
             grid.append(
-                [row.result, row.label, *map(cell, (row.printed, row.proved, row.forced)), "; ".join(remarks)]
+                [row.result, row.label, cell(row.printed), cell(row.proved), forced, "; ".join(remarks)]
             )
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         yield from ("  ".join(map(str.ljust, cells, widths)) for cells in grid)
@@ -143,7 +151,7 @@ def constant_row(result: Result, constant: Constant, is_proved: bool) -> Constan
     )
     if not family:
         return row
-    specimen = Specimen(constant.proved, family.instance)
+    specimen = Specimen(constant.proved, family.instance, family.seen)
     if not specimen.meets_hypotheses():
         raise ValueError(f"the family of {result.name} does not meet its hypotheses")
     ratio = specimen.value(family.ratio or per_unit(sides(constant.proved)[0]))

@@ -22,12 +22,20 @@ _NAME = 25
 def table(audit: Audit) -> str:
     counts = Counter[str](outcome.verdict for outcome in audit.outcomes)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    lines = [f"Fitted Q-Iteration, {len(audit)} results as printed: {tally}.", _main_theorems(audit), ""]
+    lines = [f"Fitted Q-Iteration, {len(audit)} results: {tally}.", _main_theorems(audit)]
+    for assumption, rescued in audit.rescues.items():
+        lines += wrap(f"One line repairs {_names(rescued)}: assume {assumption}.", WIDTH)
+    lines.append("")
     for outcome in audit.errors:
-        lines += _error(audit, outcome)
-    sound = [outcome for outcome in audit.outcomes if not outcome.failures]
-    lines += ["", *_row("proved", ", ".join(outcome.name for outcome in sound))]
-    lines += _row("sharpened", ", ".join(o.name for o in audit.outcomes if o.is_proved("sharpened")))
+        lines += _error(audit, outcome, outcome.verdict)
+    lines += ["", *_row("proved", _names(o for o in audit.outcomes if o.verdict == "proved"))]
+    for outcome in audit.errors_elsewhere:
+        lines += _error(audit, outcome, f"if {outcome.failures[0].reading.name}")
+    lines += _row("added", _names(o for o in audit.outcomes if o.result.added))
+    lines += _row("sharpened", _names(o for o in audit.outcomes if o.is_proved("sharpened")))
+    lines += _row(
+        "scope", " ".join(f"{text} See {_names(grounds)}." for text, grounds in audit.remarks.items())
+    )
     lines += _row("informal", " ".join(audit.informal))
     lines += _row("unexpected", ", ".join(part.finding.name for part in audit.parts if not part.is_expected))
     return "\n".join(
@@ -46,33 +54,30 @@ def _row(label: str, text: str, margin: int = MARGIN) -> list[str]:
     return wrap(text, WIDTH, initial_indent=label.ljust(margin), subsequent_indent=" " * margin)
 
 
-def _error(audit: Audit, outcome: Outcome) -> Iterator[str]:
-    first, flaw = outcome.failures[0], outcome.result.flaw
-    repair = (
-        f"{'repair' if outcome.is_proved('corrected') else 'unproved repair'}: {flaw.repair}" if flaw else ""
-    )
-    yield from _row(f"{first.verdict:{MARGIN}}{outcome.name}", repair or "-", MARGIN + _NAME)
-    notes = [] if first.reading == LITERAL else [f"only in the {first.reading.name} reading"]
-    notes += [
-        f"true in the {e.reading.name} reading" for e in outcome.entries[1:] if _is_rescued(e.form, e.verdict)
-    ]
+def _names(outcomes: Iterable[Outcome]) -> str:
+    return ", ".join(outcome.name for outcome in outcomes)
+
+
+def _error(audit: Audit, outcome: Outcome, label: str) -> Iterator[str]:
+    first, repairs = outcome.failures[0], outcome.repairs
+    heading = f"{label:{MARGIN - 1}} {outcome.name} "
+    yield from _row(heading, f"repair: {repairs[0]}" if repairs else "-", MARGIN + _NAME)
+    for repair in repairs[1:]:
+        yield from _row("", f"or: {repair}", MARGIN + _NAME)
+    notes = [f"{first.verdict} only in the {first.reading.name} reading"] * (outcome.verdict == "proved")
     if first.deciding.first_false_step is not None and first.verdict != "refuted":
         notes.append(f"step {first.deciding.first_false_step + 1} is refuted")
     if dependents := audit.dependents(outcome.name):
         fate = "all proved after the repair" if all(o.stands for o in dependents) else "not all proved"
-        notes.append(f"used by {', '.join(o.name for o in dependents)}: {fate}")
+        notes.append(f"used by {_names(dependents)}: {fate}")
     yield from _row("", "; ".join(notes or ["nothing rests on it"]), MARGIN + 2)
-
-
-def _is_rescued(form: str, verdict: str) -> bool:
-    return form == "printed" and verdict == "proved"
 
 
 def in_full(outcome: Outcome) -> str:
     result = outcome.result
     heading = f"{result.name}   {result.label}: {result.title}"
     flaw = result.flaw if outcome.failures else None
-    about = [f"{flaw.what} Repair: {flaw.repair}." if flaw else "", result.note]
+    about = [f"{flaw.what} Repair: {', or '.join(outcome.repairs)}." if flaw else "", result.note]
     about.append(f"Its proofs pass through {', '.join(outcome.rests_on)}." * bool(outcome.rests_on))
     opening = [*wrap(outcome.where, WIDTH), *wrap(" ".join(filter(None, about)), WIDTH)]
     blocks = ["\n".join([heading, "=" * len(heading), *opening])]

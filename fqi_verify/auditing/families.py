@@ -1,23 +1,33 @@
 """Closed forms on an extremal family, by the evaluator that walks the terms of the claim itself."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from fqi_verify.kernel import Sort, Var
+from fqi_verify.kernel import App, Sort, Term, Var, temporary
 from fqi_verify.language import Claim, expression, translate
+from fqi_verify.language import definitions as defs
 from fqi_verify.language.source import Source
 from fqi_verify.lecture.shape import Instance, t
 from fqi_verify.search.evaluation.symbolic import Regime, Symbolic
+
+_RATE = sp.Symbol("rate", positive=True)
 
 
 class Specimen:
     """A claim on the instances of a family, for all small t."""
 
-    def __init__(self, claim: Claim, instance: Instance) -> None:
-        self._claim, self._statement = claim, translate(claim)
+    def __init__(self, claim: Claim, instance: Instance, seen: Sequence[Any] | None = None) -> None:
+        if seen is not None:
+            claim, instance = (
+                replace(claim, given={**claim.given, "rate": "Real"}),
+                {**instance, "rate": _RATE},
+            )
+        self._claim, self._statement, self._seen = claim, translate(claim), seen
         sizes: dict[Sort, int] = {}
         values: dict[Var, object] = {}
         for variable in self._statement.variables:
@@ -32,8 +42,27 @@ class Specimen:
         return self._evaluator.truth(self._statement.hypotheses)
 
     def value(self, text: str) -> sp.Expr:
+        if self._seen is not None:
+            return self._at_sample(text)
         value = self._evaluator.value(expression(self._claim, text))
         return sp.simplify(value) if value.has(t) else value
+
+    def _at_sample(self, text: str) -> sp.Expr:
+        """With the frequencies seen for the sample, and their divergence from its law for `rate`."""
+        # Only an event can mention the sample, so the value is taken back out of one.
+        _, law, _, statistic = _arguments(expression(self._claim, f"Pr(({text}) < 0)"))
+        seen = temporary(law.sort)
+        self._evaluator.assign(seen, self._seen)
+        if not self._evaluator.truth(defs.is_distribution(seen) & defs.is_dominated(seen, law)):
+            raise ValueError("no sample has the frequencies of this family")
+        event = _arguments(statistic(seen))[0]
+        value = self._evaluator.value(_arguments(event)[0])
+        return value.subs(_RATE, self._evaluator.value(defs.kl(seen, law)))
+
+
+def _arguments(term: Term) -> tuple[Term, ...]:
+    assert isinstance(term, App)
+    return term.args
 
 
 def sides(claim: Claim) -> tuple[str, str]:
@@ -45,7 +74,10 @@ def sides(claim: Claim) -> tuple[str, str]:
 
 def limit(value: sp.Expr) -> sp.Expr:
     """The value as t goes to 0, written as sympy derives the lecture's constants."""
-    value = sp.simplify(sp.limit(value, t, 0, "+")) if value.has(t) else value
+    if value.has(t):
+        value = sp.limit(value, t, 0, "+")
+        # Simplifying would move the factors of a logarithm into it, as powers with thousands of digits.
+        value = value if value.has(sp.log) else sp.simplify(value)
     if exponentials := sp.numer(value).atoms(sp.exp):
         top, bottom = (sp.expand(part / max(exponentials)) for part in sp.fraction(value))
         return top / bottom

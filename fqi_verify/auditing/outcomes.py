@@ -9,7 +9,7 @@ from typing import Any
 from fqi_verify.auditing import description
 from fqi_verify.checking import Finding, Verdict
 from fqi_verify.checking.findings import SCHEMA
-from fqi_verify.lecture import INFORMAL
+from fqi_verify.lecture import INFORMAL, REMARKS
 from fqi_verify.lecture.shape import LITERAL, READINGS, Form, FormName, Reading, Result
 
 _FORMS: tuple[FormName, ...] = ("printed", "corrected", "sharpened")
@@ -24,8 +24,7 @@ class Part:
     @property
     def is_expected(self) -> bool:
         """A true claim is proved with all its steps, and a known error is refuted."""
-        stays_open = self.form.may_stay_open and self.finding.verdict == "not-refuted"
-        return stays_open or self.finding.is_expected(strict=True)
+        return self.finding.is_expected(strict=True)
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,17 @@ class Entry:
 
     @property
     def deciding(self) -> Finding:
-        """The part whose verdict is that of the conjunction. Among equals it is the last, the main one."""
-        findings = [part.finding for part in reversed(self.parts)]
-        return min(findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
+        """The part whose verdict is that of the conjunction.
+
+        Among equals it is the one that is named after the result, or else the last.
+        """
+        main = (self.name, f"{self.name}_{self.form}")
+
+        def rank(finding: Finding) -> tuple[int, bool]:
+            is_main = finding.name.removesuffix(f"_{self.reading.name}") in main
+            return _WORST_FIRST.index(finding.verdict), not is_main
+
+        return min((part.finding for part in reversed(self.parts)), key=rank)
 
     @property
     def verdict(self) -> Verdict:
@@ -120,6 +127,19 @@ class Outcome:
         """The readings in which the printed form is not proved."""
         return tuple(e for e in self.all_entries if e.form == "printed" and e.verdict != "proved")
 
+    @property
+    def rescues(self) -> tuple[str, ...]:
+        """The assumptions of one line under which an error is proved as printed."""
+        holds = (e.reading for e in self.all_entries if e.form == "printed" and e.verdict == "proved")
+        return tuple(r.assumption for r in holds if r.assumption and self.verdict != "proved")
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        """The alternatives, smallest first: an added assumption, and then a change to the statement."""
+        flaw = self.result.flaw if self.failures else None
+        changes = [flaw.repair + " (not proved)" * (not self.is_proved("corrected"))] if flaw else []
+        return (*(f"assume {line}" for line in self.rescues), *changes)
+
     def is_proved(self, form: FormName) -> bool:
         """Whether it has this form, and that is proved in every reading in which it is stated."""
         verdicts = {entry.verdict for entry in self.all_entries if entry.form == form}
@@ -161,15 +181,33 @@ class Audit(Mapping[str, Outcome]):
         return INFORMAL if self.is_whole else ()
 
     @property
+    def remarks(self) -> dict[str, tuple[Outcome, ...]]:
+        """Each remark whose claims were proved, with the results that have them."""
+        proved = {
+            p.finding.name: o.name for o in self.outcomes for p in o.parts if p.finding.verdict == "proved"
+        }
+        return {
+            remark.text: tuple(self[name] for name in dict.fromkeys(map(proved.__getitem__, remark.claims)))
+            for remark in REMARKS
+            if proved.keys() >= set(remark.claims)
+        }
+
+    @property
     def errors(self) -> tuple[Outcome, ...]:
-        """The results that are not proved as printed: false ones, those false in one reading, then slips."""
+        """The results that are not proved as printed in the headline reading, with slips last."""
+        failed = (outcome for outcome in self.outcomes if outcome.verdict != "proved")
+        return tuple(sorted(failed, key=lambda o: bool(o.result.flaw and o.result.flaw.severity == "slip")))
 
-        def rank(outcome: Outcome) -> tuple[bool, bool]:
-            return bool(
-                outcome.result.flaw and outcome.result.flaw.severity == "slip"
-            ), outcome.verdict == "proved"
+    @property
+    def errors_elsewhere(self) -> tuple[Outcome, ...]:
+        """The results that count as proved, but are not in some other reading."""
+        return tuple(outcome for outcome in self.outcomes if outcome.verdict == "proved" and outcome.failures)
 
-        return tuple(sorted((outcome for outcome in self.outcomes if outcome.failures), key=rank))
+    @property
+    def rescues(self) -> dict[str, tuple[Outcome, ...]]:
+        """For each assumption under which some errors hold as printed, those errors."""
+        lines = dict.fromkeys(line for outcome in self.errors for line in outcome.rescues)
+        return {line: tuple(o for o in self.errors if line in o.rescues) for line in lines}
 
     def dependents(self, name: str) -> tuple[Outcome, ...]:
         """The later results whose proofs pass through this one, or through one that does."""
@@ -199,6 +237,7 @@ class Audit(Mapping[str, Outcome]):
                 "location": outcome.result.location and outcome.result.location.json(),
                 "added": outcome.result.added,
                 "flaw": flaw and {"severity": flaw.severity, "what": flaw.what, "repair": flaw.repair},
+                "repairs": list(outcome.repairs),
                 "rests_on": list(outcome.rests_on),
                 "derivation": [
                     {"caption": x.caption, "math": str(x.math)} for x in outcome.result.derivation
@@ -209,6 +248,10 @@ class Audit(Mapping[str, Outcome]):
             "schema": SCHEMA,
             "claims": [entry.json() for outcome in self.outcomes for entry in outcome.entries],
             "results": [summary(outcome) for outcome in self.outcomes],
+            "remarks": [
+                {"text": text, "results": [outcome.name for outcome in grounds]}
+                for text, grounds in self.remarks.items()
+            ],
             "informal": list(self.informal),
         }
 

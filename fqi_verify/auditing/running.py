@@ -55,8 +55,6 @@ def _task(form: Form) -> Task:
     """What is expected sets the order of the work only: search first for an error, prove first otherwise."""
     witnesses = [{name: _as_json(value) for name, value in witness.items()} for witness in form.witnesses]
     task = Task(form.claim, witnesses=witnesses, first_look=SHORT_LOOK, steps_first_look=False)
-    if form.may_stay_open:  # neither a proof nor a witness is within reach, so little is spent on either
-        return replace(task, steps_first_look=True, search=0.2, first_look=1, proof_effort=0.02)
     return replace(task, first_look=1) if form.claim.expect == "false" else task
 
 

@@ -6,13 +6,25 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from fqi_verify.lecture import results as _modules
-from fqi_verify.lecture.shape import Result
+from fqi_verify.lecture.shape import Remark, Result
 
 # What the lecture says that is not precise enough to be true or false.
 INFORMAL = (
-    "Strong mixing keeps C independent of the horizon.",
     "A generative model lets one choose a mu with good coverage.",
     "A linear class can be replaced by a finite grid of weights.",
+)
+
+REMARKS = (
+    Remark(
+        "Theorems 3 and 6 cover few MDPs. If F is finite, complete and holds 0, value iteration from 0 ends"
+        " within N - 1 steps, which it never does if gamma > 0 and every reward is positive.",
+        ("completeness_sharpened", "completeness_few_mdps"),
+    ),
+    Remark(
+        "For every MDP and any finite F that holds 0, Theorem 6 holds with a term for the inherent Bellman"
+        " error.",
+        ("theorem_6_approximate",),
+    ),
 )
 
 

@@ -23,6 +23,7 @@ class Reading:
     low: str  # the least value of a member of F
     width: str  # W, of the interval that holds the members and the regression targets
     meaning: str
+    assumption: str = ""  # the line that a text would add to be read this way
 
     @property
     def bounded(self) -> str:
@@ -30,7 +31,9 @@ class Reading:
 
 
 LITERAL = Reading("literal", "nonnegative", "-Vmax", "2 * Vmax", "r in [0, Rmax], F in [-Vmax, Vmax]")
-NONNEGATIVE = Reading("nonnegative", "nonnegative", "0", "Vmax", "r in [0, Rmax], F in [0, Vmax]")
+NONNEGATIVE = Reading(
+    "nonnegative", "nonnegative", "0", "Vmax", "r in [0, Rmax], F in [0, Vmax]", "0 <= f <= Vmax"
+)
 SIGNED = Reading("signed", "signed", "-Vmax", "2 * Vmax", "r in [-Rmax, Rmax], F in [-Vmax, Vmax]")
 READINGS = (LITERAL, NONNEGATIVE, SIGNED)
 
@@ -43,7 +46,6 @@ class Form:
     reading: Reading
     claim: Claim  # its `expect` says whether it is a known error
     witnesses: tuple[Instance, ...] = ()  # constructions to replay, where no search could find one
-    may_stay_open: bool = False  # false by an argument that no witness can replay
 
 
 def forms(
@@ -53,7 +55,6 @@ def forms(
     readings: Sequence[Reading] = (LITERAL, SIGNED),
     false_in: Sequence[Reading] = (),
     witnesses: Sequence[Instance] = (),
-    may_stay_open: bool = False,
 ) -> tuple[Form, ...]:
     """A claim in each of `readings`. What holds in `literal` holds in `nonnegative`, its special case."""
 
@@ -61,7 +62,7 @@ def forms(
         stated, false = claim if isinstance(claim, Claim) else claim(reading), reading in false_in
         name = stated.name if reading is LITERAL else f"{stated.name}_{reading.name}"
         stated = replace(stated, name=name, rewards=reading.rewards, expect="false" if false else "true")
-        return Form(form, reading, stated, tuple(witnesses) * false, may_stay_open and false)
+        return Form(form, reading, stated, tuple(witnesses) * false)
 
     return tuple(map(read, readings))
 
@@ -82,11 +83,17 @@ t = sp.Symbol("t", positive=True)
 
 @dataclass(frozen=True)
 class Family:
-    """Instances that meet a claim's hypotheses for all small t > 0, and are most extreme as t goes to 0."""
+    """Instances that meet a claim's hypotheses for all small t > 0, and are most extreme as t goes to 0.
+
+    A family for a tail bound has the frequencies `seen` in a long sample, laid out like the law of one draw.
+    Its ratio is taken at that sample, and `rate` there stands for log(1 / delta) / n at the level delta that
+    is the sample's probability.
+    """
 
     description: str
     instance: Instance
     ratio: str = ""  # the formula whose limit the constant must reach; by default (left side - rest) / unit
+    seen: Sequence[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -131,6 +138,14 @@ class Location:
 
     def json(self) -> dict[str, Any]:
         return {"section": self.section, "heading": self.heading, "equations": list(self.equations)}
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the audit says of the whole text, provided that it has proved these claims."""
+
+    text: str
+    claims: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ import sympy as sp
 from fqi_verify.language import Claim
 from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import lemma_4, theorem_5
-from fqi_verify.lecture.sampling import INTERVAL, L, W, n, sampled
+from fqi_verify.lecture.sampling import INTERVAL, W, sampled
 from fqi_verify.lecture.setting import HALF, Vmax
 from fqi_verify.lecture.shape import (
     LITERAL,
     NONNEGATIVE,
-    READINGS,
     SIGNED,
     Flaw,
+    Instance,
     Line,
     Reading,
     Result,
@@ -23,11 +23,9 @@ from fqi_verify.lecture.shape import (
     formula,
 )
 
-mean = sp.Symbol("x", positive=True)
 variance_factor = lemma_4.crude.subs(lemma_4.W, W)
 largest = W**2  # Y is a difference of two squares in [0, W^2]
 linear = theorem_5.repaired * largest
-radius = sp.sqrt(2 * variance_factor * mean * L / n) + linear * L / n
 
 
 def falls_short(variance: str, slope: sp.Expr) -> str:
@@ -66,20 +64,22 @@ def displays(name: str, factor: sp.Expr, slope: sp.Expr) -> Callable[[Reading], 
     )
 
 
-def printed(reading: Reading) -> Claim:
-    """Where W is 2 Vmax, only the step that fails is kept: the others are too costly to replay."""
-    factor, slope = 4 * Vmax**2, 4 * Vmax**2 / 3
-    both = displays("bernstein_step", factor, slope)(reading)
-    if reading is NONNEGATIVE:
-        return both
-    return replace(both, steps=both.steps[-1:], using=())
+FACTOR, SLOPE = 4 * Vmax**2, 4 * Vmax**2 / 3
+printed = displays("bernstein_step", FACTOR, SLOPE)
 
 
+def alone(name: str, chance: str) -> Callable[[Reading], Claim]:
+    """One printed display, for the readings in which each has a counterexample of its own."""
+    return lambda reading: replace(printed(reading), name=name, steps=(), using=(), show=f"{chance} <= delta")
+
+
+first_display = alone("bernstein_step_first", falls_short("Var(rows, excess(u, g))", SLOPE))
+second_display = alone("bernstein_step", by_mean(FACTOR, SLOPE))
 corrected = displays("bernstein_step_corrected", variance_factor, linear)
 
 # Y is 0 in state 0, and 1 - 2 gamma or 1 + 2 gamma elsewhere, so Var Y is 4.7 E Y. The error shows in the
 # square root, so n is large, and replay adds up a part of the tail.
-RARE_COINS = {
+RARE_COINS: Instance = {
     "Rmax": sp.Rational(1, 100),
     "gamma": sp.Rational(99, 100),
     "P": [[[0, HALF, HALF]]] * 3,
@@ -93,6 +93,20 @@ RARE_COINS = {
     "g": [[0], [1], [-1]],
 }
 
+# In state 0, Y is near 4 unless the rare move is made, when it is near -4. That is twice as far below its
+# mean as the printed Theorem 5 allows for, and eight such moves in 19 rows break the first display.
+RARE, SWING = sp.Rational(1, 100), [[-1], [1], [-1]]
+RARE_MOVES = {
+    **RARE_COINS,
+    "P": [[[0, 1 - RARE, RARE]], *[[[0, HALF, HALF]]] * 2],
+    "F": [[[0], [0], [0]], SWING, [[RARE_COINS["gamma"] * (1 - 2 * RARE)], [0], [0]]],
+    "mu": [[1], [0], [0]],
+    "n": 19,
+    "delta": sp.Rational(68, 10**13),
+    "g": SWING,
+}
+WIDE = (LITERAL, SIGNED)
+
 RESULT = Result(
     "bernstein_step",
     label="Bernstein step",
@@ -100,16 +114,19 @@ RESULT = Result(
     place=230,
     location=section("4.3"),
     forms=(
-        *forms("printed", printed, readings=READINGS, false_in=[LITERAL, SIGNED], witnesses=[RARE_COINS]),
+        *forms("printed", first_display, false_in=WIDE, witnesses=[RARE_MOVES]),
+        *forms("printed", second_display, false_in=WIDE, witnesses=[RARE_COINS]),
+        *forms("printed", printed, readings=[NONNEGATIVE]),
         *forms("corrected", corrected),
     ),
     derivation=(
         Line("The corrected Lemma 4 bounds Var Y by E Y times", variance_factor),
         Line("The corrected Theorem 5 at b = W^2 multiplies L / n by", linear),
-        Line("So with x = E Y, the radius is", radius),
     ),
     theory=("excess_bernstein", "excess_variance_to_mean"),
     flaw=Flaw(
-        "error", "The second display inherits the error of Lemma 4.", "8 W^2 for 8 Vmax^2 under the root"
+        "error",
+        "The first display inherits the error of Theorem 5, and the second that of Lemma 4 too.",
+        "2 W^2 / 3 for 4 Vmax^2 / 3, and 8 W^2 for 8 Vmax^2",
     ),
 )

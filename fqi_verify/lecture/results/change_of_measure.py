@@ -8,7 +8,8 @@ from fqi_verify.lecture.setting import ADMISSIBLE, NU, C, bandit
 from fqi_verify.lecture.shape import LITERAL, Constant, Family, Line, Result, forms, formula, t
 
 under_mu = sp.Symbol("x", positive=True)
-factor = sp.simplify(sp.sqrt(C * under_mu**2) / under_mu)
+mean_square = C * under_mu**2
+factor = sp.simplify(sp.sqrt(mean_square) / under_mu)
 
 PRINTED = Claim(
     "change_of_measure",
@@ -36,7 +37,7 @@ RESULT = Result(
     theory=("peak_le_covered", "worst_norm_le_covered", "change_of_measure"),
     forms=forms("printed", PRINTED, readings=[LITERAL]),
     derivation=(
-        Line("If the norm under mu is x, the mean square under nu is at most", C * under_mu**2),
+        Line("If the norm under mu is x, the mean square under nu is at most", mean_square),
         Line("So the norms differ by at most the factor", factor),
     ),
     constants=(

@@ -13,11 +13,12 @@ UNIFORM = [[HALF], [HALF]]
 mass = sp.Function("m")
 leaking = sp.Eq(mass(h + 1), mass(h) + LEAK["P"][0][0][1] * (1 - mass(h)))
 ratio = sp.expand(sp.rsolve(leaking, mass(h), {mass(0): LEAK["d0"][1]}) / UNIFORM[1][0])
+supremum = sp.limit(ratio, h, sp.oo)
 
 PRINTED = Claim(
     "concentrability_max",
-    given={"Rmax": "Real", "mu": "PairDist"},
-    assume=["is_finite(concentrability(mu))"],
+    given={"Rmax": "Real", "mu": "PairDist", "C": "Real"},
+    assume=["concentrability(mu) == C"],
     show="is_attained(mu)",
 )
 
@@ -40,14 +41,18 @@ RESULT = Result(
     theory=("concentrability_le",),
     forms=(
         *forms(
-            "printed", PRINTED, readings=[LITERAL], false_in=[LITERAL], witnesses=[{**LEAK, "mu": UNIFORM}]
+            "printed",
+            PRINTED,
+            readings=[LITERAL],
+            false_in=[LITERAL],
+            witnesses=[{**LEAK, "mu": UNIFORM, "C": supremum}],
         ),
         *forms("corrected", CORRECTED, readings=[LITERAL]),
     ),
     derivation=(
         Line("Half of the mass of one state leaks into an absorbing one at each step", leaking),
         Line("Its ratio to a uniform mu at step h", ratio),
-        Line("The supremum, which no step reaches", sp.limit(ratio, h, sp.oo)),
+        Line("The supremum, which no step reaches", supremum),
     ),
     flaw=Flaw("slip", "No step need reach the largest ratio.", "write sup for max"),
 )

@@ -8,6 +8,7 @@ from fqi_verify.lecture.shape import Line, Result, forms, formula
 
 miss, noise = sp.symbols("miss xi")
 excess = sp.expand((miss - noise) ** 2 - noise**2)
+given_pair = excess.subs(noise, 0)
 
 PRINTED = Claim(
     "excess_loss",
@@ -16,7 +17,7 @@ PRINTED = Claim(
     steps=[
         f"Y == {formula(excess)}",
         "E(rows, Y) == loss(rows, f, g) - loss(rows, T(g), g)",
-        "E(rows, Y) == E(mu, miss ** 2)",
+        f"E(rows, Y) == E(mu, {formula(given_pair)})",
     ],
     using=["excess_mean(f, g, mu)"],
     show="E(D, Y) == loss(D, f, g) - loss(D, T(g), g) and E(rows, Y) == norm(miss, mu) ** 2",
@@ -32,6 +33,6 @@ RESULT = Result(
     forms=forms("printed", PRINTED),
     derivation=(
         Line("Y, by the miss f - T f' and the noise xi of the target", excess),
-        Line("The noise has mean 0 at each pair, which leaves", excess.subs(noise, 0)),
+        Line("The noise has mean 0 at each pair, which leaves", given_pair),
     ),
 )

@@ -4,16 +4,16 @@ The union bound over the N targets puts delta / N in place of delta, so log(N / 
 log(N^2 / delta). The lecture leaves the logarithm as it was.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import sympy as sp
 
 from fqi_verify.language import Claim
 from fqi_verify.lecture.outline import section
-from fqi_verify.lecture.results import bernstein_step, fast_rate_fixed, self_bounding
+from fqi_verify.lecture.rare_samples import rare_pair
+from fqi_verify.lecture.results import bernstein_step, fast_rate_fixed
 from fqi_verify.lecture.sampling import (
-    FAIR_SIGN,
     INTERVAL,
     SOME_ERROR,
     Errors,
@@ -22,7 +22,6 @@ from fqi_verify.lecture.sampling import (
     W,
     binomial_tail,
     delta,
-    forced,
     n,
     sampled,
 )
@@ -32,7 +31,6 @@ from fqi_verify.lecture.shape import (
     READINGS,
     SIGNED,
     Constant,
-    Family,
     Flaw,
     Line,
     Reading,
@@ -44,21 +42,37 @@ from fqi_verify.lecture.shape import (
 logarithm = sp.log(N / delta).subs(delta, delta / N)
 
 # The lecture's own route: the sample mean of Y is at most 0 at the fit, so x = E Y is at most the radius.
-x = bernstein_step.mean
-offset = bernstein_step.radius.subs(x, 0)
-by_halves = HALF * x + (bernstein_step.radius - offset) ** 2 / x / (4 * HALF) + offset
+x = sp.Symbol("x", positive=True)
+under_root, offset = 2 * bernstein_step.variance_factor * L / n, bernstein_step.linear * L / n
+by_halves = HALF * x + under_root / (4 * HALF) + offset
 [largest] = sp.solve(sp.Eq(x, by_halves), x)
 rerun = sp.cancel(largest / (W**2 * L / n))
 
-# The printed bound fails on 2^9 states with r = 0 and uniform mu and P, where F holds 0 and Vmax times each
-# parity function. Every backup is 0, and u beats 0 against v if u(s) v(s') is positive on enough rows.
-STATES, ROWS, DISCOUNT, LEVEL = 2**9, 74, sp.Rational(99, 100), HALF
-agreements = sp.floor(ROWS * (1 + 1 / (2 * DISCOUNT)) / 2) + 1
-one_pair = binomial_tail(ROWS, agreements, HALF)
-# Distinct parities are pairwise independent, so the second moment bounds the union from below.
-pairs = (STATES - 1) ** 2
-some_pair = pairs * one_pair / (1 + (pairs - 1) * one_pair)
-promised = self_bounding.by_halves * sp.log(STATES / LEVEL) / ROWS
+# With r = 0 and uniform mu and P, let F hold 0 and Vmax times each parity function but the constant. Every
+# backup is 0, and u beats 0 against v if u(s) v(s') is positive on enough rows.
+STATES, ROWS, DISCOUNT = 2**7, 65, sp.Rational(99, 100)
+share = sp.Symbol("q", positive=True)
+lead = share * (2 * DISCOUNT - 1) + (1 - share) * (-2 * DISCOUNT - 1)
+[tie] = sp.solve(lead, share)
+agreements = sp.floor(ROWS * tie) + 1
+one_pair = binomial_tail(ROWS, agreements, HALF).evalf(6)
+# These events are pairwise independent. Replay finds that out for itself, and takes only the level from here.
+some_pair = (STATES - 1) ** 2 * one_pair - sp.binomial((STATES - 1) ** 2, 2) * one_pair**2
+LEVEL = sp.floor(10 * some_pair) / 10
+
+UNIFORM = [sp.Rational(1, STATES)] * STATES
+PARITIES = {
+    "Rmax": 1 - DISCOUNT,
+    "gamma": DISCOUNT,
+    "P": [[UNIFORM]] * STATES,
+    "r": [[0]] * STATES,
+    "d0": UNIFORM,
+    "noise": {"values": [[[0]]] * STATES, "probs": [[[1]]] * STATES},
+    "F": [[[(-1) ** (k & s).bit_count() if k else 0] for s in range(STATES)] for k in range(STATES)],
+    "mu": [[mass] for mass in UNIFORM],
+    "n": ROWS,
+    "delta": LEVEL,
+}
 
 PAIRS = "N ** 2"
 UNION = f"{SOME_ERROR} <= delta"
@@ -77,6 +91,11 @@ BY_HOEFFDINGS_LEMMA = replace(
     steps=[fast_rate_fixed.IN_NUMBERS, UNION],
     using=["fast_rate_constant", f"fit_errors_sharp(e=e, delta=delta, {INTERVAL})"],
 )
+AT_BEST = replace(
+    BY_BERNSTEIN,
+    constants={"c": fast_rate_fixed.BEST},
+    using=[f"fit_errors_best(e=e, delta=delta, {INTERVAL})"],
+)
 
 
 def repaired(name: str, found: Errors, each: str) -> Callable[[Reading], Claim]:
@@ -92,39 +111,37 @@ def repaired(name: str, found: Errors, each: str) -> Callable[[Reading], Claim]:
     )
 
 
-corrected = repaired("fast_rate_corrected", BY_BERNSTEIN, "each_fit_error_bernstein")
-sharpened = repaired("fast_rate_sharpened", BY_HOEFFDINGS_LEMMA, "each_fit_error_sharp")
+by_bernstein = repaired("fast_rate_by_bernstein", BY_BERNSTEIN, "each_fit_error_bernstein")
+by_hoeffding = repaired("fast_rate_by_hoeffding", BY_HOEFFDINGS_LEMMA, "each_fit_error_sharp")
+sharpened = repaired("fast_rate_sharpened", AT_BEST, "each_fit_error_best")
+
+
+def boxed(name: str, count: str, *steps: str, using: Sequence[str] = ()) -> Callable[[Reading], Claim]:
+    """The lecture's 32/3 Vmax^2, with `count` in the logarithm. It follows from the sharper bound."""
+    return sampled(
+        name,
+        count=count,
+        constants={"c": "32/3"},
+        let={"e": f"c * Vmax ** 2 * log({count} / delta) / n"},
+        steps=[fast_rate_fixed.IN_NUMBERS, *steps, f"0 <= {formula(fast_rate_fixed.sharp)} * {UNIT} <= e"],
+        using=[*using, f"fast_rate_constant_scaled({UNIT})", *BY_HOEFFDINGS_LEMMA.using],
+        show=UNION,
+    )
+
+
+corrected = boxed("fast_rate_corrected", PAIRS)
 
 
 def printed(reading: Reading) -> Claim:
-    """With the lecture's step where the bound is false. Where W is Vmax, 32/3 has a factor 2 to spare."""
-    claim = sampled(
-        "fast_rate",
-        count="N",
-        constants={"c": "32/3"},
-        let={"e": "c * Vmax ** 2 * log(N / delta) / n"},
-        steps=[
-            fast_rate_fixed.IN_NUMBERS,
-            f"0 <= {formula(logarithm)} <= 2 * log(N / delta)",
-            f"0 <= {formula(fast_rate_fixed.sharp)} * {UNIT} <= e",
-        ],
-        using=[
-            "log_of_square_level(N, delta)",
-            f"fast_rate_constant_scaled({UNIT})",
-            *BY_HOEFFDINGS_LEMMA.using,
-        ],
-        show=UNION,
-    )(reading)
-    if reading in FALSE_IN:
-        return replace(claim, steps=[f"{formula(logarithm)} <= log(N / delta)"], using=())
-    return claim
+    """Where W is Vmax, 32/3 has room for a logarithm that is twice as large."""
+    doubled = f"0 <= {formula(logarithm)} <= 2 * log(N / delta)"
+    claim = boxed("fast_rate", "N", doubled, using=["log_of_square_level(N, delta)"])(reading)
+    return replace(claim, steps=(), using=()) if reading in FALSE_IN else claim
 
 
 FALSE_IN = (LITERAL, SIGNED)
-COIN = Family(
-    fast_rate_fixed.COIN.description,
-    FAIR_SIGN,
-    forced(f"n / (W ** 2 * {formula(logarithm)})", "any(norm(fit(F, D, v) - T(v), mu) >= 1 for v in F)"),
+RARE_PAIR = rare_pair(
+    "max(norm(fit(F, D, v) - T(v), mu) ** 2 for v in F) / (W ** 2 * rate)", fast_rate_fixed.worst_mean
 )
 
 RESULT = Result(
@@ -134,41 +151,41 @@ RESULT = Result(
     place=260,
     location=section("4.3"),
     forms=(
-        *forms("printed", printed, readings=READINGS, false_in=FALSE_IN, may_stay_open=True),
+        *forms("printed", printed, readings=READINGS, false_in=FALSE_IN, witnesses=[PARITIES]),
         *forms("corrected", corrected),
+        *forms("corrected", by_bernstein),
         *forms("sharpened", sharpened, readings=READINGS),
+        *forms("sharpened", by_hoeffding),
     ),
     derivation=(
         Line("With delta / N for delta, the logarithm L is", logarithm),
-        Line("The lecture's route, from the corrected Bernstein step", sp.Le(x, bernstein_step.radius)),
-        Line("Its AM-GM step", sp.Le(x, by_halves)),
-        Line("So the constant of W^2 L / n is", rerun),
-        Line("Hoeffding's lemma gives instead", fast_rate_fixed.sharp),
-        Line(
-            f"Against the printed bound: {STATES - 1} parities, n = {ROWS}. Rows on which a pair must agree",
-            agreements,
-        ),
-        Line("The chance of that, for one pair", one_pair.evalf(4)),
-        Line("So some fit has the squared error Vmax^2 with probability at least", some_pair.evalf(4)),
-        Line(f"At delta = {LEVEL}, the printed bound is Vmax^2 times", promised.evalf(4)),
+        Line("By the corrected Bernstein step and AM-GM, x = E Y at the fit obeys", sp.Le(x, by_halves)),
+        Line("So the lecture's route gives W^2 L / n the constant", rerun),
+        Line("Against the printed bound: if u(s) v(s') is 1 on a share q of the rows, u leads 0 by", lead),
+        Line(f"Of n = {ROWS} rows, it needs", agreements),
+        Line("The chance of that, for one pair of parities", one_pair),
+        Line("By Bonferroni's inequality, some fit errs by Vmax^2 with probability at least", some_pair),
     ),
     constants=(
         Constant(
             "e = c W^2 log(N^2 / delta) / n, by Bernstein",
-            proved=corrected(SIGNED),
-            family=COIN,
+            proved=by_bernstein(SIGNED),
+            family=RARE_PAIR,
         ),
         Constant(
             "e = c W^2 log(N^2 / delta) / n, by Hoeffding",
-            proved=sharpened(SIGNED),
-            family=COIN,
+            proved=by_hoeffding(SIGNED),
+            family=RARE_PAIR,
         ),
+        Constant("e = c W^2 log(N^2 / delta) / n, at best", proved=sharpened(SIGNED), family=RARE_PAIR),
     ),
-    theory=("fit_errors_union", "fit_error_bernstein"),
+    theory=("fit_error_bernstein", "each_fit_error_sharp", "each_fit_error_best"),
     flaw=Flaw(
         "error",
         "The union bound over f' does not leave log(N / delta) as it was.",
-        "log(N^2 / delta), and W for Vmax",
+        "log(N^2 / delta) for log(N / delta)",
     ),
-    note="The counterexample is too large to replay, so the printed form is not refuted. Its last step is.",
+    note=f"The counterexample has {STATES} states, r = 0 and uniform mu and P, and F holds 0 and every parity"
+    " function but the constant. The constant 32/3 can stay, by Hoeffding's lemma. The lecture's own route,"
+    " once repaired, gives the weaker second part of the corrected form.",
 )

@@ -10,9 +10,10 @@ import sympy as sp
 
 from fqi_verify.language import Claim
 from fqi_verify.lecture.outline import section
-from fqi_verify.lecture.sampling import FAIR_SIGN, INTERVAL, ONE_ERROR, W, forced, rounded_up, sampled
+from fqi_verify.lecture.rare_samples import rare_pair
+from fqi_verify.lecture.sampling import INTERVAL, ONE_ERROR, W, rounded_up, sampled
 from fqi_verify.lecture.setting import HALF
-from fqi_verify.lecture.shape import READINGS, SIGNED, Constant, Family, Line, Reading, Result, forms, formula
+from fqi_verify.lecture.shape import READINGS, SIGNED, Constant, Line, Reading, Result, forms, formula
 
 s, D = sp.symbols("s D", positive=True)
 exponent = -s * D**2 + (2 * s * D) ** 2 * W**2 / 8
@@ -83,11 +84,7 @@ optimal = sampled(
     show=f"{ONE_ERROR} <= delta",
 )
 
-COIN = Family(
-    "a reward that is a fair sign, and a run of heads that makes the fit the wrong member",
-    FAIR_SIGN,
-    forced("n / (Vmax ** 2 * log(N / delta))", "norm(fit(F, D, g) - T(g), mu) >= 1"),
-)
+RARE_PAIR = rare_pair("norm(fit(F, D, g) - T(g), mu) ** 2 / (Vmax ** 2 * rate)", worst_mean)
 
 RESULT = Result(
     "fast_rate_fixed",
@@ -117,7 +114,7 @@ RESULT = Result(
             printed=printed(SIGNED),
             proved=optimal(SIGNED),
             value="e / (Vmax ** 2 * log(N / delta) / n)",
-            family=COIN,
+            family=RARE_PAIR,
         ),
     ),
     theory=("excess_mgf", "fit_error_sharp", "excess_mgf_best"),

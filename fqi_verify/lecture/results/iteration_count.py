@@ -16,13 +16,14 @@ enough = logarithm / (1 - gamma)
 
 bound = geometric(k) * a * (1 - gamma) + gamma**k * Vmax
 change = sp.factor(sp.expand(bound.subs(k, k + 1) - bound))
+MONOTONE = f"(1 - gamma ** (k + 1)) * a + gamma ** (k + 1) * Vmax == {formula(bound)} + {formula(change)}"
 
 PRINTED = Claim(
     "iteration_count",
     given={"Rmax": "Real", "C": "Real", "eps": "Real", "k": "Nat"},
     let={"a": "sqrt(2 * C * eps) / (1 - gamma)"},
     assume=["C > 0", "eps > 0", f"k >= {formula(enough)}"],
-    steps=["a > 0", "k >= log(Vmax / a) / (1 - gamma)", "gamma ** k <= exp(-(1 - gamma) * k)"],
+    steps=["a > 0", "k >= log(Vmax / a) / (1 - gamma)", "gamma ** k <= exp(-(1 - gamma) * k)", MONOTONE],
     using=["log_div(Vmax, a)", "geometric_decay(k)", "enough_iterations(k, Vmax, a)"],
     show="gamma ** k * Vmax <= a",
 )

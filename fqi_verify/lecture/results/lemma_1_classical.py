@@ -4,10 +4,24 @@ import sympy as sp
 
 from fqi_verify.language import Claim
 from fqi_verify.lecture.outline import section
+from fqi_verify.lecture.setting import gamma
 from fqi_verify.lecture.shape import Line, Result, forms, formula
 
-v, q = sp.symbols("V Q")
-swapped = sp.expand(-(v - q))
+# At one state, under the actions of `other`: the mean reward, and the mean next values of both policies.
+v, q, v_other, r, next_v, next_other, delta, onward = sp.symbols("V Q V_o r N N_o delta onward")
+[solution] = sp.solve(
+    [
+        sp.Eq(v_other, r + gamma * next_other),
+        sp.Eq(q, r + gamma * next_v),
+        sp.Eq(onward, next_other - next_v),
+        sp.Eq(delta, v_other - v),
+    ],
+    [delta, v_other, r, next_other],
+    dict=True,
+)
+recursion = sp.expand(solution[delta])
+gain = recursion.subs(onward, 0)
+MEANINGS = {"V": "V(pi)", "Q": "avg(other, Q(pi))", "onward": "avg(other, P @ delta)"}
 
 PRINTED = Claim(
     "lemma_1_classical",
@@ -19,8 +33,8 @@ PRINTED = Claim(
         "remainder": "gamma ** H * E(d(other, H, start=point(s)), delta)",
     },
     steps=[
-        f"gain == {formula(swapped, V='V(pi)', Q='avg(other, Q(pi))')}",
-        "delta == gain + gamma * avg(other, P @ delta)",
+        f"gain == {formula(gain, **MEANINGS)}",
+        f"delta == {formula(recursion, **MEANINGS)}",
         "delta[s] == series + remainder",
         "abs(remainder) <= gamma ** H * 2 * Vmax",
     ],
@@ -41,5 +55,11 @@ RESULT = Result(
     location=section("3.2"),
     theory=("performance_difference",),
     forms=forms("printed", PRINTED),
-    derivation=(Line("Swapping the policies negates each term V - Q of Lemma 1, to the advantage", swapped),),
+    derivation=(
+        Line(
+            "The Bellman equations of both policies give the gap in value by its mean one step onward",
+            sp.Eq(delta, recursion),
+        ),
+        Line("So each step adds the advantage", gain),
+    ),
 )

@@ -30,10 +30,17 @@ true_pi, true_out, promised_pi, promised_out, span = sp.symbols("V_pi V_out f_pi
 tails = gamma**k * ((true_pi - promised_pi) - (true_out - promised_out))
 
 
-def last_term(reading: Reading) -> sp.Expr:
-    """The largest that `tails` can be."""
-    least = -Vmax if reading is SIGNED else 0
+def largest(least: sp.Expr) -> sp.Expr:
+    """The largest that `tails` can be, if no true value is below `least`."""
     return tails.subs({true_pi: Vmax, true_out: least, promised_out: promised_pi + span})
+
+
+unsigned_tail = largest(sp.S.Zero)
+signed_tail = largest(-Vmax)
+
+
+def last_term(reading: Reading) -> sp.Expr:
+    return signed_tail if reading is SIGNED else unsigned_tail
 
 
 TAILS = formula(
@@ -80,6 +87,13 @@ FALSE_PROMISE = {
     "out": [[[0, 1], [0, 1]]],
 }
 
+# f[0] and its backup f[1] lie in [0, Vmax], so no bound on the functions would rescue the lemma.
+WITHIN_BOUNDS = {
+    **FALSE_PROMISE,
+    "gamma": sp.Rational(2, 3),
+    "f": [[[0, 0], [3, 3]], [[1, 2], [2, 2]]],
+}
+
 RESULT = Result(
     "lemma_8",
     label="Lemma 8",
@@ -88,13 +102,13 @@ RESULT = Result(
     location=section("6.2"),
     theory=("countdown_telescopes", "countdown_loss_by_bellman_error"),
     forms=(
-        *forms("printed", PRINTED, false_in=READINGS),
+        *forms("printed", PRINTED, false_in=READINGS, witnesses=[WITHIN_BOUNDS]),
         *forms("corrected", corrected),
     ),
     derivation=(
         Line("What telescoping leaves at step k: true values V, and those that f[0] promised", tails),
-        Line("With non-negative rewards it is at most", last_term(LITERAL)),
-        Line("With signed rewards", last_term(SIGNED)),
+        Line("With non-negative rewards it is at most", unsigned_tail),
+        Line("With signed rewards", signed_tail),
     ),
     constants=(
         Constant(
@@ -113,5 +127,6 @@ RESULT = Result(
         "The last term leaves out what f[0] promises.",
         "add gamma^k span(V_f0), which is 0 for f[0] = 0",
     ),
-    note="The lecture leaves the proof as an exercise. With signed rewards, its Vmax doubles too.",
+    note="The lecture leaves the proof as an exercise. With signed rewards, its Vmax doubles too."
+    " The counterexample has every f in [0, Vmax] and no Bellman error.",
 )

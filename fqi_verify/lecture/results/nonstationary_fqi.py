@@ -12,7 +12,7 @@ from fqi_verify.lecture.shape import LITERAL, SIGNED, Flaw, Line, Result, forms,
 
 statistical = geometric(k) * 2 * theorem_3.b
 saving = sp.simplify(theorem_3.guarantee.subs(Vmax, 0) / statistical)
-signed_tail = lemma_8.last_term(SIGNED).subs(lemma_8.span, 0)
+signed_tail = lemma_8.signed_tail.subs(lemma_8.span, 0)
 
 BY_ERRORS = Claim(
     "nonstationary_fqi_errors",
@@ -47,6 +47,13 @@ PRINTED = Claim(
     show="J_star - J(out) <= (1 - gamma ** k) / (1 - gamma) * 2 * sqrt(2 * C * eps) + gamma ** k * Vmax",
 )
 
+SAVING = Claim(
+    "nonstationary_fqi_saving",
+    given={"Rmax": "Real", "b": "Real", "k": "Nat"},
+    show=f"2 / (1 - gamma) * (1 - gamma ** k) / (1 - gamma) * b"
+    f" == ({formula(saving)}) * ({formula(statistical)})",
+)
+
 
 def corrected(claim: Claim) -> Claim:
     show = claim.show.replace("gamma ** k * Vmax", formula(signed_tail))
@@ -63,6 +70,7 @@ RESULT = Result(
     location=section("6.2"),
     theory=("countdown_loss",),
     forms=(
+        *forms("printed", SAVING, readings=[LITERAL]),
         *forms("printed", BY_ERRORS, false_in=[SIGNED]),
         *forms("printed", PRINTED, false_in=[SIGNED]),
         *forms("corrected", corrected(BY_ERRORS), readings=[SIGNED]),
@@ -71,8 +79,7 @@ RESULT = Result(
     derivation=(
         Line("Lemma 8 has two errors of size b = sqrt(2 C eps) at each of k steps", statistical),
         Line("Theorem 3's term is larger by the factor", saving),
-        Line("The last term for f[0] = 0", lemma_8.last_term(LITERAL).subs(lemma_8.span, 0)),
-        Line("The same with signed rewards", signed_tail),
+        Line("With signed rewards and f[0] = 0, the last term of the corrected Lemma 8 is", signed_tail),
     ),
     flaw=Flaw("error", "With signed rewards, two values can be 2 Vmax apart.", "double the last term"),
     note="The rates need k large.",

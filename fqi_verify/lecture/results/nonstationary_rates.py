@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-import sympy as sp
-
 from fqi_verify.language import Claim
 from fqi_verify.lecture.results import fast_rate, nonstationary_fqi, slow_rate, theorem_3, theorem_6
-from fqi_verify.lecture.sampling import PAID, Errors, Iterations, Propagation, rate, root, settled
+from fqi_verify.lecture.sampling import PAID, Errors, Iterations, Propagation, rate, root
 from fqi_verify.lecture.setting import Vmax, gamma, k
 from fqi_verify.lecture.shape import LITERAL, SIGNED, Line, Reading, Result, forms
 
@@ -31,10 +29,8 @@ def nonstationary_rate(
 
 
 slow = nonstationary_rate("nonstationary_slow_rate", slow_rate.ERRORS)
-fast = nonstationary_rate("nonstationary_fast_rate", fast_rate.BY_HOEFFDINGS_LEMMA)
+fast = nonstationary_rate("nonstationary_fast_rate", fast_rate.AT_BEST)
 summary = nonstationary_rate("nonstationary_summary", fast_rate.BY_BERNSTEIN, iterations=theorem_6.FOOTNOTE)
-
-with_footnote = settled(propagation(LITERAL).bound, theorem_6.FOOTNOTE.remainder)
 
 RESULT = Result(
     "nonstationary_fqi",
@@ -45,11 +41,5 @@ RESULT = Result(
         *forms("corrected", slow, readings=[SIGNED]),
         *forms("corrected", fast, readings=[SIGNED]),
     ),
-    derivation=(
-        Line("With the k of Theorem 6, for the squared error e", with_footnote),
-        Line(
-            "Theorem 6 is larger by at least the factor",
-            sp.cancel((theorem_6.with_footnote / with_footnote).subs(Vmax, 0)),
-        ),
-    ),
+    derivation=(Line("For the squared error e, the statistical term of each rate is", statistical),),
 )

@@ -9,6 +9,7 @@ from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, form
 
 fitted, backup = sp.symbols("L_f L_T")
 worst = (fitted + eps) - (backup - eps)
+at_a_tie = worst.subs(fitted, backup)
 
 PRINTED = Claim(
     "per_iteration_error",
@@ -30,6 +31,7 @@ PRINTED = Claim(
         *(f"abs(loss(D, {u}, g) - loss(transitions(mu), {u}, g)) <= eps" for u in ("f", "T(g)")),
         f"gap <= {formula(worst, L_f='loss(D, f, g)', L_T='loss(D, T(g), g)')}",
         "loss(D, f, g) <= loss(D, T(g), g)",
+        f"gap <= {formula(at_a_tie)}",
     ],
     using=[
         "loss_decomposition(f, g, mu)",
@@ -65,7 +67,7 @@ RESULT = Result(
         Line(
             "The gap between the population losses, by the empirical losses of the fit and the backup", worst
         ),
-        Line("The fit has the smaller one, which leaves", worst.subs(fitted, backup)),
+        Line("The fit has the smaller one, which leaves", at_a_tie),
     ),
     constants=(
         Constant(

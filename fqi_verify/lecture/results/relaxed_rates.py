@@ -8,8 +8,8 @@ from fqi_verify.lecture.shape import READINGS, Result, forms
 RELAXED = theorem_3.CHANGE_OF_MEASURE
 
 slow = rate("relaxed_slow_rate", slow_rate.ERRORS, slow_rate.BY_THEOREM_3, RELAXED)
-fast = rate("relaxed_fast_rate", fast_rate.BY_HOEFFDINGS_LEMMA, slow_rate.BY_THEOREM_3, RELAXED)
-nonstationary = nonstationary_rate("relaxed_nonstationary_rate", fast_rate.BY_HOEFFDINGS_LEMMA, RELAXED)
+fast = rate("relaxed_fast_rate", fast_rate.AT_BEST, slow_rate.BY_THEOREM_3, RELAXED)
+nonstationary = nonstationary_rate("relaxed_nonstationary_rate", fast_rate.AT_BEST, RELAXED)
 
 # `fqi-verify guarantee` evaluates these, so each is proved at the width of every reading.
 SLOW, FAST, NONSTATIONARY = (

@@ -18,14 +18,12 @@ def am_gm(w: sp.Expr) -> sp.Expr:
     return w * x + root**2 / x / (4 * w)
 
 
-def constant(w: sp.Expr) -> sp.Expr:
-    [largest] = sp.solve(sp.Eq(x, am_gm(w) + offset), x, check=False)
-    return sp.factor(largest / beta)
-
-
-by_halves = constant(HALF)
-[best] = [w for w in sp.solve(sp.diff(constant(weight), weight), weight) if w < 1]
-exact = sp.expand(max(sp.solve(sp.Eq((x - offset) ** 2, root**2).subs(beta, 1), x)))
+split = am_gm(weight)
+[largest] = sp.solve(sp.Eq(x, split + offset), x, check=False)
+by_weight = sp.factor(largest / beta)
+by_halves = by_weight.subs(weight, HALF)
+[best] = [w for w in sp.solve(sp.diff(by_weight, weight), weight) if w < 1]
+exact = sp.expand(sp.radsimp(sp.expand(by_weight.subs(weight, best))))
 
 PRINTED = Claim(
     "self_bounding",
@@ -55,11 +53,11 @@ RESULT = Result(
         *forms("sharpened", SHARPENED, readings=[LITERAL]),
     ),
     derivation=(
-        Line("AM-GM with a weight w", sp.Le(root, am_gm(weight))),
-        Line("Then x / beta is at most", constant(weight)),
+        Line("AM-GM with a weight w", sp.Le(root, split)),
+        Line("Then x / beta is at most", by_weight),
         Line("The lecture's w = 1/2 gives", by_halves),
         Line("The best weight is", sp.Eq(weight, best)),
-        Line("It gives the larger root of the quadratic", exact),
+        Line("It gives", exact),
     ),
     constants=(
         Constant(

@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from fqi_verify.language import Claim
 from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import theorem_3, uniform_deviation
 from fqi_verify.lecture.sampling import (
@@ -9,14 +10,16 @@ from fqi_verify.lecture.sampling import (
     SOME_ERROR,
     Errors,
     Iterations,
+    L,
     Propagation,
+    W,
     n,
     rate,
     root,
     settled,
 )
 from fqi_verify.lecture.setting import C, gamma, geometric, k
-from fqi_verify.lecture.shape import READINGS, Line, Result, forms, formula
+from fqi_verify.lecture.shape import LITERAL, READINGS, Line, Result, forms, formula
 
 ERRORS = Errors(
     count=uniform_deviation.TAILS,
@@ -50,8 +53,25 @@ BALANCED = Iterations(
 )
 
 balanced = settled(BY_THEOREM_3.bound, statistical)
-in_n = balanced.subs(root, sp.sqrt(2 * C * uniform_deviation.radius))
+in_n = balanced.subs(root, sp.sqrt(2 * C * W**2 * sp.sqrt(L / (2 * n))))
 exponent = in_n.as_coeff_exponent(n)[1]
+
+
+def order(name: str, error: str, bound: sp.Expr, exponent: sp.Expr) -> Claim:
+    """That the bound for the squared error `error` falls as n to this exponent, at a fixed logarithm L."""
+    more = f"({2 ** (-1 / exponent)} * n)"
+    later = formula(bound, n=more, **{root.name: "sqrt(C * smaller)"})
+    return Claim(
+        name,
+        given=dict.fromkeys(["Rmax", "C", "W", "L", "n"], "Real"),
+        let={"e": error.format(n="n"), "smaller": error.format(n=more)},
+        assume=["C >= 0", "L >= 0", "n > 0"],
+        steps=["smaller == e / 4", "C * e >= 0", "sqrt(C * smaller) == sqrt(C * e) / 2"],
+        show=f"{later} == ({formula(bound)}) / 2",
+    )
+
+
+ORDER = order("slow_rate_order", "2 * W ** 2 * sqrt(L / (2 * {n}))", balanced, exponent)
 
 printed = rate("slow_rate", ERRORS, BY_THEOREM_3, theorem_3.COVERED, BALANCED)
 sharpened = rate("slow_rate_sharpened", ERRORS, BY_SHARPENED_THEOREM_3, theorem_3.COVERED)
@@ -63,7 +83,7 @@ RESULT = Result(
     title="The loss falls as n^(-1/4)",
     place=190,
     location=section("3.7"),
-    forms=(*forms("printed", printed), *SHARPENED),
+    forms=(*forms("printed", printed), *forms("printed", ORDER, readings=[LITERAL]), *SHARPENED),
     derivation=(
         Line("Theorem 3 for the squared error e = 2 eps, with enough iterations", balanced),
         Line("At Hoeffding's eps", in_n),

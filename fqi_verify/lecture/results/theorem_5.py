@@ -6,8 +6,9 @@ import sympy as sp
 
 from fqi_verify.language import Claim
 from fqi_verify.lecture.outline import section
-from fqi_verify.lecture.sampling import L, binomial_tail, forced, just_below, n
-from fqi_verify.lecture.shape import LITERAL, Constant, Family, Flaw, Line, Result, forms, formula
+from fqi_verify.lecture.rare_samples import rare_loss
+from fqi_verify.lecture.sampling import L, n
+from fqi_verify.lecture.shape import LITERAL, Constant, Flaw, Line, Result, forms, formula
 
 b, s, v, gap = sp.symbols("b s v B", positive=True)
 
@@ -52,18 +53,7 @@ ONE_SIDED = replace(
     using=[*SIGNED_BY, "bernstein_confidence_lower(b=b)"],
 )
 
-RARE, DRAWS, LOSSES = sp.Rational(1, 80), 100, 19
-SHORT = formula(2 * (sp.Rational(LOSSES, DRAWS) - RARE))
-RARE_LOSS = Family(
-    f"X is -1 with probability {RARE} and else 1, and {LOSSES} of {DRAWS} draws are -1",
-    {
-        "X": {"values": [-1, 1], "probs": [RARE, 1 - RARE]},
-        "b": 1,
-        "n": DRAWS,
-        "delta": just_below(binomial_tail(DRAWS, LOSSES, RARE)),
-    },
-    forced(f"({SHORT} - sqrt(2 * Var(X) * L / n)) / (b * L / n)", f"E(X) - mean(X, n) >= {SHORT}"),
-)
+RARE_LOSS = rare_loss("(E(X) - mean(X, n) - sqrt(2 * Var(X) * rate)) / (b * rate)")
 
 RESULT = Result(
     "theorem_5",

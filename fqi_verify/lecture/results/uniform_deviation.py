@@ -3,8 +3,9 @@
 import sympy as sp
 
 from fqi_verify.lecture.outline import section
-from fqi_verify.lecture.sampling import FAIR_SIGN, HEADS, INTERVAL, TOSSES, N, W, delta, forced, n, sampled
-from fqi_verify.lecture.shape import SIGNED, Constant, Family, Line, Result, forms, formula
+from fqi_verify.lecture.rare_samples import fair_sign
+from fqi_verify.lecture.sampling import INTERVAL, N, delta, n, sampled
+from fqi_verify.lecture.shape import SIGNED, Constant, Line, Result, forms, formula
 
 # A squared error lies in [0, W^2], so eps is measured in units of W^2.
 x = sp.Symbol("x", positive=True)
@@ -12,7 +13,6 @@ one_pair = 2 * sp.exp(-2 * n * x)
 all_pairs = N**2 * one_pair
 logarithm = sp.log(all_pairs.subs(x, 0) / delta)
 squared = logarithm / sp.cancel(-sp.diff(all_pairs, x) / all_pairs)
-radius = W**2 * sp.sqrt(squared)
 
 TAILS = formula(all_pairs.subs(x, 0))
 EPS = f"W ** 2 * sqrt({formula(squared)})"
@@ -20,12 +20,7 @@ DEVIATES = "Pr(any(abs(loss(D, u, v) - loss(rows, u, v)) > eps for u in F for v 
 HOEFFDING = f"loss_concentration(eps=eps, delta=delta, {INTERVAL})"
 
 UNIT = f"(W ** 2 * sqrt({formula(logarithm)} / n))"
-GAP = f"W ** 2 * ({HEADS}/{TOSSES} - 1/2)"
-COIN = Family(
-    "a reward that is a fair sign",
-    FAIR_SIGN,
-    forced(f"{GAP} / {UNIT}", f"any(loss(rows, u, g) - loss(D, u, g) >= {GAP} for u in F for g in F)"),
-)
+COIN = fair_sign("max(abs(loss(D, u, v) - loss(rows, u, v)) for u in F for v in F) / (W ** 2 * sqrt(rate))")
 
 printed = sampled(
     "uniform_deviation",
@@ -46,7 +41,7 @@ RESULT = Result(
     derivation=(
         Line("With x = (eps / W^2)^2, Hoeffding bounds the chance that one pair deviates by", one_pair),
         Line("There are N^2 pairs", all_pairs),
-        Line("That is delta at eps equal to", radius),
+        Line("That is delta at", sp.Eq(x, squared)),
     ),
     constants=(
         Constant(

@@ -37,6 +37,7 @@ def lecture_json(audit: Audit, table: ConstantTable, plots: Sequence[Plot], titl
         ],
         "constants": table.json()["constants"],
         "plots": list(map(_plot, plots)),
+        "remarks": printed["remarks"],
         "informal": printed["informal"],
     }
     return _written("lecture", title, Settings(audit.seed, audit.effort), body)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from fqi_verify.auditing import Audit, ConstantRow, ConstantTable
+from fqi_verify.auditing import Audit, ConstantRow, ConstantTable, Outcome
 from fqi_verify.checking.description import VERDICTS
 from fqi_verify.lecture.shape import READINGS, FormName
 from fqi_verify.report.document import blocks as b
@@ -23,12 +23,13 @@ TITLE = "An audit of the lecture on Fitted Q-Iteration"
 
 def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> b.Document:
     settings = Settings(audit.seed, audit.effort)
+    errors = [*audit.errors, *audit.errors_elsewhere]
     sound = [outcome for outcome in audit.outcomes if not outcome.failures]
     panels = [b.Panel(b.Strong(plot.title), [b.Figure(plot, prose(plot.caption))]) for plot in plots]
     sections = [
         b.Section("constants", "Constants", _constants(audit, table)),
         b.Section("graph", "What rests on what", [_graph(audit)], in_handout=False),
-        b.Section("errors", "The errors", [result_section(audit, outcome) for outcome in audit.errors]),
+        b.Section("errors", "The errors", [result_section(audit, outcome) for outcome in errors]),
         b.Section("plots", "Plots", [b.Panels(panels)] if panels else [], in_handout=False),
         b.Section(
             "results", "The results that hold", [result_section(audit, o) for o in sound], in_handout=False
@@ -57,19 +58,34 @@ def _summary(audit: Audit) -> list[b.Block]:
         tally += [(count, "proved", caption)] * bool(count)
     verb = "is" if counts["proved"] == 1 else "are"
     lead = f"{counts['proved']} of the {len(audit)} results {verb} proved as printed, for all finite MDPs. "
-    rows = [[link(o), badge(o), *flaw_and_repair(o), consequences(audit, o)] for o in audit.errors]
     blocks: list[b.Block] = [b.Paragraph([lead, _main_theorems(audit)], "lead"), b.Tally(tally)]
-    if rows:
+    for assumption, rescued in audit.rescues.items():
+        repaired = ["One line repairs ", b.joined(list(map(link, rescued)))]
+        blocks.append(b.Paragraph([repaired, ": assume ", prose(assumption), "."]))
+    blocks += _errors(audit, audit.errors)
+    if audit.errors_elsewhere:
         blocks.append(
-            b.Table(
-                ["Result", "As printed", "What is wrong", "Repair", "What rests on it"], rows, prose=(2, 3, 4)
-            )
+            b.Paragraph(["Counted as proved, but not in every ", b.Link("readings", "reading"), ":"])
         )
+        blocks += _errors(audit, audit.errors_elsewhere)
+    if remarks := [
+        [prose(text), " See ", b.joined(list(map(link, grounds))), ". "]
+        for text, grounds in audit.remarks.items()
+    ]:
+        blocks.append(b.Paragraph(remarks))
+    if added := [link(outcome) for outcome in audit.outcomes if outcome.result.added]:
+        blocks.append(b.Paragraph(["Added by the audit, and counted above: ", b.joined(added), "."], "note"))
     if unexpected := [b.Code(part.finding.name) for part in audit.parts if not part.is_expected]:
         blocks.append(
             b.Paragraph(["This run left some work undone, on ", b.joined(unexpected), "."], "warning")
         )
     return blocks
+
+
+def _errors(audit: Audit, outcomes: Sequence[Outcome]) -> list[b.Block]:
+    rows = [[link(o), badge(o), *flaw_and_repair(o), consequences(audit, o)] for o in outcomes]
+    header = ["Result", "As printed", "What is wrong", "Repair", "What rests on it"]
+    return [b.Table(header, rows, prose=(2, 3, 4))] if rows else []
 
 
 def _main_theorems(audit: Audit) -> b.Text:
@@ -96,7 +112,7 @@ def _constants(audit: Audit, table: ConstantTable) -> list[b.Block]:
             link(audit[row.result]),
             prose(row.label),
             *map(_value, (row.printed, row.proved)),
-            _value(row.forced, closed=row.is_sharp),
+            _value(row.forced) if row.is_sharp else row.at_least or "–",
             _remarks(row),
         ]
         for row in table
@@ -124,14 +140,14 @@ def _constants(audit: Audit, table: ConstantTable) -> list[b.Block]:
     ]
 
 
-def _value(value: sp.Expr | None, closed: bool = True) -> b.Text:
-    """A forced value that is not sharp has a long closed form, which is left to the table of families."""
+def _value(value: sp.Expr | None) -> b.Text:
     if value is None:
         return "–"
     if value.is_Integer:
         return str(value)
-    rounded = f"≈ {measured(float(value), 5)}"
-    return [expression(value), " ", rounded] if closed else rounded
+    if len(rounded := measured(float(value), 5)) < 6 and sp.Rational(rounded) == value:
+        return rounded
+    return [expression(value), f" ≈ {rounded}"]
 
 
 def _remarks(row: ConstantRow) -> b.Text:

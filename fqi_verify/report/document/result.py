@@ -33,7 +33,7 @@ def flaw_and_repair(outcome: Outcome) -> tuple[b.Text, b.Text]:
     flaw = outcome.result.flaw
     if not (flaw and outcome.failures):
         return "", ""
-    return prose(flaw.what), [prose(flaw.repair), " (not proved)" * (not outcome.is_proved("corrected"))]
+    return prose(flaw.what), prose(", or ".join(outcome.repairs))
 
 
 def consequences(audit: Audit, outcome: Outcome) -> b.Text:
@@ -65,7 +65,7 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
         *[b.Paragraph([[part, " "] for part in words])] * bool(words),
         b.Panels([_panel(entry, shown) for entry in shown]),
         *_readings(outcome),
-        *(block for part in shown[0].parts for block in evidence.refutation(part.finding)),
+        *_refutations(shown[0]),
         *(block for entry in shown for block in _steps(entry)),
         *_other_readings(outcome, shown),
     ]
@@ -80,6 +80,13 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
         blocks.append(b.Paragraph(form + evidence.search(searched[0].deciding), "note"))
     title: b.Text = [label(outcome), ": ", prose(result.title), " ", badge(outcome)]
     return b.Section(result.name, title, blocks)
+
+
+def _refutations(entry: Entry) -> Iterator[b.Block]:
+    for i, part in enumerate(entry.parts, 1):
+        yield from evidence.refutation(
+            part.finding, "Counterexample" + f" to part {i}" * (len(entry.parts) > 1)
+        )
 
 
 def _in_reading(outcome: Outcome, reading: Reading) -> list[Entry]:
