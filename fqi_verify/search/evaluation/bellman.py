@@ -114,6 +114,6 @@ def _solve(a: Arithmetic, gamma: Array, M: Array, b: Array) -> Array:
     rows = np.concatenate([M, b[:, :1]], 1)
     for k in range(n):
         solved = a.mul(rows[k, 1:], a.inverse(_complement(a, rows[k, 0])))
-        rows = a.add(rows[:, 1:], a.mul(rows[:, :1], solved))
+        rows = a.add(rows[:, 1:], a.mul(rows[:, :1], solved)).copy()  # a result may be a shared view
         rows[k] = solved
     return rows[:, 0]

@@ -157,6 +157,18 @@ def test_a_large_array_gives_what_its_cells_would(operation, monkeypatch):
             assert shared.reduce(shared(x, y), axis).tolist() == plain.reduce(plain(x, y), axis).tolist()
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["J(greedy(g))", "sup_norm(Q_star)", f"Pr(J(greedy(fqi(F, {D})[2])) < J_star)", "max(d(greedy(g)))"],
+)
+def test_sharing_changes_no_value(text, monkeypatch):
+    t, values = term(text, **GIVEN), random_instance(0)
+    values |= {"r": values["mu"], "d0": values["P"][0][0]}
+    plain = exact(t, values)
+    monkeypatch.setattr(palettes, "_SMALL", 0)
+    assert exact(t, values) == plain is not None
+
+
 def test_intervals_with_the_same_ends_stay_different_numbers(monkeypatch):
     monkeypatch.setattr(palettes, "_SMALL", 0)
     x = np.array([reals.hull(reals.ZERO, reals.ONE) for _ in range(2)], object)
