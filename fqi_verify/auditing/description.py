@@ -37,6 +37,8 @@ def table(audit: Audit) -> str:
         "scope", " ".join(f"{text} See {_names(grounds)}." for text, grounds in audit.remarks.items())
     )
     lines += _row("informal", " ".join(audit.informal))
+    for finding in (part.finding for part in audit.parts if part.finding.caveat):
+        lines += _row("caveat", f"{finding.name} is {finding.verdict}, {finding.caveat}.")
     lines += _row("unexpected", ", ".join(part.finding.name for part in audit.parts if not part.is_expected))
     return "\n".join(
         [*lines, "", "`fqi-verify audit NAME` shows a statement, its proof and its counterexample."]

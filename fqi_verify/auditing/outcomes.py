@@ -210,12 +210,8 @@ class Audit(Mapping[str, Outcome]):
         return {line: tuple(o for o in self.errors if line in o.rescues) for line in lines}
 
     def dependents(self, name: str) -> tuple[Outcome, ...]:
-        """The later results whose proofs pass through this one, or through one that does."""
-        found: dict[str, Outcome] = {}
-        for outcome in self.outcomes[list(self).index(name) + 1 :]:
-            if {name, *found} & set(outcome.rests_on):
-                found[outcome.name] = outcome
-        return tuple(found.values())
+        """The later results whose proofs pass through this one, however indirectly."""
+        return tuple(o for o in self.outcomes[list(self).index(name) + 1 :] if name in o.rests_on)
 
     def uses(self, name: str) -> tuple[str, ...]:
         """The earlier results that this one rests on directly: its edges in the graph of dependencies."""

@@ -42,27 +42,28 @@ def judge_all(
 ) -> list[Part]:
     # With the claims about probability at one end, only the processes at that end prove its theory.
     order = sorted(range(len(forms)), key=lambda i: "Pr(" in forms[i].claim.show)
-    parts = {}
     with closing(check_tasks([_task(forms[i]) for i in order], settings, jobs)) as pending:
-        for i, finding in zip(order, progress(pending, len(forms)) if progress else pending, strict=True):
-            if isinstance(finding, Rejection):
-                raise InputError(finding.message)
-            parts[i] = Part(forms[i], finding)
-    return [parts[i] for i in range(len(forms))]
+        found = dict(zip(order, progress(pending, len(forms)) if progress else pending, strict=True))
+    parts = []
+    for i, form in enumerate(forms):
+        if isinstance(finding := found[i], Rejection):
+            raise finding.error()
+        parts.append(Part(form, finding))
+    return parts
 
 
 def _task(form: Form) -> Task:
     """What is expected sets the order of the work only: search first for an error, prove first otherwise."""
-    witnesses = [{name: _as_json(value) for name, value in witness.items()} for witness in form.witnesses]
+    witnesses = [{name: as_json(value) for name, value in witness.items()} for witness in form.witnesses]
     task = Task(form.claim, witnesses=witnesses, first_look=SHORT_LOOK, steps_first_look=False)
     return replace(task, first_look=1) if form.claim.expect == "false" else task
 
 
-def _as_json(value: object) -> object:
+def as_json(value: object) -> object:
     if isinstance(value, Mapping):
-        return {key: _as_json(entry) for key, entry in value.items()}
+        return {key: as_json(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_json(entry) for entry in value]
+        return [as_json(entry) for entry in value]
     return value if isinstance(value, int) else str(value)
 
 

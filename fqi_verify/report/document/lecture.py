@@ -14,7 +14,14 @@ from fqi_verify.report.document.graph import Graph, Node
 from fqi_verify.report.document.numbers import measured
 from fqi_verify.report.document.plot import Plot
 from fqi_verify.report.document.prose import expression, prose
-from fqi_verify.report.document.result import badge, consequences, flaw_and_repair, link, result_section
+from fqi_verify.report.document.result import (
+    badge,
+    caveats,
+    consequences,
+    flaw_and_repair,
+    link,
+    result_section,
+)
 from fqi_verify.report.document.trust import made_with, trust
 from fqi_verify.settings import Settings
 
@@ -75,6 +82,7 @@ def _summary(audit: Audit) -> list[b.Block]:
         blocks.append(b.Paragraph(remarks))
     if added := [link(outcome) for outcome in audit.outcomes if outcome.result.added]:
         blocks.append(b.Paragraph(["Added by the audit, and counted above: ", b.joined(added), "."], "note"))
+    blocks += caveats(audit.parts)
     if unexpected := [b.Code(part.finding.name) for part in audit.parts if not part.is_expected]:
         blocks.append(
             b.Paragraph(["This run left some work undone, on ", b.joined(unexpected), "."], "warning")

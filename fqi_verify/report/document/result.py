@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from fqi_verify.auditing import Audit, Entry, Outcome
+from fqi_verify.auditing import Audit, Entry, Outcome, Part
 from fqi_verify.language import Claim
 from fqi_verify.lecture.shape import LITERAL, Reading
 from fqi_verify.report.document import blocks as b
@@ -27,6 +27,14 @@ def badge(outcome: Outcome) -> b.Badge:
     """The verdict on the printed form, in the first reading in which it is not proved."""
     entry = (*outcome.failures, outcome.printed)[0]
     return b.Badge(entry.verdict, entry.verdict + f" if {entry.reading.name}" * (entry.reading != LITERAL))
+
+
+def caveats(parts: Sequence[Part]) -> list[b.Block]:
+    return [
+        b.Paragraph([b.Code(finding.name), f" is {finding.verdict}, {finding.caveat}."], "warning")
+        for finding in (part.finding for part in parts)
+        if finding.caveat
+    ]
 
 
 def flaw_and_repair(outcome: Outcome) -> tuple[b.Text, b.Text]:
@@ -64,6 +72,7 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
         b.Paragraph(about, "note"),
         *[b.Paragraph([[part, " "] for part in words])] * bool(words),
         b.Panels([_panel(entry, shown) for entry in shown]),
+        *caveats(outcome.parts),
         *_readings(outcome),
         *_refutations(shown[0]),
         *(block for entry in shown for block in _steps(entry)),
