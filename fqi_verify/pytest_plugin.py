@@ -25,6 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--fqi-seed", type=int, default=0, metavar="N", help="The seed of the search.")
     group.addoption("--fqi-effort", type=float, default=1.0, metavar="X", help="Do X times the usual work.")
     group.addoption("--fqi-strict", action="store_true", help="Fail a claim that is not-refuted.")
+    group.addoption("--fqi-no-cache", action="store_true", help="Neither use nor keep earlier findings.")
     parser.addini("fqi_files", "Patterns of the files that hold claims.", "args", ["*.claims.toml"])
 
 
@@ -54,7 +55,8 @@ def _settings(config: pytest.Config) -> Settings:
     from fqi_verify.settings import Settings
 
     try:
-        return Settings(config.getoption("fqi_seed"), config.getoption("fqi_effort"))
+        seed, effort = config.getoption("fqi_seed"), config.getoption("fqi_effort")
+        return Settings(seed, effort, cache=not config.getoption("fqi_no_cache"))
     except InputError as error:
         raise pytest.UsageError(f"--fqi-{error}") from None
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, overload
 
+from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.findings import Finding, Findings, Rejection
 from fqi_verify.checking.judging import judge
 from fqi_verify.checking.pool import check_tasks
@@ -25,6 +26,7 @@ def check(
     lemmas: Iterable[Claim] = ...,
     witnesses: Iterable[Mapping[str, object]] = ...,
     certify: bool = ...,
+    cache: bool = ...,
 ) -> Finding: ...
 @overload
 def check(
@@ -35,6 +37,7 @@ def check(
     effort: float = ...,
     lemmas: Iterable[Claim] = ...,
     certify: bool = ...,
+    cache: bool = ...,
     jobs: int | None = ...,
 ) -> Findings: ...
 def check(
@@ -46,6 +49,7 @@ def check(
     lemmas: Iterable[Claim] = (),
     witnesses: Iterable[Mapping[str, object]] = (),
     certify: bool = False,
+    cache: bool = True,
     jobs: int | None = 1,
 ) -> Finding | Findings:
     """Prove or refute a claim, several claims, or those of a file.
@@ -53,10 +57,15 @@ def check(
     One claim gives a `Finding`, or raises `InputError`. Several give `Findings`, which lists those that could
     not be understood under `rejections`. `using` may name earlier claims and `lemmas`. `witnesses`, in their
     JSON form, are tried before any search. `jobs` is the number of processes, or None for one for each core.
+    Without `cache`, no finding of an earlier run is used, and none is kept.
     """
-    settings, known, tried = Settings(seed, effort, certify), _claims(lemmas), tuple(witnesses)
+    settings, known, tried = Settings(seed, effort, certify, cache), _claims(lemmas), tuple(witnesses)
     if isinstance(claims, Claim):
-        return judge(replace(task_after(known, claims), witnesses=tried), settings)
+        task, earlier = replace(task_after(known, claims), witnesses=tried), Cache(settings)
+        if (finding := earlier.finding(task)) is None:
+            finding = judge(task, settings)
+            earlier.keep(task, finding)
+        return finding
     if tried:
         raise InputError("witnesses: a witness belongs to one claim, so check that claim alone.")
     if isinstance(claims, str | PathLike):

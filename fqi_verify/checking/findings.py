@@ -84,6 +84,7 @@ class Finding:
     `understood` is the claim in lines, with its defaults. `unused` holds the positions in `assume`, from 0,
     of the hypotheses that the proof did without. `rests_on` names every library result that the proofs pass
     through, at any depth. `certificate` is JSON text for `replay`, if asked for and there is evidence.
+    It `is_repeatable` unless memory ran out on the way, so that another run might find more.
     """
 
     claim: Claim
@@ -95,6 +96,7 @@ class Finding:
     unused: tuple[int, ...] = ()
     rests_on: tuple[str, ...] = ()
     certificate: str | None = None
+    is_repeatable: bool = True
 
     @property
     def name(self) -> str:
@@ -179,6 +181,9 @@ class Rejection:
         return self.message
 
 
+Outcome = Finding | Rejection
+
+
 @dataclass(frozen=True, repr=False)
 class Findings(Sequence[Finding]):
     """The findings on several claims, by position or by name, and the claims that could not be understood."""
@@ -187,7 +192,7 @@ class Findings(Sequence[Finding]):
     rejections: tuple[Rejection, ...] = ()
 
     @classmethod
-    def of(cls, outcomes: Sequence[Finding | Rejection]) -> Findings:
+    def of(cls, outcomes: Sequence[Outcome]) -> Findings:
         return cls(
             tuple(outcome for outcome in outcomes if isinstance(outcome, Finding)),
             tuple(outcome for outcome in outcomes if isinstance(outcome, Rejection)),

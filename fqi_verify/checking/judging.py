@@ -56,6 +56,7 @@ class _Inquiry:
         self.was_met = False
         self.evaluated: set[int] = set()  # the formulas that had a truth value on an instance that counts
         self.too_large = ""
+        self.lacked_memory = False
 
     def run(self) -> Finding:
         task = self.task
@@ -107,7 +108,7 @@ class _Inquiry:
         try:
             outcomes = search(self.statement, formulas, seed=seed, effort=effort)
         except _PAST_LIMITS as error:
-            self.too_large = _reason(error)
+            self.too_large = self._reason(error)
             return
         for i, outcome in zip(positions, outcomes, strict=True):
             self.was_met |= outcome.met_hypotheses > 0
@@ -130,7 +131,11 @@ class _Inquiry:
                     if witness := replay(self.statement, formula, values):
                         self._record(i, witness)
                 except _PAST_LIMITS as error:
-                    self.too_large = _reason(error)
+                    self.too_large = self._reason(error)
+
+    def _reason(self, error: Exception) -> str:
+        self.lacked_memory |= isinstance(error, MemoryError)
+        return str(error)[:200] if isinstance(error, TooLarge | KernelError) else "it is too large"
 
     def _record(self, position: int, witness: Witness) -> None:
         if position in self.theorems:
@@ -185,6 +190,7 @@ class _Inquiry:
             understood(self.statement),
             unused,
             results_behind(self.theorems.values()) if self.theorems else (),
+            is_repeatable=not (self.lacked_memory or self.proofs.lacked_memory),
         )
         if not self.settings.certify:
             return finding
@@ -214,15 +220,12 @@ class _Inquiry:
             fewer = replace(self.statement, assumptions=assumptions[:middle])
             try:
                 (outcome,) = search(fewer, seed=self.settings.seed, effort=FIRST_LOOK * self.settings.effort)
-            except _PAST_LIMITS:
+            except _PAST_LIMITS as error:
+                self.lacked_memory |= isinstance(error, MemoryError)
                 return "the hypotheses"
             met, unmet = (middle, unmet) if outcome.met_hypotheses else (met, middle)
         together = " together with those before it" if unmet > 1 else ""
         return f"the hypothesis {_quoted(assumptions[unmet - 1].text)}{together}"
-
-
-def _reason(error: Exception) -> str:
-    return str(error)[:200] if isinstance(error, TooLarge | KernelError) else "it is too large"
 
 
 def _quoted(text: str) -> str:

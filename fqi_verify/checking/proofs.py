@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Container, Iterable
 from contextlib import closing
 from dataclasses import replace
@@ -9,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from fqi_verify.checking.citing import cited, cited_first
 from fqi_verify.checking.findings import Rejection
 from fqi_verify.checking.tasks import Task
 from fqi_verify.errors import InputError
@@ -18,7 +20,8 @@ from fqi_verify.language import Formula, translate
 if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt, Prover
 
-_PROOFS: WeakKeyDictionary[Task, dict[float, Proofs]] = WeakKeyDictionary()
+# By effort. A cited claim that could not be understood has None.
+_PROOFS: defaultdict[float, WeakKeyDictionary[Task, Proofs | None]] = defaultdict(WeakKeyDictionary)
 
 
 class Unsound(RuntimeError):
@@ -34,17 +37,31 @@ class Proofs:
     def __init__(self, task: Task, effort: float) -> None:
         self.statement = translate(task.claim)
         self.formulas = (*self.statement.steps, self.statement.show)
-        self._lemmas, self._effort, self._last_share = task.lemmas, effort, task.proof_effort
+        self.lacked_memory = False  # in an attempt on this claim, or on one that it cites
+        self._lemmas = {name: Proofs._of_lemma(lemma, effort) for name, lemma in cited(task).items()}
+        self._citable, self._effort, self._last_share = task.lemmas, effort, task.proof_effort
         self._attempts: dict[int, Attempt] = {}
         if self.statement.hints:
             _ = self._prover  # A mistake in `using` is bad input even if the claim turns out to be false.
 
     @classmethod
     def of(cls, task: Task, effort: float) -> Proofs:
-        known = _PROOFS.setdefault(task, {})
-        if effort not in known:
-            known[effort] = cls(task, effort)
-        return known[effort]
+        known = _PROOFS[effort]
+        proofs = known[task] = known.get(task) or cls(task, effort)
+        return proofs
+
+    @classmethod
+    def _of_lemma(cls, lemma: Task | Rejection, effort: float) -> Proofs | None:
+        """From the bottom up, so that the stack is no deeper if the claims below were not judged here."""
+        if isinstance(lemma, Rejection):
+            return None
+        known = _PROOFS[effort]
+        for task in cited_first(lemma, known):
+            try:
+                known[task] = cls(task, effort)
+            except InputError:
+                known[task] = None  # It is reported in its own place.
+        return known[lemma]
 
     def attempt(self, position: int, false: Container[int] = ()) -> Attempt:
         """The attempt on a formula, after those on the steps before it that are not known to be `false`."""
@@ -83,15 +100,7 @@ class Proofs:
 
     def unusable(self) -> list[str]:
         """The claims that `using` names and that have no proof."""
-        cited = dict.fromkeys(hint.name for hint in self.statement.hints if hint.name in self._lemmas)
-        return [name for name in cited if not ((lemma := self._cited(name)) and lemma.theorem())]
-
-    def _cited(self, name: str) -> Proofs | None:
-        task = self._lemmas[name]
-        try:
-            return None if isinstance(task, Rejection) else Proofs.of(task, self._effort)
-        except InputError:
-            return None  # It is reported in its own place.
+        return [name for name, lemma in self._lemmas.items() if not (lemma and lemma.theorem())]
 
     @cached_property
     def _prover(self) -> Prover:
@@ -102,14 +111,17 @@ class Proofs:
         from fqi_verify.prover.claims import Lemma, Prover
         from fqi_verify.prover.library import results
 
-        # A claim that is not cited costs nothing: it is there for its name, in case of a typo.
-        lemmas = {name: Lemma(self.statement, None) for name in self._lemmas if name not in results()}
+        lemmas: dict[str, Lemma] = {}
         hints = []
         for hint in self.statement.hints:
             if hint.name in self._lemmas:
-                if (cited := self._cited(hint.name)) is None:
+                if (lemma := self._lemmas[hint.name]) is None:
                     continue
-                lemmas[hint.name] = Lemma(cited.statement, cited.theorem)
+                lemmas[hint.name] = Lemma(lemma.statement, lemma.theorem())
+                self.lacked_memory |= lemma.lacked_memory
+            elif hint.name not in results():  # The prover will refuse it, and may suggest one of these.
+                others = (name for name in self._citable if name != hint.name and name not in results())
+                lemmas = dict.fromkeys(others, Lemma(self.statement, None)) | lemmas
             hints.append(hint)
         return Prover(replace(self.statement, hints=tuple(hints)), lemmas=lemmas, effort=self._effort)
 
@@ -120,6 +132,7 @@ class Proofs:
             normal(self.statement.goal(formula))  # If it is too large, no proof can exist, and this says why.
             attempt = prover.prove(formula, share=share)
         except (KernelError, RecursionError, MemoryError) as error:
+            self.lacked_memory |= isinstance(error, MemoryError)
             cause = (
                 str(error).partition("\n")[0][:200] if isinstance(error, KernelError) else "it is too large"
             )
@@ -136,6 +149,8 @@ def proof_of(task: Task, effort: float = 1.0) -> Theorem | None:
 
 def results_behind(theorems: Iterable[Theorem]) -> tuple[str, ...]:
     """The names of the library results that the proofs pass through, at any depth."""
-    from fqi_verify.prover.library import cited
+    from fqi_verify.prover import library
 
-    return tuple(sorted({result.name for theorem in theorems for result in cited(theorem, deep=True)}))
+    return tuple(
+        sorted({result.name for theorem in theorems for result in library.cited(theorem, deep=True)})
+    )

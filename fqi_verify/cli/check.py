@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fqi_verify.cli.options import Certificates, Effort, Force, Jobs, Json, Seed
+from fqi_verify.cli.options import Certificates, Effort, Force, Jobs, Json, NoCache, Seed
 
 
 def check(
@@ -25,6 +25,7 @@ def check(
     certificates: Certificates = None,
     force: Force = False,
     jobs: Jobs = None,
+    no_cache: NoCache = False,
 ) -> None:
     """Prove or refute the claims in your files."""
     from fqi_verify import checking
@@ -38,7 +39,7 @@ def check(
     if certificates:
         named = [task.name for task in tasks if task.name is not None]
         check_outputs(checking.certificate_outputs(certificates, named), files, force=force)
-    settings = checking.Settings(seed, effort, certify=certificates is not None)
+    settings = checking.Settings(seed, effort, certify=certificates is not None, cache=not no_cache)
     outcomes = []
     with closing(checking.check_tasks(tasks, settings, jobs)) as pending:
         for outcome in terminal.progress(pending, len(tasks), "checking"):

@@ -30,6 +30,7 @@ def _directory(path: Path | None) -> Path | None:
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that fqi-verify did not write.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep earlier findings.")]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", callback=_seed, help="The seed of the search.")]
 Effort = Annotated[
     float, typer.Option("--effort", metavar="X", callback=_effort, help="Do X times the usual work.")

@@ -1,0 +1,86 @@
+"""What is stored, and under which key."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields, replace
+from hashlib import sha256
+from typing import Any, TypeVar, cast
+
+from fqi_verify.checking.cache import program
+from fqi_verify.checking.cache.encoding import decoded, encoded
+from fqi_verify.checking.cache.store import Store
+from fqi_verify.checking.citing import cited, cited_first
+from fqi_verify.checking.findings import Finding
+from fqi_verify.checking.tasks import Task
+from fqi_verify.language import Origin
+from fqi_verify.settings import Settings
+
+Value = TypeVar("Value")
+
+# A value that is not plain data, an entry that is not ours, or a package that cannot be read as files.
+_FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, OSError, ImportError)
+
+
+class Cache:
+    """The user's cache, for one run with `settings`. If it is turned off, it holds and keeps nothing."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._store = Store.of_user() if settings.cache else None
+        self._digests: dict[Task, str] = {}
+
+    def finding(self, task: Task) -> Finding | None:
+        """It gets the task's own claim, which may have moved since."""
+        found = self._read(task, self._settings)
+        return replace(found, claim=task.claim) if isinstance(found, Finding) else None
+
+    def keep(self, task: Task, finding: Finding) -> None:
+        if finding.is_repeatable:
+            placeless = replace(finding, claim=None)  # type: ignore[arg-type]
+            self._write(task, self._settings, placeless)
+            if self._settings.certify:
+                self._write(
+                    task, replace(self._settings, certify=False), replace(placeless, certificate=None)
+                )
+
+    def value(self, subject: object, compute: Callable[[], tuple[Value, bool]]) -> Value:
+        """A value that only the program, the settings and `subject` decide.
+
+        `compute` returns it, and whether another run would give the same.
+        """
+        if (known := self._read(subject, self._settings)) is not None:
+            return cast(Value, known)
+        value, is_repeatable = compute()
+        if is_repeatable:
+            self._write(subject, self._settings, value)
+        return value
+
+    def _read(self, subject: object, settings: Settings) -> Any:
+        with suppress(*_FAULTS):
+            return self._store and decoded(self._store.read(self._key(subject, settings)))
+        return None
+
+    def _write(self, subject: object, settings: Settings, value: object) -> None:
+        with suppress(*_FAULTS):
+            if self._store and program.is_as_loaded():
+                self._store.write(self._key(subject, settings), encoded(value))
+
+    def _key(self, subject: object, settings: Settings) -> str:
+        about = ("task", self._digest(subject)) if isinstance(subject, Task) else ("value", subject)
+        return _hashed([program.fingerprint(), settings, about])
+
+    def _digest(self, task: Task) -> str:
+        """Of every field, so that a new one counts too. Of the lemmas, only those that are cited matter."""
+        for each in cited_first(task, self._digests):
+            lemmas = {
+                name: self._digests[lemma] if isinstance(lemma, Task) else None
+                for name, lemma in cited(each).items()
+            }
+            own = {field.name: getattr(each, field.name) for field in fields(each)}
+            self._digests[each] = _hashed(own | {"lemmas": lemmas})
+        return self._digests[task]
+
+
+def _hashed(value: object) -> str:
+    return sha256(json.dumps(encoded(value, without=Origin)).encode()).hexdigest()
