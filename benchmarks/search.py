@@ -51,7 +51,7 @@ def plain_instances(draw, statement):
             elements = {
                 "bound": st.floats(0.01, 10),
                 "discount": st.floats(0, 1, exclude_max=True),
-                "natural": st.integers(0, 200),
+                "integer": st.integers(0, 200),
                 "mass": st.floats(0, 1),
                 "reward": st.floats(-(statement.claim.rewards == "signed"), 1),
                 "real": st.floats(-10, 10),

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from fqi_verify.checking.description import MARGIN, one_line, under, wrapped
 from fqi_verify.checking.findings import SCHEMA
 from fqi_verify.checking.sides import two_sides
-from fqi_verify.checking.slide import number, witness_lines
 from fqi_verify.language import Claim
+from fqi_verify.numerals import decimal, number
 from fqi_verify.search import Witness
 
 
@@ -94,13 +94,13 @@ class Bracket:
                 beyond = "below" if self.direction == "at least" else "above"
                 yield f"the same instance refutes every value {beyond} {self.proved_at}"
             yield ""
-            yield from witness_lines(self.witness)
+            yield from self.witness.lines()
 
 
 def _decimal(value: Fraction) -> str:
     """1.999 reads better than 1999/1000, where it is exact."""
-    short = f"{float(value):.15g}" if abs(value) < 10**15 else ""
-    return short if short and Fraction(short) == value else number(value)
+    short = decimal(value, 15, places=15)
+    return short if Fraction(short) == value else number(value)
 
 
 @dataclass(frozen=True, repr=False)

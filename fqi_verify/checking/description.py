@@ -8,9 +8,10 @@ from textwrap import wrap
 from typing import TYPE_CHECKING
 
 from fqi_verify.checking.sides import two_sides
-from fqi_verify.checking.slide import WIDTH, number, packed, witness_lines
 from fqi_verify.checking.understanding import KEYWORD
 from fqi_verify.files import printable
+from fqi_verify.numerals import number
+from fqi_verify.search.slide import WIDTH, packed
 
 if TYPE_CHECKING:
     from fqi_verify.checking.findings import Finding, Findings, Judgement
@@ -120,7 +121,7 @@ def _evidence(finding: Finding) -> Iterator[str]:
 
 def _details(judgement: Judgement) -> Iterator[str]:
     if judgement.witness:
-        yield from witness_lines(judgement.witness)
+        yield from judgement.witness.lines()
         yield from packed(judgement.values)
     if cited := [*judgement.lemmas, *judgement.results]:
         yield from wrapped(f"by {', '.join(cited)}")

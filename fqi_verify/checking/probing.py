@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from fqi_verify.checking.slide import number
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import REAL
 from fqi_verify.language import Statement, expression, translate
 from fqi_verify.language.source import Source, canonical
+from fqi_verify.numerals import number
 from fqi_verify.search import Witness, replay
 
 MAX_PARTS = 20

@@ -3,29 +3,16 @@
 import ast
 from collections.abc import Iterator
 
-from fqi_verify.checking.slide import number
 from fqi_verify.language.source import Source
 from fqi_verify.search import Sides
-
-_BROKEN = {"<=": ">", "<": ">=", "==": "!=", "!=": "=="}
-_MIRRORED = str.maketrans("<>", "><")
 
 
 def two_sides(sides: Sides | None, formula: str) -> str:
     """A term has `a >= b` as `b <= a`, so only the text can say which side is the left one."""
     if sides is None:
         return ""
-    for digits in (6, 12, 24, 48):
-        left, right = (number(x, exact=sides.exact, digits=digits) for x in (sides.left, sides.right))
-        if left != right or sides.left == sides.right:
-            break
-    place = " at " + ", ".join(f"{axis} {index}" for axis, index in sides.point) if sides.point else ""
     ways = set(_ways(Source(formula).tree))
-    if ways == {"<"}:
-        return f"left side {left} {_BROKEN[sides.relation]} right side {right}{place}"
-    if ways == {">"}:
-        return f"left side {right} {_BROKEN[sides.relation].translate(_MIRRORED)} right side {left}{place}"
-    return f"it needs {left} {sides.relation} {right}{place}"
+    return sides.text("plain" if ways == {"<"} else "mirrored" if ways == {">"} else "unknown")
 
 
 def _ways(node: ast.expr) -> Iterator[str]:

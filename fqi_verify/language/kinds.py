@@ -156,12 +156,6 @@ class Variable:
     def depth(self) -> int:
         return self.leaves[0].depth if self.leaves else 0
 
-    @property
-    def kind(self) -> str:
-        from fqi_verify.language.sorts import old_name
-
-        return old_name(self)
-
 
 def _leaves(kind: Kind, above: Leaf) -> Iterator[Leaf]:
     match kind:

@@ -262,12 +262,3 @@ def as_typed(variable: Variable) -> list[Term]:
         lam([*leaf.indices, *leaf.own_axes], lambda *x, leaf=leaf: leaf.var(*(x[i] for i in leaf.order)))
         for leaf in variable.leaves
     ]
-
-
-def old_name(variable: Variable) -> str:
-    kind = variable.sort
-    while isinstance(kind, Function) and kind.is_sequence:
-        kind = kind.to
-    own = {Number.BOUND: "RewardBound", Number.FRACTION: "Discount", REWARD: "Reward", NOISE: "Noise"}
-    named = {name.kind(private_set(variable.name)): word for word, name in NAMES.items()}
-    return "Kernel" if kind == KERNEL and variable.is_ambient else (own | named).get(kind, "Other")

@@ -88,17 +88,24 @@ def placed(world: World, x: Array, within: Bounds, place: Array, gap: Array, is_
     return np.where(within.pinned, within.pin, x)
 
 
-def counted(world: World, n: Array, within: Bounds, place: Array, most: int) -> Array:
-    """Like `placed`, for a natural number that is at most `most`."""
+def counted(world: World, n: Array, within: Bounds, place: Array, least: int, most: int) -> Array:
+    """Like `placed`, for an integer from `least` to `most`."""
     slop = 100 * world.tolerance
-    low = np.where(within.low < most, within.low, most)
+    has_low = within.low > -np.inf
+    low = np.where(within.low < most, np.where(has_low, within.low, least), most)
     high = np.where(within.high < most, within.high, most + 1)
     low = np.where(within.low_strict, (low + slop) // 1 + 1, -((slop - low) // 1))
     high = np.where(within.high_strict, -((slop - high) // 1) - 1, (high + slop) // 1)
-    n = np.where(place == LOWEST, low, np.where((place == INSIDE) & (n < low), low + n, n))
-    n = np.where(place == HIGHEST, np.where(high <= most, high, low), n)
+    lowest = np.where(has_low, low, n)
+    n = np.where(place == LOWEST, lowest, np.where((place == INSIDE) & (n < low), low + abs(n), n))
+    n = np.where(place == HIGHEST, np.where(high <= most, high, lowest), n)
     n = np.where(within.pinned, (within.pin + slop) // 1, np.minimum(np.maximum(n, low), high))
-    return np.where(n > 0, np.minimum(n, most), 0)
+    return np.where(n > least, np.minimum(n, most), least)
+
+
+def decided(truth: Array, within: Bounds) -> Array:
+    """Like `placed`, for 1 as true and 0 as false."""
+    return np.where(within.low_strict, 1, np.where(within.high > 0, truth, 0))
 
 
 def spread(world: World, p: Array, within: Bounds, gap: Array, axes: tuple[int, ...]) -> Array:

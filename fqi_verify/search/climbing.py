@@ -98,12 +98,12 @@ def outgrow(trials: Trials, goal: Goal, chains: Chains, until: float) -> Chains:
         larger = [
             s for s in generator.shapes if s.sizes == leader.shape.sizes and s.limit > leader.shape.limit
         ]
-        pressed = (leader.genes >= 0.75 * layout.high)[layout.roles == "natural"]
+        pressed = (leader.genes >= 0.75 * layout.high)[layout.roles == "integer"]
         if not larger or not pressed.any():
             break
         shape = min(larger, key=lambda s: s.limit)
         genes = np.repeat(reindexed(generator, leader, shape.length)[:, None], 4, 1)
-        counts = np.flatnonzero(generator.layout(shape).roles == "natural")[: len(pressed)][pressed]
+        counts = np.flatnonzero(generator.layout(shape).roles == "integer")[: len(pressed)][pressed]
         genes[counts] = np.geomspace(leader.shape.limit, shape.limit, 4).round()
         lifted = Chains(shape, genes, trials.scores(shape, genes, goal))
         further = climb(trials, goal, lifted, trials.pool(shape), until=until)

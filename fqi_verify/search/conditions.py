@@ -8,6 +8,8 @@ from functools import cache
 from typing import TypeAlias
 
 from fqi_verify.kernel import REAL, App, Defined, Lam, Primitive, Term, Var
+from fqi_verify.language.kinds import Bool, Subset
+from fqi_verify.language.statement import Statement
 from fqi_verify.language.symbols import is_symbol
 
 # Predicates that are no use in pieces: they quantify over every natural number, or say what a sort is.
@@ -28,6 +30,10 @@ class Comparison:
     relation: str  # "<=", "<", "==" or "!="
     left: Term
     right: Term
+
+    def reads(self, truths: frozenset[Var]) -> bool:
+        """Whether it only reads an entry of one of these variables, so that it has no sides to show."""
+        return any((x.head if isinstance(x, App) else x) in truths for x in (self.left, self.right))
 
     def negated(self) -> Comparison:
         if self.relation in ("==", "!="):
@@ -54,6 +60,12 @@ class Quantifier:
 
 
 Condition: TypeAlias = Opaque | Comparison | Junction | Quantifier
+
+
+def truths(statement: Statement) -> frozenset[Var]:
+    """The kernel variables whose entries stand for true and false."""
+    leaves = (leaf for variable in statement.variables for leaf in variable.leaves)
+    return frozenset(leaf.var for leaf in leaves if isinstance(leaf.end, Bool | Subset))
 
 
 def head(t: Term) -> str:

@@ -12,7 +12,7 @@ from fqi_verify.search.genes import NEAREST, Array, Field, Layout
 from fqi_verify.search.plan import PREVIOUS, Plan, Recipe
 from fqi_verify.search.worlds import World
 
-_GAMMA, _R = Mdp().gamma, Mdp().r
+_GAMMA = Mdp().gamma
 _SELF_PASSES = 4  # for a policy that is greedy for its own values, these are steps of policy iteration
 
 
@@ -50,7 +50,7 @@ class Decoder:
         if recipe.rules or recipe.equations or recipe.closure or recipe.deterministic:
             for _ in range(_SELF_PASSES if any(x in rule.free for rule in recipe.rules) else 1):
                 self.world.assign(x, self._constrained(recipe, drawn, None))
-            if x is _R and REWARDS in self.world.values:
+            if recipe.part.is_mean_reward and REWARDS in self.world.values:
                 self._centre_noise(self.world.values[x], drawn)
 
     def _build_sequences(self, stage: tuple[Recipe, ...]) -> None:
@@ -89,14 +89,14 @@ class Decoder:
                 value = np.where(total == 0, 1, value)
                 total = value.sum(part.summed, keepdims=True)
             return world.divide(value, total)
-        if part.role == "reward" and part.var is _R and REWARDS in world.values:
+        if part.is_mean_reward and REWARDS in world.values:
             return np.asarray((world.values[REWARDS] * world.values[CHANCES]).sum(2))
         if part.role == "reward":
             return value * world.numbers(self.reward_bounds[1])
         if (part.var, "scale") not in self.layout.blocks:
             return value
         unit = world.numbers(self.reward_bounds[1])
-        if isinstance(_GAMMA, Var) and _GAMMA in world.values and part.kind != "RandomVariable":
+        if isinstance(_GAMMA, Var) and _GAMMA in world.values and not part.lists_outcomes:
             unit = np.where(
                 self._gene(recipe, "unit") == 1, world.divide(unit, 1 - world.values[_GAMMA]), unit
             )
@@ -119,8 +119,8 @@ class Decoder:
     def _range(self, recipe: Recipe) -> tuple[Any, Any]:
         if recipe.part.role == "reward":
             return self.world.numbers(self.reward_bounds[0]), self.world.numbers(self.reward_bounds[1])
-        low = -np.inf if recipe.part.role == "real" else 0
-        return low, 1 if recipe.part.role in ("mass", "discount") else np.inf
+        low = -np.inf if recipe.part.is_signed else 0
+        return low, 1 if recipe.part.role in ("mass", "discount", "truth") else np.inf
 
     def _constrained(self, recipe: Recipe, drawn: Array, index: int | None) -> Array:
         part, world = recipe.part, self.world
@@ -132,8 +132,11 @@ class Decoder:
 
         if part.role == "mass":
             x = bounds.spread(world, drawn, within, gap, part.summed)
-        elif part.role == "natural":
-            x = bounds.counted(world, drawn, within, place, int(self.layout.blocks[part.var, "value"].high))
+        elif part.role == "integer":
+            block = self.layout.blocks[part.var, "value"]
+            x = bounds.counted(world, drawn, within, place, int(block.low), int(block.high))
+        elif part.role == "truth":
+            x = bounds.decided(drawn, within)
         else:
             x = bounds.placed(world, drawn, within, place, gap, part.is_number)
         x = x if part.role == "real" else np.where(self._is_valid(recipe, x), x, drawn)

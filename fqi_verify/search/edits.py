@@ -59,8 +59,9 @@ def _simpler_genes(block: Block, old: tuple[float, ...]) -> list[tuple[float, tu
         return [(0.1, (float(y),)) for y in range(int(x))]
     if block.is_choice:
         return [(0.5, (float(y),)) for y in range(int(x))]
-    if block.role == "natural":
-        return [(1 - y / x, (y,)) for y in simpler(x) if y < x and y.is_integer()]
+    if block.role == "integer":
+        smaller = [y for y in simpler(x) if abs(y) <= abs(x) and y.is_integer()]
+        return [(1 - abs(y / x) or 0.1, (y,)) for y in smaller]
     if block.role == "discount":
         gamma = (odds := rational(x)) / (1 + odds)
         options = {

@@ -62,7 +62,7 @@ class Generator:
 
     @cached_property
     def shapes(self) -> Mapping[Shape, float]:
-        return shapes(self.plan, self.terms)
+        return shapes(self.statement, self.plan, self.terms)
 
     @cached_property
     def prior(self) -> Prior:
@@ -96,14 +96,14 @@ class Generator:
     def idle(self, shape: Shape) -> Array:
         """Which genes make no difference to any term."""
         layout, used = self.layout(shape), frozenset().union(*(t.free for t in self.terms))
+        declared = {x for variable in self.statement.variables for x in variable.parts}
         has_noise = (REWARDS, "value") in layout.blocks
         mask = np.zeros(layout.size, bool)
         for block in layout.blocks.values():
             part = block.part
-            is_mean = has_noise and (part.kind, block.field) == ("Reward", "value")
-            mask[block.where] = is_mean or (
-                part.kind not in ("", "Noise", "RewardBound") and part.var not in used
-            )
+            is_mean = has_noise and part.is_mean_reward and block.field == "value"
+            shapes_others = part.is_noise or part.role == "bound" or part.var not in declared
+            mask[block.where] = is_mean or not (shapes_others or part.var in used)
         return mask
 
     def sample(self, shape: Shape, batch: int, rng: np.random.Generator) -> Array:

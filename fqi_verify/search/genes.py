@@ -63,7 +63,7 @@ class Block:
 
     @property
     def is_choice(self) -> bool:
-        return self.role in ("element", "anchor", "unit", "place")
+        return self.role in ("element", "truth", "anchor", "unit", "place")
 
     @property
     def is_number(self) -> bool:
@@ -87,10 +87,12 @@ class Layout:
         self.size = 0
         for recipe in plan.recipes:
             part, literal = recipe.part, recipe.is_literal
+            most = shape.limit if part.var in counted else MAX_NATURAL
             ranges: Mapping[str, tuple[float, float]] = {
                 "bound": (1e-6, 1e6),
                 "discount": (0, MAX_HORIZON),
-                "natural": (0, shape.limit if part.var in counted else MAX_NATURAL),
+                "integer": (-most * part.is_signed, most),
+                "truth": (0, 1),
                 "mass": (SMALLEST * part.is_positive, HUGE if literal else 1e9),
                 "reward": (-signed, 1),
                 "real": (-MAX_REAL, MAX_REAL) if part.is_number or literal else (-HUGE, HUGE),
@@ -107,6 +109,8 @@ class Layout:
                 self._add(recipe, "unit", (), 0, 1)
             elif recipe.anchors:
                 self._add(recipe, "share", lead, 0, 1)
+            if part.role == "truth":
+                continue
             if any(rule.relation != "==" for rule in recipe.rules) and part.role != "mass":
                 self._add(recipe, "place", (), NEAREST, INSIDE)
             if any(rule.relation == "<" for rule in recipe.rules) or (recipe.rules and part.is_number):
@@ -123,7 +127,7 @@ class Layout:
         self.roles = each("role", str)
         self.is_choice = each("is_choice", bool)
         self.is_alone = (self.roles == "real") & each("is_number", bool)
-        self.is_whole = self.is_choice | (self.roles == "natural")
+        self.is_whole = self.is_choice | (self.roles == "integer")
 
     def _add(self, recipe: Recipe, field: Field, axes: tuple[Sort, ...], low: float, high: float) -> None:
         block = Block(recipe, field, axes, tuple(map(self.shape.size, axes)), self.size, low, high)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fqi_verify.kernel import TRUE, Term
-from fqi_verify.language.statement import Formula
-from fqi_verify.search.conditions import Comparison, Condition, Junction, Quantifier, condition
+from fqi_verify.kernel import TRUE, Term, Var
+from fqi_verify.language.statement import Formula, Statement
+from fqi_verify.search.conditions import Comparison, Condition, Junction, Quantifier, condition, truths
 from fqi_verify.search.evaluation import TOLERANCE
 from fqi_verify.search.genes import Array
 from fqi_verify.search.margins import FLAT, Margins
@@ -63,9 +63,10 @@ class Goal:
         margin = Margins(world, self.view, self.caution, tie).of(condition(self.formula.plain, False))
         return np.where(defined > 0, np.maximum(margin, WORST + 1), WORST)
 
-    def approach(self, world: FloatWorld) -> Approach | None:
+    def approach(self, world: FloatWorld, statement: Statement) -> Approach | None:
         """The comparison that is nearest to failing, on one instance."""
-        return _nearest(condition(self.formula.plain, False), Margins(world, 0, self.caution, TIED))
+        margins = Margins(world, 0, self.caution, TIED)
+        return _nearest(condition(self.formula.plain, False), margins, truths(statement))
 
 
 def _comparisons(c: Condition) -> Iterator[Comparison]:
@@ -75,9 +76,9 @@ def _comparisons(c: Condition) -> Iterator[Comparison]:
         yield from _comparisons(part)
 
 
-def _nearest(c: Condition, margins: Margins) -> Approach | None:
+def _nearest(c: Condition, margins: Margins, unsided: frozenset[Var]) -> Approach | None:
     world = margins.world
-    if isinstance(c, Comparison):
+    if isinstance(c, Comparison) and not c.reads(unsided):
         claimed, margin = c.negated(), margins.of(c)[0]
         left, right = (float(world.numbers(side)[0]) for side in (claimed.left, claimed.right))
         if not np.isfinite(left - right) or margin > 0:
@@ -86,11 +87,11 @@ def _nearest(c: Condition, margins: Margins) -> Approach | None:
         return Approach(right if is_rounding else left, right, claimed.relation)
     if isinstance(c, Junction):
         parts = c.parts[::-1] if c.every else sorted(c.parts, key=lambda part: -margins.of(part)[0])
-        return next(filter(None, (_nearest(part, margins) for part in parts)), None)
+        return next(filter(None, (_nearest(part, margins, unsided) for part in parts)), None)
     if isinstance(c, Quantifier):
         by_point = margins.by_point(c)[:, 0]
         index = by_point.argmin() if c.every else by_point.argmax()
         world.assign(c.x, np.array([index], dtype=int if c.limit is None else float))
         is_inside = c.limit is None or index < world.numbers(c.limit)[0]
-        return _nearest(c.body, margins) if is_inside else None
+        return _nearest(c.body, margins, unsided) if is_inside else None
     return None

@@ -191,7 +191,7 @@ class _Hunt:
             return
         # Chains that keep their discount and their counts cannot all slide into one degenerate corner.
         layout = trials.generator.layout(shape)
-        frozen = np.isin(layout.roles, ["discount", "natural"]) & (
+        frozen = np.isin(layout.roles, ["discount", "integer"]) & (
             rng.random() < (0.55 if has_ties else 0.25)
         )
         chains = starts(shape, genes, scores, min(CHAINS, max(3, trials.size(shape) // 12)))
@@ -243,4 +243,4 @@ class _Hunt:
             return None
         _, batch, column = quarry.nearest
         with np.errstate(all="ignore"):
-            return quarry.goals[0].approach(batch.world.column(column))
+            return quarry.goals[0].approach(batch.world.column(column), self.statement)

@@ -1,50 +1,65 @@
 """The kernel variables of a statement, each with the set that its values come from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from fqi_verify.kernel import Sort, Var
-from fqi_verify.language.kinds import Dist, Variable
+from fqi_verify.language.definitions import A, S, U
+from fqi_verify.language.kinds import Bool, Dist, Element, Leaf, Number, Subset, Variable, is_private
 from fqi_verify.language.statement import Statement
 
-Role = Literal["bound", "discount", "natural", "element", "mass", "reward", "real"]
+Role = Literal["bound", "discount", "integer", "element", "truth", "mass", "reward", "real"]
 
-_ROLES: dict[str, tuple[Role, ...]] = {
-    "RewardBound": ("bound",),
-    "Discount": ("discount",),
-    "Kernel": ("mass",),
-    "Reward": ("reward",),
-    "Noise": ("reward", "mass"),
-    "MDP": ("mass", "reward"),
-    "RandomVariable": ("real", "mass"),
-    "Nat": ("natural",),
-    "State": ("element",),
-    "Action": ("element",),
+_NUMBERS: dict[Number, Role] = {
+    Number.BOUND: "bound",
+    Number.FRACTION: "discount",
+    Number.NATURAL: "integer",
+    Number.INTEGER: "integer",
+    Number.BOUNDED: "reward",
+    Number.REAL: "real",
 }
-
-# What tends to be chosen first, so that what comes later can be chosen near it or solved for.
-_ORDER = ["RewardBound", "Discount", "Nat", "Kernel", "Noise", "Reward", "State", "Action", "StateDist"]
-_ORDER += ["Policy", "PairDist", "MDP", "Dataset", "RandomVariable", "FunctionClass"]
 
 
 @dataclass(frozen=True)
 class Part:
-    """`kind` is that of the variable that it belongs to. A "mass" adds up to 1 over its last `mass_axes`."""
+    """A leaf of a variable, as the search sees it. A "mass" adds up to 1 over its last `mass_axes`."""
 
-    var: Var
-    role: Role
-    kind: str = ""
-    depth: int = 0
-    mass_axes: int = 0
+    leaf: Leaf
+    is_ambient: bool = False
+
+    @cached_property
+    def role(self) -> Role:
+        match self.leaf.end:
+            case Dist():
+                return "mass"
+            case Element():
+                return "element"
+            case Bool() | Subset():
+                return "truth"
+            case number:
+                return _NUMBERS[number]
 
     @property
+    def var(self) -> Var:
+        return self.leaf.var
+
+    @cached_property
     def axes(self) -> tuple[Sort, ...]:
         return self.var.sort.axes
 
     @property
+    def depth(self) -> int:
+        return self.leaf.depth
+
+    @property
+    def mass_axes(self) -> int:
+        return len(self.leaf.own_axes) if self.role == "mass" else 0
+
+    @property
     def lead(self) -> int:
         """How many axes only list things: the indices of a Seq, or the members of a class."""
-        return self.depth + (self.kind == "FunctionClass")
+        return self.depth + self.lists_members
 
     @property
     def summed(self) -> tuple[int, ...]:
@@ -52,25 +67,74 @@ class Part:
         return tuple(range(-1 - self.mass_axes, -1))
 
     @property
+    def source_axis(self) -> int | None:
+        """For a kernel, which leads from a set to a distribution on it: the axis that it leaves."""
+        is_kernel = self.mass_axes == 1 and self.axes[-1] in self.axes[:-1]
+        return self.axes.index(self.axes[-1]) if is_kernel else None
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.role in ("integer", "element", "truth")
+
+    @property
     def is_number(self) -> bool:
-        return len(self.axes) == self.depth and self.role != "element"
+        return len(self.axes) == self.depth and self.role not in ("element", "truth")
 
     @property
     def is_positive(self) -> bool:
-        return self.role == "bound" or (self.role, self.kind) == ("mass", "RandomVariable")
+        return self.role == "bound" or (isinstance(self.leaf.end, Dist) and self.leaf.end.is_positive)
+
+    @property
+    def is_signed(self) -> bool:
+        return self.leaf.end in (Number.REAL, Number.INTEGER)
+
+    @cached_property
+    def lists_members(self) -> bool:
+        return not self.leaf.field and any(map(is_private, self.axes))
+
+    @cached_property
+    def lists_outcomes(self) -> bool:
+        """Whether it holds the values or the probabilities of a random variable."""
+        return bool(self.leaf.field) and any(map(is_private, self.axes))
+
+    @property
+    def is_noise(self) -> bool:
+        return self.is_ambient and U in self.axes
+
+    @property
+    def is_mean_reward(self) -> bool:
+        return self.is_ambient and self.role == "reward" and not self.is_noise
+
+    def is_law(self, *over: Sort, given: tuple[Sort, ...] = ()) -> bool:
+        """Whether it is a distribution over these sets for each point of `given`, or a Seq of such."""
+        return self.mass_axes == len(over) and self.axes[self.depth :] == (*given, *over)
 
 
 def parts_of(variable: Variable) -> list[Part]:
-    mass_axes = len(end.over) if isinstance(end := variable.leaves[0].end, Dist) else 0
-    roles = _ROLES.get(variable.kind, ("mass",) if mass_axes else ("real",))
-    return [
-        Part(var, role, variable.kind, variable.depth, (mass_axes or 1) * (role == "mass"))
-        for var, role in zip(variable.parts, roles, strict=True)
-    ]
+    return [Part(leaf, variable.is_ambient) for leaf in variable.leaves]
 
 
 def ordered_parts(statement: Statement) -> list[Part]:
-    def place(variable: Variable) -> int:
-        return _ORDER.index(variable.kind) if variable.kind in _ORDER else len(_ORDER)
+    groups = filter(None, map(parts_of, statement.variables))
+    return [part for group in sorted(groups, key=lambda group: _place(group[0])) for part in group]
 
-    return [part for variable in sorted(statement.variables, key=place) for part in parts_of(variable)]
+
+def _place(part: Part) -> tuple[int, ...]:
+    """What is freest comes last, so that it can be chosen near what came before, or solved for."""
+    result = part.var.sort.result
+    earliest = [
+        part.role == "bound",
+        part.role == "discount",
+        part.role == "integer",
+        part.is_ambient and part.source_axis is not None,
+        part.is_noise,
+        part.is_mean_reward,
+        result == S,
+        result == A,
+        part.is_discrete,
+        part.role == "mass",
+        part.lists_outcomes,
+        part.lists_members,
+        True,
+    ]
+    return earliest.index(True), (len(part.axes) - part.depth) * bool(part.mass_axes), part.mass_axes

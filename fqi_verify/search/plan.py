@@ -8,7 +8,7 @@ from typing import Literal
 
 from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
 from fqi_verify.language import definitions as defs
-from fqi_verify.language.definitions import QFUNCTION, VFUNCTION
+from fqi_verify.language.definitions import QFUNCTION, TRANSITION, VFUNCTION, A, S
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.symbols import Mdp, is_symbol
 from fqi_verify.search.conditions import head, subterms
@@ -103,15 +103,15 @@ class _Planner:
         self.residuals: list[Term] = []
         # Later parts are the first to be solved for, and a real number before anything else.
         self.movable = sorted(
-            (part for part in reversed(parts) if part.kind != "Noise" and part.var not in {fixed, *given}),
+            (part for part in reversed(parts) if not part.is_noise and part.var not in {fixed, *given}),
             key=lambda part: not (part.is_number and part.role == "real"),
         )
         for recipe in self.recipes.values():
             part = recipe.part
             if part.role == "reward" or (part.role == "real" and not part.is_number):
                 recipe.needs.update(unit.var for unit in parts if unit.role == "bound")
-            if part.kind == "Reward":
-                recipe.needs.update(noise.var for noise in parts if noise.kind == "Noise")
+            if part.is_mean_reward:
+                recipe.needs.update(noise.var for noise in parts if noise.is_noise)
 
     def _rules(self, need: Requirement) -> list[Rule]:
         rules = [solved(need, part) for part in self.movable if part.var in need.free]
@@ -119,7 +119,7 @@ class _Planner:
 
     def _is_last_resort(self, rule: Rule) -> bool:
         """Much else depends on the discount and the counts, and one entry rarely meets many equations."""
-        is_early = self.recipes[rule.target].part.role in ("discount", "natural", "bound")
+        is_early = self.recipes[rule.target].part.role in ("discount", "integer", "bound")
         return (is_early and bool(rule.edge.free)) or (rule.relation == "==" and rule.extra > 0)
 
     def rank(self, need: Requirement) -> float:
@@ -196,8 +196,8 @@ class _Planner:
 
         def preference(part: Part) -> tuple[int, bool, bool]:
             shared = sum(fits(part, other) for other in self.residuals)
-            is_ambient = part.kind in ("Discount", "Kernel")
-            return (-shared if self.solving == "together" else shared), is_ambient, part.role != "real"
+            is_dynamics = part.is_ambient and (part.role == "discount" or part.source_axis is not None)
+            return (-shared if self.solving == "together" else shared), is_dynamics, part.role != "real"
 
         parts = [p for p in among if p.role in _SOLVABLE and p.depth < 2 and fits(p, need.residual)]
         for part in sorted(parts, key=preference) if self.solving != "never" else []:
@@ -248,7 +248,7 @@ def _is_unguarded(rule: Rule) -> bool:
 
 def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_mdp: bool) -> list[Term]:
     """Terms that a part is often close to in a counterexample: those of its sort that the claim mentions."""
-    if part.is_number or part.role == "element" or part.kind in ("Noise", "RandomVariable") or part.depth > 1:
+    if part.is_number or part.is_discrete or part.is_noise or part.lists_outcomes or part.depth > 1:
         return []
     sort, mdp = part.var.sort, Mdp()
     for _ in range(part.lead):
@@ -257,7 +257,7 @@ def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_mdp: bool)
     options: list[Term] = [previous] * part.depth
     if part.role == "real":
         if uses_mdp and sort in (VFUNCTION, QFUNCTION):
-            policies = [p.var for p in earlier if p.kind == "Policy" and not p.depth][:1]
+            policies = [p.var for p in earlier if p.is_law(A, given=(S,)) and not p.depth][:1]
             options = [mdp.T(previous)] * part.depth
             options += [mdp.V_star if sort == VFUNCTION else mdp.Q_star]
             options += [mdp.V(pi) if sort == VFUNCTION else mdp.Q(pi) for pi in policies]
@@ -266,11 +266,11 @@ def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_mdp: bool)
     else:
         options += [p.var for p in earlier if (p.role, p.mass_axes) == (part.role, part.mass_axes)]
         options += [t for t in known if _MASSES.get(head(t)) == part.mass_axes]
-        if part.kind == "Policy" and any(x.name == "@Q_star" for t in known for x in t.free):
+        if part.is_law(A, given=(S,)) and any(x.name == "@Q_star" for t in known for x in t.free):
             options.append(defs.greedy(mdp.Q_star))
-        if part.kind == "Dataset":
-            laws = [p.var for p in earlier if p.kind == "PairDist" and not p.depth]
-            chances = [p.var for p in earlier if (p.kind, p.role) == ("Noise", "mass")]
+        if part.is_law(*TRANSITION):
+            laws = [p.var for p in earlier if p.is_law(S, A) and not p.depth]
+            chances = [p.var for p in earlier if p.is_noise and p.role == "mass"]
             options += [defs.transitions(mdp.P, c, mu) for c in chances for mu in laws]
     available = {previous, *(p.var for p in earlier)}
     usable = [t for t in options if t.sort == sort and all(x in available or is_symbol(x) for x in t.free)]

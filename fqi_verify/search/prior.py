@@ -6,6 +6,7 @@ shrink the same bytes that numpy draws in bulk.
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from fqi_verify.language.definitions import S
 from fqi_verify.language.symbols import Mdp
 from fqi_verify.search.genes import HIGHEST, INSIDE, LOWEST, MAX_REAL, NEAREST, Array, Block, Layout
+from fqi_verify.search.shapes import is_declared
 
 Take: TypeAlias = Callable[..., Array]  # the next bytes, of the given shape and then a batch axis
 
@@ -116,6 +118,7 @@ _PLACES = {
     "between constants": _table((6, INSIDE), (3, NEAREST), (0.5, LOWEST), (0.5, HIGHEST)),
     "bounding": _table((3, LOWEST), (3, HIGHEST), (3, INSIDE), (1, NEAREST)),
 }
+_FALSE_SHARES = _table((5, 128), (2, 200), (2, 56), (0.5, 256), (0.5, 0))  # out of 256
 _NATURALS = _table((8, [0, 1, 2, 3]), (3, np.arange(4, 13)), (3, np.geomspace(13, 1e4, 40).round()))
 
 
@@ -159,10 +162,11 @@ class Prior:
             byte = np.where(take() < 160, byte[-1:], byte)  # most sequences and classes are of a piece
         if block.role == "real":
             return self._reals[byte]
-        if block.role == "natural":
-            if block.high > 10**4:
-                return _NATURALS[byte]
-            return np.ceil(block.high * (byte / 255) ** 1.2 - 0.4)
+        if block.role == "integer":
+            n = _NATURALS[byte] if block.high > 10**4 else np.ceil(block.high * (byte / 255) ** 1.2 - 0.4)
+            return np.where(take(*block.shape) > 150, 0 - n, n) if block.part.is_signed else n
+        if block.role == "truth":
+            return _patterned(block, 1.0 * (byte >= _FALSE_SHARES[take()]), take)
         if block.role == "element":
             return np.where(story == _CHAIN, block.high, byte.astype(int) * (block.high + 1) // 256)
         if block.role == "anchor":
@@ -178,7 +182,7 @@ def _entries(block: Block, temper: Array, story: Array, take: Take) -> Array:
     entries: Array = _ENTRIES[_ENTRY_STYLES[temper, take()], take(*block.shape)]
     if block.low == 0:
         entries = np.where(take() < 128, abs(entries), entries)
-    if block.part.kind == "RandomVariable":
+    if block.part.lists_outcomes:
         # Equal values would only make the support smaller.
         ladder = np.linspace(-1.0 * (take() > 127), 1, block.shape[-1])
         return np.where(take() < 100, ladder, entries)
@@ -189,14 +193,27 @@ def _entries(block: Block, temper: Array, story: Array, take: Take) -> Array:
         by_state[-1] *= (story != _EPISODE) | (take() > 190)
         if block.role == "reward":
             by_state[:-1] *= (story != _CHAIN) | (take() > 127)
+    return _patterned(block, entries, take)
+
+
+def _patterned(block: Block, entries: Array, take: Take) -> Array:
+    """Now and then a square table is symmetric, and a function on a set of the user's is monotone."""
+    axes = block.axes[block.part.lead :]
+    if axes and is_declared(axes[-1]):
+        rising, way = np.sort(entries, -2), take()
+        entries = np.where(way > 235, rising[..., ::-1, :], np.where(way > 195, rising, entries))
+    if len(axes) > 1 and axes[-1] == axes[-2]:
+        is_upper = np.tri(block.shape[-1], dtype=bool)[..., None]
+        entries = np.where(is_upper & (take() > 170), entries.swapaxes(-2, -3), entries)
     return entries
 
 
 def _weights(block: Block, temper: Array, story: Array, take: Take) -> Array:
     width, rows = block.width, block.size // block.width
     weights: Array = _WEIGHTS[_WEIGHT_STYLES[temper, take()], take(rows, width)]
-    is_kernel = block.part.kind in ("Kernel", "MDP")
-    state = (np.arange(rows) // (block.shape[-2] if is_kernel else 1) % width)[:, None]
+    source = block.part.source_axis
+    is_kernel, actions = source is not None, 1 if source is None else prod(block.shape[source + 1 : -1])
+    state = (np.arange(rows) // actions % width)[:, None]
     manner = _FAVOURITES[(_KERNEL_STYLES if is_kernel else _OTHER_STYLES)[take()], take(rows)]
     anywhere = take(rows).astype(int) * width // 256
     following = np.minimum(state + 1, width - 1)
@@ -206,7 +223,7 @@ def _weights(block: Block, temper: Array, story: Array, take: Take) -> Array:
     is_chain = story == _CHAIN
     if is_kernel:
         is_episode = story == _EPISODE
-        onward = (np.arange(rows) % block.shape[-2] == block.shape[-2] - 1)[:, None]
+        onward = (np.arange(rows) % actions == actions - 1)[:, None]
         off = np.where(favourite > following, state, favourite)
         favourite = np.where(is_chain, np.where(onward, following, off), favourite)
         favourite = np.where(is_episode & (favourite <= state), following, favourite)

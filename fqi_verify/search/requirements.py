@@ -21,13 +21,13 @@ from fqi_verify.kernel import (
     abstract,
     conjunction,
     eq,
-    function,
     joined,
     normal,
     substitute,
     term,
 )
 from fqi_verify.language import definitions as defs
+from fqi_verify.language.kinds import Element, Leaf
 from fqi_verify.search.conditions import (
     Comparison,
     Condition,
@@ -147,9 +147,9 @@ class Requirements:
         self, c: Quantifier, binders: tuple[Binder, ...], guards: tuple[Term, ...]
     ) -> list[Requirement]:
         outer = sorted((x for x, _ in binders if x in c.term.free), key=lambda x: x.sort != REAL)
-        choice = Var(f"#choice{len(self.hidden)}", function(*(x.sort for x in outer), c.x.sort))
-        self.hidden.append(Part(choice, "element", depth=sum(x.sort == REAL for x in outer)))
-        body = substitute(c.body.term, {c.x: choice(*outer)})
+        choice = Leaf(f"#choice{len(self.hidden)}", "", tuple(x.sort for x in outer), Element(c.x.sort))
+        self.hidden.append(Part(choice))
+        body = substitute(c.body.term, {c.x: choice.var(*outer)})
         return self._within(condition(body, True, int(c.x.name[1:]) + 1, SPECIAL), binders, guards)
 
 

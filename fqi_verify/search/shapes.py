@@ -9,6 +9,8 @@ from math import comb, prod
 
 from fqi_verify.kernel import REAL, App, Lam, Num, Primitive, Sort, Term, Var
 from fqi_verify.language.definitions import A, S, U
+from fqi_verify.language.kinds import Set, is_private
+from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import arguments, head, subterms
 from fqi_verify.search.plan import Plan
 
@@ -21,6 +23,7 @@ _MDPS: list[tuple[int, int, float]] = [
     *[(4, 2, 2), (3, 3, 1), (1, 5, 1), (5, 1, 1.5), (5, 2, 1), (6, 1, 1), (8, 1, 1), (7, 2, 0.5)],
     *[(1, 9, 0.3), (12, 1, 0.4)],
 ]
+_SETS = [(2, 1), (3, 0.8), (1, 0.25), (4, 0.35), (5, 0.2), (6, 0.12), (8, 0.1), (12, 0.06)]
 _SUPPORTS = [(2, 6), (1, 0.5), (3, 3), (4, 1), (6, 0.5), (12, 0.1)]
 
 # The most steps, or draws of a sample, and the share of each.
@@ -30,6 +33,7 @@ _DRAWS = [(4, 0.6), (16, 0.4), (100, 0.8), (400, 1), (1500, 0.5)]
 _MAX_SHAPES = 40
 _MAX_STEPS = 200  # times the number of pairs
 _MAX_SAMPLES = 6000  # different samples of one size
+MAX_CELLS = 12_000  # of one table, apart from the indices of a Seq
 MAX_SIZE = 40
 MAX_COUNT = 2000
 MAX_LENGTH = 130
@@ -46,10 +50,18 @@ class Shape:
     def size(self, sort: Sort) -> int:
         return self.length if sort == REAL else dict(self.sizes)[sort]
 
+    def cells(self, axes: Sequence[Sort]) -> int:
+        return prod(self.size(axis) for axis in axes if axis != REAL)
+
     def resized(self, sort: Sort, size: int) -> Shape:
         if sort == REAL:
             return replace(self, length=size)
         return replace(self, sizes=tuple((s, size if s == sort else n) for s, n in self.sizes))
+
+
+def is_declared(sort: Sort) -> bool:
+    """Whether it is a `Set` of the user's own."""
+    return sort.is_finite and sort not in (S, A, U) and not is_private(sort)
 
 
 def finite_sorts(terms: Sequence[Term]) -> list[Sort]:
@@ -64,6 +76,12 @@ def finite_sorts(terms: Sequence[Term]) -> list[Sort]:
     return sorted(found, key=lambda sort: (sort != S, sort != A, sort.name))
 
 
+def sets_of(statement: Statement, terms: Sequence[Term]) -> list[Sort]:
+    """The sets that an instance has: those of the terms and of the variables, and those that are declared."""
+    declared = [Var(v.name, v.sort.sort) for v in statement.variables if isinstance(v.sort, Set)]
+    return finite_sorts([*terms, *declared, *(part for v in statement.variables for part in v.parts)])
+
+
 def counts(terms: Sequence[Term]) -> list[Term]:
     """The terms that say how many steps or draws are taken, or which element of a Seq."""
     found = []
@@ -75,30 +93,31 @@ def counts(terms: Sequence[Term]) -> list[Term]:
     return found
 
 
-def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
+def shapes(statement: Statement, plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
     """The shapes to try, small ones first, each with its share of the work."""
     parts = [recipe.part for recipe in plan.recipes]
-    sorts = finite_sorts([*terms, *(part.var for part in parts)])
+    sorts = sets_of(statement, terms)
     typed = sorted({int(abs(t.value)) for t in subterms(*terms) if isinstance(t, Num)})
     is_sampled = any(head(t) == "over_samples" for t in subterms(*terms))
     is_long = any(part.depth for part in parts)
-    classes = {r.part.axes[0]: bool(r.closure) for r in plan.recipes if r.part.kind == "FunctionClass"}
+    classes = {r.part.axes[0]: bool(r.closure) for r in plan.recipes if r.part.lists_members}
     counted = counts(terms)
     reach = max([int(t.value) for t in subterms(*counted) if isinstance(t, Num)], default=0)
     limits = _limits(typed, is_long, is_sampled) if any(t.free for t in counted) else _STEPS[:1]
     found: dict[Shape, float] = {}
-    for (states, actions, share), (outcomes, often), (variety, usual), (limit, common) in product(
+    for (states, actions, share), (outcomes, often), (variety, usual), (limit, common), (own, fit) in product(
         _mdps(typed, finite_sorts(terms), is_layered=any(classes.values())),
-        _SUPPORTS if any(part.kind == "RandomVariable" for part in parts) else [(1, 1)],
+        _SUPPORTS if any(part.lists_outcomes for part in parts) else [(1, 1)],
         [(1, 1), (2, 0.6), (4, 0.08)] if classes or U in sorts else [(1, 1)],
         limits,
+        _sets(typed, list(filter(is_declared, sorts))),
     ):
-        size = dict.fromkeys(sorts, outcomes) | {S: states, A: actions, U: min(variety, 3)}
+        size = dict.fromkeys(sorts, outcomes) | {S: states, A: actions, U: min(variety, 3)} | own
         for members, is_closed in classes.items():
             # On a layered MDP the backups of a function reach Q* in fewer steps than there are states.
             size[members] = 1 + (variety + 1) * max(states - 1, 1) if is_closed else 2 * variety
-        pairs = states * actions
-        rows = pairs * states * size[U] if U in sorts else outcomes
+        pairs = states * actions * max(own.values(), default=1)
+        rows = states * actions * states * size[U] if U in sorts else outcomes
         if is_sampled and comb(limit + rows - 1, limit) > _MAX_SAMPLES:
             continue
         if (limit > limits[0][0] and pairs * limit > _MAX_STEPS and pairs > 1) or (classes and pairs > 8):
@@ -107,7 +126,8 @@ def shapes(plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
             common *= 4 / pairs
         length = min(max(limit, reach) + 2, MAX_LENGTH) if is_long else 1
         shape = Shape(tuple((sort, size[sort]) for sort in sorts), limit, length)
-        found[shape] = max(found.get(shape, 0), share * often * usual * common)
+        if all(shape.cells(part.axes) <= MAX_CELLS for part in parts):
+            found[shape] = max(found.get(shape, 0), share * often * usual * common * fit)
     most_used = sorted(found, key=lambda shape: -found[shape])[:_MAX_SHAPES]
     return {shape: found[shape] for shape in sorted(most_used, key=_bulk)}
 
@@ -122,6 +142,17 @@ def _mdps(typed: list[int], mentioned: list[Sort], is_layered: bool) -> list[tup
     for n in [n for n in typed if 4 <= n < MAX_SIZE][-2:]:  # a claim may change at a number that it mentions
         options += [(n + 1, 1, 0.4), (1, n + 1, 0.2), (n + 2, 2, 0.1)]
     return [(s if S in mentioned else 1, a if A in mentioned else 1, share) for s, a, share in options]
+
+
+def _sets(typed: list[int], sorts: list[Sort]) -> list[tuple[dict[Sort, int], float]]:
+    """Sizes for the user's sets: all alike, or one that differs while the others are small."""
+    if not sorts:
+        return [({}, 1)]
+    options = [*_SETS, *((n + 1, 0.1) for n in [n for n in typed if 4 <= n < MAX_SIZE][-2:])]
+    found = [(dict.fromkeys(sorts, n), share) for n, share in options]
+    for sort, (n, share), (rest, factor) in product(sorts, options, [(2, 0.7), (1, 0.3), (3, 0.25)]):
+        found.append((dict.fromkeys(sorts, rest) | {sort: n}, share * factor))
+    return found
 
 
 def _limits(typed: list[int], is_long: bool, is_sampled: bool) -> list[tuple[int, float]]:

@@ -118,7 +118,7 @@ class _Shrinker:
                 if works.any() and self._adopt(Genome(shape, genes[:, works.argmax()])):
                     break
                 if climbing and self._climbed(
-                    shape, genes, self.generator.layout(shape).roles != "natural", 10
+                    shape, genes, self.generator.layout(shape).roles != "integer", 10
                 ):
                     break
                 given_up.update([key] * climbing)
@@ -130,7 +130,7 @@ class _Shrinker:
         """Batches of smaller instances, each under a key that says what is made smaller."""
         generator, genome = self.generator, self.genome
         shape, genes = genome.shape, genome.genes
-        is_count = generator.layout(shape).roles == "natural"
+        is_count = generator.layout(shape).roles == "integer"
         needed = int(genes[is_count].max(initial=0)) + 2
         for length in [needed] if self.may_climb else sorted({1, (shape.length + 1) // 2, shape.length - 1}):
             if 0 < length < shape.length:

@@ -25,7 +25,7 @@ from fqi_verify.search.hunting import BUDGET
 from fqi_verify.search.replaying import describe, failure, value_at
 from fqi_verify.search.requirements import is_piecewise_linear
 from fqi_verify.search.schedule import CLIMB
-from fqi_verify.search.shapes import Shape
+from fqi_verify.search.shapes import MAX_CELLS, Shape
 from fqi_verify.search.shrinking import shrink
 from fqi_verify.search.trials import Tally, Trials
 from fqi_verify.search.witness import Witness
@@ -82,11 +82,8 @@ def maximise(
     if found is None:
         return None
     ratio = value_at(opened, top / bottom, found.witness)
-    values, kinds = (
-        {name: x for name, x in table.items() if name != c.name}
-        for table in (found.witness.values, found.witness.kinds)
-    )
-    witness = replace(found.witness, verdict=None, values=values, kinds=kinds, sides=None)
+    values = {name: x for name, x in found.witness.values.items() if name != c.name}
+    witness = replace(found.witness, verdict=None, values=values, variables=statement.variables, sides=None)
     if isinstance(ratio, Fraction):
         return Maximum(ratio, True, witness, found.growing, found.trail)
     return Maximum(found.value, False, witness, found.growing, found.trail)
@@ -245,8 +242,8 @@ class _Chase:
             milder.append(Genome(genome.shape, np.where(layout.is_whole, genes.round(), genes)))
         yield [(self._reach(each), each) for each in milder]
         for sort, count in genome.shape.sizes:
-            if count >= 3:
-                shapes = [genome.shape.resized(sort, n) for n in (2, 4, 8, 16)]
+            shapes = [genome.shape.resized(sort, n) for n in (2, 4, 8, 16)]
+            if count >= 3 and all(shapes[-1].cells(b.axes) <= MAX_CELLS for b in layout.blocks.values()):
                 for shape in shapes * 3:
                     self._episode(shape, GENERATIONS // 2)
                 yield [self.leaders[shape] for shape in shapes if shape in self.leaders]

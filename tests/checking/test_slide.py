@@ -6,17 +6,18 @@ import pytest
 
 from fqi_verify import Claim, check
 from fqi_verify.checking import Settings, Task, check_tasks
-from fqi_verify.checking.slide import MAX_ROWS, WIDTH, number, witness_lines
 from fqi_verify.checking.understanding import understood
 from fqi_verify.language import translate
+from fqi_verify.numerals import number
 from fqi_verify.search import replay
+from fqi_verify.search.slide import MAX_ROWS, WIDTH
 
 STAY_OR_DIE = {"gamma": "2/3", "P": [[[1, 0], [0, 1]], [[0, 1], [0, 1]]], "r": [[1, 0], [0, 0]], "d0": [1, 0]}
 
 
 def slide(given, values, show="1 < 0"):
     statement = translate(Claim(given=given, show=show))
-    return witness_lines(replay(statement, statement.show, values))
+    return replay(statement, statement.show, values).lines()
 
 
 def test_an_mdp_is_a_row_for_each_action_that_differs():

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from fqi_verify import Claim, InputError
 from fqi_verify.kernel import BOOL
 from fqi_verify.language import VOCABULARY, Origin, translate
+from fqi_verify.language.kinds import Number
 from fqi_verify.language.symbols import is_symbol
 
 GIVEN = {
@@ -165,7 +166,7 @@ def test_a_long_chain_of_deep_abbreviations_is_refused():
 def test_a_claim_without_the_mdp_may_use_its_letters():
     statement = translate(Claim(given={"gamma": "Real", "r": "Real", "T": "Nat"}, show="gamma ** T <= r"))
     assert not statement.uses_mdp
-    assert [variable.kind for variable in statement.variables] == ["Real", "Real", "Nat"]
+    assert [variable.sort for variable in statement.variables] == [Number.REAL, Number.REAL, Number.NATURAL]
 
 
 LEAVES = st.sampled_from(

@@ -88,7 +88,7 @@ def test_the_sides_are_those_of_the_conclusion_and_not_of_its_guard():
     claim = Claim(given={"v": "VFunction"}, show="all(implies(v[s] > 0, sqrt(v[s]) <= 1) for s in S)")
     sides = replayed(claim, {"v": [-5, 1, 2]}).sides
     assert (sides.relation, sides.right, sides.point, sides.exact) == ("<=", 1, (("state", 2),), False)
-    assert str(sides) == "left side 1.41421 > right side 1 at state 2"
+    assert str(sides) == "left side ~1.41421 > right side ~1 at state 2"
 
 
 def test_a_value_at_a_witness():

@@ -2,7 +2,10 @@ from fractions import Fraction
 
 import pytest
 
-from fqi_verify.report.document.numbers import decimal, exact, measured
+from fqi_verify.report.document.blocks import Strong
+from fqi_verify.report.document.counterexample import failure
+from fqi_verify.report.document.numbers import exact, measured
+from fqi_verify.search import Sides, Witness
 
 
 @pytest.mark.parametrize(
@@ -23,8 +26,8 @@ def test_a_number_is_exact_or_says_that_it_is_not(value, text):
 
 
 def test_two_sides_that_differ_are_not_shown_alike():
-    near = 1 + Fraction(1, 3 * 10**9)
-    assert (decimal(near, unlike=Fraction(1)), decimal(Fraction(1), unlike=near)) == ("≈1.0000000003", "1")
+    sides = Sides(1 + Fraction(1, 3 * 10**9), Fraction(1), "<=", exact=False)
+    assert failure(Witness("refuted", {}, (), {}, sides))[1:3] == [Strong("1.00000000033 ≤ 1"), " (rounded)"]
 
 
 def test_a_measured_number_is_short():

@@ -73,7 +73,7 @@ def test_the_diagram_and_the_table_hold_the_numbers_of_the_witness():
         (0, 1): ("a₀: r = 5/7, p = 3/4", "a₁: r = 0"),
         (1, 1): ("r = 0",),
     }
-    assert table.rows[0] == ["s₀", "a₀", "s₀ (1/4), s₁ (3/4)", "5/7", "1", "−1", "0"]
+    assert table.rows[0] == ["s₀", "a₀", "5/7 → 1/4 s₀ + 3/4 s₁", "−1", "0"]
 
 
 def test_the_json_of_claims_follows_its_schema(notes):
