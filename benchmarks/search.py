@@ -20,14 +20,14 @@ from hypothesis import seed as seeded
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from fqi_verify.evaluation import Floats
 from fqi_verify.kernel import REAL
 from fqi_verify.language import load_claims, translate
 from fqi_verify.language.definitions import A
 from fqi_verify.search import search
-from fqi_verify.search.evaluation import Floats
-from fqi_verify.search.parts import ordered_parts
-from fqi_verify.search.replaying import failure
+from fqi_verify.search.plan.parts import ordered_parts
 from fqi_verify.search.shapes import Shape, finite_sorts
+from fqi_verify.search.witness.replaying import failure
 from fqi_verify.search.worlds import ExactWorld
 
 TESTS = Path(__file__).parents[1] / "tests"

@@ -17,15 +17,15 @@ from hypothesis import HealthCheck, given, reject, settings
 from hypothesis import strategies as st
 
 from fqi_verify.errors import InputError
+from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.language import Claim, Statement, expression, translate
 from fqi_verify.language.definitions import A, S
 from fqi_verify.mdp import Dataset, Model
 from fqi_verify.search import Witness
-from fqi_verify.search.generator import Generator, Genome
-from fqi_verify.search.genes import Array
-from fqi_verify.search.replaying import describe, failure, meets_hypotheses
+from fqi_verify.search.climb.trials import Tally, Trials
+from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.shapes import Shape
-from fqi_verify.search.trials import Tally, Trials
+from fqi_verify.search.witness.replaying import describe, failure, meets_hypotheses
 from fqi_verify.search.worlds import ExactWorld, IrrationalError
 
 __all__ = [

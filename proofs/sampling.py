@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from fqi_verify.auditing.guarantees import many_gaps
+from fqi_verify.evaluation import Exact
 from fqi_verify.language import expression, translate
 from fqi_verify.mdp import expected_return, fqi, greedy, optimal_q, sample_dataset
 from fqi_verify.search import search
-from fqi_verify.search.evaluation import Exact
 
 LEVELS = st.sampled_from([Fraction(1, 2), Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**9)])
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from fqi_verify.evaluation.symbolic import Regime, Symbolic
 from fqi_verify.kernel import App, Sort, Term, Var, temporary
 from fqi_verify.language import Claim, expression, translate
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.source import Source
 from fqi_verify.lecture.shape import Instance, t
-from fqi_verify.search.evaluation.symbolic import Regime, Symbolic
 
 _RATE = sp.Symbol("rate", positive=True)
 

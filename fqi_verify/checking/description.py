@@ -11,7 +11,7 @@ from fqi_verify.checking.sides import two_sides
 from fqi_verify.checking.understanding import KEYWORD
 from fqi_verify.files import printable
 from fqi_verify.numerals import number
-from fqi_verify.search.slide import WIDTH, packed
+from fqi_verify.search.witness.slide import WIDTH, packed
 
 if TYPE_CHECKING:
     from fqi_verify.checking.findings import Finding, Findings, Judgement

@@ -9,6 +9,7 @@ from fqi_verify.checking.api import task_after
 from fqi_verify.checking.brackets import Bracket, Tightening
 from fqi_verify.checking.proofs import Proofs, Unsound, proof_of
 from fqi_verify.checking.tasks import Task
+from fqi_verify.evaluation import Exact
 from fqi_verify.kernel import (
     TRUE,
     App,
@@ -24,7 +25,6 @@ from fqi_verify.kernel import (
 from fqi_verify.language import Claim, Formula, Statement, expression, translate
 from fqi_verify.language.source import canonical
 from fqi_verify.search import Threshold, TooLarge, Witness, replay, threshold
-from fqi_verify.search.evaluation import Exact
 from fqi_verify.settings import Settings
 
 CLOSE = Fraction(1, 10_000)  # the relative error of the search's estimate, at its best

@@ -1,10 +1,10 @@
 """The search for counterexamples. Floats propose, and only exact replay makes a witness."""
 
-from fqi_verify.search.goals import Approach
+from fqi_verify.search.climb.goals import Approach
 from fqi_verify.search.hunting import Outcome, TooLarge, search
-from fqi_verify.search.replaying import replay, value_at
 from fqi_verify.search.thresholds import Maximum, Threshold, maximise, threshold
-from fqi_verify.search.witness import Sides, Witness
+from fqi_verify.search.witness.instance import Sides, Witness
+from fqi_verify.search.witness.replaying import replay, value_at
 
 __all__ = [
     "Approach",

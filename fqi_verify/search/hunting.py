@@ -7,16 +7,16 @@ import numpy as np
 
 from fqi_verify.kernel import AND, TRUE, operands
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.search.climbing import CHAINS, NEARLY_TIED, climb, outgrow, starts
-from fqi_verify.search.generator import Generator, Genome
-from fqi_verify.search.goals import TIED, WORST, Approach, Goal
-from fqi_verify.search.margins import FLAT
-from fqi_verify.search.replaying import describe, failure, meets_hypotheses
-from fqi_verify.search.schedule import Schedule
+from fqi_verify.search.climb.climbing import CHAINS, NEARLY_TIED, climb, outgrow, starts
+from fqi_verify.search.climb.goals import TIED, WORST, Approach, Goal
+from fqi_verify.search.climb.margins import FLAT
+from fqi_verify.search.climb.schedule import Schedule
+from fqi_verify.search.climb.trials import Batch, Tally, Trials
+from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.shapes import Shape
-from fqi_verify.search.shrinking import shrink
-from fqi_verify.search.trials import Batch, Tally, Trials
-from fqi_verify.search.witness import Witness
+from fqi_verify.search.shrink.shrinking import shrink
+from fqi_verify.search.witness.instance import Witness
+from fqi_verify.search.witness.replaying import describe, failure, meets_hypotheses
 
 BUDGET = 8e8  # the work of a search that finds nothing, for one formula at effort 1
 ROUGHLY_TIED = 3e-3

@@ -13,22 +13,22 @@ from typing import Literal
 
 import numpy as np
 
+from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import LE, REAL, TRUE, Operand, Term, Var, forall, term
 from fqi_verify.language.kinds import Number, Variable
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.search.climbing import CHAINS, GENERATIONS, Chains, climb, starts
+from fqi_verify.search.climb.climbing import CHAINS, GENERATIONS, Chains, climb, starts
+from fqi_verify.search.climb.goals import Goal
+from fqi_verify.search.climb.schedule import CLIMB
+from fqi_verify.search.climb.trials import Tally, Trials
 from fqi_verify.search.conditions import arguments, head
-from fqi_verify.search.generator import Generator, Genome
-from fqi_verify.search.genes import Array
-from fqi_verify.search.goals import Goal
+from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.hunting import BUDGET
-from fqi_verify.search.replaying import describe, failure, value_at
-from fqi_verify.search.requirements import is_piecewise_linear
-from fqi_verify.search.schedule import CLIMB
+from fqi_verify.search.plan.requirements import is_piecewise_linear
 from fqi_verify.search.shapes import MAX_CELLS, Shape
-from fqi_verify.search.shrinking import shrink
-from fqi_verify.search.trials import Tally, Trials
-from fqi_verify.search.witness import Witness
+from fqi_verify.search.shrink.shrinking import shrink
+from fqi_verify.search.witness.instance import Witness
+from fqi_verify.search.witness.replaying import describe, failure, value_at
 
 FAR = 1e4  # a constant refuted at this many times its typed size is not chased further
 DIGITS = 4

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from fqi_verify.evaluation import Exact, Floats, Interval
+from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import Term, Var
-from fqi_verify.search.evaluation import Exact, Floats, Interval
-from fqi_verify.search.genes import Array
 from fqi_verify.search.rounding import simplest
 from fqi_verify.search.shapes import Shape
 

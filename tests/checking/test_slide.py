@@ -10,7 +10,7 @@ from fqi_verify.checking.understanding import understood
 from fqi_verify.language import translate
 from fqi_verify.numerals import number
 from fqi_verify.search import replay
-from fqi_verify.search.slide import MAX_ROWS, WIDTH
+from fqi_verify.search.witness.slide import MAX_ROWS, WIDTH
 
 STAY_OR_DIE = {"gamma": "2/3", "P": [[[1, 0], [0, 1]], [[0, 1], [0, 1]]], "r": [[1, 0], [0, 0]], "d0": [1, 0]}
 

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from fqi_verify.evaluation import Exact, Floats
 from fqi_verify.kernel import (
     AND,
     BOOL,
@@ -26,7 +27,6 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.language import definitions as defs
-from fqi_verify.search.evaluation import Exact, Floats
 from tests.soundness.terms import Terms, finite_sorts, subterms, unknowns
 
 POPULATION = 96

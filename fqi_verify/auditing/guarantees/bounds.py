@@ -11,11 +11,11 @@ from functools import cache
 from fqi_verify.auditing.guarantees.hypotheses import Hypotheses
 from fqi_verify.auditing.guarantees.request import MAX_ITERATIONS, MAX_SAMPLES
 from fqi_verify.errors import InputError
+from fqi_verify.evaluation import Exact
 from fqi_verify.kernel import Term
 from fqi_verify.language import Claim, expression
 from fqi_verify.lecture.results import relaxed_rates, slow_rate, theorem_6
 from fqi_verify.lecture.shape import Form
-from fqi_verify.search.evaluation import Exact
 
 ITERATION_SHARE = Fraction(1, 100)  # of a target: iterations cost far less than samples
 

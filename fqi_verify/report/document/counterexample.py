@@ -11,7 +11,7 @@ from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.diagram import Arrow, Diagram
 from fqi_verify.report.document.numbers import exact, indexed, printed
 from fqi_verify.search import Witness
-from fqi_verify.search.layout import Column, Label, Law, Layout, Style, title
+from fqi_verify.search.witness.layout import Column, Label, Law, Layout, Style, title
 
 MAX_DRAWN_STATES, MAX_DRAWN_ARROWS = 12, 40
 MAX_ROWS, MAX_TABLES = 60, 8

@@ -7,10 +7,10 @@ from fqi_verify.auditing import Audit
 from fqi_verify.auditing.families import sides
 from fqi_verify.auditing.guarantees import guarantee, many_gaps
 from fqi_verify.coverage import concentrability, ratio_by_step
+from fqi_verify.evaluation import Exact
 from fqi_verify.language import Claim, expression, translate
 from fqi_verify.mdp import Model
 from fqi_verify.report.document.plot import Plot, Series
-from fqi_verify.search.evaluation import Exact
 
 _SAMPLES = [10**power for power in range(2, 10)]
 _RUNS, _DELTA = 200, Fraction(1, 20)

@@ -1,0 +1,1 @@
+"""From random bytes to genes, and from genes to instances."""

@@ -1,0 +1,1 @@
+"""Making a counterexample small and its numbers simple."""

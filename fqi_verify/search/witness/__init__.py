@@ -1,0 +1,1 @@
+"""Exact instances: reading, replaying and showing them. No other folder of the search is trusted."""

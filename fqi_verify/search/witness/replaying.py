@@ -1,0 +1,113 @@
+"""The exact test behind every `refuted` and `ill-defined`. Nothing else in the search is trusted."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from math import ceil
+
+from fqi_verify.evaluation import Interval
+from fqi_verify.kernel import REAL, Sort, Term
+from fqi_verify.language.definitions import U
+from fqi_verify.language.kinds import is_private
+from fqi_verify.language.statement import Formula, Statement
+from fqi_verify.search.conditions import (
+    Comparison,
+    Condition,
+    Junction,
+    Quantifier,
+    condition,
+    truths,
+)
+from fqi_verify.search.shapes import sets_of
+from fqi_verify.search.witness.instance import Failure, Sides, Witness
+from fqi_verify.search.witness.layout import title
+from fqi_verify.search.witness.lengths import lengths
+from fqi_verify.search.witness.reading import read_instance
+from fqi_verify.search.witness.writing import value_of
+from fqi_verify.search.worlds import ExactWorld
+
+_UNSEEN = frozenset({"is_dominated"})  # where it decides, a side is infinite
+
+
+def replay(
+    statement: Statement, formula: Formula, document: object, *, place: str = "witness"
+) -> Witness | None:
+    """The witness that the JSON describes, or None if it leaves the formula neither false nor undefined."""
+    world = read_instance(statement, document, place)
+    verdict = failure(statement, formula, world)
+    return verdict and describe(statement, world, formula, verdict)
+
+
+def value_at(statement: Statement, t: Term, witness: Witness) -> Fraction | float | None:
+    """A number at a witness: a Fraction if it is rational, and None if it cannot be decided."""
+    value = read_instance(statement, witness.to_json(), "witness").exact.value(t)
+    return float(value) if isinstance(value, Interval) else value
+
+
+def meets_hypotheses(statement: Statement, world: ExactWorld) -> bool:
+    return world.exact.truth(statement.hypotheses) is True
+
+
+def failure(statement: Statement, formula: Formula, world: ExactWorld) -> Failure | None:
+    """How the instance breaks the formula. A comparison that intervals cannot decide breaks nothing."""
+    if not meets_hypotheses(statement, world):
+        return None
+    defined = world.exact.truth(formula.defined)
+    if defined is False:
+        return "ill-defined"
+    return "refuted" if defined is True and world.exact.truth(formula.plain) is False else None
+
+
+def describe(
+    statement: Statement, world: ExactWorld, formula: Formula | None = None, verdict: Failure | None = None
+) -> Witness:
+    formulas = [*statement.assumptions, formula or statement.show]
+    terms = [t for each in formulas for t in (each.plain, each.defined)]
+    parts = [part for variable in statement.variables for part in variable.parts]
+    read = lengths(terms, frozenset(part for part in parts if REAL in part.sort.axes), world.exact)
+    sides = None
+    if formula and verdict == "refuted":
+        sides = _sides(condition(formula.plain, False, keep=_UNSEEN), world, statement)
+    return Witness(
+        verdict,
+        {variable.name: value_of(variable, world, read) for variable in statement.variables},
+        statement.variables,
+        {sort: world.shape.size(sort) for sort in sets_of(statement, terms)},
+        sides,
+    )
+
+
+def _axis(sort: Sort, statement: Statement) -> str:
+    if sort != U and not is_private(sort):
+        return title(sort)
+    leaves = [leaf for variable in statement.variables for leaf in variable.leaves]
+    return "outcome" if any(leaf.field and sort in leaf.var.sort.axes for leaf in leaves) else "member"
+
+
+def _sides(c: Condition, world: ExactWorld, statement: Statement) -> Sides | None:
+    """Follow a condition that holds down to the comparison that makes it hold: the last, after any guards."""
+    if isinstance(c, Comparison) and not c.reads(truths(statement)):
+        claimed = c.negated()
+        values = [world.exact.value(side) for side in (claimed.left, claimed.right)]
+        if any(value is None for value in values):
+            return None
+        # An enclosure that is far from tight is a bound on a probability: its end says what is known.
+        left, right = (
+            x if isinstance(x, Fraction) else x.upper if is_upper else x.lower
+            for x, is_upper in zip(values, (False, True), strict=True)
+        )
+        return Sides(left, right, claimed.relation, all(isinstance(x, Fraction) for x in values))
+    if isinstance(c, Junction):
+        parts = reversed(c.parts) if c.every else (p for p in c.parts if world.exact.truth(p.term))
+        return next(filter(None, (_sides(part, world, statement) for part in parts)), None)
+    if isinstance(c, Quantifier):
+        for index in _indices(c, world):
+            world.exact.assign(c.x, Fraction(index) if c.x.sort == REAL else index)
+            if world.exact.truth(c.body.term) and (sides := _sides(c.body, world, statement)):
+                point = ((_axis(c.x.sort, statement), index), *sides.point)
+                return Sides(sides.left, sides.right, sides.relation, sides.exact, point)
+    return None
+
+
+def _indices(c: Quantifier, world: ExactWorld) -> Iterator[int]:
+    limit = world.shape.size(c.x.sort) if c.limit is None else world.exact.value(c.limit)
+    yield from range(ceil(limit) if isinstance(limit, int | Fraction) else 0)
