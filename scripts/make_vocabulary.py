@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fqi_verify.language.sorts import FORMS, NAMES
-from fqi_verify.language.vocabulary import SECTIONS, VOCABULARY
+from fqi_verify.language.vocabulary import WORDS
 
 PAGE = Path(__file__).parents[1] / "docs" / "vocabulary.md"
 
@@ -32,13 +32,13 @@ def as_code(text: str) -> str:
 def page() -> str:
     sorts = [(f"`{name}`", kind.meaning) for name, kind in NAMES.items()]
     tables = [table("Sorts", "Sort", [*sorts, *((f"`{form}`", meaning) for form, meaning in FORMS.items())])]
-    for section in SECTIONS:
-        words = [word for word in VOCABULARY.values() if word.build.__module__ == section.__name__]
+    for section in dict.fromkeys(word.section for word in WORDS):
+        words = [word for word in WORDS if word.section == section and word.meaning]
         rows = [
             ("`" + word.signature.replace("), ", ")`, `") + "`" + r"\*" * word.per_mdp, as_code(word.meaning))
             for word in words
         ]
-        tables.append(table(section.__doc__ or "", "Name", rows))
+        tables.append(table(section, "Name", rows))
     return "\n".join([OPENING, *tables])
 
 

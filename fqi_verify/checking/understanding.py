@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 
 from fqi_verify.kernel import Num
-from fqi_verify.language import VOCABULARY, Statement
+from fqi_verify.language import Statement
 from fqi_verify.language.abbreviations import heading
+from fqi_verify.language.claim import model_of
 from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.kinds import Number, Set
 from fqi_verify.language.sorts import NOISE
 from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.vocabulary import vocabulary
 
 KEYWORD = 7  # the width of the word that opens each line
 
@@ -39,9 +41,11 @@ def _scopes(statement: Statement) -> Iterator[str]:
     if statement.uses_mdp:
         bound = str(high) if isinstance(high, Num) else "Rmax"
         least = low if low is Num(0) else f"-{bound}"
-        rewards = "random rewards" if NOISE in kinds.values() else "rewards"
+        rewards = "random rewards" if NOISE in kinds.values() else f"{statement.claim.objective}s"
         positive = ", Rmax > 0" * any(v.is_ambient and v.sort == Number.BOUND for v in statement.variables)
-        yield f"every finite MDP with 0 <= gamma < 1 and {rewards} in [{least}, {bound}]{positive}"
+        model = model_of(statement.claim)
+        rewards = f"{rewards} in [{least}, {bound}]{positive}" if model.is_bounded else f"any {rewards}"
+        yield f"every {model.about} and {rewards}"
     elif any(
         axis in PAIR and axis.name not in given
         for v in statement.variables
@@ -66,20 +70,24 @@ def _spaced(sort: str) -> str:
 
 def _conventions(statement: Statement, abbreviations: list[str]) -> Iterator[str]:
     claim = statement.claim
+    words = vocabulary(claim.mdp)
     own = [canonical(heading(name)[0]) for name in (*claim.given, *claim.constants, *claim.let)]
     texts = [*abbreviations, *(formula.text for formula in (*statement.assumptions, statement.show))]
     used = {use for text in texts for use in _uses(Source(text).tree) if use[0] not in own}
     if "Rmax" not in own and used & {("Rmax", 0), ("Vmax", 0)}:
         yield "Rmax is 1"
-    for name in _CONVENTIONS:
+    if claim.objective == "cost":
+        yield "r is a cost, so V_star, Q_star, T, greedy, is_greedy and is_optimal minimise"
+    for name in filter(words.__contains__, _CONVENTIONS):
         # A word may have several forms. The first is the one with a convention.
-        form = re.split(r"(?<=\)), ", VOCABULARY[name].signature)[0]
-        meaning = re.split("; |, or ", VOCABULARY[name].meaning)[0]
+        form = re.split(r"(?<=\)), ", words[name].signature)[0]
+        meaning = re.split("; |, or ", words[name].meaning)[0]
+        meaning = meaning.replace("maximisers", "minimisers") if claim.objective == "cost" else meaning
         if (name, form.count("(") + form.count(",")) in used:
             yield f"{form} {'says' if meaning.startswith('that ') else 'is'} {meaning}"
     sets = {canonical(v.name) for v in statement.variables if v.sort in [*map(Set, PAIR)]}
     for name in own:
-        if name in VOCABULARY and name not in ("Rmax", *sets):
+        if name in words and name not in ("Rmax", *sets):
             yield f"your {name} hides the built-in {name}"
 
 

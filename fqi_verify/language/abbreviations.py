@@ -12,7 +12,6 @@ from fqi_verify.errors import suggestion
 from fqi_verify.language.sorts import WORDS
 from fqi_verify.language.source import Source, canonical, free_names
 from fqi_verify.language.values import Item
-from fqi_verify.language.words import VOCABULARY
 
 _HEADING = re.compile(r"\s*([^\s(]+)\s*\((.*)\)\s*", re.DOTALL)
 
@@ -24,7 +23,7 @@ def heading(key: str) -> tuple[str, tuple[str, ...]]:
 
 
 def unknown_name(name: str, known: Iterable[str]) -> str:
-    advice = suggestion(canonical(name), [*VOCABULARY, *known]) or " Declare it in `given`."
+    advice = suggestion(canonical(name), known) or " Declare it in `given`."
     return f"unknown name {name!r}.{advice}"
 
 
@@ -42,12 +41,12 @@ class Abbreviation:
     is_argument: bool = False
     read: dict[str, Item] = field(default_factory=dict)
 
-    def check_names(self) -> None:
+    def check_names(self, words: Iterable[str]) -> None:
         """Find a misspelt name without reading the formula, whose sorts may not be known yet."""
-        unknown = {*free_names(self.node, frozenset(self.parameters))} - {*self.scope, *VOCABULARY, *WORDS}
+        unknown = {*free_names(self.node, frozenset(self.parameters))} - {*self.scope, *words, *WORDS}
         for node in ast.walk(self.node) if unknown else ():
             if isinstance(node, ast.Name) and canonical(node.id) in unknown:
-                raise self.source.error(node, unknown_name(node.id, [*self.scope, *self.parameters]))
+                raise self.source.error(node, unknown_name(node.id, [*words, *self.scope, *self.parameters]))
 
     @cached_property
     def variables(self) -> frozenset[str]:

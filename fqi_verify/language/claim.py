@@ -10,6 +10,7 @@ from typing import Any
 
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import printable
+from fqi_verify.language.models import DEFAULT, Model, model, model_names
 
 MAX_ENTRIES = 200
 
@@ -17,7 +18,12 @@ _MISPLACED = {
     "import": " It goes at the top of the file, before any table.",
     "within": " Settings belong to claim files.",
 }
-_CHOICES = {"rewards": ("nonnegative", "signed"), "expect": ("true", "false")}
+_CHOICES = {
+    "mdp": model_names(),
+    "objective": ("reward", "cost"),
+    "rewards": ("nonnegative", "signed", "any"),
+    "expect": ("true", "false"),
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Claim:
     assume: Sequence[str] = ()
     let: Mapping[str, str] = field(default_factory=dict)
     constants: Mapping[str, str] = field(default_factory=dict)
+    mdp: str = DEFAULT
+    objective: str = "reward"
     rewards: str = "nonnegative"
     steps: Sequence[str] = ()
     using: Sequence[str] = ()
@@ -112,8 +120,8 @@ class Claim:
         if key in _CHOICES:
             choice = str(value).strip().lower() if isinstance(value, str | bool) else ""
             if choice not in _CHOICES[key]:
-                first, second = _CHOICES[key]
-                raise self.error(key, f'expected "{first}" or "{second}".{suggestion(choice, _CHOICES[key])}')
+                listed = " or ".join(f'"{each}"' for each in _CHOICES[key])
+                raise self.error(key, f"expected {listed}.{suggestion(choice, _CHOICES[key])}")
             return choice
         return self._text(key, value)
 
@@ -123,6 +131,10 @@ class Claim:
         if number and isinstance(value, int | float | Decimal | Fraction) and not isinstance(value, bool):
             return str(value)
         raise self.error(key, "expected text in quotes.")
+
+
+def model_of(claim: Claim) -> Model:
+    return model(claim.mdp, claim.rewards != "any")
 
 
 KEYS = tuple(f.name for f in fields(Claim) if f.name not in ("name", "origin"))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cache, update_wrapper
 
 from fqi_verify.kernel import (
+    EXP,
     ITE,
     LOG,
     NAT,
@@ -86,6 +87,10 @@ def indicator(p: Term) -> Term:
 
 def size(X: Sort) -> Term:
     return total([X], lambda _: 1)
+
+
+def partition(g: Term) -> Term:
+    return total(g.sort.axes, lambda *x: EXP(g(*x)))
 
 
 def point(*at: Term) -> Term:

@@ -2,9 +2,22 @@
 
 from dataclasses import dataclass, replace
 
-from fqi_verify.kernel import ITE, RANGE_SUM, TRUE, Term, Var, abstract, bind, substitute, temporary
+from fqi_verify.kernel import (
+    ITE,
+    RANGE_SUM,
+    TRUE,
+    Term,
+    Var,
+    abstract,
+    argmax,
+    bind,
+    eq,
+    substitute,
+    temporary,
+)
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
+from fqi_verify.language.kinds import is_private
 from fqi_verify.language.values import (
     Domain,
     Refusal,
@@ -121,3 +134,36 @@ def extreme(largest: bool, loop: Loop, element: Value, present: Term) -> tuple[V
         )
 
     return spread(element.axes, at), loop.some(present)
+
+
+def product(loop: Loop, element: Value) -> Value:
+    """By recursion over the range, or over the ranks of the elements of a set."""
+    _check_finite(loop)
+
+    def at(*point: Term) -> Value:
+        here = element.at(*point)
+        factor = abstract(
+            [loop.x], here.term if loop.test.plain is TRUE else ITE(loop.test.plain, here.term, 1)
+        )
+        count = defs.size(loop.x.sort) if loop.domain.length is None else loop.domain.length
+
+        def times(i: Term, so_far: Term) -> Term:
+            if loop.domain.length is not None:
+                return so_far * factor(i)
+            return so_far * bind("sum", [loop.x], ITE(eq(symbols.rank(loop.x), i), factor(loop.x), 0))
+
+        result = symbols.recurse(1, times)(ITE(count >= 0, count, 0))
+        return replace(here, term=result, defined=loop.defined(both(here.defined, here.finite)), finite=TRUE)
+
+    return spread(element.axes, at)
+
+
+def best(sign: int, loop: Loop, element: Value) -> Value:
+    """An element of a set that passes the test, and at which sign * element is largest."""
+    if element.axes or not loop.x.sort.is_finite or is_private(loop.x.sort):
+        raise Refusal("this needs a number for each element of a set.")
+    score = element.term if sign > 0 else -element.term
+    if loop.test.plain is not TRUE:
+        score = ITE(loop.test.plain, score, loop.top(score, False) - 1)
+    defined = both(loop.defined(both(element.defined, element.finite)), loop.some(loop.test.plain))
+    return Value(argmax(abstract([loop.x], score)), defined)

@@ -8,12 +8,12 @@ from fqi_verify.kernel import Num, Var
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import KEYS, Claim
 from fqi_verify.language.definitions import A, S
+from fqi_verify.language.kinds import Number
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import canonical
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.values import Item, Truth, Value
 
-_RESERVED = {"mdp": ("gamma", "P", "r", "d0"), "noise": ("noise",)}
 _DETERMINED = ("Vmax", "V_star", "Q_star", "J_star")
 
 
@@ -41,9 +41,10 @@ def check_spelling(claim: Claim) -> None:
 
 def check_meaning(statement: Statement, reader: Reader) -> None:
     claim = statement.claim
+    reserved = {v.name for v in statement.variables if v.is_ambient and v.sort != Number.BOUND}
     for key, declaration in names(claim):
         name, parameters = heading(declaration)
-        if any(canonical(name) in _RESERVED[use] for use in reader.uses):
+        if canonical(name) in reserved:
             cause = f"this claim uses the MDP, so {name!r} is already the MDP's. Remove it or rename it."
             raise claim.error(f"{key} {declaration}", cause)
         for cause in () if parameters else _doubts(statement, reader, canonical(name), reader.named(name)):
@@ -64,8 +65,14 @@ def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iter
         yield f"this number is not the size of the set {name}. Write len({name}), or choose another name."
     if not statement.uses_mdp:
         return
-    if name in _DETERMINED and is_free and not any(item.term in f.plain.free for f in statement.assumptions):
+    if (
+        name in _DETERMINED[not reader.model.is_bounded :]
+        and is_free
+        and not any(item.term in f.plain.free for f in statement.assumptions)
+    ):
         yield f"this makes {name} arbitrary. Remove it to mean the MDP's {name}, or choose another name."
+    if not reader.model.is_bounded:
+        return
     if name == "Rmax" and item.axes:
         yield "Rmax bounds the rewards, so it is a number. Declare it `Real`, or choose another name."
     if re.fullmatch("r_?max", name.lower()) and is_bare and not item.axes and "Rmax" not in reader.scope:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial, reduce
@@ -14,15 +14,15 @@ from itertools import count, pairwise
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import parse_number
 from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, App, Lam, Sort, Term, Var
+from fqi_verify.language import costs, generators, lambdas, operators, sorts
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import generators, lambdas, operators, sorts
 from fqi_verify.language.abbreviations import Abbreviation, Scope, resolved, unknown_name
 from fqi_verify.language.chance import Chances
 from fqi_verify.language.definitions import PAIR, A, S
 from fqi_verify.language.editions import Edition
 from fqi_verify.language.kinds import Variable
+from fqi_verify.language.models import Model
 from fqi_verify.language.source import Source, canonical
-from fqi_verify.language.symbols import Mdp
 from fqi_verify.language.values import (
     Axes,
     Bundle,
@@ -41,7 +41,7 @@ from fqi_verify.language.values import (
     truth_of,
     where_positive,
 )
-from fqi_verify.language.vocabulary import VOCABULARY
+from fqi_verify.language.vocabulary import WORDS, vocabulary
 from fqi_verify.language.words import Argument, Call, Word
 
 MAX_HEIGHT, MAX_SIZE, MAX_BOUND_VARIABLES = 300, 100_000, 16
@@ -60,6 +60,10 @@ class Reader:
     source: Source
     scope: Scope
     reward_bound: Term
+    model: Model
+    minimises: bool = False
+    parts: Mapping[str, Term] = field(default_factory=dict)  # see Call
+    in_prelude: bool = False
     edition: Edition = field(default_factory=Edition)
     inside: str = ""  # "Pr", "E" or "mean" where the outcome of a random variable is held fixed
     depth: int = 0  # of bound variables
@@ -67,13 +71,18 @@ class Reader:
     uses: set[str] = field(default_factory=set)  # "mdp" and "noise", once a word has needed them
     calls: Iterator[int] = field(default_factory=count)
     quantified: dict[Variable, None] = field(default_factory=dict)  # see Statement
-    ordered: dict[Sort, None] = field(default_factory=dict)  # the sets whose order has been used
+
+    @property
+    def vocabulary(self) -> Mapping[str, Word]:
+        return vocabulary(self.model.name, in_prelude=self.in_prelude)
 
     @contextmanager
     def blaming(self, node: ast.expr) -> Iterator[None]:
         try:
             yield
         except Refusal as refusal:
+            if self.in_prelude:  # The place is that of the word which the user typed.
+                raise
             raise self.source.error(node, str(refusal)) from None
 
     def doubt(self, cause: str, guess: str) -> None:
@@ -107,14 +116,16 @@ class Reader:
     def written(self, node: ast.expr) -> tuple[Reader, ast.expr]:
         """A reader at what is written for `node`, which may be the name of a `let` or of an argument."""
         source, node, scope = resolved(self.source, node, self.scope)
-        return replace(self, source=source, scope=scope), node
+        return replace(
+            self, source=source, scope=scope, in_prelude=self.in_prelude and source is self.source
+        ), node
 
-    def operator(self, node: ast.expr) -> tuple[Reader, str, ast.expr] | None:
-        """For a lambda or a `let` of one parameter: a reader for its body, that parameter, and the body."""
-        if isinstance(node, ast.Lambda) and len(names := lambdas.parameters(self.source, node)) == 1:
-            return self, names[0], node.body
-        if (entry := self._callable(node)) and len(entry.parameters) == 1:
-            return replace(self, source=entry.source, scope=entry.scope), entry.parameters[0], entry.node
+    def operator(self, node: ast.expr, arity: int) -> tuple[Reader, Sequence[str], ast.expr] | None:
+        """For a lambda or a `let` with so many parameters: a reader for its body, those, and the body."""
+        if isinstance(node, ast.Lambda) and len(names := lambdas.parameters(self.source, node)) == arity:
+            return self, names, node.body
+        if (entry := self._callable(node)) and len(entry.parameters) == arity:
+            return replace(self, source=entry.source, scope=entry.scope), entry.parameters, entry.node
         return None
 
     def read(self, node: ast.expr) -> Item:
@@ -153,18 +164,22 @@ class Reader:
         """The built-in that `node` names, a call of it, and the condition that its MDP is defined."""
         match node:
             case ast.Name(name) if canonical(name) not in self.scope:
-                if canonical(name) not in VOCABULARY:
-                    raise self.source.error(node, unknown_name(name, self.scope))
-                return VOCABULARY[canonical(name)], Call(self), TRUE
+                if canonical(name) in self.vocabulary:
+                    return self.vocabulary[canonical(name)], Call(self, self.parts), TRUE
+                if others := [w.model for w in WORDS if w.name == canonical(name) and w.meaning]:
+                    cause = f'{name} belongs to claims with mdp = "{others[0]}". Or declare it in `given`.'
+                    raise self.source.error(node, cause)
+                raise self.source.error(node, unknown_name(name, [*self.vocabulary, *self.scope]))
             case ast.Attribute(owner, name):
-                known = [entry.name for entry in VOCABULARY.values() if entry.per_mdp]
+                known = [entry.name for entry in self.vocabulary.values() if entry.per_mdp]
                 if name not in known:
                     advice = suggestion(name, known) or f" An MDP has {', '.join(known)}."
                     raise self.source.error(node, f"unknown attribute {name!r}.{advice}")
                 mdp = self.read(owner)
-                if not (isinstance(mdp, Bundle) and mdp.kind == sorts.MDP and not mdp.depth):
+                if not (isinstance(mdp, Bundle) and sorts.is_mdp(mdp.kind) and not mdp.depth):
                     raise self.source.error(owner, f"this is {describe(mdp)}, but only an MDP has .{name}.")
-                return VOCABULARY[name], Call(self, Mdp(P=mdp.parts[0], r=mdp.parts[1])), mdp.defined
+                parts = dict(zip(dict(mdp.kind.fields), mdp.parts, strict=True))
+                return self.vocabulary[name], Call(self, parts), mdp.defined
         return None
 
     def function(self, node: ast.Lambda, axes: Axes) -> Value:
@@ -267,10 +282,10 @@ class Reader:
         if found := self.word(node):
             if found[0].takes_arguments:
                 starred = f" The optimal one is {found[0].name}_star." * (
-                    f"{found[0].name}_star" in VOCABULARY
+                    f"{found[0].name}_star" in self.vocabulary
                 )
                 raise Refusal(f"{found[0].name} needs arguments, as in {found[0].signature}.{starred}")
-            return self._apply(*found, [], {})
+            return self.applied(*found, [], {})
         assert isinstance(node, ast.Name)
         entry = self.scope[canonical(node.id)]
         if not isinstance(entry, Abbreviation):
@@ -295,7 +310,7 @@ class Reader:
 
     def _written_out(self, entry: Abbreviation, scope: Scope) -> Item:
         try:
-            return replace(self, source=entry.source, scope=scope, depth=0).read(entry.node)
+            return replace(self, source=entry.source, scope=scope, depth=0, in_prelude=False).read(entry.node)
         except RecursionError:
             raise Refusal(f"in full, this is past the limit of {MAX_HEIGHT} levels.") from None
 
@@ -316,7 +331,7 @@ class Reader:
             raise Refusal(f"in full, this claim is past the limit of {MAX_CALLS:,} uses of a `let`.")
         arguments = {key: Abbreviation(self.source, x, self.scope, is_argument=True) for key, x in given}
         for argument in arguments.values():
-            argument.check_names()
+            argument.check_names(self.vocabulary)
         try:
             return self._written_out(entry, {**entry.scope, **arguments})
         except InputError as error:
@@ -339,7 +354,8 @@ class Reader:
         found = callee.word(function)
         if not found or not found[0].takes_arguments:
             hidden = (
-                isinstance(node.func, ast.Name) and canonical(node.func.id) in VOCABULARY.keys() & self.scope
+                isinstance(node.func, ast.Name)
+                and canonical(node.func.id) in self.vocabulary.keys() & self.scope
             )
             note = " The claim's own name hides the built-in." * hidden
             cause = (
@@ -351,16 +367,19 @@ class Reader:
         if len(keywords) < len(node.keywords):
             raise Refusal("an argument is given twice.")
         listed = [Argument(call, argument) for argument in node.args]
-        return self._apply(found[0], call, found[2], listed, keywords)
+        return self.applied(found[0], call, found[2], listed, keywords)
 
-    def _apply(
+    def applied(
         self, word: Word, call: Call, defined: Term, arguments: list[Argument], keywords: dict[str, Argument]
     ) -> Item:
         try:
             inspect.signature(word.build).bind(call, *arguments, **keywords)
         except TypeError:
             raise Refusal(f"these arguments do not fit {word.signature}.") from None
-        result = word.build(call, *arguments, **keywords)
+        if self.minimises and word.needs_rewards:
+            raise Refusal(f"{word.name} is about rewards, and has no meaning in a claim about costs.")
+        is_mirrored = self.minimises and word.negated_for_costs is not None
+        result = (costs.mirrored(word) if is_mirrored else word.build)(call, *arguments, **keywords)
         defined = both(defined, *call.conditions)
         if isinstance(result, Term):
             if result.sort == BOOL:
@@ -401,10 +420,7 @@ class Reader:
             return self._on_support(Truth.of(defs.is_member(right.term, f.term), f.usable()))
         if type(relation) not in operators.ORDER:
             raise Refusal("the comparisons are ==, !=, <=, <, >= and >.")
-        truth = operators.compare(type(relation), as_value(left), as_value(right))
-        if (result := as_value(left).term.sort.result).is_finite and not isinstance(relation, ast.Eq):
-            self.ordered[result] = None
-        return self._on_support(truth)
+        return self._on_support(operators.compare(type(relation), as_value(left), as_value(right)))
 
     def _connected(self, connective: Callable[..., Truth], *parts: Truth) -> Truth:
         if any(part.compared for part in parts):

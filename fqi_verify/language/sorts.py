@@ -33,6 +33,7 @@ MAX_LENGTH = 300
 
 Bounds = tuple[Term, Term]  # the least and the greatest reward
 
+SETS: Mapping[str, Sort] = {"S": S, "A": A}
 QFUNCTION = function_of(*PAIR, to=Number.REAL)
 POLICY = Function(S, Dist((A,)))
 KERNEL = function_of(*PAIR, to=Dist((S,)))
@@ -42,6 +43,11 @@ DATASET = Dist(TRANSITION)
 NOISE = Record(
     (("values", function_of(*PAIR, U, to=Number.BOUNDED)), ("probs", function_of(*PAIR, to=Dist((U,)))))
 )
+
+
+def is_mdp(kind: Kind) -> bool:
+    """Whether it is the sort `MDP`, of any kind of model."""
+    return isinstance(kind, Record) and dict(kind.fields).keys() == dict(MDP.fields).keys()
 
 
 def random_variable(outcomes: Sort) -> Record:
@@ -105,16 +111,18 @@ WORDS = (*NAMES, *_OVER_SETS, "Seq", "Set")
 _TOKEN = re.compile(r"->|[^\W\d]\w*|\S")
 
 
-def declare(given: Mapping[str, str], blame: Callable[[str, str], InputError]) -> list[Variable]:
+def declare(
+    given: Mapping[str, str], blame: Callable[[str, str], InputError], mdp: Record = MDP
+) -> list[Variable]:
     """The variables of a `given`. `blame` makes the error, from a name and a cause."""
-    sets = {"S": S, "A": A}
+    sets = dict(SETS)
     declared = []
     for name, text in given.items():
         try:
             if text.strip() == "Set":
                 kind: Kind = Set(sets.setdefault(canonical(name), _new_set(canonical(name))))
             else:
-                kind = parse(text, sets, name)
+                kind = parse(text, sets, name, {"MDP": mdp})
                 sets.pop(canonical(name), None)
         except InputError as error:
             raise blame(name, str(error)) from None
@@ -122,8 +130,9 @@ def declare(given: Mapping[str, str], blame: Callable[[str, str], InputError]) -
     return declared
 
 
-def parse(text: str, sets: Mapping[str, Sort], owner: str) -> Kind:
-    return _Parser(text, sets, private_set(owner)).whole()
+def parse(text: str, sets: Mapping[str, Sort], owner: str, others: Mapping[str, Kind] | None = None) -> Kind:
+    """`others` are further names of sorts, which hide those of NAMES."""
+    return _Parser(text, sets, private_set(owner), others or {}).whole()
 
 
 def _new_set(name: str) -> Sort:
@@ -135,12 +144,14 @@ def _new_set(name: str) -> Sort:
 class _Parser:
     """sort := atom | atom {"," atom} "->" sort;  atom := name | name "[" ... "]" | "(" sort ")" """
 
-    def __init__(self, text: str, sets: Mapping[str, Sort], private: Sort) -> None:
+    def __init__(
+        self, text: str, sets: Mapping[str, Sort], private: Sort, others: Mapping[str, Kind]
+    ) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"a sort has at most {MAX_LENGTH} characters.")
         plain = re.sub("[×∗*]", ",", re.sub("[→⟶↦]|[−–]>", "->", text))
         self.tokens = [*map(canonical, _TOKEN.findall(plain)), ""]
-        self.sets, self.private = sets, private
+        self.sets, self.private, self.others = sets, private, others
 
     def whole(self) -> Kind:
         kind = self._sort()
@@ -188,6 +199,8 @@ class _Parser:
         word = self.tokens.pop(0) if self.tokens[0] else ""
         if word in self.sets:
             return Element(self.sets[word])
+        if word in self.others:
+            return self.others[word]
         if word in NAMES:
             return NAMES[word].kind(self.private)
         if word in ("(", "Seq"):

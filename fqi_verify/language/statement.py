@@ -6,7 +6,6 @@ from fqi_verify.errors import InputError
 from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, conjunction
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.kinds import Variable
-from fqi_verify.language.sorts import KERNEL
 from fqi_verify.language.symbols import is_fact
 
 
@@ -50,7 +49,9 @@ class Statement:
     ]  # Rmax, then the MDP and its noise if they are used, then the rest of `given`
     standing: tuple[Term, ...]  # what the sorts of the variables say
     reward_bounds: tuple[Term, Term]
-    assumptions: tuple[Formula, ...]  # those of `assume`, then what the claim's own Rmax is
+    assumptions: tuple[
+        Formula, ...
+    ]  # those of `assume`, then what its own Rmax is, and what its model assumes
     steps: tuple[Formula, ...]
     show: Formula
     hints: tuple[Hint, ...]
@@ -71,7 +72,7 @@ class Statement:
 
     @property
     def uses_mdp(self) -> bool:
-        return any(variable.is_ambient and variable.sort == KERNEL for variable in self.variables)
+        return any(variable.is_ambient and variable.name == "P" for variable in self.variables)
 
     @property
     def hypotheses(self) -> Term:

@@ -26,6 +26,7 @@ from fqi_verify.kernel import (
     function,
     lam,
     term,
+    total,
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.definitions import KERNEL, PAIR, QFUNCTION, VFUNCTION, Definition
@@ -47,6 +48,11 @@ def recursion(X: Sort) -> Var:
 def position(X: Sort) -> Var:
     """Where an element comes in its set, which has no fact of its own: proofs cover every order."""
     return Var("@position", function(X, REAL))
+
+
+def rank(x: Term) -> Term:
+    place = position(x.sort)
+    return total([x.sort], lambda y: defs.indicator(place(y) < place(x)))
 
 
 def is_ordered(X: Sort) -> Term:

@@ -11,14 +11,15 @@ from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var, abstract
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import Abbreviation, heading
-from fqi_verify.language.claim import Claim
-from fqi_verify.language.editions import LATEST, Edition
-from fqi_verify.language.kinds import Dist, Kind, Number, Variable, indices_and_end
+from fqi_verify.language.claim import Claim, model_of
+from fqi_verify.language.editions import FIRST, LATEST, Edition
+from fqi_verify.language.kinds import Number, Variable, indices_and_end
+from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Statement
-from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_ordered
+from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_ordered, position
 from fqi_verify.language.values import Bundle, Item, Truth, Value, describe, item_of
 
 
@@ -48,8 +49,11 @@ def _understood(claim: Claim, edition: int) -> tuple[Statement, Reader]:
     """The statement, and a reader that knows every name of the claim."""
     check_spelling(claim)
     real = [name for name, sort in claim.given.items() if (canonical(name), sort.strip()) == ("Rmax", "Real")]
-    statement, reader = _read(claim, Edition(edition), _Bound(Var(real[0])) if real else _Bound())
-    if statement.uses_mdp and not real and (bound := _own_bound(claim, reader)):
+    is_bounded = model_of(claim).is_bounded
+    statement, reader = _read(
+        claim, Edition(edition), _Bound(Var(real[0])) if real and is_bounded else _Bound()
+    )
+    if statement.uses_mdp and is_bounded and not real and (bound := _own_bound(claim, reader)):
         statement, reader = _read(claim, Edition(edition), bound)
     check_meaning(statement, reader)
     return replace(statement, notes=tuple(reader.edition.notes), quantified=tuple(reader.quantified)), reader
@@ -82,13 +86,17 @@ def _read(claim: Claim, edition: Edition, bound: _Bound) -> tuple[Statement, Rea
     show = _formula(claim, base, "show", claim.show)
     hints = tuple(_hint(claim, base, f"using {i}", text) for i, text in enumerate(claim.using, 1))
 
+    if base.model.assume and "mdp" in base.uses:
+        assumptions.append(_formula(claim, replace(base, scope={}), "mdp", base.model.assume))
     bounds = (-bound.term if claim.rewards == "signed" else Num(0), bound.term)
     first = isinstance(bound.term, Var)
-    variables = (*declared[:first], *_ambient(base.uses), *declared[first:])
+    variables = (*declared[:first], *_ambient(base), *declared[first:])
     facts = [
         _noise_fact(bounds) if v.sort == sorts.NOISE else sorts.standing_fact(v, bounds) for v in variables
     ]
-    facts += map(is_ordered, base.ordered)
+    terms = [t for f in (*assumptions, *steps, show) for t in (f.holds, f.plain)]
+    used = {x.sort.axes[0] for t in terms for x in t.free if x.sort.axes and x is position(x.sort.axes[0])}
+    facts += map(is_ordered, sorted(used) if edition.number > FIRST else [])
     standing = tuple(fact for fact in facts if fact is not TRUE)
     return Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints), base
 
@@ -105,7 +113,10 @@ def _source(claim: Claim, key: str, text: str) -> Source:
 
 def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Variable], Reader]:
     """The declared variables, and a reader that knows every name of the claim."""
-    declared = sorts.declare(claim.given, lambda name, cause: claim.error(f"given {name}", cause))
+    model = model_of(claim)
+    declared = sorts.declare(
+        claim.given, lambda name, cause: claim.error(f"given {name}", cause), model.other
+    )
     scope = {canonical(v.name): item_of(v.sort, sorts.as_typed(v)) for v in declared}
     if isinstance(bound, Var):
         declared = [
@@ -113,9 +124,11 @@ def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Var
             *(v for v in declared if v.parts != (bound,)),
         ]
         scope.setdefault("Rmax", Value(bound))
-    reader = Reader(Source("True"), scope, bound, edition)
+    reader = Reader(Source("True"), scope, bound, model, claim.objective == "cost", edition=edition)
     ends = {indices_and_end(variable.sort)[1] for variable in declared}
-    reader.uses.update(["mdp"] * (sorts.MDP in ends) + ["mdp", "noise"] * (sorts.DATASET in ends))
+    reader.uses.update(["mdp"] * (model.other in ends) + ["mdp", "noise"] * (sorts.DATASET in ends))
+    if "noise" in reader.uses and (claim.mdp, claim.objective, model.is_bounded) != (DEFAULT, "reward", True):
+        raise claim.error("given", "a Dataset belongs to a discounted MDP with bounded rewards.")
     for key, declaration in names(claim):
         name, parameters = heading(declaration)
         if canonical(name) in scope:
@@ -123,7 +136,7 @@ def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Var
         source = _source(claim, f"{key} {declaration}", getattr(claim, key)[declaration])
         abbreviation = Abbreviation(source, source.tree, reader.scope, tuple(map(canonical, parameters)))
         if parameters:
-            abbreviation.check_names()
+            abbreviation.check_names(reader.vocabulary)
         else:
             item = _checked(reader, abbreviation)
             if key == "constants" and not (isinstance(item, Value) and item.term.sort == REAL):
@@ -141,15 +154,9 @@ def _checked(reader: Reader, abbreviation: Abbreviation) -> Item:
     return abbreviation.read.setdefault("mean", replace(reader, inside="mean").read(reader.source.tree))
 
 
-def _ambient(uses: set[str]) -> list[Variable]:
-    mdp: dict[str, Kind] = {
-        "gamma": Number.FRACTION,
-        "P": sorts.KERNEL,
-        "r": sorts.REWARD,
-        "d0": Dist((defs.S,)),
-    }
-    kinds: dict[str, dict[str, Kind]] = {"mdp": mdp, "noise": {"noise": sorts.NOISE}}
-    return [Variable(name, kind, True) for use in kinds if use in uses for name, kind in kinds[use].items()]
+def _ambient(reader: Reader) -> list[Variable]:
+    noise = [Variable("noise", sorts.NOISE, is_ambient=True)] * ("noise" in reader.uses)
+    return [*reader.model.variables.values(), *noise] if "mdp" in reader.uses else []
 
 
 def _noise_fact(bounds: sorts.Bounds) -> Term:

@@ -4,36 +4,59 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fqi_verify.kernel import Num, Term, Var
+from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, forall, lam, temporary
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import operators
 from fqi_verify.language.definitions import PAIR
+from fqi_verify.language.kinds import Dist, Function, Kind, Number, indices_and_end
+from fqi_verify.language.sorts import POLICY
 from fqi_verify.language.symbols import POLICIES, Mdp
-from fqi_verify.language.values import Axes, Item, Refusal, Truth, Value, as_truth, as_value, describe, shape
+from fqi_verify.language.values import (
+    Axes,
+    Item,
+    Refusal,
+    Truth,
+    Value,
+    as_truth,
+    as_value,
+    both,
+    describe,
+    item_of,
+    shape,
+)
 
 if TYPE_CHECKING:
     from fqi_verify.language.reader import Reader
 
 Build = TypeVar("Build", bound=Callable[..., Any])
 
-VOCABULARY: dict[str, Word] = {}
+WORDS: list[Word] = []
 
 
 @dataclass(frozen=True)
 class Word:
-    """`latex` has one template for each number of arguments: #1, #2, ... are these, and #M marks the MDP."""
+    """`latex` has one template for each number of arguments: #1, #2, ... are these, and #M marks the MDP.
+
+    A word of one `model` is unknown in the others. For costs, a word that depends on the objective lists the
+    parameters whose sign changes, and its own name if its value's does; see `costs`.
+    """
 
     name: str
     signature: str
     meaning: str
     latex: tuple[str, ...]
     build: Callable[..., Item | Term]
-    per_mdp: bool  # whether M.name works too
+    section: str
+    parameters: tuple[str, ...]  # those that can be given by position
+    per_mdp: bool = False  # whether M.name works too
+    model: str = ""
+    negated_for_costs: tuple[str, ...] | None = None
+    needs_rewards: bool = False  # it has no meaning for costs
 
     @property
     def takes_arguments(self) -> bool:
@@ -45,32 +68,51 @@ class Word:
         return fitting[0] if fitting else None
 
 
-def word(signature: str, meaning: str, *latex: str, per_mdp: bool = False) -> Callable[[Build], Build]:
+def register(entry: Word) -> None:
+    WORDS.append(entry)
+
+
+def word(signature: str, meaning: str, *latex: str, **options: Any) -> Callable[[Build], Build]:
     """Add the decorated function to the vocabulary. It takes a Call, and then its Arguments."""
 
-    def register(build: Build) -> Build:
-        name = signature.partition("(")[0]
-        VOCABULARY[name] = Word(name, signature, meaning, latex, build, per_mdp)
+    def decorate(build: Build) -> Build:
+        code, section = build.__code__, build.__globals__["__doc__"]
+        listed = code.co_varnames[1 : code.co_argcount]
+        register(
+            Word(signature.partition("(")[0], signature, meaning, latex, build, section, listed, **options)
+        )
         return build
 
-    return register
+    return decorate
 
 
 @dataclass
 class Call:
-    """One use of a word. It collects the conditions under which its result is defined."""
+    """One use of a word. It collects the conditions under which its result is defined.
+
+    `parts` are those of the model that are not the claim's own, as in `M.V(pi)`.
+    """
 
     reader: Reader
-    other_mdp: Mdp | None = None
+    parts: Mapping[str, Term] = field(default_factory=dict)
     conditions: list[Term] = field(default_factory=list)
+
+    def part(self, name: str) -> Term:
+        self.reader.uses.add("mdp")
+        return self.parts[name] if name in self.parts else self.reader.model.variables[name].parts[0]
+
+    @property
+    def model_scope(self) -> dict[str, Item]:
+        return {name: item_of(v.sort, [self.part(name)]) for name, v in self.reader.model.variables.items()}
 
     @property
     def mdp(self) -> Mdp:
-        self.reader.uses.add("mdp")
-        return self.other_mdp or Mdp()
+        return Mdp(*map(self.part, ("gamma", "P", "r", "d0")))
 
     @property
     def noisy_mdp(self) -> Mdp:
+        if not self.reader.model.is_bounded:
+            raise Refusal('data has bounded rewards, so this needs another choice of `rewards` than "any".')
         self.reader.uses.add("noise")
         return self.mdp
 
@@ -88,6 +130,10 @@ class Argument:
     def blamed(self) -> Iterator[None]:
         with self.call.reader.blaming(self.node):
             yield
+
+    def holding(self, item: Item) -> Argument:
+        """The same place in the formula, with another value."""
+        return replace(self, _item=item)
 
     def item(self) -> Item:
         if self._item is None:
@@ -215,6 +261,32 @@ class Argument:
         if self.value().mass_axes != 1:
             self.call.conditions.append(defs.is_policy_sequence(pis))
         return pis
+
+    def of_kind(self, kind: Kind) -> Item:
+        """A value of this sort. One element extends to a Seq, which is read as far as the model goes."""
+        return item_of(kind, [self._term_of(kind)])
+
+    def _term_of(self, kind: Kind) -> Term:
+        indices, end = indices_and_end(kind)
+        if isinstance(kind, Function) and kind.is_sequence:
+            if self.value().axes[:1] != (REAL,):
+                return lam([REAL], lambda _: self._term_of(kind.to))
+            h, call = temporary(REAL), Call(self.call.reader)
+            element = operators.index(self.value(), Value(h, natural=True))
+            term = replace(self, call=call).holding(element)._term_of(kind.to)
+            if (needed := both(*call.conditions)) is not TRUE:
+                length = self.call.part(self.call.reader.model.length)
+                self.call.conditions.append(defs.all_below(length, abstract([h], needed)))
+            return abstract([h], term)
+        if kind == POLICY:
+            return self.policy()
+        if not isinstance(end, Dist):
+            return self.natural() if kind == Number.NATURAL else self.function(indices)
+        self._item = self.value().as_distributions()
+        laws = self.function((*indices, *end.over))
+        if (self.value().mass_axes, self.value().axes) != (len(end.over), laws.sort.axes):
+            self.call.conditions.append(forall(indices, lambda *x: defs.is_distribution(laws(*x))))
+        return laws
 
     def sequence(self) -> Term:
         """A Seq of QFunctions."""

@@ -2,13 +2,13 @@
 
 import re
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.special import rel_entr
+from scipy.special import comb, entr, factorial, logsumexp, rel_entr, softmax
 
 from fqi_verify.kernel import BOOL, finite
 from fqi_verify.language import VOCABULARY
@@ -196,6 +196,26 @@ NUMBERS = {
     "where(q >= g and v > 0, q, v)": lambda m: np.where((m.q >= m.g) & (m.v[:, None] > 0), m.q, m.v[:, None]),
     "rank(s) + sum(v[t] for t in S if t < s)": lambda m: m.s + m.v[: m.s].sum(),
     "E(rho, q)": lambda m: m.rho @ m.q,
+    "indicator(q > v) + 3 * sign(g) + 9 * clip(q, -1/2, 0)": lambda m: (
+        (m.q > m.v[:, None]) + 3 * np.sign(m.g) + 9 * np.clip(m.q, -0.5, 0)
+    ),
+    "ln(x) + 3 * log2(x)": lambda m: np.log(m.x) + 3 * np.log2(m.x),
+    "factorial(k + 1) + binomial(k + 3, 2) + binomial(1, k)": lambda m: (
+        factorial(m.k + 1) + comb(m.k + 3, 2) + comb(1, m.k)
+    ),
+    "prod(q[t] + 2 for t in S if t != s) + prod(v[s] + i for i in range(1, k))": lambda m: (
+        np.delete(m.q + 2, m.s, 0).prod(0) + np.prod(m.v[m.s] + np.arange(1, m.k))
+    ),
+    "min_a(q)": lambda m: m.q.min(1),
+    "g[argmax(v), argmin(q[s])] + 9 * rank(argmin(v[t] for t in S if t != s))": lambda m: (
+        m.g[m.v.argmax(), m.q[m.s].argmin()] + 9 * np.where(np.arange(STATES) == m.s, np.inf, m.v).argmin()
+    ),
+    "softmax(q) + logsumexp(g) + entropy(pi)": lambda m: (
+        softmax(m.q, 1) + (logsumexp(m.g, 1) + entr(m.pi).sum(1))[:, None]
+    ),
+    "chain(pi)": lambda m: chain(m.P, m.pi),
+    "mdp(M.P, q).V(pi)": lambda m: value(m, m.pi, m.q, m.M_P),
+    "recurrence(v, lambda t, u: t + u / 2)[k]": lambda m: reduce(lambda u, t: t + u / 2, range(m.k), m.v),
     "T(q)": lambda m: backup(m, m.q),
     "T(v)": lambda m: (m.r + m.gamma * m.P @ m.v).max(1),
     "T(q, pi)": lambda m: m.r + m.gamma * m.P @ (m.pi * m.q).sum(1),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +21,8 @@ from fqi_verify.language.latex.names import spelt_out, symbols
 from fqi_verify.language.latex.pieces import Level, Piece, filled
 from fqi_verify.language.latex.spaces import space
 from fqi_verify.language.source import Source, canonical
-from fqi_verify.language.vocabulary import VOCABULARY
+from fqi_verify.language.vocabulary import vocabulary
+from fqi_verify.language.words import Word
 
 _RELATIONS: Mapping[type[ast.cmpop], str] = {
     ast.Eq: "=",
@@ -45,6 +45,7 @@ class Notation:
     """How the formulas of one claim are set. They must be ones that `translate` accepts."""
 
     def __init__(self, claim: Claim) -> None:
+        self._words = vocabulary(claim.mdp)
         declared = sorts.declare(claim.given, claim.error)
         self._sorts: dict[str, Kind | None] = {canonical(v.name): v.sort for v in declared}
         abbreviations = {**claim.constants, **claim.let}
@@ -75,10 +76,12 @@ class Notation:
         source = _parsed(text)
         changed = frozenset(differences(source.tree, _parsed(unlike).tree) if unlike else ())
         known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
-        return _Setter(source, {**self._sorts, **(parameters or {})}, known, changed).piece(source.tree)
+        return _Setter(source, {**self._sorts, **(parameters or {})}, known, changed, self._words).piece(
+            source.tree
+        )
 
     def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
-        names = set(self._sorts) | {name for name, word in VOCABULARY.items() if not word.takes_arguments}
+        names = set(self._sorts) | {name for name, word in self._words.items() if not word.takes_arguments}
         for node in (node for text in texts for node in ast.walk(_parsed(text).tree)):
             if isinstance(node, ast.Name | ast.arg):
                 names.add(canonical(node.id if isinstance(node, ast.Name) else node.arg))
@@ -122,6 +125,7 @@ class _Setter:
     sorts: Sorts  # of every name in scope that is not the vocabulary's
     symbols: Mapping[str, str]
     changed: frozenset[ast.expr]
+    words: Mapping[str, Word]
 
     def piece(self, node: ast.expr) -> Piece:
         piece = self._unmarked(node)
@@ -139,7 +143,7 @@ class _Setter:
                 return Piece(spelt_out(str(value).lower()))
             case ast.Constant():
                 return _number(self.source.segment(node))
-            case ast.Name(name) if canonical(name) in self.sorts or canonical(name) not in VOCABULARY:
+            case ast.Name(name) if canonical(name) in self.sorts or canonical(name) not in self.words:
                 return Piece(self.symbols[canonical(name)])
             case ast.Name() | ast.Attribute():
                 return self._word(node, [], {})
@@ -202,11 +206,11 @@ class _Setter:
     def _word(self, head: ast.expr, arguments: Sequence[ast.expr], keywords: Mapping[str, ast.expr]) -> Piece:
         name = head.attr if isinstance(head, ast.Attribute) else canonical(self.source.segment(head))
         mdp = self.piece(head.value).latex if isinstance(head, ast.Attribute) else ""
-        word, named, ordered = VOCABULARY[name], dict(keywords), list(arguments)
-        for parameter in list(inspect.signature(word.build).parameters.values())[1 + len(ordered) :]:
-            if parameter.kind == parameter.KEYWORD_ONLY or parameter.name not in named:
+        word, named, ordered = self.words[name], dict(keywords), list(arguments)
+        for parameter in word.parameters[len(ordered) :]:
+            if parameter not in named:
                 break
-            ordered.append(named.pop(parameter.name))
+            ordered.append(named.pop(parameter))
         if word.takes_arguments and not ordered:  # an operator, as an argument of `iterate`
             return filled(word.latex[0].removesuffix(" #1"), [], mdp)
         places = ", ".join(f"#{i + 1}" for i in range(len(ordered)))
@@ -286,7 +290,8 @@ class _Setter:
         if name in ("all", "any"):
             quantifier = r"\forall" if name == "all" else r"\exists"
             return Piece(rf"{quantifier} {', '.join(ranges)} : {body.latex}", Level.BINDER)
-        signs = " ".join(rf"\{name}_{{{over}}}" for over in ranges)
+        sign = rf"\operatorname{{{name}}}" if name.startswith("arg") else rf"\{name}"
+        signs = " ".join(rf"{sign}_{{{over}}}" for over in ranges)
         return Piece(f"{signs} {body.within(Level.OPERATOR)}", Level.OPERATOR)
 
     def _range(self, fold: str, x: str, loop: ast.comprehension) -> str:
@@ -308,7 +313,11 @@ class _Setter:
                 top, bound = self._at(last, Level.SUM), rf"\le {self._at(last, Level.SUM)}"
             case _:
                 top, bound = f"{self._at(end, Level.SUM)} - 1", f"< {self._at(end, Level.SUM)}"
-        return f"{x} = {start}}}^{{{top}" if fold == "sum" and not loop.ifs else rf"{start} \le {x} {bound}"
+        return (
+            f"{x} = {start}}}^{{{top}"
+            if fold in ("sum", "prod") and not loop.ifs
+            else rf"{start} \le {x} {bound}"
+        )
 
 
 def _number(typed: str) -> Piece:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import TYPE_CHECKING, TypeVar
 
-from fqi_verify.kernel import EXP, LOG, NAT, REAL, TRUE, Num, Term, abstract, temporary, total
+from fqi_verify.kernel import EXP, LOG, NAT, REAL, TRUE, Num, Term, abstract, argmax, lam, temporary, total
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import folds, generators, operators, symbols
 from fqi_verify.language.folds import Loop
@@ -172,23 +172,22 @@ def _len(c: Call, x: Argument) -> Value:
 
 
 @word("rank(x)", "how many elements come before x in its set, whose order is fixed; elements compare with <")
-def _rank(c: Call, x: Argument) -> Value:
+def _rank(_: Call, x: Argument) -> Value:
     element = x.element()
-    c.reader.ordered[element.sort] = None
-    place = symbols.position(element.sort)
-    count = total([element.sort], lambda y: defs.indicator(place(y) < place(element)))
-    return Value(count, natural=True, integer=True)
+    return Value(symbols.rank(element), natural=True, integer=True)
 
 
 def _is_generator(x: Argument) -> bool:
     return isinstance(x.node, generators.GENERATORS)
 
 
-def _fold(
+def fold_generator(
     x: Argument, element: Callable[[Argument], Folded], combine: Callable[[Loop, Folded], Folded]
 ) -> Folded:
     node = x.node
-    assert isinstance(node, generators.GENERATORS)
+    if not isinstance(node, generators.GENERATORS):
+        with x.blamed():
+            raise Refusal("a generator is needed here, such as `... for s in S`.")
 
     def body(reader: "Reader") -> tuple[Item, Folded]:
         inner = Argument(Call(reader), node.elt)
@@ -209,7 +208,7 @@ def _at_every_point(c: Truth) -> Truth:
 )
 def _all(c: Call, x: Argument, /) -> Truth:
     if _is_generator(x):
-        return _fold(x, Argument.truth, folds.for_all)
+        return fold_generator(x, Argument.truth, folds.for_all)
     return _at_every_point(c.reader.test(x.node))
 
 
@@ -220,14 +219,14 @@ def _all(c: Call, x: Argument, /) -> Truth:
 )
 def _any(c: Call, x: Argument, /) -> Truth:
     if _is_generator(x):
-        return _fold(x, Argument.truth, folds.for_some)
+        return fold_generator(x, Argument.truth, folds.for_some)
     return _at_every_point(connected(Truth.negation, c.reader.test(x.node))).negation()
 
 
 @word("sum(y for x in X), sum(g)", "the sum over a generator, or over all points of a function", r"\sum #1")
 def _sum(_: Call, x: Argument, /) -> Value | Term:
     if _is_generator(x):
-        return _fold(x, Argument.numeric, folds.total)
+        return fold_generator(x, Argument.numeric, folds.total)
     g = x.function()
     return total(g.sort.axes, g)
 
@@ -240,7 +239,7 @@ def _extreme(largest: bool, c: Call, first: Argument, *rest: Argument) -> Value 
     if not _is_generator(first):
         return (defs.largest if largest else defs.smallest)(_over_points(c, first))
     start: Callable[[Argument], tuple[Value, Term]] = lambda body: (body.numeric(), TRUE)  # noqa: E731
-    value, present = _fold(first, start, lambda loop, inner: folds.extreme(largest, loop, *inner))
+    value, present = fold_generator(first, start, lambda loop, inner: folds.extreme(largest, loop, *inner))
     return value.given(present)
 
 
@@ -252,3 +251,29 @@ def _max(c: Call, first: Argument, /, *rest: Argument) -> Value | Term:
 @word("min(y for x in X), min(x, y, ...), min(g)", "the smallest; that of nothing is undefined", r"\min #1")
 def _min(c: Call, first: Argument, /, *rest: Argument) -> Value | Term:
     return _extreme(False, c, first, *rest)
+
+
+def _best(sign: int, x: Argument) -> Value:
+    if isinstance(x.node, generators.GENERATORS) and len(x.node.generators) == 1:
+        found: Value = fold_generator(x, Argument.numeric, partial(folds.best, sign))
+        return found
+    with x.blamed():
+        if _is_generator(x) or len(x.numeric().axes) != 1:
+            raise Refusal(
+                "a function of one index is needed here, such as q[s], or a generator with one `for`."
+            )
+    g = x.function()
+    return Value(argmax(g if sign > 0 else lam(g.sort.axes, lambda i: -g(i))))
+
+
+@word(
+    "argmax(g), argmax(y for x in X)",
+    "an element at which it is largest: any one in a proof, the first in a witness",
+)
+def _argmax(_: Call, x: Argument, /) -> Value:
+    return _best(1, x)
+
+
+@word("argmin(g), argmin(y for x in X)", "the same, where it is smallest")
+def _argmin(_: Call, x: Argument, /) -> Value:
+    return _best(-1, x)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from fqi_verify.kernel import TRUE, Num, Term, abstract
+from fqi_verify.kernel import EXP, LOG, TRUE, Num, Term, abstract
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.chance import Chance
 from fqi_verify.language.operators import decided
@@ -170,3 +170,51 @@ def _sample_mean(c: Call, x: Argument, n: Argument) -> Term:
         chances.of(Value(result, defined))
     c.conditions.insert(0, defined)
     return result
+
+
+def _by_rows(g: Argument, of_row: Callable[[Value], Value]) -> Value:
+    """Reduce the last index of a function. A row counts only if all of it is defined."""
+    value = g.numeric()
+    if not value.axes:
+        with g.blamed():
+            raise Refusal("this is a number, but a function is needed.")
+
+    def at(*x: Term) -> Value:
+        row = spread(value.axes[-1:], lambda y: value.at(*x, y))
+        return of_row(row).given(row.usable())
+
+    return spread(value.axes[:-1], at)
+
+
+@word("softmax(g)", "exp(g), scaled to a distribution over the last index, so that softmax(q) is a Policy")
+def _softmax(_: Call, g: Argument) -> Value:
+    value, totals = g.numeric(), _by_rows(g, lambda row: Value(defs.partition(row.term)))
+
+    def at(*x: Term) -> Value:
+        return Value(EXP(value.term(*x)) / totals.term(*x[:-1]), totals.at(*x[:-1]).defined)
+
+    return replace(spread(value.axes, at), mass_axes=1)
+
+
+@word("logsumexp(g)", "the logarithm of the sum of exp(g) over the last index")
+def _logsumexp(_: Call, g: Argument) -> Value:
+    return _by_rows(g, lambda row: Value(LOG(defs.partition(row.term))))
+
+
+@word(
+    "entropy(p)",
+    "the entropy in nats of a distribution over the last index, with 0 log 0 = 0",
+    r"\mathcal{H}\left(#1\right)",
+)
+def _entropy(_: Call, p: Argument) -> Value:
+    if p.numeric().mass_axes > 1:
+        with p.blamed():
+            raise Refusal(
+                "this is a distribution over several indices. For its entropy, write -E(p, log(p))."
+            )
+
+    def of(row: Value) -> Value:
+        defined = TRUE if p.value().mass_axes else defs.is_distribution(row.term)
+        return Value(-defs.expect(row.term, defs.pointwise(LOG, row.term)), defined)
+
+    return _by_rows(p, of)

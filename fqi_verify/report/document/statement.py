@@ -11,11 +11,12 @@ from fqi_verify.language import Claim, Variable, translate
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.kinds import Function, Kind, Number, Record, Set, indices_and_end, is_private
 from fqi_verify.language.latex import Notation
-from fqi_verify.language.sorts import DATASET, MDP, POLICY
+from fqi_verify.language.models import DEFAULT
+from fqi_verify.language.sorts import DATASET, POLICY, is_mdp
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.report.document import blocks as b
 
-_SETTING = ("given", "rewards", "assume")
+_SETTING = ("given", "mdp", "objective", "rewards", "assume")
 _LINE = 56  # characters, as typed
 
 
@@ -82,7 +83,9 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
         bound = understood.reward_bounds[1]
         top: b.Text = str(bound) if isinstance(bound, Num) else ["R", b.Script("max", "sub")]
         bottom = ["−", top] if claim.rewards == "signed" else "0"
-        parts.append(["finite MDPs with rewards in [", bottom, ",\xa0", top, "]"])
+        models, values = "finite" + f" {claim.mdp}" * (claim.mdp != DEFAULT), f"{claim.objective}s"
+        within: b.Text = [values, " in [", bottom, ",\xa0", top, "]"]
+        parts.append([f"{models} MDPs with ", f"any {values}" if claim.rewards == "any" else within])
         declared = [
             replace(v, sort=Number.NATURAL) if v.sort == Number.BOUND else v
             for v in declared
@@ -116,7 +119,7 @@ def _wording(variable: Variable, notation: Notation) -> tuple[str, str]:
     indices, end = indices_and_end(sort)
     if isinstance(end, Record):
         return "families of " * bool(indices) + (
-            "other MDPs" if end == MDP else "finite random variables"
+            "other MDPs" if is_mdp(end) else "finite random variables"
         ), ""
     if isinstance(sort, Set) or any(map(is_private, indices)):
         return "finite sets" if isinstance(sort, Set) else "finite classes", ""
