@@ -14,7 +14,7 @@ from fqi_verify.search import Witness
 from fqi_verify.search.witness.layout import Column, Label, Law, Layout, Style, title
 
 MAX_DRAWN_STATES, MAX_DRAWN_ARROWS = 12, 40
-MAX_ROWS, MAX_TABLES = 60, 8
+MAX_ROWS, MAX_TABLES, MAX_FIGURES = 60, 8, 6
 _WIDTH = 52  # characters
 
 _PRINT = Style(exact, indexed, "→")
@@ -31,7 +31,7 @@ def failure(witness: Witness) -> list[b.Text]:
     stated = between.join(map(exact, (sides.left, sides.right)))
     is_exact = sides.exact and len(stated) <= _WIDTH and "≈" not in stated
     is_obscure = stated.count("/") == 2 and max(sides.left.denominator, sides.right.denominator) > 20
-    layout, sets = _layout(witness), {title(sort): sort for sort in witness.sizes}
+    layout, sets = witness.layout(_PRINT), {title(sort): sort for sort in witness.sizes}
     where = ", ".join(layout.element(sets[x], i) if x in sets else f"{x} {i}" for x, i in sides.point)
     return [
         "would need ",
@@ -42,7 +42,7 @@ def failure(witness: Witness) -> list[b.Text]:
 
 
 def counterexample(witness: Witness, notation: Notation, subject: str = "the conclusion") -> list[b.Block]:
-    layout = _layout(witness)
+    layout = witness.layout(_PRINT)
     scalars: list[b.Text] = [
         [_symbol(label, notation), f" = {text}"] if label else f"a {text}" for label, text in layout.scalars
     ]
@@ -51,14 +51,10 @@ def counterexample(witness: Witness, notation: Notation, subject: str = "the con
     sentence = b.Paragraph([opening, f" the hypotheses hold, but {subject} ", failure(witness), "."])
     drawings = [b.Panel("", [figure]) for figure in _figures(layout, notation)]
     tables = list(_tables(layout, notation))
-    if any(variable.depth for variable in witness.variables):
+    if layout.has_sequence:
         tables.append(b.Paragraph("The last member shown of a sequence repeats for ever.", "note"))
     panels = [*drawings, b.Panel("", tables)] if tables else drawings
     return [sentence, b.Panels(panels)] if panels else [sentence]
-
-
-def _layout(witness: Witness) -> Layout:
-    return Layout(witness.variables, witness.values, witness.sizes, _PRINT)
 
 
 def _symbol(label: Label, notation: Notation) -> b.Math:
@@ -73,9 +69,12 @@ def _figures(layout: Layout, notation: Notation) -> Iterator[b.Figure]:
     has_others = len(layout.models) > 1
     for model in layout.models:
         name: b.Text = [" ", _symbol(model.label, notation)] if model.label else []
-        figures.append((_mdp(model.P, model.r, layout.start), ["The MDP", name] if has_others else ""))
+        caption: b.Text = ["The MDP", name, f" at step {model.step}" * (model.step is not None)]
+        figures.append(
+            (_mdp(model.P, model.r, () if model.step else layout.start), caption if has_others else "")
+        )
     figures += [(_draw(law), ["One draw of ", _symbol(label, notation)]) for label, law in layout.laws]
-    for diagram, text in figures:
+    for diagram, text in figures[:MAX_FIGURES]:
         if len(diagram.nodes) <= MAX_DRAWN_STATES and len(diagram.arrows) <= MAX_DRAWN_ARROWS:
             yield b.Figure(diagram, text)
 

@@ -128,7 +128,7 @@ def _place(part: Part) -> tuple[int, ...]:
         part.role == "integer",
         part.is_ambient and part.source_axis is not None,
         part.is_noise,
-        part.is_mean_reward,
+        part.is_ambient and not part.mass_axes,
         result == S,
         result == A,
         part.is_discrete,

@@ -12,7 +12,7 @@ from fqi_verify.kernel import Sort
 from fqi_verify.language.definitions import A, S
 from fqi_verify.language.kinds import Dist, Set, Variable
 from fqi_verify.numerals import digits_apart, number
-from fqi_verify.search.witness.layout import Layout
+from fqi_verify.search.witness.layout import Layout, Style
 from fqi_verify.search.witness.slide import PLAIN, slide
 
 Failure: TypeAlias = Literal["refuted", "ill-defined"]
@@ -66,6 +66,7 @@ class Witness:
     variables: tuple[Variable, ...]
     sizes: Mapping[Sort, int]
     sides: Sides | None = None
+    payoff: str = "reward"  # what the claim calls r
 
     def to_json(self) -> dict[str, Any]:
         """It has the keys "|S|" and "|A|" too, where no value shows those sizes."""
@@ -77,9 +78,12 @@ class Witness:
         }
         return {name: _json(value) for name, value in self.values.items()} | sizes
 
+    def layout(self, style: Style) -> Layout:
+        return Layout(self.variables, self.values, self.sizes, self.payoff, style)
+
     def lines(self) -> list[str]:
         """The instance as it would stand on a slide."""
-        return slide(Layout(self.variables, self.values, self.sizes, PLAIN))
+        return slide(self.layout(PLAIN))
 
     def __str__(self) -> str:
         return "\n".join([*[str(self.sides)] * bool(self.sides), *self.lines()])

@@ -92,9 +92,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Model:
+    """An MDP, or one step of an episodic one whose steps differ."""
+
     label: Label | None  # None for the claim's own
     P: Any
     r: Any
+    step: int | None = None
 
 
 class Layout:
@@ -105,18 +108,20 @@ class Layout:
         variables: Sequence[Variable],
         values: Mapping[str, Any],
         sizes: Mapping[Sort, int],
+        payoff: str,
         style: Style,
     ) -> None:
-        self.sizes, self.style = sizes, style
+        self.sizes, self.payoff, self.style = sizes, payoff, style
         self.scalars: list[tuple[Label | None, str]] = []
         self.laws: list[tuple[Label, Law]] = []
         self.models: list[Model] = []
+        self.has_sequence = False
         self._columns: list[tuple[tuple[Sort, ...], Column]] = []
         self._unlisted: list[str] = []
-        self._own = {v.sort: values[v.name] for v in variables if v.is_ambient}
+        self._own = {v.name: values[v.name] for v in variables if v.is_ambient}
         self._declared = {v.sort.sort for v in variables if isinstance(v.sort, Set)}
         self._letters = _letters([sort for sort in sizes if sort != U and not is_private(sort)])
-        self.start = self._own.get(Dist((S,)), ())
+        self.start = self._own.get("d0", ())
         for variable in variables:
             self._add_variable(variable, values[variable.name])
 
@@ -165,25 +170,26 @@ class Layout:
                 f" ({len(value)} members)" if isinstance(kind, Function) and is_private(kind.index) else ""
             )
             self._unlisted.append(variable.name + members)
-        elif not variable.is_ambient or isinstance(kind, Number):
+        elif not variable.is_ambient or variable.name not in ("P", "r", "d0", "noise"):
             self._add(Label(variable.name, variable.name), kind, value)
-        elif kind == sorts.KERNEL:
-            self._add_model(Model(None, value, self._own[sorts.REWARD]))
-        elif kind == sorts.NOISE:
+        elif variable.name == "P":
+            self._add_steps(None, kind, self._own)
+        elif variable.name == "noise":
             self._add_noise(value)
-        elif isinstance(kind, Dist):
+        elif variable.name == "d0":
             self.scalars.append((None, f"start in {self._text(kind, value)}"))
 
     def _add(self, label: Label, kind: Kind, value: Any) -> None:
         if isinstance(kind, Function) and _only_lists(kind):
             for i, member in enumerate(value):
                 repeats = kind.is_sequence and i == len(value) - 1
+                self.has_sequence |= repeats
                 text = self.element(kind.index, i) if kind.index in self._letters else f"{i}{':' * repeats}"
                 self._add(label.at(i, text), kind.to, member)
-        elif kind == sorts.MDP:
-            self._add_model(Model(label, value["P"], value["r"]))
+        elif isinstance(kind, Record) and sorts.is_mdp(kind):
+            self._add_steps(label, dict(kind.fields)["P"], value)
         elif kind == sorts.DATASET:
-            rows = _at_pairs(self._rows, value, self._own[sorts.NOISE]["values"])
+            rows = _at_pairs(self._rows, value, self._own["noise"]["values"])
             self._columns.append((PAIR, Column(label, rows, "rows")))
         elif isinstance(kind, Record):
             self.laws.append((label, _law(value["values"], value["probs"])))
@@ -203,11 +209,21 @@ class Layout:
         else:
             self._columns.append(((kind.index,), Column(label, [[self._text(inner, x)] for x in value])))
 
+    def _add_steps(self, label: Label | None, kernel: Kind, parts: Mapping[str, Any]) -> None:
+        P, r = parts["P"], parts["r"]
+        is_episodic = isinstance(kernel, Function) and kernel.is_sequence
+        count = max(len(P), len(r))
+        steps = [(P[: h + 1][-1], r[: h + 1][-1]) for h in range(count)] if is_episodic else [(P, r)]
+        is_stationary = len(set(steps)) == 1
+        for h, step in enumerate(steps[:1] if is_stationary else steps):
+            self._add_model(Model(label, *step, None if is_stationary else h))
+
     def _add_model(self, model: Model) -> None:
         number, arrow = self.style.number, self.style.arrow
         cells = _at_pairs(lambda r, p: f"{number(r)} {arrow} {self._text(Dist((S,)), p)}", model.r, model.P)
         self.models.append(model)
-        self._columns.append((PAIR, Column(model.label, cells, f"reward {arrow} next state", "reward")))
+        word = self.payoff if model.step is None else f"step {model.step}: {self.payoff}"
+        self._columns.append((PAIR, Column(model.label, cells, f"{word} {arrow} next state", word)))
 
     def _add_noise(self, noise: Mapping[str, Any]) -> None:
         laws = _at_pairs(_law, noise["values"], noise["probs"])

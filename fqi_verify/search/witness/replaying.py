@@ -5,9 +5,11 @@ from fractions import Fraction
 from math import ceil
 
 from fqi_verify.evaluation import Interval
-from fqi_verify.kernel import REAL, Sort, Term
+from fqi_verify.kernel import REAL, Sort, Term, Var
+from fqi_verify.language.claim import model_of
 from fqi_verify.language.definitions import U
 from fqi_verify.language.kinds import is_private
+from fqi_verify.language.sorts import is_mdp
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.conditions import (
     Comparison,
@@ -17,7 +19,7 @@ from fqi_verify.search.conditions import (
     condition,
     truths,
 )
-from fqi_verify.search.shapes import sets_of
+from fqi_verify.search.shapes import MAX_COUNT, sets_of
 from fqi_verify.search.witness.instance import Failure, Sides, Witness
 from fqi_verify.search.witness.layout import title
 from fqi_verify.search.witness.lengths import lengths
@@ -64,6 +66,9 @@ def describe(
     terms = [t for each in formulas for t in (each.plain, each.defined)]
     parts = [part for variable in statement.variables for part in variable.parts]
     read = lengths(terms, frozenset(part for part in parts if REAL in part.sort.axes), world.exact)
+    if verdict and formula:
+        world, steps = _within_episode(statement, formula, world, verdict)
+        read |= steps
     sides = None
     if formula and verdict == "refuted":
         sides = _sides(condition(formula.plain, False, keep=_UNSEEN), world, statement)
@@ -73,7 +78,25 @@ def describe(
         statement.variables,
         {sort: world.shape.size(sort) for sort in sets_of(statement, terms)},
         sides,
+        statement.claim.objective,
     )
+
+
+def _within_episode(
+    statement: Statement, formula: Formula, world: ExactWorld, verdict: Failure
+) -> tuple[ExactWorld, dict[tuple[Term, int], int]]:
+    """The instance without the steps of a model that come after its last, and the lengths of those models."""
+    horizon = world.values.get(Var(model_of(statement.claim).length)) if statement.uses_mdp else None
+    if horizon is None or horizon[0] > MAX_COUNT:
+        return world, {}
+    models = [v for v in statement.variables if v.is_ambient or is_mdp(v.sort)]
+    steps: dict[tuple[Term, int], int] = {
+        (part, 0): int(horizon[0]) for v in models if v.depth for part in v.parts
+    }
+    shorter = ExactWorld(world.shape)
+    for x, table in world.values.items():
+        shorter.assign(x, table[: steps.get((x, 0))])
+    return (shorter, steps) if failure(statement, formula, shorter) == verdict else (world, {})
 
 
 def _axis(sort: Sort, statement: Statement) -> str:

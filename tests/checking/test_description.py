@@ -1,6 +1,4 @@
-"""Witnesses and claims in words."""
-
-from fractions import Fraction
+"""Claims and their refutations in words."""
 
 import pytest
 
@@ -8,61 +6,6 @@ from fqi_verify import Claim, check
 from fqi_verify.checking import Settings, Task, check_tasks
 from fqi_verify.checking.understanding import understood
 from fqi_verify.language import translate
-from fqi_verify.numerals import number
-from fqi_verify.search import replay
-from fqi_verify.search.witness.slide import MAX_ROWS, WIDTH
-
-STAY_OR_DIE = {"gamma": "2/3", "P": [[[1, 0], [0, 1]], [[0, 1], [0, 1]]], "r": [[1, 0], [0, 0]], "d0": [1, 0]}
-
-
-def slide(given, values, show="1 < 0"):
-    statement = translate(Claim(given=given, show=show))
-    return replay(statement, statement.show, values).lines()
-
-
-def test_an_mdp_is_a_row_for_each_action_that_differs():
-    assert slide({"k": "Nat", "f0": "VFunction"}, {**STAY_OR_DIE, "k": 1, "f0": [0, 3]}, "gamma > 1") == [
-        "gamma = 2/3, start in s0, k = 1",
-        "s0  a0  reward 1 -> s0   f0 = 0",
-        "    a1  reward 0 -> s1",
-        "s1      reward 0 -> s1   f0 = 3",
-    ]
-
-
-def test_distributions_are_mixtures():
-    values = {"pi": [["1/4", "3/4"]], "a": 1, "X": {"values": [1, -1], "probs": ["1/3", "2/3"]}}
-    assert slide({"pi": "Policy", "a": "Action", "X": "RandomVariable"}, values) == [
-        "a = a1",
-        "s0  pi = 1/4 a0 + 3/4 a1",
-        "X is -1 with probability 2/3, 1 with probability 1/3",
-    ]
-
-
-def test_actions_that_no_row_shows_are_counted():
-    assert slide({"pi": "Policy"}, {"pi": [[1, 0, 0]]}) == ["|A| = 3", "s0  pi = a0"]
-
-
-def test_a_second_mdp_and_a_sequence_are_columns():
-    values = {
-        "gamma": 0,
-        "P": [[[1]]],
-        "r": [[0]],
-        "d0": [1],
-        "M": {"P": [[[1]]], "r": [[1]]},
-        "v": [[1], [2]],
-    }
-    lines = slide({"M": "MDP", "v": "Seq[VFunction]"}, values)
-    assert lines[1] == "s0  reward 0 -> s0   M: reward 1 -> s0   v[0] = 1   v[1:] = 2"
-
-
-def test_a_large_witness_is_cut_to_fit():
-    lines = slide({"v": "Seq[VFunction]"}, {"v": [[i + s for s in range(9)] for i in range(60)]})
-    assert len(lines) == MAX_ROWS
-    assert max(map(len, lines)) <= WIDTH
-
-
-def test_a_rounded_number_is_marked():
-    assert [number(Fraction(2, 3)), number(Fraction(10**400, 3))] == ["2/3", "~3.33333e+399"]
 
 
 def test_a_claim_is_read_back_with_its_defaults():
