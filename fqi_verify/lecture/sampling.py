@@ -11,8 +11,8 @@ from decimal import Decimal
 import sympy as sp
 
 from fqi_verify.language import Claim
-from fqi_verify.lecture.setting import HALF, Vmax, bandit, gamma, k
-from fqi_verify.lecture.shape import Instance, Reading, formula
+from fqi_verify.lecture.setting import Vmax, gamma, k
+from fqi_verify.lecture.shape import Reading, formula
 
 n, N, W, L, delta, e = sp.symbols("n N W L delta e", positive=True)
 
@@ -77,33 +77,9 @@ def binomial_tail(draws: int, least: int, p: sp.Expr) -> sp.Expr:
     return sp.Add(*(sp.binomial(draws, j) * p**j * (1 - p) ** (draws - j) for j in range(least, draws + 1)))
 
 
-def just_below(probability: sp.Expr) -> sp.Expr:
-    """A level of three digits that the probability exceeds."""
-    unit = sp.Integer(10) ** (sp.floor(sp.log(probability, 10).evalf()) - 2)
-    return (sp.ceiling(probability / unit) - 1) * unit
-
-
 def rounded_up(constant: sp.Expr, places: int) -> str:
     """A constant as a decimal that is no smaller."""
     return str(Decimal(int(sp.ceiling(constant * 10**places))).scaleb(-places).normalize())
-
-
-def forced(ratio: str, event: str) -> str:
-    """The formula `ratio`, on an instance where `event` is too likely for any smaller constant."""
-    return f"{ratio} if Pr({event}) > delta else 0"
-
-
-# One pair whose reward is a fair sign, and the class {0, 1}. This many heads make the fit wrong.
-TOSSES, HEADS = 99, 75
-FAIR_SIGN: Instance = {
-    **bandit(0),
-    "noise": {"values": [[[1, -1]]], "probs": [[[HALF, HALF]]]},
-    "F": [[[0]], [[1]]],
-    "mu": [[1]],
-    "n": TOSSES,
-    "delta": just_below(binomial_tail(TOSSES, HEADS, HALF)),
-    "g": [[0]],
-}
 
 
 @dataclass(frozen=True)

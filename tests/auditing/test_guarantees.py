@@ -7,11 +7,11 @@ import pytest
 
 from fqi_verify import InputError, Model, load_model
 from fqi_verify.auditing.guarantees import guarantee, many_gaps
-from fqi_verify.auditing.guarantees.bounds import RATES
+from fqi_verify.auditing.guarantees.bounds import APPROXIMATE_RATES, RATES
 from fqi_verify.lecture import results
 from fqi_verify.lecture.shape import READINGS
 
-SHARP = 1 / (1 - math.exp(-1 / 2))
+SHARP = 2.157
 
 
 def bandit(rewards, *others, mu="uniform"):
@@ -36,7 +36,9 @@ def test_the_example_file_is_the_model_that_ships():
 
 def test_every_bound_is_a_claim_that_the_audit_must_prove():
     audited = {form.claim for result in results().values() for form in result.forms}
-    for forms in (forms for claims in RATES.values() for forms in claims.values()):
+    for forms in (
+        forms for claims in [*RATES.values(), *APPROXIMATE_RATES.values()] for forms in claims.values()
+    ):
         assert tuple(form.reading for form in forms) == READINGS
         assert all(form.claim in audited and form.claim.expect == "true" for form in forms)
 
@@ -126,7 +128,7 @@ def test_a_missing_backup_is_named():
     found = guarantee(model, samples=10)
     assert [missing.member for missing in found.hypotheses.missing] == [2]
     assert "T F[2] is not in F" in repr(found)
-    assert not found.points[0].bounds
+    assert list(found.points[0].bounds) == ["fast", "nonstationary"]
 
 
 def test_a_backup_that_is_missing_by_rounding_is_said_to_be():

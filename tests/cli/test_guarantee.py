@@ -57,11 +57,73 @@ def test_a_count_is_read_as_people_type_it(run, typed):
     )
 
 
-def test_an_incomplete_class_exits_with_1(run, tmp_path):
+def test_an_incomplete_class_has_bounds(run, tmp_path):
     members = json.loads(EXAMPLE.read_text())["F"]
     status, out, _ = run(edited(tmp_path, F=members[:2]), "--samples", 100, "--runs", 5)
-    assert status == 1
+    assert status == 0
     assert "T F[1] is not in F" in out
+    assert "theorem_6_approximate" in out
+
+
+def test_a_class_without_zero_exits_with_1(run, tmp_path):
+    members = json.loads(EXAMPLE.read_text())["F"]
+    status, out, _ = run(edited(tmp_path, F=members[1:]), "--samples", 100, "--runs", 5)
+    assert status == 1
+    assert "fails  F holds 0" in out
+
+
+def test_json_gives_the_inherent_error_exactly(run, tmp_path):
+    path = edited(tmp_path, F=json.loads(EXAMPLE.read_text())["F"][:1])
+    known = json.loads(run(path, "--samples", 100, "--runs", 1, "--json")[1])["hypotheses"]
+    assert (known["complete"], known["inherent_error"], known["backup_distance"]) == (False, "1/3", "1")
+
+
+def test_the_tabular_class_needs_no_f(run, tmp_path):
+    status, out, _ = run(edited(tmp_path, F=None), "--class", "tabular", "--samples", "1e9", "--json")
+    document = json.loads(out)
+    [point] = document["points"]
+    assert (status, document["hypotheses"]["complete"], document["hypotheses"]["dimension"]) == (0, True, 30)
+    assert point["simulated"]["stationary"]["quantile"] <= float(point["bounds"]["fast"]["value"]) < 2
+
+
+def test_an_environment_stops_where_its_episodes_end(run):
+    pytest.importorskip("gymnasium")
+    options = "--env", "is_slippery=false", "--gamma", "0.9", "--class", "tabular", "--samples", 100
+    status, out, _ = run("gymnasium:FrozenLake-v1", *options, "--runs", 2, "--json")
+    assert (status, json.loads(out)["hypotheses"]["dimension"]) == (0, 11 * 4)
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.svg", b"<?xml"), ("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF")])
+def test_a_plot_replaces_only_an_unedited_plot(run, tmp_path, name, start):
+    path = tmp_path / name
+    arguments = EXAMPLE, "--samples", 100, "--runs", 2, "--plot", path
+    assert run(*arguments)[0] == 0
+    first = path.read_bytes()
+    assert first.startswith(start)
+    assert (run(*arguments)[0], path.read_bytes()) == (0, first)
+    for mine in (first[:100] + b" " + first[100:], b"mine"):
+        path.write_bytes(mine)
+        status, out, error = run(*arguments)
+        assert (status, out, path.read_bytes()) == (2, "", mine)
+        assert "--force" in error
+    assert (run(*arguments, "--force")[0], path.read_bytes()) == (0, first)
+
+
+def test_a_sealed_png_is_still_a_png(run, tmp_path):
+    from PIL import Image
+
+    run(EXAMPLE, "--target", 1, "--runs", 1, "--plot", tmp_path / "a.png")
+    with Image.open(tmp_path / "a.png") as image:
+        assert "checksum" in image.text["Comment"]
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.txt", "must end in .svg"), ("model.svg", "also an input")])
+def test_a_bad_place_for_a_plot_is_refused(run, tmp_path, name, cause):
+    model = tmp_path / "model.svg"
+    model.write_bytes(EXAMPLE.read_bytes())
+    status, out, error = run(model, "--plot", tmp_path / name, "--force")
+    assert (status, out, model.read_bytes()) == (2, "", EXAMPLE.read_bytes())
+    assert cause in error
 
 
 @pytest.mark.parametrize(
@@ -69,7 +131,14 @@ def test_an_incomplete_class_exits_with_1(run, tmp_path):
     [
         *(("--delta", value) for value in ("0", "1", "-0.1", "nan", "5%", "")),
         *(("--samples", value) for value in ("0", "-5", "2.5", "2,5", "many", "inf", "1e999999999")),
-        *[("--target", "0"), ("--iterations", "0"), ("--iterations", "1e7"), ("--noise", "-1")],
+        *[
+            ("--target", "0"),
+            ("--iterations", "0"),
+            ("--iterations", "1e7"),
+            ("--noise", "-1"),
+            ("--class", "tables"),
+            ("--class", ""),
+        ],
     ],
 )
 def test_a_bad_number_is_refused_by_its_option(run, option, value):

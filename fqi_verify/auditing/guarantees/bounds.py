@@ -1,10 +1,11 @@
-"""The rates as numbers: the term `bound` of a claim that the audit proves, in interval arithmetic."""
+"""The rates as numbers: the bound of a statement that the kernel proves, in interval arithmetic."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import ROUND_CEILING, Decimal
 from fractions import Fraction
 from functools import cache
 
@@ -14,8 +15,9 @@ from fqi_verify.errors import InputError
 from fqi_verify.evaluation import Exact
 from fqi_verify.kernel import Term
 from fqi_verify.language import Claim, expression
-from fqi_verify.lecture.results import relaxed_rates, slow_rate, theorem_6
-from fqi_verify.lecture.shape import Form
+from fqi_verify.lecture.results import relaxed_rates, slow_rate, theorem_6, theorem_6_approximate
+from fqi_verify.lecture.shape import SIGNED, Form
+from fqi_verify.numerals import rounded
 
 ITERATION_SHARE = Fraction(1, 100)  # of a target: iterations cost far less than samples
 
@@ -25,8 +27,11 @@ RATES: Mapping[str, Mapping[str, Sequence[Form]]] = {
     "fast": {"C": theorem_6.SHARPENED, "C_F": relaxed_rates.FAST},
     "nonstationary": {"C_F": relaxed_rates.NONSTATIONARY},
 }
-
-_UPWARDS = Context(prec=6, rounding=ROUND_CEILING)
+# The same for a finite class that is not complete.
+APPROXIMATE_RATES: Mapping[str, Mapping[str, Sequence[Form]]] = {
+    "fast": {"C": theorem_6_approximate.SHARPENED, "C_F": theorem_6_approximate.FAST},
+    "nonstationary": {"C_F": theorem_6_approximate.NONSTATIONARY},
+}
 
 
 @dataclass(frozen=True)
@@ -41,52 +46,107 @@ class Bound:
 
 @dataclass(frozen=True)
 class Rate:
-    """One claim, at the numbers of a model."""
+    """The bound of one claim or library result. `numbers` gives its variables, for a count of samples."""
 
-    claim: Claim
+    claim: str
     coefficient: str
+    bound: Term
+    numbers: Callable[[int], Mapping[str, object]]
     hypotheses: Hypotheses
-    delta: Fraction
 
-    def upper(self, samples: int, iterations: int, *, coverage: Fraction | None = None) -> Fraction:
-        known = self.hypotheses
-        numbers = {
-            "gamma": known.gamma,
-            "Rmax": known.Rmax,
-            "N": known.members,
-            "spread": known.spread,
-            "n": samples,
-            "k": iterations,
-            "delta": self.delta,
-            "C": known.coverage[self.coefficient] if coverage is None else coverage,
-        }
-        term = _bound(self.claim)
-        value = Exact({}, {x: numbers[x.name] for x in term.free}).value(term)
+    def upper(self, samples: int, iterations: int) -> Fraction:
+        numbers = {**self.numbers(samples), "n": samples, "k": iterations, "gamma": self.hypotheses.gamma}
+        value = Exact({}, {x: numbers[x.name] for x in self.bound.free}).value(self.bound)
         if value is None:
-            raise InputError(f"the bound of {self.claim.name} is too large to evaluate at these numbers.")
+            raise InputError(f"the bound of {self.claim} is too large to evaluate at these numbers.")
         return value if isinstance(value, Fraction) else Fraction(value.upper)
 
     def at(self, samples: int, iterations: int) -> Bound:
         exact = self.upper(samples, iterations)
-        rounded = _UPWARDS.divide(exact.numerator, exact.denominator)
-        return Bound(rounded, self.claim.name, self.coefficient, exact >= self.hypotheses.largest_loss)
+        return Bound(
+            rounded(exact, 6, ROUND_CEILING),
+            self.claim,
+            self.coefficient,
+            exact >= self.hypotheses.largest_loss,
+        )
 
     def needed(self, target: Fraction) -> tuple[int, int] | None:
         """The least samples that bring the bound down to `target`, and iterations that leave room for it."""
-        remainder = target * ITERATION_SHARE
-        iterations = _least(lambda k: self.upper(1, k, coverage=Fraction(0)) <= remainder, MAX_ITERATIONS)
+        # Without coverage or misfit to pay for, only the term in gamma^k is left.
+        start = replace(self, numbers=lambda n: {**self.numbers(n), "C": 0, "c": 0, "eps": 0})
+        room = target - (0 if self.hypotheses.complete else self.upper(MAX_SAMPLES, MAX_ITERATIONS))
+        if room <= 0:
+            return None
+        iterations = _least(lambda k: start.upper(1, k) <= room * ITERATION_SHARE, MAX_ITERATIONS)
         samples = iterations and _least(lambda n: self.upper(n, iterations) <= target, MAX_SAMPLES)
         return (samples, iterations) if samples and iterations else None
 
 
-def rates(name: str, hypotheses: Hypotheses, delta: Fraction) -> list[Rate]:
-    """The claims of a rate that apply. Which is least does not depend on the data, so it may be chosen."""
-    return [
-        Rate(form.claim, coefficient, hypotheses, delta)
-        for coefficient, forms in RATES[name].items()
-        for form in forms
-        if hypotheses.hold and coefficient in hypotheses.coverage and form.reading is hypotheses.reading
-    ]
+def rates(known: Hypotheses, delta: Fraction) -> dict[str, list[Rate]]:
+    """The statements that apply, by rate. Which is least does not depend on the data, so it may be chosen."""
+    if not known.hold:
+        return {}
+    return _of_finite_class(known, delta) if known.kind == "finite" else _of_linear_class(known, delta)
+
+
+def _of_finite_class(known: Hypotheses, delta: Fraction) -> dict[str, list[Rate]]:
+    def rate(claim: Claim, coefficient: str) -> Rate:
+        numbers = {
+            "Rmax": known.Rmax,
+            "N": known.members,
+            "spread": known.spread,
+            "eta": known.distance,
+            "inherent": known.inherent_error,
+            "delta": delta,
+            "C": known.coverage[coefficient],
+        }
+        return Rate(claim.name, coefficient, _bound(claim), lambda _: numbers, known)
+
+    return {
+        name: [
+            rate(form.claim, coefficient)
+            for coefficient, forms in claims.items()
+            for form in forms
+            if coefficient in known.coverage and form.reading is known.reading
+        ]
+        for name, claims in (RATES if known.complete else APPROXIMATE_RATES).items()
+    }
+
+
+def _of_linear_class(known: Hypotheses, delta: Fraction) -> dict[str, list[Rate]]:
+    from fqi_verify.prover.theory import linear_fqi as theory
+    from fqi_verify.prover.theory.linear_regression import ROUNDING
+
+    dimension, leverage = known.dimension or 0, known.leverage or 0
+    fit = theory.EXACT if known.complete else theory.APPROXIMATE
+
+    def numbers(samples: int) -> Mapping[str, object]:
+        # Any grid is sound. This one balances the logarithm of its size against the rounding to it.
+        parts = ROUNDING * leverage * samples / (2 * fit.constant * max(dimension, 1))
+        return {
+            "d": dimension,
+            "m": max(math.ceil(parts), 1),
+            "leverage": leverage,
+            "eps": known.distance / 2,
+            "bottom": known.least_value,
+            "top": known.Vmax,
+            "low": -known.Rmax if known.reading is SIGNED else 0,
+            "high": known.Rmax,
+            "delta": delta,
+            "c": known.coverage["C_F"],
+        }
+
+    results = (
+        (theory.linear_fqi, theory.linear_fqi_nonstationary)
+        if known.complete
+        else (theory.linear_fqi_misspecified, theory.linear_fqi_misspecified_nonstationary)
+    )
+    outputs = {"fast": theory.STATIONARY, "nonstationary": theory.NONSTATIONARY}
+    coefficient = "C_F" if known.C_F else "C"
+    return {
+        name: [Rate(result.name, coefficient, theory.loss_bound(fit, output), numbers, known)]
+        for (name, output), result in zip(outputs.items(), results, strict=True)
+    }
 
 
 def footnote_iterations(samples: int, gamma: Fraction) -> int:
@@ -99,8 +159,8 @@ def footnote_iterations(samples: int, gamma: Fraction) -> int:
 
 @cache
 def _bound(claim: Claim) -> Term:
-    """The claim's own `bound`, in which the two abbreviations that look into the model are numbers."""
-    measured = {name: "Real" for name in ("N", "spread") if name in claim.let}
+    """The claim's own `bound`, in which the abbreviations that look into the model are numbers."""
+    measured = {name: "Real" for name in ("N", "spread", "eta", "inherent") if name in claim.let}
     kept = {name: text for name, text in claim.let.items() if name not in measured}
     return expression(replace(claim, given={**claim.given, **measured}, let=kept), "bound")
 

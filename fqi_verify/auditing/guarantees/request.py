@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Literal, TypeAlias, cast, get_args
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, parse_number
 from fqi_verify.settings import checked_effort, checked_seed
 
 Number: TypeAlias = int | float | str | Fraction | Decimal
+ClassName: TypeAlias = Literal["finite", "linear", "tabular"]
 
 MAX_SAMPLES = 10**100
 MAX_ITERATIONS = 10**6
@@ -33,6 +34,7 @@ class Request:
     runs: int | None
     seed: int
     effort: float
+    function_class: ClassName | None  # None for the model's own
 
     @staticmethod
     def checked(
@@ -44,6 +46,7 @@ class Request:
         runs: Number | None,
         seed: int,
         effort: float,
+        function_class: str | None = None,
         prefix: str = "",
     ) -> Request:
         """`prefix` goes before the name of an option in a message."""
@@ -62,6 +65,10 @@ class Request:
             typed = str(value).replace(",", "") if _GROUPED.fullmatch(str(value)) else value
             return int(number(name, typed, expected, lambda x: x.denominator == 1 and 1 <= x <= limit))
 
+        kind = function_class and str(function_class).strip().lower()
+        if kind not in (None, *get_args(ClassName)):
+            name = f"{prefix}class" if prefix else "function_class"
+            raise InputError(f"{name}: expected finite, linear or tabular, not {excerpt(function_class)}.")
         if samples is None:
             samples = USUAL_SAMPLES if target is None else ()
         several = samples if isinstance(samples, Iterable) and not isinstance(samples, str) else [samples]
@@ -74,4 +81,5 @@ class Request:
             runs=None if runs is None else count("runs", runs, MAX_RUNS),
             seed=checked_seed(seed, f"{prefix}seed"),
             effort=checked_effort(effort, f"{prefix}effort"),
+            function_class=cast(ClassName | None, kind),
         )
