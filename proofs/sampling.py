@@ -1,6 +1,5 @@
 """Failure probabilities of the results about samples, by code that shares nothing with the evaluator."""
 
-from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from math import comb
@@ -13,24 +12,8 @@ from fqi_verify.auditing.guarantees import many_gaps
 from fqi_verify.evaluation import Exact
 from fqi_verify.language import expression, translate
 from fqi_verify.mdp import expected_return, fqi, greedy, optimal_q, sample_dataset
-from fqi_verify.search import search
 
 LEVELS = st.sampled_from([Fraction(1, 2), Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**9)])
-
-
-def assert_refuted(mutant):
-    """Cheaper than `assert_false`, whose failing proof costs seconds on a claim about samples."""
-    [outcome] = search(translate(mutant))
-    assert outcome.witness and outcome.witness.verdict == "refuted", f"{mutant.name} was not refuted"
-
-
-def with_let(claim, **texts):
-    """The claim with some of its abbreviations changed."""
-    return replace(claim, name=", ".join(f"{k} = {v}" for k, v in texts.items()), let={**claim.let, **texts})
-
-
-def with_constant(claim, value):
-    return replace(claim, name=f"c = {value}", constants={"c": value})
 
 
 @cache

@@ -1,14 +1,20 @@
 import math
 
 import numpy as np
-from hypothesis import given, settings
 from scipy.stats import binom
 
 from fqi_verify.lecture.results.bernstein_step import RARE_COINS, RESULT, corrected
 from fqi_verify.lecture.shape import LITERAL
-from fqi_verify.strategies import instances
-from proofs.harness import assert_verdict, each_form, each_mutant, without
-from proofs.sampling import assert_refuted
+from proofs.harness import (
+    PropertyTest,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
+    without,
+)
+
+TEST = PropertyTest(examples=24)
 
 
 @each_form(RESULT)
@@ -16,10 +22,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(corrected(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(corrected(LITERAL))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 def test_the_construction_fails_by_an_independent_sum():
@@ -34,4 +39,4 @@ def test_the_construction_fails_by_an_independent_sum():
 
 @each_mutant(without(corrected(LITERAL), LITERAL.bounded))
 def test_a_false_variant_is_caught(mutant):
-    assert_refuted(mutant)
+    TEST.assert_fails(mutant)

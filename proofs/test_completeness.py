@@ -1,8 +1,18 @@
-from hypothesis import given
+from hypothesis import strategies as st
 
-from fqi_verify.lecture.results.completeness import PRINTED, RESULT
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+from fqi_verify.lecture.results.completeness import FEW_MDPS, PRINTED, RESULT, SHARPENED
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    without,
+)
+
+TEST = PropertyTest(st.fixed_dictionaries({"k": st.integers(8, 14)}))
 
 
 @each_form(RESULT)
@@ -10,11 +20,17 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(PRINTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(PRINTED, FEW_MDPS, SHARPENED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
-@each_mutant(without(PRINTED, "is_complete(F)"), changed(PRINTED, "Q_star", "0"))
+@each_mutant(
+    without(SHARPENED, "k >= len(F) - 1", "k >= len(F) - 2"),
+    without(FEW_MDPS, "gamma > 0"),
+    without(PRINTED, "is_complete(F)"),
+    changed(PRINTED, "Q_star", "0"),
+)
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

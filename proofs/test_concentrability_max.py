@@ -1,11 +1,18 @@
 from fractions import Fraction
 
-from hypothesis import given
-
 from fqi_verify import Model, concentrability
 from fqi_verify.lecture.results.concentrability_max import CORRECTED, RESULT
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+)
+
+TEST = PropertyTest()
 
 
 @each_form(RESULT)
@@ -13,14 +20,15 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(CORRECTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(CORRECTED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @each_mutant(changed(CORRECTED, "C <= c", "C < c"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)
 
 
 def test_the_coverage_certificate_shows_a_supremum_that_no_step_reaches():

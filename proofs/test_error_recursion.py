@@ -1,8 +1,16 @@
-from hypothesis import given
-
 from fqi_verify.lecture.results.error_recursion import EQUATION_6, PRINTED, RESULT, STAYS_ADMISSIBLE
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    without,
+)
+
+TEST = PropertyTest()
 
 
 @each_form(RESULT)
@@ -10,11 +18,12 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(EQUATION_6) | instances(STAYS_ADMISSIBLE) | instances(PRINTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(EQUATION_6, STAYS_ADMISSIBLE, PRINTED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @each_mutant(changed(EQUATION_6, "sqrt(C)", "1"), without(PRINTED, "f[0] == 0"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

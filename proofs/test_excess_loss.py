@@ -1,8 +1,15 @@
-from hypothesis import given
-
 from fqi_verify.lecture.results.excess_loss import PRINTED, RESULT
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+)
+
+TEST = PropertyTest()
 
 
 @each_form(RESULT)
@@ -10,11 +17,12 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(PRINTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(PRINTED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @each_mutant(changed(PRINTED, "norm(miss, mu) ** 2", "norm(miss, mu)"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

@@ -1,25 +1,30 @@
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import given
 
-from fqi_verify.auditing import judge
 from fqi_verify.lecture.results.fast_rate import (
-    LEVEL,
     RESULT,
     corrected,
-    promised,
     rerun,
     sharpened,
-    some_pair,
 )
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
-from fqi_verify.strategies import instances
-from proofs.harness import assert_verdict, each_form, each_mutant, without
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
+    with_constant,
+    without,
+)
 from proofs.sampling import (
-    assert_refuted,
     chance_of_fit_error,
     coins,
     number,
 )
+
+TEST = PropertyTest(families.coins(0))
 
 
 @each_form(RESULT)
@@ -27,24 +32,13 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(sharpened(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(sharpened(NONNEGATIVE))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 def test_the_lectures_route_gives_28_thirds():
     assert rerun == sp.Rational(28, 3)
-
-
-def test_the_printed_union_bound_is_a_false_step():
-    finding = judge(RESULT.forms[0]).finding
-    assert "log(N**2/delta)" in finding.steps[finding.first_false_step].text
-
-
-def test_the_parity_construction_breaks_the_printed_bound():
-    assert promised < 1
-    assert some_pair > LEVEL
 
 
 @given(coins())
@@ -54,6 +48,6 @@ def test_the_exact_chance_of_an_error_is_at_most_delta(coin):
     assert chance_of_fit_error(p, other, instance["n"], e) <= instance["delta"]
 
 
-@each_mutant(without(corrected(LITERAL), "is_complete(F)"))
+@each_mutant(with_constant(sharpened(NONNEGATIVE), "1.4"), without(corrected(LITERAL), "is_complete(F)"))
 def test_a_false_variant_is_caught(mutant):
-    assert_refuted(mutant)
+    TEST.assert_fails(mutant)

@@ -1,19 +1,27 @@
 from fractions import Fraction
 
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import given
 
 from fqi_verify.lecture.results.fast_rate_fixed import RESULT, printed, sharp, sharpened
-from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
-from fqi_verify.strategies import instances
-from proofs.harness import assert_verdict, each_form, each_mutant, without
+from fqi_verify.lecture.shape import NONNEGATIVE, SIGNED
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
+    with_constant,
+    without,
+)
 from proofs.sampling import (
-    assert_refuted,
     chance_of_fit_error,
     coins,
     number,
-    with_constant,
 )
+
+TEST = PropertyTest(families.coins(-1))
 
 
 @each_form(RESULT)
@@ -21,10 +29,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(printed(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(printed(SIGNED), sharpened(SIGNED))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 def test_the_constant_is_below_the_printed_one_in_every_reading():
@@ -45,6 +52,6 @@ def test_the_exact_chance_shows_a_constant_that_is_too_small():
     assert chance_of_fit_error(Fraction(1, 2), 1, 99, e) > instance["delta"]
 
 
-@each_mutant(without(printed(LITERAL), "is_complete(F)"))
+@each_mutant(with_constant(sharpened(SIGNED), "1.4"), without(printed(SIGNED), "is_complete(F)"))
 def test_a_false_variant_is_caught(mutant):
-    assert_refuted(mutant)
+    TEST.assert_fails(mutant)

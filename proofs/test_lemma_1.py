@@ -1,8 +1,15 @@
-from hypothesis import given
-
 from fqi_verify.lecture.results.lemma_1 import PRINTED, RESULT, SERIES
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+)
+
+TEST = PropertyTest()
 
 
 @each_form(RESULT)
@@ -10,9 +17,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(SERIES) | instances(PRINTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(SERIES, PRINTED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @each_mutant(
@@ -21,4 +28,5 @@ def test_holds_on_random_instances(tally, example):
     changed(SERIES, "gamma ** H * 2 * Vmax", "0"),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

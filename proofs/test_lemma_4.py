@@ -1,13 +1,22 @@
 from dataclasses import replace
 
-from hypothesis import given
-
 from fqi_verify.lecture.results.lemma_4 import RESULT
 from fqi_verify.lecture.shape import LITERAL
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    without,
+)
 
-CORRECTED, SHARPENED = map(RESULT.claim, ["lemma_4_corrected", "lemma_4_sharpened_signed"])
+CORRECTED, SHARPENED = map(RESULT.claim, ["lemma_4_corrected", "lemma_4_sharpened_nonnegative"])
+
+TEST = PropertyTest(families.rare_coins(), *families.declared(RESULT))
 
 
 @each_form(RESULT)
@@ -15,13 +24,16 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(CORRECTED) | instances(SHARPENED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(CORRECTED, SHARPENED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @each_mutant(
-    changed(replace(SHARPENED, using=()), "4*W**2/3", "W ** 2 / 2"), without(CORRECTED, LITERAL.bounded)
+    RESULT.claim("lemma_4"),
+    changed(replace(SHARPENED, using=()), "4*W**2/3", "1.3 * W ** 2"),
+    without(CORRECTED, LITERAL.bounded),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

@@ -1,8 +1,17 @@
-from hypothesis import given
-
 from fqi_verify.lecture.results.lemma_7 import PRINTED, RESULT
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
+    with_let,
+    without,
+)
+
+TEST = PropertyTest(*families.declared(RESULT))
 
 
 @each_form(RESULT)
@@ -10,11 +19,16 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(PRINTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(PRINTED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
-@each_mutant(changed(PRINTED, "bound", "(1 - gamma) * bound"), without(PRINTED, "is_greedy(out, f)"))
+@each_mutant(
+    with_let(PRINTED, bound="0.99 * (E(nu, T(f) - f) + E(nu_out, f - T(f))) / (1 - gamma)"),
+    with_let(PRINTED, bound="E(nu, T(f) - f) / (1 - gamma)"),
+    without(PRINTED, "is_greedy(out, f)"),
+)
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

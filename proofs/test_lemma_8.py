@@ -1,10 +1,18 @@
-from hypothesis import given
-
 from fqi_verify.lecture.results.lemma_8 import RESULT
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+)
 
 CORRECTED, SIGNED = map(RESULT.claim, ["lemma_8_corrected", "lemma_8_corrected_signed"])
+
+TEST = PropertyTest(*families.declared(RESULT))
 
 
 @each_form(RESULT)
@@ -12,11 +20,14 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(CORRECTED) | instances(SIGNED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(CORRECTED, SIGNED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
-@each_mutant(changed(CORRECTED, "span(", "0.9 * span("), changed(SIGNED, "2*Vmax", "Vmax"))
+@each_mutant(
+    RESULT.claim("lemma_8"), changed(CORRECTED, "span(", "0.9 * span("), changed(SIGNED, "2*Vmax", "Vmax")
+)
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

@@ -1,8 +1,18 @@
-from hypothesis import given
-
+from fqi_verify.lecture.results import lemma_8
 from fqi_verify.lecture.results.nonstationary_fqi import BY_ERRORS, PRINTED, RESULT
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    without,
+)
+
+TEST = PropertyTest(*families.declared(lemma_8.RESULT), examples=24)
 
 
 @each_form(RESULT)
@@ -10,11 +20,12 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(BY_ERRORS) | instances(PRINTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(BY_ERRORS, PRINTED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @each_mutant(changed(BY_ERRORS, " + gamma ** k * Vmax", ""), without(BY_ERRORS, "f[0] == 0"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

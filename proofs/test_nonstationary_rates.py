@@ -1,16 +1,22 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
 
 from fqi_verify.lecture.results.nonstationary_rates import RESULT, fast, slow
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
-from fqi_verify.strategies import instances
-from proofs.harness import assert_verdict, each_form, each_mutant
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
+)
 from proofs.sampling import (
     assert_rate_holds_in_simulation,
-    assert_refuted,
 )
+
+TEST = PropertyTest(families.rival_arms(noisy=False), examples=12, each=8)
 
 
 @each_form(RESULT)
@@ -18,10 +24,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(fast(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(fast(LITERAL))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @pytest.mark.parametrize(("claim", "samples"), [(slow, 10**8), (fast, 10**6)], ids=["slow", "fast"])
@@ -33,4 +38,4 @@ def test_holds_in_simulation(claim, samples):
     replace(fast(LITERAL), name="signed rewards", rewards="signed", constants={"c": "0"}),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_refuted(mutant)
+    TEST.assert_fails(mutant)

@@ -1,14 +1,12 @@
-from hypothesis import given, settings
-
 from fqi_verify.lecture.results.relaxed_rates import RESULT, fast
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
-from fqi_verify.strategies import instances
-from proofs.harness import assert_verdict, each_form, each_mutant
+from proofs import families
+from proofs.harness import PropertyTest, assert_verdict, each_claim, each_form, each_mutant, with_constant
 from proofs.sampling import (
     assert_rate_holds_in_simulation,
-    assert_refuted,
-    with_constant,
 )
+
+TEST = PropertyTest(families.rival_arms(noisy=False), examples=12, each=8)
 
 
 @each_form(RESULT)
@@ -16,10 +14,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(fast(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(fast(LITERAL))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 def test_holds_in_simulation():
@@ -28,4 +25,4 @@ def test_holds_in_simulation():
 
 @each_mutant(with_constant(fast(LITERAL), "1/100000"))
 def test_a_false_variant_is_caught(mutant):
-    assert_refuted(mutant)
+    TEST.assert_fails(mutant)

@@ -1,12 +1,21 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
 
 from fqi_verify.checking import Task, proof_of
 from fqi_verify.lecture.results.self_bounding import PRINTED, RESULT, SHARPENED
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    with_constant,
+)
+
+TEST = PropertyTest()
 
 
 @each_form(RESULT)
@@ -14,14 +23,17 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(PRINTED) | instances(SHARPENED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(PRINTED, SHARPENED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
-@each_mutant(changed(PRINTED, "c *", "10.49 *"), changed(SHARPENED, "c *", "10.497 *"))
+@each_mutant(
+    with_constant(PRINTED, "10"), changed(PRINTED, "c *", "10.49 *"), changed(SHARPENED, "c *", "10.497 *")
+)
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)
 
 
 @pytest.mark.parametrize(("c", "is_proved"), [("10.5", True), ("10.49", False)])

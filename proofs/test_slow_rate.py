@@ -1,15 +1,21 @@
 import sympy as sp
-from hypothesis import given, settings
 
 from fqi_verify.lecture.results.slow_rate import RESULT, exponent, sharpened
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
-from fqi_verify.strategies import instances
-from proofs.harness import assert_verdict, each_form, each_mutant
-from proofs.sampling import (
-    assert_rate_holds_in_simulation,
-    assert_refuted,
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
     with_let,
 )
+from proofs.sampling import (
+    assert_rate_holds_in_simulation,
+)
+
+TEST = PropertyTest(families.rival_arms(noisy=False), examples=12, each=8)
 
 
 @each_form(RESULT)
@@ -17,10 +23,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(sharpened(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(sharpened(LITERAL))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 def test_the_exponent_is_a_quarter():
@@ -33,4 +38,4 @@ def test_holds_in_simulation():
 
 @each_mutant(with_let(sharpened(LITERAL), e="0"))
 def test_a_false_variant_is_caught(mutant):
-    assert_refuted(mutant)
+    TEST.assert_fails(mutant)

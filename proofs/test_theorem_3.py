@@ -1,8 +1,18 @@
-from hypothesis import given
-
 from fqi_verify.lecture.results.theorem_3 import ITERATES, PRINTED, RESULT, SHARPENED
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant, without
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    assuming,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    without,
+)
+
+TEST = PropertyTest(*families.declared(RESULT), families.waits(), families.stalls(), examples=20, each=10)
 
 
 @each_form(RESULT)
@@ -10,15 +20,18 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@given(instances(ITERATES) | instances(PRINTED) | instances(SHARPENED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(ITERATES, PRINTED, SHARPENED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @each_mutant(
     changed(PRINTED, " + gamma ** k * Vmax", ""),
-    changed(PRINTED, "2 / (1 - gamma)", "0.99"),
-    without(PRINTED, "is_complete(F)"),
+    assuming(changed(PRINTED, " + gamma ** k * Vmax", ""), "k >= 1"),
+    changed(PRINTED, "2 / (1 - gamma)", "1.4 / (1 - gamma)"),
+    assuming(changed(PRINTED, "2 / (1 - gamma)", "1.4 / (1 - gamma)"), "k >= 1"),
+    without(PRINTED, "is_complete(F)", "Q_star in F"),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

@@ -2,7 +2,7 @@ import math
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fqi_verify.kernel import KernelError, finite
@@ -10,13 +10,23 @@ from fqi_verify.language import translate
 from fqi_verify.lecture.results.theorem_5 import CORRECTED, ONE_SIDED, PRINTED, RESULT
 from fqi_verify.prover.theory.bernstein import bernstein_for_size
 from fqi_verify.search import search
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, changed, each_form, each_mutant
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    with_constant,
+)
 from proofs.sampling import (
     LEVELS,
     binomial_chance,
-    with_constant,
 )
+
+TEST = PropertyTest(families.two_points())
 
 
 @each_form(RESULT)
@@ -24,10 +34,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(CORRECTED))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(CORRECTED, ONE_SIDED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 def exact_failure(p, n, delta, c):
@@ -62,6 +71,7 @@ def test_the_kernel_rejects_the_proof_below_two_thirds(factor):
         proof(factor)
 
 
-@each_mutant(with_constant(CORRECTED, "1/3"), changed(ONE_SIDED, "2 * Var(X)", "Var(X)"))
+@each_mutant(PRINTED, with_constant(CORRECTED, "2/5"), changed(CORRECTED, "2 * Var(X)", "Var(X)"))
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

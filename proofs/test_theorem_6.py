@@ -1,18 +1,27 @@
 import pytest
 import sympy as sp
-from hypothesis import given, settings
 
-from fqi_verify.language import translate
 from fqi_verify.lecture.results.theorem_6 import FOOTNOTE, RESULT, exponent, printed, sharpened
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
-from fqi_verify.search import replay
-from fqi_verify.strategies import instances
-from proofs.harness import assert_false, assert_verdict, each_form, each_mutant, without
-from proofs.sampling import (
-    assert_rate_holds_in_simulation,
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
     with_constant,
     with_let,
+    without,
 )
+from proofs.sampling import (
+    assert_rate_holds_in_simulation,
+)
+
+TEST = PropertyTest(families.rival_arms(noisy=False), families.rival_arms(noisy=True), examples=16, each=8)
+# The footnote rules out every hasty run, and no sum could show that so large a sample is safe.
+WITH_HASTY_RUNS = PropertyTest(families.hasty_runs(), families.rival_arms(noisy=False), examples=16, each=6)
 
 
 @each_form(RESULT)
@@ -20,10 +29,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(sharpened(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(sharpened(NONNEGATIVE))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 def test_the_exponent_is_a_half():
@@ -35,32 +43,18 @@ def test_holds_in_simulation(claim):
     assert_rate_holds_in_simulation(claim(NONNEGATIVE), 10**6)
 
 
-def test_the_footnotes_k_is_needed():
-    """Action 0 pays 1/4 and ends, and action 1 pays 1 a step later. One iteration prefers action 0."""
-    rewards, optimal = [["1/4", 0], [1, 1], [0, 0]], [["1/4", "1/2"], [1, 1], [0, 0]]
-    end, zero = [0, 0, 1], [[0, 0]] * 3
-    witness = {
-        "Rmax": 1,
-        "gamma": "1/2",
-        "P": [[end, [0, 1, 0]], [end, end], [end, end]],
-        "d0": [1, 0, 0],
-        "r": rewards,
-        "noise": {"values": [[[x] for x in row] for row in rewards], "probs": [[[1]] * 2] * 3},
-        "F": [zero, rewards, optimal],
-        "mu": [["1/6"] * 2] * 3,
-        "C": 6,
-        "ties": zero,
-        "n": 10**8,
-        "delta": f"1/{10**40}",
-        "k": 1,
-    }
-    statement = translate(without(printed(LITERAL), FOOTNOTE.condition))
-    assert replay(statement, statement.show, witness).verdict == "refuted"
+def test_the_printed_form_holds_on_random_instances(report):
+    report(*WITH_HASTY_RUNS.assert_holds(printed(LITERAL)))
+
+
+def test_the_false_variant_without_the_footnotes_k_is_caught():
+    WITH_HASTY_RUNS.assert_fails(without(printed(LITERAL), FOOTNOTE.condition))
 
 
 @each_mutant(
-    with_constant(sharpened(LITERAL), "1/10000"),
+    with_constant(sharpened(NONNEGATIVE), "1/4"),
     with_let(sharpened(LITERAL), spread="0"),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_false(mutant)
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)

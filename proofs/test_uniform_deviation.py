@@ -1,18 +1,25 @@
 from fractions import Fraction
 
-from hypothesis import given, settings
+from hypothesis import given
 
 from fqi_verify.lecture.results.uniform_deviation import RESULT, printed
-from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE, SIGNED
-from fqi_verify.strategies import instances
-from proofs.harness import assert_verdict, each_form, each_mutant
+from fqi_verify.lecture.shape import NONNEGATIVE, SIGNED
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_verdict,
+    each_claim,
+    each_form,
+    each_mutant,
+    with_let,
+)
 from proofs.sampling import (
-    assert_refuted,
     binomial_chance,
     coins,
     number,
-    with_let,
 )
+
+TEST = PropertyTest(families.coins(-1))
 
 
 @each_form(RESULT)
@@ -20,10 +27,9 @@ def test_verdict(form):
     assert_verdict(form)
 
 
-@settings(max_examples=12)
-@given(instances(printed(LITERAL)))
-def test_holds_on_random_instances(tally, example):
-    tally.check(example)
+@each_claim(printed(SIGNED))
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
 
 
 @given(coins())
@@ -36,7 +42,7 @@ def test_the_exact_chance_of_a_deviation_is_at_most_delta(coin):
 
 
 @each_mutant(
-    with_let(printed(SIGNED), eps="W ** 2 * sqrt(log(2 * N ** 2 / delta) / n) / 4"),
+    with_let(printed(SIGNED), eps="W ** 2 * sqrt(log(2 * N ** 2 / delta) / (4 * n))"),
 )
 def test_a_false_variant_is_caught(mutant):
-    assert_refuted(mutant)
+    TEST.assert_fails(mutant)

@@ -1,0 +1,30 @@
+from fqi_verify.lecture.results.mixing_concentrability import PRINTED, RESULT
+from proofs import families
+from proofs.harness import (
+    PropertyTest,
+    assert_unproved,
+    assert_verdict,
+    changed,
+    each_claim,
+    each_form,
+    each_mutant,
+    without,
+)
+
+TEST = PropertyTest(*families.declared(RESULT))
+
+
+@each_form(RESULT)
+def test_verdict(form):
+    assert_verdict(form)
+
+
+@each_claim(PRINTED)
+def test_holds_on_random_instances(claim, report):
+    report(*TEST.assert_holds(claim))
+
+
+@each_mutant(changed(PRINTED, "B*kappa", "0.99 * B*kappa"), without(PRINTED, "d0 <= kappa * rho"))
+def test_a_false_variant_is_caught(mutant):
+    TEST.assert_fails(mutant)
+    assert_unproved(mutant)
