@@ -65,6 +65,9 @@ LINEAR = [
     ITE(x <= y, y, x) >= x,
     eq(ITE(p, 1, 0) ** 2, ITE(p, 1, 0)),
     ~p >> eq(ITE(p, x * y, 0), 0),
+    (abs(x) <= 0) >> NAT(x),
+    (eq(x, n) & NAT(n)) >> NAT(x + 1),
+    (eq(0, abs(x)) & eq(y, n) & NAT(n)) >> (abs(y + 1) >= abs(x + 1)),
     NAT(0),
     NAT(3),
     ~NAT(-1),
@@ -183,9 +186,21 @@ def test_evidence_holds_only_what_the_contradiction_needs():
     assert (len(evidence.laws), len(evidence.steps)) == (0, 1)
 
 
-def test_the_triangle_inequality_needs_no_case_for_each_sign():
-    xs = [Var(f"x{n}") for n in range(30)]
-    assert len(find(abs(sum(xs)) <= sum(map(abs, xs)), (), False).steps) < 10
+MANY = [Var(f"x{n}") for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        abs(sum(MANY)) <= sum(map(abs, MANY)),
+        sum(ITE(NAT(t), 1, 0) for t in MANY) <= len(MANY),
+        sum(ITE(t <= y, y, t) for t in MANY) >= sum(MANY),
+        eq(sum(abs(t) ** 2 for t in MANY), sum(t**2 for t in MANY)),
+    ],
+    ids=["triangle", "indicators", "maxima", "squares"],
+)
+def test_a_long_sum_needs_no_case_for_each_term(goal):
+    assert len(arith(goal).arguments) < 10
 
 
 @pytest.mark.parametrize("claim", load_claims(INEQUALITIES), ids=lambda claim: claim.name)

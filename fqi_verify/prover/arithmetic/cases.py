@@ -21,10 +21,13 @@ from fqi_verify.kernel import (
     Sum,
     Term,
     Theorem,
+    deduce,
     eq,
     from_polynomial,
+    generalise,
     normal,
     polynomial,
+    specialise,
 )
 from fqi_verify.kernel.evidence import as_literal, meaning, opposite
 from fqi_verify.kernel.normal import times
@@ -34,6 +37,7 @@ from fqi_verify.prover.arithmetic.laws import Survey, pieces, transitivities
 from fqi_verify.prover.arithmetic.simplex import NOTHING, ONE, ZERO, Budget, Exhausted, Row, Simplex, Value
 
 WORK = 5_000_000
+FEW_CASES = 2  # of abs and indicators, for which splitting is as short as citing more laws
 
 Support = frozenset[Term | int]  # the cases that something rests on, and positions in the log
 Clause = tuple[Sequence[Term], Support]
@@ -55,31 +59,52 @@ def find(goal: Term, facts: tuple[Term, ...], nonlinear: bool, work: float = WOR
     """Evidence that the facts give the goal. Unless `nonlinear`, each product of atoms is one unknown."""
     if goal in facts:
         return Evidence((), ())
-    search = _Search([opposite(as_literal(goal)), *map(as_literal, facts)], nonlinear, Budget(work))
-    try:
-        support = search.refute({TRUE: _FREE}, [((literal,), _FREE) for literal in search.literals])
-    except Exhausted:
-        return None
-    if support is None:
-        return None
-    used = [entry for entry, position in search.log.items() if position in support]
-    laws = tuple(entry for entry in used if isinstance(entry, Theorem))
-    return Evidence(laws, tuple(entry for entry in used if not isinstance(entry, Theorem)))
+    return _Search(goal, facts, Budget(work), nonlinear=nonlinear, shortcuts=True).evidence()
+
+
+@cache
+def _shortcut(law: Term) -> Theorem:
+    """The law for all values of its one variable, from the axioms alone."""
+    evidence = _Search(law, (), Budget(WORK), nonlinear=False, shortcuts=False).evidence()
+    assert evidence
+    return generalise(deduce(law, *evidence.laws, evidence=evidence.steps), *law.free)
 
 
 class _Search:
-    def __init__(self, literals: list[Term], nonlinear: bool, budget: Budget) -> None:
-        self.literals, self.nonlinear, self.budget = literals, nonlinear, budget
-        self.log: dict[Step | Theorem, int] = {}
-        self._simplex = Simplex(budget)
+    def __init__(
+        self, goal: Term, facts: Iterable[Term], budget: Budget, *, nonlinear: bool, shortcuts: bool
+    ) -> None:
+        self.literals = [opposite(as_literal(goal)), *map(as_literal, facts)]
+        self.budget, self.nonlinear, self.shortcuts = budget, nonlinear, shortcuts
+        self.log: list[Step | Theorem] = []
+        self._simplex = Simplex(budget, scattered=True)
         self._numbers: dict[Multiple, int] = {}
+
+    def evidence(self) -> Evidence | None:
+        try:
+            support = self.refute({TRUE: _FREE}, [((literal,), _FREE) for literal in self.literals])
+        except Exhausted:
+            return None
+        if support is None:
+            return None
+        used = dict.fromkeys(entry for position, entry in enumerate(self.log) if position in support)
+        laws = tuple(entry for entry in used if isinstance(entry, Theorem))
+        return Evidence(laws, tuple(entry for entry in used if not isinstance(entry, Theorem)))
+
+    @cached_property
+    def _piecewise_laws(self) -> list[Theorem]:
+        laws = [parts[0] for atom in self._survey.piecewise if (parts := pieces(atom))]
+        shortcuts = self._survey.shortcuts() if self.shortcuts and len(laws) > FEW_CASES else ()
+        return laws + [specialise(_shortcut(law), value) for law, value in shortcuts]
 
     @cached_property
     def _survey(self) -> Survey:
         return Survey(self.literals)
 
     def _logged(self, *entries: Step | Theorem) -> Support:
-        return frozenset(self.log.setdefault(entry, len(self.log)) for entry in entries)
+        self.budget.spend(len(self.log) / 2)  # the kernel checks each step against all before it
+        self.log += entries
+        return frozenset(range(len(self.log) - len(entries), len(self.log)))
 
     def refute(self, true: Known, clauses: list[Clause]) -> Support | None:
         """What a clash of the clauses rests on, or None if they can all hold as far as we can see."""
@@ -176,8 +201,8 @@ class _Search:
             return holds(a) == holds(b) if a.sort == BOOL else holds(normal(eq(a, b)))
 
         survey = self._survey
-        kinds = [
-            (parts[0] for atom in survey.piecewise if (parts := pieces(atom))),
+        kinds: list[Iterable[Theorem]] = [
+            self._piecewise_laws,
             survey.gaps(holds, every=self.nonlinear),
             survey.closures(holds),
             transitivities(true, true),

@@ -5,6 +5,9 @@ from functools import cache
 from itertools import combinations, permutations, product
 
 from fqi_verify.kernel import (
+    BOOL,
+    ITE,
+    LE,
     NAT,
     REAL,
     App,
@@ -13,6 +16,7 @@ from fqi_verify.kernel import (
     Primitive,
     Term,
     Theorem,
+    Var,
     axiom,
     eq,
     lam,
@@ -22,6 +26,9 @@ from fqi_verify.kernel import (
 )
 
 _LOGIC = ("not", "and", "or", "implies", "le", "eq", "ite", "abs")
+
+_x, _p = Var("x"), Var("p", BOOL)
+_RAMP = ITE(_x >= 0, _x, 0)
 
 
 @cache
@@ -75,7 +82,20 @@ class Survey:
             self._applications.setdefault((t.head, *functions), []).append(t)
         if t.head is NAT:
             atoms = (atom for m in polynomial(t.args[0]) for atom in m)
-            self._naturals.update(dict.fromkeys([Num(0), t.args[0], *atoms]))
+            for number in [Num(0), t.args[0], *atoms]:
+                self._naturals[number] = None
+                self._visit(NAT(number))
+
+    def shortcuts(self) -> Iterator[tuple[Term, Term]]:
+        """Laws of one variable that spare a case for each term of a sum, and the value to take each at."""
+        for atom in self.piecewise:
+            match atom:
+                case App(Primitive("abs"), (a,)) if any(m.count(atom) > 1 for m in self.monomials):
+                    yield eq(abs(_x) ** 2, _x**2), a
+                case App(Primitive("ite"), (condition, _, _)):
+                    yield (ITE(_p, 1, 0) >= 0) & (ITE(_p, 1, 0) <= 1), condition
+                    if isinstance(condition, App) and condition.head is LE:
+                        yield (_RAMP >= 0) & (_x <= _RAMP), condition.args[1]
 
     def congruences(self, agree: Callable[[Term, Term], bool]) -> Iterator[Theorem]:
         """For the applications of one function whose arguments agree and whose values do not."""

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fqi_verify.prover.arithmetic.comparisons import Poly, Summand, exact
-from fqi_verify.prover.arithmetic.simplex import Budget
+from fqi_verify.prover.arithmetic.simplex import Budget, Exhausted
 
 MAX_ENTRIES, MAX_BASIS = 4000, 45  # of all Gram matrices, and the side of one
+MAX_BITS = 1000  # of a coefficient, which must fit in a float
 # An eigenvalue below the first counts as 0, and an entry becomes a simple fraction within the second.
 ROUNDINGS = ((1e-3, 2e-2), (1e-5, 1e-3), (1e-7, 1e-4))
 
@@ -25,6 +26,8 @@ def _columns(polynomials: Sequence[Poly]) -> tuple[list[float], list[int], list[
     """The values, the rows and the starts of a sparse matrix with a row for each monomial, and its height."""
     monomials: dict[Hashable, int] = {}
     values: list[float] = []
+    if any(c.height_bits() > MAX_BITS for p in polynomials for c in p.coeffs()):
+        raise Exhausted
     rows, starts = [], [0]
     for p in polynomials:
         rows += [monomials.setdefault(m, len(monomials)) for m in p.monoms()]

@@ -40,10 +40,11 @@ class Simplex:
     """A tableau that keeps its rows and its point from one question to the next.
 
     Each unknown and each row is a numbered variable. Only the variables of the rows in question have bounds.
+    The unknowns start at 0, or if `scattered` far apart, so that few sums of them are equal by chance.
     """
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, budget: Budget, *, scattered: bool = False) -> None:
+        self._budget, self._scattered = budget, scattered
         self._unknowns: dict[Hashable, int] = {}
         self._rows: dict[int, Row] = {}
         self._values: list[Value] = []
@@ -54,8 +55,7 @@ class Simplex:
         combination: dict[int, fmpq] = {}
         a, b = row.constant, ZERO
         for unknown, c in row.coefficients.items():
-            if (x := self._unknowns.setdefault(unknown, len(self._values))) == len(self._values):
-                self._values.append(NOTHING)
+            x = self._number(unknown)
             a, b = a + c * self._values[x][0], b + c * self._values[x][1]
             self._add_multiple(combination, c, self._basic.get(x, {x: ONE}))
         number = len(self._values)
@@ -65,7 +65,13 @@ class Simplex:
 
     def value(self, unknown: Hashable) -> Value:
         """At the point that the last question found."""
-        return self._values[self._unknowns[unknown]] if unknown in self._unknowns else NOTHING
+        return self._values[self._number(unknown)]
+
+    def _number(self, unknown: Hashable) -> int:
+        if unknown not in self._unknowns:
+            self._unknowns[unknown] = len(self._values)
+            self._values.append((fmpq((len(self._unknowns) + 9) ** 3), ZERO) if self._scattered else NOTHING)
+        return self._unknowns[unknown]
 
     def contradiction(self, numbers: Iterable[int]) -> dict[int, fmpq] | None:
         """Weights with which the unknowns of these rows cancel and leave a falsehood, or None at a point."""
