@@ -38,8 +38,11 @@ class Loop:
     domain: Domain
     x: Var
     test: Truth
+    mark: Var | None = None  # see `translation.marked`
 
     def each(self, p: Term) -> Term:
+        if self.mark is not None:
+            return self.mark(replace(self, mark=None).each(p))
         if self.domain.is_naturals:
             return defs.always(abstract([self.x], p))
         if self.domain.length is None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import BOOL, REAL, TRUE, Term, Var, substitute, temporary
+from fqi_verify.kernel import function as function_sort
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import sorts
 from fqi_verify.language.folds import Loop
@@ -104,10 +105,14 @@ def fold(
     for clause in node.generators:
         name, over = _target(reader, clause), domain(reader, clause.iter)
         variable = temporary(over.sort)
+        mark = None
         if over.kind:
             reader.quantified[Variable(name, over.kind)] = None
+        if over.kind and reader.marks is not None:
+            mark = temporary(function_sort(BOOL, BOOL))
+            reader.marks[mark] = Variable(name, over.kind)
         reader = reader.binding(name, over.element(variable))
-        loops.append(Loop(over, variable, _tested(reader, clause, over.visits(variable))))
+        loops.append(Loop(over, variable, _tested(reader, clause, over.visits(variable)), mark))
     body, result = element(reader)
     parts = [body, *(part for loop in loops for part in (loop.test, loop.domain))]
     for loop in reversed(loops):

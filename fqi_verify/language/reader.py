@@ -71,6 +71,7 @@ class Reader:
     uses: set[str] = field(default_factory=set)  # "mdp" and "noise", once a word has needed them
     calls: Iterator[int] = field(default_factory=count)
     quantified: dict[Variable, None] = field(default_factory=dict)  # see Statement
+    marks: dict[Var, Variable] | None = None  # see `translation.marked`
 
     @property
     def vocabulary(self) -> Mapping[str, Word]:

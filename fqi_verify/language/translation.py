@@ -28,6 +28,15 @@ def translate(claim: Claim, edition: int = LATEST) -> Statement:
     return _understood(claim, edition)[0]
 
 
+def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
+    """The statement with a mark round each quantifier over a sort, and the variable that each one binds.
+
+    A mark is a variable that stands for the identity on truth values. It keeps the name that a term drops.
+    """
+    marks: dict[Var, Variable] = {}
+    return _read(claim, Edition(LATEST), _Bound(_understood(claim, LATEST)[1].reward_bound), marks)[0], marks
+
+
 def expression(claim: Claim, text: str) -> Term:
     """A number or a function, written with the claim's names, without its condition of definedness."""
     reader = replace(_understood(claim, LATEST)[1], source=_source(claim, "expression", text))
@@ -78,8 +87,10 @@ def _own_bound(claim: Claim, reader: Reader) -> _Bound | None:
     return _Bound(own.term)
 
 
-def _read(claim: Claim, edition: Edition, bound: _Bound) -> tuple[Statement, Reader]:
-    declared, base = _declarations(claim, edition, bound.term)
+def _read(
+    claim: Claim, edition: Edition, bound: _Bound, marks: dict[Var, Variable] | None = None
+) -> tuple[Statement, Reader]:
+    declared, base = _declarations(claim, edition, bound.term, marks)
     assumptions = [_formula(claim, base, f"assume {i}", text) for i, text in enumerate(claim.assume, 1)]
     assumptions += [bound.condition(base)] if bound.condition else []
     steps = tuple(_formula(claim, base, f"steps {i}", text) for i, text in enumerate(claim.steps, 1))
@@ -111,7 +122,9 @@ def _source(claim: Claim, key: str, text: str) -> Source:
     return Source(text, claim.origin.place(claim.name, key))
 
 
-def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Variable], Reader]:
+def _declarations(
+    claim: Claim, edition: Edition, bound: Term, marks: dict[Var, Variable] | None
+) -> tuple[list[Variable], Reader]:
     """The declared variables, and a reader that knows every name of the claim."""
     model = model_of(claim)
     declared = sorts.declare(
@@ -124,7 +137,9 @@ def _declarations(claim: Claim, edition: Edition, bound: Term) -> tuple[list[Var
             *(v for v in declared if v.parts != (bound,)),
         ]
         scope.setdefault("Rmax", Value(bound))
-    reader = Reader(Source("True"), scope, bound, model, claim.objective == "cost", edition=edition)
+    reader = Reader(
+        Source("True"), scope, bound, model, claim.objective == "cost", edition=edition, marks=marks
+    )
     ends = {indices_and_end(variable.sort)[1] for variable in declared}
     reader.uses.update(["mdp"] * (model.other in ends) + ["mdp", "noise"] * (sorts.DATASET in ends))
     if "noise" in reader.uses and (claim.mdp, claim.objective, model.is_bounded) != (DEFAULT, "reward", True):

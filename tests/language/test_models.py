@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from tests.search.evaluation.support import as_floats, exact, floats
 
 from fqi_verify import Claim, InputError, check
 from fqi_verify.language import expression, translate
 from fqi_verify.report.document.statement import statement
-from tests.search.evaluation.support import as_floats, exact, floats
 
 N, M, H = 2, 2, 3
 GIVEN = {"pi": "Seq[Policy]", "p": "Policy", "v": "VFunction", "q": "QFunction", "h": "Nat", "M": "MDP"}
@@ -79,9 +79,7 @@ EPISODIC = {
     "T(v, p, h)": lambda x, _: (x["p"] * ahead(x, x["v"])).sum(1),
     "T(q, p, h)": lambda x, _: ahead(x, (x["p"] * x["q"]).sum(1)),
     "chain(p, h)": lambda x, _: np.einsum("sa,sat->st", x["p"], x["P"][x["h"]]),
-    "indicator(is_optimal({k: greedy(Q_star[k]) for k in range(H)})) + indicator(is_optimal(pi))": lambda *_: (
-        1
-    ),
+    "indicator(is_optimal({k: greedy(Q_star[k]) for k in range(H)}) and not is_optimal(pi))": lambda *_: 1,
 }
 
 
