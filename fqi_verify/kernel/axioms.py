@@ -35,6 +35,22 @@ def _maximum(X: Sort) -> Term:
     return bind("forall", [f, a], (f(a) <= maximum([X], f)) & eq(f(argmax(f)), maximum([X], f)))
 
 
+def _choice(X: Sort) -> Term:
+    """Some function picks, for each property that anything has, a thing that has it."""
+    p, a = Var("p", function(X, BOOL)), Var("a", X)
+    return exists([function(p.sort, X)], lambda pick: bind("forall", [p, a], p(a) >> p(pick(p))))
+
+
+def _recursion(X: Sort) -> Term:
+    """A first element, and a rule for the next, give a sequence."""
+    first, following = Var("first", X), Var("following", function(REAL, X, X))
+
+    def obeys(u: Term) -> Term:
+        return eq(u(0), first) & forall([REAL], lambda i: NAT(i) >> eq(u(i + 1), following(i, u(i))))
+
+    return bind("forall", [first, following], exists([function(REAL, X)], obeys))
+
+
 def _absolute(_: Sort) -> Term:
     """The absolute value of x is the larger of x and -x."""
     cases = ((x >= 0) >> eq(abs(x), x)) & ((x < 0) >> eq(abs(x), -x))
@@ -68,6 +84,17 @@ def _induction(_: Sort) -> Term:
     p = Var("p", function(REAL, BOOL))
     step = forall([REAL], lambda i: NAT(i) >> (p(i) >> p(i + 1)))
     return bind("forall", [p, n], p(0) >> (step >> (NAT(n) >> p(n))))
+
+
+def _completeness(_: Sort) -> Term:
+    """A set of numbers with a member and an upper bound has a least upper bound."""
+    p = Var("p", function(REAL, BOOL))
+
+    def bounds(b: Term) -> Term:
+        return forall([REAL], lambda z: p(z) >> (z <= b))
+
+    least = exists([REAL], lambda s: bounds(s) & forall([REAL], lambda b: bounds(b) >> (s <= b)))
+    return bind("forall", [p, x, y], p(x) >> (bounds(y) >> least))
 
 
 def _archimedes(_: Sort) -> Term:
@@ -104,14 +131,14 @@ def _logarithm(_: Sort) -> Term:
     return bind("forall", [x], (x > 0) >> eq(EXP(LOG(x)), x))
 
 
-# The first four are schemes, with one instance for each sort at which they are well-sorted.
+# The first six are schemes, with one instance for each sort at which they are well-sorted.
 AXIOMS: Mapping[str, Callable[[Sort], Term]] = MappingProxyType(
     {
         statement.__name__[1:]: statement
         for statement in [
-            *[_substitution, _sum_nonnegative, _sum_delta, _maximum],
+            *[_substitution, _sum_nonnegative, _sum_delta, _maximum, _choice, _recursion],
             *[_absolute, _indicator, _inverse, _square_root],
-            *[_naturals, _induction, _archimedes, _range_sum],
+            *[_naturals, _induction, _completeness, _archimedes, _range_sum],
             *[_natural_power, _real_power, _exponential, _logarithm],
         ]
     }

@@ -1,8 +1,8 @@
 """The names that are characterised instead of defined, and what is built from them.
 
 A symbol is a kernel variable whose name starts with "@", which no user's name can. Its fact says that it
-solves an equation wherever a guard makes that equation solvable, so all the facts can hold at once. They are
-the only hypotheses that the theorem behind a `proved` may have.
+solves an equation wherever a guard holds. The facts are the only hypotheses that the theorem behind a
+`proved` may have. Each needs a proof in `prover/existence.py` that something satisfies it.
 """
 
 from __future__ import annotations
@@ -38,6 +38,7 @@ VALUE = Var("@V", function(REAL, KERNEL, QFUNCTION, QFUNCTION, VFUNCTION))  # ga
 VALUE_FROM = Var("@V_from", function(REAL, KERNEL, QFUNCTION, POLICIES, REAL, VFUNCTION))  # ..., pis, h
 OCCUPANCY = Var("@d", function(REAL, KERNEL, VFUNCTION, QFUNCTION, VFUNCTION))  # gamma, P, start, pi
 PEAK = Var("@peak", function(KERNEL, VFUNCTION, QFUNCTION, REAL))  # P, start, g
+SPECIFIED = (Q_STAR, VALUE, VALUE_FROM, OCCUPANCY, PEAK)  # and `recursion` at each sort
 
 
 def recursion(X: Sort) -> Var:
@@ -246,12 +247,14 @@ FACTS: Mapping[str, Callable[[Var], Term]] = {
 
 @cache
 def fact(symbol: Var) -> Term:
-    """All that is trusted about a symbol."""
+    """All that is assumed of a symbol."""
     return FACTS[symbol.name](symbol)
 
 
 def is_fact(hypothesis: Term) -> bool:
-    return any(x.name in FACTS and fact(x) is hypothesis for x in hypothesis.free)
+    """At another sort than its own, the name of a symbol is just a variable."""
+    own = (x for x in hypothesis.free if x in SPECIFIED or (x.sort.parts and x is recursion(x.sort.parts[0])))
+    return any(fact(x) is hypothesis for x in own)
 
 
 @dataclass(frozen=True)

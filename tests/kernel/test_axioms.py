@@ -1,14 +1,20 @@
-"""The axioms, word for word. tests/soundness checks that they are true."""
+"""The axioms, word for word. tests/soundness evaluates those that an instance can refute."""
 
 import pytest
 
 from fqi_verify.kernel import AXIOMS, axiom, finite
+from fqi_verify.kernel.terms import _text
 
 STATED = {
     "substitution": ("forall((_0: forall((_1: forall((_2: ((_1 == _2) => (_0(_1) => _0(_2)))))))))"),
     "sum_nonnegative": ("forall((_0: (forall((_1: (0 <= _0(_1)))) => (0 <= sum(_0)))))"),
     "sum_delta": ("forall((_0: forall((_1: (sum((_2: ite((_2 == _1), _0(_2), 0))) == _0(_1))))))"),
     "maximum": ("forall((_0: forall((_1: ((_0(_1) <= max(_0)) and (_0(argmax(_0)) == max(_0)))))))"),
+    "choice": ("not(forall((_0: not(forall((_1: forall((_2: (_1(_2) => _1(_0(_1)))))))))))"),
+    "recursion": (
+        "forall((_0: forall((_1: not(forall((_2: not(((_2(0) == _0) and forall((_3: (nat(_3) => "
+        "(_2((_3 + 1)) == _1(_3, _2(_3)))))))))))))))"
+    ),
     "absolute": (
         "forall((_0: (((_0 <= abs(_0)) and ((-1 * _0) <= abs(_0))) and (((0 <= _0) => (abs(_0) == _0)) and "
         "((_0 < 0) => (abs(_0) == (-1 * _0)))))))"
@@ -23,6 +29,11 @@ STATED = {
     "induction": (
         "forall((_0: forall((_1: (_0(0) => (forall((_2: (nat(_2) => (_0(_2) => _0((_2 + 1)))))) => "
         "(nat(_1) => _0(_1))))))))"
+    ),
+    "completeness": (
+        "forall((_0: forall((_1: forall((_2: (_0(_1) => (forall((_3: (_0(_3) => (_3 <= _2)))) => "
+        "not(forall((_3: not((forall((_4: (_0(_4) => (_4 <= _3)))) and forall((_4: (forall((_5: (_0(_5) => "
+        "(_5 <= _4)))) => (_3 <= _4)))))))))))))))))"
     ),
     "archimedes": ("forall((_0: not(forall((_1: not((nat(_1) and (_0 <= _1))))))))"),
     "range_sum": (
@@ -51,5 +62,5 @@ def test_the_list_is_complete():
 @pytest.mark.parametrize("name", STATED)
 def test_statement(name):
     theorem = axiom(name, finite("K"))
-    assert repr(theorem.conclusion) == STATED[name]
+    assert _text(theorem.conclusion, 0, 99) == STATED[name]
     assert not theorem.hypotheses and not theorem.conclusion.free

@@ -168,6 +168,12 @@ def test_a_wrong_sum_is_refused_even_if_it_is_not_needed(summands):
     assert not is_accepted([FALSE], added(*summands))
 
 
+@pytest.mark.parametrize(("summand", "cause"), [((p, zero(x)), "not a summand"), ((1, p), "neither")])
+def test_a_formula_is_no_number(summand, cause):
+    with pytest.raises(KernelError, match=cause):
+        check([FALSE], [added(summand)])
+
+
 @pytest.mark.parametrize("t", [x, Bound(0, BOOL)])
 def test_a_literal_is_a_closed_formula(t):
     with pytest.raises(KernelError, match="not a formula"):

@@ -140,7 +140,7 @@ def test_a_theorem_records_its_last_step():
         lambda: instantiate(assume(p), {REAL: K}),
         lambda: instantiate(assume(p), {BOOL: K}),
         lambda: instantiate(forged, {}),
-        lambda: axiom("choice"),
+        lambda: axiom("oracle"),
         lambda: axiom("sum_delta", REAL),
         lambda: Theorem(),
         lambda: type("Forged", (Theorem,), {}),
@@ -168,7 +168,7 @@ def test_only_a_closed_real_function_is_differentiated(g):
 
 def test_the_axioms_are_sealed():
     with pytest.raises(TypeError):
-        AXIOMS["choice"] = lambda _: FALSE
+        AXIOMS["oracle"] = lambda _: FALSE
 
 
 def test_deduce_keeps_the_hypotheses_of_all_facts():

@@ -7,7 +7,6 @@ from fractions import Fraction
 from fqi_verify import kernel
 from fqi_verify.evaluation import Exact, Interval
 from fqi_verify.kernel import (
-    AXIOMS,
     BOOL,
     FALSE,
     NAT,
@@ -26,6 +25,7 @@ from fqi_verify.kernel.calculus import derivative
 from fqi_verify.language.definitions import VFUNCTION, A, S
 from fqi_verify.prover.arithmetic.cases import Evidence, find
 from tests.soundness.instances import Unsound, examined, random_instance
+from tests.soundness.laws import TESTABLE
 from tests.soundness.terms import Terms, subterms
 
 _WORK = 50_000  # of a search for evidence
@@ -179,7 +179,7 @@ def _step(terms, theorem, other):
     free = sorted(conjunction([conclusion, *hypotheses]).free, key=hash) or [terms.variable(REAL)]
     choices = [
         lambda: kernel.assume(terms.formula(3)),
-        lambda: kernel.axiom(rng.choice(list(AXIOMS)), rng.choice([REAL, S, S, BOOL, VFUNCTION])),
+        lambda: kernel.axiom(rng.choice(TESTABLE), rng.choice([REAL, S, S, BOOL, VFUNCTION])),
         lambda: kernel.discharge(theorem, near(rng.choice([*hypotheses, conclusion]))),
         lambda: kernel.generalise(theorem, rng.choice(free)),
         lambda: kernel.generalise(theorem, rng.choice(free)),

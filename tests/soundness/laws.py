@@ -10,25 +10,26 @@ from tests.soundness.instances import examined
 
 K = finite("K")
 _SCHEME_SORTS = [REAL, BOOL, S, VFUNCTION]
+# The others say that a function or a real number exists, which no instance can show or refute.
+TESTABLE = [name for name in AXIOMS if name not in ("choice", "recursion", "completeness")]
 _AXES = [(S,), PAIR, (K,)]
 
 
 def axioms():
     """Each axiom by name, and each scheme at several sorts."""
     found = {}
-    for name, statement in AXIOMS.items():
+    for name in TESTABLE:
         for sort in _SCHEME_SORTS:
             try:
-                found.setdefault(statement(sort), f"{name} at {sort}")
+                found.setdefault(AXIOMS[name](sort), f"{name} at {sort}")
             except KernelError:
                 continue
     return {name: formula for formula, name in found.items()}
 
 
 def facts():
-    fixed = [symbols.Q_STAR, symbols.VALUE, symbols.VALUE_FROM, symbols.OCCUPANCY, symbols.PEAK]
     recursions = map(symbols.recursion, [REAL, VFUNCTION, QFUNCTION, function(VFUNCTION, REAL)])
-    found = [*fixed, *recursions]
+    found = [*symbols.SPECIFIED, *recursions]
     assert {symbol.name for symbol in found} == set(symbols.FACTS)
     return {f"{symbol.name} at {symbol.sort.axes[0]}": symbols.fact(symbol) for symbol in found}
 
