@@ -15,7 +15,7 @@ from fqi_verify.language.symbols import is_symbol
 # Predicates that are no use in pieces: they quantify over every natural number, or say what a sort is.
 _WHOLE = {
     *["always", "bounds_admissible", "reaches"],
-    *["is_distribution", "is_policy", "is_policy_sequence", "is_kernel", "is_noise"],
+    *["is_distribution", "is_policy", "is_policy_sequence", "is_kernel", "is_noise", "is_boolean"],
 }
 
 

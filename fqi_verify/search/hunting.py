@@ -16,6 +16,7 @@ from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.shrink.shrinking import shrink
 from fqi_verify.search.witness.instance import Witness
+from fqi_verify.search.witness.opening import open_quantifiers
 from fqi_verify.search.witness.replaying import describe, failure, meets_hypotheses
 
 BUDGET = 8e8  # the work of a search that finds nothing, for one formula at effort 1
@@ -49,8 +50,13 @@ def search(
 
     Raises TooLarge if not even the smallest instances can be evaluated.
     """
-    formulas = [statement.show] if formulas is None else formulas
-    return _Hunt(statement, formulas, seed, effort).run() if formulas else ()
+    # Formulas whose quantifiers add the same variables are tried on the same instances.
+    pairs = [open_quantifiers(statement, f) for f in ([statement.show] if formulas is None else formulas)]
+    outcomes: dict[int, Outcome] = {}
+    for variables, wider in {wider.variables: wider for wider, _ in pairs}.items():
+        alike = {i: formula for i, (other, formula) in enumerate(pairs) if other.variables == variables}
+        outcomes |= zip(alike, _Hunt(wider, list(alike.values()), seed, effort).run(), strict=True)
+    return tuple(outcomes[i] for i in range(len(pairs)))
 
 
 @dataclass(eq=False)
@@ -134,6 +140,8 @@ class _Hunt:
             world = self._visit().world
             is_decided = is_decided or any(world.slack(claim).any() for claim in claims)
         if not is_decided and not any(quarry.witness for quarry in self.quarries):
+            if self.statement.quantified:
+                raise TooLarge("its quantifiers or sums range over too much for any instance to settle it")
             raise TooLarge("its sums, ranges or numbers are too large for any instance to be evaluated")
 
     def _visit(self) -> Batch:

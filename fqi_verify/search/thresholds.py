@@ -28,6 +28,7 @@ from fqi_verify.search.plan.requirements import is_piecewise_linear
 from fqi_verify.search.shapes import MAX_CELLS, Shape
 from fqi_verify.search.shrink.shrinking import shrink
 from fqi_verify.search.witness.instance import Witness
+from fqi_verify.search.witness.opening import open_quantifiers
 from fqi_verify.search.witness.replaying import describe, failure, value_at
 
 FAR = 1e4  # a constant refuted at this many times its typed size is not chased further
@@ -64,7 +65,8 @@ def threshold(
     statement: Statement, constant: Var, start: Fraction, *, seed: int = 0, effort: float = 1.0
 ) -> Threshold | None:
     """How far from working the values of a real variable can be shown to be. None if none is refuted."""
-    return _Chase(statement, constant, float(start), seed, effort).run()
+    statement, show = open_quantifiers(statement, statement.show)
+    return _Chase(replace(statement, show=show), constant, float(start), seed, effort).run()
 
 
 def maximise(
@@ -83,7 +85,8 @@ def maximise(
         return None
     ratio = value_at(opened, top / bottom, found.witness)
     values = {name: x for name, x in found.witness.values.items() if name != c.name}
-    witness = replace(found.witness, verdict=None, values=values, variables=statement.variables, sides=None)
+    variables = tuple(variable for variable in found.witness.variables if variable.name in values)
+    witness = replace(found.witness, verdict=None, values=values, variables=variables, sides=None)
     if isinstance(ratio, Fraction):
         return Maximum(ratio, True, witness, found.growing, found.trail)
     return Maximum(found.value, False, witness, found.growing, found.trail)

@@ -133,6 +133,10 @@ class Requirements:
         if isinstance(c, Quantifier):
             return self._chosen(c, binders, guards) if c.limit is None else []
         name, args = head(c.term), arguments(c.term)
+        if name == "always":
+            n = Var(f"#always{len(binders)}")
+            each = condition(args[0](n), depth=len(binders) + 100, keep=SPECIAL)
+            return self._within(each, (*binders, (n, None)), guards)
         if name == "is_fit":
             gamma, rewards, F, D, f, g = args
             same = eq(f, defs.fit(gamma, rewards, F, D, g))

@@ -1,6 +1,6 @@
 """The exact test behind every `refuted` and `ill-defined`. Nothing else in the search is trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from math import ceil
 
@@ -23,6 +23,7 @@ from fqi_verify.search.shapes import MAX_COUNT, sets_of
 from fqi_verify.search.witness.instance import Failure, Sides, Witness
 from fqi_verify.search.witness.layout import title
 from fqi_verify.search.witness.lengths import lengths
+from fqi_verify.search.witness.opening import open_quantifiers
 from fqi_verify.search.witness.reading import read_instance
 from fqi_verify.search.witness.writing import value_of
 from fqi_verify.search.worlds import ExactWorld
@@ -33,7 +34,12 @@ _UNSEEN = frozenset({"is_dominated"})  # where it decides, a side is infinite
 def replay(
     statement: Statement, formula: Formula, document: object, *, place: str = "witness"
 ) -> Witness | None:
-    """The witness that the JSON describes, or None if it leaves the formula neither false nor undefined."""
+    """The witness that the JSON describes, or None if it leaves the formula neither false nor undefined.
+
+    It may hold a value for the variable of a quantifier over a sort, to settle that quantifier.
+    """
+    keys = document if isinstance(document, Mapping) else ()
+    statement, formula = open_quantifiers(statement, formula, keys)
     world = read_instance(statement, document, place)
     verdict = failure(statement, formula, world)
     return verdict and describe(statement, world, formula, verdict)
