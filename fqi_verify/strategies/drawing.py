@@ -3,6 +3,7 @@
 The decoder is that of the search, so ties, deterministic rows and extreme discounts are common.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from math import prod
 
@@ -15,6 +16,7 @@ from fqi_verify.language import Claim, translate
 from fqi_verify.search.climb.trials import Tally, Trials
 from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.shapes import Shape
+from fqi_verify.search.witness.opening import open_quantifiers
 from fqi_verify.search.worlds import ExactWorld, IrrationalError
 
 _MAX_BYTES = 3000  # Hypothesis allows an example 8 KB
@@ -23,8 +25,9 @@ _SPARES = 96
 
 @lru_cache(maxsize=256)
 def generator_of(claim: Claim) -> Generator:
-    statement = translate(claim)
-    return Generator(statement, [statement.show.plain, statement.show.defined])
+    written = translate(claim)
+    statement, show = open_quantifiers(written, written.show)
+    return Generator(replace(statement, show=show), [show.plain, show.defined])
 
 
 def _genes(generator: Generator, shape: Shape, vector: bytes) -> tuple[Array, int]:

@@ -19,8 +19,7 @@ from fqi_verify.search.climb.trials import Tally, Trials
 from fqi_verify.search.draw.generator import Generator
 from fqi_verify.search.plan.parts import Part, ordered_parts
 from fqi_verify.search.shapes import MAX_LENGTH, Shape
-from fqi_verify.search.witness.instance import SIZE_KEYS
-from fqi_verify.search.witness.reading import read_instance
+from fqi_verify.search.witness.reading import read_instance, size_keys
 from fqi_verify.search.worlds import ExactWorld
 
 _SPREADS = (0, 0, 1e-3, 0.01, 0.1)  # the largest relative change that a perturbation makes
@@ -33,8 +32,8 @@ def near(
     """A generator that holds a variant of one member, and `shape` with the sizes that the member sets."""
     member = draw(family)
     tables = _read(generator.statement, member)
-    for sort in (sort for sort, _ in shape.sizes if SIZE_KEYS.get(sort) in member):
-        shape = shape.resized(sort, int(member[SIZE_KEYS[sort]]))
+    for key, sort in size_keys(generator.statement).items():
+        shape = shape.resized(sort, int(member[key])) if key in member else shape
     parts = [part for part in ordered_parts(generator.statement) if part.var in tables]
     sorts = list(dict.fromkeys(sort for part in parts for sort in part.axes if sort.is_finite))
     rng = np.random.default_rng(list(draw(st.binary(min_size=2, max_size=2))))
@@ -51,13 +50,14 @@ def _read(statement: Statement, member: Mapping[str, Any]) -> dict[Var, Array]:
     if not isinstance(member, Mapping):
         raise InputError(f"{place}: expected a dict with values for some of {', '.join(names)}.")
     for name in member:
-        if name not in [*names, *SIZE_KEYS.values()]:
+        if name not in [*names, *size_keys(statement)]:
             advice = suggestion(str(name), names) or f" The variables are {', '.join(names)}."
             raise InputError(f"{place}: the claim has no variable {name!r}.{advice}")
     chosen = tuple(variable for variable in statement.variables if variable.name in member)
     world = read_instance(replace(statement, variables=chosen), _listed(member), place)
     for fact in statement.standing:
-        own = [v for v in statement.variables if fact.free & set(v.parts)]
+        if not (own := [v for v in statement.variables if fact.free & set(v.parts)]):
+            continue
         if missing := [v.name for v in own if v not in chosen] if own[-1] in chosen else []:
             raise InputError(f"{place}: a value for {own[-1].name} needs one for {', '.join(missing)}.")
         if own[-1] in chosen and world.exact.truth(fact) is False:

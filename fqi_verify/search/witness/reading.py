@@ -47,9 +47,8 @@ def read_instance(statement: Statement, document: object, place: str) -> ExactWo
         if isinstance(variable.sort, Set):
             reader.size(value, variable.sort.sort, where)
         tables += [(leaf, reader.table(value, variable.sort, leaf, where), where) for leaf in variable.leaves]
-    names = {variable.name for variable in statement.variables}
-    for sort, key in [*SIZE_KEYS.items(), *((sort, sort.name) for sort in SIZE_KEYS)]:
-        if key in document and key not in names:
+    for key, sort in size_keys(statement).items():
+        if key in document:
             reader.size(document[key], sort, f"{place}, {key}")
     world = ExactWorld(Shape(tuple(({S: 1, A: 1} | reader.settled_sizes()).items()), 0, 1))
     for leaf, table, where in tables:
@@ -61,6 +60,15 @@ def read_instance(statement: Statement, document: object, place: str) -> ExactWo
             raise InputError(f"{where}: this has more than {MAX_ENTRIES:,} entries.")
         world.assign(leaf.var, np.array(_filled(table, lengths), object).transpose(leaf.order)[..., None])
     return world
+
+
+def size_keys(statement: Statement) -> dict[str, Sort]:
+    """The keys that may give the size of a set. A variable named S or A hides that key."""
+    keys = {key: sort for sort in SIZE_KEYS for key in (SIZE_KEYS[sort], sort.name)}
+    for variable in statement.variables:
+        keys.pop(variable.name, None)
+        keys |= {variable.name: variable.sort.sort} if isinstance(variable.sort, Set) else {}
+    return keys
 
 
 class _Reader:
