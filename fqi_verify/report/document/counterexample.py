@@ -58,7 +58,8 @@ def counterexample(witness: Witness, notation: Notation, subject: str = "the con
 
 
 def _symbol(label: Label, notation: Notation) -> b.Math:
-    symbol = notation.symbol(label.name)
+    name = label.name.rstrip("'")  # the variable of a quantifier may have primes
+    symbol = notation.symbol(name) + label.name.removeprefix(name)
     base = f"{{{symbol}}}" if "_" in symbol else symbol
     latex = f"{base}_{{{','.join(map(str, label.indices))}}}" if label.indices else symbol
     return b.Math(latex, source=label.text)
