@@ -10,6 +10,7 @@ import pytest
 
 from fqi_verify import lecture
 from fqi_verify.language import Claim, load_claims, translate
+from fqi_verify.language.definitions import A, S
 from fqi_verify.search import TooLarge, replay, search
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -49,7 +50,7 @@ def test_each_false_claim_of_the_corpus_gets_a_witness_as_small_as_the_known_one
     found, known = witness(CLAIMS[name]), ANSWERS[name]["witness"]
     assert found.verdict == "refuted"
     if "r" in known:
-        assert found.states * found.actions <= len(known["r"]) * len(known["r"][0])
+        assert found.sizes.get(S, 0) * found.sizes.get(A, 0) <= len(known["r"]) * len(known["r"][0])
     assert max(x.denominator for x in numbers(found.values)) <= 1000
 
 
@@ -109,7 +110,7 @@ def test_an_error_of_the_lecture_is_found_with_no_hint(name):
     claim = next(form.claim for form in lecture.results()[name].forms if form.claim.expect == "false")
     found = witness(claim)
     assert found.verdict == "refuted"
-    assert found.states * found.actions <= 4
+    assert found.sizes.get(S, 0) * found.sizes.get(A, 0) <= 4
 
 
 def test_shrinking_reaches_the_plainest_witness():
