@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fqi_verify.auditing import audit, constants
+    from fqi_verify.auditing.builtin import audit, constants
     from fqi_verify.auditing.guarantees import guarantee
     from fqi_verify.checking import check, tighten
     from fqi_verify.coverage import concentrability, relaxed_concentrability
@@ -29,7 +29,7 @@ __all__ = [
 
 # Each name loads on first use, as `--help` and every pytest run import this package.
 _HOMES = {
-    "auditing": ("audit", "constants"),
+    "auditing.builtin": ("audit", "constants"),
     "auditing.guarantees": ("guarantee",),
     "checking": ("check", "tighten"),
     "coverage": ("concentrability", "relaxed_concentrability"),

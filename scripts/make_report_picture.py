@@ -13,8 +13,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from fqi_verify.auditing import audit
-from fqi_verify.report.document import lecture_report
+from fqi_verify.auditing.builtin import audit
+from fqi_verify.report.document import course_report
 
 TARGET = Path(__file__).parent.parent / "docs/report.png"
 WIDTH, SCALE, COLOURS = 1120, 1.5, 64
@@ -22,7 +22,7 @@ WIDTH, SCALE, COLOURS = 1120, 1.5, 64
 
 def main(arguments: list[str]) -> None:
     chromium = shutil.which("chromium") or sys.exit("There is no chromium on the PATH.")
-    html = Path(arguments[0]).read_text(encoding="utf-8") if arguments else lecture_report(audit(), "html")
+    html = Path(arguments[0]).read_text(encoding="utf-8") if arguments else course_report(audit(), "html")
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium)
         page = browser.new_page(

@@ -1,4 +1,4 @@
-"""Each constant of the lecture: as printed, as proved, and as forced by an exact family."""
+"""Each constant of a course: as printed, as proved, and as forced by an exact family."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from typing import Any, overload
 import sympy as sp
 
 from fqi_verify.auditing.families import Specimen, limit, sides
-from fqi_verify.auditing.outcomes import Audit
+from fqi_verify.auditing.outcomes import Audit, Part
 from fqi_verify.auditing.running import Progress, judge_all
 from fqi_verify.checking import Settings
 from fqi_verify.checking.findings import SCHEMA
+from fqi_verify.courses.algebra import formula
+from fqi_verify.courses.course import Course
+from fqi_verify.courses.results import Constant, Result
 from fqi_verify.language import Claim
-from fqi_verify.lecture import results
-from fqi_verify.lecture.shape import Constant, Result, formula
 
 
 @dataclass(frozen=True)
@@ -111,22 +112,24 @@ class ConstantTable(Sequence[ConstantRow]):
         yield "forced: no smaller constant can hold, by an exact instance or the limit of a family of them."
 
 
-def constants(
-    audit: Audit | None = None,
-    *,
-    seed: int = 0,
-    effort: float = 1.0,
-    jobs: int | None = None,
-    progress: Progress | None = None,
+def audited_constants(audit: Audit) -> ConstantTable:
+    return _table([outcome.result for outcome in audit.outcomes], audit.parts)
+
+
+def course_constants(
+    course: Course, settings: Settings, *, jobs: int | None = None, progress: Progress | None = None
 ) -> ConstantTable:
-    """The table for the results of an audit. Without one, the claims that it needs are proved now."""
-    chosen = [outcome.result for outcome in audit.outcomes] if audit else list(results().values())
-    listed = [(result, constant) for result in chosen for constant in result.constants]
-    wanted = [_same(constant.proved) for _, constant in listed]
-    forms = [form for result in chosen for form in result.forms if _same(form.claim) in wanted]
+    """The table without an audit: only the claims that it needs are judged."""
+    results = list(course.results.values())
+    wanted = [_same(constant.proved) for result in results for constant in result.constants]
+    forms = [form for result in results for form in result.forms if _same(form.claim) in wanted]
     forms = list({_same(form.claim): form for form in reversed(forms)}.values())[::-1]
-    parts = audit.parts if audit else judge_all(forms, Settings(seed, effort), jobs, progress)
+    return _table(results, judge_all(forms, settings, jobs, progress))
+
+
+def _table(results: Sequence[Result], parts: Sequence[Part]) -> ConstantTable:
     proved = [_same(part.finding.claim) for part in parts if part.finding.verdict == "proved"]
+    listed = ((result, constant) for result in results for constant in result.constants)
     return ConstantTable(tuple(constant_row(result, c, _same(c.proved) in proved) for result, c in listed))
 
 

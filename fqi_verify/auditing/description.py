@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from fqi_verify.checking.description import MARGIN, VERDICTS
-from fqi_verify.lecture.shape import LITERAL, formula
+from fqi_verify.courses.algebra import formula
 
 if TYPE_CHECKING:
     from fqi_verify.auditing.outcomes import Audit, Outcome
@@ -22,7 +22,8 @@ _NAME = 25
 def table(audit: Audit) -> str:
     counts = Counter[str](outcome.verdict for outcome in audit.outcomes)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    lines = [f"Fitted Q-Iteration, {len(audit)} results: {tally}.", _main_theorems(audit)]
+    lines = [f"{audit.course.subject}, {len(audit)} result{'s' * (len(audit) != 1)}: {tally}."]
+    lines += wrap(_main_theorems(audit), WIDTH)
     for assumption, rescued in audit.rescues.items():
         lines += wrap(f"One line repairs {_names(rescued)}: assume {assumption}.", WIDTH)
     lines.append("")
@@ -47,9 +48,12 @@ def table(audit: Audit) -> str:
 
 def _main_theorems(audit: Audit) -> str:
     main = [outcome for outcome in audit.outcomes if outcome.result.main]
-    names = " and ".join(outcome.result.label for outcome in main if not outcome.failures)
-    missing = " and ".join(outcome.result.label for outcome in main if outcome.failures)
-    return f"Not proved: {missing}." if missing else f"{names} are proved, so they survive every error."
+    names = " and ".join(outcome.result.label or outcome.name for outcome in main if not outcome.failures)
+    missing = " and ".join(outcome.result.label or outcome.name for outcome in main if outcome.failures)
+    if missing or not main:
+        return f"Not proved: {missing}." * bool(missing)
+    fate = "are proved, so they survive" if len(main) > 1 else "is proved, so it survives"
+    return f"{names} {fate} every error."
 
 
 def _row(label: str, text: str, margin: int = MARGIN) -> list[str]:
@@ -77,7 +81,7 @@ def _error(audit: Audit, outcome: Outcome, label: str) -> Iterator[str]:
 
 def in_full(outcome: Outcome) -> str:
     result = outcome.result
-    heading = f"{result.name}   {result.label}: {result.title}"
+    heading = f"{result.name}   {': '.join(filter(None, [result.label, result.title]))}".rstrip()
     flaw = result.flaw if outcome.failures else None
     about = [f"{flaw.what} Repair: {', or '.join(outcome.repairs)}." if flaw else "", result.note]
     about.append(f"Its proofs pass through {', '.join(outcome.rests_on)}." * bool(outcome.rests_on))
@@ -87,12 +91,13 @@ def in_full(outcome: Outcome) -> str:
         alike = [
             e.reading.name for e in outcome.all_entries if e.form == entry.form and e not in outcome.entries
         ]
-        same = f" (the same verdict in {', '.join(alike)})" * bool(alike and entry.reading == LITERAL)
+        same = f" (the same verdict in {', '.join(alike)})" * bool(alike and entry.is_headline)
         blocks.append(
             f"{entry.form.capitalize()}, with {entry.reading.meaning}: the {entry.reading.name} reading{same}"
         )
         blocks += [repr(part.finding) for part in entry.parts]
-    blocks.append("\n".join(["Derivation, by sympy", *_derivation(outcome)]))
+    if result.derivation:
+        blocks.append("\n".join(["Derivation, by sympy", *_derivation(outcome)]))
     return "\n\n".join(blocks)
 
 

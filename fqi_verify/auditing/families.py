@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from fqi_verify.courses.algebra import t
+from fqi_verify.courses.results import Instance
 from fqi_verify.evaluation.symbolic import Regime, Symbolic
 from fqi_verify.kernel import App, Sort, Term, Var, temporary
 from fqi_verify.language import Claim, expression, translate
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.source import Source
-from fqi_verify.lecture.shape import Instance, t
 
 _RATE = sp.Symbol("rate", positive=True)
 
@@ -73,7 +74,7 @@ def sides(claim: Claim) -> tuple[str, str]:
 
 
 def limit(value: sp.Expr) -> sp.Expr:
-    """The value as t goes to 0, written as sympy derives the lecture's constants."""
+    """The value as t goes to 0, written as sympy derives such constants."""
     if value.has(t):
         value = sp.limit(value, t, 0, "+")
         # Simplifying would move the factors of a logarithm into it, as powers with thousands of digits.

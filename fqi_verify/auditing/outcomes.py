@@ -1,4 +1,4 @@
-"""What the audit found: of one claim, of one form of a result, of a result, and of the lecture."""
+"""What the audit found: of one claim, of one form of a result, of a result, and of a course."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import Any
 from fqi_verify.auditing import description
 from fqi_verify.checking import Finding, Verdict
 from fqi_verify.checking.findings import SCHEMA
-from fqi_verify.lecture import INFORMAL, REMARKS
-from fqi_verify.lecture.shape import LITERAL, READINGS, Form, FormName, Reading, Result
+from fqi_verify.courses.course import Course
+from fqi_verify.courses.plots import Plot
+from fqi_verify.courses.results import Form, FormName, Reading, Result
 
 _FORMS: tuple[FormName, ...] = ("printed", "corrected", "sharpened")
 _WORST_FIRST: tuple[Verdict, ...] = ("refuted", "ill-defined", "vacuous", "not-refuted", "proved")
@@ -35,6 +36,7 @@ class Entry:
     form: FormName
     reading: Reading
     parts: tuple[Part, ...]
+    is_headline: bool  # whether its reading is the one that the counts are of
 
     @property
     def deciding(self) -> Finding:
@@ -82,6 +84,7 @@ class Outcome:
     result: Result
     parts: tuple[Part, ...]
     rests_on: tuple[str, ...]
+    readings: tuple[Reading, ...]
 
     @property
     def name(self) -> str:
@@ -100,17 +103,21 @@ class Outcome:
         def parts(form: FormName, reading: Reading) -> tuple[Part, ...]:
             return tuple(p for p in self.parts if (p.form.form, p.form.reading) == (form, reading))
 
-        entries = (Entry(self.name, form, r, parts(form, r)) for form in _FORMS for r in READINGS)
+        entries = (
+            Entry(self.name, form, r, parts(form, r), r == self.readings[0])
+            for form in _FORMS
+            for r in self.readings
+        )
         return tuple(entry for entry in entries if entry.parts)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
-        """The literal reading of each form, and another only where it changes the verdict."""
-        literal = {entry.form: entry.verdict for entry in self.all_entries if entry.reading == LITERAL}
+        """The headline reading of each form, and another only where it changes the verdict."""
+        usual = {entry.form: entry.verdict for entry in self.all_entries if entry.is_headline}
         return tuple(
             entry
             for entry in self.all_entries
-            if entry.reading == LITERAL or entry.verdict != literal.get(entry.form) or not entry.is_expected
+            if entry.is_headline or entry.verdict != usual.get(entry.form) or not entry.is_expected
         )
 
     @property
@@ -119,7 +126,7 @@ class Outcome:
 
     @property
     def verdict(self) -> Verdict:
-        """That of the printed form in the literal reading."""
+        """That of the printed form in the headline reading."""
         return self.printed.verdict
 
     @property
@@ -156,8 +163,9 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False)
 class Audit(Mapping[str, Outcome]):
-    """The outcome of each audited result, by name, in the order of the lecture."""
+    """The outcome of each audited result, by name, in the order of the text."""
 
+    course: Course
     outcomes: tuple[Outcome, ...]
     seed: int
     effort: float
@@ -178,7 +186,7 @@ class Audit(Mapping[str, Outcome]):
 
     @property
     def informal(self) -> Sequence[str]:
-        return INFORMAL if self.is_whole else ()
+        return self.course.informal if self.is_whole else ()
 
     @property
     def remarks(self) -> dict[str, tuple[Outcome, ...]]:
@@ -188,7 +196,7 @@ class Audit(Mapping[str, Outcome]):
         }
         return {
             remark.text: tuple(self[name] for name in dict.fromkeys(map(proved.__getitem__, remark.claims)))
-            for remark in REMARKS
+            for remark in self.course.remarks
             if proved.keys() >= set(remark.claims)
         }
 
@@ -208,6 +216,9 @@ class Audit(Mapping[str, Outcome]):
         """For each assumption under which some errors hold as printed, those errors."""
         lines = dict.fromkeys(line for outcome in self.errors for line in outcome.rescues)
         return {line: tuple(o for o in self.errors if line in o.rescues) for line in lines}
+
+    def plots(self) -> Sequence[Plot]:
+        return self.course.plots(self) if self.course.plots else ()
 
     def dependents(self, name: str) -> tuple[Outcome, ...]:
         """The later results whose proofs pass through this one, however indirectly."""

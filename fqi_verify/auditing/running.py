@@ -1,4 +1,4 @@
-"""Judge the claims of the lecture. Nothing is remembered between runs."""
+"""Judge the claims of a course."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
@@ -6,34 +6,33 @@ from dataclasses import replace
 
 from fqi_verify.auditing.outcomes import Audit, Outcome, Part
 from fqi_verify.checking import Finding, Rejection, Settings, Task, check_tasks
+from fqi_verify.courses.course import Course
+from fqi_verify.courses.results import Form, Result
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
-from fqi_verify.lecture import results
-from fqi_verify.lecture.shape import Form, Result
 
 Progress = Callable[[Iterable[Finding | Rejection], int], Iterable[Finding | Rejection]]
 
 SHORT_LOOK = 0.03  # the effort of the search that precedes the proof of a claim
 
 
-def audit(
-    *names: str,
-    seed: int = 0,
-    effort: float = 1.0,
+def audit_course(
+    course: Course,
+    names: Sequence[str] = (),
+    settings: Settings | None = None,
+    *,
     jobs: int | None = None,
-    certify: bool = False,
     progress: Progress | None = None,
 ) -> Audit:
     """Judge the named results, or all of them, in `jobs` processes (by default one for each core)."""
-    chosen = _chosen(names)
-    forms = [form for result in chosen for form in result.forms]
-    parts = iter(judge_all(forms, Settings(seed, effort, certify), jobs, progress))
-    outcomes = [_outcome(result, tuple(next(parts) for _ in result.forms)) for result in chosen]
-    return Audit(tuple(outcomes), seed, effort, is_whole=not names)
+    chosen, settings = _chosen(course, names), settings or Settings()
+    parts = iter(judge_all([form for result in chosen for form in result.forms], settings, jobs, progress))
+    outcomes = [_outcome(course, result, tuple(next(parts) for _ in result.forms)) for result in chosen]
+    return Audit(course, tuple(outcomes), settings.seed, settings.effort, is_whole=not names)
 
 
 def judge(form: Form) -> Part:
-    [part] = judge_all([form], Settings(), 1)
+    [part] = judge_all([form], Settings(cache=False), 1)
     return part
 
 
@@ -67,17 +66,16 @@ def as_json(value: object) -> object:
     return value if isinstance(value, int) else str(value)
 
 
-def _chosen(names: Sequence[str]) -> list[Result]:
-    known = results()
+def _chosen(course: Course, names: Sequence[str]) -> list[Result]:
+    known = course.results
     for name in names:
         if name not in known:
             advice = suggestion(name, known) or f" The results are {', '.join(known)}."
-            raise InputError(f"the lecture has no result {excerpt(name)}.{advice}")
+            raise InputError(f"the {course.kind} has no result {excerpt(name)}.{advice}")
     return [result for name, result in known.items() if name in names or not names]
 
 
-def _outcome(result: Result, parts: tuple[Part, ...]) -> Outcome:
+def _outcome(course: Course, result: Result, parts: tuple[Part, ...]) -> Outcome:
     passed = {name for part in parts for name in part.finding.rests_on} - set(result.theory)
-    return Outcome(
-        result, parts, tuple(name for name, other in results().items() if passed & set(other.theory))
-    )
+    rests_on = tuple(name for name, other in course.results.items() if passed & set(other.theory))
+    return Outcome(result, parts, rests_on, course.readings)

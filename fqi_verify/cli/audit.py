@@ -21,7 +21,7 @@ def audit(
     jobs: Jobs = None,
 ) -> None:
     """Prove or refute each result of the lecture on Fitted Q-Iteration."""
-    from fqi_verify.auditing import audit as run
+    from fqi_verify.auditing.builtin import audit as run
     from fqi_verify.checking import save_certificates
     from fqi_verify.report import terminal
 

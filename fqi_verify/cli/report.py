@@ -39,12 +39,12 @@ def report(
     if files:
         text, status = _on_claims(files, Settings(seed, effort), jobs, form, title, strict)
     else:
-        from fqi_verify.auditing import audit
+        from fqi_verify.auditing.builtin import audit
 
         found = audit(
             seed=seed, effort=effort, jobs=jobs, progress=partial(terminal.progress, label="auditing claim")
         )
-        text, status = document.lecture_report(found, form, title=title), found.exit_status()
+        text, status = document.course_report(found, form, title=title), found.exit_status()
     write_atomically(output, text)
     terminal.show(f"Wrote {output}." + " Some results are not as expected." * status)
     raise typer.Exit(status)

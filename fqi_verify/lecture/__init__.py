@@ -5,16 +5,21 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
+from fqi_verify.courses.course import Course, Remark
 from fqi_verify.lecture import results as _modules
-from fqi_verify.lecture.shape import Remark, Result
+from fqi_verify.lecture.shape import READINGS, Result
 
-# What the lecture says that is not precise enough to be true or false.
-INFORMAL = (
+_HOW_READ = (
+    "The lecture leaves open whether rewards and the members of the class may be negative. A bound in O(·) is"
+    " read with an explicit constant."
+)
+
+_INFORMAL = (
     "A generative model lets one choose a mu with good coverage.",
     "A linear class can be replaced by a finite grid of weights.",
 )
 
-REMARKS = (
+_REMARKS = (
     Remark(
         "Theorems 3 and 6 cover few MDPs. If F is finite, complete and holds 0, value iteration from 0 ends"
         " within N - 1 steps, which it never does if gamma > 0 and every reward is positive.",
@@ -26,6 +31,18 @@ REMARKS = (
         ("theorem_6_approximate",),
     ),
 )
+
+
+def course() -> Course:
+    return Course(
+        "Fitted Q-Iteration",
+        results(),
+        kind="lecture",
+        readings=READINGS,
+        how_read=_HOW_READ,
+        informal=_INFORMAL,
+        remarks=_REMARKS,
+    )
 
 
 @cache

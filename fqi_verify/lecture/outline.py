@@ -1,6 +1,6 @@
 """The sections of the lecture. Its headings carry no numbers, so they are counted as its "Section 3" is."""
 
-from fqi_verify.lecture.shape import Location
+from fqi_verify.courses.results import Location
 
 _HEADINGS = {
     "1.2": "Function Approximation for Q-Functions",

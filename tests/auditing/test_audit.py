@@ -8,9 +8,9 @@ import pytest
 import sympy as sp
 
 from fqi_verify import InputError, audit, constants
-from fqi_verify.auditing import Audit, Outcome, judge
+from fqi_verify.auditing import audit_course
 from fqi_verify.auditing.constant_table import constant_row
-from fqi_verify.lecture import results
+from fqi_verify.lecture import course, results
 from fqi_verify.lecture.shape import Family
 from fqi_verify.prover.library import results as library
 
@@ -59,7 +59,8 @@ def test_a_result_names_its_place_in_the_lecture(found):
 
 
 def test_each_numbered_equation_belongs_to_one_result_in_order():
-    located = [result.location for result in results().values() if result.location and not result.added]
+    assert all(result.location for result in results().values())
+    located = [result.location for result in results().values() if not result.added]
     assert [number for location in located for number in location.equations] == list(range(1, 8))
     assert located == sorted(located, key=lambda location: location.section)
     assert str(results()["error_recursion"].location).endswith("Error Bound, equations (6), (7)")
@@ -70,7 +71,9 @@ def test_a_false_statement_is_unexpected_and_gives_no_proved_constant():
     [form], [constant] = result.forms, result.constants
     false = replace(form.claim, show=form.claim.show.replace("<= norm", "<= 0.9 * norm"))
     broken = replace(result, constants=(replace(constant, proved=false),))
-    found = Audit((Outcome(broken, (judge(replace(form, claim=false)),), ()),), 0, 1, is_whole=True)
+    found = audit_course(
+        replace(course(), results={"lemma_2": replace(broken, forms=(replace(form, claim=false),))}), jobs=1
+    )
     assert (found["lemma_2"].verdict, found.exit_status()) == ("refuted", 1)
     assert "unexpected   lemma_2" in repr(found)
     [listed] = table = constants(found)

@@ -18,6 +18,7 @@ cumulant = v * weight**2 / (2 * (1 - gap * weight / 3))
 deviation = sp.expand(sp.cancel((cumulant + L / n) / weight))
 [best] = sp.solve(sp.diff(deviation, s), s)
 radius = deviation.subs(s, best)
+squared_root = radius.subs(gap, 0) ** 2
 linear = radius.coeff(gap) * n / L
 widest = b - (-b)
 repaired = linear * widest / b
@@ -26,6 +27,8 @@ SIGNS, SIGNED_BY = (
     "L >= 0 and Var(X) >= 0",
     ["log_nonnegative(1 / delta)", "le_div(1, 1, delta)", "variance_nonnegative"],
 )
+
+ROOT_TERM = f"2 * Var(X) * L / n == {formula(squared_root, v='Var(X)')}"
 
 PRINTED = Claim(
     "theorem_5",
@@ -40,7 +43,7 @@ CORRECTED = replace(
     PRINTED,
     name="theorem_5_corrected",
     constants={"c": formula(repaired)},
-    steps=[SIGNS, f"E(X) - X <= {formula(widest)}"],
+    steps=[SIGNS, f"E(X) - X <= {formula(widest)}", ROOT_TERM],
     using=[*SIGNED_BY, f"bernstein_confidence_lower(b={formula(widest)})"],
 )
 

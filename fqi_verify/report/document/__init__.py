@@ -1,6 +1,6 @@
 """Reports to publish, as text in one of FORMATS. The same findings always give the same text.
 
-`claims` and `lecture` say what a report holds, as `blocks`, and each format has one writer of those.
+`claims` and `course` say what a report holds, as `blocks`, and each format has one writer of those.
 """
 
 from __future__ import annotations
@@ -53,15 +53,15 @@ def claims_report(
     return _written(claims.claims_document(findings, settings, title), form)
 
 
-def lecture_report(audit: Audit, form: str, *, title: str = "") -> str:
-    from fqi_verify.auditing import constants
-    from fqi_verify.report.document import curves, data, lecture
+def course_report(audit: Audit, form: str, *, title: str = "") -> str:
+    from fqi_verify.auditing import audited_constants
+    from fqi_verify.report.document import course, data
 
-    title, table = title or lecture.TITLE, constants(audit)
-    plots = [] if form == "tex" else curves.lecture_plots(audit)
+    title, table = title or course.default_title(audit), audited_constants(audit)
+    plots = [] if form == "tex" else audit.plots()
     if form == "json":
-        return data.lecture_json(audit, table, plots, title)
-    return _written(lecture.lecture_document(audit, table, plots, title), form)
+        return data.course_json(audit, table, plots, title)
+    return _written(course.course_document(audit, table, plots, title), form)
 
 
 def _written(document: Document, form: str) -> str:

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fqi_verify.courses.plots import Plot
 from fqi_verify.report.document.diagram import Diagram
 from fqi_verify.report.document.graph import Graph
 from fqi_verify.report.document.numbers import measured
-from fqi_verify.report.document.plot import Plot
 
 
 @dataclass(frozen=True)

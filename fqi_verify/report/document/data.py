@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from fqi_verify.checking import Findings
 from fqi_verify.checking.findings import SCHEMA
+from fqi_verify.courses.plots import Plot
 from fqi_verify.language import Claim
 from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import trust
-from fqi_verify.report.document.plot import Plot
 from fqi_verify.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def claims_json(findings: Findings, settings: Settings, title: str, *, strict: b
     return _written("claims", title, settings, {"claims": claims})
 
 
-def lecture_json(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> str:
+def course_json(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> str:
     printed = audit.json()
     entries = [entry for outcome in audit.outcomes for entry in outcome.entries]
     body = {
@@ -40,7 +40,7 @@ def lecture_json(audit: Audit, table: ConstantTable, plots: Sequence[Plot], titl
         "remarks": printed["remarks"],
         "informal": printed["informal"],
     }
-    return _written("lecture", title, Settings(audit.seed, audit.effort), body)
+    return _written(audit.course.kind, title, Settings(audit.seed, audit.effort), body)
 
 
 def _stated(claim: Claim) -> dict[str, Any]:

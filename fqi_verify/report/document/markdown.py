@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from fqi_verify.courses.plots import Plot
 from fqi_verify.files import printable
 from fqi_verify.language.latex import GREEK
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.diagram import Diagram
 from fqi_verify.report.document.graph import Graph
-from fqi_verify.report.document.plot import Plot
 
 _MARKS = {"proved": "✅", "refuted": "❌", "not-refuted": "❔", "vacuous": "⚠️", "ill-defined": "⚠️"}
 _FILLS = {

@@ -1,12 +1,11 @@
-"""Curves as numbers, and as an SVG picture that takes its colours from the page."""
+"""A plot as an SVG picture that takes its colours from the page."""
 
 import io
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from xml.etree import ElementTree
 
+from fqi_verify.courses.plots import Plot
 from fqi_verify.report.document.numbers import power_of_ten
 
 _INK, _GRID = "#010101", "#020202"
@@ -24,26 +23,6 @@ _STYLE = {
     "legend.frameon": False,
     **dict.fromkeys(["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], _INK),
 }
-
-
-@dataclass(frozen=True)
-class Series:
-    label: str
-    values: Sequence[float | None]  # one for each x
-    style: str = "-"  # as matplotlib's format strings have it, without a colour
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    title: str
-    caption: str
-    x_label: str
-    y_label: str
-    x: Sequence[float]
-    series: Sequence[Series]
-    log_x: bool = False
-    log_y: bool = False
 
 
 def picture(plot: Plot) -> ElementTree.Element:

@@ -1,4 +1,4 @@
-"""The lecture modules' own sentences and sympy expressions, typeset. A user's text never comes here."""
+"""A course's own sentences and sympy expressions, typeset. The text of a claim file never comes here."""
 
 import re
 

@@ -1,11 +1,11 @@
-"""One result of the lecture: its forms side by side, and the evidence on each."""
+"""One result of a course: its forms side by side, and the evidence on each."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from fqi_verify.auditing import Audit, Entry, Outcome, Part
+from fqi_verify.courses.results import Reading
 from fqi_verify.language import Claim
-from fqi_verify.lecture.shape import LITERAL, Reading
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document import evidence
 from fqi_verify.report.document.prose import expression, prose
@@ -26,7 +26,7 @@ def link(outcome: Outcome) -> b.Link:
 def badge(outcome: Outcome) -> b.Badge:
     """The verdict on the printed form, in the first reading in which it is not proved."""
     entry = (*outcome.failures, outcome.printed)[0]
-    return b.Badge(entry.verdict, entry.verdict + f" if {entry.reading.name}" * (entry.reading != LITERAL))
+    return b.Badge(entry.verdict, entry.verdict + f" if {entry.reading.name}" * (not entry.is_headline))
 
 
 def caveats(parts: Sequence[Part]) -> list[b.Block]:
@@ -87,7 +87,7 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
     if searched:
         form = f"{_TITLES[searched[0].form]}: " * (len(shown) > 1)
         blocks.append(b.Paragraph(form + evidence.search(searched[0].deciding), "note"))
-    title: b.Text = [label(outcome), ": ", prose(result.title), " ", badge(outcome)]
+    title: b.Text = [label(outcome), ": " * bool(result.title), prose(result.title), " ", badge(outcome)]
     return b.Section(result.name, title, blocks)
 
 
@@ -123,7 +123,7 @@ def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
         if len(claims) > 1:
             blocks.append(b.Paragraph([f"Part {i} ", *[b.Badge(part.finding.verdict)] * is_mixed], "note"))
         blocks.append(statement(part.finding.claim, others.get(part.finding.claim), before))
-    reading = f", in the {entry.reading.name} reading" * (entry.reading != LITERAL)
+    reading = f", in the {entry.reading.name} reading" * (not entry.is_headline)
     title: b.Text = [b.Strong(_TITLES[entry.form] + reading), " ", b.Badge(entry.verdict)]
     return b.Panel(title if len(row) > 1 or reading else "", blocks, entry.verdict)
 

@@ -5,10 +5,11 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup
 
+from fqi_verify.courses.plots import Plot
 from fqi_verify.files import printable
 from fqi_verify.report.document.diagram import LINE_HEIGHT, RADIUS, Diagram, arrowhead, draw
 from fqi_verify.report.document.graph import NODE_HEIGHT, NODE_WIDTH, Graph, lay_out
-from fqi_verify.report.document.plot import Plot, picture
+from fqi_verify.report.document.plot import picture
 
 SIGNS = {"proved": "✓", "refuted": "✗", "not-refuted": "?", "vacuous": "∅", "ill-defined": "!"}
 

@@ -13,6 +13,6 @@ def notes():
 @pytest.fixture(scope="session")
 def excerpt_of_the_lecture():
     """The cheapest results that have an error with a dependent, plots, and a sharp constant."""
-    from fqi_verify.auditing import audit
+    from fqi_verify.auditing.builtin import audit
 
     return audit("concentrability_max", "uniform_concentrability", "theorem_5", "self_bounding", jobs=1)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from fqi_verify.checking import Settings
-from fqi_verify.report.document import claims_report, lecture_report
+from fqi_verify.report.document import claims_report, course_report
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -29,7 +29,7 @@ def path(request, tmp_path_factory):
     if request.param == "claims":
         text = claims_report(request.getfixturevalue("notes"), Settings(), "html")
     else:
-        text = lecture_report(request.getfixturevalue("excerpt_of_the_lecture"), "html")
+        text = course_report(request.getfixturevalue("excerpt_of_the_lecture"), "html")
     file = tmp_path_factory.mktemp("page") / "report.html"
     file.write_text(text, encoding="utf-8")
     return file

@@ -11,11 +11,12 @@ import jsonschema
 import pytest
 
 from fqi_verify.auditing import Audit
+from fqi_verify.auditing.builtin import course, curves
 from fqi_verify.checking import Settings, check
 from fqi_verify.language import VOCABULARY, Claim, load_claims
 from fqi_verify.language.latex import Notation
 from fqi_verify.lecture import results
-from fqi_verify.report.document import claims_report, curves, lecture_report
+from fqi_verify.report.document import claims_report, course_report
 from fqi_verify.report.document.counterexample import counterexample
 from fqi_verify.report.document.mathml import mathml
 from fqi_verify.report.document.prose import expression
@@ -88,7 +89,7 @@ def test_the_json_of_claims_follows_its_schema(notes):
 
 
 def test_the_json_of_the_lecture_follows_its_schema(excerpt_of_the_lecture):
-    document = json.loads(lecture_report(excerpt_of_the_lecture, "json"))
+    document = json.loads(course_report(excerpt_of_the_lecture, "json"))
     jsonschema.validate(document, SCHEMA)
     tail, coverage = document["plots"]
     printed, corrected, _ = (series["y"] for series in tail["series"])
@@ -99,8 +100,8 @@ def test_the_json_of_the_lecture_follows_its_schema(excerpt_of_the_lecture):
 
 
 def test_the_report_on_the_lecture_shows_an_error_with_its_repair(excerpt_of_the_lecture):
-    page = lecture_report(excerpt_of_the_lecture, "html")
-    assert page == lecture_report(excerpt_of_the_lecture, "html")
+    page = course_report(excerpt_of_the_lecture, "html")
+    assert page == course_report(excerpt_of_the_lecture, "html")
     assert "1 of the 4 results is proved as printed" in words(page)
     assert 'class="edge exposed" data-from="concentrability_max" data-to="uniform_concentrability"' in page
     section = page.partition('<section id="theorem_5">')[2].partition("</section>")[0]
@@ -117,7 +118,7 @@ def test_the_report_on_the_lecture_shows_an_error_with_its_repair(excerpt_of_the
 
 
 def test_the_plotted_bounds_fall_at_their_rates_and_stay_above_the_simulation():
-    (plot,) = curves._rates(Audit((), seed=0, effort=1, is_whole=False))
+    (plot,) = curves._rates(Audit(course(), (), seed=0, effort=1, is_whole=False))
     slow, fast, nonstationary, simulated, _ = (series.values for series in plot.series)
     assert slow[-2] / slow[-1] == pytest.approx(10**0.25, rel=0.05)
     assert fast[-2] / fast[-1] == pytest.approx(10**0.5, rel=0.05)
@@ -150,7 +151,7 @@ def test_the_handout_compiles(subject, request, tmp_path):
     if subject == "claims":
         source = claims_report(request.getfixturevalue("notes"), Settings(), "tex")
     else:
-        source = lecture_report(request.getfixturevalue("excerpt_of_the_lecture"), "tex")
+        source = course_report(request.getfixturevalue("excerpt_of_the_lecture"), "tex")
         formulas = "\n\n".join(f"${latex}$" for latex in every_formula())
         source = source.replace(r"\end{document}", formulas + r"\end{document}")
     (tmp_path / "a.tex").write_text(source, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The report on the lecture: the answer, the constants, the graph, and then each result."""
+"""The report on a course: the answer, the constants, the graph, and then each result."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ import sympy as sp
 
 from fqi_verify.auditing import Audit, ConstantRow, ConstantTable, Outcome
 from fqi_verify.checking.description import VERDICTS
-from fqi_verify.lecture.shape import READINGS, FormName
+from fqi_verify.courses.plots import Plot
+from fqi_verify.courses.results import FormName
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.glossary import glossary
 from fqi_verify.report.document.graph import Graph, Node
 from fqi_verify.report.document.numbers import measured
-from fqi_verify.report.document.plot import Plot
 from fqi_verify.report.document.prose import expression, prose
 from fqi_verify.report.document.result import (
     badge,
@@ -25,10 +25,12 @@ from fqi_verify.report.document.result import (
 from fqi_verify.report.document.trust import made_with, trust
 from fqi_verify.settings import Settings
 
-TITLE = "An audit of the lecture on Fitted Q-Iteration"
+
+def default_title(audit: Audit) -> str:
+    return f"An audit of the {audit.course.kind} on {audit.course.subject}"
 
 
-def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> b.Document:
+def course_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> b.Document:
     settings = Settings(audit.seed, audit.effort)
     errors = [*audit.errors, *audit.errors_elsewhere]
     sound = [outcome for outcome in audit.outcomes if not outcome.failures]
@@ -41,7 +43,7 @@ def lecture_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], 
         b.Section(
             "results", "The results that hold", [result_section(audit, o) for o in sound], in_handout=False
         ),
-        b.Section("readings", "How the lecture was read", _readings(audit)),
+        b.Section("readings", f"How the {audit.course.kind} was read", _readings(audit)),
         trust(settings),
     ]
     return b.Document(
@@ -171,23 +173,20 @@ def _graph(audit: Audit) -> b.Figure:
     nodes = (Node(o.name, o.name, badge(o).verdict, audit.uses(o.name)) for o in audit.outcomes)
     caption = (
         "An arrow leads from a result to one whose proof passes through it. The colour is the verdict on the "
-        "printed form, in the worst reading. Red arrows and dashed outlines show what rests on an error: "
-        "those proofs use its repair."
+        "printed form, in the worst reading. Red arrows and dashed outlines lead on from an error: "
+        "those proofs use only its repair, or a part of it that holds."
     )
     return b.Figure(Graph(tuple(nodes)), caption)
 
 
 def _readings(audit: Audit) -> list[b.Block]:
-    rows = [[reading.name, prose(reading.meaning)] for reading in READINGS]
-    blocks: list[b.Block] = [
-        b.Paragraph(
-            "The lecture leaves open whether rewards and the members of the class may be negative. Each "
-            "verdict is that of the literal reading, unless it names another. A bound in O(·) is read with "
-            "an explicit constant."
-        ),
-        b.Table(["Reading", "Ranges"], rows),
-        *glossary(part.finding.claim for part in audit.parts),
-    ]
+    course = audit.course
+    blocks: list[b.Block] = [b.Paragraph(course.how_read)] if course.how_read else []
+    if len(course.readings) > 1:
+        usual = f"Each verdict is that of the {course.readings[0].name} reading, unless it names another."
+        rows = [[reading.name, prose(reading.meaning)] for reading in course.readings]
+        blocks += [b.Paragraph(usual), b.Table(["Reading", "Meaning"], rows)]
+    blocks += glossary(part.finding.claim for part in audit.parts)
     if audit.informal:
         blocks.append(b.Paragraph("These remarks are too informal to be true or false, and have no verdict:"))
         blocks.append(b.Items(list(map(prose, audit.informal))))

@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from fqi_verify.auditing import Audit
 from fqi_verify.auditing.families import sides
-from fqi_verify.auditing.guarantees import guarantee, many_gaps
-from fqi_verify.coverage import concentrability, ratio_by_step
+from fqi_verify.auditing.outcomes import Audit
+from fqi_verify.courses.plots import Plot, Series
 from fqi_verify.evaluation import Exact
 from fqi_verify.language import Claim, expression, translate
-from fqi_verify.mdp import Model
-from fqi_verify.report.document.plot import Plot, Series
 
 _SAMPLES = [10**power for power in range(2, 10)]
 _RUNS, _DELTA = 200, Fraction(1, 20)
@@ -26,6 +23,8 @@ def lecture_plots(audit: Audit) -> list[Plot]:
 
 
 def _rates(audit: Audit) -> Iterator[Plot]:
+    from fqi_verify.auditing.guarantees import guarantee, many_gaps
+
     found = guarantee(many_gaps(), samples=_SAMPLES, delta=_DELTA, runs=_RUNS, seed=audit.seed)
     labels = {"slow": "slow bound", "fast": "fast bound", "nonstationary": "non-stationary bound"}
     bounds = [
@@ -64,7 +63,7 @@ def _tails(audit: Audit) -> Iterator[Plot]:
         "exact probability of failure / δ",
         list(map(float, _LEVELS)),
         [
-            *(Series(form, [_failure(claim, delta) for delta in _LEVELS]) for form, claim in claims.items()),
+            *(Series(form, list(_failures(claim))) for form, claim in claims.items()),
             Series("claimed limit", [1.0] * len(_LEVELS), "--"),
         ],
         log_x=True,
@@ -72,16 +71,22 @@ def _tails(audit: Audit) -> Iterator[Plot]:
     )
 
 
-def _failure(claim: Claim, delta: Fraction) -> float | None:
-    """The probability on the left of the claim, as a multiple of delta."""
-    given = {"X.values": [-1, 1], "X.probs": [_RARE, 1 - _RARE], "b": 1, "n": _DRAWS, "delta": delta}
+def _failures(claim: Claim) -> Iterator[float | None]:
+    """The probability on the left of the claim at each level, as a multiple of that level."""
+    given = {"X.values": [-1, 1], "X.probs": [_RARE, 1 - _RARE], "b": 1, "n": _DRAWS}
     parts = {part.name: part for variable in translate(claim).variables for part in variable.parts}
     instance = Exact({parts["X.probs"].sort.axes[0]: 2}, {parts[name]: x for name, x in given.items()})
-    chance = instance.value(expression(claim, sides(claim)[0]))
-    return None if chance is None else float(chance) / float(delta)
+    failure = expression(claim, sides(claim)[0])
+    for delta in _LEVELS:
+        instance.assign(parts["delta"], delta)
+        chance = instance.value(failure)
+        yield None if chance is None else float(chance) / float(delta)
 
 
 def _coverage(audit: Audit) -> Iterator[Plot]:
+    from fqi_verify.coverage import concentrability, ratio_by_step
+    from fqi_verify.mdp import Model
+
     if not (witness := audit["concentrability_max"].printed.deciding.witness):
         return
     model = Model(witness.values["P"], witness.values["d0"], mu=witness.values["mu"])

@@ -1,0 +1,44 @@
+"""The audit of the built-in course, the lecture on Fitted Q-Iteration."""
+
+from dataclasses import replace
+
+from fqi_verify import lecture
+from fqi_verify.auditing.builtin.curves import lecture_plots
+from fqi_verify.auditing.constant_table import ConstantTable, audited_constants, course_constants
+from fqi_verify.auditing.outcomes import Audit
+from fqi_verify.auditing.running import Progress, audit_course
+from fqi_verify.courses.course import Course
+from fqi_verify.settings import Settings
+
+
+def course() -> Course:
+    """The plots evaluate the lecture's guarantees, so the lecture cannot hold them itself."""
+    return replace(lecture.course(), plots=lecture_plots)
+
+
+def audit(
+    *names: str,
+    seed: int = 0,
+    effort: float = 1.0,
+    jobs: int | None = None,
+    certify: bool = False,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Audit:
+    """Judge the named results, or all of them, in `jobs` processes (by default one for each core)."""
+    return audit_course(course(), names, Settings(seed, effort, certify, cache), jobs=jobs, progress=progress)
+
+
+def constants(
+    audit: Audit | None = None,
+    *,
+    seed: int = 0,
+    effort: float = 1.0,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> ConstantTable:
+    """The table for the results of an audit. Without one, the claims that it needs are proved now."""
+    if audit is not None:
+        return audited_constants(audit)
+    return course_constants(course(), Settings(seed, effort, cache=cache), jobs=jobs, progress=progress)
