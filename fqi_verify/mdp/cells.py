@@ -71,7 +71,9 @@ def number(text: str, what: str, decimal_comma: bool) -> Fraction:
             "add a decimal place"
         )
     if not found or abs(found[-1]) > MAX_MAGNITUDE:
-        raise ValueError(f"the {what} {excerpt(text)} is not a number of a size up to {MAX_MAGNITUDE:g}")
+        raise ValueError(
+            f"the {what} {excerpt(text)} is {f'larger than {MAX_MAGNITUDE:g}' if found else 'not a number'}"
+        )
     return found[0 if "." in text else -1] / (100 if text.endswith("%") else 1)
 
 
@@ -95,5 +97,7 @@ def member(text: str, what: str, labels: Labels) -> int:
     try:
         return whole_number(text, what, labels.count)
     except ValueError as error:
-        hint = f". To use names, list them in the model as {labels.what}_names" * text[:1].isalpha()
+        hint = f". To use names, list them in the model as {labels.what}_names" * (
+            text[:1].isalpha() and not is_absent(text)
+        )
         raise ValueError(f"{error}{hint}") from None

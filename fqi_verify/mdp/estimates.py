@@ -28,12 +28,33 @@ _SPARE_NUMBERS = 1000
 _OUTCOMES = 2 * (MAX_STATES + 1)
 
 
+class _OneKind:
+    """Reads a column that holds numbers or words. A stray one of the other kind is a slip."""
+
+    def __init__(self, what: str, read: Callable[[str], int]) -> None:
+        self.what, self.read = what, read
+        self.first: tuple[bool, str] | None = None
+
+    def __call__(self, text: str) -> int:
+        found = self.read(text)
+        numeric = (text.isascii() and text.isdigit()) or bool(cells.readings(text))
+        self.first = self.first or (numeric, text)
+        if numeric != self.first[0]:
+            raise ValueError(
+                f"the {self.what}s mix numbers and words, as in "
+                f"{excerpt(self.first[1])} and {excerpt(text)}. "
+                "Use one kind"
+            )
+        return found
+
+
 class _Seen:
     """The states or the actions of a log, numbered as they turn up."""
 
     def __init__(self, what: str, limit: int) -> None:
         self.what, self.limit = what, limit
         self.numbers: dict[int | str, int] = {}
+        self._spellings: dict[str, str] = {}
 
     def read(self, text: str) -> int:
         key: int | str = text
@@ -48,6 +69,10 @@ class _Seen:
                     "name, so the log is not tabular"
                 )
             key = whole[0] if len(whole) == 1 else cells.whole_number(text, self.what, cells.MAX_COUNT)
+        elif len(text) > 1 and (other := self._spellings.setdefault(text.casefold(), text)) != text:
+            raise ValueError(
+                f"the {self.what} {excerpt(text)} is also spelt {excerpt(other)}. Use one spelling"
+            )
         if self.numbers.setdefault(key, len(self.numbers)) == self.limit:
             raise ValueError(f"there are more {self.what}s than the limit of {self.limit:,}")
         return self.numbers[key]
@@ -77,13 +102,14 @@ class _Counts:
         self.moves, self.starts, self.rewards = Tally(), Tally(), Tally()
         self.rows = self.jumps = 0
         readers: dict[str, Callable[[str], Any]] = {
-            "state": self.states.read,
-            "action": self.actions.read,
+            "state": _OneKind("state", self.states.read),
+            "action": _OneKind("action", self.actions.read),
             "next state": self.states.read_next,
             "reward": lambda text: float(cells.number(text, "reward", table.decimal_comma)),
             "episode": _episode,
             "time": _time,
-        } | {role: partial(cells.flag, what=role) for role in ("terminated", "truncated", "done")}
+        }
+        readers |= {role: partial(cells.flag, what=role) for role in ("terminated", "truncated", "done")}
         columns = {role: self.found[role] for role in readers if role in self.found}
         if self.weighting.column is not None:
             columns["weight"], readers["weight"] = self.weighting.column, self.weighting.read
@@ -104,7 +130,7 @@ class _Counts:
 
 
 def _episode(text: str) -> int:
-    if not text:
+    if cells.is_absent(text) or (text.startswith("#") and text.endswith(("!", "?"))):
         raise ValueError("the episode is missing")
     return hash(text)
 

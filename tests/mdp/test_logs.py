@@ -193,6 +193,8 @@ def test_a_log_with_names_and_a_pair_never_seen(saved):
         ""
         ""
         ""
+        ""
+        ""
         "t,state,action,next_state,done\n0,ill,wait,ill,0\n1,ill,treat,well,1\n0,ill,wait,weak,0\n1,weak,wait,dead,1\n"
     )
     model = load_model(log, gamma=0.5)
@@ -210,6 +212,9 @@ def test_a_log_with_names_and_a_pair_never_seen(saved):
     [
         ("episode,s,a\n0,0,0\n1,0,0\n0,1,0\n", "line 4: .* Sort the log"),
         ("episode,t,s,a\n0,1,0,0\n0,0,1,0\n", "line 3: .* Sort the log"),
+        ("s,a\n0,0\nabout 1,0\n", "line 3: the states mix numbers and words"),
+        ("s,a\nill,0\nIll,0\n", "line 3: the state 'Ill' is also spelt 'ill'"),
+        ("episode,s,a\nn/a,0,0\n", "line 2: the episode is missing"),
         ("s,a\n0.25,0\n", "line 2: .* not tabular"),
         ("s,a,done\n0,0,maybe\n", "line 2: done is 'maybe'"),
         ("s,a,reward\n0,0,1\n0,0,nan\n", "line 3: the reward 'nan'"),
