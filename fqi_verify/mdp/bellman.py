@@ -18,6 +18,7 @@ from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array
 
 _DENSE_STATES = 500
+_KRYLOV_STEPS = 400
 _ITERATION_WORK = 5 * 10**8
 
 
@@ -97,7 +98,11 @@ def _resolve(model: Model, table: Array, source: Array, forward: bool = False) -
     from scipy import sparse
 
     system = sparse.eye_array(size) - sparse.csc_array((entries, index), shape=(size, size))
-    return np.asarray(sparse.linalg.spsolve(system, source))
+    # A model that mixes fast fills in when it is factored, and one that mixes slowly does not.
+    values, failed = sparse.linalg.bicgstab(system, source, rtol=1e-15, atol=0, maxiter=_KRYLOV_STEPS)
+    if failed or not np.abs(system @ values - source).max() <= 1e-14 * np.abs(values).max():
+        values = sparse.linalg.spsolve(system, source)
+    return np.asarray(values)
 
 
 def state_values(model: Model, policy: Policy | Array, exact: bool = False) -> Array:
