@@ -1,10 +1,12 @@
 """Writing the ends of an interval. Rounding is always outwards, so what is shown still holds the truth."""
 
 import math
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN
 from fractions import Fraction
 
 from flint import fmpq
+
+from fqi_verify import numerals
 
 Ratio = Fraction | float
 """A `Fraction`, or `math.inf`."""
@@ -18,11 +20,6 @@ def _bits(number: Fraction) -> int:
     return max(number.numerator.bit_length(), number.denominator.bit_length())
 
 
-def _decimal(number: Fraction, digits: int, rounding: str) -> Decimal:
-    context = Context(prec=digits, rounding=rounding, Emax=MAX_EMAX, Emin=MIN_EMIN)
-    return context.divide(number.numerator, number.denominator).normalize(context)
-
-
 def tidy(lower: Fraction, upper: Fraction) -> tuple[Fraction, Fraction]:
     """Return the interval with long ends cut to 17 digits. A point stays one unless it is very long."""
     if lower == upper and _bits(lower) <= _POINT_BITS:
@@ -34,7 +31,9 @@ def tidy(lower: Fraction, upper: Fraction) -> tuple[Fraction, Fraction]:
 
 
 def rounded(lower: Fraction, upper: Fraction) -> tuple[Fraction, Fraction]:
-    return Fraction(_decimal(lower, 17, ROUND_FLOOR)), Fraction(_decimal(upper, 17, ROUND_CEILING))
+    return Fraction(numerals.rounded(lower, 17, ROUND_FLOOR)), Fraction(
+        numerals.rounded(upper, 17, ROUND_CEILING)
+    )
 
 
 def spell(number: Ratio) -> str:
@@ -43,8 +42,7 @@ def spell(number: Ratio) -> str:
 
 
 def _shown(number: Fraction, digits: int, rounding: str) -> str:
-    decimal = _decimal(number, digits, rounding)
-    return format(decimal, "f" if -5 < decimal.adjusted() < 15 else "e")
+    return numerals.decimal(number, digits, rounding, places=15)
 
 
 def show(lower: Ratio, upper: Ratio, digits: int = 12) -> str:
@@ -57,7 +55,7 @@ def show(lower: Ratio, upper: Ratio, digits: int = 12) -> str:
     if lower.denominator == 1 and _bits(lower) <= _SHOWN_BITS:
         return f"= {lower}"
     digits = min(digits, 6) if _bits(lower) <= _SHOWN_BITS else digits
-    whole = Fraction(_decimal(lower, digits, ROUND_HALF_EVEN)) == lower
+    whole = Fraction(numerals.rounded(lower, digits, ROUND_HALF_EVEN)) == lower
     decimal = _shown(lower, digits, ROUND_HALF_EVEN)
     if _bits(lower) <= _SHOWN_BITS:
         return f"= {lower} ({'' if whole else 'about '}{decimal})"

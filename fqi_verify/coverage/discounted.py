@@ -21,7 +21,7 @@ from fqi_verify.coverage.programs import SolverFailure, best_occupancy, failure_
 from fqi_verify.coverage.result import Coverage, Programs, without_search
 from fqi_verify.coverage.schedules import WALK_WORK, follow, walk_cost
 from fqi_verify.coverage.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
-from fqi_verify.coverage.targets import HUGE, clipped
+from fqi_verify.coverage.targets import HUGE, StateTargets, clipped
 from fqi_verify.coverage.walks import LOST, Walk, ranked
 from fqi_verify.mdp.bellman import solve_exactly
 from fqi_verify.mdp.model import Model
@@ -31,6 +31,7 @@ from fqi_verify.mdp.policies import Schedule, read_policy
 _EXACT_STATES = 500
 _SCREENING_STEPS = 2_000
 _AT_ONCE = 32
+_HITTING_WORK = 3 * 10**7
 
 
 def discounted_concentrability(
@@ -66,7 +67,7 @@ def discounted_concentrability(
     rows, places, weights = _pairs(problem)
     small = dynamics.size <= _EXACT_STATES
     rough = np.array([clipped(weight) for weight in weights])
-    low, high = _screen(dynamics, gamma, rows, rough, options, _SCREENING_STEPS if small else 10**7)
+    low, high = _screen(problem, gamma, rows, rough, options, _SCREENING_STEPS if small else 10**7)
     lower = [Fraction(bound) * weight for bound, weight in zip(low.tolist(), weights, strict=True)]
     upper = [Fraction(bound) * weight for bound, weight in zip(high.tolist(), weights, strict=True)]
     failures: list[SolverFailure] = []
@@ -146,13 +147,14 @@ def _pairs(problem: Problem) -> tuple[Array, list[tuple[int, int]], list[Fractio
 
 
 def _screen(
-    dynamics: Dynamics, gamma: Fraction, rows: Array, weights: Array, options: Options, steps: int
+    problem: Problem, gamma: Fraction, rows: Array, weights: Array, options: Options, steps: int
 ) -> tuple[Array, Array]:
     """Return certain bounds on the largest occupancy of each row.
 
     For any V, the optimal value lies between TV + min(TV - V) gamma / (1 - gamma) and the same with max. So
     only the rounding of the last backup counts.
     """
+    dynamics, targets = problem.dynamics, problem.targets
     P, n, d0 = dynamics.P, dynamics.size, dynamics.d0.floats
     matrix = dynamics.matrix()
     discount, rest, reach = float(gamma), float(1 - gamma), clipped(1 / (1 - gamma))
@@ -161,10 +163,18 @@ def _screen(
     states = rows // dynamics.actions
     high = (rest * d0 + discount * matrix.max(axis=0).toarray().ravel())[states] * (1 + unit) + 1 / HUGE
     low, high, budget = np.zeros(len(rows)), np.minimum(high, 1), Budget(FLOAT_WORK * options.effort)
+    if len(rows) * dynamics.transitions > _HITTING_WORK and isinstance(targets, StateTargets):
+        from fqi_verify.coverage.hitting import narrow
+
+        narrow(dynamics, targets, gamma, rows, weights, low, high, first_pass := Budget(budget.left))
+        if first_pass.left <= 0:
+            budget = Budget(budget.left / 16)
     queue = np.argsort(-high * weights, kind="stable") if reach < HUGE else np.arange(0)
     with suppress(OutOfWork):
         for first in range(0, len(queue), _AT_ONCE):
             live, bar = queue[first : first + _AT_ONCE], (low * weights).max()
+            if high[live[0]] * weights[live[0]] <= bar:
+                break
             v = np.zeros((n, len(live)))
             for _ in range(steps):
                 racing = high[live] * weights[live] > bar * (1 + options.tolerance / 2)

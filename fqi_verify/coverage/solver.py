@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fqi_verify import numerals
 from fqi_verify.coverage import leaps
 from fqi_verify.coverage.chain import Chain
 from fqi_verify.coverage.dynamics import Dynamics
@@ -49,6 +50,7 @@ _POLISH_TRANSITIONS = 50_000
 _TYPICAL_STEPS = 16
 _LISTED = 2048
 _RANK_TOLERANCE = 1e-4
+_RANK_WORK = 2e8
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class Solution:
         """Return `effort_needed`, rounded up to two digits."""
         if not self.effort_needed:
             return None
-        return float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(self.effort_needed))
+        return float(numerals.rounded(Fraction(self.effort_needed), 2, ROUND_CEILING))
 
     @property
     def by_lp(self) -> bool:
@@ -216,7 +218,7 @@ def _in_floats(dynamics: Dynamics, targets: Targets, options: Options, known: di
     if options.rank > 1:
         spare = Budget(min(budget.spent / 2, max(budget.left, 0)) + FLOAT_WORK / 16 * effort)
         search.refine(options.rank, 0.9 * SETTLED, spare, effort / 16)
-        spare = Budget(min(budget.spent / 8, 1e9) + 2e8 * effort)
+        spare = Budget(min(budget.spent / 8, 1e9) + _RANK_WORK * effort)
         search.refine(options.rank, _RANK_TOLERANCE, spare, effort / 100)
     table = search.table
     listed = range(len(targets)) if options.every else sorted({*_contenders(table), *known})

@@ -13,6 +13,7 @@ from fqi_verify.coverage import (
     ratio_by_step,
     relaxed_concentrability,
     replay,
+    solver,
 )
 from fqi_verify.coverage.dynamics import reachable
 from fqi_verify.coverage.evidence import Budget, Rounded
@@ -137,6 +138,22 @@ def test_pruning_loses_no_target(mu, holes, horizon, grid, floats_only):
         )
         assert shortfall.lower * (1 - 1e-9) <= truth <= shortfall.upper * (1 + 1e-9)
     assert replay(result.certificate())
+
+
+@pytest.mark.parametrize("mu", ["uniform", "skewed"])
+def test_a_survey_closes_what_pruning_cannot_or_says_what_effort_would(mu, grid, floats_only, monkeypatch):
+    model = grid(40, mu)
+    truth = plain_induction(model, 10).max()
+    monkeypatch.setattr(solver, "_SURVEYED", 0)
+    monkeypatch.setattr(solver, "FLOAT_WORK", 1e6)
+    monkeypatch.setattr(solver, "SURVEY_WORK", 2e7)
+    monkeypatch.setattr(solver, "_RANK_WORK", 0)
+    hasty = concentrability(model, horizon=10)
+    assert hasty.lower <= truth * (1 + 1e-12) and hasty.upper > 1.01 * truth
+    assert f"--effort {hasty.effort_needed:g} would bring it within 1%" in str(hasty)
+    full = concentrability(model, horizon=10, effort=hasty.effort_needed)
+    assert full.lower * (1 - 1e-12) <= truth <= full.upper <= full.lower * 1.01
+    assert replay(full.certificate())
 
 
 def test_the_number_of_threads_changes_nothing(grid, floats_only, monkeypatch):

@@ -13,9 +13,12 @@ from fqi_verify.coverage import (
     design,
     discounted,
     discounted_concentrability,
+    hitting,
     relaxed_concentrability,
     replay,
 )
+from fqi_verify.coverage.evidence import Budget
+from fqi_verify.coverage.problem import Problem
 from fqi_verify.mdp import Model, occupancy, step_distribution
 
 CHOICE = {"P": [[[1, 0], [0, 1]], [[1, 0], [0, 1]]], "d0": [1, 0]}
@@ -79,6 +82,31 @@ def test_discounted_coverage_agrees_with_brute_force(seed, random_model, monkeyp
     in_floats = discounted_concentrability(model)
     assert in_floats.lower <= max(ratios) <= in_floats.upper
     assert in_floats.closed
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_hitting_times_bound_every_occupancy(seed, random_model):
+    model = random_model(seed, most_states=5)
+    problem = Problem.of_pairs(model)
+    rows, places, _ = discounted._pairs(problem)
+    truth = np.max([occupancy(model, rule, exact=True) for rule in deterministic_rules(model)], axis=0)
+    truth = np.array([truth[place] for place in places])
+    low, high = np.zeros(len(rows)), np.ones(len(rows))
+    hitting.narrow(
+        problem.dynamics, problem.targets, model.gamma, rows, 1 / truth.astype(float), low, high, Budget(1e9)
+    )
+    assert (low <= truth).all()
+    assert (truth <= high).all()
+    assert (high <= truth * 1.004).all()
+
+
+def test_ruling_out_pairs_first_changes_no_discounted_coefficient(grid, monkeypatch):
+    monkeypatch.setattr(discounted, "_EXACT_STATES", 0)
+    plain = discounted_concentrability(grid(10, "skewed"))
+    monkeypatch.setattr(discounted, "_HITTING_WORK", 0)
+    quick = discounted_concentrability(grid(10, "skewed"))
+    assert quick.closed
+    assert max(plain.lower, quick.lower) <= min(plain.upper, quick.upper)
 
 
 def test_with_no_discount_only_the_start_needs_data():
