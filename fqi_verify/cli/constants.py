@@ -4,19 +4,24 @@ from functools import partial
 
 import typer
 
-from fqi_verify.cli.options import Effort, Jobs, Json, Seed
+from fqi_verify.cli.options import Effort, Jobs, Json, NoCache, Seed
+from fqi_verify.cli.printouts import Printout
+from fqi_verify.settings import Settings
 
 
-def constants(as_json: Json = False, seed: Seed = 0, effort: Effort = 1.0, jobs: Jobs = None) -> None:
+def constants(
+    as_json: Json = False, seed: Seed = 0, effort: Effort = 1.0, jobs: Jobs = None, no_cache: NoCache = False
+) -> None:
     """List the lecture's constants: printed, proved, and forced by an exact instance."""
-    from fqi_verify.auditing.builtin import constants as run
     from fqi_verify.report import terminal
 
-    table = run(
-        seed=seed, effort=effort, jobs=jobs, progress=partial(terminal.progress, label="proving claim")
-    )
-    if as_json:
-        terminal.print_json(table.json())
-    else:
-        terminal.show(table)
-    raise typer.Exit(table.exit_status())
+    def listed() -> Printout:
+        from fqi_verify import constants as run
+
+        progress = partial(terminal.progress, label="proving claim")
+        table = run(seed=seed, effort=effort, jobs=jobs, cache=not no_cache, progress=progress)
+        return Printout.of(table.json() if as_json else str(table), table.exit_status())
+
+    printout = Printout.cached(("constants", as_json), Settings(seed, effort, cache=not no_cache), listed)
+    printout.show()
+    raise typer.Exit(printout.status)

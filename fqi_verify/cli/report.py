@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from fqi_verify.cli.options import Effort, Force, Jobs, Seed
+from fqi_verify.cli.options import Effort, Force, Jobs, NoCache, Seed
+from fqi_verify.cli.printouts import Printout
 from fqi_verify.errors import InputError, InternalError
 from fqi_verify.files import write_atomically
 from fqi_verify.settings import Settings
@@ -28,6 +29,7 @@ def report(
     seed: Seed = 0,
     effort: Effort = 1.0,
     jobs: Jobs = None,
+    no_cache: NoCache = False,
 ) -> None:
     """Write a report on the lecture, or on the claims in your files."""
     from fqi_verify.outputs import Output, check_outputs
@@ -36,18 +38,28 @@ def report(
 
     form = document.format_of(output)
     check_outputs([Output(output, "the report", is_report)], files or [], force=force)
+    settings = Settings(seed, effort, cache=not no_cache)
     if files:
-        text, status = _on_claims(files, Settings(seed, effort), jobs, form, title, strict)
+        text, status = _on_claims(files, settings, jobs, form, title, strict)
     else:
-        from fqi_verify.auditing.builtin import audit
-
-        found = audit(
-            seed=seed, effort=effort, jobs=jobs, progress=partial(terminal.progress, label="auditing claim")
-        )
-        text, status = document.course_report(found, form, title=title), found.exit_status()
+        make = partial(_on_lecture, settings, jobs, form, title)
+        printout = Printout.cached(("report", form, title), settings, make)
+        text, status = printout.content, printout.status
     write_atomically(output, text)
     terminal.show(f"Wrote {output}." + " Some results are not as expected." * status)
     raise typer.Exit(status)
+
+
+def _on_lecture(settings: Settings, jobs: int | None, form: str, title: str) -> Printout:
+    from fqi_verify import audit
+    from fqi_verify.report import document, terminal
+
+    progress = partial(terminal.progress, label="auditing claim")
+    found = audit(
+        seed=settings.seed, effort=settings.effort, jobs=jobs, cache=settings.cache, progress=progress
+    )
+    text = document.course_report(found, form, title=title)
+    return Printout.of(text, found.exit_status(), (part.finding for part in found.parts))
 
 
 def _on_claims(

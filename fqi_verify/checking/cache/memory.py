@@ -44,15 +44,11 @@ class Cache:
                     task, replace(self._settings, certify=False), replace(placeless, certificate=None)
                 )
 
-    def value(self, subject: object, compute: Callable[[], tuple[Value, bool]]) -> Value:
-        """A value that only the program, the settings and `subject` decide.
-
-        `compute` returns it, and whether another run would give the same.
-        """
+    def value(self, subject: object, compute: Callable[[], Value], keep_if: Callable[[Value], bool]) -> Value:
+        """What `compute` returns. Only the program, the settings and `subject` may decide that."""
         if (known := self._read(subject, self._settings)) is not None:
             return cast(Value, known)
-        value, is_repeatable = compute()
-        if is_repeatable:
+        if keep_if(value := compute()):
             self._write(subject, self._settings, value)
         return value
 

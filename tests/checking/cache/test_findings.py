@@ -119,14 +119,16 @@ def test_every_field_is_in_the_key():
         if isinstance(value, bool):
             return not value
         if isinstance(value, str):
-            return {"true": "false", "nonnegative": "signed"}.get(value, f"{value} ")
+            return f"{value} "
         if isinstance(value, int | float):
             return value + 1
         return {**value, "y": "1"} if isinstance(value, dict) else (*value, "y")
 
     def variants(whole, *but):
-        names = [field.name for field in fields(whole) if field.name not in but]
-        return [replace(whole, **{name: other(getattr(whole, name))}) for name in names]
+        for name in (field.name for field in fields(whole) if field.name not in but):
+            changed = replace(whole)
+            object.__setattr__(changed, name, other(getattr(whole, name)))  # It need not be a valid value.
+            yield changed
 
     task, settings = Task(replace(FALSE, given={"x": "Real", "z": "Real"})), Settings(effort=0.1)
     (finding,) = check_tasks([task], settings)
