@@ -1,6 +1,5 @@
 """The results of the library that `using` can name, for a reader to look up."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -10,7 +9,7 @@ from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
 from fqi_verify.kernel import IMPLIES, App
 from fqi_verify.prover.auto.catalogue import example_sorts
-from fqi_verify.prover.library import Result, results
+from fqi_verify.prover.library import Result, Topic, topics
 from fqi_verify.prover.wording import written
 
 
@@ -28,34 +27,31 @@ class Entry:
 
 def look_up(words: Sequence[str] = ()) -> list[Entry]:
     """The result that a lone word names, or else those with every word in their name, summary or topic."""
-    public = {name: result for name, result in results().items() if not name.startswith("_")}
+    public = {name: topic for topic in topics() for name in sorted(topic.names) if not name.startswith("_")}
     if len(words) == 1 and words[0] in public:
-        chosen = [public[words[0]]]
+        chosen = [words[0]]
     else:
-        chosen = [result for result in public.values() if all(_mentions(result, word) for word in words)]
-        chosen.sort(key=lambda result: result.__module__)
+        chosen = [
+            name for name, topic in public.items() if all(_mentions(topic, name, word) for word in words)
+        ]
     if not chosen:
         asked = " ".join(words)
         raise InputError(f"no result of the library mentions {excerpt(asked)}.{suggestion(asked, public)}")
-    return [_entry(result) for result in chosen]
+    return [_entry(public[name].results[name], public[name]) for name in chosen]
 
 
-def _entry(result: Result) -> Entry:
+def _entry(result: Result, topic: Topic) -> Entry:
     variables, formula = result.statement(*example_sorts(result))
     premises = []
     while isinstance(formula, App) and formula.head is IMPLIES:
         premise, formula = formula.args
         premises.append(written(premise))
     names = tuple(x.name for x in variables)
-    return Entry(result.name, names, result.summary, tuple(premises), written(formula), _topic(result))
+    return Entry(result.name, names, result.summary, tuple(premises), written(formula), topic.title)
 
 
-def _topic(result: Result) -> str:
-    return (sys.modules[result.__module__].__doc__ or "").partition("\n")[0].split(". ")[0].rstrip(".")
-
-
-def _mentions(result: Result, word: str) -> bool:
-    return word.casefold() in f"{result.name} {result.summary} {_topic(result)}".casefold()
+def _mentions(topic: Topic, name: str, word: str) -> bool:
+    return word.casefold() in f"{name} {topic.results[name].summary} {topic.title}".casefold()
 
 
 def listing(entries: Sequence[Entry], *, full: bool) -> str:

@@ -6,13 +6,10 @@ import pytest
 
 from fqi_verify.kernel import Var, normal, substitute
 from fqi_verify.language import Claim, expression, translate
-from fqi_verify.prover.auto.catalogue import TOPICS, example_sorts, heads
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import expand, hole, multiply
-from fqi_verify.prover.auto.words import name_of, subterms
-from fqi_verify.prover.library import declared_in, theory_modules
 from fqi_verify.prover.wording import written
 
 GIVEN = {"pi": "Policy", "q": "QFunction", "u": "VFunction", "v": "VFunction", "rho": "StateDist", "M": "MDP"}
@@ -103,11 +100,3 @@ def test_a_match_makes_the_pattern_equal_to_the_target(pattern, unknown, target)
 )
 def test_a_goal_is_written_as_it_was_typed(text):
     assert written(translate(Claim(given=GIVEN, show=text)).show.plain) == text
-
-
-@pytest.mark.parametrize("module", [module for module, topic in TOPICS.items() if topic])
-def test_each_topic_is_a_word_of_its_module(module):
-    assert module in theory_modules()
-    statements = [result.statement(*example_sorts(result))[1] for result in declared_in(module)]
-    words = {name_of(head) for t in statements for u in subterms(t) for head in heads(u)}
-    assert words.intersection(TOPICS[module])

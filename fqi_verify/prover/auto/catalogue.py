@@ -1,6 +1,6 @@
 """The library as rules: which results to try in a scene, and at which sorts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Container, Iterator, Mapping, Set
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_symbol
 from fqi_verify.prover.auto.facts import Fact
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.auto.words import is_arithmetic, name_of
-from fqi_verify.prover.library import Result, declared_in, theory_modules
+from fqi_verify.prover.chapters import PRODUCTS
+from fqi_verify.prover.library import Result, Topic, is_proving_a_claim, topics
 from fqi_verify.prover.tactics import use
 
 Sorts = tuple[Sort | tuple[Sort, ...], ...]
@@ -24,38 +25,6 @@ AMBIENT: Mapping[str, Term] = {
     "rewards": REWARDS,
     CHANCES.name: CHANCES,
     REWARDS.name: REWARDS,
-}
-_VALUES = ("@V", "@Q_star")
-_SAMPLES = ("over_samples",)
-_CLASSES = ("is_member", "loss", "target", "excess", "transitions", "fit")
-
-# A module of the theory is tried unasked if a claim has one of these words, or if it is not listed here.
-TOPICS: Mapping[str, tuple[str, ...]] = {
-    **dict.fromkeys(
-        ["reals", "sums", "maxima", "expectations", "recursions", "operators", "samples"], ()
-    ),  # the search does as much
-    **dict.fromkeys(["values", "planning", "performance", "convergence", "rewards"], _VALUES),
-    **dict.fromkeys(["bernstein", "uniform"], _SAMPLES),
-    **dict.fromkeys(["classes", "losses", "regression", "fast_regression", "fqi", "rates"], _CLASSES),
-    **dict.fromkeys(["admissible", "coverage", "spread"], ("@peak", "bounds_admissible")),
-    **dict.fromkeys(["ranges", "series"], ("range_sum", "power")),
-    # These are for `using` only.
-    **dict.fromkeys(["misspecified", "best_rate", "polynomials", "finite_classes", "grids"], ()),
-    **dict.fromkeys(["linear_classes", "linear_regression", "linear_fqi", "loss_sensitivity"], ()),
-    "bellman_errors": ("@d", "@V_from", "@peak"),
-    "distances": ("l1",),
-    "divergence": ("kl",),
-    "events": ("ite",),
-    "exponential": ("exp", "log", "power"),
-    "hoeffding": ("exp", *_SAMPLES),
-    "moments": ("expect",),
-    "occupancy": ("@d",),
-    "policies": ("greedy", "countdown", "is_greedy", "advance"),
-    "propagation": ("norm", "@peak"),
-    **dict.fromkeys(["perturbation", "simulation"], (*_VALUES, "@d")),
-    "convexity": ("exp", "log", "sqrt"),
-    "ratios": ("worst_ratio",),
-    "trajectories": ("@V_from", "advance"),
 }
 # Words that a result may bring in although the claim does not have them.
 _AUXILIARY = frozenset(
@@ -74,7 +43,7 @@ _LOGIC = ("true", "false", "not", "and", "or", "implies", "forall", "le", "lt", 
 
 def takes_axes(parameter: str) -> bool:
     """Whether a sort parameter stands for a tuple of sorts."""
-    return parameter in ("X", "Y", "Z")
+    return parameter in PRODUCTS
 
 
 @cache
@@ -154,16 +123,22 @@ def _entry(result: Result) -> Entry:
 
 
 @cache
-def _entries(module: str) -> list[Entry]:
-    return [_entry(result) for result in declared_in(module) if not result.is_helper]
+def _entries(topic: Topic) -> list[Entry]:
+    return [_entry(result) for result in topic.results.values() if not result.is_helper]
 
 
-def entries(present: Set[str], modules: Iterable[str] | None = None) -> Iterator[Entry]:
-    """The results of the modules whose topic is at hand. The other modules are not even imported."""
-    for module in theory_modules() if modules is None else modules:
-        topic = TOPICS.get(module)
-        if topic is None or not present.isdisjoint(topic):
-            yield from _entries(module)
+def entries(present: Set[str], only: Container[str] | None = None) -> Iterator[Entry]:
+    """The results of the topics that are tagged with a word at hand. The others are not even loaded.
+
+    One claim of the library gets another only by citing it, so that no proof goes round in a circle.
+    """
+    words = {"anything", *(name.removeprefix("@") for name in present)}
+    for topic in topics():
+        is_allowed = (only is None or topic.name in only) and not (
+            topic.is_claim_file and is_proving_a_claim()
+        )
+        if is_allowed and not words.isdisjoint(topic.tags):
+            yield from _entries(topic)
 
 
 def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:

@@ -4,6 +4,8 @@
 bound that holds "for any admissible nu" is a bound on one of these two numbers.
 """
 
+# Tried with: peak, bounds_admissible
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import NAT, REAL, SQRT, Term, Theorem, assume, eq, forall, lam, term

@@ -1,5 +1,7 @@
 """The loss of a greedy policy by Bellman errors: for one function, and for a sequence played backwards."""
 
+# Tried with: d, V_from, peak
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import NAT, REAL, SQRT, Term, Theorem, assume, eq, lam, range_sum

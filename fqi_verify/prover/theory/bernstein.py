@@ -1,5 +1,7 @@
 """Bernstein's inequality, for a variable that exceeds its mean by at most b."""
 
+# Tried with: over_samples
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import (

@@ -1,5 +1,7 @@
 """Function classes: membership, completeness, and the linear class of a linear MDP."""
 
+# Tried with: is_member, loss, target, excess, transitions, fit
+
 from collections.abc import Callable, Sequence
 
 from fqi_verify.kernel import (

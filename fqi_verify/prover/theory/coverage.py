@@ -3,6 +3,8 @@
 A bound `C <= c` is two premises: that C is finite, and that its finite value is at most c.
 """
 
+# Tried with: peak, bounds_admissible
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import SQRT, Sort, Term, Theorem, assume, conjunction, eq, forall, lam

@@ -1,5 +1,7 @@
 """The L1 norm and total variation: Hölder's inequality, and what a step of the MDP does to them."""
 
+# Tried with: l1
+
 from collections.abc import Callable
 from functools import partial
 

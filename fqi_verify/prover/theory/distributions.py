@@ -1,5 +1,7 @@
 """What is a distribution and what is a policy: the ways of building one from others."""
 
+# Tried with: anything
+
 from fqi_verify.kernel import INVERSE, NAT, Term, Theorem, Var, assume, eq, lam, total, variables
 from fqi_verify.language.definitions import (
     KERNEL,

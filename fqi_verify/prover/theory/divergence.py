@@ -1,5 +1,7 @@
 """The Kullback-Leibler divergence: its variational bound, its sign, and Pinsker's inequality."""
 
+# Tried with: kl
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import EXP, INVERSE, LOG, SQRT, Term, Theorem, assume, eq, total, variables

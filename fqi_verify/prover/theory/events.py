@@ -3,6 +3,8 @@
 An event is about one draw from `law`, or about the empirical distribution D of n draws.
 """
 
+# Tried with: ite
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import (

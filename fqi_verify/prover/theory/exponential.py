@@ -1,5 +1,7 @@
 """The exponential, the logarithm and real powers."""
 
+# Tried with: exp, log, power
+
 from fractions import Fraction
 from math import factorial
 

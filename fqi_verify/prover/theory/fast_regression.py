@@ -4,6 +4,8 @@ Both start from the excess loss Y. At the fit its sample mean is at most 0, and 
 The first bounds the gap by Bernstein's inequality. The second bounds E exp(-Y / W**2) by Hoeffding's lemma.
 """
 
+# Tried with: is_member, loss, target, excess, transitions, fit
+
 from collections.abc import Callable
 from fractions import Fraction
 

@@ -4,6 +4,8 @@ The iterates `q` start at 0. Each `_bound` takes that miss as a premise, so that
 supply it. Each `_guarantee` starts from the lecture's own hypotheses, which give e = sqrt(2 * eps).
 """
 
+# Tried with: is_member, loss, target, excess, transitions, fit
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import NAT, REAL, SQRT, Sort, Term, Theorem, Var, assume, eq, lam, range_sum, term

@@ -1,5 +1,7 @@
 """Hoeffding's lemma, and his inequality for the mean of n independent draws of a bounded variable."""
 
+# Tried with: exp, over_samples
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import EXP, LOG, REAL, SQRT, Term, Theorem, assume, eq, lam, variables

@@ -3,6 +3,8 @@
 A row of data is a pair, a reward and a next state. Given the pair, the target has mean T(g).
 """
 
+# Tried with: is_member, loss, target, excess, transitions, fit
+
 from collections.abc import Callable
 from fractions import Fraction
 

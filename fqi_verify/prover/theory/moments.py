@@ -1,5 +1,7 @@
 """Second moments: the variance, and the L2 norm under a distribution."""
 
+# Tried with: expect
+
 from fqi_verify.kernel import Term, Theorem, assume, eq, variables
 from fqi_verify.language.definitions import (
     below,

@@ -1,5 +1,7 @@
 """The discounted occupancy d(pi). It is dual to the value: a mean under it is a return."""
 
+# Tried with: d
+
 from dataclasses import replace
 
 from fqi_verify.kernel import NAT, REAL, Term, Theorem, assume, eq, lam, range_sum

@@ -1,5 +1,7 @@
 """How much worse one policy is than another: the performance difference lemma, and what follows from it."""
 
+# Tried with: V, Q_star
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import NAT, Term, Theorem, Var, assume, eq, lam, range_sum

@@ -1,5 +1,7 @@
 """What a small change of the policy does to returns and occupancies."""
 
+# Tried with: V, Q_star, d
+
 from dataclasses import replace
 
 from fqi_verify.kernel import NAT, Term, Theorem, Var, assume, eq, forall, lam, range_sum

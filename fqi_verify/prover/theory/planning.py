@@ -1,5 +1,7 @@
 """Planning with a known model: what a greedy policy loses, and what a greedy step gains."""
 
+# Tried with: V, Q_star
+
 from fqi_verify.kernel import Term, Theorem, assume, eq, forall
 from fqi_verify.language.definitions import (
     PAIR,

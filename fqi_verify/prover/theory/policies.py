@@ -1,5 +1,7 @@
 """Greedy policies, and sequences of policies that are pieced together from others."""
 
+# Tried with: greedy, countdown, is_greedy, advance
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import ITE, NAT, REAL, Term, Theorem, Var, assume, eq, lam

@@ -3,6 +3,8 @@
 `q` is a sequence of QFunctions, and its residual at i is q[i + 1] - T(q[i]).
 """
 
+# Tried with: norm, peak
+
 from fqi_verify.kernel import (
     NAT,
     REAL,

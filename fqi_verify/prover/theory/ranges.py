@@ -1,5 +1,7 @@
 """Induction, with what is defined by it: sums over `range(n)`, and natural powers."""
 
+# Tried with: range_sum, power
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import (

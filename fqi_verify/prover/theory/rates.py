@@ -4,6 +4,8 @@ Its iterates depend on the data, but they are members of F. So one event, that t
 covers every iteration, and no union bound over the iterations is needed.
 """
 
+# Tried with: is_member, loss, target, excess, transitions, fit
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import (

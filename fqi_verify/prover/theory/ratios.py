@@ -1,5 +1,7 @@
 """The largest ratio of two non-negative functions, with 0/0 = 0. Both C and C_F are such ratios."""
 
+# Tried with: worst_ratio
+
 from fqi_verify.kernel import INVERSE, SQRT, Term, Theorem, assume, conjunction, eq, forall
 from fqi_verify.language.definitions import (
     expect,

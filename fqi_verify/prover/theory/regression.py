@@ -3,6 +3,8 @@
 W is top - bottom. Here are the setting, the slow rate, and what the two proofs of the fast rate share.
 """
 
+# Tried with: is_member, loss, target, excess, transitions, fit
+
 from collections.abc import Callable, Sequence
 
 from fqi_verify.kernel import (

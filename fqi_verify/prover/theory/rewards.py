@@ -3,6 +3,8 @@
 X is the axes of a VFunction or of a QFunction. `x_star` is V_star or Q_star to match, and `x_pi` likewise.
 """
 
+# Tried with: V, Q_star
+
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction

@@ -1,5 +1,7 @@
 """Geometric series, and recursions that discount."""
 
+# Tried with: range_sum, power
+
 from fqi_verify.kernel import (
     NAT,
     REAL,

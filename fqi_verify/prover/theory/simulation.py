@@ -1,5 +1,7 @@
 """What a small change of the model does to values and occupancies. `M` is the second MDP, with P2 and r2."""
 
+# Tried with: V, Q_star, d
+
 from dataclasses import replace
 
 from fqi_verify.kernel import Term, Theorem, Var, assume, eq, forall, lam, variables

@@ -4,6 +4,8 @@ A greedy policy loses where an estimate is too low under one distribution and to
 positive and the negative part of a residual share one norm under the data.
 """
 
+# Tried with: peak, bounds_admissible
+
 from fqi_verify.kernel import (
     ITE,
     NAT,

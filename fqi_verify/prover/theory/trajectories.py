@@ -1,5 +1,7 @@
 """Following a sequence of policies for k steps: an equation that looks one step ahead unrolls into a sum."""
 
+# Tried with: V_from, advance
+
 from fqi_verify.kernel import NAT, REAL, Term, Theorem, Var, assume, eq, function, lam, range_sum, variables
 from fqi_verify.language.definitions import (
     VFUNCTION,

@@ -3,6 +3,8 @@
 These are the arguments of least-squares regression with the regression taken out. L is log(len(Y) / delta).
 """
 
+# Tried with: over_samples
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import EXP, LOG, Term, Theorem, assume, eq, exists, forall, lam, total, variables

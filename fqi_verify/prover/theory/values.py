@@ -4,6 +4,8 @@
 from the maximum principle: what one backup lowers by at most c is at most c / (1 - gamma) too high.
 """
 
+# Tried with: V, Q_star
+
 from collections.abc import Callable
 
 from fqi_verify.kernel import KernelError, Term, Theorem, assume, eq

@@ -6,20 +6,19 @@ from fqi_verify.kernel import EXP, REAL, KernelError, bind, finite, lam
 from fqi_verify.language import Claim, translate
 from fqi_verify.language.symbols import is_fact
 from fqi_verify.prover.claims import prove
-from fqi_verify.prover.library import results
-from fqi_verify.prover.theory import bernstein, divergence, events, exponential, hoeffding, samples, uniform
+from fqi_verify.prover.library import topics
 from fqi_verify.prover.theory.calculus import rises
 from fqi_verify.prover.theory.exponential import exp_positive
 from fqi_verify.prover.theory.writing import cite
 
-MODULES = [
-    module.__name__ for module in (bernstein, divergence, events, exponential, hoeffding, samples, uniform)
-]
+TOPICS = {"bernstein", "divergence", "events", "exponential", "hoeffding", "samples", "uniform"}
 SORTS = {"X": (finite("#X"),), "Y": (finite("member"),)}
 
 
 @pytest.mark.parametrize(
-    "result", [r for r in results().values() if r.__module__ in MODULES], ids=lambda r: r.name
+    "result",
+    [r for topic in topics() if topic.name in TOPICS for r in topic.results.values()],
+    ids=lambda r: r.name,
 )
 def test_result_assumes_only_the_equations_of_recursion(result):
     sorts = [SORTS[name] for name in result.sort_parameters]

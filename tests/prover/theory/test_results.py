@@ -1,24 +1,7 @@
-"""Every result is proved from the axioms, at each sort that it is used at."""
+"""What the results written as tactic code rest on."""
 
-import pytest
-
-from fqi_verify.kernel import bind, finite
-from fqi_verify.language.definitions import PAIR, S
-from fqi_verify.language.symbols import is_fact
+from fqi_verify.kernel import finite
 from fqi_verify.prover.library import cited, results
-
-# test_concentration.py has these.
-ELSEWHERE = {"bernstein", "divergence", "events", "exponential", "hoeffding", "samples", "uniform"}
-CHOICES = {(): [()], ("X",): [((S,),), (PAIR,)], ("K",): [(finite("K"),)], ("X", "K"): [((S,), finite("K"))]}
-RESULTS = [result for result in results().values() if result.__module__.rpartition(".")[2] not in ELSEWHERE]
-
-
-@pytest.mark.parametrize("result", RESULTS, ids=lambda result: result.name)
-def test_result_is_proved_as_stated(result):
-    for sorts in CHOICES[result.sort_parameters]:
-        theorem = result(*sorts)
-        assert theorem.conclusion is bind("forall", *result.statement(*sorts))
-        assert all(map(is_fact, theorem.hypotheses))
 
 
 def test_results_are_generic_in_the_number_of_axes():
