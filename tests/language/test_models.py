@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from tests.search.evaluation.support import as_floats, exact, floats
 
 from fqi_verify import Claim, InputError, check
 from fqi_verify.language import expression, translate
 from fqi_verify.report.document.statement import statement
+from tests.evaluation.support import as_floats, exact, floats
 
 N, M, H = 2, 2, 3
 GIVEN = {"pi": "Seq[Policy]", "p": "Policy", "v": "VFunction", "q": "QFunction", "h": "Nat", "M": "MDP"}
@@ -147,7 +147,7 @@ def test_verdicts_on_episodic_claims(show, verdict):
         ({}, "H > 0", 'H belongs to claims with mdp = "episodic"'),
         ({"mdp": "episodic"}, "T(0, 0) > 0", "a VFunction or a QFunction"),
         ({"mdp": "episodic"}, "T(d0) > 0", r"do not fit T\(x, h\)"),
-        ({"mdp": "episodic"}, "_best_value(0) > 0", "unknown name"),
+        ({"mdp": "episodic"}, "_best_action_value(0) > 0", "unknown name"),
         ({"mdp": "episodic", "given": {"H": "Nat"}}, "J_star <= H", "already the MDP's"),
         ({"mdp": "episodic", "given": {"D": "Dataset"}}, "True", "a Dataset belongs"),
         ({"mdp": "finite"}, "True", '"discounted" or "episodic"'),

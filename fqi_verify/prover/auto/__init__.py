@@ -3,6 +3,7 @@
 From a formula to comparisons:
     goals        takes a formula apart, and takes the turns of the `schedule` on each comparison
     strategies   reduce one comparison to others: induction, the maximum principle, squares, means
+    descent      is the strategy of backward induction
     elimination  puts in the variables that a hypothesis defines
 
 Proving one comparison:

@@ -36,7 +36,7 @@ from fqi_verify.kernel import (
     specialise,
 )
 from fqi_verify.language.definitions import is_member
-from fqi_verify.prover.auto import strategies
+from fqi_verify.prover.auto import descent, strategies
 from fqi_verify.prover.auto.backward import Backward
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import (
@@ -75,12 +75,14 @@ STRATEGIES: Sequence[Strategy] = (
     strategies.by_witness,
     strategies.both_ways,
     strategies.by_induction,
+    descent.by_descent,
     strategies.maximum_principle,
     strategies.by_squares,
     strategies.under_mean,
     strategies.under_sum,
 )
-_ONCE = (strategies.by_witness, strategies.by_induction, strategies.maximum_principle, strategies.both_ways)
+_INDUCTIONS = (strategies.by_induction, descent.by_descent)
+_ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways)
 
 Trail = tuple[Strategy, ...]  # the strategies that led to a goal
 
@@ -90,8 +92,10 @@ class Exhausted(Exception):
 
 
 def _may_follow(strategy: Strategy, trail: Trail) -> bool:
-    if strategy is strategies.by_induction and strategies.maximum_principle in trail:
-        return False  # the point is fixed by then, so the hypothesis of the induction would be too weak
+    if (
+        strategy in _INDUCTIONS
+    ):  # After the maximum principle the point is fixed, which weakens the hypothesis.
+        return not {*_INDUCTIONS, strategies.maximum_principle}.intersection(trail)
     return strategy not in trail or strategy not in _ONCE
 
 
@@ -359,6 +363,9 @@ class Engine:
         premises = min(turn.premises, level - 1)
         if turn.method in ("strategies", "principle"):
             options = STRATEGIES if turn.method == "strategies" else [strategies.maximum_principle]
+            return self._reduce(goal, context, options, turn.stage, trail)
+        if turn.method == "descent":
+            options = [descent.by_descent] * bool(descent.counts_down(goal, context))
             return self._reduce(goal, context, options, turn.stage, trail)
         if turn.method == "induction":
             options = [strategies.by_induction] * strategies.is_inductive(goal, context)

@@ -158,6 +158,12 @@ def _predecessors(n: Term) -> list[Term]:
     return [n - 1] if _offset(n) > 0 else [n] if _offset(n) < 0 else []
 
 
+def _links(n: Term) -> list[Term]:
+    """The same for a length. One such as H - h counts down, so its own last step is of interest."""
+    counts_down = any(m and c < 0 for m, c in polynomial(n).items())
+    return _predecessors(n) or [n - 1] * counts_down
+
+
 @cache
 def unfoldings(p: Product) -> tuple[Fact, ...]:
     """The laws that depend on a whole product, or on the very number at which an atom is taken."""
@@ -196,7 +202,7 @@ def _steps(t: Term) -> Iterator[Fact]:
         case App(Primitive("power"), (x, n)):
             yield from (law(ranges.power_successor, x, m) for m in _predecessors(n))
         case App(Primitive("range_sum"), (n, f)):
-            for m in _predecessors(n):
+            for m in _links(n):
                 yield law(ranges.range_sum_successor, f, m)
                 yield replace(law(ranges.range_sum_first, f, m), cost=3)
             if isinstance(n, Num) and n.value <= 0:
@@ -210,7 +216,7 @@ def _steps(t: Term) -> Iterator[Fact]:
             if n is Num(0):
                 yield equations[1]
             step = next(c for c in equations if c.premises and c.premises[0] is NAT(c.variables[0]))
-            yield from (step.instance({step.variables[0]: m}) for m in _predecessors(n))
+            yield from (step.instance({step.variables[0]: m}) for m in _links(n))
         case App(Primitive("sum", over), (f,)):
             x = hole(over, movable(t))
             atoms = list(next(iter(polynomial(f(x)))))

@@ -9,7 +9,15 @@ from typing import Literal, NamedTuple
 TOP_LEVEL = 3
 
 Method = Literal[
-    "addition", "congruence", "induction", "library", "principle", "products", "search", "strategies"
+    "addition",
+    "congruence",
+    "descent",
+    "induction",
+    "library",
+    "principle",
+    "products",
+    "search",
+    "strategies",
 ]
 
 
@@ -29,6 +37,7 @@ SCHEDULE = (
     Turn(1, "search", 1, 40, premises=1),
     Turn(1, "congruence", 1),
     Turn(1, "products", 1, 1),
+    Turn(2, "descent", 2),
     Turn(2, "library", 2),
     Turn(2, "addition", 2),
     Turn(2, "search", 2, 50),

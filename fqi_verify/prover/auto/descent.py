@@ -1,0 +1,119 @@
+"""Backward induction: from an upper bound on a natural number down to the number itself."""
+
+from functools import partial
+
+from fqi_verify.kernel import (
+    BOOL,
+    NAT,
+    REAL,
+    App,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    assume,
+    bind,
+    function,
+    lam,
+    normal,
+    polynomial,
+    variables,
+)
+from fqi_verify.language.definitions import all_below
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Plan, Relation, relation
+from fqi_verify.prover.auto.strategies import Reducer, arbitrary, eigenvariable
+from fqi_verify.prover.auto.words import bulky, name_of, subterms
+from fqi_verify.prover.library import Declaration, Helper
+from fqi_verify.prover.tactics import arith, every, suppose, use
+from fqi_verify.prover.theory.automation import induction_up_to
+from fqi_verify.prover.theory.writing import declare
+
+
+def _passes_down(holds: Term, n: Term, top: Term, i: Var) -> Term:
+    return all_below(top, abstract([i], (n <= i) >> (holds(i + 1) >> holds(i))))
+
+
+@Helper
+def induction_down_to() -> Declaration:
+    """What holds at top, and passes from i + 1 to i between n and top, holds at n"""
+    holds, (n, top, i) = Var("holds", function(REAL, BOOL)), variables("n top i")
+    premises = [NAT(n), NAT(top), n <= top, holds(top), _passes_down(holds, n, top, i)]
+
+    def proof() -> Theorem:
+        *bounds, base, passes = map(assume, premises)
+
+        steps = arith(NAT(top - n), *bounds)
+
+        def step(j: Term) -> Theorem:
+            def within(known: Theorem) -> Theorem:
+                natural = arith(NAT(top - j - 1), known, *bounds)
+                return arith(
+                    holds(top - j) >> holds(top - (j + 1)),
+                    use(passes, top - j - 1),
+                    natural,
+                    known,
+                    steps,
+                    *bounds,
+                )
+
+            return suppose(NAT(j) & (j < top - n), within)
+
+        counted = lam([REAL], lambda j: holds(top - j))
+        return use(induction_up_to(), counted, top - n, steps, base, every([REAL], step))
+
+    return declare([holds, n, top], premises, holds(n), proof)
+
+
+def _tops(n: Var, context: Context) -> list[Term]:
+    """The upper bounds on n that are assumed. A strict one may be reached or not, so it gives two."""
+    found: dict[Term, None] = {}
+    for fact in reversed(context.known.values()):
+        said = None if bulky(fact.formula) else relation(fact.formula)
+        if said is not None and said.kind in (">=", ">") and polynomial(said.gap).get((n,)) == -1:
+            top = normal(said.gap + n)
+            if top.free and n not in top.free and all(x in context.naturals for x in top.free):
+                is_beyond = said.kind == ">" and polynomial(top).get((), 0) > 0  # as in range(H + 1)
+                found.update({} if is_beyond else {top: None})
+                found.update({normal(top - 1): None} if said.kind == ">" else {})
+    return list(found)[:2]
+
+
+def counts_down(goal: Term, context: Context) -> list[Var]:
+    """The naturals that a recursion or the length of a sum in the goal is the shorter for."""
+    lengths = (t.args[2 if name_of(t.head) == "@recurse" else 0] for t in subterms(goal) if _is_counted(t))
+    falling = {m[0] for length in lengths for m, c in polynomial(length).items() if len(m) == 1 and c < 0}
+    return [n for n in context.naturals if isinstance(n, Var) and n in falling]
+
+
+def _is_counted(t: App) -> bool:
+    return name_of(t.head) == "range_sum" or (name_of(t.head) == "@recurse" and len(t.args) > 2)
+
+
+def by_descent(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Show the goal for each number from a bound down to n. The hypotheses keep speaking of n itself."""
+    at = arbitrary(goal, context)
+    indices = (t.args[0] for t in subterms(goal) if isinstance(t.head, Var) and not t.args[0].sort.parts)
+    read = {x for index in indices for x in index.free}
+    for n in counts_down(goal, context) or [n for n in context.naturals if isinstance(n, Var) and n in read]:
+        holds = abstract([n], bind("forall", at, goal))
+        for top in _tops(n, context):
+            step = _passes_down(holds, n, top, eigenvariable(REAL, goal, context))
+            plans = []
+            for premise, briefly in [
+                (NAT(n), True),
+                (NAT(top), True),
+                (n <= top, True),
+                (holds(top), False),
+                (step, False),
+            ]:
+                if (plan := prove(premise, context, briefly=briefly)) is None:
+                    break
+                plans.append(plan)
+            else:
+                return partial(_concluded, holds, n, top, plans, at)
+    return None
+
+
+def _concluded(holds: Term, n: Term, top: Term, plans: list[Plan], at: list[Var]) -> Theorem:
+    return use(induction_down_to(), holds, n, top, *(plan() for plan in plans), *at)
