@@ -28,3 +28,18 @@ def test_an_argument_that_fits_at_no_sets_is_bad_input():
     claim = Claim(given={"s": "S"}, using=["spread(s)"], show="V_star[s] <= Vmax")
     with pytest.raises(InputError, match="wrong sort"):
         check(claim, lemmas=[VARIANCE])
+
+
+SIZES = Claim("sizes", given={"X": "Set", "f": "X -> Real"}, show="sum(f) <= len(X) * max(f)")
+
+
+@pytest.mark.parametrize(
+    ("hint", "given", "show"),
+    [
+        ("sizes", {"Y": "Set", "g": "Y -> Real"}, "sum(g) <= len(Y) * max(g)"),
+        ("sizes(V_star)", {}, "sum(V_star) <= len(S) * max(V_star)"),
+        ("sizes(q[s])", {"q": "QFunction", "s": "S"}, "sum(q[s]) <= len(A) * max(q[s])"),
+    ],
+)
+def test_a_lemma_about_a_set_applies_to_any(hint, given, show):
+    cited(SIZES, hint, given=given, show=show)

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
+from itertools import combinations
 
-from fqi_verify.kernel import App, Term, Theorem, Var, deduce, polynomial, substitute
+from fqi_verify.kernel import App, Primitive, Term, Theorem, Var, deduce, discharge, polynomial, substitute
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context, comparisons, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial
 from fqi_verify.prover.auto.products import Values, expand, movable
 from fqi_verify.prover.auto.signs import Host
-from fqi_verify.prover.auto.words import bulky
+from fqi_verify.prover.auto.words import bulky, elements
 
 MAX_ATOMS = (0, 8, 11, 13)  # by level
 MAX_DEGREE = 8
 MAX_FACTS = 40
+MAX_ELEMENTS = 5
 NONLINEAR_LIMIT = (0, 60_000, 250_000, 600_000)
 LINEAR_LIMIT = 200_000
 FAILURE_COST = 500  # in steps, of a search for evidence that finds none
@@ -142,9 +144,25 @@ def by_congruence(goal: Term, context: Context, host: Host) -> Plan | None:
         if not is_quantified(fact.formula) and not movable(fact.formula)
     ]
     facts = [fact for fact in facts if bulky(fact.formula) <= bulky(goal)]
-    if not _has_arguments([goal, *(fact.formula for fact in facts)], context):
+    facts += (identifications := list(_identifications(goal, context)))
+    if not identifications and not _has_arguments([goal, *(fact.formula for fact in facts)], context):
         return None
     return _ask(goal, {fact.formula: ((fact, {}), []) for fact in facts}, LINEAR_LIMIT, host, nonlinear=False)
+
+
+def _identifications(goal: Term, context: Context) -> Iterator[Fact]:
+    """What tells when two elements are one, such as that an order has no ties, at the elements of a goal."""
+    for fact in context.clauses:
+        match fact.formula:
+            case App(Primitive("eq", over), (Var() as x, Var() as y)) if {x, y} == set(fact.variables):
+                named = [t for t in elements(goal) if t.sort == over][:MAX_ELEMENTS]
+                for a, b in combinations(named, 2):
+                    yield _implication(fact.instance({x: a, y: b}))
+
+
+def _implication(fact: Fact) -> Fact:
+    formula = reduce(lambda rest, premise: premise >> rest, fact.premises, fact.formula)
+    return Fact(formula, lambda: reduce(discharge, fact.premises, fact.theorem))
 
 
 def _has_arguments(formulas: Sequence[Term], context: Context) -> bool:

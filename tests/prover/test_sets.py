@@ -1,0 +1,24 @@
+"""The prover on the sets that a claim declares."""
+
+import pytest
+
+from fqi_verify.language import Claim, translate
+from fqi_verify.prover.claims import prove
+
+GIVEN = {"X": "Set", "p": "Dist[X]", "q": "Dist[X]", "f": "X -> Real", "U": "Subset[X]", "x": "X", "y": "X"}
+
+
+@pytest.mark.parametrize(
+    ("given", "show"),
+    [
+        (GIVEN, "abs(E(p, f) - E(q, f)) <= tv(p, q) * span(f)"),
+        (GIVEN, "exp(E(p, f)) <= E(p, exp(f))"),
+        (GIVEN, "len(U) <= len(X)"),
+        (GIVEN, "x < y or y < x or x == y"),
+        (GIVEN, "not (x <= y and y <= x) or f[x] == f[y]"),
+        ({"f": "S -> A"}, "is_deterministic(f) and V(f) <= V_star"),
+    ],
+)
+def test_proved_with_no_hints(given, show):
+    statement = translate(Claim(given=given, show=show))
+    assert statement.is_proved_by(prove(statement, statement.show).theorem, statement.show)
