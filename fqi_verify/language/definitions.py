@@ -119,6 +119,12 @@ def smaller(x: Term, y: Term) -> Term:
 
 
 @Definition
+def repeated(x: Term) -> Term:
+    """The sequence x, x, ... Under a name, it still looks like a sequence to a result about one."""
+    return lam([REAL], lambda _: x)
+
+
+@Definition
 def always(p: Term) -> Term:
     """p(i) for every natural i."""
     return forall([REAL], lambda i: NAT(i) >> p(i))

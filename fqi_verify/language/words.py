@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, forall, lam, temporary
+from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, forall, temporary
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import operators
 from fqi_verify.language.definitions import PAIR
@@ -270,7 +270,7 @@ class Argument:
         indices, end = indices_and_end(kind)
         if isinstance(kind, Function) and kind.is_sequence:
             if self.value().axes[:1] != (REAL,):
-                return lam([REAL], lambda _: self._term_of(kind.to))
+                return defs.repeated(self._term_of(kind.to))
             h, call = temporary(REAL), Call(self.call.reader)
             element = operators.index(self.value(), Value(h, natural=True))
             term = replace(self, call=call).holding(element)._term_of(kind.to)
