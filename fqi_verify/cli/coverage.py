@@ -38,7 +38,7 @@ def coverage(
     horizon: Annotated[int | None, _option("H", "Cover steps 0 to H only.  [default: all steps]")] = None,
     method: Annotated[
         str,
-        _option("auto|lp|induction", "[default: auto, which is the LP on small models]"),
+        _option("auto|lp|induction", "Find the bounds by this.  [default: auto, the LP on small models]"),
     ] = "auto",
     terminal: Annotated[
         str | None,

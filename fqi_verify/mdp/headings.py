@@ -26,7 +26,8 @@ NAMES = {role: names.split() for role, names in _NAMES.items()}
 
 _NO_WEIGHT = re.compile(
     r"(row)?(index|idx|id|no|number)|rows?|unnamed\d*|level\d+|seed|return|cost|propensity"
-    r"|date|time|datetime|timestamp|(mean|avg|average|total|sum)?(reward|return)s?(mean|avg|sum)?"
+    r"|.*(index|idx)|(step|row|sample|pair|run)(id|no|number)|date.*|time(?!s).*|time(stamp|step|sec).*|"
+    r"(mean|avg|average|total|sum)?(reward|return)s?(mean|avg|sum)?"
 )
 
 

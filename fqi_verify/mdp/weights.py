@@ -8,7 +8,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt
 from fqi_verify.mdp.cells import MAX_COUNT, is_absent, number, readings, whole_number
 from fqi_verify.mdp.headings import NAMES, is_no_weight, normal
-from fqi_verify.mdp.tables import Table
+from fqi_verify.mdp.tables import SAMPLE, Table
 
 _KINDS = ("count", "weight", "share")
 _ROUNDED_SUM = Fraction(1, 50)
@@ -51,7 +51,7 @@ class Weighting:
         suspects = [
             column
             for column, cells in samples.items()
-            if column != chosen and _is_numeric(cells) and not _counts_up(cells) and (column or headings[0])
+            if column != chosen and _could_weight(cells) and (column or headings[0])
         ]
         return Weighting(table, chosen, kind if found else None, tuple(suspects))
 
@@ -68,7 +68,7 @@ class Weighting:
         weight = number(text, "weight", self.table.decimal_comma)
         if weight < 0:
             raise ValueError(f"the weight {excerpt(text)} is negative")
-        return int(weight) if weight.denominator == 1 else weight
+        return int(weight) if weight.denominator == 1 and weight < MAX_COUNT else weight
 
     def checked(self, total: Fraction, is_summary: bool) -> str:
         """Return where mu comes from, in words. `is_summary` says that no two rows are for the same thing."""
@@ -80,15 +80,16 @@ class Weighting:
                 "its weight. If so, call that column count or weight; if not, "
                 "remove it or add a count column."
             )
+        unused = ", ".join(map(self._heading, self.suspects[:5]))
+        unused = unused and f"; rows are not weighted by {unused}"
         if self.column is None:
-            return f"the frequency of each pair among the {int(total):,} transitions in {name}"
+            return f"the frequency of each pair among the {int(total):,} transitions in {name}{unused}"
         if self.kind == "share" and all(abs(total / whole - 1) > _ROUNDED_SUM for whole in (1, 100)):
             raise InputError(
                 f"{name}: the column {self._heading(self.column)} sums to {float(total):.6g}, so it is not a "
                 "distribution over the rows. If it weights them, call that column weight; if it is the "
                 "probability of the action or of the move, call it propensity."
             )
-        unused = f", not by {', '.join(map(self._heading, self.suspects[:5]))}" if self.suspects else ""
         size = f"{int(total):,}" if total.denominator == 1 else f"{float(total):.10g}"
         return (
             f"the share of each pair in {name}, with rows weighted by the column "
@@ -103,9 +104,12 @@ def _sampled_pairs(table: Table, headings: list[str]) -> list[tuple[str, ...]]:
     )
 
 
-def _is_numeric(cells: list[str]) -> bool:
+def _could_weight(cells: list[str]) -> bool:
+    """A row index could not, nor a column that is the same all the way down a short table."""
     present = [cell for cell in cells if not is_absent(cell)]
-    return 2 * sum(bool(readings(cell.removesuffix("%").strip())) for cell in present) > len(present)
+    numeric = 2 * sum(bool(readings(cell.removesuffix("%").strip())) for cell in present) > len(present)
+    constant = len(set(cells)) == 1 and len(cells) < SAMPLE // 2
+    return numeric and not (constant or _counts_up(cells))
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -59,6 +59,8 @@ def test_a_weight_is_used(text, saved):
     [
         summary("reward", "2 4 8 2"),
         summary("t", "2 4 8 2"),
+        summary("time (s)", "0.5 1.7 2 9"),
+        summary("run", "7 7 7 7"),
         summary("row", "5 1 2 9"),
         summary("i", "0 1 2 3"),
         summary("who", "a b c d"),
@@ -73,6 +75,8 @@ def test_what_is_no_weight_is_left_out(text, saved):
     ("text", "message"),
     [
         (summary("hits", "2 4 8 2"), "the column 'hits' may be its weight"),
+        (summary("times_seen", "2 4 8 2"), "the column 'times_seen' may be its weight"),
+        (summary("times", "2 4 8 2"), "the column 'times' may be its weight"),
         (summary("0", "2 4 8 2"), "the column '0' may be its weight"),
         ("s,a,s',hits\n0,0,0,5\n0,0,1,3\n", "the column 'hits' may be its weight"),
         (summary("n", "1 2 3 4"), "a count or a row index"),
@@ -91,6 +95,11 @@ def test_what_is_no_weight_is_left_out(text, saved):
 def test_what_could_be_misread_is_refused(text, message, saved):
     with pytest.raises(InputError, match=f"log.csv.*{message}"):
         load_model(MODEL, mu=saved(text))
+
+
+def test_a_weight_past_machine_integers_stays_exact(saved):
+    model = load_model(MODEL, mu=saved(summary("weight", f"1 0 0 {10**19 + 1}")))
+    assert model.mu.at(0, 0) == Fraction(1, 10**19 + 2)
 
 
 def test_a_name_wins_over_a_number(saved):
@@ -189,6 +198,8 @@ def test_each_form_gives_the_frequencies(chunk, tmp_path, monkeypatch):
 
 def test_a_log_with_names_and_a_pair_never_seen(saved):
     log = saved(
+        ""
+        ""
         ""
         ""
         ""
