@@ -93,11 +93,16 @@ def rival_arms(draw, noisy):
 def blind_arms(draw):
     """A good action and a bad one, and a class in which no member prefers the good one."""
     member, level = draw(rival_arms(noisy=False)), draw(between("1/2", "1/4"))
-    return {
-        **member,
-        "F": [[[0, 0]], [[level, level + draw(between("1/100", "1/10"))]]],
-        "n": 4 * member["n"],
-    }
+    F = [[[0, 0]], [[level, level + draw(between("1/100", "1/10"))]]]
+    return {**member, "F": F, "n": 3 * member["n"], "k": draw(st.integers(1, 2))}
+
+
+@st.composite
+def neglected_arms(draw, seldom="good"):
+    """A good action and a bad one, of which the data seldom plays one."""
+    share = draw(between("1/100", "1/20"))
+    mu = [share, 1 - share] if seldom == "good" else [1 - share, share]
+    return {**_bandit([draw(between("3/4", 1)), draw(between(0, "1/4"))], 0), "mu": [mu]}
 
 
 @st.composite

@@ -32,7 +32,7 @@ class PropertyTest:
     catches is owed to the draws, and not to the search's optimiser.
     """
 
-    def __init__(self, *families, examples=40, each=12):
+    def __init__(self, *families, examples=60, each=12):
         self.budgets = [(family, each) for family in families] + [(None, examples)]
 
     def run(self, claim):

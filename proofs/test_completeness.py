@@ -1,6 +1,7 @@
 from hypothesis import strategies as st
 
 from fqi_verify.lecture.results.completeness import FEW_MDPS, PRINTED, RESULT, SHARPENED
+from proofs import families
 from proofs.harness import (
     PropertyTest,
     assert_unproved,
@@ -12,7 +13,8 @@ from proofs.harness import (
     without,
 )
 
-TEST = PropertyTest(st.fixed_dictionaries({"k": st.integers(8, 14)}))
+CHAINS = families.waits().map(lambda member: {x: member[x] for x in member if x != "k"})
+TEST = PropertyTest(CHAINS, st.fixed_dictionaries({"k": st.integers(8, 14)}), examples=40)
 
 
 @each_form(RESULT)

@@ -10,7 +10,7 @@ from proofs.harness import (
     without,
 )
 
-TEST = PropertyTest()
+TEST = PropertyTest(examples=40)
 
 
 @each_form(RESULT)

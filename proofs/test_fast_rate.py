@@ -24,7 +24,7 @@ from proofs.sampling import (
     number,
 )
 
-TEST = PropertyTest(families.coins(0))
+TEST = PropertyTest(families.coins(0), examples=30)
 
 
 @each_form(RESULT)

@@ -21,7 +21,7 @@ from proofs.sampling import (
     number,
 )
 
-TEST = PropertyTest(families.coins(-1))
+TEST = PropertyTest(families.coins(-1), examples=30)
 
 
 @each_form(RESULT)

@@ -16,7 +16,7 @@ from proofs.harness import (
 
 CORRECTED, SHARPENED = map(RESULT.claim, ["lemma_4_corrected", "lemma_4_sharpened_nonnegative"])
 
-TEST = PropertyTest(families.rare_coins(), *families.declared(RESULT))
+TEST = PropertyTest(families.rare_coins(), *families.declared(RESULT), examples=40)
 
 
 @each_form(RESULT)

@@ -12,7 +12,7 @@ from proofs.harness import (
 
 CORRECTED, SIGNED = map(RESULT.claim, ["lemma_8_corrected", "lemma_8_corrected_signed"])
 
-TEST = PropertyTest(*families.declared(RESULT))
+TEST = PropertyTest(*families.declared(RESULT), examples=40)
 
 
 @each_form(RESULT)

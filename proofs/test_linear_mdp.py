@@ -9,7 +9,7 @@ from proofs.harness import (
     each_mutant,
 )
 
-TEST = PropertyTest()
+TEST = PropertyTest(examples=40)
 
 
 @each_form(RESULT)

@@ -1,5 +1,6 @@
 from fqi_verify.lecture.results.nonstationary_coverage import RESULT, printed
 from fqi_verify.lecture.shape import LITERAL
+from proofs import families
 from proofs.harness import (
     PropertyTest,
     assert_unproved,
@@ -11,7 +12,7 @@ from proofs.harness import (
     without,
 )
 
-TEST = PropertyTest()
+TEST = PropertyTest(families.neglected_arms(), examples=40)
 
 
 @each_form(RESULT)

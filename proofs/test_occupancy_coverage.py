@@ -1,4 +1,5 @@
 from fqi_verify.lecture.results.occupancy_coverage import PRINTED, RESULT
+from proofs import families
 from proofs.harness import (
     PropertyTest,
     assert_unproved,
@@ -10,7 +11,7 @@ from proofs.harness import (
     without,
 )
 
-TEST = PropertyTest()
+TEST = PropertyTest(families.neglected_arms("good"), families.neglected_arms("bad"), examples=40)
 
 
 @each_form(RESULT)

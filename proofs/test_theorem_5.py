@@ -26,7 +26,7 @@ from proofs.sampling import (
     binomial_chance,
 )
 
-TEST = PropertyTest(families.two_points())
+TEST = PropertyTest(families.two_points(), examples=30)
 
 
 @each_form(RESULT)

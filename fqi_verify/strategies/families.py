@@ -16,12 +16,14 @@ from fqi_verify.kernel import REAL, Sort, Var
 from fqi_verify.language import Statement
 from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp
 from fqi_verify.search.climb.trials import Tally, Trials
+from fqi_verify.search.climb.views import has_tail
 from fqi_verify.search.draw.generator import Generator
 from fqi_verify.search.plan.parts import Part, ordered_parts
 from fqi_verify.search.shapes import MAX_LENGTH, Shape
 from fqi_verify.search.witness.reading import read_instance, size_keys
 from fqi_verify.search.worlds import ExactWorld
 
+_SPLITS = (0, 0, 0, 1, 2)
 _SPREADS = (0, 0, 1e-3, 0.01, 0.1)  # the largest relative change that a perturbation makes
 _TRIES = 12  # perturbations, of which the first that keeps the hypotheses is taken
 
@@ -37,11 +39,14 @@ def near(
     parts = [part for part in ordered_parts(generator.statement) if part.var in tables]
     sorts = list(dict.fromkeys(sort for part in parts for sort in part.axes if sort.is_finite))
     rng = np.random.default_rng(list(draw(st.binary(min_size=2, max_size=2))))
-    for _ in range(draw(st.sampled_from([0, 0, 0, 1, 2])) if sorts else 0):
+    splits, spread = draw(st.sampled_from(_SPLITS)) if sorts else 0, draw(st.sampled_from(_SPREADS))
+    if splits and any(map(has_tail, generator.about)):
+        spread = 0  # equal twins count as one outcome of a sample, and unequal ones multiply its sum
+    for _ in range(splits):
         tables = _split(parts, tables, sorts[rng.integers(len(sorts))], rng)
     holder = copy(_builder(generator, frozenset(tables)))
     world = _world(generator, parts, tables, shape)
-    holder.held = _perturbed(holder, world, draw(st.sampled_from(_SPREADS)), rng)
+    holder.held = _perturbed(holder, world, spread, rng)
     return holder, world.shape
 
 
