@@ -37,7 +37,8 @@ m = sp.Symbol("m", positive=True)
 heads, tails = m * sp.exp(s * (1 - m) ** 2), (1 - m) * sp.exp(-s * (1 - m**2))
 balance = sp.powsimp(sp.factor(-heads.diff(s) / tails.diff(s)))
 [tilt] = sp.solve(sp.expand_log(sp.log(balance), force=True), s, simplify=False, check=False)
-for_a_coin = (1 - m) ** 2 / (1 - (heads + tails).subs(s, tilt))
+moment = heads + tails
+for_a_coin = (1 - m) ** 2 / (1 - moment.subs(s, tilt))
 worst_mean = sp.nsolve(for_a_coin.diff(m), m, HALF)
 largest = for_a_coin.subs(m, worst_mean)
 BEST, TILT = rounded_up(largest, 3), rounded_up(tilt.subs(m, worst_mean), 2)
@@ -103,7 +104,7 @@ RESULT = Result(
         Line("where it is", at_best),
         Line("By convexity, E exp(-s Y) is at most 1 less E Y / W^2 times", drop),
         Line("So the constant of W^2 log(N / delta) / n is", sharp),
-        Line("For the guess 1 at a coin of mean m, E exp(-s Y) is exactly", heads + tails),
+        Line("For the guess 1 at a coin of mean m, E exp(-s Y) is exactly", moment),
         Line("That is least at", sp.Eq(s, tilt)),
         Line("The constant that this gives is largest at", sp.Eq(m, worst_mean.evalf(4))),
         Line("where it is this, which no other law exceeds by 0.001", largest.evalf(6)),

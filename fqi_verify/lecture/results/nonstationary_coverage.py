@@ -6,7 +6,7 @@ from fqi_verify.language import Claim
 from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results import lemma_8, occupancy_coverage
 from fqi_verify.lecture.setting import COUNTS_DOWN, geometric, k
-from fqi_verify.lecture.shape import LITERAL, SIGNED, Line, Reading, Result, forms, formula
+from fqi_verify.lecture.shape import SIGNED, Line, Reading, Result, forms, formula
 
 each_step = 2 * occupancy_coverage.each
 statistical = geometric(k) * each_step
@@ -58,7 +58,6 @@ RESULT = Result(
     derivation=(
         Line("A step of Lemma 8 has two mean errors, which together are at most", each_step),
         Line("Discounted over k steps", statistical),
-        Line("The last term, for f[0] = 0", last_term(LITERAL)),
     ),
     note="C bounds only the steps h < k of an optimal policy and of the output. With signed rewards the last"
     " term doubles, as in Lemma 8.",

@@ -57,24 +57,23 @@ in_n = balanced.subs(root, sp.sqrt(2 * C * W**2 * sp.sqrt(L / (2 * n))))
 exponent = in_n.as_coeff_exponent(n)[1]
 
 
-def order(name: str, error: str, bound: sp.Expr, exponent: sp.Expr) -> Claim:
-    """That the bound for the squared error `error` falls as n to this exponent, at a fixed logarithm L."""
+def order(rate: Claim, error: str, bound: sp.Expr, exponent: sp.Expr) -> Claim:
+    """That the bound of a rate falls as n to this exponent. `error` is its e, at a fixed logarithm L."""
     more = f"({2 ** (-1 / exponent)} * n)"
     later = formula(bound, n=more, **{root.name: "sqrt(C * smaller)"})
     return Claim(
-        name,
+        f"{rate.name}_order",
         given=dict.fromkeys(["Rmax", "C", "W", "L", "n"], "Real"),
-        let={"e": error.format(n="n"), "smaller": error.format(n=more)},
+        let={"e": error.format(n="n"), "smaller": error.format(n=more), "bound": rate.let["bound"]},
         assume=["C >= 0", "L >= 0", "n > 0"],
         steps=["smaller == e / 4", "C * e >= 0", "sqrt(C * smaller) == sqrt(C * e) / 2"],
-        show=f"{later} == ({formula(bound)}) / 2",
+        show=f"{later} == bound / 2",
     )
 
 
-ORDER = order("slow_rate_order", "2 * W ** 2 * sqrt(L / (2 * {n}))", balanced, exponent)
-
 printed = rate("slow_rate", ERRORS, BY_THEOREM_3, theorem_3.COVERED, BALANCED)
 sharpened = rate("slow_rate_sharpened", ERRORS, BY_SHARPENED_THEOREM_3, theorem_3.COVERED)
+ORDER = order(printed(LITERAL), "2 * W ** 2 * sqrt(L / (2 * {n}))", balanced, exponent)
 SHARPENED = forms("sharpened", sharpened, readings=READINGS)
 
 RESULT = Result(
@@ -86,8 +85,7 @@ RESULT = Result(
     forms=(*forms("printed", printed), *forms("printed", ORDER, readings=[LITERAL]), *SHARPENED),
     derivation=(
         Line("Theorem 3 for the squared error e = 2 eps, with enough iterations", balanced),
-        Line("At Hoeffding's eps", in_n),
-        Line("The exponent of n", exponent),
+        Line("At Hoeffding's eps, its exponent of n is", exponent),
     ),
     theory=("fit_errors_need_deviation",),
     note="The printed form needs the k that the lecture chooses. The sharpened form holds for every k.",

@@ -17,12 +17,12 @@ FOOTNOTE = Iterations(f"k >= {ENOUGH}", Vmax / sp.sqrt(n), "iterations_for_sampl
 with_footnote = settled(slow_rate.BY_THEOREM_3.bound, FOOTNOTE.remainder)
 in_n = with_footnote.subs(root, sp.sqrt(C * fast_rate.rerun * W**2 * L / n))
 exponent = in_n.as_coeff_exponent(n)[1]
-ORDER = slow_rate.order("theorem_6_order", f"{fast_rate.rerun} * W ** 2 * L / {{n}}", with_footnote, exponent)
 
 printed = rate("theorem_6", fast_rate.BY_BERNSTEIN, slow_rate.BY_THEOREM_3, theorem_3.COVERED, FOOTNOTE)
 sharpened = rate(
     "theorem_6_sharpened", fast_rate.AT_BEST, slow_rate.BY_SHARPENED_THEOREM_3, theorem_3.COVERED
 )
+ORDER = slow_rate.order(printed(LITERAL), f"{fast_rate.rerun} * W ** 2 * L / {{n}}", with_footnote, exponent)
 SHARPENED = forms("sharpened", sharpened, readings=READINGS)
 
 RESULT = Result(
@@ -36,8 +36,7 @@ RESULT = Result(
     derivation=(
         Line("gamma^k is at most 1 / sqrt(n) once (1 - gamma) k reaches", decayed),
         Line("Then Theorem 3 gives, for the squared error e", with_footnote),
-        Line("At the corrected fast rate", in_n),
-        Line("The exponent of n", exponent),
+        Line("At the corrected fast rate, its exponent of n is", exponent),
     ),
     note="It needs the k of its footnote. The footnote's union bound over the iterations is not needed, and"
     " would not be valid, as the iterates depend on the data.",
