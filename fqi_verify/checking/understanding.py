@@ -10,7 +10,7 @@ from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import model_of
 from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.kinds import Number, Set
-from fqi_verify.language.sorts import NOISE
+from fqi_verify.language.sorts import NOISE, is_real
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.vocabulary import vocabulary
 
@@ -54,7 +54,7 @@ def _scopes(statement: Statement) -> Iterator[str]:
     ):
         yield "finite S and A of every size"
     declared = [
-        f"{'whole ' * (sort.strip() == 'Nat')}{name} > 0"
+        f"{'whole ' * (not is_real(sort))}{name} > 0"
         if kinds[name] == Number.BOUND
         else f"{name}: {_spaced(sort)}"
         for name, sort in given.items()

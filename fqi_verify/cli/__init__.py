@@ -1,5 +1,7 @@
 """The `fqi-verify` command. Each command is a function in the module of its name, and imports late."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -43,6 +45,9 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    # Nearly all that a short run makes stays in use, so looking for garbage early or at exit is wasted.
+    gc.set_threshold(max(gc.get_threshold()[0], 50_000))
+    atexit.register(gc.freeze)
     try:
         with ending_on_interrupt():
             app(prog_name="fqi-verify")

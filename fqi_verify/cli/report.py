@@ -32,12 +32,13 @@ def report(
     no_cache: NoCache = False,
 ) -> None:
     """Write a report on the lecture, or on the claims in your files."""
+    from fqi_verify.language.claim_files import files_read
     from fqi_verify.outputs import Output, check_outputs
     from fqi_verify.report import document, terminal
     from fqi_verify.report.document.seal import is_report
 
     form = document.format_of(output)
-    check_outputs([Output(output, "the report", is_report)], files or [], force=force)
+    check_outputs([Output(output, "the report", is_report)], files_read(files or []), force=force)
     settings = Settings(seed, effort, cache=not no_cache)
     if files:
         text, status = _on_claims(files, settings, jobs, form, title, strict)

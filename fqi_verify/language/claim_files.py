@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -47,22 +48,31 @@ class ClaimFile:
     settings: dict[str, Setting | InputError] = field(default_factory=dict)
 
 
+def files_read(paths: Sequence[FilePath]) -> list[str]:
+    """These files, and those that they import."""
+    files = Files()
+    for path in paths:
+        with suppress(InputError):
+            files.read(path)
+    return [*(os.fspath(path) for path in paths), *files.done]
+
+
 class Files:
     """Reads each file once, however many import it."""
 
     def __init__(self) -> None:
-        self._done: dict[str, ClaimFile] = {}
+        self.done: dict[str, ClaimFile] = {}
         self._open: dict[str, str] = {}
 
     def read(self, path: FilePath) -> ClaimFile:
         real = os.path.realpath(path)
-        if real not in self._done:
+        if real not in self.done:
             self._open[real] = name = printable(os.fspath(path))
             try:
-                self._done[real] = self._parsed(ClaimFile(name), Path(path))
+                self.done[real] = self._parsed(ClaimFile(name), Path(path))
             finally:
                 del self._open[real]
-        return self._done[real]
+        return self.done[real]
 
     def _parsed(self, file: ClaimFile, path: Path) -> ClaimFile:
         text, is_markdown = read_text(path, MAX_BYTES), path.suffix.lower() in MARKDOWN

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Mapping
 
 from fqi_verify.kernel import Sort
 from fqi_verify.language.definitions import A, S
@@ -22,11 +23,12 @@ def parameters(source: Source, node: ast.Lambda) -> list[str]:
     return names
 
 
-def suggested_set(node: ast.Lambda, name: str) -> Sort | None:
+def suggested_set(node: ast.Lambda, name: str, sets: Mapping[str, Sort]) -> Sort | None:
     """The set that a parameter is named for, unless it is used as an index, where its sort is checked."""
     for part in ast.walk(node.body):
         if isinstance(part, ast.Subscript):
             indices = part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
             if any(isinstance(index, ast.Name) and index.id == name for index in indices):
                 return None
-    return next((sort for sort, usual in _USUAL_NAMES.items() if usual.fullmatch(name)), None)
+    usual = (sort for sort, pattern in _USUAL_NAMES.items() if pattern.fullmatch(name))
+    return sets.get(name.capitalize()) or next(usual, None)

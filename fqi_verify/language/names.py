@@ -1,7 +1,6 @@
 """The names that a claim declares: which are allowed, and which would mislead beside the MDP's own."""
 
 import keyword
-import re
 from collections.abc import Iterator
 
 from fqi_verify.kernel import Num, Var
@@ -52,6 +51,10 @@ def check_meaning(statement: Statement, reader: Reader) -> None:
                 raise claim.error(f"{key} {name}", cause)
 
 
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
 def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iterator[str]:
     """How a name could be taken for something that it is not."""
     if isinstance(item, Truth) and name in KEYS:
@@ -65,15 +68,13 @@ def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iter
         yield f"this number is not the size of the set {name}. Write len({name}), or choose another name."
     if not statement.uses_mdp:
         return
-    if (
-        name in _DETERMINED[not reader.model.is_bounded :]
-        and is_free
-        and not any(item.term in f.plain.free for f in statement.assumptions)
-    ):
-        yield f"this makes {name} arbitrary. Remove it to mean the MDP's {name}, or choose another name."
+    meant = next((word for word in _DETERMINED if _letters(word) == _letters(name)), None)
+    is_loose = is_free and not any(item.term in formula.plain.free for formula in statement.assumptions)
+    if meant and is_loose and meant[0] == name[0] and (reader.model.is_bounded or meant != "Vmax"):
+        yield f"this makes {name} arbitrary. Remove it and write {meant}, or choose another name."
     if not reader.model.is_bounded:
         return
     if name == "Rmax" and item.axes:
         yield "Rmax bounds the rewards, so it is a number. Declare it `Real`, or choose another name."
-    if re.fullmatch("r_?max", name.lower()) and is_bare and not item.axes and "Rmax" not in reader.scope:
+    if _letters(name) == "rmax" and is_bare and not item.axes and "Rmax" not in reader.scope:
         yield "rewards would still be at most 1. Spell it Rmax to make it their bound, or rename it."

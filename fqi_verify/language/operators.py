@@ -199,7 +199,8 @@ def compare(relation: type[ast.cmpop], left: Value, right: Value) -> Truth:
 
     point = [temporary(axis) for axis in widest_axes(left, right)]
     whole = locally(*point).throughout(point)
-    return replace(whole, compared=(left, right), locally=locally) if point else whole
+    is_of_sets = left.is_boolean and right.is_boolean  # which are compared as wholes
+    return replace(whole, compared=(left, right), locally=locally) if point and not is_of_sets else whole
 
 
 def extreme(largest: bool, x: Value, y: Value) -> Value:

@@ -64,6 +64,7 @@ class Reader:
     minimises: bool = False
     parts: Mapping[str, Term] = field(default_factory=dict)  # see Call
     in_prelude: bool = False
+    declared: frozenset[str] = frozenset()  # the names of `scope` that nothing binds
     edition: Edition = field(default_factory=Edition)
     inside: str = ""  # "Pr", "E" or "mean" where the outcome of a random variable is held fixed
     depth: int = 0  # of bound variables
@@ -190,7 +191,7 @@ class Reader:
             usual = "a state, or a state and an action" if axes == PAIR else ", ".join(map(str, axes))
             raise Refusal(f"here a lambda takes {usual}. For other sets, write {{x: y for x in X}}.")
         for name, axis in zip(names, axes, strict=False):
-            if (meant := lambdas.suggested_set(node, name)) not in (None, axis) and axis in PAIR:
+            if (meant := lambdas.suggested_set(node, name, self.sets())) not in (None, axis) and axis in PAIR:
                 self.doubt(
                     f"{name} would run over {axis} here, but is named for {meant}. Write a generator with "
                     f"`for {name} in {meant}`, or keep the lambda and name it {str(axis).lower()}.",
@@ -382,11 +383,25 @@ class Reader:
         is_mirrored = self.minimises and word.negated_for_costs is not None
         result = (costs.mirrored(word) if is_mirrored else word.build)(call, *arguments, **keywords)
         defined = both(defined, *call.conditions)
+        self._check_detached(word, result)
         if isinstance(result, Term):
             if result.sort == BOOL:
                 return self._on_support(Truth.of(result, defined))
             result = Value(result)
         return result.given(defined) if isinstance(result, Value | Truth) else result
+
+    def _check_detached(self, word: Word, result: Item | Term) -> None:
+        """A bound name such as gamma is not the model's, so the model's words would not vary with it."""
+        hidden = [x for x in (*self.model.variables, "Rmax") if x in self.scope and x not in self.declared]
+        terms = [result] if isinstance(result, Term) else result.terms
+        for name in hidden if word.model and not self.in_prelude else []:
+            own = self.model.variables[name].parts[0] if name != "Rmax" else None
+            if any(own in t.free for t in terms) or (own is None and word.name not in self.model.variables):
+                self.doubt(
+                    f"{word.name} is about the MDP's own {name}, and not the {name} that is bound here. Bind "
+                    "another name. For another model, write mdp(P2, r2) or V(pi, reward=x).",
+                    f"{word.name} is about the MDP's own {name}, even where that name is bound",
+                )
 
     def _index(self, item: Item, node: ast.expr) -> Item:
         at = self.value(node)
@@ -395,7 +410,7 @@ class Reader:
                 if not isinstance(item, Value):
                     raise Refusal(f"{describe(item)} takes no index.")
                 entry = operators.index(item, at)
-                return truth_of(entry) if entry.is_boolean and not entry.axes else entry
+                return self._on_support(truth_of(entry)) if entry.is_boolean and not entry.axes else entry
             parts = [operators.index(Value(part, item.defined), at) for part in item.parts]
             return self._opened(
                 Bundle(item.kind, tuple(p.term for p in parts), item.depth - 1, parts[0].defined)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fqi_verify.errors import InputError, suggestion
@@ -133,6 +134,12 @@ def declare(
 def parse(text: str, sets: Mapping[str, Sort], owner: str, others: Mapping[str, Kind] | None = None) -> Kind:
     """`others` are further names of sorts, which hide those of NAMES."""
     return _Parser(text, sets, private_set(owner), others or {}).whole()
+
+
+def is_real(text: str) -> bool:
+    with suppress(InputError):
+        return parse(text, SETS, "") == Number.REAL
+    return False
 
 
 def _new_set(name: str) -> Sort:

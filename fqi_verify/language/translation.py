@@ -57,7 +57,7 @@ class _Bound:
 def _understood(claim: Claim, edition: int) -> tuple[Statement, Reader]:
     """The statement, and a reader that knows every name of the claim."""
     check_spelling(claim)
-    real = [name for name, sort in claim.given.items() if (canonical(name), sort.strip()) == ("Rmax", "Real")]
+    real = [name for name, sort in claim.given.items() if canonical(name) == "Rmax" and sorts.is_real(sort)]
     is_bounded = model_of(claim).is_bounded
     statement, reader = _read(
         claim, Edition(edition), _Bound(Var(real[0])) if real and is_bounded else _Bound()
@@ -138,7 +138,14 @@ def _declarations(
         ]
         scope.setdefault("Rmax", Value(bound))
     reader = Reader(
-        Source("True"), scope, bound, model, claim.objective == "cost", edition=edition, marks=marks
+        Source("True"),
+        scope,
+        bound,
+        model,
+        claim.objective == "cost",
+        edition=edition,
+        marks=marks,
+        declared=frozenset(canonical(heading(name)[0]) for _, name in names(claim)),
     )
     ends = {indices_and_end(variable.sort)[1] for variable in declared}
     reader.uses.update(["mdp"] * (model.other in ends) + ["mdp", "noise"] * (sorts.DATASET in ends))

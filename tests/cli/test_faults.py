@@ -49,6 +49,8 @@ def test_the_version(run):
 def test_a_proof_from_hypotheses_that_nothing_met_says_so_everywhere(run):
     assert re.match(r"proved +unmet +possibly vacuous", run("check a.claims.toml --brief", UNMET)[1])
     assert "possibly vacuous" in json.loads(run("check a.claims.toml --json")[1])["claims"][0]["caveat"]
+    run("check a.claims.toml --certificates saved")
+    assert "possibly vacuous" in run("replay saved")[1]
     for name in ("r.md", "r.html", "r.tex"):
         run(f"report a.claims.toml -o {name} --effort 0.05")
         assert "proved, possibly vacuous" in Path(name).read_text(encoding="utf-8")

@@ -67,3 +67,15 @@ def test_two_outputs_to_one_file_are_refused(tmp_path):
     outputs = [Output(tmp_path / x, f"the {x}", lambda _: True) for x in ("a.json", "link/a.json")]
     with pytest.raises(InputError, match="would be written here"):
         check_outputs(outputs, force=True)
+
+
+def test_force_does_not_replace_an_imported_file(run):
+    Path("notes.md").write_text(f"```claim\n{TRUE}```\n")
+    assert run("report a.claims.toml -o notes.md --force", 'import = "notes.md"\n' + OPEN)[0] == 2
+
+
+def test_the_certificate_of_an_unnamed_block_moves_with_it(run):
+    for text in ('```claim\nshow = "1 < 2"\n```', 'Text.\n\n```claim\nshow = "2 < 1"\n```'):
+        Path("notes.md").write_text(text)
+        run("check notes.md --certificates saved")
+    assert os.listdir("saved") == ["line_3.json"]

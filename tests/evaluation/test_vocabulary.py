@@ -195,7 +195,7 @@ NUMBERS = {
     "max_a(q) - avg(pi, g)": lambda m: m.q.max(1) - (m.pi * m.g).sum(1),
     "where(q >= g and v > 0, q, v)": lambda m: np.where((m.q >= m.g) & (m.v[:, None] > 0), m.q, m.v[:, None]),
     "rank(s) + sum(v[t] for t in S if t < s)": lambda m: m.s + m.v[: m.s].sum(),
-    "E(rho, q)": lambda m: m.rho @ m.q,
+    "E(pi[s], P[s])": lambda m: m.pi[m.s] @ m.P[m.s],
     "indicator(q > v) + 3 * sign(g) + 9 * clip(q, -1/2, 0)": lambda m: (
         (m.q > m.v[:, None]) + 3 * np.sign(m.g) + 9 * np.clip(m.q, -0.5, 0)
     ),

@@ -27,6 +27,8 @@ def test_blocks_in_several_dialects():
         *["{claim x}", "{claim, label=x}", "{claim x, echo=FALSE}", "{.claim #x}", "{#x .toml .claim}"],
         *["{ .toml .claim #x title='a b' }", "toml {.claim #x}", '{.toml class="wide claim" id=x}'],
         *['claim title="Lemma 1" name="x"', "{code-block} claim\n:name: x", "{claim}\n#| label: x"],
+        *["python claim x", "toml-claim x", "claim-toml x", "{code-cell} toml\n:tags: [claim]\n:name: x"],
+        *["{toml}\n#| classes: claim\n#| label: x", "{code-block} toml\n---\nclass: claim\nname: x\n---"],
         "{code-block} toml\n:class: claim\n:label: x",
     ],
 )
@@ -49,6 +51,8 @@ def test_each_way_to_mark_and_name_a_fence(tmp_path, info, fence):
         "````{prf:theorem} Title\n:label: t\n\n```{claim}\n@@\n```\n````",
         "`````{tab-set}\n````{tab-item} A\n```{claim}\n@@\n```\n````\n`````",
         ":::{claim}\n@@\n:::",
+        "!!! claim\n\n    ```toml\n    @@\n    ```",
+        "/// claim\n```toml\n@@\n```\n///",
         "::::{note}\n:::{claim}\n@@\n:::\n::::",
         "::: {#thm-a}\n::: {.callout-note}\ntext\n:::\n```claim\n@@\n```\n:::",
         "::: {.claim}\n```toml\n@@\n```\n:::",
@@ -86,11 +90,15 @@ def test_what_is_quoted_or_is_prose_is_no_claim(tmp_path, text):
     [
         ("a. ```claim\n   @@\n   ```", "line 5: this claim's fence is not read"),
         ("```python\nx = 1\n\n```claim\n@@\n```", "line 5: this block is not closed"),
+        ("(@good) ```claim\n    @@\n    ```", "not read"),
+        ("~~~python\nx = 1\n\n```claim\n@@\n```", "not closed"),
+        ("/// claim\n@@\n///", "needs a fence"),
+        (":::{claim}\nshw = 1\n:::", "unknown key"),
         ("<!-- note\n\n```claim\n@@\n```", "line 5: this comment is never closed"),
         (f"{'> ' * 40}```claim", "not read"),
         ("::: a\n" * 5000, "nested deeper"),
     ],
-    ids=range(5),
+    ids=lambda text: text[:20],
 )
 def test_a_claim_that_cannot_be_read_is_an_error(tmp_path, text, cause):
     (error,) = read(tmp_path, text)

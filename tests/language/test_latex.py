@@ -169,3 +169,17 @@ def test_every_template_is_balanced():
         for template in word.latex:
             assert template.count("{") == template.count("}"), word.name
             assert template.count(r"\left") == template.count(r"\right"), word.name
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("P[h][s, a, t]", r"P_{h}\left(t \mid s, a\right)"),
+        ("P[h] @ v", "P_{h} v"),
+        ("U <= U", r"U \subseteq U"),
+        ("H", "H"),
+    ],
+)
+def test_episodes_and_subsets(text, latex):
+    given = {"h": "Nat", "s": "S", "t": "S", "a": "A", "v": "VFunction", "U": "Subset[S]"}
+    assert Notation(Claim(given=given, mdp="episodic", show="True")).latex(text) == latex

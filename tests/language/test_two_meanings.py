@@ -54,6 +54,12 @@ DOUBTFUL = [
     ("Q(pi, n) >= 0", {}, ["reward=x", "V(pi, h + 1)"]),
     ("sup_norm(P - M.P) <= 1", {}, ["max(abs(g))", "l1(g[s, a])"]),
     ("l1(P - M.P) <= 2", {}, ["sum(abs(g))", "l1(g[s, a])"]),
+    ("sup_norm(chain(pi)) == 1", {}, ["max(abs(g))", "l1(g[s])"]),
+    ("value(0) == value(1 / 2)", {"let": {"value(gamma)": "V(pi)"}}, ["Bind another name"]),
+    ("all(V(pi) <= Vmax for r in QFunction)", {}, ["MDP's own r"]),
+    ("all(V(pi, 0) <= H for H in range(1, 5))", {"mdp": "episodic"}, ["MDP's own H"]),
+    ("V(pi) <= V_max", {"given": {"V_max": "Real"}}, ["write Vmax"]),
+    ("sum(lambda x: 1) == len(X)", {"given": {"X": "Set"}}, ["for x in X"]),
     ("x != y != z", {}, ["x != y and y != z", "and x != z"]),
     ("all(i < 0 for i in range(1,000))", {}, ["1000"]),
     ("v* - v <= 0", {}, ["v_star", "v * (-x)"]),
@@ -130,12 +136,26 @@ def test_two_spellings_give_one_term(typed, meant):
         ("Var(p, 1 / p) == 0", {}, "refuted"),
         ("avg(pi, log(pi)) >= 0", {}, "refuted"),
         ("p @ (1 / p) == len(S)", {}, "refuted"),
+        ("step(2 * r) == 2 * r + gamma", {"let": {"step(r)": "r + gamma"}}, "proved"),
+        ("r <= Rmax and Rmax >= 1", {"given": {"Rmax": "(Real)"}}, "refuted"),
+        (
+            "indicator(U <= W) + indicator(W <= U) >= 1",
+            {"given": dict.fromkeys("UW", "Subset[S]")},
+            "refuted",
+        ),
+        ("b[X]", {"given": {"b": "Seq[Bool]"}}, "refuted"),
+        ("ap(abs, y) >= 0", {"let": {"ap(g, u)": "g(u)"}}, "proved"),
         ("V(1 / len(A)) <= V_star + 1", {}, "proved"),
     ],
 )
 def test_the_verdict_is_on_what_was_meant(show, keys, expected):
     assert verdict(show, **keys) == expected
     assert Notation(claim(show, **keys)).latex(show)
+
+
+def test_a_mean_over_states_of_a_qfunction_is_refused():
+    with pytest.raises(InputError, match=r"E\(pairs\(rho, pi\), q\)"):
+        translate(claim("E(d(pi), advantage(pi)) == 0"))
 
 
 def test_the_bound_on_rewards_is_read_back_and_is_not_tightened():

@@ -33,6 +33,7 @@ def certificate(finding: Finding, theorems: Sequence[Theorem | None]) -> str | N
         "name": finding.name,
         "claim": finding.claim.table(),
         **conclusion,
+        **({"caveat": finding.caveat} if finding.caveat and finding.verdict == "proved" else {}),
         "steps": steps,
         **({"derivation": tables} if rows else {}),
     }

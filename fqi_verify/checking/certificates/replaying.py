@@ -30,6 +30,7 @@ _KEYS = (
     "name",
     "claim",
     "verdict",
+    "caveat",
     "proof",
     "witness",
     "steps",
@@ -127,6 +128,7 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
     except Refused as refusal:
         return Replay(file, "claim", False, f"{one_line(name)}: {refusal}", name, None, (), opinions)
     shown = [f"{one_line(name)} is {verdict}" if verdict in _EVIDENCE else f"no verdict on {one_line(name)}"]
+    shown += [one_line(str(document["caveat"]))[:200]] if "caveat" in document else []
     shown += [f"step {i} is {step['verdict']}" for i, step in enumerate(steps, 1) if "witness" in step]
     if proved := sum(step["verdict"] == "proved" for step in steps):
         shown.append(f"{proved} of {len(steps)} steps proved")

@@ -11,6 +11,7 @@ from fqi_verify.outputs import Output, check_outputs, json_object
 
 MAX_STEM = 100
 
+_UNNAMED = re.compile(r"line_\d+(?:-\d+)?")
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)  # not files, on Windows
 
 
@@ -39,11 +40,14 @@ def save_certificates(
     written = {output.path.name.lower() for output in texts}
     names = {name for name, _ in named}
     stems = {_stem(name).lower() for name in names}
+    has_unnamed = any(map(_UNNAMED.fullmatch, names))
     for path in folder.glob("*.json"):
         # A copy that the user keeps under another name is theirs.
         has_our_name = not stems.isdisjoint([path.stem.lower(), re.sub(r"-\d+$", "", path.stem.lower())])
         is_rewritten = path.name.lower() in written and any(_is_same(path, o.path) for o in texts)
-        if has_our_name and not is_rewritten and _owner(path) in names:
+        # A block with no name is named after its line, so an edit above it leaves the old name behind.
+        has_moved = has_unnamed and _UNNAMED.fullmatch(path.stem) and _owner(path) is not None
+        if not is_rewritten and (has_moved or (has_our_name and _owner(path) in names)):
             _remove(path)
     for output, text in texts.items():
         write_atomically(output.path, text)

@@ -12,7 +12,7 @@ from itertools import groupby
 from fqi_verify.kernel import REAL, Sort
 from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import heading
-from fqi_verify.language.claim import Claim
+from fqi_verify.language.claim import Claim, model_of
 from fqi_verify.language.definitions import A, S
 from fqi_verify.language.generators import is_sort
 from fqi_verify.language.kinds import Dist, Element, Function, Kind, Set, Subset, indices_and_end, is_private
@@ -34,7 +34,10 @@ _RELATIONS: Mapping[type[ast.cmpop], str] = {
     ast.In: r"\in",
     ast.NotIn: r"\notin",
 }
-_BUILT_IN: Mapping[str, Kind] = {"S": Set(S), "A": Set(A), "P": sorts.KERNEL}
+_INCLUSIONS = {**_RELATIONS, ast.LtE: r"\subseteq", ast.GtE: r"\supseteq"}
+_BUILT_IN: Mapping[str, Kind] = {"S": Set(S), "A": Set(A)}
+_CHAIN = Function(S, Dist((S,)))
+_OWN = "."  # before the name of a part of the model, among the sorts
 
 Sorts = Mapping[str, Kind | None]
 
@@ -48,10 +51,13 @@ class Notation:
         self._words = vocabulary(claim.mdp)
         declared = sorts.declare(claim.given, claim.error)
         self._sorts: dict[str, Kind | None] = {canonical(v.name): v.sort for v in declared}
+        self._model = {_OWN + name: v.sort for name, v in model_of(claim).variables.items()}
         abbreviations = {**claim.constants, **claim.let}
         for key, text in abbreviations.items():
             name, parameters = heading(key)
-            self._sorts[canonical(name)] = None if parameters else _sort(_parsed(text).tree, self._sorts)
+            self._sorts[canonical(name)] = (
+                None if parameters else _sort(_parsed(text).tree, self._sorts | self._model)
+            )
         self._texts = [*abbreviations, *abbreviations.values(), *claim.assume, *claim.steps, claim.show]
         self._symbols = self._symbols_for(self._texts)
 
@@ -76,9 +82,9 @@ class Notation:
         source = _parsed(text)
         changed = frozenset(differences(source.tree, _parsed(unlike).tree) if unlike else ())
         known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
-        return _Setter(source, {**self._sorts, **(parameters or {})}, known, changed, self._words).piece(
-            source.tree
-        )
+        return _Setter(
+            source, {**self._model, **self._sorts, **(parameters or {})}, known, changed, self._words
+        ).piece(source.tree)
 
     def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
         names = set(self._sorts) | {name for name, word in self._words.items() if not word.takes_arguments}
@@ -98,13 +104,21 @@ def _indices(sort: Kind | None) -> tuple[Sort, ...]:
     return indices_and_end(sort)[0] if sort else ()
 
 
+def _is_matrix(sort: Kind | None) -> bool:
+    return isinstance(sort, Function) and isinstance(sort.to, Function | Dist)
+
+
 def _sort(node: ast.expr, known: Sorts) -> Kind | None:
     """The sort of an expression, where its syntax shows one that changes how it is indexed."""
     match node:
         case ast.Name(name):
-            return known.get(canonical(name), _BUILT_IN.get(name))
-        case ast.Attribute(_, "P"):
-            return sorts.KERNEL
+            return known.get(canonical(name), known.get(_OWN + name) or _BUILT_IN.get(name))
+        case ast.Attribute(_, name):
+            return known.get(_OWN + name)
+        case ast.Call(ast.Name("chain") | ast.Attribute(_, "chain")) if "chain" not in known:
+            return _CHAIN
+        case ast.SetComp():
+            return Subset(S)
         case ast.IfExp(_, yes, _):
             return _sort(yes, known)
         case ast.Call(ast.Name("fqi" | "nonstationary" as name)) if name not in known:
@@ -183,9 +197,9 @@ class _Setter:
                 word = rf" \text{{ {type(connective).__name__.lower()} }} "
                 return Piece(word.join(self._at(part, Level.RELATION) for part in parts), Level.CONNECTIVE)
             case ast.Compare(first, relations, rest):
+                signs = _INCLUSIONS if isinstance(_sort(first, self.sorts), Subset) else _RELATIONS
                 links = [
-                    f"{_RELATIONS[type(r)]} {self._at(x, Level.SUM)}"
-                    for r, x in zip(relations, rest, strict=True)
+                    f"{signs[type(r)]} {self._at(x, Level.SUM)}" for r, x in zip(relations, rest, strict=True)
                 ]
                 return Piece(" ".join([self._at(first, Level.SUM), *links]), Level.RELATION)
             case ast.IfExp(test, ast.Constant(1) as yes, ast.Constant(0) as no) if (
@@ -211,8 +225,9 @@ class _Setter:
             if parameter not in named:
                 break
             ordered.append(named.pop(parameter))
-        if word.takes_arguments and not ordered:  # an operator, as an argument of `iterate`
-            return filled(word.latex[0].removesuffix(" #1"), [], mdp)
+        if word.takes_arguments and not ordered:  # an operator, as an argument of `iterate` or of a `let`
+            bare = word.latex[0].removesuffix(" #1") if word.latex else "#1"
+            return filled(spelt_out(name) + "#M" if re.search(r"#\d", bare) else bare, [], mdp)
         places = ", ".join(f"#{i + 1}" for i in range(len(ordered)))
         template = word.template(len(ordered)) or rf"{spelt_out(name)}#M\left({places}\right)"
         piece = filled(template, [self.piece(argument) for argument in ordered], mdp)
@@ -232,7 +247,7 @@ class _Setter:
             case ast.Pow():
                 exponent = re.sub(r"^(-?)\\frac\{(-?\w+)\}\{(\w+)\}$", r"\1\2/\3", y.latex)
                 return Piece(f"{x.under('^')}^{{{exponent}}}", Level.FRACTION)
-            case ast.MatMult() if _sort(left, self.sorts) == sorts.KERNEL:
+            case ast.MatMult() if _is_matrix(_sort(left, self.sorts)):
                 return Piece(f"{x.within(Level.PRODUCT)} {y.within(Level.APPLIED)}", Level.OPERATOR)
             case ast.MatMult():
                 return Piece(rf"\left\langle {self._listed([left, right])}\right\rangle ")

@@ -68,10 +68,10 @@ def _over_points(c: Call, g: Argument) -> Term:
 
 
 def _check_entrywise(g: Argument, fold: str) -> None:
-    if g.numeric().term.sort == defs.KERNEL:
+    if (axes := g.numeric().axes) in ((defs.S, defs.S), defs.KERNEL.axes):
+        rows = "g[s]) for s in S" if len(axes) == 2 else "g[s, a]) for s in S for a in A"
         g.doubt(
-            f"a norm of transitions could be by entries or by rows. Write {fold}(abs(g)), or "
-            "max(l1(g[s, a]) for s in S for a in A).",
+            f"a norm of transitions could be by entries or by rows. Write {fold}(abs(g)), or max(l1({rows}).",
             "is measured entry by entry, not as an operator",
         )
 

@@ -53,6 +53,12 @@ def _mean(c: Call, nu: Argument, g: Argument) -> Value:
     law = nu.distribution(_axes(nu) or _axes(g))
     axes = law.sort.axes
     family = g.family(axes)
+    if (axes, family.axes) == (defs.PAIR[:1], defs.PAIR):
+        with g.blamed():
+            raise Refusal(
+                "this is a QFunction, but a VFunction is needed. For the actions of a policy, write "
+                "E(pairs(rho, pi), q). For each action, write {a: E(rho, lambda s: q[s, a]) for a in A}."
+            )
 
     def at(*rest: Term) -> Value:
         each = spread(axes, lambda *x: family.at(*x, *rest))

@@ -12,7 +12,7 @@ from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.kinds import Function, Kind, Number, Record, Set, indices_and_end, is_private
 from fqi_verify.language.latex import Notation
 from fqi_verify.language.models import DEFAULT
-from fqi_verify.language.sorts import DATASET, POLICY, is_mdp
+from fqi_verify.language.sorts import DATASET, POLICY, is_mdp, is_real
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.report.document import blocks as b
 
@@ -89,7 +89,7 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
         declared = [
             replace(v, sort=Number.NATURAL) if v.sort == Number.BOUND else v
             for v in declared
-            if v.sort != Number.BOUND or claim.given[v.name].strip() == "Nat"
+            if v.sort != Number.BOUND or not is_real(claim.given[v.name])
         ]
     groups: dict[tuple[str, str], list[Variable]] = {}
     for variable in declared:
