@@ -83,7 +83,7 @@ def in_full(outcome: Outcome) -> str:
     result = outcome.result
     heading = f"{result.name}   {': '.join(filter(None, [result.label, result.title]))}".rstrip()
     flaw = result.flaw if outcome.failures else None
-    about = [f"{flaw.what} Repair: {', or '.join(outcome.repairs)}." if flaw else "", result.note]
+    about = [f"{flaw.what} Repair: {'; or '.join(outcome.repairs)}." if flaw else "", result.note]
     about.append(f"Its proofs pass through {', '.join(outcome.rests_on)}." * bool(outcome.rests_on))
     opening = [*wrap(outcome.where, WIDTH), *wrap(" ".join(filter(None, about)), WIDTH)]
     blocks = ["\n".join([heading, "=" * len(heading), *opening])]

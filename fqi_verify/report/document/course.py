@@ -8,7 +8,6 @@ import sympy as sp
 from fqi_verify.auditing import Audit, ConstantRow, ConstantTable, Outcome
 from fqi_verify.checking.description import VERDICTS
 from fqi_verify.courses.plots import Plot
-from fqi_verify.courses.results import FormName
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.glossary import glossary
 from fqi_verify.report.document.graph import Graph, Node
@@ -61,16 +60,16 @@ def _summary(audit: Audit) -> list[b.Block]:
         for verdict in VERDICTS
         if counts[verdict]
     ]
-    captions: dict[FormName, str] = {"corrected": "repairs proved", "sharpened": "sharper forms proved"}
-    for form, caption in captions.items():
-        count = sum(outcome.is_proved(form) for outcome in audit.outcomes)
-        tally += [(count, "proved", caption)] * bool(count)
+    repaired = sum(outcome.is_proved("corrected") for outcome in audit.errors)
+    sharpened = sum(outcome.is_proved("sharpened") for outcome in audit.outcomes)
+    tally += [(repaired, "proved", "of those repaired")] * bool(repaired)
+    tally += [(sharpened, "proved", "sharper forms proved")] * bool(sharpened)
     verb = "is" if counts["proved"] == 1 else "are"
     lead = f"{counts['proved']} of the {len(audit)} results {verb} proved as printed, for all finite MDPs. "
     blocks: list[b.Block] = [b.Paragraph([lead, _main_theorems(audit)], "lead"), b.Tally(tally)]
     for assumption, rescued in audit.rescues.items():
-        repaired = ["One line repairs ", b.joined(list(map(link, rescued)))]
-        blocks.append(b.Paragraph([repaired, ": assume ", prose(assumption), "."]))
+        opening = ["One line repairs ", b.joined(list(map(link, rescued)))]
+        blocks.append(b.Paragraph([opening, ": assume ", prose(assumption), "."]))
     blocks += _errors(audit, audit.errors)
     if audit.errors_elsewhere:
         blocks.append(

@@ -10,8 +10,22 @@ from fqi_verify.report.document import blocks as b
 _SPELLINGS = {
     **dict(
         zip(
-            ["beta", "gamma", "delta", "eps", "lambda", "mu", "nu", "pi", "sigma", "xi"],
-            "βγδελμνπσξ",
+            [
+                "beta",
+                "gamma",
+                "delta",
+                "eps",
+                "eta",
+                "kappa",
+                "lambda",
+                "mu",
+                "nu",
+                "pi",
+                "rho",
+                "sigma",
+                "xi",
+            ],
+            "βγδεηκλμνπρσξ",
             strict=True,
         )
     ),

@@ -41,7 +41,7 @@ def flaw_and_repair(outcome: Outcome) -> tuple[b.Text, b.Text]:
     flaw = outcome.result.flaw
     if not (flaw and outcome.failures):
         return "", ""
-    return prose(flaw.what), prose(", or ".join(outcome.repairs))
+    return prose(flaw.what), prose("; or ".join(outcome.repairs))
 
 
 def consequences(audit: Audit, outcome: Outcome) -> b.Text:
