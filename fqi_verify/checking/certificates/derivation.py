@@ -41,6 +41,7 @@ MAX_ROWS = 1_000_000
 MAX_SORT_SIZE = 1_000
 MAX_HEIGHT = 1_000
 MAX_TERM_SIZE = 10_000_000  # of a term written out in full, which sharing can make exponential in its rows
+MAX_STEPS = 5_000  # of the evidence for one inference, which takes quadratic time
 HEADROOM = 20  # how much longer than the prover a migration may look for evidence
 
 _TEMPORARY = "%"  # the kernel takes names that start so to be new
@@ -241,6 +242,8 @@ class _Reader:
                 sorts = [self._sort(sort) for sort in arguments]
                 return partial(kernel.instantiate, sets=dict(zip(sorts[::2], sorts[1::2], strict=True)))
             case "deduce", _, [goal, *steps]:
+                if len(steps) > MAX_STEPS:
+                    raise ValueError(f"the evidence is past the limit of {MAX_STEPS:,} steps")
                 return partial(kernel.deduce, self._term(goal), evidence=tuple(map(self._step, steps)))
             case "arith", _, [goal, bool(nonlinear), int()]:
                 return partial(_migrated, self._term(goal), nonlinear)

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import REAL, Num, Sum, Term, Theorem
+from fqi_verify.kernel.evidence import as_literal
 
 RESOURCE_LIMIT = 1_000_000  # cvc5's own units of work
 
@@ -42,7 +43,9 @@ def queries(theorems: Iterable[Theorem]) -> list[tuple[str, bool]]:
         if theorem.rule == "deduce" and theorem.conclusion not in facts:
             sums = (step for step in theorem.arguments if isinstance(step, Sum))
             nonlinear = any(_is_product(*summand) for step in sums for summand in step.summands)
-            found[script([*facts, ~theorem.conclusion], nonlinear=nonlinear), nonlinear] = None
+            found[script(map(as_literal, [*facts, ~theorem.conclusion]), nonlinear=nonlinear), nonlinear] = (
+                None
+            )
     return list(found)
 
 

@@ -102,8 +102,8 @@ class _Search:
         return Survey(self.literals)
 
     def _logged(self, *entries: Step | Theorem) -> Support:
-        self.budget.spend(len(self.log) / 2)  # the kernel checks each step against all before it
         self.log += entries
+        self.budget.spend(len(entries) * len(self.log) / 2)  # the kernel checks a step against all before it
         return frozenset(range(len(self.log) - len(entries), len(self.log)))
 
     def refute(self, true: Known, clauses: list[Clause]) -> Support | None:

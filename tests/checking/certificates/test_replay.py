@@ -254,6 +254,7 @@ DEEP = [["op", "exp", 0], ["var", "x", 0], *(["app", 0, i] for i in range(1, 200
             tables(terms=[["op", "true", 0]], rules=[["arith", [0], 0, False, 9]]),
             "earlier row",
         ),
+        (["derivation"], tables(rules=[["deduce", [], 0, *[["case"]] * 5001]]), "5,000 steps"),
         (["derivation"], tables(rules=[["admit", []]]), "not a rule"),
     ],
 )
