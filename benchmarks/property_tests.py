@@ -2,7 +2,7 @@
 
     python benchmarks/property_tests.py [--seeds N] [FILE.claims.toml ...]
 
-It tests the claims that have `expect = "false"`. The peer is the plain test of `search.py`.
+Every claim in the files should be false. The peer is the plain test of `search.py`.
 """
 
 import argparse
@@ -58,8 +58,8 @@ def main():
     parser.add_argument("--seeds", type=int, default=1)
     options = parser.parse_args()
     for path in options.files:
-        claims = [claim for claim in load_claims(path) if claim.expect == "false"]
-        for name, tester in TESTERS.items() if claims else ():
+        claims = load_claims(path)
+        for name, tester in TESTERS.items():
             runs = [timed(tester, claim, seed) for claim in claims for seed in range(options.seeds)]
             caught, seconds = zip(*runs, strict=True)
             median = statistics.median(seconds)
