@@ -11,7 +11,7 @@ from fqi_verify.coverage.dynamics import reachable
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.ranking import RANKED
 from fqi_verify.coverage.result import Coverage, measure
-from fqi_verify.coverage.schedules import follow, steps_to_walk
+from fqi_verify.coverage.schedules import cover_policy
 from fqi_verify.coverage.solver import Options
 from fqi_verify.coverage.targets import listed_targets
 from fqi_verify.errors import InputError
@@ -55,7 +55,7 @@ def concentrability(
     if policy is None:
         return _measure(Problem.of_pairs(model), options)
     schedule = read_policy(policy, model)
-    found = follow(model, schedule, steps_to_walk(model, schedule, options), options, _measure)
+    found = cover_policy(model, schedule, options, _measure)
     return replace(found, notes=(*schedule.notes, *found.notes))
 
 

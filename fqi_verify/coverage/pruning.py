@@ -71,9 +71,12 @@ class Table:
 
     def try_forward(self) -> None:
         self.forward = True
-        if isinstance(self.targets, StateTargets) and (y := self.graph.forward_ceiling()) is not None:
-            tighter = np.flatnonzero(y[self.targets.states] < self.high)
-            self.high[tighter] = self.later[tighter] = y[self.targets.states][tighter]
+        if not isinstance(self.targets, StateTargets):
+            return
+        for y in (self.graph.mass_ceiling(), self.graph.forward_ceiling()):
+            if y is not None:
+                tighter = np.flatnonzero(y[self.targets.states] < self.high)
+                self.high[tighter] = self.later[tighter] = y[self.targets.states][tighter]
 
     def try_ceiling(self, index: int, block: Block, plan: Rounded, budget: Budget) -> None:
         later = ceiling(block, plan, budget)

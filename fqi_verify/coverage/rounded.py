@@ -112,6 +112,15 @@ class Graph:
             return np.arange(len(targets))
         return np.argsort(np.argsort(csgraph.reverse_cuthill_mckee(self.links))[targets.states])
 
+    def mass_ceiling(self) -> Array:
+        """Bound each state's probability at every step, as mass never leaves a closed class."""
+        count, classes = csgraph.connected_components(self.links, connection="strong")
+        sources, successors = (classes[ends] for ends in self.links.nonzero())
+        is_open = np.bincount(sources[sources != successors], minlength=count) > 0
+        mass = np.bincount(classes, self.d0, count)
+        bound = (mass[is_open].sum() + mass * ~is_open) * (1 + self.caution * self.size * 2.0**-52)
+        return self.above(bound[classes], 0)
+
     def forward_ceiling(self) -> Array | None:
         """Return a bound on the probability of each state at every step, or None if none is found soon.
 

@@ -13,13 +13,16 @@ from fqi_verify.coverage.evidence import OutOfWork
 from fqi_verify.coverage.gaps import Uncovered
 from fqi_verify.coverage.problem import Lead, Problem
 from fqi_verify.coverage.result import Coverage
-from fqi_verify.coverage.solver import SMALL, Options, is_closed
+from fqi_verify.coverage.solver import LARGE, Options, is_closed
 from fqi_verify.coverage.walks import LOST, Walk, ranked
 from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array
 from fqi_verify.mdp.policies import Schedule
 
+Search = Callable[[Problem, Options], Coverage]
+
 WALK_WORK = 2 * 10**9
+_DRAINING_STEPS = 4096
 _STEP_OVERHEAD = 20_000
 _NEAR_TIE = Fraction(1, 10**10)
 
@@ -28,16 +31,22 @@ def walk_cost(model: Model, steps: int) -> int:
     return steps * (len(model.P.columns) + _STEP_OVERHEAD)
 
 
-def steps_to_walk(model: Model, schedule: Schedule, options: Options) -> int:
-    """The steps before the last rule must be walked. On a large model, so is best a whole horizon."""
+def cover_policy(model: Model, schedule: Schedule, options: Options, search: Search) -> Coverage:
+    """Return C_pi. The steps before the last rule must be walked, and on a large model more are worth it."""
     horizon, changing = options.horizon, len(schedule.rules) - 1
-    if horizon is None:
-        return changing
-    large = model.states * len(model.P.columns) > SMALL * model.actions
-    worth_it = (
-        large and horizon <= 10 * model.states and walk_cost(model, horizon) <= WALK_WORK * options.effort
+    fewest = changing if horizon is None else min(horizon, changing)
+    affordable = int(WALK_WORK * options.effort) // walk_cost(model, 1)
+    if model.states <= LARGE:
+        return follow(model, schedule, fewest, options, search)
+    if horizon is not None and horizon <= affordable:
+        return follow(model, schedule, horizon, options, search)
+    quick = follow(model, schedule, fewest, replace(options, effort=options.effort / 32), search)
+    if quick.closed and quick.shortfalls_settled:
+        return quick
+    # Once the mass has left the states that it only passes through, one forward bound rules them all out.
+    return follow(
+        model, schedule, max(fewest, min(affordable, int(_DRAINING_STEPS * options.effort))), options, search
     )
-    return horizon if worth_it else min(horizon, changing)
 
 
 class _Peaks:
@@ -83,7 +92,7 @@ def follow(
     schedule: Schedule,
     steps: int,
     options: Options,
-    search: Callable[[Problem, Options], Coverage],
+    search: Search,
 ) -> Coverage:
     """Return C_pi. `search` covers the last rule, from where the first `steps` steps lead."""
     if not steps:

@@ -36,6 +36,9 @@ SURVEY_WORK = 4.5e11
 SMALL = 300_000
 """A problem is small if its targets times its transitions are at most this."""
 
+LARGE = 1_000
+"""Past this many states, one policy is best followed forwards."""
+
 LP_SMALL = 4_000
 """By default the LP takes a problem if its targets times its transitions are at most this."""
 
@@ -207,6 +210,8 @@ def _in_floats(dynamics: Dynamics, targets: Targets, options: Options, known: di
     search, effort = FloatSearch(dynamics, targets, options.horizon, options.progress), options.effort
     wanted, needed = len(targets) if options.every else 1, None
     budget, tolerance = Budget(FLOAT_WORK * effort), options.tolerance * 0.9
+    if dynamics.actions == 1 and dynamics.size > LARGE and options.horizon != 0:
+        search.table.try_forward()
     if len(targets) * dynamics.transitions > _SURVEYED:
         search.refine(wanted, tolerance, trial := Budget(budget.left / 8), effort / 8)
         if trial.left < trial.spent:
@@ -217,7 +222,9 @@ def _in_floats(dynamics: Dynamics, targets: Targets, options: Options, known: di
     search.refine(wanted, tolerance, budget, effort)
     if options.rank > 1:
         spare = Budget(min(budget.spent / 2, max(budget.left, 0)) + FLOAT_WORK / 16 * effort)
-        search.refine(options.rank, 0.9 * SETTLED, spare, effort / 16)
+        # No list is settled while its leader is not.
+        if search.table.uppers().max() <= (search.table.low * targets.weights).max() * (1 + SETTLED):
+            search.refine(options.rank, 0.9 * SETTLED, spare, effort / 16)
         spare = Budget(min(budget.spent / 8, 1e9) + _RANK_WORK * effort)
         search.refine(options.rank, _RANK_TOLERANCE, spare, effort / 100)
     table = search.table

@@ -99,6 +99,7 @@ def test_settled_bounds_hold_for_any_step_and_period(seed, random_model):
     for _ in range(1000):
         values.append(dynamics.d0.floats @ u)
         u = dynamics.action_values(u).max(axis=1)
+    assert graph.mass_ceiling()[index] * (1 + 1e-12) >= max(values)
     block = Block(graph, wide=False)
     block.start(targets, [index])
     block.run(plan.step)

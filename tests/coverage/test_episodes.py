@@ -222,9 +222,17 @@ def test_a_distant_reward_decides_the_optimal_policy():
     assert all(row.actions == (1,) for row in concentrability(model, policy="optimal").shortfalls)
 
 
-def test_one_policy_on_a_large_model_is_walked(grid):
-    model, rule = grid(20, "skewed"), np.arange(400) % 4
-    result = concentrability(model, policy=rule, horizon=30)
-    truth = max((mdp.step_distribution(model, rule, h) / model.mu.floats).max() for h in range(31))
-    assert (result.problem.lead.steps, result.closed, float(result.upper)) == (30, True, pytest.approx(truth))
+@pytest.mark.parametrize("horizon", [30, None])
+def test_one_policy_on_a_large_model_is_walked(horizon, grid, monkeypatch):
+    monkeypatch.setattr("fqi_verify.coverage.solver.FLOAT_WORK", 1e8)
+    model, rule = grid(33, "skewed"), np.ones(33**2, dtype=int)
+    rule[-33:] = 0
+    model = Model(**model.to_json(), terminal=[33**2 - 1])
+    result = concentrability(model, policy=rule, horizon=horizon, effort=0.1)
+    d, truth = model.d0.floats, 0
+    for _ in range((horizon or 1000) + 1):
+        pairs = d[:, None] * np.eye(4)[rule] * model.active
+        d, truth = model.P.mix(pairs.ravel(), model.states), max(truth, (pairs / model.mu.floats).max())
+    assert (result.closed, float(result.upper)) == (True, pytest.approx(truth))
+    assert result.problem.lead.steps >= 30
     assert replay(result.certificate())
