@@ -48,7 +48,8 @@ def declaration(
 ) -> tuple[list[Var], Term, Callable[[], Theorem]]:
     """The claim at some sorts. It is proved once for each number of factors in its products."""
     factors = [(sort,) if isinstance(sort, Sort) else sort for sort in sorts]
-    statement = _statement(claim, tuple(map(len, factors)))
+    # Most results are only ever stated, so the text of the proof is not read yet.
+    statement = _statement(replace(claim, steps=(), using=()), tuple(map(len, factors)))
     own = [
         finite(name)
         for parameter, each in zip(sort_parameters(claim), factors, strict=True)
@@ -80,7 +81,7 @@ def _statement(claim: Claim, counts: tuple[int, ...]) -> Statement:
         if not products:
             raise
         raise KernelError(f"{claim.name} makes no sense for a product of sets: {error}") from None
-    formulas = (*statement.assumptions, *statement.steps, statement.show)
+    formulas = (*statement.assumptions, statement.show)
     used = {x for formula in formulas for x in formula.holds.free}
     used |= {x for variable in statement.variables if not variable.is_ambient for x in variable.parts}
     kept = tuple(

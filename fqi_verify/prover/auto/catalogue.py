@@ -130,14 +130,14 @@ def _entries(topic: Topic) -> list[Entry]:
 def entries(present: Set[str], only: Container[str] | None = None) -> Iterator[Entry]:
     """The results of the topics that are tagged with a word at hand. The others are not even loaded.
 
-    One claim of the library gets another only by citing it, so that no proof goes round in a circle.
+    A claim of the library gets no more than the ranges and masses of its symbols, and cites all else. So its
+    proof is quick, does not go round in a circle, and does not change when the library grows.
     """
+    if only is None and is_proving_a_claim():
+        return
     words = {"anything", *(name.removeprefix("@") for name in present)}
     for topic in topics():
-        is_allowed = (only is None or topic.name in only) and not (
-            topic.is_claim_file and is_proving_a_claim()
-        )
-        if is_allowed and not words.isdisjoint(topic.tags):
+        if (only is None or topic.name in only) and not words.isdisjoint(topic.tags):
             yield from _entries(topic)
 
 

@@ -1,53 +1,37 @@
-"""The loss of a greedy policy by Bellman errors: for one function, and for a sequence played backwards."""
+"""The loss of a sequence of greedy policies that is played backwards, by its Bellman errors."""
 
 # Tried with: d, V_from, peak
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import NAT, REAL, SQRT, Term, Theorem, assume, eq, lam, range_sum
+from fqi_verify.kernel import NAT, REAL, Term, Theorem, assume, lam, range_sum
 from fqi_verify.language.definitions import (
-    PAIR,
     S,
     all_below,
-    below,
     difference,
     expect,
     greedy,
-    is_distribution,
-    is_greedy,
-    is_policy,
     is_policy_sequence,
     is_within,
     max_a,
-    norm,
-    pairs,
     span,
 )
 from fqi_verify.language.symbols import stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.admissible import admissible, at_worst, worst_norm
-from fqi_verify.prover.theory.coverage import COVERED, occupancy_change_of_measure
 from fqi_verify.prover.theory.expectations import (
     averaged,
-    expect_constant,
     expect_le_largest,
     expect_within,
     smallest_le_expect,
 )
 from fqi_verify.prover.theory.maxima import max_a_within, span_le_width
 from fqi_verify.prover.theory.moments import abs_expect_le_norm
-from fqi_verify.prover.theory.occupancy import (
-    PLAYING,
-    RUNNING,
-    action_residual_identity,
-    bellman_residual_identity,
-    visits,
-)
 from fqi_verify.prover.theory.policies import avg_le_max_a, counts_down, greedy_avg
 from fqi_verify.prover.theory.propagation import FROM_ZERO, residual
 from fqi_verify.prover.theory.ranges import power_nonnegative, range_summed, within_range
-from fqi_verify.prover.theory.reals import abs_div, divided, times
+from fqi_verify.prover.theory.reals import times
 from fqi_verify.prover.theory.series import discounted_sum_le
 from fqi_verify.prover.theory.setting import (
     MODEL,
@@ -56,20 +40,15 @@ from fqi_verify.prover.theory.setting import (
     M,
     c,
     d0,
-    f,
     gamma,
     high,
     horizon,
     k,
     low,
-    mu,
-    other,
     others,
-    pi,
     pis,
     q,
 )
-from fqi_verify.prover.theory.sums import summed
 from fqi_verify.prover.theory.trajectories import (
     sequence_residual_identity,
     sequence_value_within,
@@ -78,107 +57,9 @@ from fqi_verify.prover.theory.trajectories import (
 from fqi_verify.prover.theory.values import optimal_policy_value
 from fqi_verify.prover.theory.writing import Facts, cite, declare, hence, inside, prove
 
-BELLMAN_ERROR = difference(M.T(f), f)
-
-
-@Result
-def return_by_bellman_error() -> Declaration:
-    """J(pi) == E(d0, max_a(f)) + E(pairs(d(pi), pi), T(f) - max_a(f)) / (1 - gamma)"""
-    gain = lam(PAIR, lambda s, a: M.T(f)(s, a) - max_a(f)(s))
-
-    def proof() -> list[Theorem]:
-        played = summed((S,), lambda s: cite(expect_constant, pi(s), horizon(M.d(pi)(s) * max_a(f)(s))))
-        return [cite(bellman_residual_identity, pi, max_a(f)), played]
-
-    goal = eq(M.J(pi), expect(d0, max_a(f)) + horizon(expect(visits(pi), gain)))
-    return declare([pi, f, *MODEL, d0], PLAYING, goal, proof)
-
-
-@Result
-def greedy_return_by_bellman_error() -> Declaration:
-    """is_greedy(pi, f) gives J(pi) == E(d0, max_a(f)) + E(pairs(d(pi), pi), T(f) - f) / (1 - gamma)"""
-    return declare(
-        [pi, f, *MODEL, d0],
-        [*PLAYING, is_greedy(pi, f)],
-        eq(M.J(pi), expect(d0, max_a(f)) + horizon(expect(visits(pi), BELLMAN_ERROR))),
-        lambda: [
-            cite(bellman_residual_identity, pi, max_a(f)),
-            inside(lambda x: horizon(expect(M.d(pi), x)), cite(greedy_avg)),
-        ],
-    )
-
-
-@Result
-def greedy_loss_by_bellman_error() -> Declaration:
-    """for pi greedy for f, J(other) - J(pi) is at most (E(T(f) - f) + E(f - T(f))) / (1 - gamma)
-
-    The first mean is under the occupancy of `other`, and the second under that of pi.
-    """
-
-    def proof() -> list[Theorem]:
-        slack = averaged(M.d(other), lambda s: use(cite(avg_le_max_a, other, f), s))
-        return [
-            cite(bellman_residual_identity, other, max_a(f)),
-            cite(greedy_return_by_bellman_error),
-            divided(slack, 1 - gamma),
-        ]
-
-    bound = horizon(expect(visits(other), BELLMAN_ERROR) - expect(visits(pi), BELLMAN_ERROR))
-    premises = [*RUNNING, is_policy(other), is_greedy(pi, f)]
-    return declare([pi, f, other, *MODEL, d0], premises, M.J(other) - M.J(pi) <= bound, proof)
-
 
 def _optimal(best: Term) -> Theorem:
     return inside(lambda x: expect(d0, x), cite(optimal_policy_value, best, over=(S,)))
-
-
-@Result
-def optimistic_greedy_loss() -> Declaration:
-    """f >= T(f) and is_greedy(pi, f) give J_star - J(pi) <= E(pairs(d(pi), pi), f - T(f)) / (1 - gamma)"""
-    optimistic, best = below(M.T(f), f), greedy(M.Q_star)
-
-    def proof() -> list[Theorem]:
-        sign = divided(averaged(visits(best), lambda s, a: use(assume(optimistic), s, a)), 1 - gamma)
-        return [cite(greedy_loss_by_bellman_error, other=best), sign, _optimal(best)]
-
-    goal = M.J_star - M.J(pi) <= -horizon(expect(visits(pi), BELLMAN_ERROR))
-    return declare([pi, f, *MODEL, d0], [*RUNNING, is_greedy(pi, f), optimistic], goal, proof)
-
-
-def _under_data(policy: Term, x: Term) -> Theorem:
-    """|- abs(E(pairs(d(policy), policy), x)) <= sqrt(c) * norm(x, mu)."""
-    facts = [
-        cite(abs_expect_le_norm, visits(policy), x),
-        cite(occupancy_change_of_measure, x, mu, c, policy, policy),
-    ]
-    return hence(abs(expect(visits(policy), x)) <= SQRT(c) * norm(x, mu), *facts)
-
-
-@Result
-def off_policy_evaluation() -> Declaration:
-    """abs(J(pi) - E(pairs(d0, pi), f)) <= sqrt(c) * norm(T(f, pi) - f, mu) / (1 - gamma), if C <= c"""
-    miss = difference(M.T(f, pi), f)
-
-    def proof() -> list[Theorem]:
-        scaled = cite(abs_div, expect(visits(pi), miss), 1 - gamma)
-        return [cite(action_residual_identity), scaled, divided(_under_data(pi, miss), 1 - gamma)]
-
-    goal = abs(M.J(pi) - expect(pairs(d0, pi), f)) <= horizon(SQRT(c) * norm(miss, mu))
-    return declare([pi, f, mu, c, *MODEL, d0], [*RUNNING, is_distribution(mu), *COVERED], goal, proof)
-
-
-@Result
-def greedy_loss_by_data_error() -> Declaration:
-    """is_greedy(pi, f) gives J_star - J(pi) <= 2 * sqrt(c) * norm(T(f) - f, mu) / (1 - gamma), if C <= c"""
-    best, most = greedy(M.Q_star), 2 * SQRT(c) * norm(BELLMAN_ERROR, mu)
-
-    def proof() -> list[Theorem]:
-        errors = expect(visits(best), BELLMAN_ERROR) - expect(visits(pi), BELLMAN_ERROR)
-        small = hence(errors <= most, *(_under_data(policy, BELLMAN_ERROR) for policy in (best, pi)))
-        return [cite(greedy_loss_by_bellman_error, other=best), divided(small, 1 - gamma), _optimal(best)]
-
-    premises = [*RUNNING, is_distribution(mu), *COVERED, is_greedy(pi, f)]
-    return declare([pi, f, mu, c, *MODEL, d0], premises, M.J_star - M.J(pi) <= horizon(most), proof)
 
 
 # The sequence `pis` is greedy for q[k], then for q[k - 1], and so on. `others` is any sequence.

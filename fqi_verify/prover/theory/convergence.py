@@ -23,7 +23,7 @@ from fqi_verify.language.definitions import (
     sup_norm,
 )
 from fqi_verify.language.symbols import recurse
-from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.library import Declaration, Result, results
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.expectations import averaged
 from fqi_verify.prover.theory.maxima import (
@@ -50,7 +50,6 @@ from fqi_verify.prover.theory.operators import (
     scores,
 )
 from fqi_verify.prover.theory.performance import LOSS
-from fqi_verify.prover.theory.planning import policy_improvement
 from fqi_verify.prover.theory.policies import greedy_avg
 from fqi_verify.prover.theory.ranges import within_range
 from fqi_verify.prover.theory.reals import divided, times
@@ -176,7 +175,7 @@ def policy_iteration_contracts() -> Declaration:
 
     def near(s: Term) -> list[Theorem]:
         backed_up = cite(abs_le_sup_norm, difference(M.T(M.V(pi)), M.V_star), s)
-        between = [cite(policy_improvement), cite(value_le_optimal, other, over=(S,))]
+        between = [cite(results()["policy_improvement"]), cite(value_le_optimal, other, over=(S,))]
         return [backed_up, cite(backup_approaches_optimal, M.V(pi)), *(use(fact, s) for fact in between)]
 
     return declare(

@@ -1,15 +1,14 @@
-"""How values depend on the reward: they are monotone in it, and those of a policy are linear in it.
+"""How values depend on the reward: they are monotone in it, and a reward of variances is bounded.
 
 X is the axes of a VFunction or of a QFunction. `x_star` is V_star or Q_star to match, and `x_pi` likewise.
 """
 
 # Tried with: V, Q_star
 
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
-from fqi_verify.kernel import Term, Theorem, Var, assume, eq, lam, substitute, variables
+from fqi_verify.kernel import Term, Theorem, Var, assume, lam, substitute, variables
 from fqi_verify.language.definitions import (
     PAIR,
     QFUNCTION,
@@ -25,25 +24,23 @@ from fqi_verify.language.definitions import (
 )
 from fqi_verify.prover.library import Declaration, Helper, Result
 from fqi_verify.prover.tactics import nonlinear, split, use
-from fqi_verify.prover.theory.expectations import averaged, expect_constant, expect_within
+from fqi_verify.prover.theory.expectations import averaged, expect_within
 from fqi_verify.prover.theory.maxima import abs_le_sup_norm, at_most, largest_le, largest_sub_le, sup_norm_le
 from fqi_verify.prover.theory.moments import jensen_square, variance_identity
 from fqi_verify.prover.theory.operators import OF_POLICY, OPTIMAL, Operator, exceeds_by
 from fqi_verify.prover.theory.reals import cancelled, square_nonnegative, times
-from fqi_verify.prover.theory.setting import M, P, c, gamma, high, horizon, pi, r, v
+from fqi_verify.prover.theory.setting import M, P, c, gamma, high, horizon, pi, r
 from fqi_verify.prover.theory.values import (
     bellman_equation,
     fixed_point,
     optimal_value_le,
     optimality_equation,
     value_le,
-    value_unique,
     value_within,
 )
 from fqi_verify.prover.theory.writing import Axes, cite, declare, hence, inside, prove
 
 r2 = Var("r2", QFUNCTION)
-alpha, beta = variables("alpha beta")
 
 
 def _paid(x: Term, reward: Term) -> Term:
@@ -110,42 +107,6 @@ def optimal_value_lipschitz_in_reward(X: Axes) -> Declaration:
 def value_lipschitz_in_reward(X: Axes) -> Declaration:
     """x_pi moves by at most sup_norm(r - r2) / (1 - gamma) when the reward becomes r2"""
     return _lipschitz(OF_POLICY, X)
-
-
-def _solved(
-    over: list[Var], reward: Term, value: Term, facts: Callable[[Term], list[Theorem]]
-) -> Declaration:
-    """`value` is that of pi for `reward`, since the facts at each state give its Bellman equation."""
-    paid = replace(M, r=reward)
-
-    def proof() -> Theorem:
-        return cite(value_unique, pi, value, prove(eq(value, paid.T(value, pi)), facts), r=reward, over=(S,))
-
-    return OF_POLICY.declare(over, [], eq(paid.V(pi), value), proof)
-
-
-@Result
-def value_linear_in_reward() -> Declaration:
-    """V(pi, reward=alpha * r + beta * r2) == alpha * V(pi) + beta * V(pi, reward=r2)"""
-
-    def mixed(x: Term) -> Term:
-        return pointwise(lambda y, z: alpha * y + beta * z, x, _paid(x, r2))
-
-    def facts(s: Term) -> list[Theorem]:
-        return [times(use(cite(bellman_equation, r=x, over=(S,)), s), w) for x, w in [(r, alpha), (r2, beta)]]
-
-    return _solved([r2, alpha, beta], mixed(r), mixed(M.V(pi)), facts)
-
-
-@Result
-def potential_shaping() -> Declaration:
-    """V(pi, reward=r + gamma * (P @ v) - v) == V(pi) - v"""
-    return _solved(
-        [v],
-        lam(PAIR, lambda s, a: M.lookahead(v)(s, a) - v(s)),
-        difference(M.V(pi), v),
-        lambda s: [use(cite(bellman_equation, over=(S,)), s), cite(expect_constant, pi(s), v(s))],
-    )
 
 
 @Helper
