@@ -85,6 +85,13 @@ def flag(text: str, what: str) -> bool:
     raise ValueError(f"{what} is {excerpt(text)}, but needs to be true or false, or 1 or 0")
 
 
+def step_number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:  # A date, say, which does not count steps.
+        return math.nan
+
+
 def member(text: str, what: str, labels: Labels) -> int:
     """Return the state or action of a model that a cell stands for."""
     if labels.names and text:

@@ -107,7 +107,7 @@ class _Counts:
             "next state": self.states.read_next,
             "reward": lambda text: float(cells.number(text, "reward", table.decimal_comma)),
             "episode": _episode,
-            "time": _time,
+            "time": cells.step_number,
         }
         readers |= {role: partial(cells.flag, what=role) for role in ("terminated", "truncated", "done")}
         columns = {role: self.found[role] for role in readers if role in self.found}
@@ -133,13 +133,6 @@ def _episode(text: str) -> int:
     if cells.is_absent(text) or (text.startswith("#") and text.endswith(("!", "?"))):
         raise ValueError("the episode is missing")
     return hash(text)
-
-
-def _time(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:  # A date, say, which marks no start.
-        return np.nan
 
 
 def _in_episodes(table: Table, chunks: Iterator[Steps]) -> Iterator[Steps]:

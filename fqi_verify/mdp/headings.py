@@ -29,6 +29,7 @@ _NO_WEIGHT = re.compile(
     r"|.*(index|idx)|(step|row|sample|pair|run)(id|no|number)|date.*|time(?!s).*|time(stamp|step|sec).*|"
     r"(mean|avg|average|total|sum)?(reward|return)s?(mean|avg|sum)?"
 )
+_MAY_COUNT = re.compile(r".*(count|visit).*|rows|steps|timesteps|episodes|number|no|samplenumber")
 
 
 def normal(heading: str) -> str:
@@ -51,4 +52,4 @@ def is_no_weight(heading: str) -> bool:
     others = (
         name for role, names in NAMES.items() if role not in ("count", "weight", "share") for name in names
     )
-    return heading in others or bool(_NO_WEIGHT.fullmatch(heading))
+    return not _MAY_COUNT.fullmatch(heading) and (heading in others or bool(_NO_WEIGHT.fullmatch(heading)))

@@ -19,6 +19,10 @@ from fqi_verify.mdp.weights import Weighting
 UNKNOWN = -1
 """The next state of a step that gives none."""
 
+_UNORDERED = (
+    " The next state is that of the next row: if the rows are not in order, keep only state and action."
+)
+
 ORDER_ROLES = frozenset(["episode", "time", "terminated", "truncated", "done"])
 
 
@@ -47,8 +51,17 @@ def logged_mu(
         "next state": successor,
         "weight": weighting.read,
     }
-    tally, rows, moves = Tally(), 0, possible_moves() if "next state" in columns else None
+    # Only where every end of an episode is marked is the next row known to hold the next state.
+    marked = "episode" in found or {"terminated", "truncated"} <= found.keys()
+    in_order = marked and "next state" not in found and weighting.column is None
+    if in_order:
+        columns |= {role: found[role] for role in sorted(ORDER_ROLES & found.keys())}
+        readers |= {"episode": hash, "time": cells.step_number}
+        readers |= {role: partial(cells.flag, what=role) for role in ("terminated", "truncated", "done")}
+    tally, rows, moves = Tally(), 0, possible_moves() if in_order or "next state" in columns else None
     for steps in read_steps(table, columns, readers):
+        if in_order:
+            steps["next state"] = _from_next_rows(steps)
         pairs = steps["state"] * actions + steps["action"]
         _refuse_impossible(table, task, steps, pairs, moves, states)
         tally.add(pairs * (states + 1) + steps.get("next state", UNKNOWN) + 1, steps.get("weight"))
@@ -58,6 +71,17 @@ def logged_mu(
     is_summary = rows == (len(pairs) if ORDER_ROLES & found.keys() else len(keys))
     source = weighting.checked(total_of(table, amounts), is_summary)
     return distribution(pairs, amounts, space.shape), f"mu is {source}."
+
+
+def _from_next_rows(steps: Steps) -> Array:
+    """Return the state of the next row, wherever that is the next step of the same episode."""
+    follows = np.diff(steps["part"]) == 0
+    for role, column in steps.items():
+        if role in ("terminated", "truncated", "done"):
+            follows &= ~column[:-1]
+        elif role in ("episode", "time"):
+            follows &= column[1:] == column[:-1] + (role == "time")
+    return np.append(np.where(follows, steps["state"][1:], UNKNOWN), UNKNOWN)
 
 
 def total_of(table: Table, amounts: Array) -> Fraction:
@@ -97,5 +121,5 @@ def _refuse_impossible(
             f"{table.place(steps['row'][at])}: the model gives probability 0 to the move from {pair} to the "
             f"next {space.states.phrase(steps['next state'][at])}. Check that the "
             "log is of this model, and that "
-            "both number from 0 in the same order."
+            "both number from 0 in the same order." + _UNORDERED * bool(ORDER_ROLES & steps.keys())
         )

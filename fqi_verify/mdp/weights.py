@@ -30,17 +30,14 @@ class Weighting:
         pairs = _sampled_pairs(table, headings)
         # Counts of 1, 2, 3 and so on are possible, but only with a row for each pair.
         distinct = len(set(pairs)) == len(pairs)
-        for kind in _KINDS:
-            found = [
-                column
-                for name in NAMES[kind]
-                for column, heading in enumerate(headings)
-                if heading == name
-                and (name not in ("n", "size") or distinct or not _counts_up(samples[column]))
-            ]
-            if found:
-                break
-        chosen = found[0] if found else None
+        found = [
+            (column, kind)
+            for kind in _KINDS
+            for name in NAMES[kind]
+            for column, heading in enumerate(headings)
+            if heading == name and (name not in ("n", "size") or distinct or not _counts_up(samples[column]))
+        ]
+        chosen, kind = found[0] if found else (None, None)
         if chosen is not None and headings.count(headings[chosen]) > 1:
             raise InputError(f"{table.name}: there are two {excerpt(table.headings[chosen])} columns.")
         if chosen is not None and headings[chosen] == "n" and _counts_up(samples[chosen]):
@@ -48,12 +45,18 @@ class Weighting:
                 f"{table.name}: the column {excerpt(table.headings[chosen])} goes up by 1 in each row, so it "
                 "could be a count or a row index. Call it count or index."
             )
+        for other, _ in found[1:]:
+            if _disagree(samples[found[0][0]], samples[other]):
+                raise InputError(
+                    f"{table.name}: the column {excerpt(table.headings[found[0][0]])} and the column "
+                    f"{excerpt(table.headings[other])} weight the rows differently. Rename or remove one."
+                )
         suspects = [
             column
             for column, cells in samples.items()
             if column != chosen and _could_weight(cells) and (column or headings[0])
         ]
-        return Weighting(table, chosen, kind if found else None, tuple(suspects))
+        return Weighting(table, chosen, kind, tuple(suspects))
 
     def _heading(self, column: int) -> str:
         return (
@@ -102,6 +105,17 @@ def _sampled_pairs(table: Table, headings: list[str]) -> list[tuple[str, ...]]:
     return list(
         zip(*(table.sample(c) for c, heading in enumerate(headings) if heading in keys), strict=False)
     )
+
+
+def _disagree(one: list[str], other: list[str]) -> bool:
+    """Tell whether two columns of numbers are out of proportion by more than rounding would explain."""
+    rows = [[_rough(cell) for cell in row] for row in zip(one, other, strict=False)]
+    totals = [sum(column) for column in zip(*rows, strict=True)]
+    return all(totals) and sum(abs(x / totals[0] - y / totals[1]) for x, y in rows) > 2 * _ROUNDED_SUM
+
+
+def _rough(cell: str) -> Fraction:
+    return max(readings(cell.removesuffix("%").strip()), default=Fraction(0))
 
 
 def _could_weight(cells: list[str]) -> bool:

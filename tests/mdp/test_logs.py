@@ -43,6 +43,7 @@ def summary(heading, cells, delimiter=","):
             for heading in ("n", "N", "size", "Visit count", "n_samples", "weight")
         ),
         *(summary(heading, "0.125 1/4 5e-1 .125") for heading in ("probability", "mu", "p", "freq", "share")),
+        "s,a,n,share\n0,0,1,0.13\n0,1,2,0.25\n1,0,4,0.5\n1,1,1,0.12\n",
         summary("%", "12.5 25 50 12.5"),
         summary("share", "12,5% 25% 50% 12,5%", ";"),
         summary("count", "1,250 2,500 5'000 1,250", "\t"),
@@ -77,6 +78,16 @@ def test_what_is_no_weight_is_left_out(text, saved):
         (summary("hits", "2 4 8 2"), "the column 'hits' may be its weight"),
         (summary("times_seen", "2 4 8 2"), "the column 'times_seen' may be its weight"),
         (summary("times", "2 4 8 2"), "the column 'times' may be its weight"),
+        *(
+            (summary(name, "2 4 8 2"), "may be its weight")
+            for name in ("rows", "steps", "episodes", "number", "time_visited")
+        ),
+        (
+            "s,a,count,weight\n0,0,1,5\n0,1,1,2\n",
+            "'count' and the column 'weight' weight the rows differently",
+        ),
+        ("episode,t,s,a\n0,0,0,1\n1,0,1,0\n1,2,0,1\n1,3,1,0\n", "line 4: .* probability 0"),
+        ("s,a,terminals,timeouts\n0,1,0,1\n1,0,1,0\n0,1,0,0\n1,0,0,0\n", "line 4: .* probability 0"),
         (summary("0", "2 4 8 2"), "the column '0' may be its weight"),
         ("s,a,s',hits\n0,0,0,5\n0,0,1,3\n", "the column 'hits' may be its weight"),
         (summary("n", "1 2 3 4"), "a count or a row index"),
@@ -198,6 +209,7 @@ def test_each_form_gives_the_frequencies(chunk, tmp_path, monkeypatch):
 
 def test_a_log_with_names_and_a_pair_never_seen(saved):
     log = saved(
+        ""
         ""
         ""
         ""
