@@ -154,7 +154,9 @@ def compare(sizes, quick):
                 ratio = reach / model.mu.floats[result.state, result.action]
                 if not result.lower * (1 - 1e-12) <= ratio <= result.upper * (1 + 1e-12):
                     sys.exit(f"plain induction gives {ratio}, outside the interval:\n{result}")
-                cells = [peer_cells(peer, cpu if result.closed else None) for peer in peers]
+                cells = [
+                    peer_cells(peer, cpu if result.upper <= 1.01 * result.lower else None) for peer in peers
+                ]
                 gap = "" if result.closed else f" (open, width {float(result.upper / result.lower - 1):.2g})"
                 name = f"{family.__name__} {model.states:,}"
                 print(f"| {name} | {data} | {cpu:.2f}{gap} | {wall:.2f} | {' | '.join(cells)} |", flush=True)
