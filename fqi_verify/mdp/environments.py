@@ -45,6 +45,7 @@ def environment_task(source: Any, options: Mapping[str, Any]) -> tuple[Model, Ca
         actions=len(table[0]),
         d0=d0 + [Fraction(0)] * added,
         r=[[sum(o.probability * o.reward for o in row) for row in rows] for rows in table],
+        reward_range=_reward_range([row for s, rows in enumerate(table) if s not in final for row in rows]),
         terminal=sorted(final),
         name=name,
         notes=tuple(notes),
@@ -55,6 +56,13 @@ def environment_task(source: Any, options: Mapping[str, Any]) -> tuple[Model, Ca
         return np.unique([pair * model.states + o.successor for pair, row in rows for o in row])
 
     return task.changed(space=replace(task.space, added_end=added), rule="stop"), moves
+
+
+def _reward_range(rows: list[list[Outcome]]) -> list[Fraction] | None:
+    rewards = [{outcome.reward for outcome in row} for row in rows if row]
+    return (
+        [min(map(min, rewards)), max(map(max, rewards))] if any(len(each) > 1 for each in rewards) else None
+    )
 
 
 def _spelt(options: Mapping[str, Any]) -> str:

@@ -101,6 +101,7 @@ class _Counts:
         )
         self.moves, self.starts, self.rewards = Tally(), Tally(), Tally()
         self.rows = self.jumps = 0
+        self.reward_range: list[float] = []
         readers: dict[str, Callable[[str], Any]] = {
             "state": _OneKind("state", self.states.read),
             "action": _OneKind("action", self.actions.read),
@@ -126,6 +127,10 @@ class _Counts:
         self.starts.add(steps["state"][first], None if weight is None else weight[first])
         if "reward" in steps:
             self.rewards.add(pairs, steps["reward"] * (1 if weight is None else weight.astype(float)))
+            seen = np.append(
+                steps["reward"] if weight is None else steps["reward"][weight != 0], self.reward_range
+            )
+            self.reward_range = [float(seen.min()), float(seen.max())] if len(seen) else []
         self.rows, self.jumps = self.rows + len(pairs), self.jumps + int(steps["jump"].sum())
 
 
@@ -255,6 +260,7 @@ def estimate(table: Table, with_start: bool = True) -> Model:
         r=_mean_rewards(counts.rewards, renumbered, seen, visits, (size, width))
         if "reward" in counts.found
         else None,
+        reward_range=counts.reward_range or None,
         estimated=True,
         name=table.name,
         notes=tuple(_notes(counts, states, actions, added, int(sum(begun.tolist())) if with_start else None)),

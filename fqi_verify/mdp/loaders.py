@@ -19,7 +19,7 @@ from fqi_verify.mdp.tables import Table, is_log, memory_table
 
 _TABLES = ("P", "transitions", "states", "actions", "d0", "mu", "gamma", "r", "F", "features")
 _STRUCTURE = ("terminal", "allowed", "layout", "state_names", "action_names")
-KEYS = (*_TABLES, *_STRUCTURE, "R", "estimated")
+KEYS = (*_TABLES, *_STRUCTURE, "R", "reward_range", "estimated")
 REMARKS = ("name", "title", "description", "comment", "schema")
 
 

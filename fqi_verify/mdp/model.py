@@ -13,7 +13,15 @@ from fqi_verify.files import excerpt, printable
 from fqi_verify.mdp.frames import is_frame, plain
 from fqi_verify.mdp.labels import Labels
 from fqi_verify.mdp.logs import logged_mu
-from fqi_verify.mdp.numbers import Array, Numbers, describe, is_list, read_distribution, read_numbers
+from fqi_verify.mdp.numbers import (
+    Array,
+    Numbers,
+    describe,
+    extremes,
+    is_list,
+    read_distribution,
+    read_numbers,
+)
 from fqi_verify.mdp.rows import Rows
 from fqi_verify.mdp.spaces import Space
 from fqi_verify.mdp.tables import is_log, memory_table
@@ -78,6 +86,7 @@ class Model:
         gamma: Any = None,
         r: Any = None,
         R: Any = None,
+        reward_range: Any = None,
         F: Any = None,
         features: Any = None,
         estimated: Any = False,
@@ -106,8 +115,15 @@ class Model:
             if r is not None or R is not None:
                 key, given = ("r", r) if R is None else ("R", R)
                 order = source.layout or ("ast" if key == "R" else "sat")
-                optional["r"], remarks = read_rewards(given, key, order, kernel, space)
+                optional["r"], observed, remarks = read_rewards(given, key, order, kernel, space)
                 notes += remarks
+                ends = [*(observed or ())]
+                if reward_range is not None:
+                    ends += read_numbers(reward_range, "reward_range", {"end": 2}).exact.tolist()
+                if ends:
+                    optional["reward_range"] = read_numbers(
+                        [min(ends), max(ends)], "reward_range", {"end": 2}
+                    )
             if not isinstance(estimated, bool | np.bool_ | None):
                 raise InputError(f"estimated is {describe(estimated)}, but needs to be true or false.")
             notes = (_ESTIMATE,) * bool(estimated) + notes + source.notes + (_ASSUMED_LAYOUT,) * ambiguous
@@ -163,6 +179,14 @@ class Model:
     @property
     def r(self) -> Numbers:
         return self._part("r", "the rewards r[s][a]")
+
+    @property
+    def reward_range(self) -> tuple[Fraction, Fraction] | None:
+        """The least and the largest reward that can be observed, or None if each one is its mean r(s, a)."""
+        if not self.has("reward_range"):
+            return None
+        ends = [*self._optional["reward_range"].exact, *extremes(self.r.take(self.active))]
+        return min(ends), max(ends)
 
     @property
     def F(self) -> Numbers:

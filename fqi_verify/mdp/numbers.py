@@ -137,6 +137,16 @@ def exact_sum(numbers: Numbers, codes: Array, what: str) -> Fraction:
     return total + Fraction(decimals) if decimals else total
 
 
+def extremes(numbers: Numbers) -> list[Fraction]:
+    """Return the least and the largest number. Floats narrow the search, as rounding keeps their order."""
+    floats = numbers.floats
+    ends = [
+        numbers.value(code)
+        for code in np.unique(numbers.codes[(floats == floats.min()) | (floats == floats.max())])
+    ]
+    return [min(ends), max(ends)]
+
+
 def is_list(value: object) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 

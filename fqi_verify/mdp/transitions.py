@@ -15,6 +15,7 @@ from fqi_verify.mdp.numbers import (
     Numbers,
     Place,
     describe,
+    extremes,
     flatten,
     is_list,
     namer,
@@ -230,10 +231,13 @@ def is_ambiguous(source: Source, kernel: Rows, space: Space) -> bool:
 
 def read_rewards(
     value: Any, key: str, layout: str | None, kernel: Rows, space: Space
-) -> tuple[Numbers, tuple[str, ...]]:
-    """Return the mean rewards, from `r[s][a]` or a reward for each move. `R[s]` is pymdptoolbox's too."""
+) -> tuple[Numbers, list[Fraction] | None, tuple[str, ...]]:
+    """Return the mean rewards, from `r[s][a]` or a reward for each move. `R[s]` is pymdptoolbox's too.
+
+    With them come the least and the largest reward of a possible move, if a pair's moves differ; and notes.
+    """
     if isinstance(value, Numbers):
-        return value, ()
+        return value, None, ()
     states, actions = space.shape
     value = plain(value, key, space.states, space.actions, idle=~space.active)
     if is_list(value) and len(value) and all(hasattr(matrix, "toarray") for matrix in value):
@@ -243,7 +247,7 @@ def read_rewards(
         value = [[entry] * actions for entry in value]
     if len(shape) < 3:
         value = value.toarray() if hasattr(value, "toarray") else value
-        return read_numbers(space.blanked(value), key, space.axes), ()
+        return read_numbers(space.blanked(value), key, space.axes), None, ()
     swapped = shape[:2] == (actions, states) if states != actions else layout == "ast"
     axes: dict[str, int | None] = dict(reversed(space.axes.items())) if swapped else space.axes
     entries, shape = flatten(_idle_as_zeros(value, space, swapped), key, axes | {"next state": states})
@@ -261,4 +265,6 @@ def read_rewards(
         means[row] += reward * kernel.weights.at(move)
     means = [mean and mean / kernel.total(row) for row, mean in enumerate(means)]
     note = f"{key} was read as {key}{'[a][s]' if swapped else '[s][a]'}[t], and r(s, a) is its mean under P."
-    return read_numbers(np.array(means, dtype=object).reshape(space.shape), key, space.axes), (note,)
+    varied = ((np.diff(kernel.owners[moves]) == 0) & (np.diff(rewards.codes) != 0)).any()
+    table = read_numbers(np.array(means, dtype=object).reshape(space.shape), key, space.axes)
+    return table, extremes(rewards) if varied else None, (note,)

@@ -169,6 +169,17 @@ def test_an_environment_that_does_not_follow_its_table_is_refused(change):
         load_model(Changed(lake))
 
 
+def test_the_rewards_that_can_be_observed_are_kept_beside_their_means(saved):
+    by_move = MODEL | {"r": [[[9, -1], [2, 50]], [[-70, 0], [0, 0]]], "terminal": [1]}
+    table = {0: {0: [(0.5, 1, 3, True), (0.5, 0, 1, False)]}, 1: {0: [(1.0, 1, 99, True)]}}
+    log = saved("log.csv", "episode,s,a,r,count\n0,0,0,100,1\n0,0,0,-98,2\n0,0,0,500,0\n")
+    for source, truth in ((by_move, (-1, 9)), (environment(table, [1, 0]), (1, 3)), (log, (-98, 100))):
+        model = load_model(source, terminal="stop", gamma=0.5, mu="uniform")
+        assert model.reward_range == load_model(model.to_json()).reward_range == truth
+    assert load_model(by_move, terminal="reset").reward_range == (-1, 9)
+    assert load_model(MODEL | {"r": [[0, 1], [1, 0]]}).reward_range is None
+
+
 def test_either_order_of_axes_gives_one_model():
     rng = np.random.default_rng(0)
     for states, layout in ((3, None), (2, "ast")):

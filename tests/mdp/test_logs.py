@@ -220,6 +220,7 @@ def test_a_log_with_names_and_a_pair_never_seen(saved):
         ""
         ""
         ""
+        ""
         "t,state,action,next_state,done\n0,ill,wait,ill,0\n1,ill,treat,well,1\n0,ill,wait,weak,0\n1,weak,wait,dead,1\n"
     )
     model = load_model(log, gamma=0.5)
