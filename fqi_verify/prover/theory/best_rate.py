@@ -28,15 +28,12 @@ from fqi_verify.prover.theory.losses import (
     NOISE,
     ROWS,
     SAMPLED,
-    TARGET,
     TARGETS_BOUNDED,
     Y,
     bottom,
     excess_mean,
     m,
-    outcome,
-    outcome_is_distribution,
-    target_mean,
+    over_pairs,
     top,
 )
 from fqi_verify.prover.theory.polynomials import on_unit_interval
@@ -55,7 +52,7 @@ from fqi_verify.prover.theory.regression import (
     own_target,
 )
 from fqi_verify.prover.theory.samples import n
-from fqi_verify.prover.theory.setting import M, c, f, g, mu
+from fqi_verify.prover.theory.setting import c, f, g, mu
 from fqi_verify.prover.theory.uniform import delta, uniform_chernoff
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence
 
@@ -182,21 +179,11 @@ def _light(excess: Term) -> Term:
 def excess_mgf_best() -> Declaration:
     """f and target(g) within a width W give E(exp(-1.04 * Y / W**2)) <= 1 - E(Y) / (2.157 * W**2)"""
     within = is_within(bottom, f, top)
-
-    def at(*pair: Term) -> Theorem:
-        facts = [
-            cite(outcome_is_distribution, *pair),
-            cite(target_mean, g, *pair),
-            use(assume(TARGETS_BOUNDED), *pair),
-            use(assume(within), *pair),
-        ]
-        return cite(_best_at_a_pair, outcome(*pair), TARGET(*pair), M.T(g)(*pair), f(*pair), *facts)
-
     return declare(
         [f, g, mu, bottom, top, *NOISE],
         [*SAMPLED, within, TARGETS_BOUNDED, bottom < top],
         _light(Y),
-        lambda: [averaged(mu, at), times(cite(excess_mean), 1 / WIDTH**2)],
+        lambda: [over_pairs(_best_at_a_pair), times(cite(excess_mean), 1 / WIDTH**2)],
     )
 
 

@@ -52,9 +52,7 @@ from fqi_verify.prover.theory.losses import (
     excess_mean,
     excess_variance,
     m,
-    outcome,
-    outcome_is_distribution,
-    target_mean,
+    over_pairs,
     top,
 )
 from fqi_verify.prover.theory.moments import expect_square_nonnegative, variance_nonnegative
@@ -281,21 +279,11 @@ def _light(family: Term) -> Term:
 def excess_mgf() -> Declaration:
     """f and target(g) within a width W give E(exp(-Y / W**2)) <= 1 - (1 - exp(-1/2)) * E(Y) / W**2"""
     within = is_within(bottom, f, top)
-
-    def at(*pair: Term) -> Theorem:
-        facts = [
-            cite(outcome_is_distribution, *pair),
-            cite(target_mean, g, *pair),
-            use(assume(TARGETS_BOUNDED), *pair),
-            use(assume(within), *pair),
-        ]
-        return cite(_excess_mgf_at_a_pair, outcome(*pair), TARGET(*pair), M.T(g)(*pair), f(*pair), *facts)
-
     return declare(
         [f, g, mu, bottom, top, *NOISE],
         [*SAMPLED, within, TARGETS_BOUNDED, bottom < top],
         _light(Y),
-        lambda: [averaged(mu, at), times(cite(excess_mean), DROP / WIDTH**2)],
+        lambda: [over_pairs(_excess_mgf_at_a_pair), times(cite(excess_mean), DROP / WIDTH**2)],
     )
 
 

@@ -254,6 +254,21 @@ def excess_square_le(X: Axes) -> Declaration:
     return declare([nu, y, m, c, bottom, top], [is_distribution(nu), centred, bounded, *ends], goal, proof)
 
 
+def over_pairs(at_a_pair: Result) -> Theorem:
+    """The mean under mu of a result about the target at one pair, its mean T(g), and the guess f there."""
+
+    def at(*pair: Term) -> Theorem:
+        facts = [
+            cite(outcome_is_distribution, *pair),
+            cite(target_mean, g, *pair),
+            use(assume(TARGETS_BOUNDED), *pair),
+            use(assume(is_within(bottom, f, top)), *pair),
+        ]
+        return cite(at_a_pair, outcome(*pair), TARGET(*pair), M.T(g)(*pair), f(*pair), *facts)
+
+    return averaged(mu, at)
+
+
 def _moment_bound(moment: Term, factor: Fraction | int, proof: Callable[[], Facts]) -> Declaration:
     premises = [*SAMPLED, is_within(bottom, f, top), TARGETS_BOUNDED]
     return declare(
@@ -267,20 +282,10 @@ def _moment_bound(moment: Term, factor: Fraction | int, proof: Callable[[], Fact
 @Result
 def excess_second_moment() -> Declaration:
     """f and target(g) in an interval of width W give E(Y**2) <= 4/3 * W**2 * E(Y), for Y = excess(f, g)"""
-
-    def at(*pair: Term) -> Theorem:
-        facts = [
-            cite(outcome_is_distribution, *pair),
-            cite(target_mean, g, *pair),
-            use(assume(TARGETS_BOUNDED), *pair),
-            *split(use(assume(is_within(bottom, f, top)), *pair)),
-        ]
-        return cite(excess_square_le, outcome(*pair), TARGET(*pair), M.T(g)(*pair), f(*pair), *facts)
-
     return _moment_bound(
         expect(ROWS, square(Y)),
         Fraction(4, 3),
-        lambda: [averaged(mu, at), times(cite(excess_mean), (top - bottom) ** 2)],
+        lambda: [over_pairs(excess_square_le), times(cite(excess_mean), (top - bottom) ** 2)],
     )
 
 
