@@ -8,7 +8,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from fqi_verify import InputError, Model
+from fqi_verify import InputError, Model, load_model
 from fqi_verify.auditing.guarantees import guarantee
 from fqi_verify.auditing.guarantees.bounds import rates
 from fqi_verify.auditing.guarantees.linear_class import span
@@ -257,3 +257,19 @@ def test_a_model_beyond_floats_has_bounds_and_no_simulation(change):
     found = guarantee(Model(**PLAIN | change), samples=10, iterations=5, function_class="tabular")
     assert found.points[0].bounds
     assert "not run" in repr(found)
+
+
+def test_a_rare_prize_counts_at_its_size_and_not_at_its_mean():
+    P = [[["999999/1000000", "1/1000000"], [1, 0]], [[1, 0], [1, 0]]]
+    model = Model(P, [1, 0], "uniform", gamma=0, r=[[[0, 10**6], [0.1, 0.1]], [[0, 0], [0, 0]]], layout="sat")
+    found = guarantee(model, samples=10**5, runs=1, function_class="tabular")
+    # FQI most likely never sees the prize, and then loses 0.9.
+    assert (found.hypotheses.Rmax, found.points[0].bounds["fast"].value > 0.9) == (10**6, True)
+    assert "every observed reward" in repr(found)
+
+
+def test_the_rewards_of_a_log_set_the_bound_and_the_sign(tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text("episode,state,action,reward,next_state\n0,0,0,100,0\n0,0,0,-98,0\n0,0,1,0.5,0\n")
+    known = guarantee(load_model(log, gamma=0.5), samples=[], function_class="tabular").hypotheses
+    assert (known.Rmax, known.reading.name) == (100, "signed")

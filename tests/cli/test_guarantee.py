@@ -88,9 +88,10 @@ def test_the_tabular_class_needs_no_f(run, tmp_path):
 
 def test_an_environment_stops_where_its_episodes_end(run):
     pytest.importorskip("gymnasium")
-    options = "--env", "is_slippery=false", "--gamma", "0.9", "--class", "tabular", "--samples", 100
+    options = "--env", "map_name=4x4", "--gamma", "0.9", "--class", "tabular", "--samples", 100
     status, out, _ = run("gymnasium:FrozenLake-v1", *options, "--runs", 2, "--json")
-    assert (status, json.loads(out)["hypotheses"]["dimension"]) == (0, 11 * 4)
+    known = json.loads(out)["hypotheses"]
+    assert (status, known["dimension"], known["Rmax"]) == (0, 11 * 4, "1")
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.svg", b"<?xml"), ("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF")])

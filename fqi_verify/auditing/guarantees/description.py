@@ -33,7 +33,7 @@ def describe(found: Guarantee) -> Iterator[str]:
     if found.informative:
         yield from ("", *_cures(found))
     if found.limits:
-        limits = ", ".join(f"{NAMES[name]} {_upwards(bound.value)}" for name, bound in found.limits.items())
+        limits = ", ".join(f"{NAMES[name]} {decimal(bound.value, 3)}" for name, bound in found.limits.items())
         yield from ("", f"With ever more samples and iterations, the bounds tend to: {limits}.")
     if found.needed and request.target:
         yield from ("", f"For a loss of at most {decimal(request.target)}, {level}:")
@@ -51,6 +51,9 @@ def _hypotheses(known: Hypotheses) -> Iterator[str]:
     yield from _finite_class(known) if known.kind == "finite" else _linear_class(known)
     numbers = ", ".join(f"{name} = {decimal(getattr(known, name))}" for name in ("gamma", "Rmax", "Vmax"))
     yield _line(True, f"{known.reading.meaning}, with {numbers}")
+    if known.rewards_may_vary:
+        yield "       Rmax holds every observed reward. If those of one pair vary, the proofs assume"
+        yield "       that they do so independently of the next state, which is not checked."
     coefficients = "; ".join(repr(each).splitlines()[0] for each in (known.C, known.C_F) if each)
     yield _line(bool(known.coverage), f"mu covers: {coefficients}")
     if not known.coverage:
@@ -77,6 +80,8 @@ def _finite_class(known: Hypotheses) -> Iterator[str]:
         yield f"       {len(known.missing) - LISTED:,} more are missing, and none is further away."
     yield from _rounding(known)
     yield _line(known.has_zero, "F holds 0, where FQI starts")
+    if not known.has_zero:
+        yield "       Add the table of zeros to F."
 
 
 def _linear_class(known: Hypotheses) -> Iterator[str]:
@@ -151,7 +156,11 @@ def _needs(found: Guarantee) -> Iterator[str]:
 
 def _legend(known: Hypotheses, noise: Fraction, points: Sequence[Point]) -> Iterator[str]:
     reward = f"r(s, a) +- {decimal(noise)}" if noise else "the mean reward r(s, a)"
-    yield f"The samples are independent draws from mu, each with {reward}."
+    if known.rewards_may_vary:
+        yield "The samples are independent draws from mu."
+        yield f"The simulation pays {reward}, and leaves out how rewards vary."
+    else:
+        yield f"The samples are independent draws from mu, each with {reward}."
     if runs := sorted({point.simulated.runs for point in points if point.simulated}):
         span = f"{runs[0]:,}" + (f" to {runs[-1]:,}" if runs[1:] else "")
         yield f"A simulated loss is the mean (and the 1 - delta quantile) over {span} datasets."

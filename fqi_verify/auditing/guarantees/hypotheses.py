@@ -30,6 +30,7 @@ class Hypotheses:
     gamma: Fraction
     Rmax: Fraction
     reading: Reading
+    rewards_may_vary: bool  # whether observed rewards may differ from their means
     C: Coverage
     C_F: Coverage | None  # None for the tables, where it says no more than C
     uses_C: bool  # whether the claims that assume C itself apply
@@ -78,11 +79,11 @@ class Hypotheses:
 
 
 def hypotheses(model: Model, kind: ClassName, noise: Fraction, effort: float) -> Hypotheses:
-    """The hypotheses for data whose rewards are r(s, a) + noise or r(s, a) - noise."""
+    """The hypotheses for data whose rewards are the model's own, plus or minus `noise`."""
     C_F = None if kind == "tabular" else relaxed_concentrability(model, method="induction", effort=effort)
     C = concentrability(model, method="induction", effort=effort)
     r, gamma = model.r.take(model.active), model.gamma
-    rewards = [r.value(code) for code in np.unique(r.codes).tolist()]
+    rewards = [r.value(code) for code in np.unique(r.codes).tolist()] + [*(model.reward_range or ())]
     Rmax, is_signed = max(map(abs, rewards)) + noise, min(rewards) < noise
     if kind == "finite":
         F, found = model.F.exact, gaps(model)
@@ -93,6 +94,7 @@ def hypotheses(model: Model, kind: ClassName, noise: Fraction, effort: float) ->
             gamma=gamma,
             Rmax=Fraction(max(Rmax, (1 - gamma) * abs(F).max()) or 1),
             reading=SIGNED if is_signed else LITERAL if F.min() < 0 else NONNEGATIVE,
+            rewards_may_vary=model.reward_range is not None,
             C=C,
             C_F=C_F,
             uses_C=model.space.mask is None,
@@ -111,6 +113,7 @@ def hypotheses(model: Model, kind: ClassName, noise: Fraction, effort: float) ->
         Rmax=Rmax,
         # A backup off the span is matched by shrinking a linear function, which may be negative somewhere.
         reading=SIGNED if is_signed else LITERAL if off_span else NONNEGATIVE,
+        rewards_may_vary=model.reward_range is not None,
         C=C,
         C_F=C_F,
         uses_C=False,

@@ -75,6 +75,7 @@ class Guarantee:
                 "inherent_error": _exact(known.inherent_error),
                 "backup_distance": _exact(known.distance),
                 "missing_backups": [asdict(missing) for missing in known.missing],
+                "rewards_may_vary": known.rewards_may_vary,
                 "has_zero": known.has_zero,
                 "reading": known.reading.name,
                 **{name: str(getattr(known, name)) for name in ("gamma", "Rmax", "Vmax")},
