@@ -1,11 +1,29 @@
 """Kernel terms in the notation of claims, for the goal that a failed proof leaves."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from fqi_verify.kernel import ADD, MUL, REAL, App, Lam, Num, Primitive, Sort, Term, Var, operands, substitute
+from fqi_verify.kernel import (
+    ADD,
+    MUL,
+    REAL,
+    App,
+    Lam,
+    Num,
+    Primitive,
+    Sort,
+    Term,
+    Var,
+    normal,
+    operands,
+    substitute,
+)
+from fqi_verify.language import Claim, expression
 from fqi_verify.language.definitions import A, S
+from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.theory.writing import matches
 
 MAX_LENGTH = 600
 
@@ -44,6 +62,7 @@ _TEMPLATES: Mapping[str, tuple[int, str]] = {
     "is_fit": (6, "is_fit({4}, {2}, {3}, {5})"),
     "fit": (5, "fit({2}, {3}, {4})"),
 }
+_STEP_WORDS = ("Q({pi}, {h})", "Q_star[{h}]", "d({pi}, {h})")
 
 
 class Text(NamedTuple):
@@ -60,6 +79,13 @@ def _name(t: Term) -> str:
 
 def _arguments(t: Term) -> tuple[Term, ...]:
     return t.args if isinstance(t, App) else ()
+
+
+@cache
+def _step_words() -> list[tuple[str, App]]:
+    claim = Claim(given={"pi": "Seq[Policy]", "h": "Nat"}, mdp="episodic", show="True")
+    terms = {text: expression(claim, text.format(pi="pi", h="h")) for text in _STEP_WORDS}
+    return [(text, t) for text, t in terms.items() if isinstance(t, App)]
 
 
 class _Writer:
@@ -116,7 +142,7 @@ class _Writer:
 
     def _generator(self, name: str, f: Term, length: Term | None = None) -> Text:
         sort = f.sort.parts[0]
-        over = sort.name.lstrip("#") if length is None else f"range({self.argument(length)})"
+        over = str(sort).lstrip("#") if length is None else f"range({self.argument(length)})"
         return self.bound(f, lambda x, body: Text(f"{name}({self.argument(body)} for {x.name} in {over})"))
 
     def _primitive(self, t: App) -> Text | None:
@@ -190,6 +216,23 @@ class _Writer:
             case "@recurse", (_, App(_, (_, pis)) as rule, h, *at) if _name(rule) == "advance":
                 pi = pis.body if isinstance(pis, Lam) and not pis.body.loose else pis
                 return self._indexed(f"d({self.argument(pi)}, {self.argument(h)})", at)
+            case "@recurse", (_, _, _, *_):
+                return self._step_word(t)
+            case "repeated", (x, *at):
+                return self.write(x(*at[1:]))
+        return None
+
+    def _step_word(self, t: App) -> Text | None:
+        """A word of the prelude that is one element of a recursion."""
+        for text, word in _step_words():
+            values: dict[Var, Term] = {}
+            unknown = [x for x in word.free if not is_symbol(x)]
+            if matches(word.head(*word.args[:2]), t.head(*t.args[:2]), unknown, values):
+                named = {x.name: self.argument(value) for x, value in values.items()}
+                owner = named["P"].removesuffix("P")
+                if named.get("r", f"{owner}r") == f"{owner}r" and owner[-1:] in ("", "."):
+                    step = t.args[2] if word.args[2] is Var("h") else normal(values[Var("H")] - t.args[2])
+                    return self._indexed(owner + text.format(**named, h=self.argument(step)), t.args[3:])
         return None
 
     def _chance(self, g: Term) -> Text | None:

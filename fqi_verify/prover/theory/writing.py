@@ -139,7 +139,7 @@ def establish(goal: Term, *facts: Theorem) -> Theorem:
     for result in _ROUTINE:
         bound, statement = result.statement()
         values: dict[Var, Term] = {}
-        if _matches(_parts(statement)[1], goal, bound, values):
+        if matches(_parts(statement)[1], goal, bound, values):
             return arith(goal, cite(result, *(values.get(x, x) for x in bound), *facts))
     return hence(goal, *facts)
 
@@ -152,16 +152,16 @@ def _parts(statement: Term) -> tuple[list[Term], Term]:
     return premises, statement
 
 
-def _matches(pattern: Term, t: Term, bound: list[Var], values: dict[Var, Term]) -> bool:
+def matches(pattern: Term, t: Term, bound: list[Var], values: dict[Var, Term]) -> bool:
     if pattern.sort != t.sort:
         return False
     if isinstance(pattern, Var) and pattern in bound:
         return not t.loose and values.setdefault(pattern, t) is t
     if isinstance(pattern, Lam) and isinstance(t, Lam):
-        return _matches(pattern.body, t.body, bound, values)
+        return matches(pattern.body, t.body, bound, values)
     if isinstance(pattern, App) and isinstance(t, App):
         both = [(pattern.head(*pattern.args[:-1]), t.head(*t.args[:-1])), (pattern.args[-1], t.args[-1])]
-        return all(_matches(mine, theirs, bound, values) for mine, theirs in both)
+        return all(matches(mine, theirs, bound, values) for mine, theirs in both)
     return pattern is t
 
 
