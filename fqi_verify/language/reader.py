@@ -385,10 +385,10 @@ class Reader:
         defined = both(defined, *call.conditions)
         self._check_detached(word, result)
         if isinstance(result, Term):
-            if result.sort == BOOL:
-                return self._on_support(Truth.of(result, defined))
-            result = Value(result)
-        return result.given(defined) if isinstance(result, Value | Truth) else result
+            result = Truth.of(result) if result.sort == BOOL else Value(result)
+        if isinstance(result, Truth):
+            return self._on_support(result.given(defined))
+        return result.given(defined) if isinstance(result, Value) else result
 
     def _check_detached(self, word: Word, result: Item | Term) -> None:
         """A bound name such as gamma is not the model's, so the model's words would not vary with it."""

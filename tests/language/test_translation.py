@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fqi_verify import Claim, InputError
@@ -194,6 +194,7 @@ def grown(parts):
 
 @settings(max_examples=600, derandomize=True, deadline=None)
 @given(st.recursive(LEAVES, grown, max_leaves=6), st.sampled_from(["{}", "{} >= 0", "Pr({} >= 0) < 1"]))
+@example(text="is_optimal(X)", frame="{}")
 def test_any_formula_gives_a_closed_statement_or_an_input_error(text, frame):
     try:
         statement = translate(Claim(given=GIVEN, show=frame.format(text)))
