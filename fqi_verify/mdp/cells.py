@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -108,3 +109,10 @@ def member(text: str, what: str, labels: Labels) -> int:
             text[:1].isalpha() and not is_absent(text)
         )
         raise ValueError(f"{error}{hint}") from None
+
+
+def episode(text: str) -> int:
+    """A number that is the same for each way to type one label."""
+    if is_absent(text) or (text.startswith("#") and text.endswith(("!", "?"))):
+        raise ValueError("the episode is missing")
+    return hash(unicodedata.normalize("NFKC", text))

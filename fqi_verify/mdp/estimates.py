@@ -107,7 +107,7 @@ class _Counts:
             "action": _OneKind("action", self.actions.read),
             "next state": self.states.read_next,
             "reward": lambda text: float(cells.number(text, "reward", table.decimal_comma)),
-            "episode": _episode,
+            "episode": cells.episode,
             "time": cells.step_number,
         }
         readers |= {role: partial(cells.flag, what=role) for role in ("terminated", "truncated", "done")}
@@ -132,12 +132,6 @@ class _Counts:
             )
             self.reward_range = [float(seen.min()), float(seen.max())] if len(seen) else []
         self.rows, self.jumps = self.rows + len(pairs), self.jumps + int(steps["jump"].sum())
-
-
-def _episode(text: str) -> int:
-    if cells.is_absent(text) or (text.startswith("#") and text.endswith(("!", "?"))):
-        raise ValueError("the episode is missing")
-    return hash(text)
 
 
 def _in_episodes(table: Table, chunks: Iterator[Steps]) -> Iterator[Steps]:

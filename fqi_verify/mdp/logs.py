@@ -56,7 +56,7 @@ def logged_mu(
     in_order = marked and "next state" not in found and weighting.column is None
     if in_order:
         columns |= {role: found[role] for role in sorted(ORDER_ROLES & found.keys())}
-        readers |= {"episode": hash, "time": cells.step_number}
+        readers |= {"episode": cells.episode, "time": cells.step_number}
         readers |= {role: partial(cells.flag, what=role) for role in ("terminated", "truncated", "done")}
     tally, rows, moves = Tally(), 0, possible_moves() if in_order or "next state" in columns else None
     for steps in read_steps(table, columns, readers):
