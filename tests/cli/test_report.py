@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -91,3 +92,10 @@ def test_another_process_writes_the_same_bytes(report, tmp_path):
     command = [sys.executable, "-m", "fqi_verify", "report", "both.claims.toml", "-o", "there.html"]
     subprocess.run(command, env={**os.environ, "PYTHONHASHSEED": "1"}, capture_output=True)
     assert (tmp_path / "here.html").read_bytes() == (tmp_path / "there.html").read_bytes()
+
+
+def test_the_graph_follows_an_import(report, tmp_path):
+    examples = Path(__file__).parents[2] / "examples" / "operators"
+    files = [str(examples / f"{name}.claims.toml") for name in ("planning", "robust")]
+    assert report(*files, "-o", "r.md", "--effort", "0.5")[0] == 0
+    assert "n1 --> n0" in (tmp_path / "r.md").read_text(encoding="utf-8")

@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from os.path import realpath
 from pathlib import PurePath
 
 from fqi_verify.checking import Finding, Findings, Settings
 from fqi_verify.checking.description import CAVEATS, VERDICTS
+from fqi_verify.language.claim_files import files_read
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document import evidence
 from fqi_verify.report.document.counterexample import failure
@@ -29,7 +32,7 @@ def claims_document(findings: Findings, settings: Settings, title: str) -> b.Doc
     caption = (
         "An arrow leads from a claim to one whose proof uses it."
         if graph.arrows()
-        else "No proof uses another claim."
+        else "No proof uses another of these claims."
     )
     return b.Document(
         title,
@@ -59,12 +62,19 @@ def _anchors(names: Sequence[str]) -> list[str]:
 
 
 def _cited(entries: Sequence[tuple[str, Finding]]) -> dict[str, dict[str, str]]:
-    """For each claim, the anchors of the earlier claims of its file that its proof used, by name."""
+    """For each claim, the anchors of the claims that its proof used, by name: earlier ones, or imported."""
+    files = [finding.claim.origin.file for _, finding in entries]
+    anchors = {(realpath(file), f.name): anchor for file, (anchor, f) in zip(files, entries, strict=True)}
+    imported = cache(lambda file: [x for x in files_read([file])[1:] if x != realpath(file)] if file else [])
     earlier: dict[tuple[str, str], str] = {}
-    cited = {}
-    for anchor, finding in entries:
-        file = finding.claim.origin.file
-        cited[anchor] = {name: earlier[file, name] for name in finding.lemmas if (file, name) in earlier}
+    cited: dict[str, dict[str, str]] = {}
+    for file, (anchor, finding) in zip(files, entries, strict=True):
+        cited[anchor] = {}
+        for name in finding.lemmas:
+            # A file is read after those that it imports, and hides their names.
+            others = (anchors.get((other, name)) for other in reversed(imported(file)))
+            if found := earlier.get((file, name)) or next(filter(None, others), None):
+                cited[anchor][name] = found
         earlier[file, finding.name] = anchor
     return cited
 
