@@ -42,6 +42,7 @@ _ADVICE = {
     "\\": "a formula is written as in Python, not LaTeX.",
     "|": "`|` is not allowed. Write abs(x), sup_norm(f), len(S) or `or`.",
     "&": "`&` is not allowed. Write `and`.",
+    "?": "give a number here. For a constant, `fqi-verify tighten` then looks for the best one.",
     "√": "write sqrt(x).",
 }
 _WINDOW = 100
