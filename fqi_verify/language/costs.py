@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from fqi_verify.kernel import MUL, App, Num, Term, lam
+from fqi_verify.kernel import MUL, REAL, App, Num, Term, lam
 from fqi_verify.language.values import Item, Refusal, Value, describe
 from fqi_verify.language.words import Argument, Call, Word
 
@@ -19,7 +19,7 @@ def opposite(t: Term) -> Term:
 
 
 def _negated(value: Value) -> Value:
-    if value.term.sort.result != Num(0).sort or value.is_boolean or value.is_class:
+    if value.term.sort.result != REAL or value.is_boolean or value.is_class:
         raise Refusal(f"this is {describe(value)}, but a real function is needed.")
     return Value(opposite(value.term), value.defined, value.finite)
 

@@ -107,7 +107,7 @@ def fold(
         variable = temporary(over.sort)
         mark = None
         if over.kind:
-            reader.quantified[Variable(name, over.kind)] = None
+            reader.uses.add("quantifier")
         if over.kind and reader.marks is not None:
             mark = temporary(function_sort(BOOL, BOOL))
             reader.marks[mark] = Variable(name, over.kind)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from fqi_verify.kernel import Num, Var
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import KEYS, Claim
-from fqi_verify.language.definitions import A, S
 from fqi_verify.language.kinds import Number
 from fqi_verify.language.reader import Reader
+from fqi_verify.language.sorts import SETS
 from fqi_verify.language.source import canonical
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.values import Item, Truth, Value
@@ -63,8 +63,7 @@ def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iter
         return
     is_free = isinstance(item.term, Var) and canonical(item.term.name) == name
     is_bare = is_free or isinstance(item.term, Num)
-    sets = {"S": S, "A": A}
-    if name in sets and is_bare and item.natural and statement.involves(sets[name]):
+    if name in SETS and is_bare and item.natural and statement.involves(SETS[name]):
         yield f"this number is not the size of the set {name}. Write len({name}), or choose another name."
     if not statement.uses_mdp:
         return

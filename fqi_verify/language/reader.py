@@ -18,7 +18,7 @@ from fqi_verify.language import costs, generators, lambdas, operators, sorts
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.abbreviations import Abbreviation, Scope, resolved, unknown_name
 from fqi_verify.language.chance import Chances
-from fqi_verify.language.definitions import PAIR, A, S
+from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.editions import Edition
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.models import Model
@@ -69,9 +69,8 @@ class Reader:
     inside: str = ""  # "Pr", "E" or "mean" where the outcome of a random variable is held fixed
     depth: int = 0  # of bound variables
     chances: Chances = field(default_factory=Chances)
-    uses: set[str] = field(default_factory=set)  # "mdp" and "noise", once a word has needed them
+    uses: set[str] = field(default_factory=set)  # "mdp", "noise" and "quantifier", once one is met
     calls: Iterator[int] = field(default_factory=count)
-    quantified: dict[Variable, None] = field(default_factory=dict)  # see Statement
     marks: dict[Var, Variable] | None = None  # see `translation.marked`
 
     @property
@@ -106,13 +105,13 @@ class Reader:
     def sets(self) -> dict[str, Sort]:
         """The sets that a sort may name here."""
         found = {}
-        for name in ("S", "A", *self.scope):
+        for name in (*sorts.SETS, *self.scope):
             _, node, scope = resolved(self.source, ast.Name(name), self.scope)
             meant = canonical(node.id) if isinstance(node, ast.Name) else ""
             if isinstance(item := scope.get(meant), Domain):
                 found[name] = item.sort
-            elif meant not in scope and meant in ("S", "A"):
-                found[name] = S if meant == "S" else A
+            elif meant not in scope and meant in sorts.SETS:
+                found[name] = sorts.SETS[meant]
         return found
 
     def written(self, node: ast.expr) -> tuple[Reader, ast.expr]:
@@ -392,9 +391,11 @@ class Reader:
 
     def _check_detached(self, word: Word, result: Item | Term) -> None:
         """A bound name such as gamma is not the model's, so the model's words would not vary with it."""
+        if self.in_prelude or not word.model:
+            return
         hidden = [x for x in (*self.model.variables, "Rmax") if x in self.scope and x not in self.declared]
         terms = [result] if isinstance(result, Term) else result.terms
-        for name in hidden if word.model and not self.in_prelude else []:
+        for name in hidden:
             own = self.model.variables[name].parts[0] if name != "Rmax" else None
             if any(own in t.free for t in terms) or (own is None and word.name not in self.model.variables):
                 self.doubt(

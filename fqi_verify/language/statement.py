@@ -56,7 +56,7 @@ class Statement:
     show: Formula
     hints: tuple[Hint, ...]
     notes: tuple[str, ...] = ()  # on how it was read
-    quantified: tuple[Variable, ...] = ()  # what generators bind over sorts that are not sets
+    is_quantified: bool = False  # a generator runs over a sort that is not a set
 
     def involves(self, finite: Sort) -> bool:
         """Whether the claim depends on the size of a set."""

@@ -34,12 +34,12 @@ def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
     A mark is a variable that stands for the identity on truth values. It keeps the name that a term drops.
     """
     marks: dict[Var, Variable] = {}
-    return _read(claim, Edition(LATEST), _Bound(_understood(claim, LATEST)[1].reward_bound), marks)[0], marks
+    return _read(claim, Edition(LATEST), _Bound(_names_of(claim).reward_bound), marks)[0], marks
 
 
 def expression(claim: Claim, text: str) -> Term:
     """A number or a function, written with the claim's names, without its condition of definedness."""
-    reader = replace(_understood(claim, LATEST)[1], source=_source(claim, "expression", text))
+    reader = replace(_names_of(claim), source=_source(claim, "expression", text))
     value = reader.value(reader.source.tree)
     if reader.chances.of(value):
         raise reader.source.error(reader.source.tree, "this is random.")
@@ -57,21 +57,41 @@ class _Bound:
 def _understood(claim: Claim, edition: int) -> tuple[Statement, Reader]:
     """The statement, and a reader that knows every name of the claim."""
     check_spelling(claim)
-    real = [name for name, sort in claim.given.items() if canonical(name) == "Rmax" and sorts.is_real(sort)]
-    is_bounded = model_of(claim).is_bounded
-    statement, reader = _read(
-        claim, Edition(edition), _Bound(Var(real[0])) if real and is_bounded else _Bound()
-    )
-    if statement.uses_mdp and is_bounded and not real and (bound := _own_bound(claim, reader)):
+    plain = _plain_bound(claim)
+    statement, reader = _read(claim, Edition(edition), plain or _Bound())
+    if not plain and statement.uses_mdp and (bound := _own_bound(claim, reader)):
         statement, reader = _read(claim, Edition(edition), bound)
     check_meaning(statement, reader)
-    return replace(statement, notes=tuple(reader.edition.notes), quantified=tuple(reader.quantified)), reader
+    return replace(
+        statement, notes=tuple(reader.edition.notes), is_quantified="quantifier" in reader.uses
+    ), reader
+
+
+def _names_of(claim: Claim) -> Reader:
+    """A reader that knows every name of the claim. Its formulas are read only if they decide the bound."""
+    if (plain := _plain_bound(claim)) is None:
+        return _understood(claim, LATEST)[1]
+    check_spelling(claim)
+    return _declarations(claim, Edition(LATEST), plain.term, None)[1]
+
+
+def _named_rmax(claim: Claim) -> tuple[str, str]:
+    """The key that declares Rmax and its spelling there, or two empty strings."""
+    return next(((key, name) for key, name in names(claim) if canonical(name) == "Rmax"), ("", ""))
+
+
+def _plain_bound(claim: Claim) -> _Bound | None:
+    """The bound, unless Rmax is a number of the claim's own, which is one only if the MDP is used."""
+    key, name = _named_rmax(claim)
+    if not (name and model_of(claim).is_bounded):
+        return _Bound()
+    return _Bound(Var(name)) if key == "given" and sorts.is_real(claim.given[name]) else None
 
 
 def _own_bound(claim: Claim, reader: Reader) -> _Bound | None:
     """The bound that a claim gives by a number named Rmax, other than an arbitrary real one."""
-    key, name = next(((key, name) for key, name in names(claim) if canonical(name) == "Rmax"), ("", ""))
-    own = reader.named(name) if name else None
+    key, name = _named_rmax(claim)
+    own = reader.named(name)
     if not (isinstance(own, Value) and own.term.sort == REAL):
         return None
     if reader.edition.guesses(f"{name} is the claim's own, and the bound on rewards is 1"):

@@ -68,17 +68,13 @@ class Word:
         return fitting[0] if fitting else None
 
 
-def register(entry: Word) -> None:
-    WORDS.append(entry)
-
-
 def word(signature: str, meaning: str, *latex: str, **options: Any) -> Callable[[Build], Build]:
     """Add the decorated function to the vocabulary. It takes a Call, and then its Arguments."""
 
     def decorate(build: Build) -> Build:
         code, section = build.__code__, build.__globals__["__doc__"]
         listed = code.co_varnames[1 : code.co_argcount]
-        register(
+        WORDS.append(
             Word(signature.partition("(")[0], signature, meaning, latex, build, section, listed, **options)
         )
         return build

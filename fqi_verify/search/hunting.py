@@ -140,7 +140,7 @@ class _Hunt:
             world = self._visit().world
             is_decided = is_decided or any(world.slack(claim).any() for claim in claims)
         if not is_decided and not any(quarry.witness for quarry in self.quarries):
-            if self.statement.quantified:
+            if self.statement.is_quantified:
                 raise TooLarge("its quantifiers or sums range over too much for any instance to settle it")
             raise TooLarge("its sums, ranges or numbers are too large for any instance to be evaluated")
 

@@ -12,7 +12,7 @@ from fqi_verify.language.kinds import Kind, indices_and_end
 from fqi_verify.language.models import prelude
 from fqi_verify.language.source import Source
 from fqi_verify.language.values import Item, Refusal, Truth, as_value, item_of
-from fqi_verify.language.words import Argument, Call, Word, register
+from fqi_verify.language.words import WORDS, Argument, Call, Word
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _register_all() -> None:
     for stem, file in prelude().items():
         for name, entry in file["word"].items():
             forms, negated = list(_forms(entry["form"])), entry.get("negated_for_costs")
-            register(
+            WORDS.append(
                 Word(
                     name,
                     _signature(forms),

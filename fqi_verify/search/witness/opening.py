@@ -43,7 +43,7 @@ def open_quantifiers(
 
     A quantifier stays as it is if its variable is not `among` these names.
     """
-    if not statement.quantified:
+    if not statement.is_quantified:
         return statement, formula
     twin, marks = marked(statement.claim)
     twins = {_unmarked(each, marks): each for each in (*twin.assumptions, twin.show, *twin.steps)}
