@@ -37,25 +37,28 @@ def save_certificates(
         if isinstance(outcome, Finding) and outcome.certificate
     }
     check_outputs(texts, force=force)
-    written = {output.path.name.lower() for output in texts}
-    names = {name for name, _ in named}
-    stems = {_stem(name).lower() for name in names}
-    has_unnamed = any(map(_UNNAMED.fullmatch, names))
-    for path in folder.glob("*.json"):
-        # A copy that the user keeps under another name is theirs.
-        has_our_name = not stems.isdisjoint([path.stem.lower(), re.sub(r"-\d+$", "", path.stem.lower())])
-        is_rewritten = path.name.lower() in written and any(_is_same(path, o.path) for o in texts)
-        # A block with no name is named after its line, so an edit above it leaves the old name behind.
-        has_moved = has_unnamed and _UNNAMED.fullmatch(path.stem) and _owner(path) is not None
-        if not is_rewritten and (has_moved or (has_our_name and _owner(path) in names)):
-            _remove(path)
+    _remove_stale(folder, {name for name, _ in named}, [output.path for output in texts])
     for output, text in texts.items():
         write_atomically(output.path, text)
     return [output.path for output in texts]
 
 
-def _is_same(path: Path, other: Path) -> bool:
-    return path.name.lower() == other.name.lower() and other.exists() and path.samefile(other)
+def _remove_stale(folder: Path, names: set[str], kept: Iterable[Path]) -> None:
+    """Remove the certificates of the claims `names`, but for those that are about to be replaced."""
+    replaced = {path.name.lower(): path for path in kept if path.exists()}
+    stems = {_stem(name).lower() for name in names}
+    has_unnamed = any(map(_UNNAMED.fullmatch, names))
+    for path in folder.glob("*.json"):
+        stem = path.stem.lower()
+        if path.name.lower() in replaced and path.samefile(replaced[path.name.lower()]):
+            continue
+        # A block with no name is named after its line, so an edit above it leaves the old name behind.
+        if has_unnamed and _UNNAMED.fullmatch(path.stem):
+            is_stale = _owner(path) is not None
+        else:  # A copy that the user keeps under another name is theirs.
+            is_stale = not stems.isdisjoint([stem, re.sub(r"-\d+$", "", stem)]) and _owner(path) in names
+        if is_stale:
+            _remove(path)
 
 
 def _owner(path: Path) -> str | None:
