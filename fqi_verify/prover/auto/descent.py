@@ -21,9 +21,9 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.definitions import all_below
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Plan, Relation, relation
-from fqi_verify.prover.auto.strategies import Reducer, arbitrary, eigenvariable
-from fqi_verify.prover.auto.words import bulky, name_of, subterms
+from fqi_verify.prover.auto.facts import Plan, Relation
+from fqi_verify.prover.auto.strategies import Reducer, arbitrary, assumed_bounds, eigenvariable
+from fqi_verify.prover.auto.words import name_of, subterms
 from fqi_verify.prover.library import Declaration, Helper
 from fqi_verify.prover.tactics import arith, every, suppose, use
 from fqi_verify.prover.theory.automation import induction_up_to
@@ -68,14 +68,11 @@ def induction_down_to() -> Declaration:
 def _tops(n: Var, context: Context) -> list[Term]:
     """The upper bounds on n that are assumed. A strict one may be reached or not, so it gives two."""
     found: dict[Term, None] = {}
-    for fact in reversed(context.known.values()):
-        said = None if bulky(fact.formula) else relation(fact.formula)
-        if said is not None and said.kind in (">=", ">") and polynomial(said.gap).get((n,)) == -1:
-            top = normal(said.gap + n)
-            if top.free and n not in top.free and all(x in context.naturals for x in top.free):
-                is_beyond = said.kind == ">" and polynomial(top).get((), 0) > 0  # as in range(H + 1)
-                found.update({} if is_beyond else {top: None})
-                found.update({normal(top - 1): None} if said.kind == ">" else {})
+    for top, is_strict in reversed(assumed_bounds(n, -1, context)):
+        if top.free:
+            is_beyond = is_strict and polynomial(top).get((), 0) > 0  # as in range(H + 1)
+            found.update({} if is_beyond else {top: None})
+            found.update({normal(top - 1): None} if is_strict else {})
     return list(found)[:2]
 
 

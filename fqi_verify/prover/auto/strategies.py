@@ -232,16 +232,22 @@ def under_sum(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
     return None
 
 
-def _starts(n: Var, context: Context) -> list[Term]:
-    """Where an induction on n may start: at each lower bound that is assumed, or else at 0."""
-    found: dict[Term, None] = {}
+def assumed_bounds(n: Var, sign: int, context: Context) -> list[tuple[Term, bool]]:
+    """The bounds on n in other naturals, lower for the sign 1 and upper for -1, and if each is strict."""
+    found = []
     for fact in context.known.values():
         said = None if bulky(fact.formula) else relation(fact.formula)
-        if said is not None and said.kind in (">=", ">") and polynomial(said.gap).get((n,)) == 1:
-            start = normal(n - said.gap + (said.kind == ">"))
-            if n not in start.free and all(x in context.naturals for x in start.free):
-                found[start] = None
-    return list(dict.fromkeys([Num(0), *found]))[:3]
+        if said is not None and said.kind in (">=", ">") and polynomial(said.gap).get((n,)) == sign:
+            bound = normal(n - sign * said.gap)
+            if n not in bound.free and all(x in context.naturals for x in bound.free):
+                found.append((bound, said.kind == ">"))
+    return found
+
+
+def _starts(n: Var, context: Context) -> list[Term]:
+    """Where an induction on n may start: at each lower bound that is assumed, or else at 0."""
+    starts = (normal(bound + int(is_strict)) for bound, is_strict in assumed_bounds(n, 1, context))
+    return list(dict.fromkeys([Num(0), *starts]))[:3]
 
 
 def by_witness(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

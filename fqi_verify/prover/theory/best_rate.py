@@ -6,8 +6,8 @@ Here convexity reduces the target to the two ends of its interval, which leaves 
 
 from fractions import Fraction
 
-from fqi_verify.kernel import EXP, LOG, Sort, Term, Theorem, assume, eq, forall, variables
-from fqi_verify.language.definitions import expect, is_distribution, is_member, is_within, pointwise, size
+from fqi_verify.kernel import EXP, LOG, Sort, Term, Theorem, assume, eq, variables
+from fqi_verify.language.definitions import expect, is_distribution, is_within, pointwise, size
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import suppose, use
 from fqi_verify.prover.theory.classes import function_class
@@ -24,12 +24,9 @@ from fqi_verify.prover.theory.exponential import (
     past_taylor,
     taylor,
 )
+from fqi_verify.prover.theory.fast_regression import for_all_excesses, for_one_excess
 from fqi_verify.prover.theory.losses import (
-    NOISE,
     ROWS,
-    SAMPLED,
-    TARGETS_BOUNDED,
-    Y,
     bottom,
     excess_mean,
     m,
@@ -40,7 +37,6 @@ from fqi_verify.prover.theory.polynomials import on_unit_interval
 from fqi_verify.prover.theory.reals import cancelled, divided, inverse_positive, mul_positive, times
 from fqi_verify.prover.theory.regression import (
     WIDTH,
-    bounded,
     e,
     excesses,
     fit_misleads,
@@ -48,11 +44,9 @@ from fqi_verify.prover.theory.regression import (
     for_each_fit,
     for_family,
     for_one_fit,
-    member_within,
-    own_target,
 )
 from fqi_verify.prover.theory.samples import n
-from fqi_verify.prover.theory.setting import c, f, g, mu
+from fqi_verify.prover.theory.setting import c
 from fqi_verify.prover.theory.uniform import delta, uniform_chernoff
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence
 
@@ -178,25 +172,15 @@ def _light(excess: Term) -> Term:
 @Result
 def excess_mgf_best() -> Declaration:
     """f and target(g) within a width W give E(exp(-1.04 * Y / W**2)) <= 1 - E(Y) / (2.157 * W**2)"""
-    within = is_within(bottom, f, top)
-    return declare(
-        [f, g, mu, bottom, top, *NOISE],
-        [*SAMPLED, within, TARGETS_BOUNDED, bottom < top],
-        _light(Y),
-        lambda: [over_pairs(_best_at_a_pair), times(cite(excess_mean), 1 / WIDTH**2)],
+    return for_one_excess(
+        _light, lambda: [over_pairs(_best_at_a_pair), times(cite(excess_mean), 1 / WIDTH**2)]
     )
 
 
 @Result
 def excess_mgfs_best(K: Sort) -> Declaration:
     """excess_mgf_best, for every f in F at once"""
-    F = function_class(K)
-    return declare(
-        [F, g, bottom, top, mu, *NOISE],
-        [*SAMPLED, *bounded(F), is_member(F, g), bottom < top],
-        forall([K], lambda i: _light(excesses(F)(i))),
-        lambda i: cite(excess_mgf_best, F(i), own_target(F), member_within(F, i)),
-    )
+    return for_all_excesses(K, _light, excess_mgf_best)
 
 
 def _least(logarithm: Term) -> Term:

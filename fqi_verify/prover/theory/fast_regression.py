@@ -275,28 +275,35 @@ def _light(family: Term) -> Term:
     return mgf(ROWS, family, -1 / WIDTH**2) <= 1 - DROP * expect(ROWS, family) / WIDTH**2
 
 
+def for_one_excess(light: Callable[[Term], Term], proof: Callable[[], list[Theorem]]) -> Declaration:
+    """That the excess loss of a bounded f is `light`."""
+    premises = [*SAMPLED, is_within(bottom, f, top), TARGETS_BOUNDED, bottom < top]
+    return declare([f, g, mu, bottom, top, *NOISE], premises, light(Y), proof)
+
+
+def for_all_excesses(K: Sort, light: Callable[[Term], Term], of_one: Result) -> Declaration:
+    """The same for every member of a class."""
+    F = function_class(K)
+    return declare(
+        [F, g, bottom, top, mu, *NOISE],
+        [*SAMPLED, *bounded(F), is_member(F, g), bottom < top],
+        forall([K], lambda i: light(excesses(F)(i))),
+        lambda i: cite(of_one, F(i), own_target(F), member_within(F, i)),
+    )
+
+
 @Result
 def excess_mgf() -> Declaration:
     """f and target(g) within a width W give E(exp(-Y / W**2)) <= 1 - (1 - exp(-1/2)) * E(Y) / W**2"""
-    within = is_within(bottom, f, top)
-    return declare(
-        [f, g, mu, bottom, top, *NOISE],
-        [*SAMPLED, within, TARGETS_BOUNDED, bottom < top],
-        _light(Y),
-        lambda: [over_pairs(_excess_mgf_at_a_pair), times(cite(excess_mean), DROP / WIDTH**2)],
+    return for_one_excess(
+        _light, lambda: [over_pairs(_excess_mgf_at_a_pair), times(cite(excess_mean), DROP / WIDTH**2)]
     )
 
 
 @Result
 def excess_mgfs(K: Sort) -> Declaration:
     """excess_mgf, for every f in F at once"""
-    F = function_class(K)
-    return declare(
-        [F, g, bottom, top, mu, *NOISE],
-        [*SAMPLED, *bounded(F), is_member(F, g), bottom < top],
-        forall([K], lambda i: _light(excesses(F)(i))),
-        lambda i: cite(excess_mgf, F(i), own_target(F), member_within(F, i)),
-    )
+    return for_all_excesses(K, _light, excess_mgf)
 
 
 @Result
