@@ -9,6 +9,7 @@ from fqi_verify.kernel.normal import Monomial, Polynomial, from_polynomial, norm
 from fqi_verify.kernel.notation import (
     argmax,
     bind,
+    choose,
     conjunction,
     eq,
     exists,
@@ -121,6 +122,7 @@ __all__ = [
     "assume",
     "axiom",
     "bind",
+    "choose",
     "conjunction",
     "deduce",
     "detach",

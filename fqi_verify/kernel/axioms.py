@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
-from fqi_verify.kernel.notation import argmax, bind, eq, exists, forall, maximum, total, variables
+from fqi_verify.kernel.notation import argmax, bind, choose, eq, exists, forall, maximum, total, variables
 from fqi_verify.kernel.sorts import BOOL, REAL, Sort, function
 from fqi_verify.kernel.terms import EXP, ITE, LOG, NAT, RANGE_SUM, SQRT, Term, Var
 
@@ -36,9 +36,9 @@ def _maximum(X: Sort) -> Term:
 
 
 def _choice(X: Sort) -> Term:
-    """Some function picks, for each property that anything has, a thing that has it."""
+    """If anything has a property, then the thing chosen for it has."""
     p, a = Var("p", function(X, BOOL)), Var("a", X)
-    return exists([function(p.sort, X)], lambda pick: bind("forall", [p, a], p(a) >> p(pick(p))))
+    return bind("forall", [p, a], p(a) >> p(choose(X, p)))
 
 
 def _recursion(X: Sort) -> Term:

@@ -62,6 +62,11 @@ def argmax(f: Term) -> Term:
     return Primitive("argmax", f.sort.parts[0])(f)
 
 
+def choose(X: Sort, body: Callable[[Term], Term]) -> Term:
+    """Something of which `body` holds, if anything does. Nothing else is known of it."""
+    return Primitive("choose", X)(lam([X], body))
+
+
 def range_sum(n: Operand, body: Callable[[Term], Operand]) -> Term:
     return RANGE_SUM(n, lam([REAL], body))
 

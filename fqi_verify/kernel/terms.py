@@ -278,6 +278,7 @@ SIGNATURE: Mapping[str, tuple[Callable[[Sort], bool], Callable[[Sort], Sort]]] =
     "range_sum": _fixed(REAL, function(REAL, REAL), REAL),  # range_sum(n, f) adds f(i) over naturals i < n
     "eq": (lambda over: not over.parts, lambda over: function(over, over, BOOL)),
     "forall": (lambda over: True, lambda over: function(function(over, BOOL), BOOL)),
+    "choose": (lambda over: True, lambda over: function(function(over, BOOL), over)),
     "sum": (lambda over: over.is_finite, lambda over: function(function(over, REAL), REAL)),
     "max": (lambda over: over.is_finite, lambda over: function(function(over, REAL), REAL)),
     "argmax": (lambda over: over.is_finite, lambda over: function(function(over, REAL), over)),

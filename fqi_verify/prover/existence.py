@@ -23,6 +23,7 @@ from fqi_verify.kernel import (
     assume,
     axiom,
     bind,
+    choose,
     discharge,
     eq,
     exists,
@@ -99,15 +100,10 @@ def _choose(xs: Sequence[Var], guard: Term, claim: Term, proof: Callable[[Theore
     def serves(f: Term) -> Term:
         return bind("forall", xs, claim(f(*xs)) if guard is TRUE else guard >> claim(f(*xs)))
 
-    goal = exists([function(*(x.sort for x in xs), Y)], serves)
-
-    def picked(pick: Var, picks: Theorem) -> Theorem:
-        solvable = proof(arith(TRUE) if guard is TRUE else assume(guard))
-        there = obtain(solvable, claim(pick(claim)), lambda y, has: use(picks, claim, y, has))
-        everywhere = for_all(xs, there if guard is TRUE else discharge(there, guard))
-        return exhibit(serves, abstract(xs, pick(claim)), everywhere)
-
-    return obtain(axiom("choice", Y), goal, picked)
+    chosen, solvable = choose(Y, claim), proof(arith(TRUE) if guard is TRUE else assume(guard))
+    there = obtain(solvable, claim(chosen), lambda y, has: use(axiom("choice", Y), claim, y, has))
+    everywhere = for_all(xs, there if guard is TRUE else discharge(there, guard))
+    return exhibit(serves, abstract(xs, chosen), everywhere)
 
 
 def _is_supremum(axes: Axes, member: Callable[..., Term], value: Callable[..., Term]) -> Term:

@@ -10,7 +10,7 @@ STATED = {
     "sum_nonnegative": ("forall((_0: (forall((_1: (0 <= _0(_1)))) => (0 <= sum(_0)))))"),
     "sum_delta": ("forall((_0: forall((_1: (sum((_2: ite((_2 == _1), _0(_2), 0))) == _0(_1))))))"),
     "maximum": ("forall((_0: forall((_1: ((_0(_1) <= max(_0)) and (_0(argmax(_0)) == max(_0)))))))"),
-    "choice": ("not(forall((_0: not(forall((_1: forall((_2: (_1(_2) => _1(_0(_1)))))))))))"),
+    "choice": ("forall((_0: forall((_1: (_0(_1) => _0(choose(_0)))))))"),
     "recursion": (
         "forall((_0: forall((_1: not(forall((_2: not(((_2(0) == _0) and forall((_3: (nat(_3) => "
         "(_2((_3 + 1)) == _1(_3, _2(_3)))))))))))))))"
