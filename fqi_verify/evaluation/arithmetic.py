@@ -115,6 +115,14 @@ class Arithmetic(ABC):
         """The probability of a closed predicate of the sample, when one draw has too many outcomes."""
         raise Undecided("a sample has too many outcomes")
 
+    def inversion(self, M: Array) -> tuple[Array, Array] | None:
+        """The determinant and the inverse over the first two axes, if this kind of number has a quick way."""
+        return None
+
+    def least_eigenvalue(self, M: Array) -> Array:
+        """Of a symmetric matrix, over the first two axes."""
+        raise Undecided("an eigenvalue has no closed form")
+
     def is_nonnegative(self, x: Array) -> Array:
         """The truth of x >= 0, for a comparison that is written against 0."""
         return self.le(self.constant(Fraction(0)), x)

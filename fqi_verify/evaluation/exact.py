@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from flint import ctx, fmpq, fmpz
 
-from fqi_verify.evaluation import events, reals, tails, unions
+from fqi_verify.evaluation import events, matrices, reals, tails, unions
+from fqi_verify.evaluation.algebraic import Algebraic
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.evaluation.forms import Forms
 from fqi_verify.evaluation.palettes import Shared
@@ -102,6 +103,7 @@ class ExactArithmetic(Arithmetic):
 
     def __init__(self, max_outcomes: int) -> None:
         self.max_outcomes, self.summed_in_part = max_outcomes, False
+        self._algebraic = Algebraic()
 
     def make_room(self, cells: int) -> None:
         """Allow for the product of two tables of this size. The limit on distinct numbers still holds."""
@@ -151,6 +153,12 @@ class ExactArithmetic(Arithmetic):
                     sure[holds] = max(sure[holds], unions.at_least(walk, family, law, int(size.p)))
         return np.array([reals.hull(sure[True], 1 - sure[False])], object)
 
+    def inversion(self, M: Array) -> tuple[Array, Array] | None:
+        return matrices.invert_rationals(M)
+
+    def least_eigenvalue(self, M: Array) -> Array:
+        return matrices.least_of_reals(self._algebraic, M)
+
     def peak(self, P: Array, start: Array, g: Array) -> tuple[Array, Array]:
         shape = np.broadcast_shapes(P.shape[3:], start.shape[1:], g.shape[2:])
         top, attained = np.full(shape, None), np.zeros(shape)
@@ -177,13 +185,15 @@ class CancellingArithmetic(ExactArithmetic):
 
     def __init__(self, max_outcomes: int) -> None:
         super().__init__(max_outcomes)
-        forms = Forms()
-        self.add, self.mul, self.inverse = _each(forms.add, 2), _each(forms.mul, 2), _each(forms.inverse, 1)
+        forms, roots = Forms(), self._algebraic
+        self.add, self.mul = _each(partial(roots.add, forms.add), 2), _each(partial(roots.mul, forms.mul), 2)
+        self.inverse = _each(partial(roots.inverse, forms.inverse), 1)
         # Equal arguments must give one object, to be one unknown of the forms.
         self.abs, self.sqrt, self.exp, self.log = (
-            _each(cache(f), 1) for f in (reals.absolute, reals.sqrt, reals.exp, reals.log)
+            _each(cache(f), 1)
+            for f in (reals.absolute, partial(roots.sqrt, reals.sqrt), reals.exp, reals.log)
         )
-        self.power = _each(cache(reals.power), 2)
+        self.power = _each(cache(partial(roots.power, reals.power)), 2)
 
 
 # Each attempt at what is undecided: its bits of precision, and its arithmetic.

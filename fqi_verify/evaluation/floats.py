@@ -13,6 +13,7 @@ from math import lgamma
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fqi_verify.evaluation import matrices
 from fqi_verify.evaluation.admissible import backward_induction
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided, signs
 from fqi_verify.evaluation.tabulation import shape_of, stored, tabulated
@@ -138,6 +139,12 @@ class FloatArithmetic(Arithmetic):
         table = _log_factorials(min(1 << int(draws.max()).bit_length(), self.max_outcomes))
         logs = counts * np.maximum(np.log(masses), -1e300) - table.take(counts, mode="clip")
         return np.asarray(np.exp(logs.sum(0) + table.take(draws, mode="clip")))
+
+    def inversion(self, M: Array) -> tuple[Array, Array]:
+        return matrices.invert_floats(self._counted(M, 60))
+
+    def least_eigenvalue(self, M: Array) -> Array:
+        return matrices.least_of_floats(self._counted(M, 100))
 
     def peak(self, P: Array, start: Array, g: Array) -> tuple[Array, Array]:
         """The best of the first steps, and of policies that first follow one stationary rule for long."""

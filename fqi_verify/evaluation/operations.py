@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from fqi_verify.evaluation import admissible, bellman, enumeration, far, samples, sequences
+from fqi_verify.evaluation import admissible, bellman, enumeration, far, matrices, samples, sequences
 from fqi_verify.evaluation.arithmetic import Array, Undecided, signs
 from fqi_verify.evaluation.closures import Builtin, loose_indices
 from fqi_verify.evaluation.values import Far, Table, Value, is_tabular, number
@@ -168,7 +168,7 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
         case App(Defined("over_samples"), (Var("@recurse"), law, n, statistic)):
             if t is symbols.over_samples(law, n, statistic):
                 return Builtin(samples.Statistic(statistic, evaluate).mean, 3), (law, n, statistic)
-    return None
+    return matrices.native(t)
 
 
 def _is_about(body: Term, guard: Term) -> bool:

@@ -1,11 +1,12 @@
 """The editions of the language. Claims are read in the latest, and a certificate in the one that it names.
 
-The first edition guessed where a formula could mean two things, and later ones refuse to.
+The first edition guessed where a formula could mean two things, and later ones refuse to. Before the
+third, the M of norm(u, M) was always a distribution.
 """
 
 from dataclasses import dataclass, field
 
-FIRST, LATEST = 1, 2
+FIRST, WITH_MATRICES, LATEST = 1, 3, 3
 
 
 @dataclass
@@ -14,6 +15,10 @@ class Edition:
 
     number: int = LATEST
     notes: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def has_matrices(self) -> bool:
+        return self.number >= WITH_MATRICES
 
     def note(self, text: str) -> None:
         self.notes[text] = None

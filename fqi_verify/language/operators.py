@@ -126,9 +126,26 @@ def _raised(x: Value, y: Value, defined: Term) -> Value:
 
 
 def contract(left: Value, right: Value, needed: Callable[[Value, Value], Term]) -> Value:
-    """left @ right: the sum over the last axis of `left`. Under a distribution, `needed` says where."""
+    """left @ right: the sum over the last axis of `left` and the first of `right`.
+
+    Under a distribution, `needed` says where `right` must be defined.
+    """
     if not (left.is_numeric and left.axes):
         raise Refusal(f"the left of @ is {describe(left)}, but a function such as P is needed.")
+    if right.is_numeric and right.axes and right.axes[0] != left.axes[-1]:
+        raise Refusal(
+            f"@ sums over the last index of its left, in {left.axes[-1]}, and the first of its right, in "
+            f"{right.axes[0]}. These must be one set."
+        )
+    if right.is_numeric and right.axes[1:]:
+        rank = len(left.axes) - 1
+
+        def entry(*x: Term) -> Value:
+            return contract(left, spread(right.axes[:1], lambda t: right.at(t, *x[rank:])), needed).at(
+                *x[:rank]
+            )
+
+        return spread((*left.axes[:-1], *right.axes[1:]), entry)
     right = right.extended(left.axes[-1:])
     product = defs.next_value(left.term, right.term) if left.term.sort == defs.KERNEL else None
 
@@ -138,6 +155,17 @@ def contract(left: Value, right: Value, needed: Callable[[Value, Value], Term]) 
         return Value(value, both(row.usable(), needed(row, right) if left.mass_axes == 1 else right.usable()))
 
     return spread(left.axes[:-1], at)
+
+
+def transpose(M: Value, *, before_product: bool) -> Value:
+    """M.T, where a vector is its own transpose on the left of @."""
+    if M.is_numeric and len(M.axes) == 1:
+        if before_product:
+            return M
+        raise Refusal("a vector is neither a row nor a column. Write u @ v, or outer(u, v) for the matrix.")
+    if not M.is_numeric or len(M.axes) != 2:
+        raise Refusal(f"this is {describe(M)}, but only a matrix or an MDP has .T.")
+    return spread(M.axes[::-1], lambda j, i: M.at(i, j))
 
 
 ARITHMETIC: Mapping[type[ast.operator], Callable[[Value, Value], Value]] = {

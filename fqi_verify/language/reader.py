@@ -222,6 +222,8 @@ class Reader:
                     return operators.literal(parse_number(self.source.segment(node).replace("_", "")))
                 except ValueError as error:
                     raise Refusal(f"{error}.") from None
+            case ast.Attribute(owner, "T") if isinstance(matrix := self.read(owner), Value):
+                return operators.transpose(matrix, before_product=False)
             case ast.Name() | ast.Attribute():
                 return self._name(node)
             case ast.Call():
@@ -235,6 +237,9 @@ class Reader:
                 return pointwise(operators.negate, self.value(operand))
             case ast.UnaryOp(ast.UAdd(), operand):
                 return pointwise(lambda x: x, self.value(operand))
+            case ast.BinOp(ast.Attribute(owner, "T"), ast.MatMult(), right):
+                row = operators.transpose(self.value(owner), before_product=True)
+                return operators.contract(row, self.value(right), self.needed)
             case ast.BinOp(left, ast.MatMult(), right):
                 return operators.contract(self.value(left), self.value(right), self.needed)
             case ast.BinOp(left, operator, right) if type(operator) in operators.ARITHMETIC:

@@ -101,7 +101,7 @@ def test_two_spellings_are_one_statement(pasted, typed):
         ("q[a, s] > 0", "an Action, but a State is needed"),
         ("q[0, 0] > 0", "a number, but a State is needed"),
         ("q(s, a) > 0", "Index with [ ]"),
-        ("P @ q > 0", "a QFunction, but a VFunction is needed"),
+        ("q @ q > 0", "must be one set"),
         ("P * v > 0", "cannot be combined"),
         ("Var(d0, q) > 0", "a QFunction, but a VFunction is needed"),
         ("step(d0) > 0", "must be a QFunction"),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from fqi_verify.language.models import DEFAULT
-from fqi_verify.language.vocabulary import data, elementary, mdp, prelude, probability, sequences  # noqa: F401
+from fqi_verify.language.vocabulary import data, elementary, linear, mdp, prelude, probability, sequences  # noqa: F401
 from fqi_verify.language.words import WORDS, Word
 
 

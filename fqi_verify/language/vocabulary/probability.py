@@ -8,6 +8,7 @@ from fqi_verify.language import definitions as defs
 from fqi_verify.language.chance import Chance
 from fqi_verify.language.operators import decided
 from fqi_verify.language.values import Axes, Refusal, Value, describe, provided, spread
+from fqi_verify.language.vocabulary import linear
 from fqi_verify.language.words import Argument, Call, word
 
 _IN_AN_EVENT = ("Pr", "mean")
@@ -94,11 +95,20 @@ def _variance(c: Call, first: Argument, g: Argument | None = None, /) -> Term:
     return chance.variance(value) if chance else Num(0)
 
 
-@word("norm(g, nu)", "sqrt(E(nu, g ** 2))", r"\left\|#1\right\|_{#2}")
-def _norm(_: Call, g: Argument, nu: Argument) -> Term:
+@word(
+    "norm(u), norm(u, M), norm(g, nu)",
+    "sqrt(sum(u ** 2)); sqrt(u @ M @ u), for a square matrix that is no Dist; sqrt(E(nu, g ** 2))",
+    r"\left\|#1\right\|_2",
+    r"\left\|#1\right\|_{#2}",
+)
+def _norm(c: Call, g: Argument, nu: Argument | None = None) -> Term:
+    if nu is None:
+        return linear.euclidean_norm(g)
+    if (weighted := linear.weighted_norm(c, g, nu)) is not None:
+        return weighted
     if not nu.numeric().axes and (nu.value().term.free or isinstance(nu.value().term, Num)):
         nu.doubt(
-            "this is the weight of each point, not the order of the norm. Write sqrt(sum(g ** 2)), l1(g) or "
+            "this is the weight of each point, not the order of the norm. Write norm(g), l1(g) or "
             "sup_norm(g), or else name a distribution.",
             "is the weight of each point",
         )
