@@ -12,7 +12,7 @@ from fqi_verify.language.source import Source
 
 def cited(task: Task) -> dict[str, Task | Rejection]:
     """The lemmas that `using` names. It costs no translation."""
-    return {name: task.lemmas[name] for name in map(_name, task.claim.using) if name in task.lemmas}
+    return {name: task.lemmas[name] for name in map(_name, task.claim.hints) if name in task.lemmas}
 
 
 def cited_first(task: Task, done: Container[Task]) -> Iterator[Task]:

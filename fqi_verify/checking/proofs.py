@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -41,7 +40,7 @@ class Proofs:
         self._lemmas = {name: Proofs._of_lemma(lemma, effort) for name, lemma in cited(task).items()}
         self._citable, self._effort, self._last_share = task.lemmas, effort, task.proof_effort
         self._attempts: dict[int, Attempt] = {}
-        if self.statement.hints:
+        if self.statement.citations:
             _ = self._prover  # A mistake in `using` is bad input even if the claim turns out to be false.
 
     @classmethod
@@ -112,18 +111,17 @@ class Proofs:
         from fqi_verify.prover.library import results
 
         lemmas: dict[str, Lemma] = {}
-        hints = []
-        for hint in self.statement.hints:
+        for hint in self.statement.citations:
             if hint.name in self._lemmas:
                 if (lemma := self._lemmas[hint.name]) is None:
+                    lemmas[hint.name] = Lemma(None, None)
                     continue
                 lemmas[hint.name] = Lemma(lemma.statement, lemma.theorem())
                 self.lacked_memory |= lemma.lacked_memory
             elif hint.name not in results():  # The prover will refuse it, and may suggest one of these.
                 others = (name for name in self._citable if name != hint.name and name not in results())
-                lemmas = dict.fromkeys(others, Lemma(self.statement, None)) | lemmas
-            hints.append(hint)
-        return Prover(replace(self.statement, hints=tuple(hints)), lemmas=lemmas, effort=self._effort)
+                lemmas = dict.fromkeys(others, Lemma(None, None)) | lemmas
+        return Prover(self.statement, lemmas=lemmas, effort=self._effort)
 
     def _prove(self, prover: Prover, formula: Formula | None, share: float) -> Attempt:
         from fqi_verify.prover.claims import Attempt

@@ -53,7 +53,7 @@ def in_order(claims: Iterable[Claim | Rejection], imported: Lemmas | None = None
         if isinstance(claim, Rejection):
             task: Task | Rejection = claim
         else:
-            task = Task(claim, {**(imported or {}), **earlier} if claim.using else {})
+            task = Task(claim, {**(imported or {}), **earlier} if claim.hints else {})
         tasks.append(task)
         if task.name is not None:
             earlier.setdefault(task.name, task)

@@ -11,6 +11,7 @@ from typing import Any
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import printable
 from fqi_verify.language.models import DEFAULT, Model, model, model_names
+from fqi_verify.language.steps import LISTS, TABLES, Step, lines, listed, nested, step_of
 
 MAX_ENTRIES = 200
 
@@ -62,7 +63,7 @@ class Claim:
     mdp: str = DEFAULT
     objective: str = "reward"
     rewards: str = "nonnegative"
-    steps: Sequence[str] = ()
+    steps: Sequence[str | Step] = ()
     using: Sequence[str] = ()
     expect: str = "true"
     title: str = ""
@@ -100,7 +101,17 @@ class Claim:
         """The inverse of `from_table`, without the keys that are at their default."""
         blank = Claim(show="")
         kept = {key: getattr(self, key) for key in KEYS if getattr(self, key) != getattr(blank, key)}
-        return {key: list(value) if isinstance(value, tuple) else value for key, value in kept.items()}
+        return {key: listed(value) for key, value in kept.items()}
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        """The formula of each step."""
+        return lines(self.steps)
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """The entries of `using`, with those of the steps."""
+        return (*self.using, *(hint for step in nested(self.steps) for hint in step.using))
 
     def error(self, key: str, cause: str) -> InputError:
         error = InputError(f"{self.origin.place(str(self.name), key)}: {cause}")
@@ -110,13 +121,15 @@ class Claim:
     def _tidied(self, key: str, value: object) -> object:
         if isinstance(value, list | tuple | Mapping) and len(value) > MAX_ENTRIES:
             raise self.error(key, f"more than {MAX_ENTRIES} entries.")
-        if key in ("given", "let", "constants"):
+        own = key.rpartition(" ")[2]  # the key of a step comes after the place of that step
+        if own in ("let", "constants", *TABLES):
             if not isinstance(value, Mapping):
-                raise self.error(key, f'expected a table, such as {key} = {{ x = "..." }}.')
-            return {str(k): self._text(f"{key} {k}", v, number=key != "given") for k, v in value.items()}
-        if key in ("assume", "steps", "using"):
+                raise self.error(key, f'expected a table, such as {own} = {{ x = "..." }}.')
+            return {str(k): self._text(f"{key} {k}", v, number=own not in TABLES) for k, v in value.items()}
+        if own in LISTS:
             entries = value if isinstance(value, list | tuple) else [value]
-            return tuple(self._text(f"{key} {i}", entry) for i, entry in enumerate(entries, 1))
+            tidy = self._step if own == "steps" else self._text
+            return tuple(tidy(f"{key} {i}", entry) for i, entry in enumerate(entries, 1))
         if key in _CHOICES:
             choice = str(value).strip().lower() if isinstance(value, str | bool) else ""
             if choice not in _CHOICES[key]:
@@ -124,6 +137,14 @@ class Claim:
                 raise self.error(key, f"expected {listed}.{suggestion(choice, _CHOICES[key])}")
             return choice
         return self._text(key, value)
+
+    def _step(self, key: str, value: object) -> str | Step:
+        table = value.table() if isinstance(value, Step) else value
+        return (
+            step_of(table, key, self._tidied, self.error)
+            if isinstance(table, Mapping)
+            else self._text(key, table)
+        )
 
     def _text(self, key: str, value: object, *, number: bool = False) -> str:
         if isinstance(value, str):

@@ -1,12 +1,17 @@
 """A claim as it was understood: the terms that are proved, searched and replayed."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, conjunction
+from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, Var, bind, conjunction
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.symbols import is_fact
+
+INDUCTION = "induction"  # in `using`, the name of its hypothesis
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,8 @@ class Formula:
     holds: Term
     defined: Term
     plain: Term
+    # Each formula has one, if some step of its claim is a table.
+    outline: Outline | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @property
     def fails(self) -> Term:
@@ -39,6 +46,34 @@ class Hint:
 
     def error(self, cause: str) -> InputError:
         return InputError(self.shown + cause)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A step with its proof: for all values of the variables, the premises give the goal. See `Step`."""
+
+    place: str
+    goal: Term
+    name: str = ""
+    variables: tuple[Var, ...] = ()
+    premises: tuple[Term, ...] = ()
+    steps: tuple[Outline, ...] = ()
+    hints: tuple[Hint, ...] = ()
+    induction: Var | None = None
+    cases: tuple[Term, ...] = ()
+    take: tuple[Term, ...] = ()
+    unfold: frozenset[str] = frozenset()
+    obtained: tuple[Var, Term, Term] | None = None  # the variable, what holds of it, and that it exists
+
+    @property
+    def term(self) -> Term:
+        body = conjunction(self.premises) >> self.goal if self.premises else self.goal
+        return bind("forall", self.variables, body)
+
+    def nested(self) -> Iterator[Outline]:
+        yield self
+        for step in self.steps:
+            yield from step.nested()
 
 
 @dataclass(frozen=True)
@@ -69,6 +104,16 @@ class Statement:
                     return True
                 pending += [t.head, *t.args] if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []
         return False
+
+    @property
+    def citations(self) -> list[Hint]:
+        """The hints of the claim and of its steps, but for those that name a step."""
+        outlines = [each for step in self.steps if step.outline for each in step.outline.nested()]
+        own = {each.name for each in outlines} | {
+            INDUCTION for each in outlines if each.induction is not None
+        }
+        hints = (*self.hints, *(hint for each in outlines for hint in each.hints))
+        return [hint for hint in hints if hint.name not in own]
 
     @property
     def uses_mdp(self) -> bool:

@@ -1,13 +1,11 @@
 """From a claim to its statement."""
 
-import ast
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fqi_verify.errors import InputError
-from fqi_verify.files import printable
-from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var, abstract
+from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import Abbreviation, heading
@@ -16,16 +14,20 @@ from fqi_verify.language.editions import FIRST, LATEST, Edition
 from fqi_verify.language.kinds import Number, Variable, indices_and_end
 from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.names import check_meaning, check_spelling, names
+from fqi_verify.language.outlines import Outliner
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
-from fqi_verify.language.statement import Formula, Hint, Statement
+from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_ordered, position
-from fqi_verify.language.values import Bundle, Item, Truth, Value, describe, item_of
+from fqi_verify.language.values import Item, Value, describe, item_of
 
 
-def translate(claim: Claim, edition: int = LATEST) -> Statement:
-    """Understand a claim, or raise an InputError that points at what is wrong."""
-    return _understood(claim, edition)[0]
+def translate(claim: Claim, edition: int = LATEST, *, is_total: bool = False) -> Statement:
+    """Understand a claim, or raise an InputError that points at what is wrong.
+
+    With `is_total`, the steps and the conclusion do not say that their terms are defined.
+    """
+    return _understood(claim, edition, is_total)[0]
 
 
 def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
@@ -54,13 +56,13 @@ class _Bound:
     condition: Callable[[Reader], Formula] | None = None
 
 
-def _understood(claim: Claim, edition: int) -> tuple[Statement, Reader]:
+def _understood(claim: Claim, edition: int, is_total: bool = False) -> tuple[Statement, Reader]:
     """The statement, and a reader that knows every name of the claim."""
     check_spelling(claim)
     plain = _plain_bound(claim)
-    statement, reader = _read(claim, Edition(edition), plain or _Bound())
+    statement, reader = _read(claim, Edition(edition), plain or _Bound(), is_total=is_total)
     if not plain and statement.uses_mdp and (bound := _own_bound(claim, reader)):
-        statement, reader = _read(claim, Edition(edition), bound)
+        statement, reader = _read(claim, Edition(edition), bound, is_total=is_total)
     check_meaning(statement, reader)
     return replace(
         statement, notes=tuple(reader.edition.notes), is_quantified="quantifier" in reader.uses
@@ -108,18 +110,20 @@ def _own_bound(claim: Claim, reader: Reader) -> _Bound | None:
 
 
 def _read(
-    claim: Claim, edition: Edition, bound: _Bound, marks: dict[Var, Variable] | None = None
+    claim: Claim,
+    edition: Edition,
+    bound: _Bound,
+    marks: dict[Var, Variable] | None = None,
+    is_total: bool = False,
 ) -> tuple[Statement, Reader]:
     declared, base = _declarations(claim, edition, bound.term, marks)
     assumptions = [_formula(claim, base, f"assume {i}", text) for i, text in enumerate(claim.assume, 1)]
     assumptions += [bound.condition(base)] if bound.condition else []
-    steps = tuple(_formula(claim, base, f"steps {i}", text) for i, text in enumerate(claim.steps, 1))
-    show = _formula(claim, base, "show", claim.show)
-    hints = tuple(_hint(claim, base, f"using {i}", text) for i, text in enumerate(claim.using, 1))
+    bounds = (-bound.term if claim.rewards == "signed" else Num(0), bound.term)
+    steps, show, hints = _proof(Outliner(claim, bounds, is_total), base)
 
     if base.model.assume and "mdp" in base.uses:
         assumptions.append(_formula(claim, replace(base, scope={}), "mdp", base.model.assume))
-    bounds = (-bound.term if claim.rewards == "signed" else Num(0), bound.term)
     first = isinstance(bound.term, Var)
     variables = (*declared[:first], *_ambient(base), *declared[first:])
     facts = [
@@ -130,6 +134,25 @@ def _read(
     facts += map(is_ordered, sorted(used) if edition.number > FIRST else [])
     standing = tuple(fact for fact in facts if fact is not TRUE)
     return Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints), base
+
+
+def _proof(outliner: Outliner, base: Reader) -> tuple[tuple[Formula, ...], Formula, tuple[Hint, ...]]:
+    """The steps, the conclusion and the hints."""
+    claim = outliner.claim
+    if not outliner.is_total and all(isinstance(step, str) for step in claim.steps):
+        steps = tuple(_formula(claim, base, f"steps {i}", text) for i, text in enumerate(claim.lines, 1))
+        return steps, _formula(claim, base, "show", claim.show), outliner.hints(base, "using", claim.using)
+    outlines, last = outliner.steps(base, "steps", claim.steps)
+    steps = tuple(
+        Formula(text, outline.term, TRUE, outline.term, outline=outline)
+        if outliner.is_total
+        else replace(_formula(claim, base, f"steps {i}", text), outline=outline)
+        for i, (text, outline) in enumerate(zip(claim.lines, outlines, strict=True), 1)
+    )
+    show = _formula(claim, base, "show", claim.show)
+    show = Formula(show.text, show.plain, TRUE, show.plain) if outliner.is_total else show
+    outline = Outline(claim.origin.place(claim.name, "show"), show.holds)
+    return steps, replace(show, outline=outline), outliner.hints(last, "using", claim.using)
 
 
 def _formula(claim: Claim, base: Reader, key: str, text: str) -> Formula:
@@ -203,33 +226,3 @@ def _ambient(reader: Reader) -> list[Variable]:
 
 def _noise_fact(bounds: sorts.Bounds) -> Term:
     return defs.is_noise(CHANCES, REWARDS, Mdp().r) & defs.is_within(bounds[0], REWARDS, bounds[1])
-
-
-def _hint(claim: Claim, base: Reader, key: str, text: str) -> Hint:
-    if "(" not in text:  # the name of a claim need not be a Python name
-        name = printable(text.strip())
-        shown = f"{claim.origin.place(claim.name, key)}:\n    {name[:100]}\n    {'^' * len(name[:100])}\n"
-        return Hint(name, name, (), (), shown)
-    reader = replace(base, source=_source(claim, key, text), inside="")
-    match reader.source.tree:
-        case ast.Call(ast.Name(name) as head, arguments, keywords) if all(k.arg for k in keywords):
-            listed = tuple(t for node in arguments for t in _hint_terms(reader, node).values())
-            named = tuple(
-                (f"{k.arg}{end}", t) for k in keywords for end, t in _hint_terms(reader, k.value).items()
-            )
-            return Hint(reader.source.text, name, listed, named, reader.source.shown(head))
-    raise reader.source.error(reader.source.tree, "a hint is a name, or a name with arguments.")
-
-
-def _hint_terms(reader: Reader, node: ast.expr) -> dict[str, Term]:
-    """The terms that an argument of a hint stands for, by the suffix of the variable that each fills."""
-    item = reader.read(node)
-    if isinstance(item, Truth):
-        return {"": item.plain}
-    if isinstance(item, Bundle):
-        return {f".{name}": part for (name, _), part in zip(item.kind.fields, item.parts, strict=True)}
-    if not isinstance(item, Value):
-        raise reader.source.error(node, f"this is {describe(item)}, but a value is needed.")
-    if chance := reader.chances.of(item):
-        return {".values": abstract([chance.placeholder], item.term), ".probs": chance.law}
-    return {"": item.term}

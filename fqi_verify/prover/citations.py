@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice, product
 
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.kernel import REAL, Sort, Term, Theorem, Var, instantiate, lam
+from fqi_verify.kernel import REAL, App, Sort, Term, Theorem, Var, instantiate, lam
 from fqi_verify.language.definitions import PAIR, QFUNCTION, VFUNCTION, A, S
 from fqi_verify.language.kinds import Number, Set, is_private
 from fqi_verify.language.statement import Hint, Statement
@@ -16,7 +16,9 @@ from fqi_verify.prover.auto.facts import Fact
 from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.library import Result, results
+from fqi_verify.prover.tactics import use
 
+STEP = "an earlier step"  # the name of its rule
 MAX_CHOICES, MAX_INSTANCES = 1000, 16  # of sets for a lemma: those looked at, and those tried in a proof
 
 Sets = dict[Sort, Sort]
@@ -26,7 +28,7 @@ Sets = dict[Sort, Sort]
 class Lemma:
     """An earlier claim. Its theorem is None if it is not proved, and may wait behind a function."""
 
-    statement: Statement
+    statement: Statement | None  # None if it could not be understood
     theorem: Theorem | Callable[[], Theorem | None] | None
 
 
@@ -40,8 +42,20 @@ def citation(hint: Hint, lemmas: Mapping[str, Lemma], own: Statement) -> Citatio
     return _of_result(hint, results()[hint.name])
 
 
+def of_step(hint: Hint, variables: tuple[Var, ...], fact: Fact) -> Citation:
+    """The rule of an earlier step that holds for all values of its variables."""
+    body = fact.formula
+    for x in variables:
+        assert isinstance(body, App)
+        body = body.args[0](x)
+    general = Fact(body, lambda: use(fact.theorem, *variables), variables, role="cited")
+    rules = [Rule.of(STEP, general, {}, _arguments(hint, variables))]
+    return lambda _: rules
+
+
 def _of_lemma(hint: Hint, lemma: Lemma, own: Statement) -> Citation:
-    statement = lemma.statement
+    if (statement := lemma.statement) is None:
+        return lambda _: []
     declared = sorted(statement.variables, key=lambda v: v.is_ambient or v.name not in statement.claim.given)
     variables = [x for variable in declared for x in variable.parts]
     instances = []

@@ -4,24 +4,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fqi_verify.kernel import (
-    AND,
     FALSE,
-    TRUE,
     KernelError,
     Term,
     Theorem,
     assume,
     detach,
-    discharge,
-    operands,
 )
-from fqi_verify.language.statement import Formula, Statement
+from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.elimination import Elimination, eliminate
-from fqi_verify.prover.auto.facts import Fact, assumed
+from fqi_verify.prover.auto.facts import assumed
 from fqi_verify.prover.auto.goals import Engine
-from fqi_verify.prover.citations import Lemma, citation
-from fqi_verify.prover.tactics import conjoin, conjuncts
+from fqi_verify.prover.auto.instances import Citation
+from fqi_verify.prover.citations import STEP, Lemma, citation
+from fqi_verify.prover.steps import Known, Scope, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.tactics import conjoin
 from fqi_verify.prover.wording import written
 
 __all__ = ["Attempt", "Lemma", "Prover", "prove"]
@@ -43,10 +41,7 @@ class Attempt:
     assumptions: frozenset[int] = frozenset()
     results: tuple[str, ...] = ()
     lemmas: tuple[str, ...] = ()
-
-
-def _conjuncts(formula: Term) -> list[Term]:
-    return [part for part in operands(AND, formula) if part is not TRUE]
+    place: str = ""  # of the step where an outline is stuck
 
 
 class Prover:
@@ -57,10 +52,16 @@ class Prover:
     ) -> None:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
-        self._engine = Engine([citation(hint, self._lemmas, statement) for hint in statement.hints])
-        self._pending = [assumed(part) for part in _conjuncts(statement.hypotheses)]
+        self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
+        self._engine = Engine([self._citations[hint] for hint in statement.hints if hint in self._citations])
+        self._allowance = 0.0  # for each goal of an outline
+        self._pending = [assumed(part) for part in conjuncts_of(statement.hypotheses)]
+        known = Known(tuple(self._pending), are_assumed=True)
+        self._scope = Scope(self._solve, self._cite, known, known, statement.hints)
         self._eliminations: list[Elimination] = []
-        if not statement.hints:  # their arguments speak of the variables as they were declared
+        if (
+            not statement.hints and statement.show.outline is None
+        ):  # their arguments speak of the variables as they were declared
             self._pending, self._eliminations = eliminate(self._pending)
         self._context = Context()
         self._context.fixed = statement.hypotheses.free
@@ -70,7 +71,7 @@ class Prover:
         self._remember(detach(theorem, conjoin(self.statement.hypotheses, assume)))
 
     def _remember(self, theorem: Theorem) -> None:
-        fact = Fact(theorem.conclusion, lambda: theorem, cost=0.5)
+        fact = proved(theorem)
         for elimination in self._eliminations:
             fact = elimination.forward(fact)
         self._pending.append(fact)
@@ -84,12 +85,34 @@ class Prover:
         plan = self._engine.attempt(goal, self._context, allowance)
         return None if plan is None else plan()
 
+    def _cite(self, hint: Hint) -> Citation:
+        """A hint that names a step gives nothing until that step is proved."""
+        return self._citations.get(hint, lambda _: [])
+
+    def _solve(self, goal: Term, context: Context, citations: Sequence[Citation]) -> Theorem:
+        self._engine.instances.citations = citations
+        if (plan := self._engine.attempt(goal, context.extend([]), self._allowance)) is None:
+            raise Stuck(goal if self._engine.left is None else self._engine.left)
+        return plan()
+
+    def _follow(self, goal: Term, outline: Outline, allowance: float) -> Theorem:
+        self._allowance, before = allowance, self._scope
+        theorem = before.prove(outline)
+        restated = before.restated(goal, outline, theorem)
+        self._scope = before.after(outline, theorem)
+        return restated
+
     def prove(self, formula: Formula | None, share: float = 1.0) -> Attempt:
         """Prove a formula, or for None that the hypotheses are contradictory. `share` scales the work."""
         goal = FALSE if formula is None else formula.holds
         allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
         try:
-            theorem = self._derive(goal, allowance, self._eliminations)
+            if formula is not None and formula.outline is not None:
+                theorem: Theorem | None = self._follow(goal, formula.outline, allowance)
+            else:
+                theorem = self._derive(goal, allowance, self._eliminations)
+        except Stuck as stuck:
+            return Attempt(None, written(stuck.left), place=stuck.place)
         except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
             theorem = None
         if theorem is None:
@@ -97,7 +120,7 @@ class Prover:
         self._remember(theorem)
         names = sorted(set(self._applied(theorem)))
         return Attempt(
-            self._closed(theorem),
+            given_together(theorem, [self.statement.hypotheses]),
             assumptions=self._assumptions(theorem),
             results=tuple(name for name in names if name not in self._lemmas),
             lemmas=tuple(name for name in names if name in self._lemmas),
@@ -106,24 +129,18 @@ class Prover:
     def close(self) -> None:
         """Free the facts. Nothing more can be proved after this."""
         self._context, self._pending = Context(), []
-
-    def _closed(self, theorem: Theorem) -> Theorem:
-        hypotheses = self.statement.hypotheses
-        for part, given in conjuncts(assume(hypotheses)).items():
-            if part in theorem.hypotheses and part is not hypotheses:
-                theorem = detach(discharge(theorem, part), given)
-        return discharge(theorem, hypotheses)
+        self._scope = Scope(self._solve, self._cite, Known(()), Known(()))
 
     def _assumptions(self, theorem: Theorem) -> frozenset[int]:
-        used = theorem.hypotheses.difference(*map(_conjuncts, self.statement.standing))
+        used = theorem.hypotheses.difference(*map(conjuncts_of, self.statement.standing))
         formulas = enumerate(self.statement.assumptions)
-        return frozenset(n for n, formula in formulas if not used.isdisjoint(_conjuncts(formula.holds)))
+        return frozenset(n for n, formula in formulas if not used.isdisjoint(conjuncts_of(formula.holds)))
 
     def _applied(self, theorem: Theorem) -> Iterator[str]:
         applied = self._engine.instances.applied
         seen, pending = {theorem}, [theorem]
         while pending:
-            if (step := pending.pop()) in applied:
+            if (step := pending.pop()) in applied and applied[step] != STEP:
                 yield applied[step]
             else:
                 pending += [premise for premise in step.premises if premise not in seen]

@@ -6,25 +6,30 @@ for its names and its tags, and it is loaded only when one of its results is wan
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 
-from fqi_verify.kernel import KernelError, Sort, Term, Theorem, Var
+from fqi_verify.errors import InputError
+from fqi_verify.kernel import KernelError, Sort, Term, Theorem, Var, bind, instantiate
+from fqi_verify.kernel.terms import at_sets
 from fqi_verify.language import Claim, load_claims
 from fqi_verify.language.symbols import is_fact, is_symbol
-from fqi_verify.prover import chapters, tactics, theory
+from fqi_verify.prover import chapters, derivation, forms, stored, tactics, theory
+from fqi_verify.prover.forms import Form, Parameter, Sorts
 
 Proof = Callable[[], Theorem]
 Declaration = tuple[list[Var], Term, Proof]
 
 _CHAPTERS = Path(__file__).parents[1] / "library"
 _ORIGINS: dict[Theorem, Result] = {}
+_REFERENCES: dict[Theorem, tuple[str, Sorts]] = {}  # how a stored proof names each theorem of a result
 _UNDER_WAY: ContextVar[tuple[Result, ...]] = ContextVar("under way", default=())
 
 
@@ -38,10 +43,15 @@ class Result:
 
     def __init__(self, declare: Callable[..., Declaration]) -> None:
         self.name = declare.__name__
-        self.summary = (declare.__doc__ or "").partition("\n")[0]
+        self._module = declare.__module__.removeprefix(f"{__package__}.")
+        self._summary = (declare.__doc__ or "").partition("\n")[0]
         self.sort_parameters = declare.__code__.co_varnames[: declare.__code__.co_argcount]
         self._declared = cache(declare)
         self._theorems: dict[tuple[object, ...], Theorem] = {}
+
+    @property
+    def summary(self) -> str:
+        return self._summary
 
     @property
     def is_helper(self) -> bool:
@@ -55,17 +65,24 @@ class Result:
     def __call__(self, *sorts: Sort | tuple[Sort, ...]) -> Theorem:
         """The theorem, for all values of its variables in their order."""
         if sorts not in self._theorems:
-            variables, statement, proof = self._declared(*sorts)
             with tactics.top_level():
-                theorem = tactics.for_all(variables, tactics.conclude(statement, proof()))
+                theorem = self._proved(sorts)
             loose = [h for h in theorem.hypotheses if not is_fact(h)]
             loose += [x for x in theorem.conclusion.free if not is_symbol(x)]
             if loose:
                 raise KernelError(f"{self.name} still depends on {loose[0]}")
             self._theorems[sorts] = theorem
-            if not isinstance(self, Helper):
+            is_listed = not isinstance(self, Helper)
+            _REFERENCES.setdefault(
+                theorem, (self.name if is_listed else f"{self._module}.{self.name}", sorts)
+            )
+            if is_listed:
                 _ORIGINS.setdefault(theorem, self)
         return self._theorems[sorts]
+
+    def _proved(self, sorts: Sorts) -> Theorem:
+        variables, statement, proof = self._declared(*sorts)
+        return tactics.for_all(variables, tactics.conclude(statement, proof()))
 
 
 class Helper(Result):
@@ -76,16 +93,101 @@ class Stated(Result):
     """A result that is written as a claim. The automatic prover proves it, from its `steps` and `using`."""
 
     def __init__(self, claim: Claim) -> None:
-        self.name, self.summary, self.sort_parameters = (
-            claim.name,
-            claim.title,
-            chapters.sort_parameters(claim),
-        )
-        self.claim, self._declared, self._theorems = claim, cache(partial(chapters.declaration, claim)), {}
+        self._claim = claim
+        self._start(claim.name, forms.parameters(claim))
 
-    def __call__(self, *sorts: Sort | tuple[Sort, ...]) -> Theorem:
+    def _start(self, name: str, generic: tuple[Parameter, ...]) -> None:
+        self.name, self._generic, self.sort_parameters = name, generic, tuple(x.name for x in generic)
+        self._theorems, self._stated = {}, cache(self._state)
+        self._statements: dict[Sorts, tuple[list[Var], Term]] = {}
+
+    @property
+    def claim(self) -> Claim:
+        return self._claim
+
+    @property
+    def summary(self) -> str:
+        return self.claim.title
+
+    def statement(self, *sorts: Sort | tuple[Sort, ...]) -> tuple[list[Var], Term]:
+        if sorts not in self._statements:
+            form, sets = forms.form_of(self._generic, sorts)
+            variables, formula = self._stated(form)
+            renamed = [Var(x.name, x.sort.at(sets)) for x in variables]
+            self._statements[sorts] = renamed, at_sets(formula, sets) if sets else formula
+        return self._statements[sorts]
+
+    def _state(self, form: Form) -> tuple[list[Var], Term]:
+        return chapters.stated(self.claim, form)
+
+    def _proved(self, sorts: Sorts) -> Theorem:
+        """It is proved once for each form."""
+        form, sets = forms.form_of(self._generic, sorts)
+        if sets:
+            return instantiate(self(*forms.own_sorts(self._generic, form)), sets)
         with proving(self):
-            return super().__call__(*sorts)
+            return self._derived(form)
+
+    def _derived(self, form: Form) -> Theorem:
+        variables, formula = self._stated(form)
+        return tactics.for_all(variables, tactics.conclude(formula, chapters.searched(self.claim, form)))
+
+
+class Filed(Stated):
+    """A claim of a topic. Its file is parsed, and its proof searched for, only if what is stored is stale."""
+
+    def __init__(self, topic: Topic, name: str) -> None:
+        self._topic, self._text, self._records = topic, topic.digest(name), topic.records.get(name, [])
+        self._current = {record.form: record for record in self._records if record.text == self._text}
+        known = next(iter(self._current.values()), None)
+        self._start(name, known.generic if known else forms.parameters(topic.claims[name]))
+
+    @property
+    def claim(self) -> Claim:
+        return self._topic.claims[self.name]
+
+    def _state(self, form: Form) -> tuple[list[Var], Term]:
+        if record := self._current.get(stored.label(form)):
+            if not record.statement:
+                raise KernelError(f"{self.name} makes no sense for such a product of sets")
+            with suppress(ValueError, InputError, derivation.Refused):
+                *variables, formula = derivation.decode_terms(*stored.unpacked(record.statement))
+                return [x for x in variables if isinstance(x, Var)], formula
+        return super()._state(form)
+
+    def _derived(self, form: Form) -> Theorem:
+        replayed = (self._replayed(record, form) for record in self._records)
+        return next(filter(None, replayed), None) or super()._derived(form)
+
+    def _replayed(self, record: stored.Record, form: Form) -> Theorem | None:
+        if record.form == stored.label(form) and record.proof:
+            with suppress(ValueError, InputError, derivation.Refused):
+                theorem = derivation.decode(stored.unpacked(record.proof), self.name, _referred_to)[-1]
+                if theorem.conclusion is bind("forall", *self._stated(form)):
+                    return theorem if all(map(is_fact, theorem.hypotheses)) else None
+        return None
+
+    def record(self, form: Form, *, with_proof: bool) -> stored.Record:
+        """What to store now. An old proof is kept if the claim is the same and the kernel accepts it."""
+        content = stored.digest(json.dumps(replace(self.claim, title="", source="").table()))
+        generic = ";".join("=".join(parameter) for parameter in self._generic)
+        record = stored.Record(self.name, stored.label(form), generic, self._text, content, "", "")
+        try:
+            variables, formula = chapters.stated(self.claim, form)
+        except KernelError:
+            return record
+        record = record._replace(statement=stored.packed(derivation.encode_terms([*variables, formula])))
+        self._current[record.form], self._statements = record, {}
+        self._stated.cache_clear()
+        if not with_proof:
+            return record
+        with proving(self), tactics.top_level():
+            for old in self._records:
+                if old.content == content and self._replayed(old, form):
+                    return record._replace(proof=old.proof)
+            proof = stored.packed(derivation.encode([super()._derived(form)], _REFERENCES)[0])
+        self._records = [record._replace(proof=proof), *self._records]
+        return self._records[0]
 
 
 @contextmanager
@@ -131,6 +233,44 @@ class Topic:
         return frozenset(line[1].replace(",", " ").split() if line else ())
 
     @cached_property
+    def factors(self) -> tuple[int, ...]:
+        """From the line "# Products of: 1, 2, 4": the numbers of factors for which proofs are stored."""
+        line = re.search(r"^# Products of: (.*)", self._text, re.MULTILINE)
+        return tuple(map(int, re.findall(r"\d+", line[1]))) if line else (1, 2)
+
+    @property
+    def proofs(self) -> Path:
+        return self.path.parent / "proofs" / f"{self.name}.proofs"
+
+    @cached_property
+    def records(self) -> dict[str, list[stored.Record]]:
+        return stored.read(self.proofs)
+
+    @cached_property
+    def claims(self) -> dict[str, Claim]:
+        return {claim.name: claim for claim in load_claims(self.path)}
+
+    @cached_property
+    def _tables(self) -> dict[str, str]:
+        """The lines under each top-level name, without comments."""
+        preamble, *rest = re.split(
+            r"^\[\[?(\w+)", re.sub(r"(?m)^(#.*)?\n", "", self._text), flags=re.MULTILINE
+        )
+        found = {"import": preamble, "setting": ""}
+        for name, lines in zip(rest[::2], rest[1::2], strict=True):
+            found[name] = found.get(name, "") + lines
+        return found
+
+    @cached_property
+    def _settings(self) -> str:
+        imported = (Topic(self.path.parent / name) for name in re.findall(r'"(.*?)"', self._tables["import"]))
+        return self._tables["setting"] + "".join(topic._settings for topic in imported)
+
+    def digest(self, name: str) -> str:
+        """Of all the text that decides what a claim says."""
+        return stored.digest(self._settings + self._tables[name])
+
+    @cached_property
     def names(self) -> list[str]:
         header = r"^\[(\w+)\]" if self.is_claim_file else r"^@Result\ndef (\w+)"
         return re.findall(header, self._text, re.MULTILINE)
@@ -139,7 +279,7 @@ class Topic:
     def results(self) -> dict[str, Result]:
         """In their order."""
         if self.is_claim_file:
-            return {claim.name: Stated(claim) for claim in load_claims(self.path)}
+            return {name: Filed(self, name) for name in self.names}
         module = import_module(f"{theory.__name__}.{self.name}")
         return {name: getattr(module, name) for name in self.names}
 
@@ -176,6 +316,17 @@ class _Index(Mapping[str, Result]):
 def results() -> Mapping[str, Result]:
     """Every result, by name. Tactic code cites a claim of the library as results()[name]."""
     return _Index()
+
+
+def _referred_to(name: str, sorts: Sorts) -> Theorem:
+    module, _, own = name.rpartition(".")
+    try:
+        result: Result = getattr(import_module(f"{__package__}.{module}"), own) if module else results()[own]
+    except (ImportError, AttributeError, KeyError):
+        raise KernelError(f"there is no result {name}") from None
+    if len(sorts) != len(result.sort_parameters):
+        raise KernelError(f"{name} is generic in other sets")
+    return result(*sorts)
 
 
 def cited(theorem: Theorem, *, deep: bool = False) -> Iterator[Result]:

@@ -58,7 +58,7 @@ class Notation:
             self._sorts[canonical(name)] = (
                 None if parameters else _sort(_parsed(text).tree, self._sorts | self._model)
             )
-        self._texts = [*abbreviations, *abbreviations.values(), *claim.assume, *claim.steps, claim.show]
+        self._texts = [*abbreviations, *abbreviations.values(), *claim.assume, *claim.lines, claim.show]
         self._symbols = self._symbols_for(self._texts)
 
     def symbol(self, name: str) -> str:

@@ -15,7 +15,7 @@ def glossary(claims: Iterable[Claim]) -> list[b.Block]:
     called = {
         (claim.mdp, name)
         for claim in claims
-        for text in (*claim.let.values(), *claim.assume, *claim.steps, claim.show)
+        for text in (*claim.let.values(), *claim.assume, *claim.lines, claim.show)
         for node in ast.walk(Source(text).tree)
         if (name := _called(node))
     }

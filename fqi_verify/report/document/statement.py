@@ -51,7 +51,7 @@ def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = N
 def left_to_steps(claim: Claim) -> list[tuple[b.Text, b.Text]]:
     """The abbreviations that only the steps use, which the statement leaves out."""
     stated = _needed(claim, [*claim.assume, claim.show])
-    rest = {name: text for name, text in _needed(claim, claim.steps).items() if name not in stated}
+    rest = {name: text for name, text in _needed(claim, claim.lines).items() if name not in stated}
     return _labelled({"where": _defined(Notation(claim), rest, claim)})
 
 

@@ -1,0 +1,270 @@
+"""Following the outline of a proof. Each goal that it leaves goes to the search, with the facts in play."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+
+from fqi_verify.kernel import (
+    NAT,
+    REAL,
+    TRUE,
+    App,
+    Defined,
+    KernelError,
+    Lam,
+    Num,
+    Primitive,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    assume,
+    axiom,
+    conjunction,
+    detach,
+    discharge,
+    generalise,
+    specialise,
+    substitute,
+    unfold,
+    unused,
+)
+from fqi_verify.language.statement import INDUCTION, Hint, Outline
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact, assumed, denial, negation
+from fqi_verify.prover.auto.instances import Citation
+from fqi_verify.prover.citations import of_step
+from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, obtain, use
+
+
+class Stuck(Exception):
+    """A goal that the search could not prove, and the place of the step that it belongs to."""
+
+    def __init__(self, left: Term, place: str = "") -> None:
+        self.left, self.place = left, place
+
+
+Solve = Callable[[Term, Context, Sequence[Citation]], Theorem]  # or it raises Stuck
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """Facts, on top of others. They are indexed when a search first needs them."""
+
+    facts: tuple[Fact, ...]
+    below: Known | None = None
+    are_assumed: bool = False
+
+    @cached_property
+    def context(self) -> Context:
+        context = (self.below.context if self.below else Context()).extend(self.facts)
+        if self.are_assumed:
+            context.fixed = context.fixed.union(*(fact.formula.free for fact in self.facts))
+        return context
+
+    def adding(self, *facts: Fact, are_assumed: bool = False) -> Known:
+        return Known(facts, self, are_assumed) if facts else self
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A value that a step has obtained. Theorems assume that it has its property, until `forget`."""
+
+    variable: Var
+    holds: Term
+    existence: Theorem
+
+    def forget(self, theorem: Theorem) -> Theorem:
+        if self.holds not in theorem.hypotheses:
+            return theorem
+        general = generalise(discharge(theorem, self.holds), self.variable)
+        return obtain(self.existence, theorem.conclusion, lambda x, fact: use(general, x, fact))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One place in a proof. `hints` are those of the nearest table that has any."""
+
+    solve: Solve
+    cite: Callable[[Hint], Citation]
+    hypotheses: Known
+    everything: Known
+    hints: tuple[Hint, ...] = ()
+    named: Mapping[str, tuple[Outline, Fact]] = field(default_factory=dict)
+    witnesses: tuple[Witness, ...] = ()
+
+    def assuming(self, *formulas: Term) -> Scope:
+        facts = [assumed(part) for formula in formulas for part in conjuncts_of(formula)]
+        hypotheses = self.hypotheses.adding(*facts, are_assumed=True)
+        is_all = self.everything is self.hypotheses
+        everything = hypotheses if is_all else self.everything.adding(*facts, are_assumed=True)
+        return replace(self, hypotheses=hypotheses, everything=everything)
+
+    def after(self, outline: Outline, theorem: Theorem) -> Scope:
+        """The place after a step that is proved."""
+        fact = proved(theorem)
+        named = {**self.named, outline.name: (outline, fact)} if outline.name else self.named
+        if outline.obtained is None:
+            return replace(self, everything=self.everything.adding(fact), named=named)
+        variable, holds, existence = outline.obtained
+        witness = Witness(variable, holds, arith(existence, theorem))
+        return replace(self.assuming(holds), named=named, witnesses=(*self.witnesses, witness))
+
+    def prove(self, outline: Outline) -> Theorem:
+        """|- outline.term, which may assume the hypotheses of this place."""
+        try:
+            if outline.induction is None:
+                return for_all(outline.variables, self._implication(outline, outline.premises))
+            return self._by_induction(outline, outline.induction)
+        except Stuck as stuck:
+            stuck.place = stuck.place or outline.place
+            raise
+
+    def restated(self, goal: Term, outline: Outline, theorem: Theorem) -> Theorem:
+        """The formula of a step, from the theorem of its outline. It mentions no witness."""
+        bound: list[Witness] = []
+        for witness in reversed(self.witnesses):
+            if any(witness.variable in t.free for t in (outline.term, *(w.holds for w in bound))):
+                bound.insert(0, witness)
+        instance = use(theorem, *outline.variables)
+        for witness in reversed(self.witnesses):
+            instance = instance if witness in bound else witness.forget(instance)
+        for witness in bound:
+            instance = discharge(instance, witness.holds)
+        return self._generalised(goal, [*(w.variable for w in bound), *outline.variables], instance, ())
+
+    def _generalised(self, goal: Term, over: list[Var], fact: Theorem, given: tuple[Term, ...]) -> Theorem:
+        if goal is fact.conclusion:
+            return fact
+        match unfold(goal) if over else None:
+            case App(Primitive("and"), _):
+                return arith(goal, conjoin(unfold(goal), lambda x: self._generalised(x, over, fact, given)))
+            case App(Primitive("implies"), (p, q)):
+                return arith(goal, discharge(self._generalised(q, over, fact, (*given, p)), p))
+            case App(Primitive("forall", sort), (p,)) if sort == over[0].sort:
+                return arith(goal, generalise(self._generalised(p(over[0]), over[1:], fact, given), over[0]))
+        if not over and (theorem := arith_if_it_can(goal, fact, *map(assume, given))) is not None:
+            return theorem
+        # What is left says that the hypotheses of the step are defined.
+        known = self.everything.adding(*map(assumed, given), proved(fact))
+        return self.solve(goal, known.context, ())
+
+    def _by_induction(self, outline: Outline, n: Var) -> Theorem:
+        others = tuple(x for x in outline.variables if x is not n)
+        premises = [premise for premise in outline.premises if premise is not NAT(n)]
+        each = replace(outline, name=INDUCTION, variables=others, premises=tuple(premises), induction=None)
+        holds = abstract([n], each.term)
+
+        def at(scope: Scope, index: Term, steps: tuple[Outline, ...]) -> Theorem:
+            case = replace(each, goal=substitute(each.goal, {n: index}), steps=steps)
+            theorem = scope._implication(case, [substitute(premise, {n: index}) for premise in premises])
+            return arith(holds(index), for_all(others, theorem))
+
+        base = at(self, Num(0), ())
+        inner = self.assuming(NAT(n), each.term)
+        inner = replace(inner, named={**inner.named, INDUCTION: (each, assumed(each.term))})
+        step = generalise(discharge(discharge(at(inner, n + 1, outline.steps), each.term), NAT(n)), n)
+        theorem = use(axiom("induction", REAL), holds, n, base, step, assume(NAT(n)), *others)
+        theorem = detach(theorem, conjoin(conjunction(premises), assume)) if premises else theorem
+        return for_all(outline.variables, given_together(theorem, outline.premises))
+
+    def _implication(self, outline: Outline, premises: Sequence[Term]) -> Theorem:
+        scope, inner = replace(self.assuming(*premises), hints=outline.hints or self.hints), []
+        for step in outline.steps:
+            scope = scope.after(step, theorem := scope.prove(step))
+            inner.append(proved(theorem))
+        cited = [hint for hint in outline.hints if hint.name in self.named]
+        if cited:
+            whole = (self.named[hint.name][1] for hint in cited if not (hint.arguments or hint.keywords))
+            scope = replace(scope, everything=scope.hypotheses.adding(*whole, *inner))
+        theorem = scope._by_cases(outline, outline.cases)
+        for witness in reversed(scope.witnesses[len(self.witnesses) :]):
+            theorem = witness.forget(theorem)
+        return given_together(theorem, premises)
+
+    def _by_cases(self, outline: Outline, cases: Sequence[Term]) -> Theorem:
+        if not cases:
+            return self._exhibited(outline.goal, outline.take, outline.unfold)
+        yes, no = cases[0], negation(cases[0])
+        first = given_together(self.assuming(yes)._by_cases(outline, ()), [yes])
+        return arith(
+            outline.goal, first, given_together(self.assuming(no)._by_cases(outline, cases[1:]), [no])
+        )
+
+    def _exhibited(self, goal: Term, values: Sequence[Term], words: frozenset[str]) -> Theorem:
+        """The goal, with `values` for the things that it says exist."""
+        match goal if values else None:
+            case App(Primitive("and"), _):
+                return conjoin(goal, lambda part: self._exhibited(part, values, words))
+            case App(Primitive("not"), (inner,)):
+                match unfold(inner):
+                    case App(Primitive("forall", over), (p,)) if over == values[0].sort:
+                        there = self._exhibited(negation(p(values[0])), values[1:], words)
+                        return arith(goal, discharge(specialise(assume(inner), values[0]), inner), there)
+            case App(Defined(), _):
+                return arith(goal, self._exhibited(unfold(goal), values, words))
+        match goal:
+            case App(Primitive("not"), (App(Primitive("not" | "implies"), _) as inner,)):
+                pushed = denial(inner)
+                assert pushed is not None
+                return arith(goal, self._exhibited(pushed, values, words))
+        return self._searched(goal, words)
+
+    def _searched(self, goal: Term, words: frozenset[str]) -> Theorem:
+        citations = []
+        for hint in self.hints:
+            if hint.name not in self.named:
+                citations.append(self.cite(hint))
+            elif (found := self.named[hint.name])[0].variables:
+                citations.append(of_step(hint, found[0].variables, found[1]))
+        context = self.everything.context
+        if words:
+            opened = ((fact, unfolded(fact.formula, words)) for fact in context.stated)
+            context = context.extend(fact.hence(t) for fact, t in opened if t is not fact.formula)
+        return arith(goal, self.solve(unfolded(goal, words), context, citations))
+
+
+def proved(theorem: Theorem) -> Fact:
+    return Fact(theorem.conclusion, lambda: theorem, cost=0.5)
+
+
+def conjuncts_of(formula: Term) -> list[Term]:
+    match formula:
+        case App(Primitive("and"), (p, q)):
+            return [*conjuncts_of(p), *conjuncts_of(q)]
+    return [] if formula is TRUE else [formula]
+
+
+def given_together(theorem: Theorem, premises: Sequence[Term]) -> Theorem:
+    """|- the conjunction of the premises => p, from a theorem of p that assumes their conjuncts."""
+    if not premises:
+        return theorem
+    whole = conjunction(premises)
+    if not theorem.hypotheses.isdisjoint(conjuncts_of(whole)):
+        for part, given in conjuncts(assume(whole)).items():
+            if part in theorem.hypotheses and part is not whole:
+                theorem = detach(discharge(theorem, part), given)
+    return discharge(theorem, whole)
+
+
+def arith_if_it_can(goal: Term, *facts: Theorem) -> Theorem | None:
+    with suppress(KernelError):
+        return arith(goal, *facts)
+    return None
+
+
+@cache
+def unfolded(t: Term, words: frozenset[str]) -> Term:
+    """With each of the words written out."""
+    match t if words else None:
+        case Defined(name, body) if name in words:
+            return unfolded(body, words)
+        case App(head, arguments):
+            return unfolded(head, words)(*(unfolded(argument, words) for argument in arguments))
+        case Lam(domain, _):
+            x = unused(domain, t.free)
+            return abstract([x], unfolded(t(x), words))
+    return t

@@ -1,0 +1,54 @@
+"""Prove the claims of the library that have no stored proof, or a stale one, and store what is found.
+
+python scripts/store_proofs.py [TOPIC ...]
+"""
+
+import sys
+from collections.abc import Iterator
+from itertools import product
+from time import process_time
+
+from fqi_verify.errors import InputError
+from fqi_verify.kernel import KernelError
+from fqi_verify.prover import stored
+from fqi_verify.prover.forms import PRODUCTS, Form
+from fqi_verify.prover.library import Filed, Topic, topics
+
+STATED_FOR = (1, 2, 3, 4)  # the numbers of factors at which the prover asks what a result says
+
+
+def records(topic: Topic, faults: list[str]) -> Iterator[stored.Record]:
+    for result in topic.results.values():
+        assert isinstance(result, Filed)
+        for form in product(*(STATED_FOR if name in PRODUCTS else (1,) for name in result.sort_parameters)):
+            start = process_time()
+            try:
+                record = result.record(form, with_proof=is_wanted(topic, form))
+            except (InputError, KernelError) as error:
+                faults.append(f"{result.name} {stored.label(form)}: {error}")
+                print(faults[-1], flush=True)
+                break
+            if record.proof and record.proof not in (old.proof for old in topic.records.get(result.name, ())):
+                print(
+                    f"{result.name} {stored.label(form)}: proved in {process_time() - start:.1f} s",
+                    flush=True,
+                )
+            yield record
+
+
+def is_wanted(topic: Topic, form: Form) -> bool:
+    """One product may have as many factors as the topic says, and then the others have one."""
+    return set(form) <= set(topic.factors) and sum(count > 1 for count in form) <= 1
+
+
+def main(names: list[str]) -> int:
+    chosen = [topic for topic in topics() if topic.is_claim_file and topic.name in (names or [topic.name])]
+    faults = [f"there is no topic {name}" for name in set(names) - {topic.name for topic in chosen}]
+    print(*faults, sep="\n", end="\n" * bool(faults))
+    for topic in chosen:
+        stored.write(topic.proofs, list(records(topic, faults)))
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
