@@ -20,10 +20,10 @@ from hypothesis import seed as seeded
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from fqi_verify.discounted import A
 from fqi_verify.evaluation import Floats
 from fqi_verify.kernel import REAL
 from fqi_verify.language import load_claims, translate
-from fqi_verify.language.definitions import A
 from fqi_verify.search import search
 from fqi_verify.search.plan.parts import ordered_parts
 from fqi_verify.search.shapes import Shape, finite_sorts

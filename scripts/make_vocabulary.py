@@ -32,7 +32,7 @@ def as_code(text: str) -> str:
 def page() -> str:
     sorts = [(f"`{name}`", kind.meaning) for name, kind in NAMES.items()]
     tables = [table("Sorts", "Sort", [*sorts, *((f"`{form}`", meaning) for form, meaning in FORMS.items())])]
-    for section in dict.fromkeys(word.section for word in WORDS):
+    for section in dict.fromkeys(word.section for word in WORDS if word.meaning):
         words = [word for word in WORDS if word.section == section and word.meaning]
         rows = [
             ("`" + word.signature.replace("), ", ")`, `") + "`" + r"\*" * word.per_mdp, as_code(word.meaning))

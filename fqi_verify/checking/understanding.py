@@ -4,13 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 
+from fqi_verify.discounted import NOISE, PAIR
 from fqi_verify.kernel import Num
 from fqi_verify.language import Statement
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import model_of
-from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.kinds import Number, Set
-from fqi_verify.language.sorts import NOISE, is_real
+from fqi_verify.language.sorts import is_real
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.vocabulary import vocabulary
 

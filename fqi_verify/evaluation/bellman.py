@@ -7,12 +7,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from fqi_verify.discounted import PAIR, S
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array
 from fqi_verify.evaluation.sequences import settled
 from fqi_verify.evaluation.values import Table, Value, aligned, stacked
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import REAL
-from fqi_verify.language.definitions import PAIR, S
 
 _MAX_IMPROVEMENTS = 40
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from fqi_verify import discounted
 from fqi_verify.evaluation import admissible, bellman, enumeration, far, matrices, samples, sequences
 from fqi_verify.evaluation.arithmetic import Array, Undecided, signs
 from fqi_verify.evaluation.closures import Builtin, loose_indices
@@ -99,11 +100,11 @@ _PRIMITIVES: Mapping[str, Value] = {
 }
 
 _SYMBOLS: Mapping[Var, Builtin] = {
-    symbols.Q_STAR: Builtin(bellman.optimal_value, 3),
-    symbols.VALUE: Builtin(bellman.value, 4),
-    symbols.VALUE_FROM: Builtin(bellman.value_from, 4),
-    symbols.OCCUPANCY: Builtin(bellman.occupancy, 4),
-    symbols.PEAK: Builtin(admissible.peak, 3),
+    discounted.Q_STAR: Builtin(bellman.optimal_value, 3),
+    discounted.VALUE: Builtin(bellman.value, 4),
+    discounted.VALUE_FROM: Builtin(bellman.value_from, 4),
+    discounted.OCCUPANCY: Builtin(bellman.occupancy, 4),
+    discounted.PEAK: Builtin(admissible.peak, 3),
 }
 
 
@@ -163,7 +164,7 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
         case App(Defined("all_below"), (n, p)) if p.sort.axes == (REAL,) and t is defs.all_below(n, p):
             return Builtin(sequences.all_below, 2), t.args
         case App(Defined("bounds_admissible" | "reaches" as name), (Var("@recurse"), *rest)):
-            if len(rest) == 4 and t is getattr(symbols, name)(*rest):
+            if len(rest) == 4 and t is getattr(discounted, name)(*rest):
                 return Builtin(getattr(admissible, name), 4), tuple(rest)
         case App(Defined("over_samples"), (Var("@recurse"), law, n, statistic)):
             if t is symbols.over_samples(law, n, statistic):

@@ -1,5 +1,6 @@
 """Claims: their vocabulary, their files, and their translation into kernel terms."""
 
+from fqi_verify.language import constants  # noqa: F401 (it enters the prelude's definitions)
 from fqi_verify.language.claim import Claim, Origin
 from fqi_verify.language.claim_files import load_claims, read_claims
 from fqi_verify.language.kinds import Variable

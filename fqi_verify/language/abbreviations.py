@@ -39,6 +39,7 @@ class Abbreviation:
     scope: Scope
     parameters: tuple[str, ...] = ()
     is_argument: bool = False
+    in_prelude: bool = False
     read: dict[str, Item] = field(default_factory=dict)
 
     def check_names(self, words: Iterable[str]) -> None:

@@ -47,7 +47,7 @@ def domain(reader: Reader, node: ast.expr) -> Domain:
     if isinstance(item, Value) and item.is_subset:
         return Domain(item.axes[0], Value, defined=item.usable(), visits=lambda x: truth_of(item.at(x)).plain)
     if not isinstance(item, Domain):
-        cause = f"this is {describe(item)}, but a set, range(...), a FunctionClass or a sort is needed."
+        cause = f"this is {describe(item)}, but a set, range(...), a {sorts.CLASS} or a sort is needed."
         raise reader.source.error(node, cause)
     return item
 
@@ -69,7 +69,7 @@ def _sort_domain(reader: Reader, node: ast.expr) -> Domain:
     if isinstance(variable.sort, Element):
         return Domain(variable.sort.of, Value)
     leaf, *others = variable.leaves
-    if others or any(map(is_private, leaf.indices)) or variable.sort == sorts.DATASET:
+    if others or any(map(is_private, leaf.indices)) or "uses" in sorts.about(variable.sort):
         raise reader.source.error(node, "a generator cannot run over this sort. Declare it in `given`.")
     if variable.sort == Number.NATURAL:
         return Domain(REAL, lambda n: Value(n, natural=True, integer=True), kind=variable.sort)

@@ -5,13 +5,9 @@ import re
 from collections.abc import Mapping
 
 from fqi_verify.kernel import Sort
-from fqi_verify.language.definitions import A, S
+from fqi_verify.language.prelude import entries
+from fqi_verify.language.shapes import SETS
 from fqi_verify.language.source import Source, canonical
-
-_USUAL_NAMES = {
-    S: re.compile(r"(?:next_)?(?:[st]|state)(?:[\d_p]\w*)?"),
-    A: re.compile(r"(?:next_)?(?:[ab]|act|action)(?:[\d_p]\w*)?"),
-}
 
 
 def parameters(source: Source, node: ast.Lambda) -> list[str]:
@@ -30,5 +26,5 @@ def suggested_set(node: ast.Lambda, name: str, sets: Mapping[str, Sort]) -> Sort
             indices = part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
             if any(isinstance(index, ast.Name) and index.id == name for index in indices):
                 return None
-    usual = (sort for sort, pattern in _USUAL_NAMES.items() if pattern.fullmatch(name))
+    usual = (X for key, X in SETS.items() if re.fullmatch(entries("set")[key]["usual_names"], name))
     return sets.get(name.capitalize()) or next(usual, None)

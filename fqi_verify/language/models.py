@@ -1,24 +1,14 @@
 """The kinds of model that a claim can be about. Each is one file of the prelude."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 from fqi_verify.language import sorts
-from fqi_verify.language.kinds import Kind, Number, Record, Variable
+from fqi_verify.language.kinds import Record, Variable
+from fqi_verify.language.prelude import prelude
 
-DEFAULT = "discounted"
-
-_FOLDER = Path(__file__).parents[1] / "library" / "prelude"
-
-
-@cache
-def prelude() -> Mapping[str, Mapping[str, Any]]:
-    """The contents of each file, by its stem."""
-    return {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(_FOLDER.glob("*.toml"))}
+DEFAULT = next(name for name, file in prelude().items() if file.get("model", {}).get("is_default"))
 
 
 def model_names() -> list[str]:
@@ -32,23 +22,30 @@ class Model:
     name: str
     about: str
     variables: Mapping[str, Variable]
+    extras: Mapping[str, Variable]  # those that a claim has only if it uses them
     is_bounded: bool
     assume: str = ""
     length: str = ""
 
     @property
     def other(self) -> Record:
-        """The sort `MDP`: a second model, which shares all but these parts with the claim's own."""
-        return Record(tuple((name, self.variables[name].sort) for name, _ in sorts.MDP.fields))
+        """The sort of a second model, which shares all but these parts with the claim's own."""
+        return Record(tuple((name, self.variables[name].sort) for name in sorts.MODEL_PARTS))
 
 
 @cache
 def model(name: str, is_bounded: bool) -> Model:
-    entries = dict(prelude()[name]["model"])
-    own: dict[str, Kind] = {
-        "Discount": Number.FRACTION,
-        "Reward": Number.BOUNDED if is_bounded else Number.REAL,
+    table = prelude()[name]["model"]
+    variables = {
+        key: Variable(key, sorts.of_prelude(text, is_bounded=is_bounded), is_ambient=True)
+        for key, text in table["given"].items()
     }
-    given = {key: sorts.parse(text, sorts.SETS, key, own) for key, text in entries.pop("given").items()}
-    variables = {key: Variable(key, kind, is_ambient=True) for key, kind in given.items()}
-    return Model(name, variables=variables, is_bounded=is_bounded, **entries)
+    extras = {
+        key: Variable(key, sorts.record(entry["fields"]), is_ambient=True)
+        for file in prelude().values()
+        if file.get("of_model") == name
+        for key, entry in file.get("extra", {}).items()
+    }
+    return Model(
+        name, table["about"], variables, extras, is_bounded, table.get("assume", ""), table.get("length", "")
+    )

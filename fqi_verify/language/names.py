@@ -8,12 +8,10 @@ from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import KEYS, Claim
 from fqi_verify.language.kinds import Number
 from fqi_verify.language.reader import Reader
-from fqi_verify.language.sorts import SETS
+from fqi_verify.language.shapes import SETS
 from fqi_verify.language.source import canonical
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.values import Item, Truth, Value
-
-_DETERMINED = ("Vmax", "V_star", "Q_star", "J_star")
 
 
 def names(claim: Claim) -> list[tuple[str, str]]:
@@ -67,10 +65,16 @@ def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iter
         yield f"this number is not the size of the set {name}. Write len({name}), or choose another name."
     if not statement.uses_mdp:
         return
-    meant = next((word for word in _DETERMINED if _letters(word) == _letters(name)), None)
+    determined = (w for w in reader.vocabulary.values() if w.is_determined)
+    meant = next((w for w in determined if _letters(w.name) == _letters(name)), None)
     is_loose = is_free and not any(item.term in formula.plain.free for formula in statement.assumptions)
-    if meant and is_loose and meant[0] == name[0] and (reader.model.is_bounded or meant != "Vmax"):
-        yield f"this makes {name} arbitrary. Remove it and write {meant}, or choose another name."
+    if (
+        meant
+        and is_loose
+        and meant.name[0] == name[0]
+        and (reader.model.is_bounded or "Rmax" not in meant.meaning)
+    ):
+        yield f"this makes {name} arbitrary. Remove it and write {meant.name}, or choose another name."
     if not reader.model.is_bounded:
         return
     if name == "Rmax" and item.axes:

@@ -22,7 +22,7 @@ from fqi_verify.kernel import (
     temporary,
 )
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
+from fqi_verify.language import shapes, symbols
 from fqi_verify.language.values import (
     Refusal,
     Truth,
@@ -147,7 +147,8 @@ def contract(left: Value, right: Value, needed: Callable[[Value, Value], Term]) 
 
         return spread((*left.axes[:-1], *right.axes[1:]), entry)
     right = right.extended(left.axes[-1:])
-    product = defs.next_value(left.term, right.term) if left.term.sort == defs.KERNEL else None
+    times = shapes.about(left.axes).get("times")
+    product = defs.DEFINITIONS[times](left.term, right.term) if times else None
 
     def at(*x: Term) -> Value:
         row = spread(left.axes[-1:], lambda t: left.at(*x, t))

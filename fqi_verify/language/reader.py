@@ -18,10 +18,11 @@ from fqi_verify.language import costs, generators, lambdas, operators, sorts
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.abbreviations import Abbreviation, Scope, resolved, unknown_name
 from fqi_verify.language.chance import Chances
-from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.editions import Edition
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.models import Model
+from fqi_verify.language.prelude import entries
+from fqi_verify.language.shapes import SETS, USUAL
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.values import (
     Axes,
@@ -105,13 +106,13 @@ class Reader:
     def sets(self) -> dict[str, Sort]:
         """The sets that a sort may name here."""
         found = {}
-        for name in (*sorts.SETS, *self.scope):
+        for name in (*SETS, *self.scope):
             _, node, scope = resolved(self.source, ast.Name(name), self.scope)
             meant = canonical(node.id) if isinstance(node, ast.Name) else ""
             if isinstance(item := scope.get(meant), Domain):
                 found[name] = item.sort
-            elif meant not in scope and meant in sorts.SETS:
-                found[name] = sorts.SETS[meant]
+            elif meant not in scope and meant in SETS:
+                found[name] = SETS[meant]
         return found
 
     def written(self, node: ast.expr) -> tuple[Reader, ast.expr]:
@@ -177,7 +178,7 @@ class Reader:
                     advice = suggestion(name, known) or f" An MDP has {', '.join(known)}."
                     raise self.source.error(node, f"unknown attribute {name!r}.{advice}")
                 mdp = self.read(owner)
-                if not (isinstance(mdp, Bundle) and sorts.is_mdp(mdp.kind) and not mdp.depth):
+                if not (isinstance(mdp, Bundle) and sorts.is_model(mdp.kind) and not mdp.depth):
                     raise self.source.error(owner, f"this is {describe(mdp)}, but only an MDP has .{name}.")
                 parts = dict(zip(dict(mdp.kind.fields), mdp.parts, strict=True))
                 return self.vocabulary[name], Call(self, parts), mdp.defined
@@ -187,10 +188,13 @@ class Reader:
         """A lambda, whose parameters run over the first of `axes`."""
         names = lambdas.parameters(self.source, node)
         if not 0 < len(names) <= len(axes):
-            usual = "a state, or a state and an action" if axes == PAIR else ", ".join(map(str, axes))
+            usual = entries("lambda")["takes"] if axes == USUAL else ", ".join(map(str, axes))
             raise Refusal(f"here a lambda takes {usual}. For other sets, write {{x: y for x in X}}.")
         for name, axis in zip(names, axes, strict=False):
-            if (meant := lambdas.suggested_set(node, name, self.sets())) not in (None, axis) and axis in PAIR:
+            if (meant := lambdas.suggested_set(node, name, self.sets())) not in (
+                None,
+                axis,
+            ) and axis in USUAL:
                 self.doubt(
                     f"{name} would run over {axis} here, but is named for {meant}. Write a generator with "
                     f"`for {name} in {meant}`, or keep the lambda and name it {str(axis).lower()}.",
@@ -277,7 +281,7 @@ class Reader:
                         )
                 return self._choose(condition, self.read(yes), self.read(no))
             case ast.Lambda():
-                return self.function(node, PAIR)
+                return self.function(node, USUAL)
             case ast.DictComp():
                 return generators.function(self, node)
             case ast.SetComp():
@@ -316,7 +320,9 @@ class Reader:
 
     def _written_out(self, entry: Abbreviation, scope: Scope) -> Item:
         try:
-            return replace(self, source=entry.source, scope=scope, depth=0, in_prelude=False).read(entry.node)
+            return replace(self, source=entry.source, scope=scope, depth=0, in_prelude=entry.in_prelude).read(
+                entry.node
+            )
         except RecursionError:
             raise Refusal(f"in full, this is past the limit of {MAX_HEIGHT} levels.") from None
 
@@ -437,9 +443,10 @@ class Reader:
             if isinstance(right, Value) and right.is_subset:
                 return self._on_support(truth_of(operators.index(right, as_value(left))))
             if not (isinstance(right, Value) and right.is_class):
-                raise Refusal(f"`in` needs a Subset or a FunctionClass, but this is {describe(right)}.")
-            f = as_value(left).extended(PAIR)
-            return self._on_support(Truth.of(defs.is_member(right.term, f.term), f.usable()))
+                raise Refusal(f"`in` needs a Subset or a {sorts.CLASS}, but this is {describe(right)}.")
+            f = as_value(left).extended(USUAL)
+            is_member = defs.DEFINITIONS[entries("sort")[sorts.CLASS]["member"]]
+            return self._on_support(Truth.of(is_member(right.term, f.term), f.usable()))
         if type(relation) not in operators.ORDER:
             raise Refusal("the comparisons are ==, !=, <=, <, >= and >.")
         return self._on_support(operators.compare(type(relation), as_value(left), as_value(right)))

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
 
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.kernel import NAT, REAL, TRUE, Sort, Term, conjunction, finite, forall, lam
 from fqi_verify.language import definitions as defs
-from fqi_verify.language.definitions import PAIR, TRANSITION, A, S, U
 from fqi_verify.language.kinds import (
     Bool,
     Dist,
@@ -26,29 +27,15 @@ from fqi_verify.language.kinds import (
     is_private,
     private_set,
 )
+from fqi_verify.language.prelude import entries
+from fqi_verify.language.shapes import ALL_SETS, SETS
 from fqi_verify.language.source import canonical
 
 MAX_SEQUENCE_DEPTH = 2
 MAX_INDICES = 8
 MAX_LENGTH = 300
 
-Bounds = tuple[Term, Term]  # the least and the greatest reward
-
-SETS: Mapping[str, Sort] = {"S": S, "A": A}
-QFUNCTION = function_of(*PAIR, to=Number.REAL)
-POLICY = Function(S, Dist((A,)))
-KERNEL = function_of(*PAIR, to=Dist((S,)))
-REWARD = function_of(*PAIR, to=Number.BOUNDED)
-MDP = Record((("P", KERNEL), ("r", REWARD)))
-DATASET = Dist(TRANSITION)
-NOISE = Record(
-    (("values", function_of(*PAIR, U, to=Number.BOUNDED)), ("probs", function_of(*PAIR, to=Dist((U,)))))
-)
-
-
-def is_mdp(kind: Kind) -> bool:
-    """Whether it is the sort `MDP`, of any kind of model."""
-    return isinstance(kind, Record) and dict(kind.fields).keys() == dict(MDP.fields).keys()
+Bounds = tuple[Term, Term]  # the least and the greatest value of a bounded number
 
 
 def random_variable(outcomes: Sort) -> Record:
@@ -72,25 +59,60 @@ def _fixed(meaning: str, kind: Kind) -> Name:
     return Name(meaning, lambda _: kind)
 
 
+@cache
+def _of_entry(name: str, private: Sort) -> Kind:
+    entry = entries("sort")[name]
+    return record(entry["fields"]) if "fields" in entry else of_prelude(entry["is"], private)
+
+
+@cache
+def of_prelude(text: str, private: Sort = private_set(""), is_bounded: bool = True) -> Kind:  # noqa: B008
+    """The prelude also knows `Fraction`, `Bounded`, and `Own`: a set that is private to the variable."""
+    numbers = {"Fraction": Number.FRACTION, "Bounded": Number.BOUNDED if is_bounded else Number.REAL}
+    return _Parser(text, {**ALL_SETS, "Own": private}, private, numbers).whole()
+
+
+def record(fields: Mapping[str, str]) -> Record:
+    return Record(tuple((name, of_prelude(text)) for name, text in fields.items()))
+
+
+def about(kind: Kind) -> Mapping[str, Any]:
+    """The prelude's entry for a sort, if it has one."""
+    return _entries().get(kind, {})
+
+
+@cache
+def _entries() -> Mapping[Kind, Mapping[str, Any]]:
+    return {of_prelude(text): {**entry, "name": text} for text, entry in entries("sort").items()}
+
+
+def _marked(key: str) -> str:
+    return next(name for name, entry in entries("sort").items() if key in entry)
+
+
+MODEL, CLASS = (
+    _marked("is_model"),
+    _marked("member"),
+)  # the names of a second model, and of a list of functions
+MODEL_PARTS = tuple(entries("sort")[MODEL]["fields"])
+
+
+def is_model(kind: Kind) -> bool:
+    """Whether it is the sort of a second model, of any kind."""
+    return isinstance(kind, Record) and tuple(dict(kind.fields)) == MODEL_PARTS
+
+
 NAMES: Mapping[str, Name] = {
     "Real": _fixed("a real number", Number.REAL),
     "Nat": _fixed("0, 1, 2, ...", Number.NATURAL),
     "Int": _fixed("..., -1, 0, 1, ...", Number.INTEGER),
     "Bool": _fixed("true or false", Bool()),
-    "State": _fixed("`S`: a state", Element(S)),
-    "Action": _fixed("`A`: an action", Element(A)),
-    "VFunction": _fixed("`S -> Real`", Function(S, Number.REAL)),
-    "QFunction": _fixed("`S, A -> Real`", QFUNCTION),
-    "StateDist": _fixed("`Dist[S]`", Dist((S,))),
-    "PairDist": _fixed("`Dist[S, A]`", Dist(PAIR)),
-    "Policy": _fixed("`S -> Dist[A]`: a stationary policy, which may randomise", POLICY),
-    "MDP": _fixed("a second MDP, with its own `P` and `r` only", MDP),
     "RandomVariable": Name("a real random variable that takes finitely many values", random_variable),
-    "FunctionClass": Name(
-        "a finite non-empty list of QFunctions: `f in F`, `len(F)`, `for f in F`",
-        lambda members: Function(members, QFUNCTION),
-    ),
-    "Dataset": _fixed("the frequency of each row (state, action, reward, next state)", DATASET),
+    **{
+        name: Name(entry["meaning"], partial(_of_entry, name))
+        for name, entry in entries("sort").items()
+        if "meaning" in entry
+    },
 }
 FORMS: Mapping[str, str] = {
     "Set": "a finite non-empty set of any size. Later entries use its name `X` as the sort of its elements",
@@ -113,17 +135,20 @@ _TOKEN = re.compile(r"->|[^\W\d]\w*|\S")
 
 
 def declare(
-    given: Mapping[str, str], blame: Callable[[str, str], InputError], mdp: Record = MDP
+    given: Mapping[str, str],
+    blame: Callable[[str, str], InputError],
+    model: Record | None = None,
+    sets: Mapping[str, Sort] = SETS,
 ) -> list[Variable]:
     """The variables of a `given`. `blame` makes the error, from a name and a cause."""
-    sets = dict(SETS)
+    sets = dict(sets)
     declared = []
     for name, text in given.items():
         try:
             if text.strip() == "Set":
                 kind: Kind = Set(sets.setdefault(canonical(name), _new_set(canonical(name))))
             else:
-                kind = parse(text, sets, name, {"MDP": mdp})
+                kind = parse(text, sets, name, {MODEL: model} if model else {})
                 sets.pop(canonical(name), None)
         except InputError as error:
             raise blame(name, str(error)) from None
@@ -145,7 +170,7 @@ def is_real(text: str) -> bool:
 def _new_set(name: str) -> Sort:
     if name in WORDS:
         raise InputError(f"{name} is a sort already. Choose another name for this set.")
-    return finite(name + "'" * (name == U.name))
+    return finite(name + "'" * (name in ALL_SETS and name not in SETS))
 
 
 class _Parser:
@@ -234,8 +259,8 @@ def standing_fact(variable: Variable, bounds: Bounds) -> Term:
     """What holds of a variable because of its sort."""
 
     def of(kind: Kind, parts: list[Term]) -> Term:
-        if kind in _PREDICATES:
-            return _PREDICATES[kind](parts[0])
+        if "holds" in about(kind):
+            return defs.DEFINITIONS[about(kind)["holds"]](parts[0])
         match kind:
             case Function(index, to):
                 each = lam([index], lambda i: of(to, [part(i) for part in parts]))
@@ -252,13 +277,6 @@ def standing_fact(variable: Variable, bounds: Bounds) -> Term:
     return of(variable.sort, as_typed(variable))
 
 
-_PREDICATES: Mapping[Kind, Callable[[Term], Term]] = {
-    POLICY: defs.is_policy,
-    Function(REAL, POLICY): defs.is_policy_sequence,
-    KERNEL: defs.is_kernel,
-}
-
-
 def _constraint(end: Scalar, x: Term, bounds: Bounds) -> Term:
     match end:
         case Dist(over, is_positive):
@@ -272,7 +290,7 @@ def _constraint(end: Scalar, x: Term, bounds: Bounds) -> Term:
         case Number.BOUNDED:
             return defs.is_within(bounds[0], x, bounds[1])
         case Number.FRACTION:
-            return defs.is_discount(x)
+            return (x >= 0) & (x < 1)
     return TRUE
 
 

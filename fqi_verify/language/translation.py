@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var
-from fqi_verify.language import definitions as defs
 from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import Abbreviation, heading
 from fqi_verify.language.claim import Claim, model_of
 from fqi_verify.language.editions import FIRST, LATEST, Edition
 from fqi_verify.language.kinds import Number, Variable, indices_and_end
-from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.outlines import Outliner
+from fqi_verify.language.prelude import entries
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
-from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_ordered, position
+from fqi_verify.language.symbols import is_ordered, position
 from fqi_verify.language.values import Item, Value, describe, item_of
+from fqi_verify.language.words import Call
 
 
 def translate(claim: Claim, edition: int = LATEST, *, is_total: bool = False) -> Statement:
@@ -127,7 +127,10 @@ def _read(
     first = isinstance(bound.term, Var)
     variables = (*declared[:first], *_ambient(base), *declared[first:])
     facts = [
-        _noise_fact(bounds) if v.sort == sorts.NOISE else sorts.standing_fact(v, bounds) for v in variables
+        _extra_fact(base, v.name, bounds)
+        if v in base.model.extras.values()
+        else sorts.standing_fact(v, bounds)
+        for v in variables
     ]
     terms = [t for f in (*assumptions, *steps, show) for t in (f.holds, f.plain)]
     used = {x.sort.axes[0] for t in terms for x in t.free if x.sort.axes and x is position(x.sort.axes[0])}
@@ -191,9 +194,11 @@ def _declarations(
         declared=frozenset(canonical(heading(name)[0]) for _, name in names(claim)),
     )
     ends = {indices_and_end(variable.sort)[1] for variable in declared}
-    reader.uses.update(["mdp"] * (model.other in ends) + ["mdp", "noise"] * (sorts.DATASET in ends))
-    if "noise" in reader.uses and (claim.mdp, claim.objective, model.is_bounded) != (DEFAULT, "reward", True):
-        raise claim.error("given", "a Dataset belongs to a discounted MDP with bounded rewards.")
+    reader.uses.update(["mdp"] * (model.other in ends))
+    for entry in filter(lambda entry: "uses" in entry, map(sorts.about, ends)):
+        if entry["uses"] not in model.extras or reader.minimises or not model.is_bounded:
+            raise claim.error("given", entry["elsewhere"])
+        reader.uses.update(["mdp", entry["uses"]])
     for key, declaration in names(claim):
         name, parameters = heading(declaration)
         if canonical(name) in scope:
@@ -220,9 +225,11 @@ def _checked(reader: Reader, abbreviation: Abbreviation) -> Item:
 
 
 def _ambient(reader: Reader) -> list[Variable]:
-    noise = [Variable("noise", sorts.NOISE, is_ambient=True)] * ("noise" in reader.uses)
-    return [*reader.model.variables.values(), *noise] if "mdp" in reader.uses else []
+    extras = (variable for name, variable in reader.model.extras.items() if name in reader.uses)
+    return [*reader.model.variables.values(), *extras] if "mdp" in reader.uses else []
 
 
-def _noise_fact(bounds: sorts.Bounds) -> Term:
-    return defs.is_noise(CHANCES, REWARDS, Mdp().r) & defs.is_within(bounds[0], REWARDS, bounds[1])
+def _extra_fact(base: Reader, name: str, bounds: sorts.Bounds) -> Term:
+    source = Source(entries("extra")[name]["assume"])
+    scope = Call(base).model_scope(name) | {"low": Value(bounds[0]), "high": Value(bounds[1])}
+    return replace(base, source=source, scope=scope, in_prelude=True).truth(source.tree).plain

@@ -30,7 +30,6 @@ from fqi_verify.kernel import (
     temporary,
 )
 from fqi_verify.language import definitions as defs
-from fqi_verify.language.definitions import PAIR, TRANSITION, A, S
 from fqi_verify.language.kinds import (
     Bool,
     Dist,
@@ -42,17 +41,10 @@ from fqi_verify.language.kinds import (
     indices_and_end,
     is_private,
 )
+from fqi_verify.language.shapes import USUAL, element, extends, shape
+from fqi_verify.language.sorts import CLASS, MODEL
 
 Axes = tuple[Sort, ...]
-
-_SHAPES = {
-    (): "a number",
-    (S,): "a VFunction",
-    (A,): "a function of the action",
-    PAIR: "a QFunction",
-    (S, A, S): "a function of (s, a, t)",
-    TRANSITION: "a function of a row of data",
-}
 
 
 class Refusal(Exception):
@@ -180,7 +172,7 @@ class Value:
 
     @property
     def is_class(self) -> bool:
-        return self.axes[1:] == PAIR and is_private(self.axes[0])
+        return self.axes[1:] == USUAL and is_private(self.axes[0])
 
     def at(self, *point: Term) -> Value:
         """The value at a point that gives every axis."""
@@ -224,7 +216,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Bundle:
-    """An MDP, or a Seq of MDPs or of random variables: several terms that are indexed together."""
+    """A model, or a Seq of models or of random variables: several terms that are indexed together."""
 
     kind: Record
     parts: tuple[Term, ...]
@@ -297,11 +289,6 @@ def where_positive(weights: Value, g: Value) -> Term:
     return both(*constant, everywhere(point, provided(weights.term(*point) > 0, varying)))
 
 
-def extends(axes: Axes, wider: Axes) -> bool:
-    """A function extends over later indices. But a VFunction beside P[s, a, t] could be one of s or of t."""
-    return wider[: len(axes)] == axes and (axes, wider) != ((S,), (S, A, S))
-
-
 def common_axes(*values: Value) -> Axes:
     for value in values:
         if not value.is_numeric:
@@ -318,7 +305,7 @@ def widest_axes(*values: Value) -> Axes:
 
 
 def alike(*values: Value) -> tuple[Value, ...]:
-    """Beside a real function, one such as `S -> A` is the table of its probabilities."""
+    """Beside a real function, one such as `X -> Y` is the table of its probabilities."""
     is_mixed = any(value.is_numeric and len(value.axes) > 1 for value in values)
     return tuple(value.as_distributions() for value in values) if is_mixed else values
 
@@ -329,10 +316,6 @@ def pointwise(operation: Callable[..., Value], *values: Value) -> Value:
     return spread(axes, lambda *x: operation(*(value.at(*x[: len(value.axes)]) for value in values)))
 
 
-def shape(axes: Axes) -> str:
-    return _SHAPES.get(axes, f"a function on {', '.join(map(str, axes))}")
-
-
 def describe(item: Item) -> str:
     match item:
         case Truth():
@@ -340,16 +323,17 @@ def describe(item: Item) -> str:
         case Domain():
             return "a set to run over"
         case Bundle():
-            return "a Seq or a function" if item.depth else "an MDP"
+            return "a Seq or a function" if item.depth else f"an {MODEL}"
     if item.axes[:1] == (REAL,):
         return "a Seq"
     if item.is_class:
-        return "a FunctionClass"
+        return f"a {CLASS}"
     if item.is_boolean:
         return f"a Subset[{item.axes[0]}]" if item.is_subset else "a table of truth values"
     if (result := item.term.sort.result) != REAL:
-        one = {S: "a State", A: "an Action"}.get(result, f"an element of {result}")
-        return f"a function from {', '.join(map(str, item.axes))} to {result}" if item.axes else one
+        return (
+            f"a function from {', '.join(map(str, item.axes))} to {result}" if item.axes else element(result)
+        )
     return shape(item.axes)
 
 

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, forall, temporary
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import operators
-from fqi_verify.language.definitions import PAIR
-from fqi_verify.language.kinds import Dist, Function, Kind, Number, indices_and_end
-from fqi_verify.language.sorts import POLICY
-from fqi_verify.language.symbols import POLICIES, Mdp
+from fqi_verify.language import operators, sorts
+from fqi_verify.language.kinds import Dist, Function, Kind, Number, Variable, indices_and_end, is_private
+from fqi_verify.language.prelude import entries
+from fqi_verify.language.shapes import SETS, USUAL, shape
 from fqi_verify.language.values import (
     Axes,
     Item,
@@ -27,7 +26,6 @@ from fqi_verify.language.values import (
     both,
     describe,
     item_of,
-    shape,
 )
 
 if TYPE_CHECKING:
@@ -57,6 +55,9 @@ class Word:
     model: str = ""
     negated_for_costs: tuple[str, ...] | None = None
     needs_rewards: bool = False  # it has no meaning for costs
+    is_operator: bool = False  # `iterate` takes its bare name
+    is_determined: bool = False  # a variable of this name is surely a slip
+    gives: str = ""  # the sort of its value, if the prelude says
 
     @property
     def takes_arguments(self) -> bool:
@@ -97,20 +98,13 @@ class Call:
         self.reader.uses.add("mdp")
         return self.parts[name] if name in self.parts else self.reader.model.variables[name].parts[0]
 
-    @property
-    def model_scope(self) -> dict[str, Item]:
-        return {name: item_of(v.sort, [self.part(name)]) for name, v in self.reader.model.variables.items()}
-
-    @property
-    def mdp(self) -> Mdp:
-        return Mdp(*map(self.part, ("gamma", "P", "r", "d0")))
-
-    @property
-    def noisy_mdp(self) -> Mdp:
-        if not self.reader.model.is_bounded:
-            raise Refusal('data has bounded rewards, so this needs another choice of `rewards` than "any".')
-        self.reader.uses.add("noise")
-        return self.mdp
+    def model_scope(self, extra: str | None = None) -> dict[str, Item]:
+        """The model's variables by name, and each field of an extra one as `name_field`."""
+        scope = {name: item_of(v.sort, [self.part(name)]) for name, v in self.reader.model.variables.items()}
+        if extra:
+            self.reader.uses.add(extra)
+            scope |= {f"{extra}_{x.field}": Value(x.var) for x in self.reader.model.extras[extra].leaves}
+        return scope
 
 
 @dataclass
@@ -156,8 +150,8 @@ class Argument:
         return value.term
 
     def _expect(self, axes: Axes | None) -> None:
-        """A lambda runs over states and actions, except where only a function on other sets can stand."""
-        if axes and axes[:2] not in (PAIR, PAIR[:1]) and self.is_lambda and self._item is None:
+        """A lambda runs over the usual sets, except where only a function on other sets can stand."""
+        if axes and axes[:2] not in (USUAL, USUAL[:1]) and self.is_lambda and self._item is None:
             reader, node = self.call.reader.written(self.node)
             assert isinstance(node, ast.Lambda)
             self._item = reader.function(node, axes)
@@ -198,14 +192,12 @@ class Argument:
     def _check_mass(self, axes: Axes, mass_axes: int, noun: str) -> None:
         """Refuse what is a distribution only if a set has one element, and so was surely meant otherwise."""
         value = self.value()
-        guess = f"is taken as {noun}, which it is only for some sizes of S and A"
+        guess = f"is taken as {noun}, which it is only for some sizes of {' and '.join(SETS)}"
         if value.mass_axes and (value.axes, value.mass_axes) != (axes, mass_axes):
             is_joint = value.mass_axes == len(value.axes)
-            found = "one distribution" if is_joint else "a distribution for each state"
-            advice = (
-                ""
-                if is_joint
-                else " Take one of them, as in pi[s] or P[s, a], or write avg(pi, q) or pairs(rho, pi)."
+            found = "one distribution" if is_joint else "a distribution for each point"
+            advice = "".join(
+                f" {x['for_rows']}" for x in entries("sort").values() if "for_rows" in x and not is_joint
             )
             self.doubt(f"this is {found}, but {noun} is needed.{advice}", guess)
         if not value.axes and isinstance(value.term, Num | Var):
@@ -240,59 +232,53 @@ class Argument:
             self.call.conditions.append(defs.is_distribution(p))
         return p
 
-    def policy(self) -> Term:
-        self._item = self.value().as_distributions()
-        pi = self.function(PAIR)
-        self._check_mass(PAIR, 1, "a Policy")
-        if (self.value().mass_axes, self.value().axes) != (1, PAIR):
-            self.call.conditions.append(defs.is_policy(pi))
-        return pi
-
-    def policies(self) -> Term:
-        """A policy, or a Seq of them."""
-        self._item = self.value().as_distributions()
-        if self.value().term.sort != POLICIES or self.value().is_boolean:
-            return self.policy()
-        pis = self.whole(self.value())
-        if self.value().mass_axes != 1:
-            self.call.conditions.append(defs.is_policy_sequence(pis))
-        return pis
-
     def of_kind(self, kind: Kind) -> Item:
-        """A value of this sort. One element extends to a Seq, which is read as far as the model goes."""
+        """A value of this sort."""
         return item_of(kind, [self._term_of(kind)])
 
     def _term_of(self, kind: Kind) -> Term:
         indices, end = indices_and_end(kind)
+        if indices and is_private(indices[0]):
+            with self.blamed():
+                if not self.value().is_class:
+                    raise Refusal(f"this is {describe(self.value())}, but a {sorts.CLASS} is needed.")
+            return self.value().term
         if isinstance(kind, Function) and kind.is_sequence:
-            if self.value().axes[:1] != (REAL,):
-                return defs.repeated(self._term_of(kind.to))
-            h, call = temporary(REAL), Call(self.call.reader)
-            element = operators.index(self.value(), Value(h, natural=True))
-            term = replace(self, call=call).holding(element)._term_of(kind.to)
-            if (needed := both(*call.conditions)) is not TRUE:
-                length = self.call.part(self.call.reader.model.length)
-                self.call.conditions.append(defs.all_below(length, abstract([h], needed)))
-            return abstract([h], term)
-        if kind == POLICY:
-            return self.policy()
+            return self._steps(kind.to) if self.call.reader.model.length else self._sequence(kind)
+        if isinstance(kind, Dist):
+            return self.distribution(kind.over)
         if not isinstance(end, Dist):
             return self.natural() if kind == Number.NATURAL else self.function(indices)
         self._item = self.value().as_distributions()
-        laws = self.function((*indices, *end.over))
+        laws, entry = self.function((*indices, *end.over)), sorts.about(kind)
+        if is_named := "meaning" in entry:
+            self._check_mass(laws.sort.axes, len(end.over), f"a {entry['name']}")
         if (self.value().mass_axes, self.value().axes) != (len(end.over), laws.sort.axes):
-            self.call.conditions.append(forall(indices, lambda *x: defs.is_distribution(laws(*x))))
+            each = forall(indices, lambda *x: defs.is_distribution(laws(*x)))
+            self.call.conditions.append(defs.DEFINITIONS[entry["holds"]](laws) if is_named else each)
         return laws
 
-    def sequence(self) -> Term:
-        """A Seq of QFunctions."""
-        with self.blamed():
-            if self.value().term.sort != POLICIES or self.value().is_boolean:
-                raise Refusal(f"this is {describe(self.value())}, but a Seq of QFunctions is needed.")
-        return self.whole(self.value())
+    def _steps(self, kind: Kind) -> Term:
+        """A Seq that is read below the model's length only. One element stands for all."""
+        if self.value().axes[:1] != (REAL,):
+            return defs.repeated(self._term_of(kind))
+        h, call = temporary(REAL), Call(self.call.reader)
+        element = operators.index(self.value(), Value(h, natural=True))
+        term = replace(self, call=call).holding(element)._term_of(kind)
+        if (needed := both(*call.conditions)) is not TRUE:
+            length = self.call.part(self.call.reader.model.length)
+            self.call.conditions.append(defs.all_below(length, abstract([h], needed)))
+        return abstract([h], term)
 
-    def function_class(self) -> Term:
+    def _sequence(self, kind: Function) -> Term:
+        """A Seq that is read at every index."""
+        value, entry = self.value(), sorts.about(kind)
+        value = value.as_distributions() if "holds" in entry else value
         with self.blamed():
-            if not self.value().is_class:
-                raise Refusal(f"this is {describe(self.value())}, but a FunctionClass is needed.")
-        return self.value().term
+            if value.term.sort != Variable("", kind).parts[0].sort or value.is_boolean:
+                wanted = sorts.about(kind.to).get("name", "...")
+                raise Refusal(f"this is {describe(value)}, but a Seq[{wanted}] is needed.")
+        term = self.whole(value)
+        if "holds" in entry and value.mass_axes != 1:
+            self.call.conditions.append(defs.DEFINITIONS[entry["holds"]](term))
+        return term

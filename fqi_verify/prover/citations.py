@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice, product
 
+from fqi_verify.discounted import PAIR, QFUNCTION, VFUNCTION, A, S
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.kernel import REAL, App, Sort, Term, Theorem, Var, instantiate, lam
-from fqi_verify.language.definitions import PAIR, QFUNCTION, VFUNCTION, A, S
 from fqi_verify.language.kinds import Number, Set, is_private
 from fqi_verify.language.statement import Hint, Statement
 from fqi_verify.prover.auto import catalogue

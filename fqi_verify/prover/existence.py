@@ -9,6 +9,8 @@ functions that the map does not lower is a fixed point. So no limit is taken.
 
 from collections.abc import Callable, Sequence
 
+from fqi_verify import discounted
+from fqi_verify.discounted import PAIR, A, S
 from fqi_verify.kernel import (
     ITE,
     NAT,
@@ -36,7 +38,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
-from fqi_verify.language.definitions import PAIR, A, S, below, constant, is_within
+from fqi_verify.language.definitions import below, constant, is_within
 from fqi_verify.prover.library import Declaration, Helper
 from fqi_verify.prover.tactics import arith, every, exhibit, for_all, fresh, obtain, split, suppose, use
 from fqi_verify.prover.theory.admissible import MOVING, admissible
@@ -261,7 +263,7 @@ def _lookahead_within(v: Term, within: Theorem, s: Term, a: Term) -> Theorem:
 
 def _policy_backup_within(policy: Term, v: Term, within: Theorem, s: Term, *facts: Theorem) -> Theorem:
     ahead = every([A], lambda a: _lookahead_within(v, within, s, a))
-    row = use(hence(defs.is_policy(policy), *facts), s)
+    row = use(hence(discounted.is_policy(policy), *facts), s)
     return cite(expect_within, policy(s), M.lookahead(v)(s), -_LIMIT, _LIMIT, ahead, row)
 
 
@@ -284,12 +286,12 @@ def _optimal_value() -> Declaration:
         return use(cite(backup_monotone, v, w, known), *at)
 
     def keeps(q: Term, within: Theorem, s: Term, a: Term) -> Theorem:
-        return _lookahead_within(defs.max_a(q), cite(max_a_within, q, -_LIMIT, _LIMIT, within), s, a)
+        return _lookahead_within(discounted.max_a(q), cite(max_a_within, q, -_LIMIT, _LIMIT, within), s, a)
 
     def proof(claim: Term) -> Theorem:
         return _weakened(claim, _value_like(PAIR, M.T, monotone, keeps), lambda _, known: [known])
 
-    return _solution(symbols.Q_STAR, MODEL, DISCOUNTED, proof)
+    return _solution(discounted.Q_STAR, MODEL, DISCOUNTED, proof)
 
 
 @Helper
@@ -301,13 +303,13 @@ def _value() -> Declaration:
         fixed = _value_like((S,), lambda v: M.T(v, pi), monotone, lambda *at: _policy_backup_within(pi, *at))
         return _weakened(claim, fixed, lambda _, known: [known])
 
-    return _solution(symbols.VALUE, [*MODEL, pi], [*DISCOUNTED, defs.is_policy(pi)], proof)
+    return _solution(discounted.VALUE, [*MODEL, pi], [*DISCOUNTED, discounted.is_policy(pi)], proof)
 
 
 @Helper
 def _value_from() -> Declaration:
     """The values of all steps at once are one fixed point, of a map on functions of a step and a state."""
-    played = defs.is_policy_sequence(pis)
+    played = discounted.is_policy_sequence(pis)
 
     def T(v: Term) -> Term:
         return lam([REAL, S], lambda h, s: ITE(NAT(h), M.T(v(h + 1), pis(h))(s), 0))
@@ -342,11 +344,13 @@ def _value_from() -> Declaration:
     def proof(claim: Term) -> Theorem:
         return _weakened(claim, _value_like((REAL, S), T, monotone, keeps), solved)
 
-    return _solution(symbols.VALUE_FROM, [*MODEL, pis], [*DISCOUNTED, played], proof)
+    return _solution(discounted.VALUE_FROM, [*MODEL, pis], [*DISCOUNTED, played], proof)
 
 
 def _flow(start: Term, d: Term) -> Term:
-    return defs.pointwise(lambda x, y: (1 - gamma) * x + gamma * y, start, defs.step(P, defs.pairs(d, pi)))
+    return defs.pointwise(
+        lambda x, y: (1 - gamma) * x + gamma * y, start, discounted.step(P, discounted.pairs(d, pi))
+    )
 
 
 def _flow_from(start: Term, is_nonnegative: Theorem) -> Theorem:
@@ -392,15 +396,15 @@ def _occupancy() -> Declaration:
         more, less = flow_from(defs.pointwise(abs, d0)), flow_from(defs.pointwise(lambda x: abs(x) - x, d0))
         return obtain(more, goal, lambda *first: obtain(less, goal, lambda *second: both(*first, *second)))
 
-    return _solution(symbols.OCCUPANCY, [gamma, P, d0, pi], [*DISCOUNTED, defs.is_policy(pi)], proof)
+    return _solution(discounted.OCCUPANCY, [gamma, P, d0, pi], [*DISCOUNTED, discounted.is_policy(pi)], proof)
 
 
 @Helper
 def _peak() -> Declaration:
-    axes, policy = (pis.sort, REAL), defs.greedy(g)
+    axes, policy = (pis.sort, REAL), discounted.greedy(g)
 
     def member(policies: Term, h: Term) -> Term:
-        return defs.is_policy_sequence(policies) & NAT(h)
+        return discounted.is_policy_sequence(policies) & NAT(h)
 
     def mean(policies: Term, h: Term) -> Term:
         return defs.expect(admissible(policies, h), g)
@@ -409,19 +413,19 @@ def _peak() -> Declaration:
         return suppose(member(*i), lambda h: cite(expect_le_largest, admissible(*i), g, *split(h)))
 
     def proof(_: Term) -> Theorem:
-        first = [symbols.stationary(policy), term(0)]
+        first = [discounted.stationary(policy), term(0)]
         is_member = hence(member(*first), cite(stationary_is_policy_sequence, policy))
         return _supremum(
             axes, member, mean, (first, is_member), (defs.largest(g), every(axes, at_most_largest))
         )
 
-    return _solution(symbols.PEAK, [P, d0, g], MOVING, proof)
+    return _solution(discounted.PEAK, [P, d0, g], MOVING, proof)
 
 
 _SOLUTIONS = {
-    symbols.Q_STAR: _optimal_value,
-    symbols.VALUE: _value,
-    symbols.VALUE_FROM: _value_from,
-    symbols.OCCUPANCY: _occupancy,
-    symbols.PEAK: _peak,
+    discounted.Q_STAR: _optimal_value,
+    discounted.VALUE: _value,
+    discounted.VALUE_FROM: _value_from,
+    discounted.OCCUPANCY: _occupancy,
+    discounted.PEAK: _peak,
 }

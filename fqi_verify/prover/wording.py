@@ -5,6 +5,7 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
+from fqi_verify.discounted import A, S
 from fqi_verify.kernel import (
     ADD,
     MUL,
@@ -21,7 +22,6 @@ from fqi_verify.kernel import (
     substitute,
 )
 from fqi_verify.language import Claim, expression
-from fqi_verify.language.definitions import A, S
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.theory.writing import matches
 

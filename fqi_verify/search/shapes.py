@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
 
+from fqi_verify.discounted import A, S, U
 from fqi_verify.kernel import REAL, Lam, Primitive, Sort, Term, Var
-from fqi_verify.language.definitions import A, S, U
 from fqi_verify.language.kinds import Set, is_private
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import subterms

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from fqi_verify.discounted import CHANCES, REWARDS, Mdp
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import REAL, Sort, Var
 from fqi_verify.language import Statement
-from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp
 from fqi_verify.search.climb.trials import Tally, Trials
 from fqi_verify.search.climb.views import has_tail
 from fqi_verify.search.draw.generator import Generator

@@ -6,10 +6,10 @@ from math import ceil
 import numpy as np
 from hypothesis import strategies as st
 
+from fqi_verify.discounted import A, S
 from fqi_verify.errors import InputError
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.language import Claim
-from fqi_verify.language.definitions import A, S
 from fqi_verify.mdp import Dataset, Model
 from fqi_verify.search.draw.generator import Generator
 from fqi_verify.search.shapes import Shape

@@ -13,9 +13,9 @@ from fqi_verify.auditing.guarantees import guarantee
 from fqi_verify.auditing.guarantees.bounds import rates
 from fqi_verify.auditing.guarantees.linear_class import span
 from fqi_verify.auditing.guarantees.linear_fits import iterates
+from fqi_verify.discounted import A, S, U
 from fqi_verify.evaluation import Exact
 from fqi_verify.kernel import App, Lam, Primitive
-from fqi_verify.language.definitions import A, S, U
 from fqi_verify.mdp import Policy, backup, expected_return, greedy, optimal_q, sample_dataset
 from fqi_verify.prover.library import results
 

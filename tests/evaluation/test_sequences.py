@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from fqi_verify import discounted
 from fqi_verify.kernel import ITE, NAT, RANGE_SUM, REAL, Defined, Var, eq, exists, forall, function, lam
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
@@ -64,22 +65,22 @@ def test_a_definition_is_known_by_its_body_and_not_by_its_name():
 
 
 def test_a_policy_that_never_settles_has_no_value():
-    pi = Var("pi", defs.QFUNCTION)
+    pi = Var("pi", discounted.QFUNCTION)
     flipping = symbols.recurse(pi, lambda _, old: defs.pointwise(lambda p: 1 - p, old))
     values = {"gamma": Fraction(1, 2), "P": [[[1], [1]]], "r": [[1, 0]]}
-    assert exact(symbols.Mdp().V(flipping), {**values, "pi": [[1, 0]]}) == [None]
-    assert exact(symbols.Mdp().V(flipping), {**values, "pi": [[Fraction(1, 2)] * 2]}) == [1]
+    assert exact(discounted.Mdp().V(flipping), {**values, "pi": [[1, 0]]}) == [None]
+    assert exact(discounted.Mdp().V(flipping), {**values, "pi": [[Fraction(1, 2)] * 2]}) == [1]
 
 
 def test_a_tail_that_is_only_enclosed_is_not_taken_for_constant():
-    pi = Var("pi", defs.QFUNCTION)
+    pi = Var("pi", discounted.QFUNCTION)
 
     def alternating(h, s, a):
         even = ITE(NAT(h * Fraction(1, 2)), 1, 0)
         return even * pi(s, a) + (1 - even) * (1 - pi(s, a))
 
     values = {"gamma": Fraction(1, 2), "P": [[[1], [1]]], "r": [[1, 0]], "pi": [[1, 0]]}
-    assert exact(symbols.Mdp().V(lam([REAL, *defs.PAIR], alternating)), values) == [None]
+    assert exact(discounted.Mdp().V(lam([REAL, *discounted.PAIR], alternating)), values) == [None]
 
 
 def test_a_recursion_of_sequences():

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from scipy.special import comb, entr, factorial, logsumexp, rel_entr, softmax
 
+from fqi_verify.discounted import A, S
 from fqi_verify.kernel import BOOL, finite
 from fqi_verify.language import VOCABULARY
-from fqi_verify.language.definitions import A, S
+from tests.evaluation import test_matrices
 from tests.evaluation.support import as_floats, batch, exact, formula, symbolic, term
 
 GIVEN = {
@@ -323,7 +324,7 @@ def instances():
 
 
 def test_every_name_is_held_against_a_reference():
-    used = set(re.findall(r"\w+", " ".join([*NUMBERS, *SUPREMA, *FORMULAS])))
+    used = set(re.findall(r"\w+", " ".join([*NUMBERS, *SUPREMA, *FORMULAS, *test_matrices.REFERENCES])))
     assert set(VOCABULARY) - used == ELSEWHERE
 
 

@@ -145,7 +145,7 @@ def test_verdicts_on_episodic_claims(show, verdict):
     [
         ({"mdp": "episodic"}, "gamma < 1", 'gamma belongs to claims with mdp = "discounted"'),
         ({}, "H > 0", 'H belongs to claims with mdp = "episodic"'),
-        ({"mdp": "episodic"}, "T(0, 0) > 0", "a VFunction or a QFunction"),
+        ({"mdp": "episodic"}, "T(0, 0) > 0", "either kind of function"),
         ({"mdp": "episodic"}, "T(d0) > 0", r"do not fit T\(x, h\)"),
         ({"mdp": "episodic"}, "_best_action_value(0) > 0", "unknown name"),
         ({"mdp": "episodic", "given": {"H": "Nat"}}, "J_star <= H", "already the MDP's"),

@@ -2,9 +2,10 @@
 
 import pytest
 
+from fqi_verify import discounted
+from fqi_verify.discounted import QFUNCTION, VFUNCTION
 from fqi_verify.kernel import BOOL, REAL, Var, bind, finite, function
 from fqi_verify.language import symbols
-from fqi_verify.language.definitions import QFUNCTION, VFUNCTION
 from fqi_verify.prover.existence import satisfiable
 
 RECURSIONS = [REAL, BOOL, finite("X"), VFUNCTION, QFUNCTION, function(VFUNCTION, REAL)]
@@ -16,14 +17,14 @@ def test_no_symbol_is_left_out():
 
 
 def test_a_fact_at_a_sort_with_no_proof_is_no_fact():
-    other = Var("@Q_star", function(*symbols.Q_STAR.sort.axes[:3], VFUNCTION))
-    assert symbols.is_fact(symbols.fact(symbols.Q_STAR)) and not symbols.is_fact(symbols.fact(other))
+    other = Var("@Q_star", function(*discounted.Q_STAR.sort.axes[:3], VFUNCTION))
+    assert symbols.is_fact(symbols.fact(discounted.Q_STAR)) and not symbols.is_fact(symbols.fact(other))
 
 
 @pytest.mark.parametrize("symbol", SYMBOLS, ids=lambda symbol: f"{symbol.name} {symbol.sort.axes[0]}")
 def test_something_satisfies_the_fact(symbol):
     theorem = satisfiable(symbol)
     assert theorem.conclusion is ~bind("forall", [symbol], ~symbols.fact(symbol))
-    earlier = {symbols.recursion(VFUNCTION)} if symbol is symbols.PEAK else set()
+    earlier = {symbols.recursion(VFUNCTION)} if symbol is discounted.PEAK else set()
     assert theorem.conclusion.free == earlier
     assert theorem.hypotheses == set(map(symbols.fact, earlier))

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from fqi_verify.discounted import PAIR, A, S
 from fqi_verify.kernel import KernelError, bind, finite
 from fqi_verify.language import Claim, translate
-from fqi_verify.language.definitions import PAIR, A, S
 from fqi_verify.language.symbols import is_fact
 from fqi_verify.prover import library
 from fqi_verify.prover.auto.catalogue import example_sorts, heads, takes_axes

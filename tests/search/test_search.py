@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from fqi_verify import lecture
+from fqi_verify.discounted import A, S
 from fqi_verify.language import Claim, load_claims, translate
-from fqi_verify.language.definitions import A, S
 from fqi_verify.search import TooLarge, replay, search
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -9,11 +9,10 @@ from math import ceil, floor
 import numpy as np
 import sympy
 
+from fqi_verify.discounted import PEAK, QFUNCTION, A, Mdp, S, reaches
 from fqi_verify.evaluation import Exact, Floats, Undecided
 from fqi_verify.evaluation.symbolic import Regime, Symbolic
 from fqi_verify.kernel import BOOL, REAL, App, Bound, Defined, Lam, Num, Var
-from fqi_verify.language.definitions import QFUNCTION, A, S
-from fqi_verify.language.symbols import PEAK, Mdp, reaches
 from tests.soundness.instances import Unsound, drawn, exactly, random_sizes
 from tests.soundness.terms import Terms, unknowns
 

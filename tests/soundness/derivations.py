@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from fqi_verify import kernel
+from fqi_verify.discounted import VFUNCTION, A, S
 from fqi_verify.evaluation import Exact, Interval
 from fqi_verify.kernel import (
     BOOL,
@@ -22,7 +23,6 @@ from fqi_verify.kernel import (
     eq,
 )
 from fqi_verify.kernel.calculus import derivative
-from fqi_verify.language.definitions import VFUNCTION, A, S
 from fqi_verify.prover.arithmetic.cases import Evidence, find
 from tests.soundness.instances import Unsound, examined, random_instance
 from tests.soundness.laws import TESTABLE

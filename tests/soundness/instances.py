@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from fqi_verify import discounted
 from fqi_verify.evaluation import Exact, Floats
 from fqi_verify.kernel import (
     AND,
@@ -90,11 +91,11 @@ def _functional(x, rng):
 def random_sizes(t, rng):
     sizes = {X: rng.choice([1, 2, 2, 2, 3]) for X in finite_sorts(t)}
     if any(
-        x.name == "@recurse" and x.sort.axes[0].axes[:1] == (function(*defs.TRANSITION, REAL),)
+        x.name == "@recurse" and x.sort.axes[0].axes[:1] == (function(*discounted.TRANSITION, REAL),)
         for x in t.free
     ):
         # Samples of transitions are listed, so a row may take only a few values.
-        sizes |= dict.fromkeys(defs.TRANSITION, 1) | {rng.choice(defs.TRANSITION): 2}
+        sizes |= dict.fromkeys(discounted.TRANSITION, 1) | {rng.choice(discounted.TRANSITION): 2}
     return sizes
 
 

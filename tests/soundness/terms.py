@@ -6,6 +6,7 @@ variables, and binders bind the very variables that also occur free.
 
 from fractions import Fraction
 
+from fqi_verify.discounted import A, S
 from fqi_verify.kernel import (
     BOOL,
     EXP,
@@ -33,7 +34,6 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
-from fqi_verify.language.definitions import A, S
 
 NAMES = ["x", "#", "#'"]
 NUMBERS = [0, 0, 1, 1, 2, 3, -1, -2, Fraction(1, 2), Fraction(-3, 2)]

@@ -4,9 +4,10 @@ import random
 
 import pytest
 
+from fqi_verify import discounted
+from fqi_verify.discounted import Mdp
 from fqi_verify.kernel import NAT, REAL, SQRT, Var, bind, eq, function, lam, variables
 from fqi_verify.language import definitions as defs
-from fqi_verify.language.symbols import Mdp
 from tests.soundness import laws
 from tests.soundness.instances import Unsound, examined
 
@@ -28,8 +29,8 @@ def test_the_theory_holds():
 
 
 x, n = variables("x n")
-u, pi, mdp = Var("u", function(REAL, REAL)), Var("pi", defs.QFUNCTION), Mdp()
-standing = defs.is_discount(mdp.gamma) & defs.is_kernel(mdp.P) & defs.is_policy(pi)
+u, pi, mdp = Var("u", function(REAL, REAL)), Var("pi", discounted.QFUNCTION), Mdp()
+standing = discounted.is_discount(mdp.gamma) & discounted.is_kernel(mdp.P) & discounted.is_policy(pi)
 
 
 @pytest.mark.parametrize(

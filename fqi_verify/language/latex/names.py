@@ -56,7 +56,7 @@ def _letter(word: str) -> str | None:
 
 
 def _symbol(name: str) -> str:
-    if name in ("Rmax", "Vmax"):
+    if re.fullmatch("[A-Z]max", name):
         return rf"{name[0]}_{{\max}}"
     stem, suffix = _parts(name)
     letter = _letter(stem)

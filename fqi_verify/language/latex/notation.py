@@ -13,13 +13,13 @@ from fqi_verify.kernel import REAL, Sort
 from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim, model_of
-from fqi_verify.language.definitions import A, S
 from fqi_verify.language.generators import is_sort
 from fqi_verify.language.kinds import Dist, Element, Function, Kind, Set, Subset, indices_and_end, is_private
 from fqi_verify.language.latex.differences import differences
 from fqi_verify.language.latex.names import spelt_out, symbols
 from fqi_verify.language.latex.pieces import Level, Piece, filled
 from fqi_verify.language.latex.spaces import space
+from fqi_verify.language.shapes import SETS, USUAL, about
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.vocabulary import vocabulary
 from fqi_verify.language.words import Word
@@ -35,9 +35,9 @@ _RELATIONS: Mapping[type[ast.cmpop], str] = {
     ast.NotIn: r"\notin",
 }
 _INCLUSIONS = {**_RELATIONS, ast.LtE: r"\subseteq", ast.GtE: r"\supseteq"}
-_BUILT_IN: Mapping[str, Kind] = {"S": Set(S), "A": Set(A)}
-_CHAIN = Function(S, Dist((S,)))
+_BUILT_IN: Mapping[str, Kind] = {name: Set(X) for name, X in SETS.items()}
 _OWN = "."  # before the name of a part of the model, among the sorts
+_GIVEN_BY = "()"  # and before that of a word
 
 Sorts = Mapping[str, Kind | None]
 
@@ -52,6 +52,9 @@ class Notation:
         declared = sorts.declare(claim.given, claim.error)
         self._sorts: dict[str, Kind | None] = {canonical(v.name): v.sort for v in declared}
         self._model = {_OWN + name: v.sort for name, v in model_of(claim).variables.items()}
+        self._model |= {
+            _GIVEN_BY + w.name: sorts.of_prelude(w.gives) for w in self._words.values() if w.gives
+        }
         abbreviations = {**claim.constants, **claim.let}
         for key, text in abbreviations.items():
             name, parameters = heading(key)
@@ -104,6 +107,12 @@ def _indices(sort: Kind | None) -> tuple[Sort, ...]:
     return indices_and_end(sort)[0] if sort else ()
 
 
+def _is_operator(sort: Kind | None) -> bool:
+    """Whether it stands before a function for `@`, so that a product with it needs a dot."""
+    indices, end = indices_and_end(sort) if sort else ((), None)
+    return isinstance(end, Dist) and "times" in about((*indices, *end.over))
+
+
 def _is_matrix(sort: Kind | None) -> bool:
     return isinstance(sort, Function) and isinstance(sort.to, Function | Dist)
 
@@ -115,21 +124,19 @@ def _sort(node: ast.expr, known: Sorts) -> Kind | None:
             return known.get(canonical(name), known.get(_OWN + name) or _BUILT_IN.get(name))
         case ast.Attribute(_, name):
             return known.get(_OWN + name)
-        case ast.Call(ast.Name("chain") | ast.Attribute(_, "chain")) if "chain" not in known:
-            return _CHAIN
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name not in known:
+            return known.get(_GIVEN_BY + name)
         case ast.SetComp():
-            return Subset(S)
+            return Subset(USUAL[0])
         case ast.IfExp(_, yes, _):
             return _sort(yes, known)
-        case ast.Call(ast.Name("fqi" | "nonstationary" as name)) if name not in known:
-            return Function(REAL, sorts.QFUNCTION if name == "fqi" else sorts.POLICY)
         case ast.Subscript(base, index):
             sort = _sort(base, known)
             for _ in index.elts if isinstance(index, ast.Tuple) else [index]:
                 sort = sort.to if isinstance(sort, Function) else None
             return sort
         case ast.BinOp(left, operator, right) if not isinstance(operator, ast.MatMult):
-            return sorts.KERNEL if sorts.KERNEL in (_sort(left, known), _sort(right, known)) else None
+            return next(filter(_is_operator, (_sort(left, known), _sort(right, known))), None)
     return None
 
 
@@ -211,7 +218,7 @@ class _Setter:
                 return Piece(r"{} \text{{ if }} {} \text{{ else }} {}".format(*words), Level.BINDER)
             case ast.Lambda(parameters, body):
                 names = [canonical(parameter.arg) for parameter in parameters.args]
-                inner = replace(self, sorts={**self.sorts, **{name: Element(S) for name in names}})
+                inner = replace(self, sorts={**self.sorts, **{name: Element(USUAL[0]) for name in names}})
                 point = ", ".join(self.symbols[name] for name in names)
                 point = rf"\left({point}\right)" if len(names) > 1 else point
                 return Piece(rf"{point} \mapsto {inner.piece(body).latex}", Level.BINDER)
@@ -254,7 +261,7 @@ class _Setter:
             case ast.Mult():
                 signed, open_ended = x.level == Level.SIGNED, y.level == Level.OPERATOR
                 first, second = x.latex if signed else x.within(Level.PRODUCT), y.within(Level.OPERATOR)
-                dotted = _sort(left, self.sorts) == sorts.KERNEL or _needs_dot(first, second)
+                dotted = _is_operator(_sort(left, self.sorts)) or _needs_dot(first, second)
                 level = [[Level.PRODUCT, Level.OPERATOR], [Level.SIGNED, Level.SUM]][signed][open_ended]
                 return Piece(first + (r" \cdot " if dotted else r"\, ") + second, level)
         raise self.source.error(left, "the operators are + - * / ** and @.")

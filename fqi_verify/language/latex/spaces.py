@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from fqi_verify.kernel import REAL, Sort
-from fqi_verify.language.definitions import PAIR
 from fqi_verify.language.kinds import Bool, Dist, Element, Function, Kind, Number, Subset
 from fqi_verify.language.latex.names import spelt_out
+from fqi_verify.language.shapes import USUAL
 
 _NUMBERS = {Number.NATURAL: r"\mathbb{N}", Number.INTEGER: r"\mathbb{Z}"}
 
@@ -17,7 +17,7 @@ def space(kind: Kind, symbols: Mapping[str, str]) -> str:
         if sort == REAL:
             return _NUMBERS[Number.NATURAL]
         name = sort.name.rstrip("'")
-        return rf"\mathcal{{{name}}}" if sort in PAIR else symbols.get(name) or spelt_out(name)
+        return rf"\mathcal{{{name}}}" if sort in USUAL else symbols.get(name) or spelt_out(name)
 
     def product(sorts: Sequence[Sort]) -> str:
         return r" \times ".join(map(named, sorts))

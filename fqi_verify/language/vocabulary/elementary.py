@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fqi_verify.kernel import EXP, LOG, NAT, REAL, TRUE, Num, Term, abstract, argmax, lam, temporary, total
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import folds, generators, operators, symbols
+from fqi_verify.language import folds, generators, operators, shapes, symbols
 from fqi_verify.language.folds import Loop
 from fqi_verify.language.values import (
     Domain,
@@ -56,20 +56,19 @@ def _abs(_: Call, x: Argument) -> Value:
 
 
 def _over_points(c: Call, g: Argument) -> Term:
-    """A function, or a random variable as a function of its outcome, or else a number as a VFunction."""
+    """A function, or a random variable as a function of its outcome, or else a number as a constant one."""
     value = g.numeric()
     chance = c.reader.chances.of(value)
     if not value.axes:
         c.reader.chances.note_averaged(value)
     if value.axes or not chance or chance.size is not None:
-        return g.function(value.axes or (defs.S,))
+        return g.function(value.axes or shapes.USUAL[:1])
     c.conditions.append(everywhere([chance.placeholder], value.usable()))
     return abstract([chance.placeholder], value.term)
 
 
 def _check_entrywise(g: Argument, fold: str) -> None:
-    if (axes := g.numeric().axes) in ((defs.S, defs.S), defs.KERNEL.axes):
-        rows = "g[s]) for s in S" if len(axes) == 2 else "g[s, a]) for s in S for a in A"
+    if rows := shapes.about(g.numeric().axes).get("rows"):
         g.doubt(
             f"a norm of transitions could be by entries or by rows. Write {fold}(abs(g)), or max(l1({rows}).",
             "is measured entry by entry, not as an operator",

@@ -1,18 +1,37 @@
 """The words that the files of the prelude define, in the language itself."""
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from fqi_verify.kernel import TRUE
+from fqi_verify.kernel import REAL, TRUE, Sort
 from fqi_verify.language import sorts
-from fqi_verify.language.abbreviations import Abbreviation, heading
-from fqi_verify.language.kinds import Kind, indices_and_end
-from fqi_verify.language.models import prelude
+from fqi_verify.language.abbreviations import Abbreviation
+from fqi_verify.language.kinds import Kind, Variable
+from fqi_verify.language.prelude import entries, prelude
+from fqi_verify.language.shapes import SETS
 from fqi_verify.language.source import Source
-from fqi_verify.language.values import Item, Refusal, Truth, as_value, item_of
+from fqi_verify.language.values import (
+    Axes,
+    Bundle,
+    Domain,
+    Item,
+    Refusal,
+    Truth,
+    Value,
+    as_value,
+    both,
+    item_of,
+)
 from fqi_verify.language.words import WORDS, Argument, Call, Word
+
+Entry = Mapping[str, Any]
+
+
+def _axes(sort: str) -> Axes:
+    return Variable("", sorts.of_prelude(sort)).parts[0].sort.axes
 
 
 @dataclass(frozen=True)
@@ -20,98 +39,163 @@ class Form:
     """One way to call a word. A parameter with a sort is read first, and others are written out."""
 
     signature: str
-    body: str
-    given: Mapping[str, str]
-    needs: str | None
-    gives: str | None
+    entry: Entry
 
     @cached_property
-    def parameters(self) -> tuple[str, ...]:
-        return heading(self.signature)[1]
+    def _parameters(self) -> ast.arguments:
+        listed = self.signature.partition("(")[2].removesuffix(")")
+        function = ast.parse(f"lambda {listed}: 0", mode="eval").body
+        assert isinstance(function, ast.Lambda)
+        return function.args
+
+    @cached_property
+    def positional(self) -> tuple[str, ...]:
+        return tuple(x.arg for x in self._parameters.args)
+
+    @cached_property
+    def defaults(self) -> dict[str, str]:
+        """For a parameter that may be left out, the part of the model that it then is."""
+        x = self._parameters
+        pairs = [
+            *zip(x.args[::-1], x.defaults[::-1], strict=False),
+            *zip(x.kwonlyargs, x.kw_defaults, strict=True),
+        ]
+        return {parameter.arg: part.id for parameter, part in pairs if isinstance(part, ast.Name)}
+
+    @cached_property
+    def given(self) -> Mapping[str, str]:
+        return dict(self.entry.get("given", {}))
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
-        return {name: sorts.parse(text, sorts.SETS, name) for name, text in self.given.items()}
+        return {name: sorts.of_prelude(text) for name, text in self.given.items()}
 
     @cached_property
     def sources(self) -> tuple[Source, Source]:
         place = f"the prelude's {self.signature}"
-        return Source(self.body, place), Source(self.needs or "True", place)
+        return Source(self.entry["is"], place), Source(self.entry.get("needs", "True"), place)
 
     def bound(self, listed: Sequence[Argument], named: Mapping[str, Argument]) -> dict[str, Argument] | None:
-        arguments = {**dict(zip(self.parameters, listed, strict=False)), **named}
-        fits = len(listed) + len(named) == len(self.parameters) and arguments.keys() == set(self.parameters)
-        return arguments if fits else None
+        arguments = {**dict(zip(self.positional, listed, strict=False)), **named}
+        fits = {*arguments, *self.defaults} == {*self.positional, *self.defaults}
+        return arguments if fits and len(listed) + len(named) == len(arguments) else None
 
 
-def _build(
-    forms: Sequence[Form], is_of_model: bool, c: Call, /, *listed: Argument, **named: Argument
-) -> Item:
+def _build(word: Entry, forms: Sequence[Form], c: Call, /, *listed: Argument, **named: Argument) -> Item:
     fitting = [(form, bound) for form in forms if (bound := form.bound(listed, named)) is not None]
     if not fitting:
-        raise Refusal(f"these arguments do not fit {_signature(forms)}.")
-    if len(fitting) > 1:  # They differ in the sort of the first argument.
-        axes = fitting[0][1][name := fitting[0][0].parameters[0]].value().axes
-        fitting = [(form, bound) for form, bound in fitting if indices_and_end(form.kinds[name])[0] == axes]
-        if not fitting:
-            wanted = " or a ".join(dict.fromkeys(form.given[name] for form in forms))
-            raise Refusal(f"{name} must be a {wanted} here.")
-    return _applied(*fitting[0], c, is_of_model)
+        raise Refusal(f"these arguments do not fit {word['signature']}.")
+    extra = entries("extra").get(word.get("uses", ""), {})
+    if (cause := word.get("unbounded", extra.get("unbounded"))) and not c.reader.model.is_bounded:
+        raise Refusal(cause)
+    arguments = fitting[0][1]
+    for name, doubts in word.get("doubts", {}).items():
+        for sort, doubt in doubts.items() if name in arguments else ():
+            _check(arguments[name], _axes(sort), entries("doubt")[doubt])
+    scope = c.model_scope(word.get("uses")) if word["uses_model"] else {}
+    return _applied(_chosen([form for form, _ in fitting], arguments), arguments, c, scope)
 
 
-def _applied(form: Form, arguments: Mapping[str, Argument], c: Call, is_of_model: bool) -> Item:
-    scope: dict[str, Item | Abbreviation] = dict(c.model_scope) if is_of_model else {}
+def _check(argument: Argument, axes: Axes, doubt: Entry) -> None:
+    if not (argument.is_named and doubt.get("unless_named")) and argument.value().axes == axes:
+        if "guess" not in doubt:
+            with argument.blamed():
+                raise Refusal(doubt["cause"])
+        argument.doubt(doubt["cause"], doubt["guess"])
+
+
+def _chosen(forms: Sequence[Form], arguments: Mapping[str, Argument]) -> Form:
+    """Among forms that differ in the sort of a parameter, the one for the shape of its argument."""
+    differing = (name for name in forms[0].given if len({form.given.get(name) for form in forms}) > 1)
+    if (name := next(differing, None)) is None:
+        return forms[0]
+    axes = arguments[name].value().as_distributions().axes
+
+    def distance(form: Form) -> tuple[bool, bool]:
+        own = _axes(form.given[name])
+        return (own[:1] == (REAL,)) != (axes[:1] == (REAL,)), own != axes
+
+    return min(forms, key=distance)
+
+
+def _applied(form: Form, arguments: Mapping[str, Argument], c: Call, model: Mapping[str, Item]) -> Item:
+    if form.entry.get("makes_model"):
+        return _second_model(c, [arguments[name] for name in form.positional])
+    scope: dict[str, Item | Abbreviation] = {name: model[part] for name, part in form.defaults.items()}
+    scope |= model
     for name, argument in arguments.items():
         caller = argument.call.reader
-        scope[name] = (
-            argument.of_kind(form.kinds[name])
-            if name in form.kinds
-            else Abbreviation(caller.source, argument.node, caller.scope, is_argument=True)
+        scope[name] = Abbreviation(
+            caller.source, argument.node, caller.scope, is_argument=True, in_prelude=caller.in_prelude
         )
+    read = {name: arguments[name].of_kind(kind) for name, kind in form.kinds.items() if name in arguments}
+    for name, weights in form.entry.get("averaged", {}).items():
+        read[name] = Value(arguments[name].integrand(as_value(read[weights]).term))
+    for name, cause in form.entry.get("refuses", {}).items():
+        with arguments[name].blamed():
+            raise Refusal(cause)
     body, needs = form.sources
-    reader = replace(c.reader, source=body, scope=scope, depth=0, in_prelude=True)
-    if form.given or is_of_model:
+    reader = replace(c.reader, source=body, scope=scope | read, depth=0, in_prelude=True)
+    if form.given or model:
         reader = replace(reader, parts=c.parts, minimises=False)
     item = reader.read(body.tree)
-    if form.needs is not None:  # It stands for all the conditions of the body.
+    if "needs" in form.entry:  # It stands for all the conditions of the body.
         c.conditions.append(replace(reader, source=needs).truth(needs.tree).holds)
         item = Truth.of(item.plain) if isinstance(item, Truth) else replace(as_value(item), defined=TRUE)
-    if form.gives:
+    if "gives" in form.entry:
         value = as_value(item)
         item = replace(
-            as_value(item_of(sorts.parse(form.gives, sorts.SETS, ""), [value.term])), defined=value.defined
+            as_value(item_of(sorts.of_prelude(form.entry["gives"]), [value.term])), defined=value.defined
         )
     return item
 
 
-def _signature(forms: Sequence[Form]) -> str:
-    return ", ".join(dict.fromkeys(form.signature for form in forms))
+def _second_model(c: Call, arguments: Sequence[Argument]) -> Bundle:
+    c.model_scope()
+    kind = c.reader.model.other
+    parts = [as_value(x.of_kind(sort)).term for x, (_, sort) in zip(arguments, kind.fields, strict=True)]
+    return Bundle(kind, tuple(parts), 0, both(*c.conditions))
 
 
-def _forms(table: Mapping[str, Any]) -> Iterator[Form]:
-    for signature, entries in table.items():
-        for entry in entries if isinstance(entries, list) else [entries]:
-            yield Form(signature, entry["is"], entry.get("given", {}), entry.get("needs"), entry.get("gives"))
+def _set(X: Sort, _: Call) -> Domain:
+    return Domain(X, Value)
 
 
-def _register_all() -> None:
-    for stem, file in prelude().items():
-        for name, entry in file["word"].items():
-            forms, negated = list(_forms(entry["form"])), entry.get("negated_for_costs")
-            WORDS.append(
-                Word(
-                    name,
-                    _signature(forms),
-                    entry.get("meaning", ""),
-                    tuple(entry.get("latex", ())),
-                    partial(_build, forms, "model" in file),
-                    section=file["title"],
-                    per_mdp=entry.get("per_mdp", False),
-                    model=stem if "model" in file else "",
-                    parameters=max((form.parameters for form in forms), key=len),
-                    negated_for_costs=None if negated is None else tuple(negated),
-                )
-            )
+def _words(file: Entry, model: str) -> Iterator[Word]:
+    for name, entry in file.get("set", {}).items():
+        if name in SETS:
+            build = partial(_set, SETS[name])
+            yield Word(name, name, entry["meaning"], tuple(entry["latex"]), build, file["title"], ())
+    for name, entry in file.get("word", {}).items():
+        forms = [
+            Form(signature, each)
+            for signature, listed in entry["form"].items()
+            for each in (listed if isinstance(listed, list) else [listed])
+        ]
+        signature, negated = entry.get("signature", ", ".join(entry["form"])), entry.get("negated_for_costs")
+        whole = {
+            "uses_model": bool(model),
+            **entry,
+            "signature": signature,
+        }
+        yield Word(
+            name,
+            signature,
+            entry.get("meaning", ""),
+            tuple(entry.get("latex", ())),
+            partial(_build, whole, forms),
+            section=file["title"],
+            parameters=max((form.positional for form in forms), key=len),
+            model=model,
+            negated_for_costs=None if negated is None else tuple(negated),
+            gives=forms[-1].entry.get("gives", ""),
+            **{
+                key: entry[key]
+                for key in ("per_mdp", "needs_rewards", "is_operator", "is_determined")
+                if key in entry
+            },
+        )
 
 
-_register_all()
+for _stem, _file in prelude().items():
+    WORDS += _words(_file, _stem if "model" in _file else _file.get("of_model", ""))

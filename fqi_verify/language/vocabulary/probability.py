@@ -7,6 +7,7 @@ from fqi_verify.kernel import EXP, LOG, TRUE, Num, Term, abstract
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.chance import Chance
 from fqi_verify.language.operators import decided
+from fqi_verify.language.shapes import USUAL, about, element, shape
 from fqi_verify.language.values import Axes, Refusal, Value, describe, provided, spread
 from fqi_verify.language.vocabulary import linear
 from fqi_verify.language.words import Argument, Call, word
@@ -54,12 +55,9 @@ def _mean(c: Call, nu: Argument, g: Argument) -> Value:
     law = nu.distribution(_axes(nu) or _axes(g))
     axes = law.sort.axes
     family = g.family(axes)
-    if (axes, family.axes) == (defs.PAIR[:1], defs.PAIR):
+    if advice := about(family.axes).get("no_mean_over", {}).get(", ".join(map(str, axes))):
         with g.blamed():
-            raise Refusal(
-                "this is a QFunction, but a VFunction is needed. For the actions of a policy, write "
-                "E(pairs(rho, pi), q). For each action, write {a: E(rho, lambda s: q[s, a]) for a in A}."
-            )
+            raise Refusal(f"this is {shape(family.axes)}, but {shape(axes)} is needed. {advice}")
 
     def at(*rest: Term) -> Value:
         each = spread(axes, lambda *x: family.at(*x, *rest))
@@ -136,8 +134,8 @@ def _divergence(_: Call, p: Argument, q: Argument) -> Value:
 @word("point(x), point(x, y)", "the distribution with all its mass there", r"\delta_{#1}", r"\delta_{#1, #2}")
 def _point(_: Call, first: Argument, second: Argument | None = None, /) -> Value:
     at = [x.element() for x in (first, second) if x]
-    if second and tuple(t.sort for t in at) == defs.PAIR[::-1]:
-        raise Refusal("a pair is a State and then an Action.")
+    if second and tuple(t.sort for t in at) == USUAL[::-1]:
+        raise Refusal(f"a pair is {' and then '.join(map(element, USUAL))}.")
     return Value(defs.point(*at), mass_axes=len(at))
 
 

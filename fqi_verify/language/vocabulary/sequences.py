@@ -37,7 +37,7 @@ def _iterate(c: Call, operator: Argument, x: Argument, k: Argument) -> Term:
     y = temporary(first.sort)
     if rule := reader.operator(node, 1):
         body = Argument(Call(rule[0].binding(rule[1][0], Value(y))), rule[2])
-    elif (found := reader.word(node)) and found[0].name == "T":
+    elif (found := reader.word(node)) and found[0].is_operator:
         inner = replace(found[1], reader=c.reader)
         body = operator.holding(
             c.reader.applied(found[0], inner, TRUE, [replace(x, call=inner).holding(Value(y))], {})

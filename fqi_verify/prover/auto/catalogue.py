@@ -5,9 +5,9 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from fqi_verify.discounted import CHANCES, PAIR, REWARDS, Mdp, S
 from fqi_verify.kernel import BOOL, REAL, App, Defined, KernelError, Lam, Primitive, Sort, Term, Var
-from fqi_verify.language.definitions import PAIR, S
-from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp, is_symbol
+from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.facts import Fact
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.auto.words import is_arithmetic, name_of

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from fqi_verify.discounted import is_member
 from fqi_verify.kernel import (
     AND,
     FALSE,
@@ -34,7 +35,6 @@ from fqi_verify.kernel import (
     substitute,
     term,
 )
-from fqi_verify.language.definitions import is_member
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.products import Values, hole
 from fqi_verify.prover.auto.words import bulky, opened, replaced

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
+from fqi_verify.discounted import is_member
 from fqi_verify.kernel import (
     AND,
     FALSE,
@@ -35,7 +36,6 @@ from fqi_verify.kernel import (
     polynomial,
     specialise,
 )
-from fqi_verify.language.definitions import is_member
 from fqi_verify.prover.auto import descent, strategies
 from fqi_verify.prover.auto.backward import Backward
 from fqi_verify.prover.auto.context import Context

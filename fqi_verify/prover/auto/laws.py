@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, reduce
 from operator import and_
 
+from fqi_verify import discounted
 from fqi_verify.kernel import (
     MUL,
     NAT,
@@ -28,7 +29,7 @@ from fqi_verify.prover.auto.products import LENGTHS, Product, expand, hole, mova
 from fqi_verify.prover.tactics import characterised, use
 from fqi_verify.prover.theory import automation, exponential, ranges, reals, sums
 
-_FIXED_POINTS = (symbols.Q_STAR, symbols.VALUE, symbols.VALUE_FROM, symbols.OCCUPANCY)
+_FIXED_POINTS = (discounted.Q_STAR, discounted.VALUE, discounted.VALUE_FROM, discounted.OCCUPANCY)
 MAX_SQUARED = 6  # the terms of a sum whose square is expanded unasked
 
 
@@ -49,7 +50,7 @@ def subject(atom: Term) -> Term | None:
     """The term whose laws cover an atom, if it has any."""
     match atom:
         case App(Var() as head, arguments) if head in _FIXED_POINTS:
-            return _general(normal(head(*arguments[:4] if head is not symbols.Q_STAR else arguments[:3])))
+            return _general(normal(head(*arguments[:4] if head is not discounted.Q_STAR else arguments[:3])))
         case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "log" | "power"), _):
             return _general(atom)
     return None

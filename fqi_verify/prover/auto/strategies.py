@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Protocol
 
+from fqi_verify.discounted import is_greedy, is_policy
 from fqi_verify.kernel import (
     ADD,
     MUL,
@@ -31,7 +32,7 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import all_below, expect, is_distribution, is_greedy, is_policy, variance
+from fqi_verify.language.definitions import all_below, expect, is_distribution, variance
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Plan, Relation, by_premises, compare, law, relation

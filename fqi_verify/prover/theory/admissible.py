@@ -8,26 +8,31 @@ bound that holds "for any admissible nu" is a bound on one of these two numbers.
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import NAT, REAL, SQRT, Term, Theorem, assume, eq, forall, lam, term
-from fqi_verify.language.definitions import (
+from fqi_verify.discounted import (
     PAIR,
-    all_below,
+    PEAK,
+    POLICIES,
     avg,
-    below,
-    expect,
+    bounds_admissible,
     greedy,
-    is_distribution,
     is_kernel,
     is_policy,
     is_policy_sequence,
+    pairs,
+    stationary,
+    step,
+)
+from fqi_verify.kernel import NAT, REAL, SQRT, Term, Theorem, assume, eq, forall, lam, term
+from fqi_verify.language.definitions import (
+    all_below,
+    below,
+    expect,
+    is_distribution,
     largest,
     norm,
-    pairs,
     square,
-    step,
     sup_norm,
 )
-from fqi_verify.language.symbols import PEAK, POLICIES, bounds_admissible, stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import characterised, every, split, suppose, use
 from fqi_verify.prover.theory.distributions import states_at_step

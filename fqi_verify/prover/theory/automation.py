@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from fqi_verify.discounted import is_member
 from fqi_verify.kernel import (
     BOOL,
     EXP,
@@ -26,15 +27,7 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import (
-    all_below,
-    expect,
-    indicator,
-    is_distribution,
-    is_member,
-    pointwise,
-    smallest,
-)
+from fqi_verify.language.definitions import all_below, expect, indicator, is_distribution, pointwise, smallest
 from fqi_verify.prover.library import Declaration, Helper
 from fqi_verify.prover.tactics import arith, every, nonlinear, obtain, transport, use
 from fqi_verify.prover.theory import reals

@@ -4,19 +4,9 @@
 
 from collections.abc import Callable
 
+from fqi_verify.discounted import S, greedy, is_policy_sequence, max_a, stationary
 from fqi_verify.kernel import NAT, REAL, Term, Theorem, assume, lam, range_sum
-from fqi_verify.language.definitions import (
-    S,
-    all_below,
-    difference,
-    expect,
-    greedy,
-    is_policy_sequence,
-    is_within,
-    max_a,
-    span,
-)
-from fqi_verify.language.symbols import stationary
+from fqi_verify.language.definitions import all_below, difference, expect, is_within, span
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.admissible import admissible, at_worst, worst_norm

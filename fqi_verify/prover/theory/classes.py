@@ -4,6 +4,7 @@
 
 from collections.abc import Callable, Sequence
 
+from fqi_verify.discounted import PAIR, QFUNCTION, VFUNCTION, S, is_complete, is_member, max_a, members
 from fqi_verify.kernel import (
     REAL,
     Sort,
@@ -17,21 +18,7 @@ from fqi_verify.kernel import (
     lam,
     range_sum,
 )
-from fqi_verify.language.definitions import (
-    PAIR,
-    QFUNCTION,
-    VFUNCTION,
-    S,
-    difference,
-    expect,
-    is_complete,
-    is_member,
-    is_within,
-    max_a,
-    members,
-    smallest,
-    sup_norm,
-)
+from fqi_verify.language.definitions import difference, expect, is_within, smallest, sup_norm
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, exhibit, obtain, split, transport, use
 from fqi_verify.prover.theory.convergence import backup_approaches_optimal

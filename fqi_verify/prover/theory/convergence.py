@@ -7,14 +7,11 @@ X is the axes of a VFunction or of a QFunction. `x_star` is V_star or Q_star to 
 
 from collections.abc import Callable
 
+from fqi_verify.discounted import PAIR, S, is_greedy, is_policy
 from fqi_verify.kernel import NAT, REAL, Term, Theorem, Var, assume, eq, function, lam
 from fqi_verify.language.definitions import (
-    PAIR,
-    S,
     all_below,
     difference,
-    is_greedy,
-    is_policy,
     is_within,
     largest,
     pointwise,

@@ -7,28 +7,33 @@ A bound `C <= c` is two premises: that C is finite, and that its finite value is
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import SQRT, Sort, Term, Theorem, assume, conjunction, eq, forall, lam
-from fqi_verify.language.definitions import (
+from fqi_verify.discounted import (
     PAIR,
     A,
     S,
+    covers,
+    greedy,
+    is_member,
+    is_policy,
+    members,
+    pairs,
+    reach,
+    residual_means,
+    stationary,
+)
+from fqi_verify.kernel import SQRT, Sort, Term, Theorem, assume, conjunction, eq, forall, lam
+from fqi_verify.language.definitions import (
     below,
     constant,
     difference,
     expect,
-    greedy,
     is_distribution,
-    is_member,
-    is_policy,
-    members,
     norm,
-    pairs,
     point,
     pointwise,
     size,
     square,
 )
-from fqi_verify.language.symbols import covers, reach, residual_means, stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, use
 from fqi_verify.prover.theory.admissible import (

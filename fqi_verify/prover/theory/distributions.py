@@ -2,21 +2,20 @@
 
 # Tried with: anything
 
-from fqi_verify.kernel import INVERSE, NAT, Term, Theorem, Var, assume, eq, lam, total, variables
-from fqi_verify.language.definitions import (
+from fqi_verify.discounted import (
+    CHANCES,
     KERNEL,
     PAIR,
+    POLICIES,
     QFUNCTION,
+    REWARDS,
     TRANSITION,
     VFUNCTION,
     A,
     S,
     U,
     advance,
-    constant,
     greedy,
-    indicator,
-    is_distribution,
     is_greedy,
     is_kernel,
     is_noise,
@@ -24,12 +23,13 @@ from fqi_verify.language.definitions import (
     is_policy_sequence,
     max_a,
     pairs,
-    point,
-    pointwise,
+    states_at,
+    stationary,
     step,
     transitions,
 )
-from fqi_verify.language.symbols import CHANCES, POLICIES, REWARDS, states_at, stationary
+from fqi_verify.kernel import INVERSE, NAT, Term, Theorem, Var, assume, eq, lam, total, variables
+from fqi_verify.language.definitions import constant, indicator, is_distribution, point, pointwise
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, split, transport, use
 from fqi_verify.prover.theory.expectations import averaged, expect_constant, mass_nonnegative, mass_total

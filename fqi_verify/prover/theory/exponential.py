@@ -5,6 +5,7 @@
 from fractions import Fraction
 from math import factorial
 
+from fqi_verify.discounted import is_discount
 from fqi_verify.kernel import (
     EXP,
     INVERSE,
@@ -23,7 +24,6 @@ from fqi_verify.kernel import (
     term,
     variables,
 )
-from fqi_verify.language.definitions import is_discount
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, nonlinear, suppose, use
 from fqi_verify.prover.theory.calculus import least_at_zero, rises

@@ -9,6 +9,7 @@ The first bounds the gap by Bernstein's inequality. The second bounds E exp(-Y /
 from collections.abc import Callable
 from fractions import Fraction
 
+from fqi_verify.discounted import is_member, members
 from fqi_verify.kernel import (
     EXP,
     LOG,
@@ -24,9 +25,7 @@ from fqi_verify.language.definitions import (
     difference,
     expect,
     is_distribution,
-    is_member,
     is_within,
-    members,
     pointwise,
     size,
     variance,

@@ -4,16 +4,13 @@ Each backup is strictly nearer to Q_star until it arrives. So the number of memb
 falls at every step, from at most len(F) - 1.
 """
 
+from fqi_verify.discounted import PAIR, is_complete, is_member, members
 from fqi_verify.kernel import NAT, REAL, Sort, Term, Theorem, assume, axiom, eq, lam, total, variables
 from fqi_verify.language.definitions import (
-    PAIR,
     below,
     constant,
     difference,
     indicator,
-    is_complete,
-    is_member,
-    members,
     point,
     pointwise,
     size,

@@ -8,29 +8,24 @@ supply it. Each `_guarantee` starts from the lecture's own hypotheses, which giv
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import NAT, REAL, SQRT, Sort, Term, Theorem, Var, assume, eq, lam, range_sum, term
-from fqi_verify.language import symbols
-from fqi_verify.language.definitions import (
+from fqi_verify import discounted
+from fqi_verify.discounted import (
     PAIR,
     QFUNCTION,
-    all_below,
-    constant,
-    expect,
     fit,
     is_complete,
     is_discount,
-    is_distribution,
     is_fit,
     is_greedy,
     is_member,
     is_policy,
     is_policy_sequence,
-    norm,
     pairs,
-    span,
-    square,
+    stationary,
 )
-from fqi_verify.language.symbols import stationary
+from fqi_verify.kernel import NAT, REAL, SQRT, Sort, Term, Theorem, Var, assume, eq, lam, range_sum, term
+from fqi_verify.language import symbols
+from fqi_verify.language.definitions import all_below, constant, expect, is_distribution, norm, span, square
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import suppose, transport, use
 from fqi_verify.prover.theory.admissible import (
@@ -351,7 +346,7 @@ def fqi_iterates_are_fits(K: Sort) -> Declaration:
     """fqi(F, D) starts at 0, and each iterate is_fit to the one before"""
     F = function_class(K)
     iterates, rule = (
-        symbols.fqi(gamma, rewards, F, D),
+        discounted.fqi(gamma, rewards, F, D),
         lam([REAL, QFUNCTION], lambda _, x: fit(gamma, rewards, F, D, x)),
     )
 

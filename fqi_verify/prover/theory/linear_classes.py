@@ -8,6 +8,7 @@ of all bounded tables.
 
 from functools import partial
 
+from fqi_verify.discounted import PAIR, QFUNCTION, A, S, max_a
 from fqi_verify.kernel import (
     ITE,
     NAT,
@@ -24,17 +25,7 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import (
-    PAIR,
-    QFUNCTION,
-    A,
-    S,
-    all_below,
-    difference,
-    is_within,
-    max_a,
-    pointwise,
-)
+from fqi_verify.language.definitions import all_below, difference, is_within, pointwise
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import suppose, use
 from fqi_verify.prover.theory.maxima import le_max_a, max_a_le, max_a_within

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from fqi_verify.discounted import POLICIES, QFUNCTION, is_greedy, is_policy, is_policy_sequence
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -26,19 +27,7 @@ from fqi_verify.kernel import (
     substitute,
     term,
 )
-from fqi_verify.language.definitions import (
-    QFUNCTION,
-    all_below,
-    difference,
-    expect,
-    is_distribution,
-    is_greedy,
-    is_policy,
-    is_policy_sequence,
-    norm,
-    square,
-)
-from fqi_verify.language.symbols import POLICIES
+from fqi_verify.language.definitions import all_below, difference, expect, is_distribution, norm, square
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import suppose, transport, use
 from fqi_verify.prover.theory import best_rate, misspecified

@@ -7,6 +7,7 @@ each axis into m parts. Within one cell all the losses are nearly the same, so o
 from collections.abc import Callable
 from fractions import Fraction
 
+from fqi_verify.discounted import PAIR, POLICIES, QFUNCTION, TRANSITION, loss
 from fqi_verify.kernel import (
     EXP,
     ITE,
@@ -24,16 +25,7 @@ from fqi_verify.kernel import (
     lam,
     variables,
 )
-from fqi_verify.language.definitions import (
-    PAIR,
-    QFUNCTION,
-    TRANSITION,
-    difference,
-    expect,
-    is_within,
-    loss,
-)
-from fqi_verify.language.symbols import POLICIES
+from fqi_verify.language.definitions import difference, expect, is_within
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, obtain, suppose, use
 from fqi_verify.prover.theory import best_rate, grids, misspecified

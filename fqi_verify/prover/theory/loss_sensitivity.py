@@ -1,5 +1,6 @@
 """How far a loss moves when the function and its target each move a little."""
 
+from fqi_verify.discounted import QFUNCTION, TRANSITION, is_discount, max_a, target
 from fqi_verify.kernel import (
     Term,
     Theorem,
@@ -7,15 +8,7 @@ from fqi_verify.kernel import (
     forall,
     variables,
 )
-from fqi_verify.language.definitions import (
-    QFUNCTION,
-    TRANSITION,
-    difference,
-    is_discount,
-    is_within,
-    max_a,
-    target,
-)
+from fqi_verify.language.definitions import difference, is_within
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.expectations import averaged

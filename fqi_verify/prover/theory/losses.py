@@ -8,33 +8,36 @@ A row of data is a pair, a reward and a next state. Given the pair, the target h
 from collections.abc import Callable
 from fractions import Fraction
 
-from fqi_verify.kernel import Sort, Term, Theorem, assume, eq, forall, lam, total, variables
-from fqi_verify.language.definitions import (
+from fqi_verify.discounted import (
+    CHANCES,
+    REWARDS,
     TRANSITION,
     S,
     U,
-    difference,
     excess,
-    expect,
     fit,
     is_complete,
     is_discount,
-    is_distribution,
     is_fit,
     is_kernel,
     is_member,
     is_noise,
-    is_within,
     loss,
     max_a,
     members,
-    pointwise,
-    square,
     target,
     transitions,
+)
+from fqi_verify.kernel import Sort, Term, Theorem, assume, eq, forall, lam, total, variables
+from fqi_verify.language.definitions import (
+    difference,
+    expect,
+    is_distribution,
+    is_within,
+    pointwise,
+    square,
     variance,
 )
-from fqi_verify.language.symbols import CHANCES, REWARDS
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, nonlinear, split, use
 from fqi_verify.prover.theory.classes import backup_is_member, function_class, listed_member, of_members

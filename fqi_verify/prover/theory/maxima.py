@@ -1,5 +1,6 @@
 """Largest and smallest values: over a finite set, over the actions, and over `range(n)`."""
 
+from fqi_verify.discounted import PAIR, A, S, max_a
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -17,16 +18,12 @@ from fqi_verify.kernel import (
     variables,
 )
 from fqi_verify.language.definitions import (
-    PAIR,
-    A,
-    S,
     all_below,
     below,
     difference,
     is_within,
     larger,
     largest,
-    max_a,
     pointwise,
     smallest,
     span,

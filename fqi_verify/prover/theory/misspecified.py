@@ -7,23 +7,20 @@ largest such distance in F is its inherent Bellman error: in the sup norm, or as
 from collections.abc import Callable
 from fractions import Fraction
 
+from fqi_verify.discounted import fit, members, squared_error, target
 from fqi_verify.kernel import EXP, LOG, App, Sort, Term, Theorem, Var, assume, eq, exists, forall, lam, unfold
 from fqi_verify.language.definitions import (
     difference,
     expect,
-    fit,
     is_distribution,
     is_within,
     largest,
-    members,
     pointwise,
     size,
     smaller,
     smallest,
     square,
-    squared_error,
     sup_norm,
-    target,
 )
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, split, suppose, use

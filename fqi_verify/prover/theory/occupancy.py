@@ -4,26 +4,19 @@
 
 from dataclasses import replace
 
+from fqi_verify.discounted import OCCUPANCY, PAIR, S, avg, is_policy, next_value, pairs, step
 from fqi_verify.kernel import NAT, REAL, Term, Theorem, assume, eq, lam, range_sum
 from fqi_verify.language.definitions import (
-    PAIR,
-    S,
     always,
-    avg,
     constant,
     difference,
     expect,
     is_distribution,
-    is_policy,
     is_within,
-    next_value,
-    pairs,
     point,
     pointwise,
-    step,
     sup_norm,
 )
-from fqi_verify.language.symbols import OCCUPANCY
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import characterised, split, use
 from fqi_verify.prover.theory.expectations import (

@@ -6,19 +6,9 @@ One fact, that x <= y + c gives T(x) <= T(y) + gamma * c, yields monotonicity, c
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from fqi_verify.discounted import PAIR, VFUNCTION, S, is_greedy, is_policy, max_a
 from fqi_verify.kernel import Operand, Term, Theorem, Var, assume, eq, forall
-from fqi_verify.language.definitions import (
-    PAIR,
-    VFUNCTION,
-    S,
-    below,
-    difference,
-    is_greedy,
-    is_policy,
-    max_a,
-    pointwise,
-    sup_norm,
-)
+from fqi_verify.language.definitions import below, difference, pointwise, sup_norm
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, use
 from fqi_verify.prover.theory.expectations import averaged

@@ -4,23 +4,25 @@
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import NAT, Term, Theorem, Var, assume, eq, lam, range_sum
-from fqi_verify.language.definitions import (
+from fqi_verify.discounted import (
     PAIR,
     QFUNCTION,
     S,
     avg,
-    below,
-    difference,
-    expect,
     greedy,
-    is_distribution,
     is_greedy,
     is_policy,
     is_policy_sequence,
     next_value,
-    norm,
     pairs,
+)
+from fqi_verify.kernel import NAT, Term, Theorem, Var, assume, eq, lam, range_sum
+from fqi_verify.language.definitions import (
+    below,
+    difference,
+    expect,
+    is_distribution,
+    norm,
     pointwise,
     sup_norm,
 )

@@ -4,16 +4,13 @@
 
 from collections.abc import Callable
 
-from fqi_verify.kernel import ITE, NAT, REAL, Term, Theorem, Var, assume, eq, lam
-from fqi_verify.language.definitions import (
+from fqi_verify.discounted import (
     PAIR,
+    POLICIES,
     QFUNCTION,
     A,
-    all_below,
     avg,
-    below,
     countdown,
-    difference,
     greedy,
     is_greedy,
     is_policy,
@@ -21,9 +18,11 @@ from fqi_verify.language.definitions import (
     max_a,
     pairs,
     preferred,
+    states_at,
     step,
 )
-from fqi_verify.language.symbols import POLICIES, states_at
+from fqi_verify.kernel import ITE, NAT, REAL, Term, Theorem, Var, assume, eq, lam
+from fqi_verify.language.definitions import all_below, below, difference
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import suppose, transport, use
 from fqi_verify.prover.theory.distributions import states_at_start, states_at_step

@@ -5,6 +5,19 @@
 
 # Tried with: norm, peak
 
+from fqi_verify.discounted import (
+    PAIR,
+    avg,
+    greedy,
+    is_greedy,
+    is_kernel,
+    is_policy,
+    max_a,
+    next_value,
+    pairs,
+    stationary,
+    step,
+)
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -20,29 +33,18 @@ from fqi_verify.kernel import (
     term,
 )
 from fqi_verify.language.definitions import (
-    PAIR,
     all_below,
-    avg,
     below,
     constant,
     difference,
     expect,
-    greedy,
     is_distribution,
-    is_greedy,
-    is_kernel,
-    is_policy,
     larger,
-    max_a,
-    next_value,
     norm,
-    pairs,
     pointwise,
     square,
-    step,
     sup_norm,
 )
-from fqi_verify.language.symbols import stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, suppose, use
 from fqi_verify.prover.theory.admissible import (

@@ -8,6 +8,18 @@ covers every iteration, and no union bound over the iterations is needed.
 
 from collections.abc import Callable
 
+from fqi_verify import discounted
+from fqi_verify.discounted import (
+    QFUNCTION,
+    countdown,
+    fit,
+    greedy,
+    is_discount,
+    is_member,
+    is_policy_sequence,
+    members,
+    preferred,
+)
 from fqi_verify.kernel import (
     LOG,
     NAT,
@@ -25,20 +37,7 @@ from fqi_verify.kernel import (
     variables,
 )
 from fqi_verify.language import symbols
-from fqi_verify.language.definitions import (
-    QFUNCTION,
-    countdown,
-    difference,
-    fit,
-    greedy,
-    is_discount,
-    is_distribution,
-    is_member,
-    is_policy_sequence,
-    members,
-    norm,
-    preferred,
-)
+from fqi_verify.language.definitions import difference, is_distribution, norm
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import split, suppose, use
 from fqi_verify.prover.theory.classes import function_class, of_members
@@ -89,13 +88,13 @@ from fqi_verify.prover.theory.setting import REWARDS_BOUNDED, M, c, d0, gamma, h
 from fqi_verify.prover.theory.writing import cite, declare, hence, inside
 
 t, x, y, z, delta = variables("t x y z delta")
-ties, rest = Var("ties", QFUNCTION), Var("rest", symbols.POLICIES)
+ties, rest = Var("ties", QFUNCTION), Var("rest", discounted.POLICIES)
 
 
 def _misses(F: Term, D: Term, small: Theorem) -> Theorem:
     """|- each iterate misses by at most sqrt(e), from that no fit on a member errs by more than e."""
     q, rule = (
-        symbols.fqi(gamma, rewards, F, D),
+        discounted.fqi(gamma, rewards, F, D),
         lam([REAL, QFUNCTION], lambda _, g: fit(gamma, rewards, F, D, g)),
     )
     inside_class = _run(F, D)[1]
@@ -116,7 +115,7 @@ def _misses(F: Term, D: Term, small: Theorem) -> Theorem:
 def _run(F: Term, D: Term) -> tuple[Theorem, Theorem]:
     """|- the iterates start at 0, and |- they stay in F."""
     start, fitted = split(cite(fqi_iterates_are_fits, F, D))
-    return start, cite(iterates_are_members, F, D, symbols.fqi(gamma, rewards, F, D), k, start, fitted)
+    return start, cite(iterates_are_members, F, D, discounted.fqi(gamma, rewards, F, D), k, start, fitted)
 
 
 def _accurate(F: Term, D: Term) -> Term:
@@ -124,7 +123,7 @@ def _accurate(F: Term, D: Term) -> Term:
 
 
 def _loss(output: Callable[[Term], Term], F: Term, D: Term) -> Term:
-    return M.J_star - M.J(output(symbols.fqi(gamma, rewards, F, D)))
+    return M.J_star - M.J(output(discounted.fqi(gamma, rewards, F, D)))
 
 
 def _loses_little(
@@ -139,7 +138,7 @@ def _loses_little(
     j = Var("j", members(F))
     miss = norm(difference(fit(gamma, rewards, F, D, F(j)), M.T(F(j))), mu)
     roots = inside(bound, cite(sqrt_mul, c, e, sign, use(small, j), cite(square_nonnegative, miss)))
-    return [roots, proof(symbols.fqi(gamma, rewards, F, D), *_run(F, D), _misses(F, D, small))]
+    return [roots, proof(discounted.fqi(gamma, rewards, F, D), *_run(F, D), _misses(F, D, small))]
 
 
 def _running(F: Term) -> list[Term]:

@@ -7,6 +7,18 @@ W is top - bottom. Here are the setting, the slow rate, and what the two proofs 
 
 from collections.abc import Callable, Sequence
 
+from fqi_verify.discounted import (
+    TRANSITION,
+    excess,
+    fit,
+    is_complete,
+    is_discount,
+    is_member,
+    loss,
+    members,
+    squared_error,
+    target,
+)
 from fqi_verify.kernel import (
     AND,
     LOG,
@@ -27,22 +39,7 @@ from fqi_verify.kernel import (
     term,
     unfold,
 )
-from fqi_verify.language.definitions import (
-    TRANSITION,
-    difference,
-    excess,
-    fit,
-    is_complete,
-    is_discount,
-    is_member,
-    is_within,
-    loss,
-    members,
-    norm,
-    size,
-    squared_error,
-    target,
-)
+from fqi_verify.language.definitions import difference, is_within, norm, size
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import conjuncts, every, suppose, use
 from fqi_verify.prover.theory import hoeffding, losses, uniform

@@ -8,14 +8,11 @@ X is the axes of a VFunction or of a QFunction. `x_star` is V_star or Q_star to 
 from dataclasses import replace
 from fractions import Fraction
 
+from fqi_verify.discounted import PAIR, QFUNCTION, S, is_discount
 from fqi_verify.kernel import Term, Theorem, Var, assume, lam, substitute, variables
 from fqi_verify.language.definitions import (
-    PAIR,
-    QFUNCTION,
-    S,
     difference,
     expect,
-    is_discount,
     is_within,
     pointwise,
     square,

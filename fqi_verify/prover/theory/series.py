@@ -2,6 +2,7 @@
 
 # Tried with: range_sum, power
 
+from fqi_verify.discounted import is_discount
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -16,7 +17,7 @@ from fqi_verify.kernel import (
     range_sum,
     variables,
 )
-from fqi_verify.language.definitions import all_below, always, is_discount
+from fqi_verify.language.definitions import all_below, always
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import obtain, suppose, use
 from fqi_verify.prover.theory.ranges import (

@@ -1,18 +1,8 @@
 """The variables that the results about an MDP share, and the premises that go with them."""
 
+from fqi_verify.discounted import KERNEL, POLICIES, QFUNCTION, VFUNCTION, A, Mdp, S, is_discount, is_kernel
 from fqi_verify.kernel import Term, Var, variables
-from fqi_verify.language.definitions import (
-    KERNEL,
-    QFUNCTION,
-    VFUNCTION,
-    A,
-    S,
-    is_discount,
-    is_distribution,
-    is_kernel,
-    is_within,
-)
-from fqi_verify.language.symbols import POLICIES, Mdp
+from fqi_verify.language.definitions import is_distribution, is_within
 
 gamma, low, high, c, h, k = variables("gamma low high c h k")
 s, a = Var("s", S), Var("a", A)

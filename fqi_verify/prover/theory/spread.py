@@ -6,6 +6,7 @@ positive and the negative part of a residual share one norm under the data.
 
 # Tried with: peak, bounds_admissible
 
+from fqi_verify.discounted import PAIR, greedy, is_greedy, step
 from fqi_verify.kernel import (
     ITE,
     NAT,
@@ -18,18 +19,14 @@ from fqi_verify.kernel import (
     lam,
 )
 from fqi_verify.language.definitions import (
-    PAIR,
     all_below,
     below,
     difference,
     expect,
-    greedy,
-    is_greedy,
     norm,
     pointwise,
     span,
     square,
-    step,
 )
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use

@@ -2,28 +2,32 @@
 
 # Tried with: V_from, advance
 
-from fqi_verify.kernel import NAT, REAL, Term, Theorem, Var, assume, eq, function, lam, range_sum, variables
-from fqi_verify.language.definitions import (
+from fqi_verify.discounted import (
+    VALUE_FROM,
     VFUNCTION,
     S,
+    avg,
+    is_policy,
+    is_policy_sequence,
+    next_value,
+    pairs,
+    states_at,
+    stationary,
+)
+from fqi_verify.kernel import NAT, REAL, Term, Theorem, Var, assume, eq, function, lam, range_sum, variables
+from fqi_verify.language.definitions import (
     all_below,
     always,
-    avg,
     below,
     difference,
     expect,
     is_distribution,
-    is_policy,
-    is_policy_sequence,
     is_within,
     largest,
-    next_value,
-    pairs,
     point,
     pointwise,
     sup_norm,
 )
-from fqi_verify.language.symbols import VALUE_FROM, states_at, stationary
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import characterised, every, split, use
 from fqi_verify.prover.theory.distributions import states_at_start, states_at_step

@@ -8,24 +8,17 @@ from the maximum principle: what one backup lowers by at most c is at most c / (
 
 from collections.abc import Callable
 
+from fqi_verify.discounted import PAIR, Q_STAR, VALUE, S, avg, is_discount, is_greedy, is_policy, max_a
 from fqi_verify.kernel import KernelError, Term, Theorem, assume, eq
 from fqi_verify.language.definitions import (
-    PAIR,
-    S,
-    avg,
     below,
     constant,
     difference,
-    is_discount,
-    is_greedy,
-    is_policy,
     is_within,
     largest,
-    max_a,
     pointwise,
     sup_norm,
 )
-from fqi_verify.language.symbols import Q_STAR, VALUE
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import characterised, split, use
 from fqi_verify.prover.theory.expectations import expect_within

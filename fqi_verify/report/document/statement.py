@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from fqi_verify.discounted import DATASET, POLICY
 from fqi_verify.kernel import Num
 from fqi_verify.language import Claim, Variable, translate
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.kinds import Function, Kind, Number, Record, Set, indices_and_end, is_private
 from fqi_verify.language.latex import Notation
 from fqi_verify.language.models import DEFAULT
-from fqi_verify.language.sorts import DATASET, POLICY, is_mdp, is_real
+from fqi_verify.language.sorts import is_model, is_real
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.report.document import blocks as b
 
@@ -119,7 +120,7 @@ def _wording(variable: Variable, notation: Notation) -> tuple[str, str]:
     indices, end = indices_and_end(sort)
     if isinstance(end, Record):
         return "families of " * bool(indices) + (
-            "other MDPs" if is_mdp(end) else "finite random variables"
+            "other MDPs" if is_model(end) else "finite random variables"
         ), ""
     if isinstance(sort, Set) or any(map(is_private, indices)):
         return "finite sets" if isinstance(sort, Set) else "finite classes", ""

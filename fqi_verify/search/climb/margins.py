@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fqi_verify.discounted import Mdp
 from fqi_verify.evaluation import TOLERANCE
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import REAL, Num, Term, Var, abstract
-from fqi_verify.language.symbols import Mdp
 from fqi_verify.search.climb.views import has_tail, views
 from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier, head, subterms
 from fqi_verify.search.shapes import MAX_COUNT

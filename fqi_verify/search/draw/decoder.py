@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fqi_verify.discounted import CHANCES, REWARDS, Mdp
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import Term, Var
-from fqi_verify.language.symbols import CHANCES, REWARDS, Mdp
 from fqi_verify.search.draw import bounds, equations
 from fqi_verify.search.draw.genes import NEAREST, Field, Layout
 from fqi_verify.search.plan.recipes import PREVIOUS, Plan, Recipe

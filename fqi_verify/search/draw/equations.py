@@ -4,17 +4,17 @@ from fractions import Fraction
 
 import numpy as np
 
+from fqi_verify import discounted
+from fqi_verify.discounted import Mdp
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import Term, Var
-from fqi_verify.language import definitions as defs
-from fqi_verify.language.symbols import Mdp
 from fqi_verify.search.plan.recipes import Recipe
 from fqi_verify.search.worlds import World
 
 NEWTON_STEPS = 4
 MAX_UNKNOWNS, MAX_EQUATIONS = 40, 60
 
-_MEMBER = Var("#member", defs.QFUNCTION)
+_MEMBER = Var("#member", discounted.QFUNCTION)
 
 
 def solve(world: World, recipe: Recipe, x: Array, pinned: Array) -> Array:
@@ -108,7 +108,7 @@ def close(world: World, operator: tuple[Term, ...], seeds: Array, required: Arra
     used, closed = np.zeros(world.batch, int), np.zeros(world.batch, int)
     for i in range(1, size + 1):
         world.assign(_MEMBER, members[i - 1].copy())
-        image = world.numbers(defs.backup(*operator, _MEMBER))
+        image = world.numbers(discounted.backup(*operator, _MEMBER))
         is_known = (abs(members[:i] - image) <= world.tolerance * abs(image)).all((1, 2)).any(0)
         closed, used = np.where(is_known, i, closed), used + is_known
         if i < size:

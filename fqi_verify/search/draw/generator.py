@@ -10,10 +10,10 @@ from math import lcm, prod
 
 import numpy as np
 
+from fqi_verify.discounted import REWARDS
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import TRUE, Num, Term, Var
 from fqi_verify.language.statement import Statement
-from fqi_verify.language.symbols import REWARDS
 from fqi_verify.search.conditions import subterms
 from fqi_verify.search.draw.decoder import Decoder
 from fqi_verify.search.draw.genes import Layout

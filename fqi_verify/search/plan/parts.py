@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from fqi_verify.discounted import A, S, U
 from fqi_verify.kernel import Sort, Var
-from fqi_verify.language.definitions import A, S, U
 from fqi_verify.language.kinds import Bool, Dist, Element, Leaf, Number, Subset, Variable, is_private
 from fqi_verify.language.statement import Statement
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from fqi_verify import discounted
+from fqi_verify.discounted import QFUNCTION, TRANSITION, VFUNCTION, A, Mdp, S
 from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
-from fqi_verify.language import definitions as defs
-from fqi_verify.language.definitions import QFUNCTION, TRANSITION, VFUNCTION, A, S
 from fqi_verify.language.statement import Statement
-from fqi_verify.language.symbols import Mdp, is_symbol
+from fqi_verify.language.symbols import is_symbol
 from fqi_verify.search.conditions import head, subterms
 from fqi_verify.search.plan.parts import Part, ordered_parts
 from fqi_verify.search.plan.requirements import (
@@ -267,11 +267,11 @@ def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_mdp: bool)
         options += [p.var for p in earlier if (p.role, p.mass_axes) == (part.role, part.mass_axes)]
         options += [t for t in known if _MASSES.get(head(t)) == part.mass_axes]
         if part.is_law(A, given=(S,)) and any(x.name == "@Q_star" for t in known for x in t.free):
-            options.append(defs.greedy(mdp.Q_star))
+            options.append(discounted.greedy(mdp.Q_star))
         if part.is_law(*TRANSITION):
             laws = [p.var for p in earlier if p.is_law(S, A) and not p.depth]
             chances = [p.var for p in earlier if p.is_noise and p.role == "mass"]
-            options += [defs.transitions(mdp.P, c, mu) for c in chances for mu in laws]
+            options += [discounted.transitions(mdp.P, c, mu) for c in chances for mu in laws]
     available = {previous, *(p.var for p in earlier)}
     usable = [t for t in options if t.sort == sort and all(x in available or is_symbol(x) for x in t.free)]
     return list(dict.fromkeys(usable))[:MAX_ANCHORS]

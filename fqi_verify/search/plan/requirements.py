@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 
+from fqi_verify import discounted
 from fqi_verify.kernel import (
     ADD,
     ITE,
@@ -26,7 +27,6 @@ from fqi_verify.kernel import (
     substitute,
     term,
 )
-from fqi_verify.language import definitions as defs
 from fqi_verify.language.kinds import Element, Leaf
 from fqi_verify.search.conditions import (
     Comparison,
@@ -139,7 +139,7 @@ class Requirements:
             return self._within(each, (*binders, (n, None)), guards)
         if name == "is_fit":
             gamma, rewards, F, D, f, g = args
-            same = eq(f, defs.fit(gamma, rewards, F, D, g))
+            same = eq(f, discounted.fit(gamma, rewards, F, D, g))
             return self._within(condition(same, depth=len(binders) + 50), binders, guards)
         if name == "is_complete" and not guards:
             self.closures.append(args)

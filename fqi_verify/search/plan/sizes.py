@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from math import comb, prod
 
+from fqi_verify.discounted import A, S, U
 from fqi_verify.kernel import REAL, App, Num, Sort, Term, Var
-from fqi_verify.language.definitions import A, S, U
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import arguments, head, subterms
 from fqi_verify.search.plan.recipes import Plan

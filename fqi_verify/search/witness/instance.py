@@ -8,8 +8,8 @@ from fractions import Fraction
 from itertools import starmap
 from typing import Any, Literal, TypeAlias
 
+from fqi_verify.discounted import A, S
 from fqi_verify.kernel import Sort
-from fqi_verify.language.definitions import A, S
 from fqi_verify.language.kinds import Dist, Set, Variable
 from fqi_verify.numerals import digits_apart, number
 from fqi_verify.search.witness.layout import Layout, Style

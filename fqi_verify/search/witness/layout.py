@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from fqi_verify import discounted
+from fqi_verify.discounted import PAIR, A, S, U
 from fqi_verify.kernel import REAL, Sort
 from fqi_verify.language import sorts
-from fqi_verify.language.definitions import PAIR, A, S, U
 from fqi_verify.language.kinds import (
     Bool,
     Dist,
@@ -186,9 +187,9 @@ class Layout:
                 self.has_sequence |= repeats
                 text = self.element(kind.index, i) if kind.index in self._letters else f"{i}{':' * repeats}"
                 self._add(label.at(i, text), kind.to, member)
-        elif isinstance(kind, Record) and sorts.is_mdp(kind):
+        elif isinstance(kind, Record) and sorts.is_model(kind):
             self._add_steps(label, dict(kind.fields)["P"], value)
-        elif kind == sorts.DATASET:
+        elif kind == discounted.DATASET:
             rows = _at_pairs(self._rows, value, self._own["noise"]["values"])
             self._columns.append((PAIR, Column(label, rows, "rows")))
         elif isinstance(kind, Record):
@@ -275,7 +276,7 @@ def title(sort: Sort) -> str:
 def _only_lists(kind: Function) -> bool:
     """Whether its values are better shown apart, each as if it were a variable."""
     rest, end = indices_and_end(kind.to)
-    is_whole = isinstance(end, Record) or end == sorts.DATASET
+    is_whole = isinstance(end, Record) or end == discounted.DATASET
     is_of_states = kind.index != S and rest[:1] == (S,)
     return is_whole or is_of_states or is_private(kind.index) or REAL in (kind.index, *rest)
 

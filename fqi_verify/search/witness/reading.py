@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from fqi_verify.discounted import A, S
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, parse_number, printable
 from fqi_verify.kernel import REAL, Sort
-from fqi_verify.language.definitions import A, S
 from fqi_verify.language.kinds import (
     Bool,
     Dist,

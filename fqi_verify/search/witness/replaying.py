@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from math import ceil
 
+from fqi_verify.discounted import U
 from fqi_verify.evaluation import Interval
 from fqi_verify.kernel import REAL, Sort, Term, Var
 from fqi_verify.language.claim import model_of
-from fqi_verify.language.definitions import U
 from fqi_verify.language.kinds import is_private
-from fqi_verify.language.sorts import is_mdp
+from fqi_verify.language.sorts import is_model
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.conditions import (
     Comparison,
@@ -95,7 +95,7 @@ def _within_episode(
     horizon = world.values.get(Var(model_of(statement.claim).length)) if statement.uses_mdp else None
     if horizon is None or horizon[0] > MAX_COUNT:
         return world, {}
-    models = [v for v in statement.variables if v.is_ambient or is_mdp(v.sort)]
+    models = [v for v in statement.variables if v.is_ambient or is_model(v.sort)]
     steps: dict[tuple[Term, int], int] = {
         (part, 0): int(horizon[0]) for v in models if v.depth for part in v.parts
     }

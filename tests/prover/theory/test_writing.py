@@ -2,17 +2,9 @@
 
 import pytest
 
+from fqi_verify.discounted import S, is_kernel, is_policy, pairs, step
 from fqi_verify.kernel import NAT, KernelError, assume, eq, normal, range_sum, variables
-from fqi_verify.language.definitions import (
-    S,
-    expect,
-    is_distribution,
-    is_kernel,
-    is_policy,
-    pairs,
-    pointwise,
-    step,
-)
+from fqi_verify.language.definitions import expect, is_distribution, pointwise
 from fqi_verify.prover.library import Helper
 from fqi_verify.prover.theory.distributions import step_is_distribution
 from fqi_verify.prover.theory.expectations import averaged
