@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-_FOLDER = Path(__file__).parents[1] / "library" / "prelude"
+LIBRARY = Path(__file__).resolve().parents[1] / "library"
+_FOLDER = LIBRARY / "prelude"
 
 
 @cache

@@ -65,6 +65,7 @@ class Reader:
     minimises: bool = False
     parts: Mapping[str, Term] = field(default_factory=dict)  # see Call
     in_prelude: bool = False
+    in_library: bool = False  # whose claims see the prelude's own words too
     declared: frozenset[str] = frozenset()  # the names of `scope` that nothing binds
     edition: Edition = field(default_factory=Edition)
     inside: str = ""  # "Pr", "E" or "mean" where the outcome of a random variable is held fixed
@@ -76,7 +77,7 @@ class Reader:
 
     @property
     def vocabulary(self) -> Mapping[str, Word]:
-        return vocabulary(self.model.name, in_prelude=self.in_prelude)
+        return vocabulary(self.model.name, in_prelude=self.in_prelude or self.in_library)
 
     @contextmanager
     def blaming(self, node: ast.expr) -> Iterator[None]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var
@@ -13,7 +14,7 @@ from fqi_verify.language.editions import FIRST, LATEST, Edition
 from fqi_verify.language.kinds import Number, Variable, indices_and_end
 from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.outlines import Outliner
-from fqi_verify.language.prelude import entries
+from fqi_verify.language.prelude import LIBRARY, entries
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
@@ -189,6 +190,7 @@ def _declarations(
         bound,
         model,
         claim.objective == "cost",
+        in_library=Path(claim.origin.file).resolve().parent == LIBRARY,
         edition=edition,
         marks=marks,
         declared=frozenset(canonical(heading(name)[0]) for _, name in names(claim)),
