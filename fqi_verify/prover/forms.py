@@ -8,13 +8,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from fqi_verify.derivation import Sorts
 from fqi_verify.kernel import KernelError, Sort, finite
 from fqi_verify.language import Claim
 
 PRODUCTS = ("X", "Y", "Z")
 _PRIVATE = ("FunctionClass", "RandomVariable")
 
-Sorts = tuple[Sort | tuple[Sort, ...], ...]
 Form = tuple[int, ...]  # the number of factors of each parameter
 
 

@@ -16,13 +16,15 @@ from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 
+from fqi_verify import derivation
+from fqi_verify.derivation import Sorts
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Sort, Term, Theorem, Var, bind, instantiate
 from fqi_verify.kernel.terms import at_sets
 from fqi_verify.language import Claim, load_claims
 from fqi_verify.language.symbols import is_fact, is_symbol
-from fqi_verify.prover import chapters, derivation, forms, stored, tactics, theory
-from fqi_verify.prover.forms import Form, Parameter, Sorts
+from fqi_verify.prover import chapters, forms, stored, tactics, theory
+from fqi_verify.prover.forms import Form, Parameter
 
 Proof = Callable[[], Theorem]
 Declaration = tuple[list[Var], Term, Proof]

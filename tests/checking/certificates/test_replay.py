@@ -15,6 +15,7 @@ from fqi_verify import Claim, InputError, check
 from fqi_verify.checking import save_certificates
 from fqi_verify.checking.certificates import second_solver
 from fqi_verify.checking.certificates.claims import digest
+from fqi_verify.checking.certificates.derivation import Refused, decode, encode
 from fqi_verify.checking.certificates.replaying import replay_certificate
 from fqi_verify.kernel import (
     EXP,
@@ -34,7 +35,6 @@ from fqi_verify.kernel import (
     temporary,
 )
 from fqi_verify.language import translate
-from fqi_verify.prover.derivation import Refused, decode, encode
 from fqi_verify.prover.tactics import arith
 
 STORED = Path(__file__).parent / "stored"

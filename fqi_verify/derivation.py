@@ -38,20 +38,20 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
 )
-from fqi_verify.prover.forms import Sorts
 
 MAX_ROWS = 1_000_000
 MAX_SORT_SIZE = 1_000
 MAX_HEIGHT = 1_000
 MAX_TERM_SIZE = 10_000_000  # of a term written out in full, which sharing can make exponential in its rows
 MAX_STEPS = 5_000  # of the evidence for one inference, which takes quadratic time
-HEADROOM = 20  # how much longer than the prover a migration may look for evidence
 
 _TEMPORARY = "%"  # the kernel takes names that start so to be new
 
 Node = TypeVar("Node", bound=Hashable)
 Row = TypeVar("Row")
+Sorts = tuple[Sort | tuple[Sort, ...], ...]
 Cite = Callable[[str, Sorts], Theorem]
+Migrate = Callable[..., Theorem]  # from the goal of an `arith`, whether it is nonlinear, and its premises
 
 
 class Refused(Exception):
@@ -166,11 +166,13 @@ def _parts(t: Term) -> tuple[Term, ...]:
     return (t.body,) if isinstance(t, Lam | Defined) else ()
 
 
-def decode(tables: object, place: str, cite: Cite | None = None) -> list[Theorem]:
+def decode(
+    tables: object, place: str, cite: Cite | None = None, migrate: Migrate | None = None
+) -> list[Theorem]:
     """The theorem of each rule. Raises `InputError` for a malformed row and `Refused` for a wrong one."""
     if not isinstance(tables, dict) or set(tables) != {"sorts", "terms", "rules"}:
         raise InputError(f"{place}: expected an object with the keys sorts, terms and rules.")
-    reader = _Reader(cite)
+    reader = _Reader(cite, migrate)
     inferences: list[Callable[[], Theorem]] = []
     _read(tables["sorts"], reader.sort, reader.sorts, f"{place}.sorts")
     _read(tables["terms"], reader.term, reader.terms, f"{place}.terms")
@@ -210,8 +212,8 @@ def position(reference: object, count: int, table: str) -> int:
 class _Reader:
     """Rows to kernel objects. A method raises `ValueError` with the cause, for `_read` to add the place."""
 
-    def __init__(self, cite: Cite | None = None) -> None:
-        self._cite = cite
+    def __init__(self, cite: Cite | None = None, migrate: Migrate | None = None) -> None:
+        self._cite, self._migrate = cite, migrate
         self.sorts: list[Sort] = []
         self.terms: list[Term] = []
         self.theorems: list[Theorem] = []
@@ -299,8 +301,8 @@ class _Reader:
             case "cite", 0, [str(result), *rows] if self._cite:
                 at = (tuple(map(self._sort, x)) if isinstance(x, list) else self._sort(x) for x in rows)
                 return partial(self._cite, result, tuple(at))
-            case "arith", _, [goal, bool(nonlinear), int()]:
-                return partial(_migrated, self._term(goal), nonlinear)
+            case "arith", _, [goal, bool(nonlinear), int()] if self._migrate:
+                return partial(self._migrate, self._term(goal), nonlinear)
         return None
 
     def _step(self, step: object) -> Step:
@@ -315,16 +317,6 @@ class _Reader:
         if not isinstance(summand, list) or not summand:
             raise ValueError(f"{excerpt(summand)} is not a weight with its factors")
         return tuple(map(self._term, summand))
-
-
-def _migrated(goal: Term, nonlinear: bool, *facts: Theorem) -> Theorem:
-    """An inference of release 0.1.0, which took z3's word for it. Its evidence is found now."""
-    from fqi_verify.prover.arithmetic.cases import WORK, find
-
-    evidence = find(goal, tuple(fact.conclusion for fact in facts), nonlinear, HEADROOM * WORK)
-    if evidence is None:
-        raise KernelError(f"it has no evidence, and none was found, for {goal}")
-    return kernel.deduce(goal, *facts, *evidence.laws, evidence=evidence.steps)
 
 
 def _name(name: str) -> str:
