@@ -29,9 +29,8 @@ class Algebraic:
         for x in roots:
             if all(reals.le(x, y) > 0 for y in roots):
                 return x
-        return reals.between(
-            *(min(getattr(reals.enclosed(x), end) for x in roots) for end in ("low", "high"))
-        )
+        ends = [reals.enclosed(x) for x in roots]
+        return Between(min(x.low for x in ends), min(x.high for x in ends))
 
     def add(self, plain: Callable[..., Real], x: Real, y: Real) -> Real:
         def polynomial(p: Any, q: Any) -> Any:

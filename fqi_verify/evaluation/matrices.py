@@ -77,7 +77,7 @@ def _by_traces(walk: Walk, M: Array) -> tuple[Array, Array]:
 def _stack(M: Array) -> tuple[Array, Array]:
     """The matrices as numpy takes them, with the identity for one that is not finite, and which those are."""
     stack = np.moveaxis(M, (0, 1), (-2, -1))
-    unknown = ~np.isfinite(stack).all((-2, -1))
+    unknown = np.asarray(~np.isfinite(stack).all((-2, -1)))
     return np.where(unknown[..., None, None], np.eye(len(M)), stack), unknown
 
 

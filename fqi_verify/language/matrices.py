@@ -1,7 +1,7 @@
 """What the words of linear algebra mean, as closed kernel terms.
 
-The determinant, the inverse and the least eigenvalue have no closed form over an arbitrary finite set. Each is
-the function that has the properties which characterise it. `prover/theory/determinants.py` and
+The determinant, the inverse and the least eigenvalue have no closed form over an arbitrary finite set. Each
+is the function that has the properties which characterise it. `prover/theory/determinants.py` and
 `prover/theory/spectra.py` prove that there is one.
 """
 
@@ -93,7 +93,7 @@ def matrix_power(M: Term, k: Operand) -> Term:
 def cofactor_laws(F: Term, C: Term, rows: Term) -> Term:
     """That F is the determinant and C its cofactors, as far as the `rows` at which that function is 1 go.
 
-    With all rows, F is linear in each, is 0 when two are equal, and is 1 at the identity. Only one function is.
+    With all rows, F is linear in each, 0 when two are equal, and 1 at the identity. Only one function is.
     """
     square_sort, X = side(F), side(rows)
     u = function(X, REAL)
