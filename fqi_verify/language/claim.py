@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.files import printable
+from fqi_verify.files import excerpt, printable
 from fqi_verify.language.models import DEFAULT, Model, model, model_names
 from fqi_verify.language.steps import LISTS, TABLES, Step, lines, listed, nested, step_of
 
@@ -32,6 +32,7 @@ class Origin:
     """Where a claim was read: its file, the line of its header, and the line of each key.
 
     `places` has those of the entries that stand elsewhere, or at another position, because of a setting.
+    `macros` are those of the text round it. A table that `is_partial` still lacks its settings' entries.
     """
 
     file: str = ""
@@ -39,6 +40,8 @@ class Origin:
     key_lines: Mapping[str, int] = field(default_factory=dict)
     places: Mapping[str, str] = field(default_factory=dict)
     noun: str = "claim"
+    macros: tuple[str, ...] = ()
+    is_partial: bool = False
 
     def place(self, name: str, key: str = "") -> str:
         """The start of an error message. `key` may go on after a space, as "assume 2" does."""
@@ -68,6 +71,12 @@ class Claim:
     expect: str = "true"
     title: str = ""
     source: str = ""
+    states: str = ""
+    partial: str = ""
+    corrects: str = ""
+    cited: str = ""
+    macros: Sequence[str] = ()
+    notation: Mapping[str, str] = field(default_factory=dict)
     origin: Origin = field(default=Origin(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -85,6 +94,9 @@ class Claim:
             raise InputError(
                 f"{origin.place(name)}: a claim is a table. Put a line such as [my_claim] first."
             )
+        if "todo" in table:
+            cause = f"this is a draft. Remove its `todo` once that is done: {excerpt(table['todo'], 300)}"
+            raise InputError(f"{origin.place(name, 'todo')}: {cause}")
         for key, value in table.items():
             if key not in KEYS and isinstance(value, Mapping) and "show" in value:
                 header = printable(f'["{name}.{key}"]')
@@ -122,11 +134,11 @@ class Claim:
         if isinstance(value, list | tuple | Mapping) and len(value) > MAX_ENTRIES:
             raise self.error(key, f"more than {MAX_ENTRIES} entries.")
         own = key.rpartition(" ")[2]  # the key of a step comes after the place of that step
-        if own in ("let", "constants", *TABLES):
+        if own in ("let", "constants", "notation", *TABLES):
             if not isinstance(value, Mapping):
                 raise self.error(key, f'expected a table, such as {own} = {{ x = "..." }}.')
             return {str(k): self._text(f"{key} {k}", v, number=own not in TABLES) for k, v in value.items()}
-        if own in LISTS:
+        if own in (*LISTS, "macros"):
             entries = value if isinstance(value, list | tuple) else [value]
             tidy = self._step if own == "steps" else self._text
             return tuple(tidy(f"{key} {i}", entry) for i, entry in enumerate(entries, 1))
