@@ -9,7 +9,16 @@ from functools import partial
 import numpy as np
 
 from fqi_verify import discounted
-from fqi_verify.evaluation import admissible, bellman, enumeration, far, matrices, samples, sequences
+from fqi_verify.evaluation import (
+    admissible,
+    analysis,
+    bellman,
+    enumeration,
+    far,
+    matrices,
+    samples,
+    sequences,
+)
 from fqi_verify.evaluation.arithmetic import Array, Undecided, signs
 from fqi_verify.evaluation.closures import Builtin, loose_indices
 from fqi_verify.evaluation.values import Far, Table, Value, is_tabular, number
@@ -169,7 +178,7 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
         case App(Defined("over_samples"), (Var("@recurse"), law, n, statistic)):
             if t is symbols.over_samples(law, n, statistic):
                 return Builtin(samples.Statistic(statistic, evaluate).mean, 3), (law, n, statistic)
-    return matrices.native(t)
+    return matrices.native(t) or analysis.native(t, lambda walk, u: evaluate(walk, u, ()))
 
 
 def _is_about(body: Term, guard: Term) -> bool:

@@ -54,7 +54,7 @@ def all_below(walk: Walk, n: Value, p: Value) -> Array:
     return np.where(known, np.where(inside, truths, 1.0).min(0), 0.0)
 
 
-def _in_the_end(walk: Walk, sequence: Value) -> tuple[int, Value]:
+def in_the_end(walk: Walk, sequence: Value) -> tuple[int, Value]:
     """An index, and a value that encloses every element from there on."""
     later = far.fresh(walk.arithmetic)
     tail = walk.apply(sequence, later)
@@ -72,15 +72,15 @@ def settled(walk: Walk, sequence: Value) -> Table:
     """A sequence of tables as one table, whose last element is every later one too."""
     if type(sequence) is Table:
         return sequence
-    (start, tail), (_, other) = _in_the_end(walk, sequence), _in_the_end(walk, sequence)
+    (start, tail), (_, other) = in_the_end(walk, sequence), in_the_end(walk, sequence)
     # One enclosure may hold elements that differ. The tail is constant if any two of its elements are equal.
     walk.arithmetic.insist(walk.arithmetic.eq(*aligned(tail, other)) > 0)
-    return Table(_with_tail(walk, sequence, start, tail), (REAL, *tail.axes))
+    return Table(_with_tail(walk, sequence, start, tail), (REAL, *getattr(tail, "axes", ())))
 
 
 def at_all_naturals(walk: Walk, p: Value) -> Array:
     try:
-        truths = _with_tail(walk, p, *_in_the_end(walk, p))
+        truths = _with_tail(walk, p, *in_the_end(walk, p))
     except Undecided:
         truths = np.zeros(1)[None]
     truth: Array = truths.min(0)

@@ -15,8 +15,8 @@ from fqi_verify.kernel import (
     substitute,
     temporary,
 )
+from fqi_verify.language import analysis, symbols
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
 from fqi_verify.language.kinds import is_private
 from fqi_verify.language.values import (
     Domain,
@@ -104,12 +104,22 @@ def _check_finite(loop: Loop) -> None:
         raise Refusal("only `all` and `any` can run over this sort. A sum or an extreme needs a set.")
 
 
+def _series(loop: Loop, terms: Term, defined: Term) -> Value:
+    inside = both(loop.test.defined, provided(loop.test.plain, defined))
+    each = analysis.at_every_term(abstract([loop.x], inside)) if loop.x in inside.free else inside
+    sums = analysis.partial_sums(terms)
+    return Value(analysis.limit(sums), both(each, analysis.converges(sums)))
+
+
 def total(loop: Loop, element: Value) -> Value:
-    _check_finite(loop)
+    if not loop.domain.is_naturals:
+        _check_finite(loop)
 
     def at(*point: Term) -> Value:
         here = element.at(*point)
         value = here.term if loop.test.plain is TRUE else ITE(loop.test.plain, here.term, 0)
+        if loop.domain.is_naturals:
+            return _series(loop, abstract([loop.x], value), here.usable())
         length = loop.domain.length
         result = (
             bind("sum", [loop.x], value) if length is None else RANGE_SUM(length, abstract([loop.x], value))

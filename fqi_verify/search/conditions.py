@@ -8,13 +8,15 @@ from functools import cache
 from typing import TypeAlias
 
 from fqi_verify.kernel import REAL, App, Defined, Lam, Primitive, Term, Var
+from fqi_verify.language.analysis import SEALED
 from fqi_verify.language.kinds import Bool, Subset
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.symbols import is_symbol
 
 # Predicates that are no use in pieces: they quantify over every natural number, or say what a sort is.
 _WHOLE = {
-    *["always", "bounds_admissible", "reaches"],
+    *SEALED,
+    *["at_every_term", "always", "bounds_admissible", "reaches"],
     *["is_distribution", "is_policy", "is_policy_sequence", "is_kernel", "is_noise", "is_boolean"],
 }
 

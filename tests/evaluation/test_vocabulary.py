@@ -13,7 +13,7 @@ from scipy.special import comb, entr, factorial, logsumexp, rel_entr, softmax
 from fqi_verify.discounted import A, S
 from fqi_verify.kernel import BOOL, finite
 from fqi_verify.language import VOCABULARY
-from tests.evaluation import test_matrices
+from tests.evaluation import test_limits, test_matrices
 from tests.evaluation.support import as_floats, batch, exact, formula, symbolic, term
 
 GIVEN = {
@@ -324,7 +324,12 @@ def instances():
 
 
 def test_every_name_is_held_against_a_reference():
-    used = set(re.findall(r"\w+", " ".join([*NUMBERS, *SUPREMA, *FORMULAS, *test_matrices.REFERENCES])))
+    used = set(
+        re.findall(
+            r"\w+",
+            " ".join([*NUMBERS, *SUPREMA, *FORMULAS, *test_matrices.REFERENCES, *test_limits.REFERENCES]),
+        )
+    )
     assert set(VOCABULARY) - used == ELSEWHERE
 
 

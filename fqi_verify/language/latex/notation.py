@@ -312,6 +312,16 @@ class _Setter:
         if name in ("all", "any"):
             quantifier = r"\forall" if name == "all" else r"\exists"
             return Piece(rf"{quantifier} {', '.join(ranges)} : {body.latex}", Level.BINDER)
+        if name in ("lim", "converges", "eventually"):
+            far = rf"{self.symbols[canonical(self.source.segment(loops[0].target))]} \to \infty"
+            if name == "eventually":
+                return Piece(rf"{body.latex} \text{{ eventually as }} {far}", Level.BINDER)
+            limit = rf"\lim_{{{far}}} {body.within(Level.OPERATOR)}"
+            return (
+                Piece(limit, Level.OPERATOR)
+                if name == "lim"
+                else Piece(rf"{limit} \text{{ exists}}", Level.RELATION)
+            )
         sign = rf"\operatorname{{{name}}}" if name.startswith("arg") else rf"\{name}"
         signs = " ".join(rf"{sign}_{{{over}}}" for over in ranges)
         return Piece(f"{signs} {body.within(Level.OPERATOR)}", Level.OPERATOR)
@@ -319,6 +329,8 @@ class _Setter:
     def _range(self, fold: str, x: str, loop: ast.comprehension) -> str:
         """What follows a quantifier, or stands under a sum. For a sum it may close that and open the top."""
         if is_sort(loop.iter, self.sorts):
+            if fold == "sum" and not loop.ifs and self.source.segment(loop.iter) == "Nat":
+                return rf"{x} = 0}}^{{\infty"
             sets = {
                 name: sort.sort for name, sort in {**_BUILT_IN, **self.sorts}.items() if isinstance(sort, Set)
             }

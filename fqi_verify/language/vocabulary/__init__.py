@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from functools import cache
 
 from fqi_verify.language.models import DEFAULT
-from fqi_verify.language.vocabulary import elementary, linear, prelude, private, probability, sequences  # noqa: F401
+from fqi_verify.language.vocabulary import (  # noqa: F401
+    analysis,
+    elementary,
+    linear,
+    prelude,
+    private,
+    probability,
+    sequences,
+)
 from fqi_verify.language.words import WORDS, Word
 
 
