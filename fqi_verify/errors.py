@@ -12,6 +12,7 @@ class InputError(Exception):
     """Input that cannot be used. The message names the file, the place and the cause."""
 
     name: str | None = None  # of the claim at fault, where a file has several
+    states: str = ""  # the statement that this claim was meant for
 
 
 class InternalError(Exception):

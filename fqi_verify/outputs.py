@@ -9,6 +9,8 @@ from typing import Any
 from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, check_writable, printable, read_json
 
+SEAL = "fqi-verify replaces this file only while it is unedited. Checksum"  # in the last line of a report
+
 
 @dataclass(frozen=True)
 class Output:

@@ -31,6 +31,7 @@ class ConstantRow:
     forced: sp.Expr | None
     ratio: sp.Expr | None = None
     family: str = ""
+    is_upper: bool = False  # no value above `forced` can hold, where usually none below it can
 
     @property
     def is_sharp(self) -> bool:
@@ -42,12 +43,15 @@ class ConstantRow:
     @property
     def is_too_small(self) -> bool:
         """Whether the family shows that the printed constant cannot hold."""
-        return self.printed is not None and self.forced is not None and bool(self.printed < self.forced)
+        if self.printed is None or self.forced is None:
+            return False
+        return bool(self.printed > self.forced if self.is_upper else self.printed < self.forced)
 
     @property
     def at_least(self) -> str:
-        """The forced value, rounded down so that it is still forced."""
-        return "" if self.forced is None else f"{float(sp.floor(self.forced * 10**4)) / 10**4:.4f}"
+        """The forced value, rounded outwards so that it is still forced."""
+        rounded = sp.ceiling if self.is_upper else sp.floor
+        return "" if self.forced is None else f"{float(rounded(self.forced * 10**4)) / 10**4:.4f}"
 
     def json(self) -> dict[str, Any]:
         values = {"printed": self.printed, "proved": self.proved, "forced": self.forced}
@@ -59,6 +63,7 @@ class ConstantRow:
                 key: None if x is None else float(f"{float(x):.9g}") for key, x in values.items()
             },
             "sharp": self.is_sharp,
+            **({"upper": True} if self.is_upper else {}),
             "family": (self.ratio is not None and {"description": self.family, "ratio": formula(self.ratio)})
             or None,
         }
@@ -100,7 +105,8 @@ class ConstantTable(Sequence[ConstantRow]):
 
         grid = [["result", "constant c", "printed", "proved", "forced", ""]]
         for row in self.rows:
-            remarks = ["sharp"] * row.is_sharp + ["printed too small"] * row.is_too_small
+            remarks = ["sharp"] * row.is_sharp + ["upper limit"] * row.is_upper
+            remarks += [f"printed too {'large' if row.is_upper else 'small'}"] * row.is_too_small
             forced = cell(row.forced) if row.is_sharp else row.at_least or "-"
             grid.append(
                 [row.result, row.label, cell(row.printed), cell(row.proved), forced, "; ".join(remarks)]

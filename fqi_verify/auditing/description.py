@@ -40,7 +40,7 @@ def table(audit: Audit) -> str:
     lines += _row("informal", " ".join(audit.informal))
     for finding in (part.finding for part in audit.parts if part.finding.caveat):
         lines += _row("caveat", f"{finding.name} is {finding.verdict}, {finding.caveat}.")
-    lines += _row("unexpected", ", ".join(part.finding.name for part in audit.parts if not part.is_expected))
+    lines += _row("unexpected", ", ".join(finding.name for finding in audit.unexpected))
     return "\n".join(
         [*lines, "", "`fqi-verify audit NAME` shows a statement, its proof and its counterexample."]
     )

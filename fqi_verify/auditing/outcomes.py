@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from fqi_verify.auditing import description
@@ -12,9 +14,19 @@ from fqi_verify.checking.findings import SCHEMA
 from fqi_verify.courses.course import Course
 from fqi_verify.courses.plots import Plot
 from fqi_verify.courses.results import Form, FormName, Reading, Result
+from fqi_verify.texts.book import Book
+from fqi_verify.texts.pages import Passage
 
+STATUSES = ("proved", "partly", "open", "corrected", "refuted", "unstated")
 _FORMS: tuple[FormName, ...] = ("printed", "corrected", "sharpened")
-_WORST_FIRST: tuple[Verdict, ...] = ("refuted", "ill-defined", "vacuous", "not-refuted", "proved")
+_WORST_FIRST: tuple[Verdict, ...] = (
+    "refuted",
+    "ill-defined",
+    "vacuous",
+    "not-refuted",
+    "proved-if",
+    "proved",
+)
 
 
 @dataclass(frozen=True)
@@ -79,12 +91,16 @@ class Entry:
 
 @dataclass(frozen=True, repr=False)
 class Outcome:
-    """One result. `rests_on` names the others that its proofs pass through, in any form."""
+    """One result. `rests_on` names the others that its proofs pass through, in any form.
+
+    `cites` names those whose claims its own name in `using`.
+    """
 
     result: Result
     parts: tuple[Part, ...]
     rests_on: tuple[str, ...]
     readings: tuple[Reading, ...]
+    cites: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -94,11 +110,40 @@ class Outcome:
     def where(self) -> str:
         """Its place in the text, in words."""
         location = self.result.location
+        if self.result.passage:
+            return self.result.passage.place
         if self.result.added:
             return "Not stated in the text" + f"; compare {location}" * bool(location)
         return str(location or "")
 
     @property
+    def chapter(self) -> str:
+        location = self.result.location
+        return self.result.chapter or (f"Section {location.section.partition('.')[0]}" if location else "")
+
+    @cached_property
+    def status(self) -> str:
+        """One of STATUSES, in the headline reading."""
+        entries = (entry for entry in self.all_entries if entry.is_headline and entry.form != "sharpened")
+        findings = [part.finding for entry in entries for part in entry.parts]
+        if refuted := [finding for finding in findings if finding.verdict == "refuted"]:
+            is_repaired = (
+                any(x.repairs for x in refuted) if self.result.is_own else self.is_proved("corrected")
+            )
+            return "corrected" if is_repaired else "refuted"
+        if any(finding.verdict != "proved" for finding in findings):
+            return "open"
+        return "partly" if all(finding.claim.partial for finding in findings) else "proved"
+
+    @property
+    def faults(self) -> tuple[Finding, ...]:
+        """The findings that are false, say nothing, or have a false step."""
+        findings = (part.finding for part in self.parts)
+        return tuple(
+            x for x in findings if x.witness or x.verdict == "vacuous" or x.first_false_step is not None
+        )
+
+    @cached_property
     def all_entries(self) -> tuple[Entry, ...]:
         def parts(form: FormName, reading: Reading) -> tuple[Part, ...]:
             return tuple(p for p in self.parts if (p.form.form, p.form.reading) == (form, reading))
@@ -155,10 +200,40 @@ class Outcome:
     @property
     def stands(self) -> bool:
         """Whether it is proved, as printed or as corrected."""
+        if self.result.is_own:
+            return all(part.finding.verdict == "proved" or part.finding.repairs for part in self.parts)
         return self.is_proved("printed") or self.is_proved("corrected")
 
     def __repr__(self) -> str:
         return description.in_full(self)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A statement of the text, which may have no claim. `claims` names those that were not understood too."""
+
+    name: str
+    label: str
+    chapter: str
+    outcome: Outcome | None
+    passage: Passage | None = None
+    claims: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> str:
+        status = self.outcome.status if self.outcome else "unstated"
+        is_whole = len(self.claims) <= (len(self.outcome.parts) if self.outcome else 0)
+        return status if is_whole or status in ("corrected", "refuted") else "open"
+
+    def json(self) -> dict[str, Any]:
+        assert self.passage
+        own = {key: getattr(self.passage, key) for key in ("label", "kind", "file", "line", "title")}
+        return own | {
+            "name": self.name,
+            "chapter": self.chapter,
+            "claims": list(self.claims),
+            "status": self.status,
+        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -170,9 +245,37 @@ class Audit(Mapping[str, Outcome]):
     seed: int
     effort: float
     is_whole: bool  # whether every result was audited, without which `dependents` would miss some
+    book: Book | None = None  # the text itself, if it is at hand
 
     def __getitem__(self, name: str) -> Outcome:
-        return {outcome.name: outcome for outcome in self.outcomes}[name]
+        return self.outcomes[self._places[name]]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {outcome.name: i for i, outcome in enumerate(self.outcomes)}
+
+    @cached_property
+    def _users(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        """For each result: the later ones whose proofs pass through it, and those that cite it."""
+        through, citing = defaultdict(list), defaultdict(list)
+        for outcome in self.outcomes:
+            for name in self._earlier(outcome):
+                through[name].append(outcome.name)
+            for name in outcome.cites:
+                citing[name].append(outcome.name)
+        return through, citing
+
+    def _earlier(self, outcome: Outcome) -> list[str]:
+        own = self._places[outcome.name]
+        return [name for name in outcome.rests_on if self._places.get(name, own) < own]
+
+    @cached_property
+    def standings(self) -> tuple[Standing, ...]:
+        return tuple(Standing(o.name, o.result.label or o.name, o.chapter, o) for o in self.outcomes)
+
+    @property
+    def unexpected(self) -> tuple[Finding, ...]:
+        return tuple(part.finding for part in self.parts if not part.is_expected)
 
     def __iter__(self) -> Iterator[str]:
         return (outcome.name for outcome in self.outcomes)
@@ -200,7 +303,7 @@ class Audit(Mapping[str, Outcome]):
             if proved.keys() >= set(remark.claims)
         }
 
-    @property
+    @cached_property
     def errors(self) -> tuple[Outcome, ...]:
         """The results that are not proved as printed in the headline reading, with slips last."""
         failed = (outcome for outcome in self.outcomes if outcome.verdict != "proved")
@@ -220,19 +323,28 @@ class Audit(Mapping[str, Outcome]):
     def plots(self) -> Sequence[Plot]:
         return self.course.plots(self) if self.course.plots else ()
 
-    def dependents(self, name: str) -> tuple[Outcome, ...]:
-        """The later results whose proofs pass through this one, however indirectly."""
-        return tuple(o for o in self.outcomes[list(self).index(name) + 1 :] if name in o.rests_on)
+    def dependents(self, name: str, *, directly: bool = False) -> tuple[Outcome, ...]:
+        """The later results whose proofs pass through this one, and those that cite it, at any remove."""
+        through, citing = self._users
+        found, pending = {name, *through[name]}, [name]
+        for each in pending:
+            new = [user for user in citing[each] if user not in found]
+            found.update(new)
+            pending += [] if directly else new
+        return tuple(map(self.__getitem__, sorted(found - {name}, key=self._places.__getitem__)))
 
     def uses(self, name: str) -> tuple[str, ...]:
-        """The earlier results that this one rests on directly: its edges in the graph of dependencies."""
-        order = list(self)
-        earlier = [other for other in self[name].rests_on if other in order[: order.index(name)]]
+        """The results that this one rests on directly: its edges in the graph of dependencies."""
+        earlier = self._earlier(self[name])
         implied = {a for a in earlier for b in self.dependents(a) if b.name in earlier}
-        return tuple(other for other in earlier if other not in implied)
+        return (*(other for other in earlier if other not in implied), *self[name].cites)
 
     def exit_status(self) -> int:
-        return int(not all(part.is_expected for part in self.parts))
+        return int(bool(self.unexpected))
+
+    def claims(self) -> Iterator[tuple[Finding, dict[str, Any]]]:
+        """Each entry of the JSON, with the finding that decides it."""
+        return ((entry.deciding, entry.json()) for outcome in self.outcomes for entry in outcome.entries)
 
     def json(self) -> dict[str, Any]:
         def summary(outcome: Outcome) -> dict[str, Any]:
@@ -245,7 +357,7 @@ class Audit(Mapping[str, Outcome]):
                 "added": outcome.result.added,
                 "flaw": flaw and {"severity": flaw.severity, "what": flaw.what, "repair": flaw.repair},
                 "repairs": list(outcome.repairs),
-                "rests_on": list(outcome.rests_on),
+                "rests_on": [*outcome.rests_on, *outcome.cites],
                 "derivation": [
                     {"caption": x.caption, "math": str(x.math)} for x in outcome.result.derivation
                 ],
@@ -253,7 +365,7 @@ class Audit(Mapping[str, Outcome]):
 
         return {
             "schema": SCHEMA,
-            "claims": [entry.json() for outcome in self.outcomes for entry in outcome.entries],
+            "claims": [entry for _, entry in self.claims()],
             "results": [summary(outcome) for outcome in self.outcomes],
             "remarks": [
                 {"text": text, "results": [outcome.name for outcome in grounds]}

@@ -6,7 +6,8 @@ from fqi_verify.checking.certificates.saving import certificate_outputs, save_ce
 from fqi_verify.checking.findings import Finding, Findings, Instances, Judgement, Rejection, Verdict
 from fqi_verify.checking.pool import check_tasks
 from fqi_verify.checking.proofs import Unsound, proof_of
-from fqi_verify.checking.tasks import Task, in_order, read_tasks, select
+from fqi_verify.checking.sources import Sources, read_tasks
+from fqi_verify.checking.tasks import Task, in_order, select
 from fqi_verify.checking.tightening import tighten
 from fqi_verify.settings import Settings
 
@@ -18,6 +19,7 @@ __all__ = [
     "Judgement",
     "Rejection",
     "Settings",
+    "Sources",
     "Task",
     "Tightening",
     "Unsound",

@@ -9,7 +9,8 @@ from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.findings import Finding, Findings, Rejection
 from fqi_verify.checking.judging import judge
 from fqi_verify.checking.pool import check_tasks
-from fqi_verify.checking.tasks import Task, in_order, read_tasks
+from fqi_verify.checking.sources import read_tasks
+from fqi_verify.checking.tasks import Task, in_order, with_repairs
 from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, excerpt
 from fqi_verify.language import Claim
@@ -52,7 +53,7 @@ def check(
     cache: bool = True,
     jobs: int | None = 1,
 ) -> Finding | Findings:
-    """Prove or refute a claim, several claims, or those of a file.
+    """Prove or refute a claim, several claims, or those of a file or a folder.
 
     One claim gives a `Finding`, or raises `InputError`. Several give `Findings`, which lists those that could
     not be understood under `rejections`. `using` may name earlier claims and `lemmas`. `witnesses`, in their
@@ -73,7 +74,8 @@ def check(
         if len(tasks) == 1 and isinstance(tasks[0], Rejection) and tasks[0].name is None:
             raise InputError(tasks[0].message)
     else:
-        tasks = in_order([*known, *_claims(claims)])[len(known) :]
+        every = in_order([*known, *_claims(claims)])
+        tasks = list(with_repairs(every[len(known) :], {x.name or "": x for x in reversed(every)}))
     return Findings.of(list(check_tasks(tasks, settings, jobs)))
 
 

@@ -16,8 +16,8 @@ from fqi_verify.search.witness.slide import WIDTH, packed
 if TYPE_CHECKING:
     from fqi_verify.checking.findings import Finding, Findings, Judgement
 
-VERDICTS = ("proved", "refuted", "not-refuted", "vacuous", "ill-defined")
-CAVEATS = {"proved": "possibly vacuous", "not-refuted": "not searched"}
+VERDICTS = ("proved", "proved-if", "refuted", "not-refuted", "vacuous", "ill-defined")
+CAVEATS = {"proved": "possibly vacuous", "proved-if": "possibly vacuous", "not-refuted": "not searched"}
 MARGIN = 13
 
 
@@ -56,7 +56,9 @@ def in_brief(finding: Finding) -> str:
     elif finding.verdict != "vacuous":
         unsearched = [i for i, x in enumerate(finding.steps, 1) if x.caveat and x.verdict == "not-refuted"]
         gist += [f"step {i} is {CAVEATS['not-refuted']}" for i in unsearched[:1] if not finding.caveat]
-    if finding.claim.expect == "false":
+    if finding.repairs and finding.is_expected():
+        gist.append(f"repaired by {', '.join(finding.repairs)}")
+    elif finding.should_fail:
         gist.append("as expected" if finding.is_expected() else "expected to be refuted")
     heading = f"{finding.verdict:{MARGIN}}{one_line(finding.name)}   {'; '.join(filter(None, gist))}"
     return printable(heading.rstrip())
@@ -96,6 +98,8 @@ def summary(findings: Findings) -> str:
 
 
 def _gist(judgement: Judgement, finding: Finding) -> str:
+    if judgement.conditions:
+        return "; ".join(filter(None, [f"rests on {', '.join(judgement.conditions)}", judgement.caveat]))
     if judgement.caveat:
         return judgement.caveat
     match judgement.verdict:
@@ -107,7 +111,8 @@ def _gist(judgement: Judgement, finding: Finding) -> str:
             return "the hypotheses contradict each other"
         case "not-refuted":
             met, tried = finding.instances.met_hypotheses, finding.instances.tried
-            return f"no proof; {met:,} of {tried:,} instances met the hypotheses"
+            trusted = "cited, " * bool(finding.claim.cited)
+            return f"{trusted}no proof; {met:,} of {tried:,} instances met the hypotheses"
     return ""
 
 

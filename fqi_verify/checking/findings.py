@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from math import isfinite
 from typing import Any, Literal, overload
 
@@ -14,7 +14,7 @@ from fqi_verify.search import Approach, Witness
 
 SCHEMA = 1
 
-Verdict = Literal["proved", "refuted", "not-refuted", "vacuous", "ill-defined"]
+Verdict = Literal["proved", "proved-if", "refuted", "not-refuted", "vacuous", "ill-defined"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class Judgement:
     `left` is the goal at which the prover stopped. `results` are the library results that the proof applied,
     and `lemmas` the claims. `values` are equations that give the numbers of `let` at the witness, and
     `undefined` is the part of an ill-defined formula that has no value there. `caveat` is for a verdict
-    that says less than it seems to, and goes wherever the verdict is shown.
+    that says less than it seems to, and goes wherever the verdict is shown. `conditions` are the cited claims
+    that a `proved-if` takes on trust.
     """
 
     text: str
@@ -45,6 +46,7 @@ class Judgement:
     values: tuple[str, ...] = ()
     undefined: str = ""
     caveat: str = ""
+    conditions: tuple[str, ...] = ()
 
     def json(self) -> dict[str, Any]:
         sides = self.witness.sides if self.witness else None
@@ -68,6 +70,7 @@ class Judgement:
             },
             "undefined": self.undefined or None,
             "goal_left": self.left or None,
+            "rests_on": list(self.conditions),
             "used": {"results": list(self.results), "claims": list(self.lemmas)},
         }
 
@@ -85,6 +88,7 @@ class Finding:
     of the hypotheses that the proof did without. `rests_on` names every library result that the proofs pass
     through, at any depth. `certificate` is JSON text for `replay`, if asked for and there is evidence.
     It `is_repeatable` unless memory ran out on the way, so that another run might find more.
+    `cites` has the file of each claim that `using` names, and `repairs` the proved claims that correct it.
     """
 
     claim: Claim
@@ -97,6 +101,8 @@ class Finding:
     rests_on: tuple[str, ...] = ()
     certificate: str | None = None
     is_repeatable: bool = True
+    cites: Mapping[str, str] = field(default_factory=dict, compare=False)
+    repairs: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -123,15 +129,23 @@ class Finding:
         return self.conclusion.lemmas
 
     @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.conclusion.conditions
+
+    @property
+    def should_fail(self) -> bool:
+        return self.claim.expect == "false" or bool(self.repairs)
+
+    @property
     def first_false_step(self) -> int | None:
         """The position in `steps`, from 0, of the first that is refuted or ill-defined."""
         return next((i for i, step in enumerate(self.steps) if step.witness), None)
 
     def is_expected(self, *, strict: bool = False) -> bool:
         """Whether the claim came out as its author said. With `strict`, a true claim needs a proof."""
-        if self.claim.expect == "false":
+        if self.should_fail:
             return self.verdict == "refuted"
-        allowed = ("proved",) if strict else ("proved", "not-refuted")
+        allowed = ("proved",) if strict else ("proved", "proved-if", "not-refuted")
         return all(judgement.verdict in allowed for judgement in (*self.steps, self.conclusion))
 
     def json(self, *, strict: bool = False) -> dict[str, Any]:
@@ -146,6 +160,8 @@ class Finding:
             "expect": self.claim.expect,
             "as_expected": self.is_expected(strict=strict),
             "title": self.claim.title,
+            **{key: getattr(self.claim, key) or None for key in ("states", "partial", "corrects", "cited")},
+            "repaired_by": list(self.repairs),
             "file": self.claim.origin.file or None,
             "line": self.claim.origin.line,
         }
@@ -165,6 +181,7 @@ class Rejection:
     message: str
     file: str = ""
     internal: bool = False
+    states: str = ""  # the statement that it was meant for
 
     def error(self) -> Exception:
         return (InternalError if self.internal else InputError)(self.message)

@@ -7,9 +7,11 @@ is still open. Each witness is replayed on every formula of the claim, proved or
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
+from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.certificates.claims import certificate
 from fqi_verify.checking.description import CAVEATS
 from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
@@ -39,17 +41,35 @@ def judge(task: Task, settings: Settings) -> Finding:
     return finding
 
 
+@dataclass(frozen=True)
+class _Trust:
+    """A cited claim may be taken on trust if it stays open: it is searched and tried as any other."""
+
+    settings: Settings
+
+    def __call__(self, task: Task) -> bool:
+        known = _OPEN.setdefault(task, {})
+        if self not in known:
+            found = Cache(self.settings).finding(task) or judge(task, self.settings)
+            known[self] = found.verdict == "not-refuted"
+        return known[self]
+
+
+_OPEN: WeakKeyDictionary[Task, dict[_Trust, bool]] = WeakKeyDictionary()
+
+
 class _Inquiry:
     """The evidence on one claim so far. Formulas go by position: the steps, then the conclusion."""
 
     def __init__(self, task: Task, settings: Settings) -> None:
         self.task, self.settings = task, settings
-        self.proofs = Proofs.of(task, settings.effort)
+        self.proofs = Proofs.of(task, settings.effort, _Trust(replace(settings, certify=False)))
         self.statement, self.formulas = self.proofs.statement, self.proofs.formulas
         self.positions = range(len(self.formulas))
         self.last = self.positions[-1]
         self.witnesses: dict[int, Witness] = {}
         self.theorems: dict[int, Theorem] = {}
+        self.conditional: dict[int, Theorem] = {}  # These rest on cited claims, so the search goes on.
         self.contradiction: Attempt | None = None
         self.closest: dict[int, Approach] = {}
         self.instances = Instances()
@@ -70,7 +90,7 @@ class _Inquiry:
         if self.contradiction is None:
             for i in self.positions:
                 if i not in self.witnesses and (theorem := self.proofs.attempt(i, self.witnesses).theorem):
-                    self.theorems[i] = theorem
+                    (self.conditional if self.proofs.conditions(i) else self.theorems)[i] = theorem
             # Even a proved conclusion is searched, if no instance has met the hypotheses yet.
             late = {*self._open(), *[self.last] * self._may_be_vacuous()}
             self._search(sorted(late - set(early) if task.first_look >= 1 else late), task.search)
@@ -151,6 +171,8 @@ class _Inquiry:
             return "vacuous"
         if position in self.witnesses:
             return "refuted" if self.witnesses[position].verdict == "refuted" else "ill-defined"
+        if position in self.conditional:
+            return "proved-if"
         return "proved" if position in self.theorems else "not-refuted"
 
     def _judgement(self, position: int) -> Judgement:
@@ -163,12 +185,14 @@ class _Inquiry:
         attempt = self.contradiction or self.proofs.attempt(position)
         closest = self.closest.get(position)
         found = Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
-        return replace(found, caveat=self._caveat(position))
+        conditions = self.proofs.conditions(position) if verdict == "proved-if" else []
+        names = tuple(statement.claim.name for statement in conditions)
+        return replace(found, caveat=self._caveat(position), conditions=names)
 
     def _caveat(self, position: int) -> str:
         verdict = self._verdict(position)
         unmet = "no instance was found to meet the hypotheses"
-        if verdict == "proved" and self._may_be_vacuous():
+        if verdict in ("proved", "proved-if") and self._may_be_vacuous():
             return f"{CAVEATS[verdict]}: {unmet}"
         if verdict == "not-refuted" and position not in self.evaluated:
             is_unmet = self._may_be_vacuous() and not self.too_large
@@ -195,8 +219,11 @@ class _Inquiry:
         if not self.settings.certify:
             return finding
         absurd = self.contradiction.theorem if self.contradiction else None
-        theorems = [absurd or self.theorems.get(i) for i in self.positions]
-        return replace(finding, certificate=certificate(finding, theorems))
+        standing = [i for i in self.conditional if i not in self.witnesses]
+        theorems = self.theorems | {i: self.conditional[i] for i in standing}
+        cited = {x.claim.name: x.claim for i in standing for x in self.proofs.conditions(i)}
+        proofs = [absurd or theorems.get(i) for i in self.positions]
+        return replace(finding, certificate=certificate(finding, proofs, list(cited.values())))
 
     def _warnings(self, unused: tuple[int, ...]) -> Iterable[str]:
         if self.contradiction:
@@ -205,6 +232,10 @@ class _Inquiry:
             yield f"The search could not evaluate all of this claim: {self.too_large.rstrip('.')}."
         elif self.instances.tried and self._may_be_vacuous():
             yield f"No instance met {self._unmet()}, so the claim may be vacuous."
+        for i in (i for i in self.conditional if i in self.witnesses):
+            names = ", ".join(_quoted(x.claim.name) for x in self.proofs.conditions(i))
+            text = _quoted(self.formulas[i].text)
+            yield f"{text} fails, yet follows from {names}, so a cited claim is false."
         for i in unused:
             yield f"The proof did not use the hypothesis {_quoted(self.statement.assumptions[i].text)}."
         if len(self.witnesses) < len(self.formulas):

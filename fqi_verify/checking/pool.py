@@ -3,9 +3,11 @@
 import os
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from fqi_verify.checking.cache import Cache
+from fqi_verify.checking.citing import cited
 from fqi_verify.checking.findings import Finding, Outcome, Rejection
 from fqi_verify.checking.judging import judge
 from fqi_verify.checking.tasks import Task
@@ -19,30 +21,48 @@ _DIED = "internal error: the process that checked it died. It may have run out o
 
 
 def check_tasks(
-    tasks: Sequence[Task | Rejection], settings: Settings, jobs: int | None = 1
+    tasks: Sequence[Task | Rejection], settings: Settings, jobs: int | None = 1, cache: Cache | None = None
 ) -> Generator[Outcome, None, None]:
     """The outcome of each task, in order. `jobs` is the number of processes; None is one for each core.
 
     No outcome depends on that number. Closing the generator, or an interrupt, ends every worker at once.
+    The repairs of a claim are judged with it, as they decide whether it is expected to be false.
     """
-    cache = Cache(settings)
-    outcomes: dict[int, Outcome] = {}
+    cache = cache or Cache(settings)
+    repairs = {task: _repairs(task) for task in tasks if isinstance(task, Task)}
+    outcomes: dict[Task, Outcome] = {}
     waiting: dict[int, Task] = {}
-    for position, task in enumerate(tasks):
-        if isinstance(task, Rejection):
-            outcomes[position] = task
-        elif finding := cache.finding(task):
-            outcomes[position] = finding
+    for position, task in enumerate(dict.fromkeys(x for own in repairs for x in (own, *repairs[own]))):
+        if finding := cache.finding(task):
+            outcomes[task] = finding
         else:
             waiting[position] = task
     with closing(_judged(waiting, settings, jobs)) as finished:
-        for position in range(len(tasks)):
-            while position not in outcomes:
+
+        def awaited(task: Task) -> Outcome:
+            while task not in outcomes:
                 i, outcome = next(finished)
-                outcomes[i] = outcome or _failure(waiting[i], _DIED)
+                outcomes[waiting[i]] = outcome or _failure(waiting[i], _DIED)
                 if isinstance(outcome, Finding):
                     cache.keep(waiting[i], outcome)
-            yield outcomes.pop(position)
+            return outcomes[task]
+
+        for each in tasks:
+            found = each if isinstance(each, Rejection) else awaited(each)
+            if isinstance(each, Task) and isinstance(found, Finding):
+                tried = map(awaited, repairs[each])
+                proved = tuple(x.name for x in tried if isinstance(x, Finding) and x.verdict == "proved")
+                files = {name: x.claim.origin.file for name, x in cited(each).items() if isinstance(x, Task)}
+                found = replace(found, cites=files, repairs=proved)
+            yield found
+
+
+def _repairs(task: Task) -> list[Task]:
+    """With the repairs of those, since a first attempt at one may be false too."""
+    found = list(task.repairs)
+    for repair in found:
+        found += repair.repairs
+    return found
 
 
 def _judged(
@@ -65,7 +85,7 @@ def _outcome(task: Task, settings: Settings) -> Outcome:
         finding = judge(task, settings)
         str(finding)  # A finding that cannot be shown would otherwise end the whole run.
     except InputError as error:
-        return Rejection(task.name, str(error), task.claim.origin.file)
+        return Rejection(task.name, str(error), task.claim.origin.file, states=task.claim.states)
     except Exception as error:
         return _failure(task, bug_report(error))
     return finding
@@ -73,4 +93,5 @@ def _outcome(task: Task, settings: Settings) -> Outcome:
 
 def _failure(task: Task, cause: str) -> Rejection:
     origin = task.claim.origin
-    return Rejection(task.name, printable(f"{origin.place(task.name)}: {cause}"), origin.file, internal=True)
+    message = printable(f"{origin.place(task.name)}: {cause}")
+    return Rejection(task.name, message, origin.file, internal=True, states=task.claim.states)

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import closing
 from functools import cached_property
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+from itertools import chain
+from typing import TYPE_CHECKING, cast
+from weakref import WeakKeyDictionary, proxy
 
 from fqi_verify.checking.citing import cited, cited_first
+from fqi_verify.checking.conditions import conditions, on_trust
 from fqi_verify.checking.findings import Rejection
 from fqi_verify.checking.tasks import Task
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Theorem, normal
-from fqi_verify.language import Formula, translate
+from fqi_verify.language import Formula, Statement, translate
 
 if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt, Prover
 
-# By effort. A cited claim that could not be understood has None.
-_PROOFS: defaultdict[float, WeakKeyDictionary[Task, Proofs | None]] = defaultdict(WeakKeyDictionary)
+Trust = Callable[[Task], bool] | None  # whether a claim with `cited` may be used without a proof
+
+# By effort and trust. A lemma that could not be understood has None.
+_PROOFS: defaultdict[tuple[float, Trust], WeakKeyDictionary[Task, Proofs | None]] = defaultdict(
+    WeakKeyDictionary
+)
 
 
 class Unsound(RuntimeError):
@@ -28,36 +34,45 @@ class Unsound(RuntimeError):
 
 
 class Proofs:
-    """The attempts on one claim, each made at most once. They depend on neither the seed nor the process.
+    """The attempts on one claim, each made at most once. They depend on neither the seed nor the process,
+    but for what `trust` lets them assume.
 
     A formula goes by its position in `formulas`: the steps, then the conclusion.
     """
 
-    def __init__(self, task: Task, effort: float) -> None:
+    def __init__(self, task: Task, effort: float, trust: Trust) -> None:
         self.statement = translate(task.claim)
         self.formulas = (*self.statement.steps, self.statement.show)
         self.lacked_memory = False  # in an attempt on this claim, or on one that it cites
-        self._lemmas = {name: Proofs._of_lemma(lemma, effort) for name, lemma in cited(task).items()}
-        self._citable, self._effort, self._last_share = task.lemmas, effort, task.proof_effort
+        self._lemmas = {name: Proofs._of_lemma(lemma, effort, trust) for name, lemma in cited(task).items()}
+        self._task, self._effort, self._last_share = proxy(task), effort, task.proof_effort
+        self._trusted = {
+            name: lemma.statement
+            for name, lemma in self._lemmas.items()
+            if lemma and lemma.statement.claim.cited and trust and trust(cast(Task, task.lemmas[name]))
+        }
+        # What a proof here may come to rest on, through its lemmas too.
+        inherited = (lemma._assumable.values() for lemma in self._lemmas.values() if lemma)
+        self._assumable: dict[int, Statement] = {id(x): x for x in chain(self._trusted.values(), *inherited)}
         self._attempts: dict[int, Attempt] = {}
         if self.statement.citations:
             _ = self._prover  # A mistake in `using` is bad input even if the claim turns out to be false.
 
     @classmethod
-    def of(cls, task: Task, effort: float) -> Proofs:
-        known = _PROOFS[effort]
-        proofs = known[task] = known.get(task) or cls(task, effort)
+    def of(cls, task: Task, effort: float, trust: Trust = None) -> Proofs:
+        known = _PROOFS[effort, trust]
+        proofs = known[task] = known.get(task) or cls(task, effort, trust)
         return proofs
 
     @classmethod
-    def _of_lemma(cls, lemma: Task | Rejection, effort: float) -> Proofs | None:
+    def _of_lemma(cls, lemma: Task | Rejection, effort: float, trust: Trust) -> Proofs | None:
         """From the bottom up, so that the stack is no deeper if the claims below were not judged here."""
         if isinstance(lemma, Rejection):
             return None
-        known = _PROOFS[effort]
+        known = _PROOFS[effort, trust]
         for task in cited_first(lemma, known):
             try:
-                known[task] = cls(task, effort)
+                known[task] = cls(task, effort, trust)
             except InputError:
                 known[task] = None  # It is reported in its own place.
         return known[lemma]
@@ -77,7 +92,14 @@ class Proofs:
             failures += i not in self._attempts or self._attempts[i].theorem is None
         return self._attempts[position]
 
+    def conditions(self, position: int) -> list[Statement]:
+        """The cited claims that the proof of a formula takes on trust."""
+        theorem = self.attempt(position).theorem if self._assumable else None
+        formula, assumable = self.formulas[position], self._assumable.values()
+        return (theorem and conditions(theorem, self.statement, formula, assumable)) or []
+
     def theorem(self) -> Theorem | None:
+        """It may have `conditions`, unless nothing is trusted."""
         theorem = self.attempt(len(self.statement.steps)).theorem
         self.release()
         return theorem
@@ -86,8 +108,9 @@ class Proofs:
         """Try to show that the hypotheses cannot all hold, given theorems of some formulas.
 
         It has a prover of its own, as one that had learnt a contradiction would prove the rest from it.
+        That takes nothing on trust.
         """
-        with closing(self._new_prover()) as prover:
+        with closing(self._new_prover(trusting=False)) as prover:
             for theorem in known:
                 prover.learn(theorem)
             return self._prove(prover, None, share)
@@ -99,13 +122,14 @@ class Proofs:
 
     def unusable(self) -> list[str]:
         """The claims that `using` names and that have no proof."""
-        return [name for name, lemma in self._lemmas.items() if not (lemma and lemma.theorem())]
+        untrusted = ((name, lemma) for name, lemma in self._lemmas.items() if name not in self._trusted)
+        return [name for name, lemma in untrusted if not (lemma and lemma.theorem())]
 
     @cached_property
     def _prover(self) -> Prover:
         return self._new_prover()
 
-    def _new_prover(self) -> Prover:
+    def _new_prover(self, *, trusting: bool = True) -> Prover:
         # The prover and its theory load late: a claim that is refuted at once needs neither, nor does replay.
         from fqi_verify.prover.claims import Lemma, Prover
         from fqi_verify.prover.library import results
@@ -116,10 +140,14 @@ class Proofs:
                 if (lemma := self._lemmas[hint.name]) is None:
                     lemmas[hint.name] = Lemma(None, None)
                     continue
-                lemmas[hint.name] = Lemma(lemma.statement, lemma.theorem())
+                theorem = on_trust(lemma.statement) if hint.name in self._trusted else lemma.theorem()
+                is_usable = (
+                    trusting or not theorem or lemma.statement.is_proved_by(theorem, lemma.formulas[-1])
+                )
+                lemmas[hint.name] = Lemma(lemma.statement, theorem if is_usable else None)
                 self.lacked_memory |= lemma.lacked_memory
             elif hint.name not in results():  # The prover will refuse it, and may suggest one of these.
-                others = (name for name in self._citable if name != hint.name and name not in results())
+                others = (name for name in self._task.lemmas if name != hint.name and name not in results())
                 lemmas = dict.fromkeys(others, Lemma(None, None)) | lemmas
         return Prover(self.statement, lemmas=lemmas, effort=self._effort)
 
@@ -135,7 +163,10 @@ class Proofs:
                 str(error).partition("\n")[0][:200] if isinstance(error, KernelError) else "it is too large"
             )
             return Attempt(None, f"the whole formula, which the kernel cannot take: {cause}")
-        if attempt.theorem is not None and not self.statement.is_proved_by(attempt.theorem, formula):
+        if (theorem := attempt.theorem) is not None and not (
+            self.statement.is_proved_by(theorem, formula)
+            or (formula and conditions(theorem, self.statement, formula, self._assumable.values()))
+        ):
             raise Unsound(f"The prover's theorem does not state the claim {self.statement.claim.name!r}.")
         return attempt
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
-from os import fspath
-from os.path import realpath
 
 from fqi_verify.checking.findings import Rejection
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.files import FilePath, excerpt, printable
+from fqi_verify.files import excerpt, printable
 from fqi_verify.language import Claim
-from fqi_verify.language.claim_files import ClaimFile, Files
+from fqi_verify.language.folders import MAX_REPAIRS
 
 FIRST_LOOK = 0.1
 
@@ -25,7 +22,7 @@ class Task:
     `lemmas` are the claims that `using` may name. `witnesses`, in their JSON form, are replayed before any
     search. `search` scales every search, and `first_look` is the part of a full one that comes before the
     prover; without `steps_first_look`, that is on the conclusion only. `proof_effort` scales the prover's
-    work on the conclusion.
+    work on the conclusion. `repairs` are the tasks whose claims correct this one.
     """
 
     claim: Claim
@@ -36,6 +33,7 @@ class Task:
     search: float = 1.0
     steps_first_look: bool = True
     proof_effort: float = 1.0
+    repairs: list[Task] = field(default_factory=list, repr=False)
 
     @property
     def name(self) -> str:
@@ -60,33 +58,37 @@ def in_order(claims: Iterable[Claim | Rejection], imported: Lemmas | None = None
     return tasks
 
 
-def read_tasks(paths: Iterable[FilePath], lemmas: Sequence[Claim] = ()) -> list[Task | Rejection]:
-    """The claims of some files. What cannot be read, be it a claim or a file, hides none of the rest."""
-    distinct: dict[str, FilePath] = {}
-    for path in paths:
-        distinct.setdefault(realpath(path), path)
-
-    @cache
-    def linked(file: ClaimFile) -> tuple[list[Task | Rejection], Lemmas]:
-        """The tasks of a file, and what a file that imports it may cite."""
-        imported: dict[str, Task | Rejection] = {}
-        for name, task in (item for other in file.imports for item in linked(other)[1].items()):
-            if imported.setdefault(name, task) is not task:
-                imported[name] = Rejection(
-                    name, f"two imported files have a claim {excerpt(name)}.", file.name
-                )
-        own = [Rejection(x.name, str(x), file.name) if isinstance(x, InputError) else x for x in file.entries]
-        tasks = in_order([*lemmas, *own], imported)[len(lemmas) :]
-        return tasks, imported | {task.name: task for task in reversed(tasks) if task.name is not None}
-
-    files = Files()
-    found: list[Task | Rejection] = []
-    for path in distinct.values():
+def with_repairs(tasks: Sequence[Task | Rejection], named: Lemmas) -> Iterator[Task | Rejection]:
+    """Tell each of `named` which of the tasks correct it. One that can correct none is rejected."""
+    for task in tasks:
         try:
-            found += linked(files.read(path))[0]
+            if isinstance(task, Task) and isinstance(false := _corrected(task.claim, named), Task):
+                false.repairs.append(task)
+            yield task
         except InputError as error:
-            found.append(Rejection(None, str(error), fspath(path)))
-    return found
+            assert isinstance(task, Task)
+            yield Rejection(task.name, str(error), task.claim.origin.file, states=task.claim.states)
+
+
+def _corrected(claim: Claim, named: Lemmas) -> Task | Rejection | None:
+    if not claim.corrects:
+        return None
+    if claim.corrects not in named:
+        cause = f"there is no claim {excerpt(claim.corrects)}.{suggestion(claim.corrects, named)}"
+        raise claim.error("corrects", cause)
+    chain = [claim]
+    while chain[-1].corrects and isinstance(false := named.get(chain[-1].corrects), Task):
+        if any(false.claim is each for each in chain):
+            raise claim.error("corrects", cycle(chain[-1], "corrects", false.claim))
+        if len(chain) > MAX_REPAIRS:
+            raise claim.error("corrects", f"more than the limit of {MAX_REPAIRS} repairs of repairs.")
+        chain.append(false.claim)
+    return named[claim.corrects]
+
+
+def cycle(claim: Claim, verb: str, other: Claim) -> str:
+    first, second = (f"{x.name} ({x.origin.file}, line {x.origin.line})" for x in (claim, other))
+    return printable(f"this is a cycle: {first} {verb} {second}, which leads back to it.")
 
 
 def select(tasks: Sequence[Task | Rejection], patterns: Sequence[str]) -> list[Task | Rejection]:

@@ -12,7 +12,17 @@ from fqi_verify.cli.interrupts import ending_on_interrupt
 from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, bug_report
 from fqi_verify.files import printable
 
-COMMANDS = ("audit", "constants", "check", "tighten", "library", "coverage", "guarantee", "report", "replay")
+COMMANDS = (
+    "audit",
+    "constants",
+    "check",
+    "tighten",
+    "library",
+    "coverage",
+    "guarantee",
+    "report",
+    "replay",
+)
 
 app = typer.Typer(
     help="Prove or refute the mathematics of reinforcement-learning theory, for all finite MDPs.",

@@ -6,19 +6,24 @@ from typing import Annotated
 
 import typer
 
-from fqi_verify.cli.options import Certificates, Effort, Force, Jobs, Json, NoCache, Seed
+from fqi_verify.cli.failures import show_failures
+from fqi_verify.cli.options import Annotate, Certificates, Effort, Force, Jobs, Json, NoCache, Seed, Strict
+from fqi_verify.errors import InputError
 
 
 def check(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="*.claims.toml, or Markdown with claim blocks.")
+        list[Path],
+        typer.Argument(metavar="PATH...", help="*.claims.toml, Markdown with claim blocks, or folders."),
     ],
     names: Annotated[
         list[str] | None,
         typer.Option("-k", metavar="NAME", help="Only this claim. Wildcards work, and so does repeating -k."),
     ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on not-refuted too.")] = False,
+    strict: Strict = False,
     brief: Annotated[bool, typer.Option("--brief", help="Print one line for each claim.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Check what changed, on each save.")] = False,
+    annotate: Annotate = None,
     as_json: Json = False,
     seed: Seed = 0,
     effort: Effort = 1.0,
@@ -27,31 +32,42 @@ def check(
     jobs: Jobs = None,
     no_cache: NoCache = False,
 ) -> None:
-    """Prove or refute the claims in your files."""
+    """Prove or refute the claims in your files and folders."""
     from fqi_verify import checking
     from fqi_verify.checking import description
     from fqi_verify.outputs import check_outputs
     from fqi_verify.report import terminal
 
-    tasks = checking.read_tasks(files)
+    def show(outcome: checking.Finding | checking.Rejection) -> None:
+        if isinstance(outcome, checking.Finding) and not as_json:
+            terminal.show(description.in_brief(outcome) if brief else f"{outcome}\n")
+        show_failures([outcome], annotate, strict=strict)
+
+    settings = checking.Settings(seed, effort, certify=certificates is not None, cache=not no_cache)
+    if watch:
+        from fqi_verify.cli import watching
+
+        if as_json or certificates:
+            raise InputError("--watch: it goes with neither --json nor --certificates.")
+        watching.watch(files, names or (), settings, jobs, show)
+    sources = checking.Sources(files)
+    for note in sources.notes:
+        terminal.show_error(f"warning: {note}")
+    tasks = sources.tasks
     if names:
         tasks = checking.select(tasks, names)
     if certificates:
         named = [task.name for task in tasks if task.name is not None]
-        check_outputs(checking.certificate_outputs(certificates, named), files, force=force)
-    settings = checking.Settings(seed, effort, certify=certificates is not None, cache=not no_cache)
+        check_outputs(checking.certificate_outputs(certificates, named), sources.files, force=force)
     outcomes = []
     with closing(checking.check_tasks(tasks, settings, jobs)) as pending:
         for outcome in terminal.progress(pending, len(tasks), "checking"):
             outcomes.append(outcome)
-            if isinstance(outcome, checking.Rejection):
-                terminal.show_error(f"{outcome}\n")
-            elif not as_json:
-                terminal.show(description.in_brief(outcome) if brief else f"{outcome}\n")
+            show(outcome)
     findings = checking.Findings.of(outcomes)
     if as_json:
         terminal.print_json(findings.json(strict=strict))
-    elif findings and len(outcomes) > 1:
+    elif (findings and len(outcomes) > 1) or (sources.folders and not outcomes):
         terminal.show(description.summary(findings))
     if certificates:
         checking.save_certificates(certificates, outcomes, force=force)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fqi_verify.errors import InputError
-from fqi_verify.files import make_directory
+from fqi_verify.files import excerpt, make_directory
 from fqi_verify.settings import checked_effort, checked_seed
 
 
@@ -24,11 +24,24 @@ def _jobs(value: int | None) -> int | None:
     return value
 
 
+def _style(value: str | None) -> str | None:
+    if value not in (None, "editor", "github"):
+        raise InputError(f"--annotate: expected editor or github, not {excerpt(value)}.")
+    return value
+
+
 def _directory(path: Path | None) -> Path | None:
     return path and make_directory(path)
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Fail on not-refuted and proved-if too.")]
+Annotate = Annotated[
+    str | None,
+    typer.Option(
+        metavar="editor|github", callback=_style, help="Give each failure with its line and column."
+    ),
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that fqi-verify did not write.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep earlier findings.")]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", callback=_seed, help="The seed of the search.")]

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fqi_verify.cli.options import Effort, Force, Jobs, NoCache, Seed
+from fqi_verify.cli.failures import show_failures
+from fqi_verify.cli.options import Annotate, Effort, Force, Jobs, NoCache, Seed, Strict
 from fqi_verify.cli.printouts import Printout
-from fqi_verify.errors import InputError, InternalError
+from fqi_verify.errors import InputError
 from fqi_verify.files import write_atomically
 from fqi_verify.settings import Settings
+
+if TYPE_CHECKING:
+    from fqi_verify.checking import Sources
+    from fqi_verify.checking.findings import Outcome
 
 
 def report(
@@ -21,27 +26,33 @@ def report(
     ],
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE...]", help="Your claim files. Without any, the lecture."),
+        typer.Argument(
+            metavar="[PATH...]", help="Your course's folder, or claim files. Without any, the lecture."
+        ),
     ] = None,
     title: Annotated[str, typer.Option("--title", metavar="TEXT", help="The report's heading.")] = "",
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on not-refuted too.")] = False,
+    strict: Strict = False,
+    annotate: Annotate = None,
     force: Force = False,
     seed: Seed = 0,
     effort: Effort = 1.0,
     jobs: Jobs = None,
     no_cache: NoCache = False,
 ) -> None:
-    """Write a report on the lecture, or on the claims in your files."""
-    from fqi_verify.language.claim_files import files_read
+    """Write a report on the lecture, on your course, or on the claims in your files."""
+    from fqi_verify.checking import Sources
     from fqi_verify.outputs import Output, check_outputs
     from fqi_verify.report import document, terminal
     from fqi_verify.report.document.seal import is_report
 
     form = document.format_of(output)
-    check_outputs([Output(output, "the report", is_report)], files_read(files or []), force=force)
+    sources = Sources(files or [])
+    if sources.folders[1:]:
+        raise InputError("a report is on one course. Name one folder, which may hold the others.")
+    check_outputs([Output(output, "the report", is_report)], sources.files, force=force)
     settings = Settings(seed, effort, cache=not no_cache)
     if files:
-        text, status = _on_claims(files, settings, jobs, form, title, strict)
+        text, status = _on_own(sources, settings, jobs, form, title, strict, annotate)
     else:
         make = partial(_on_lecture, settings, jobs, form, title)
         printout = Printout.cached(("report", form, title), settings, make)
@@ -63,22 +74,35 @@ def _on_lecture(settings: Settings, jobs: int | None, form: str, title: str) -> 
     return Printout.of(text, found.exit_status(), (part.finding for part in found.parts))
 
 
-def _on_claims(
-    files: Sequence[Path], settings: Settings, jobs: int | None, form: str, title: str, strict: bool
+def _on_own(
+    sources: "Sources",
+    settings: Settings,
+    jobs: int | None,
+    form: str,
+    title: str,
+    strict: bool,
+    style: str | None,
 ) -> tuple[str, int]:
     from fqi_verify import checking
     from fqi_verify.report import document, terminal
 
-    def refuse(outcomes: Sequence[object]) -> None:
+    def refuse(outcomes: "Sequence[Outcome]") -> None:
         """A report that left a claim out would pass for a complete one."""
-        if faults := [outcome for outcome in outcomes if isinstance(outcome, checking.Rejection)]:
-            error = InternalError if any(fault.internal for fault in faults) else InputError
-            raise error("\n\n".join([*map(str, faults), "No report was written."]))
+        show_failures(outcomes, style, strict=strict)
+        if (found := checking.Findings.of(outcomes)).rejections:
+            terminal.show_error("No report was written.")
+            raise typer.Exit(found.exit_status())
 
-    tasks = checking.read_tasks(files)
-    refuse(tasks)
-    with closing(checking.check_tasks(tasks, settings, jobs)) as pending:
-        outcomes = list(terminal.progress(pending, len(tasks), "checking"))
+    refuse([task for task in sources.tasks if isinstance(task, checking.Rejection)])
+    progress = partial(terminal.progress, label="checking")
+    if sources.folders:
+        from fqi_verify.auditing.folders import audit_folder
+
+        audit = audit_folder(sources, (), settings, strict=strict, jobs=jobs, progress=progress)
+        refuse([*audit.findings, *audit.findings.rejections])
+        return document.course_report(audit, form, title=title), audit.exit_status()
+    with closing(checking.check_tasks(sources.tasks, settings, jobs)) as pending:
+        outcomes = list(progress(pending, len(sources.tasks)))
     refuse(outcomes)
     findings = checking.Findings.of(outcomes)
     text = document.claims_report(findings, settings, form, title=title, strict=strict)

@@ -10,6 +10,7 @@ import sympy as sp
 
 from fqi_verify.courses.algebra import tidy
 from fqi_verify.language import Claim
+from fqi_verify.texts.pages import Passage
 
 FormName = Literal["printed", "corrected", "sharpened"]
 Instance = Mapping[str, Any]  # laid out like a witness; its numbers may be sympy expressions
@@ -120,6 +121,9 @@ class Result:
     flaw: Flaw | None = None
     main: bool = False
     note: str = ""
+    chapter: str = ""
+    passage: Passage | None = None  # the statement as the text has it
+    is_own: bool = False  # its words are a user's, and its claims have names that the user knows
 
     def claim(self, name: str) -> Claim:
         return next(form.claim for form in self.forms if form.claim.name == name)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,13 @@ from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, excerpt, printable, read_text
 from fqi_verify.language.claim import Claim, Origin
 from fqi_verify.language.fences import Fault, claim_blocks
-from fqi_verify.language.shared import Setting, Settings, claim_within, setting
+from fqi_verify.language.shared import Macros, Setting, Settings, claim_within, setting
 from fqi_verify.language.toml_text import Piece, pieces
+from fqi_verify.texts.pages import CLAIMS, MARKDOWN
 
 MAX_BYTES = 2**21
 MAX_CLAIMS = 1000
 MAX_IMPORT_DEPTH = 30
-MARKDOWN = (".md", ".qmd", ".markdown", ".rmd", ".myst", ".mdx", ".pdc")
 
 
 def load_claims(path: FilePath) -> list[Claim]:
@@ -35,33 +36,60 @@ def load_claims(path: FilePath) -> list[Claim]:
 
 def read_claims(path: FilePath) -> list[Claim | InputError]:
     """Like `load_claims`, but a bad claim is an error in its place in the list, and hides no other."""
-    return Files().read(path).entries
+    return Files().read(path).entries()
 
 
 @dataclass(eq=False)
 class ClaimFile:
-    """`settings` are its own and those that it imports. A fault of the file is one of its `entries`."""
+    """`settings` are its `own` and those that it imports. `tables` are its claims, or faults in their place.
+
+    A claim is made only once every setting that it could name has been read.
+    """
 
     name: str
-    entries: list[Claim | InputError] = field(default_factory=list)
+    path: Path
+    tables: list[Table | InputError] = field(default_factory=list)
     imports: list[ClaimFile] = field(default_factory=list)
+    own: dict[str, Setting | InputError] = field(default_factory=dict)
     settings: dict[str, Setting | InputError] = field(default_factory=dict)
+    visible: Settings = field(default_factory=dict)
+
+    def entries(self, macros: Macros | None = None) -> list[Claim | InputError]:
+        """Without `macros`, a claim in Markdown has those of its file and of what that includes."""
+        macros = macros or (_own_macros(self.path) if self.path.suffix.lower() in MARKDOWN else None)
+        lines: dict[str, int | None] = {}
+        found = []
+        for table in self.tables:
+            entry = table if isinstance(table, InputError) else table.claim(self.visible, macros)
+            if isinstance(entry, Claim) and entry.name in lines:
+                entry = entry.error("", f"duplicate name: line {lines[entry.name]} has it too. Rename one.")
+            elif isinstance(entry, Claim):
+                lines[entry.name] = entry.origin.line
+            found.append(entry)
+        return found
 
 
-def files_read(paths: Sequence[FilePath]) -> list[str]:
-    """These files, and those that they import."""
-    files = Files()
-    for path in paths:
-        with suppress(InputError):
-            files.read(path)
-    return [*(os.fspath(path) for path in paths), *files.done]
+def _own_macros(path: Path) -> Macros:
+    from fqi_verify.texts.book import Book
+
+    book = cache(partial(Book.around, path))
+
+    def macros(_: Mapping[str, Any], origin: Origin, texts: Sequence[str], own: Sequence[str]) -> list[str]:
+        return book().macros(texts, printable(path), origin.line or 0, own)
+
+    return macros
 
 
 class Files:
-    """Reads each file once, however many import it."""
+    """Reads each file once, however many import it.
 
-    def __init__(self) -> None:
+    `members` has the text of each file of a course by its real path. They all see the `shared` settings.
+    """
+
+    def __init__(self, members: Mapping[str, str] | None = None) -> None:
         self.done: dict[str, ClaimFile] = {}
+        self.shared: dict[str, Setting | InputError] = {}
+        self._members = members or {}
         self._open: dict[str, str] = {}
 
     def read(self, path: FilePath) -> ClaimFile:
@@ -69,61 +97,51 @@ class Files:
         if real not in self.done:
             self._open[real] = name = printable(os.fspath(path))
             try:
-                self.done[real] = self._parsed(ClaimFile(name), Path(path))
+                self.done[real] = self._parsed(ClaimFile(name, Path(path)), self._members.get(real))
             finally:
                 del self._open[real]
         return self.done[real]
 
-    def _parsed(self, file: ClaimFile, path: Path) -> ClaimFile:
-        text, is_markdown = read_text(path, MAX_BYTES), path.suffix.lower() in MARKDOWN
+    def _parsed(self, file: ClaimFile, member: str | None) -> ClaimFile:
+        text = read_text(file.path, MAX_BYTES) if member is None else member
+        file.visible = file.settings if member is None else ChainMap(self.shared, file.settings)
+        is_markdown = file.path.suffix.lower() in MARKDOWN
         found = _markdown_pieces(file.name, text) if is_markdown else pieces(text)
         tables = list(islice((x for piece in found for x in _tables(file.name, piece)), 2 * MAX_CLAIMS + 1))
         if len(tables) > 2 * MAX_CLAIMS or sum(not _is_preamble(x) for x in tables) > MAX_CLAIMS:
             raise InputError(f"{file.name}: more than the limit of {MAX_CLAIMS:,} claims.")
-        own: dict[str, Setting | InputError] = {}
         for table in tables:
-            if isinstance(table, _Table) and table.is_import:
-                self._import(file, path, table)
-            elif isinstance(table, _Table) and table.holds_settings:
-                _add_settings(file, table, own)
-        file.settings.update(own)
-        lines: dict[str, int | None] = {}
-        for table in (x for x in tables if not _is_preamble(x)):
-            entry = table if isinstance(table, InputError) else table.claim(file.settings)
-            if isinstance(entry, Claim) and entry.name in lines:
-                entry = entry.error("", f"duplicate name: line {lines[entry.name]} has it too. Rename one.")
-            elif isinstance(entry, Claim):
-                lines[entry.name] = entry.origin.line
-            file.entries.append(entry)
-        if not (file.entries or file.settings or file.imports):
+            if isinstance(table, Table) and table.is_import:
+                self._import(file, table)
+            elif isinstance(table, Table) and table.holds_settings:
+                _add_settings(file, table)
+        file.settings.update(file.own)
+        file.tables += (x for x in tables if not _is_preamble(x))
+        if member is None and not (file.tables or file.settings or file.imports):
             example = (
                 "a fenced block marked `claim`" if is_markdown else "a table: [my_claim], and then a `show`"
             )
             raise InputError(f"{file.name}: there is no claim in this file. A claim is {example}.")
         return file
 
-    def _import(self, file: ClaimFile, path: Path, table: _Table) -> None:
+    def _import(self, file: ClaimFile, table: Table) -> None:
         place = f"{file.name}, import (line {table.origin.line})"
         for name in table.content if isinstance(table.content, list) else [table.content]:
             try:
-                imported = self.read(self._target(path, name))
+                imported = self.read(self._target(file.path, name))
             except InputError as error:
-                file.entries.append(InputError(f"{place}: {error}"))
+                file.tables.append(InputError(f"{place}: {error}"))
                 continue
             file.imports.append(imported)
             # A fault with no name may be a setting, a claim or an import that this file is missing.
-            faults = (x for x in imported.entries if isinstance(x, InputError) and x.name is None)
-            file.entries += [InputError(f"{place}: {fault}") for fault in islice(faults, 1)]
+            faults = (x for x in imported.tables if isinstance(x, InputError) and x.name is None)
+            file.tables += [InputError(f"{place}: {fault}") for fault in islice(faults, 1)]
             for key, found in imported.settings.items():
                 if file.settings.setdefault(key, found) is not found:
                     file.settings[key] = InputError(f"{place}: two files have a setting of this name.")
 
     def _target(self, path: Path, name: object) -> Path:
-        if not (
-            isinstance(name, str)
-            and name.lower().endswith((".claims.toml", *MARKDOWN))
-            and name.isprintable()
-        ):
+        if not (isinstance(name, str) and name.lower().endswith((CLAIMS, *MARKDOWN)) and name.isprintable()):
             raise InputError(f"expected the name of a .claims.toml or Markdown file, not {excerpt(name)}.")
         target = path.parent / name.replace("\\", "/")
         if os.path.realpath(target) in self._open:
@@ -137,7 +155,7 @@ class Files:
 
 
 @dataclass(frozen=True)
-class _Table:
+class Table:
     """One top-level key of the TOML, with what it holds."""
 
     key: str
@@ -152,20 +170,20 @@ class _Table:
     def holds_settings(self) -> bool:
         return self.key == "setting" and isinstance(self.content.get("show", {}), dict)
 
-    def claim(self, settings: Settings) -> Claim | InputError:
+    def claim(self, settings: Settings, macros: Macros | None) -> Claim | InputError:
         try:
-            return claim_within(self.key, self.content, self.origin, settings)
+            return claim_within(self.key, self.content, self.origin, settings, macros)
         except InputError as error:
             error.name = self.key
             return error
 
 
-def _is_preamble(table: _Table | InputError) -> bool:
-    return isinstance(table, _Table) and (table.is_import or table.holds_settings)
+def _is_preamble(table: Table | InputError) -> bool:
+    return isinstance(table, Table) and (table.is_import or table.holds_settings)
 
 
-def _add_settings(file: ClaimFile, table: _Table, own: dict[str, Setting | InputError]) -> None:
-    lines = table.origin.key_lines
+def _add_settings(file: ClaimFile, table: Table) -> None:
+    lines, own = table.origin.key_lines, file.own
     for name, content in table.content.items():
         key_lines = {
             key.removeprefix(f"{name} "): n for key, n in lines.items() if key.startswith(f"{name} ")
@@ -173,15 +191,22 @@ def _add_settings(file: ClaimFile, table: _Table, own: dict[str, Setting | Input
         origin = Origin(file.name, lines.get(name, table.origin.line), key_lines, noun="setting")
         try:
             if name in own:
-                raise InputError(f"{origin.place(name)}: duplicate name. Rename one.")
-            own[name] = setting(name, content, origin, file.settings)
+                raise InputError(f"{origin.place(name)}: {duplicate(own[name])}")
+            own[name] = setting(name, content, origin, file.visible)
         except InputError as error:
             own[name] = error
-            file.entries.append(error)
+            file.tables.append(error)
+
+
+def duplicate(first: Setting | Claim | InputError) -> str:
+    place = (
+        "" if isinstance(first, InputError) else f": {first.origin.file}, line {first.origin.line} has it too"
+    )
+    return f"duplicate name{place}. Rename one."
 
 
 def _markdown_pieces(file: str, text: str) -> Iterator[Piece | InputError]:
-    for block in claim_blocks(text):
+    for block in claim_blocks(text) if "claim" in text.lower() else ():
         if isinstance(block, Fault):
             yield InputError(f"{file}, line {block.line}: {block.cause}")
             continue
@@ -192,7 +217,7 @@ def _markdown_pieces(file: str, text: str) -> Iterator[Piece | InputError]:
         yield from found if found[1:] or is_preamble else pieces(named, block.line)
 
 
-def _tables(file: str, piece: Piece | InputError) -> Iterator[_Table | InputError]:
+def _tables(file: str, piece: Piece | InputError) -> Iterator[Table | InputError]:
     if isinstance(piece, InputError):
         yield piece
         return
@@ -204,7 +229,7 @@ def _tables(file: str, piece: Piece | InputError) -> Iterator[_Table | InputErro
         return
     for key, content in tables.items():
         line = piece.key_lines.get("" if piece.name else key)
-        table = _Table(key, content, Origin(file, line, piece.key_lines))
+        table = Table(key, content, Origin(file, line, piece.key_lines))
         if not (isinstance(content, dict) or table.is_import):
             cause = "write its header with single brackets" if piece.name else "put [my_claim] above it"
             fault = InputError(f"{file}, line {line}: {excerpt(key)} belongs to no claim: {cause}.")

@@ -1,6 +1,6 @@
 """Settings: entries that several claims share. A claim gets its own copy of each that it is `within`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,8 +12,9 @@ from fqi_verify.language.source import canonical
 
 MAX_SETTINGS = 100  # that one claim is within, directly or not
 
-_TABLES, _LISTS = ("given", "constants", "let"), ("assume", "using")
-_OWN = ("show", "steps", "expect")
+_TABLES, _LISTS = ("given", "constants", "let", "notation"), ("assume", "using", "macros")
+_OWN = ("show", "steps", "expect", "corrects")
+_PROSE = ("title", "source", "states", "partial", "cited", "todo")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Setting:
 
 
 Settings = Mapping[str, Setting | InputError]
+# The macros of the text that a claim needs: from its table, its place, its LaTeX and its own definitions.
+Macros = Callable[[Mapping[str, Any], Origin, Sequence[str], Sequence[str]], Sequence[str]]
 
 
 def setting(name: str, table: object, origin: Origin, visible: Settings) -> Setting:
@@ -41,10 +44,12 @@ def setting(name: str, table: object, origin: Origin, visible: Settings) -> Sett
     return _part(name, {**table, "show": ""}, origin, visible)
 
 
-def claim_within(name: str, table: Mapping[str, Any], origin: Origin, visible: Settings) -> Claim:
+def claim_within(
+    name: str, table: Mapping[str, Any], origin: Origin, visible: Settings, macros: Macros | None = None
+) -> Claim:
     """The claim of a table, with the entries of its settings before its own."""
     if "within" not in table:
-        return Claim.from_table(name, table, origin)
+        return _claim(name, table, origin, macros)
     own = _part(name, table, origin, visible)
     parts = _in_order(own, {}, ())
     merged: dict[str, Any] = {key: {} for key in _TABLES} | {key: [] for key in _LISTS}
@@ -56,13 +61,36 @@ def claim_within(name: str, table: Mapping[str, Any], origin: Origin, visible: S
             if key in _LISTS:
                 merged[key].append(value)
                 places[f"{key} {len(merged[key])}"] = place
-            elif (first := declared.setdefault(canonical(heading(label)[0]), part)) is not part:
+            elif (
+                key != "notation"
+                and (first := declared.setdefault(canonical(heading(label)[0]), part)) is not part
+            ):
                 cause = f"duplicate name {heading(label)[0]!r}: the setting {first.name} declares it too."
                 raise InputError(f"{place}: {cause}")
             else:
                 merged[key][label] = value
                 places[f"{key} {label}"] = place
-    return Claim.from_table(name, _single_values(own, {}) | merged, replace(origin, places=places))
+    return _claim(name, _single_values(own, {}) | merged, replace(origin, places=places), macros)
+
+
+def _claim(name: str, table: Mapping[str, Any], origin: Origin, macros: Macros | None) -> Claim:
+    formulas = {key: value for key, value in table.items() if key not in _PROSE}
+    if macros and (texts := [text for text in _strings(formulas) if "\\" in text]):
+        try:
+            needed = macros(table, origin, texts, list(_strings(table.get("macros"))))
+        except ValueError as error:
+            raise InputError(f"{origin.place(name)}: {error}") from None
+        origin = replace(origin, macros=tuple(needed))
+    return Claim.from_table(name, table, origin)
+
+
+def _strings(value: object) -> Iterator[str]:
+    pending = [value]
+    for each in pending:
+        if isinstance(each, str):
+            yield each
+        elif isinstance(each, Mapping | list | tuple):
+            pending += each.items() if isinstance(each, Mapping) else each
 
 
 def _part(name: str, table: Mapping[str, Any], origin: Origin, visible: Settings) -> Setting:
@@ -73,7 +101,7 @@ def _part(name: str, table: Mapping[str, Any], origin: Origin, visible: Settings
             f"{origin.place(name, 'within')}: expected the name of a setting, or a list of them."
         )
     rest = {key: value for key, value in table.items() if key != "within"}
-    checked = Claim.from_table(name, rest, origin)
+    checked = Claim.from_table(name, rest, replace(origin, is_partial=True))
     return Setting(name, {key: getattr(checked, key) for key in rest}, tuple(names), origin, visible)
 
 
@@ -92,7 +120,8 @@ def _in_order(part: Setting, done: dict[Setting, None], open_: tuple[Setting, ..
     """Each setting once, after those that it is within."""
     if part in open_:
         cycle = " within ".join(each.name for each in (*open_[open_.index(part) :], part))
-        raise InputError(f"{part.place('within')}: these settings form a cycle: {excerpt(cycle, 200)}.")
+        cause = f"these settings form a cycle: {excerpt(cycle, 200)}. It closes at {open_[-1].place()}."
+        raise InputError(f"{part.place('within')}: {cause}")
     if len(done) + len(open_) > MAX_SETTINGS:
         raise InputError(f"{open_[0].place('within')}: more than the limit of {MAX_SETTINGS} settings.")
     if part not in done:

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from io import TextIOWrapper
 from typing import TextIO, TypeVar
 
 from fqi_verify.files import printable
@@ -12,8 +13,9 @@ from fqi_verify.files import printable
 Item = TypeVar("Item")
 
 _COLOURS = {
-    **dict.fromkeys(["proved", "valid", "sharp"], "green"),
-    **dict.fromkeys(["refuted", "invalid", "unbounded"], "red"),
+    **dict.fromkeys(["proved", "partly", "valid", "sharp"], "green"),
+    "proved-if": "blue",
+    **dict.fromkeys(["refuted", "corrected", "invalid", "unbounded"], "red"),
     **dict.fromkeys(["not-refuted", "warning:", "bracketed", "open"], "yellow"),
     **dict.fromkeys(["vacuous", "ill-defined"], "magenta"),
 }
@@ -33,6 +35,13 @@ def show(text: object) -> None:
     for label in _LABEL.finditer(safe):
         styled.stylize(f"bold {_COLOURS[label[1]]}", *label.span(1))
     Console(soft_wrap=True).print(styled)
+
+
+def show_file(text: str) -> None:
+    """Print what is to be saved as a file, and so is UTF-8 whatever the terminal is."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    print(printable(text), flush=True)
 
 
 def show_error(text: object) -> None:

@@ -58,7 +58,7 @@ def test_a_false_claim_is_reported_and_sets_the_status(report, tmp_path):
 def test_a_bad_destination_is_refused_before_any_work(report, tmp_path, monkeypatch, output, cause):
     (tmp_path / "folder.html").mkdir()
     (tmp_path / "notes.md").write_text(f"```claim\n{TRUE}```\n")
-    monkeypatch.delattr(checking, "read_tasks")
+    monkeypatch.delattr(checking, "check_tasks")
     status, errors = report("true.claims.toml", "-o", output)
     assert status == 2
     assert cause in errors

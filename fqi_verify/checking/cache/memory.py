@@ -23,19 +23,24 @@ _FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, 
 
 
 class Cache:
-    """The user's cache, for one run with `settings`. If it is turned off, it holds and keeps nothing."""
+    """The user's cache, for one run with `settings`. If it is turned off, it holds and keeps nothing.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    `recent` gets each finding of the run too, for a later run of the same process with the same settings.
+    """
+
+    def __init__(self, settings: Settings, recent: dict[str, Finding] | None = None) -> None:
+        self._settings, self._recent = settings, recent
         self._store = Store.of_user() if settings.cache else None
         self._digests: dict[Task, str] = {}
 
     def finding(self, task: Task) -> Finding | None:
         """It gets the task's own claim, which may have moved since."""
-        found = self._read(task, self._settings)
+        found = (self._recent and self._recent.get(self._digest(task))) or self._read(task, self._settings)
         return replace(found, claim=task.claim) if isinstance(found, Finding) else None
 
     def keep(self, task: Task, finding: Finding) -> None:
+        if self._recent is not None:
+            self._recent[self._digest(task)] = finding
         if finding.is_repeatable:
             placeless = replace(finding, claim=None)  # type: ignore[arg-type]
             self._write(task, self._settings, placeless)
@@ -74,7 +79,7 @@ class Cache:
                 for name, lemma in cited(each).items()
             }
             own = {field.name: getattr(each, field.name) for field in fields(each)}
-            self._digests[each] = _hashed(own | {"lemmas": lemmas})
+            self._digests[each] = _hashed(own | {"lemmas": lemmas, "repairs": None})
         return self._digests[task]
 
 

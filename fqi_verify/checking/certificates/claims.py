@@ -8,13 +8,19 @@ from typing import Any
 from fqi_verify.checking.certificates.derivation import encode
 from fqi_verify.checking.findings import Finding, Judgement
 from fqi_verify.kernel import Theorem
+from fqi_verify.language import Claim
 from fqi_verify.language.editions import LATEST
 
 SCHEMA = 1
 
 
-def certificate(finding: Finding, theorems: Sequence[Theorem | None]) -> str | None:
-    """JSON text, or None if there is no evidence. `theorems` are those of the steps, then the conclusion."""
+def certificate(
+    finding: Finding, theorems: Sequence[Theorem | None], cited: Sequence[Claim] = ()
+) -> str | None:
+    """JSON text, or None if there is no evidence. `theorems` are those of the steps, then the conclusion.
+
+    `cited` are the claims that a `proved-if` rests on.
+    """
     judgements = [*finding.steps, finding.conclusion]
     if all(judgement.verdict == "not-refuted" for judgement in judgements):
         return None
@@ -33,7 +39,8 @@ def certificate(finding: Finding, theorems: Sequence[Theorem | None]) -> str | N
         "name": finding.name,
         "claim": finding.claim.table(),
         **conclusion,
-        **({"caveat": finding.caveat} if finding.caveat and finding.verdict == "proved" else {}),
+        **({"caveat": finding.caveat} if finding.caveat and finding.verdict != "not-refuted" else {}),
+        **({"rests_on": {claim.name: claim.table() for claim in cited}} if cited else {}),
         "steps": steps,
         **({"derivation": tables} if rows else {}),
     }

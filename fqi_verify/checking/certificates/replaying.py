@@ -9,8 +9,9 @@ from fqi_verify.checking.certificates import second_solver
 from fqi_verify.checking.certificates.claims import SCHEMA, digest
 from fqi_verify.checking.certificates.derivation import Refused, decode, position
 from fqi_verify.checking.certificates.second_solver import Opinions
+from fqi_verify.checking.conditions import conditions
 from fqi_verify.checking.description import MARGIN, one_line, read_back, under, wrapped
-from fqi_verify.checking.understanding import understood
+from fqi_verify.checking.understanding import KEYWORD, understood
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import FilePath, excerpt, printable, read_json
 from fqi_verify.kernel import KernelError, Theorem
@@ -22,7 +23,13 @@ from fqi_verify.search import TooLarge, replay
 MAX_NESTING = 20
 SOLVERS = ("z3", "cvc5")
 
-_EVIDENCE = {"proved": "proof", "vacuous": "proof", "refuted": "witness", "ill-defined": "witness"}
+_EVIDENCE = {
+    "proved": "proof",
+    "proved-if": "proof",
+    "vacuous": "proof",
+    "refuted": "witness",
+    "ill-defined": "witness",
+}
 _KEYS = (
     "schema",
     "kind",
@@ -31,6 +38,7 @@ _KEYS = (
     "claim",
     "verdict",
     "caveat",
+    "rests_on",
     "proof",
     "witness",
     "steps",
@@ -109,6 +117,8 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
     name, verdict, steps = document["name"], document["verdict"], document["steps"]
     claim, edition = Claim.from_table(name, document["claim"], Origin(file)), document.get("edition", FIRST)
     statement = translate(_in_plain_symbols(claim) if edition == FIRST else claim, edition)
+    tables = document.get("rests_on", {}).items()
+    cited = [translate(Claim.from_table(key, table, Origin(file)), edition) for key, table in tables]
     opinions = None
     try:
         if len(steps) != len(statement.steps):
@@ -117,8 +127,8 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
             )
         theorems = decode(document["derivation"], f"{file}, derivation") if "derivation" in document else []
         for i, (formula, evidence) in enumerate(zip(statement.steps, steps, strict=True), 1):
-            _confirm(statement, formula, evidence, theorems, f"step {i}", file)
-        _confirm(statement, statement.show, document, theorems, "the claim", file)
+            _confirm(statement, formula, evidence, theorems, cited, f"step {i}", file)
+        _confirm(statement, statement.show, document, theorems, cited, "the claim", file)
         if solver == "cvc5":
             opinions = second_solver.opinions(second_solver.queries(theorems))
             if opinions.contradicted:
@@ -132,7 +142,11 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
     shown += [f"step {i} is {step['verdict']}" for i, step in enumerate(steps, 1) if "witness" in step]
     if proved := sum(step["verdict"] == "proved" for step in steps):
         shown.append(f"{proved} of {len(steps)} steps proved")
-    return Replay(file, "claim", True, "; ".join(shown), name, verdict, understood(statement), opinions)
+    lines = list(understood(statement))
+    for each in cited:
+        shown.append(f"it takes {one_line(each.claim.name)} on trust")
+        lines += [f"{'trust':{KEYWORD}}{one_line(each.claim.name)}, which is this:", *understood(each)]
+    return Replay(file, "claim", True, "; ".join(shown), name, verdict, tuple(lines), opinions)
 
 
 def _in_plain_symbols(claim: Claim) -> Claim:
@@ -162,10 +176,12 @@ def _check_shape(document: dict[str, Any], file: str) -> None:
     ]:
         if not isinstance(document.get(key), kind):
             raise InputError(f'{file}: expected {word} under the key "{key}".')
+    if not isinstance(document.get("rests_on", {}), dict):
+        raise InputError(f'{file}: expected an object under the key "rests_on".')
     entries = {file: document} | {f"{file}, step {i}": step for i, step in enumerate(document["steps"], 1)}
     for place, entry in entries.items():
         if not isinstance(entry, dict) or entry.get("verdict") not in [*_EVIDENCE, "not-refuted"]:
-            raise InputError(f'{place}: expected one of the five verdicts under the key "verdict".')
+            raise InputError(f'{place}: expected one of the six verdicts under the key "verdict".')
     if all(entry["verdict"] == "not-refuted" for entry in entries.values()):
         raise InputError(f"{file}: every verdict is not-refuted, so there is nothing to recheck.")
 
@@ -175,6 +191,7 @@ def _confirm(
     formula: Formula,
     entry: dict[str, Any],
     theorems: list[Theorem],
+    cited: list[Statement],
     what: str,
     file: str,
 ) -> None:
@@ -190,7 +207,10 @@ def _confirm(
         except ValueError as error:
             raise InputError(f"{file}, the proof of {what}: {error}.") from None
         try:
-            holds = statement.is_proved_by(theorem, None if verdict == "vacuous" else formula)
+            if verdict == "proved-if":
+                holds = bool(conditions(theorem, statement, formula, cited))
+            else:
+                holds = statement.is_proved_by(theorem, None if verdict == "vacuous" else formula)
         except (KernelError, IndexError):  # A hypothesis has a symbol at a sort where it has no fact.
             holds = False
         if not holds:

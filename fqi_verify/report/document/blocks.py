@@ -17,7 +17,7 @@ from fqi_verify.report.document.numbers import measured
 
 @dataclass(frozen=True)
 class Math:
-    """LaTeX that the toolkit wrote, never a user. A `display` formula is set large.
+    """LaTeX that the toolkit wrote, or that `safe_math` passed. A `display` formula is set large.
 
     `source` is the formula as it was typed, for a format that cannot typeset it.
     """
@@ -59,7 +59,16 @@ class Badge:
     text: str = ""
 
 
-Inline = str | Math | Code | Strong | Script | Link | Badge
+@dataclass(frozen=True)
+class Mark:
+    """A small sign for one statement among many, which links to it."""
+
+    anchor: str
+    status: str
+    text: str
+
+
+Inline = str | Math | Code | Strong | Script | Link | Badge | Mark
 Text = Inline | Sequence["Text"]
 
 
@@ -67,6 +76,13 @@ Text = Inline | Sequence["Text"]
 class Paragraph:
     text: Text
     role: str = ""  # "lead", "note" or "warning"
+
+
+@dataclass(frozen=True)
+class Quote:
+    """The words of the text that is audited."""
+
+    blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
@@ -134,7 +150,7 @@ class Section:
     in_handout: bool = True
 
 
-Block = Paragraph | Items | Lines | Table | Tally | Panels | Details | Figure | Section
+Block = Paragraph | Quote | Items | Lines | Table | Tally | Panels | Details | Figure | Section
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
-from os.path import realpath
 from pathlib import PurePath
 
 from fqi_verify.checking import Finding, Findings, Settings
 from fqi_verify.checking.description import CAVEATS, VERDICTS
-from fqi_verify.language.claim_files import files_read
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document import evidence
 from fqi_verify.report.document.counterexample import failure
@@ -62,21 +59,10 @@ def _anchors(names: Sequence[str]) -> list[str]:
 
 
 def _cited(entries: Sequence[tuple[str, Finding]]) -> dict[str, dict[str, str]]:
-    """For each claim, the anchors of the claims that its proof used, by name: earlier ones, or imported."""
-    files = [finding.claim.origin.file for _, finding in entries]
-    anchors = {(realpath(file), f.name): anchor for file, (anchor, f) in zip(files, entries, strict=True)}
-    imported = cache(lambda file: [x for x in files_read([file])[1:] if x != realpath(file)] if file else [])
-    earlier: dict[tuple[str, str], str] = {}
-    cited: dict[str, dict[str, str]] = {}
-    for file, (anchor, finding) in zip(files, entries, strict=True):
-        cited[anchor] = {}
-        for name in finding.lemmas:
-            # A file is read after those that it imports, and hides their names.
-            others = (anchors.get((other, name)) for other in reversed(imported(file)))
-            if found := earlier.get((file, name)) or next(filter(None, others), None):
-                cited[anchor][name] = found
-        earlier[file, finding.name] = anchor
-    return cited
+    """For each claim, the anchors of the claims that its proof used, by name."""
+    anchors = {(f.claim.origin.file, f.name): anchor for anchor, f in reversed(entries)}
+    used = {anchor: [(f.cites.get(name, ""), name) for name in f.lemmas] for anchor, f in entries}
+    return {a: {key[1]: anchors[key] for key in keys if key in anchors} for a, keys in used.items()}
 
 
 def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
@@ -93,7 +79,7 @@ def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
         lead += f"{surprises} {'needs' if surprises == 1 else 'need'} attention."
     elif flawed:
         lead += "None that was meant to hold is refuted."
-    rows = [[b.Link(a, f.name), _badge(f), _gist(f)] for a, f in flawed]
+    rows = [[b.Link(a, f.name), _badge(f), gist(f)] for a, f in flawed]
     return [
         b.Paragraph(lead, "lead"),
         b.Tally([(counts[verdict], verdict, verdict) for verdict in VERDICTS if counts[verdict]]),
@@ -101,7 +87,7 @@ def _summary(entries: Sequence[tuple[str, Finding]]) -> list[b.Block]:
     ]
 
 
-def _gist(finding: Finding) -> b.Text:
+def gist(finding: Finding) -> b.Text:
     parts: list[b.Text] = []
     if finding.witness:
         parts.append(["On a counterexample, it ", failure(finding.witness), ". "])
@@ -115,7 +101,11 @@ def _gist(finding: Finding) -> b.Text:
         parts.append(
             f"Step {finding.first_false_step + 1} is {finding.steps[finding.first_false_step].verdict}. "
         )
-    if finding.claim.expect == "false":
+    if finding.conditions:
+        parts.append(f"It takes {', '.join(finding.conditions)} on trust. ")
+    if finding.repairs and finding.is_expected():
+        parts.append(f"It is repaired by {', '.join(finding.repairs)}.")
+    elif finding.should_fail:
         parts.append(
             "It is marked as false."
             if finding.is_expected()

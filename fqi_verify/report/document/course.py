@@ -1,4 +1,4 @@
-"""The report on a course: the answer, the constants, the graph, and then each result."""
+"""The report on a course: the answer, the errata, the constants, the graph, and then each chapter."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from fqi_verify.auditing import Audit, ConstantRow, ConstantTable, Outcome
 from fqi_verify.checking.description import VERDICTS
 from fqi_verify.courses.plots import Plot
 from fqi_verify.report.document import blocks as b
+from fqi_verify.report.document import chapters
 from fqi_verify.report.document.glossary import glossary
-from fqi_verify.report.document.graph import Graph, Node
 from fqi_verify.report.document.numbers import measured
 from fqi_verify.report.document.prose import expression, prose
 from fqi_verify.report.document.result import (
@@ -26,22 +26,21 @@ from fqi_verify.settings import Settings
 
 
 def default_title(audit: Audit) -> str:
+    if audit.book:
+        return f"An audit of {audit.course.subject}"
     return f"An audit of the {audit.course.kind} on {audit.course.subject}"
 
 
 def course_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> b.Document:
     settings = Settings(audit.seed, audit.effort)
     errors = [*audit.errors, *audit.errors_elsewhere]
-    sound = [outcome for outcome in audit.outcomes if not outcome.failures]
     panels = [b.Panel(b.Strong(plot.title), [b.Figure(plot, prose(plot.caption))]) for plot in plots]
     sections = [
-        b.Section("constants", "Constants", _constants(audit, table)),
-        b.Section("graph", "What rests on what", [_graph(audit)], in_handout=False),
         b.Section("errors", "The errors", [result_section(audit, outcome) for outcome in errors]),
+        b.Section("constants", "Constants", _constants(audit, table)),
+        b.Section("graph", "What rests on what", chapters.graphs(audit), in_handout=False),
         b.Section("plots", "Plots", [b.Panels(panels)] if panels else [], in_handout=False),
-        b.Section(
-            "results", "The results that hold", [result_section(audit, o) for o in sound], in_handout=False
-        ),
+        b.Section("results", "Chapter by chapter", chapters.sections(audit, errors), in_handout=False),
         b.Section("readings", f"How the {audit.course.kind} was read", _readings(audit)),
         trust(settings),
     ]
@@ -53,7 +52,7 @@ def course_document(audit: Audit, table: ConstantTable, plots: Sequence[Plot], t
     )
 
 
-def _summary(audit: Audit) -> list[b.Block]:
+def _headline(audit: Audit) -> list[b.Block]:
     counts: Counter[str] = Counter(outcome.verdict for outcome in audit.outcomes)
     tally = [
         (counts[verdict], verdict, verdict + " as printed" * (verdict == "proved"))
@@ -66,10 +65,14 @@ def _summary(audit: Audit) -> list[b.Block]:
     tally += [(sharpened, "proved", "sharper forms proved")] * bool(sharpened)
     verb = "is" if counts["proved"] == 1 else "are"
     lead = f"{counts['proved']} of the {len(audit)} results {verb} proved as printed, for all finite MDPs. "
-    blocks: list[b.Block] = [b.Paragraph([lead, _main_theorems(audit)], "lead"), b.Tally(tally)]
+    return [b.Paragraph([lead, _main_theorems(audit)], "lead"), b.Tally(tally)]
+
+
+def _summary(audit: Audit) -> list[b.Block]:
+    blocks = chapters.headline(audit) if audit.book else _headline(audit)
     for assumption, rescued in audit.rescues.items():
-        opening = ["One line repairs ", b.joined(list(map(link, rescued)))]
-        blocks.append(b.Paragraph([opening, ": assume ", prose(assumption), "."]))
+        repaired = ["One line repairs ", b.joined(list(map(link, rescued)))]
+        blocks.append(b.Paragraph([repaired, ": assume ", prose(assumption), "."]))
     blocks += _errors(audit, audit.errors)
     if audit.errors_elsewhere:
         blocks.append(
@@ -84,17 +87,23 @@ def _summary(audit: Audit) -> list[b.Block]:
     if added := [link(outcome) for outcome in audit.outcomes if outcome.result.added]:
         blocks.append(b.Paragraph(["Added by the audit, and counted above: ", b.joined(added), "."], "note"))
     blocks += caveats(audit.parts)
-    if unexpected := [b.Code(part.finding.name) for part in audit.parts if not part.is_expected]:
-        blocks.append(
-            b.Paragraph(["This run left some work undone, on ", b.joined(unexpected), "."], "warning")
-        )
-    return blocks
+    if unexpected := [b.Code(finding.name) for finding in audit.unexpected]:
+        opening = "Not as the author expects: " if audit.book else "This run left some work undone, on "
+        blocks.append(b.Paragraph([opening, b.joined(unexpected), "."], "warning"))
+    blocks += (b.Paragraph(note, "warning") for note in (audit.book.notes if audit.book else ()))
+    return [*blocks, *chapters.overview(audit)]
 
 
 def _errors(audit: Audit, outcomes: Sequence[Outcome]) -> list[b.Block]:
     rows = [[link(o), badge(o), *flaw_and_repair(o), consequences(audit, o)] for o in outcomes]
-    header = ["Result", "As printed", "What is wrong", "Repair", "What rests on it"]
-    return [b.Table(header, rows, prose=(2, 3, 4))] if rows else []
+    header = [
+        "Result",
+        "Standing" if audit.book else "As printed",
+        "What is wrong",
+        "Repair",
+        "What rests on it",
+    ]
+    return [b.Table(header, rows, prose=(0, 2, 3, 4) if audit.book else (2, 3, 4))] if rows else []
 
 
 def _main_theorems(audit: Audit) -> b.Text:
@@ -166,16 +175,6 @@ def _remarks(row: ConstantRow) -> b.Text:
         for remark, applies in ((sharp, row.is_sharp), (small, row.is_too_small))
         if applies
     ]
-
-
-def _graph(audit: Audit) -> b.Figure:
-    nodes = (Node(o.name, o.name, badge(o).verdict, audit.uses(o.name)) for o in audit.outcomes)
-    caption = (
-        "An arrow leads from a result to one whose proof passes through it. The colour is the verdict on the "
-        "printed form, in the worst reading. Red arrows and dashed outlines lead on from an error: "
-        "those proofs use only its repair, or a part of it that holds."
-    )
-    return b.Figure(Graph(tuple(nodes)), caption)
 
 
 def _readings(audit: Audit) -> list[b.Block]:

@@ -28,11 +28,10 @@ def claims_json(findings: Findings, settings: Settings, title: str, *, strict: b
 
 def course_json(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title: str) -> str:
     printed = audit.json()
-    entries = [entry for outcome in audit.outcomes for entry in outcome.entries]
-    body = {
-        "claims": [entry.json() | _stated(entry.deciding.claim) for entry in entries],
+    body: dict[str, Any] = {
+        "claims": [entry | _stated(finding.claim) for finding, entry in audit.claims()],
         "results": [
-            result | {"dependents": [other.name for other in audit.dependents(result["name"])]}
+            result | {"dependents": [x.name for x in audit.dependents(result["name"], directly=True)]}
             for result in printed["results"]
         ],
         "constants": table.json()["constants"],
@@ -40,6 +39,7 @@ def course_json(audit: Audit, table: ConstantTable, plots: Sequence[Plot], title
         "remarks": printed["remarks"],
         "informal": printed["informal"],
     }
+    body |= {key: printed[key] for key in ("statements", "notes") if key in printed}
     return _written(audit.course.kind, title, Settings(audit.seed, audit.effort), body)
 
 

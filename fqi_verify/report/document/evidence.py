@@ -52,6 +52,8 @@ def grounds(finding: Finding, links: Links) -> list[b.Block]:
     sentences: list[b.Text] = []
     if cited := [*(links.get(name, name) for name in finding.lemmas), *map(b.Code, finding.results)]:
         sentences.append(["The proof uses ", b.joined(cited), ". "])
+    if trusted := [links.get(name, b.Code(name)) for name in finding.conditions]:
+        sentences.append(["It takes ", b.joined(trusted), " on trust. "])
     if finding.verdict == "not-refuted" and finding.conclusion.left:
         sentences.append(["No proof was found. What is left: ", b.Code(finding.conclusion.left), ". "])
     sentences += filter(None, [search(finding)])

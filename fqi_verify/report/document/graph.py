@@ -8,7 +8,7 @@ import textwrap
 from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from random import Random
@@ -48,6 +48,21 @@ class Node:
 class Graph:
     nodes: tuple[Node, ...]
 
+    @classmethod
+    def acyclic(cls, nodes: Sequence[Node]) -> "Graph":
+        """Without the arrows that would close a cycle, as when the parts of two results use each other."""
+        known = {node.anchor: node for node in nodes}
+        kept: dict[str, Node] = {}
+        seen, pending = set(), [(key, False) for key in reversed(known)]
+        while pending:
+            key, is_done = pending.pop()
+            if is_done:
+                kept[key] = replace(known[key], uses=tuple(filter(kept.__contains__, known[key].uses)))
+            elif key in known and key not in seen:
+                seen.add(key)
+                pending += [(key, True), *((used, False) for used in known[key].uses)]
+        return cls(tuple(kept[key] for key in known))
+
     def ancestors(self) -> dict[str, frozenset[str]]:
         """All that each node rests on, with every node after those that it uses."""
         uses = {node.anchor: node.uses for node in self.nodes}
@@ -68,7 +83,9 @@ class Graph:
 
     def downstream_of_errors(self) -> frozenset[str]:
         """The nodes that are refuted or unproved, and all that rest on one."""
-        errors = {node.anchor for node in self.nodes if node.verdict.endswith("refuted")}
+        errors = {
+            node.anchor for node in self.nodes if node.verdict.endswith(("refuted", "corrected", "open"))
+        }
         return frozenset(key for key, above in self.ancestors().items() if errors & {key, *above})
 
 

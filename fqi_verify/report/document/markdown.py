@@ -12,14 +12,19 @@ from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.diagram import Diagram
 from fqi_verify.report.document.graph import Graph
 
-_MARKS = {"proved": "✅", "refuted": "❌", "not-refuted": "❔", "vacuous": "⚠️", "ill-defined": "⚠️"}
-_FILLS = {
-    "proved": "#dcf0e3",
-    "refuted": "#fadbd8",
-    "not-refuted": "#fcefc7",
-    "vacuous": "#e9e0f7",
-    "ill-defined": "#e9e0f7",
+_LOOKS = {  # a mark, and a fill
+    "proved": ("✅", "#dcf0e3"),
+    "partly": ("☑️", "#dcf0e3"),
+    "proved-if": ("🔗", "#dde8f8"),
+    "refuted": ("❌", "#fadbd8"),
+    "corrected": ("🔧", "#fadbd8"),
+    "not-refuted": ("❔", "#fcefc7"),
+    "open": ("❔", "#fcefc7"),
+    "vacuous": ("⚠️", "#e9e0f7"),
+    "ill-defined": ("⚠️", "#e9e0f7"),
+    "unstated": ("▫️", "#eeeeee"),
 }
+_MARKS = {verdict: mark for verdict, (mark, _) in _LOOKS.items()}
 _MARKUP = re.compile(
     r"[\\`*\[\]<>#|~&]|(?<![^\W_])_|_(?![^\W_])|!$|^[-+=]|(?<=\d)[.)](?= |$)|:(?=//)|(?<=www)\.",
     re.IGNORECASE,
@@ -70,6 +75,8 @@ class _Writer:
                 return f"{heading}\n\n{self.blocks(blocks, level + 1)}"
             case b.Paragraph(text, role):
                 return "> " * (role == "warning") + self._text(text)
+            case b.Quote(blocks):
+                return re.sub(r"(?m)^", "> ", self.blocks(blocks, level))
             case b.Items(items):
                 return "\n".join(f"- {self._text(item)}" for item in items)
             case b.Lines(lines):
@@ -121,6 +128,8 @@ class _Writer:
                 return f"<{place}>{escaped(text)}</{place}>"
             case b.Link(anchor, text):
                 return f"[{escaped(text)}](#{anchor})"
+            case b.Mark(anchor, status, _):
+                return f"[{_MARKS[status]}](#{anchor})"
             case b.Badge(verdict, text):
                 return f"{_MARKS[verdict]} {escaped(text or verdict)}"
 
@@ -163,7 +172,7 @@ def _results(graph: Graph) -> list[str]:
         outline = "#b3302a" if node.anchor in exposed else "#62666e"
         dashes = ",stroke-dasharray:5 3" * (node.anchor in exposed and node.verdict == "proved")
         lines.append(
-            f"style {names[node.anchor]} fill:{_FILLS[node.verdict]},color:#222,stroke:{outline}{dashes}"
+            f"style {names[node.anchor]} fill:{_LOOKS[node.verdict][1]},color:#222,stroke:{outline}{dashes}"
         )
     lines += [f"{names[used]} --> {names[user]}" for used, user in arrows]
     if red := [str(i) for i, (used, _) in enumerate(arrows) if used in exposed]:

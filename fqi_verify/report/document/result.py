@@ -1,15 +1,26 @@
 """One result of a course: its forms side by side, and the evidence on each."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
+from zlib import crc32
 
 from fqi_verify.auditing import Audit, Entry, Outcome, Part
+from fqi_verify.auditing.outcomes import Standing
+from fqi_verify.checking import Finding
 from fqi_verify.courses.results import Reading
 from fqi_verify.language import Claim
+from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document import evidence
+from fqi_verify.report.document.claims import gist
 from fqi_verify.report.document.prose import expression, prose
-from fqi_verify.report.document.statement import statement
+from fqi_verify.report.document.quotes import quotation, typeset
+from fqi_verify.report.document.statement import formula, statement
+from fqi_verify.texts.pages import Passage
+
+MAX_LINKS = 12
 
 _TITLES = {"printed": "As printed", "corrected": "Corrected", "sharpened": "Sharpened"}
 
@@ -19,12 +30,34 @@ def label(outcome: Outcome) -> str:
     return f"Display {given}" if given.startswith("(") else given
 
 
+def anchor(of: Outcome | Standing) -> str:
+    """A user's name may hold any character, or be that of a section of the report."""
+    if not (
+        of.result.is_own
+        if isinstance(of, Outcome)
+        else of.passage or (of.outcome and of.outcome.result.is_own)
+    ):
+        return of.name
+    slug = "-".join(re.findall(r"[a-z0-9_]+", of.name.lower()))[:60]
+    return f"s-{slug}" + f"--{crc32(of.name.encode(errors='replace')):x}" * (slug != of.name)
+
+
 def link(outcome: Outcome) -> b.Link:
-    return b.Link(outcome.name, label(outcome))
+    return b.Link(anchor(outcome), label(outcome))
+
+
+def links(outcomes: Sequence[Outcome]) -> b.Text:
+    rest = [f"{len(outcomes) - MAX_LINKS} more"] * bool(outcomes[MAX_LINKS:])
+    return b.joined([*map(link, outcomes[:MAX_LINKS]), *rest])
 
 
 def badge(outcome: Outcome) -> b.Badge:
-    """The verdict on the printed form, in the first reading in which it is not proved."""
+    """The verdict on the printed form, in the first reading in which it is not proved.
+
+    A user's statement has its status, since each of its claims has a verdict of its own.
+    """
+    if outcome.result.is_own:
+        return b.Badge(outcome.status)
     entry = (*outcome.failures, outcome.printed)[0]
     return b.Badge(entry.verdict, entry.verdict + f" if {entry.reading.name}" * (not entry.is_headline))
 
@@ -39,9 +72,26 @@ def caveats(parts: Sequence[Part]) -> list[b.Block]:
 
 def flaw_and_repair(outcome: Outcome) -> tuple[b.Text, b.Text]:
     flaw = outcome.result.flaw
+    if outcome.result.is_own:
+        faults = [x for x in outcome.faults if not x.claim.corrects] or outcome.faults
+        named: b.Text = [
+            [f"{x.name}: " * bool(faults[1:]), gist(replace(x, repairs=())), " "] for x in faults
+        ]
+        return named, [[_repair(outcome, finding), " "] for finding in faults]
     if not (flaw and outcome.failures):
         return "", ""
     return prose(flaw.what), prose("; or ".join(outcome.repairs))
+
+
+def _repair(outcome: Outcome, false: Finding) -> b.Text:
+    """What the first proved repair assumes beyond the claim, and what it concludes in its place."""
+    claim = next((p.finding.claim for p in outcome.parts if p.finding.name in false.repairs), None)
+    if claim is None:
+        return "None is proved." * bool(false.witness)
+    notation = Notation(claim)
+    added = [formula(notation, text) for text in claim.assume if text not in false.claim.assume]
+    shown = [formula(notation, claim.show, false.claim.show)] * (claim.show != false.claim.show)
+    return [["Assume ", b.joined(added), ". "] * bool(added), shown] if added or shown else b.Code(claim.name)
 
 
 def consequences(audit: Audit, outcome: Outcome) -> b.Text:
@@ -49,9 +99,23 @@ def consequences(audit: Audit, outcome: Outcome) -> b.Text:
     dependents = audit.dependents(outcome.name)
     if not dependents:
         return "Nothing."
-    fallen = [link(other) for other in dependents if not other.stands]
-    fate: b.Text = [". Not proved: ", b.joined(fallen), "."] if fallen else ": proved after the repair."
-    return [b.joined([link(other) for other in dependents]), fate]
+    fallen = [other for other in dependents if not other.stands]
+    after = " after the repair" * (outcome.status == "corrected" or not outcome.result.is_own)
+    return [links(dependents), [". Not proved: ", links(fallen), "."] if fallen else f": proved{after}."]
+
+
+def unstated_section(audit: Audit, standing: Standing) -> b.Section:
+    assert standing.passage
+    about = b.Paragraph([b.Code(standing.name), f" · {standing.passage.place}"], "note")
+    title = [_title(audit, standing.label, standing.passage), " ", b.Badge(standing.status)]
+    return b.Section(anchor(standing), title, [about, quotation(standing.passage, audit.book)])
+
+
+def _title(audit: Audit, label: str, passage: Passage) -> b.Text:
+    name = typeset(passage.title, passage, audit.book)
+    if passage.title == passage.label:
+        return [f"{passage.kind.title()}: ", name]
+    return [label, ": " * bool(passage.title), name]
 
 
 def result_section(audit: Audit, outcome: Outcome) -> b.Section:
@@ -64,18 +128,23 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
         f" · {outcome.where}" * bool(outcome.where),
         *[[" · rests on ", b.joined(uses)]] * bool(uses),
     ]
-    flaw, repair = flaw_and_repair(outcome)
+    flaw, repair = ("", "") if result.is_own else flaw_and_repair(outcome)
+    quoted = [quotation(result.passage, audit.book)] if result.passage else []
+    panels = [b.Panel(b.Strong("The text"), quoted)] * bool(quoted) + [
+        _panel(outcome, x, shown) for x in shown
+    ]
     words = [[flaw, " ", b.Strong("Repair:"), " ", repair, "."]] * bool(flaw) + [prose(result.note)] * bool(
         result.note
     )
     blocks = [
         b.Paragraph(about, "note"),
         *[b.Paragraph([[part, " "] for part in words])] * bool(words),
-        b.Panels([_panel(entry, shown) for entry in shown]),
+        # A claim stands beside the text, unless it has a repair to stand beside.
+        *([*quoted, b.Panels(panels[len(quoted) :])] if shown[1:] else [b.Panels(panels)]),
         *caveats(outcome.parts),
         *_readings(outcome),
-        *_refutations(shown[0]),
-        *(block for entry in shown for block in _steps(entry)),
+        *(block for entry in shown[: None if result.is_own else 1] for block in _refutations(outcome, entry)),
+        *(block for entry in shown for block in _steps(outcome, entry)),
         *_other_readings(outcome, shown),
     ]
     if result.derivation:
@@ -84,18 +153,21 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
         is_evidence = bool(outcome.failures) and not shown[0].deciding.witness
         blocks.append(b.Details("Derivation, by sympy", lines, unfolded=is_evidence))
     searched = [entry for entry in shown if evidence.search(entry.deciding)]
-    if searched:
+    if searched and not result.is_own:
         form = f"{_TITLES[searched[0].form]}: " * (len(shown) > 1)
         blocks.append(b.Paragraph(form + evidence.search(searched[0].deciding), "note"))
-    title: b.Text = [label(outcome), ": " * bool(result.title), prose(result.title), " ", badge(outcome)]
-    return b.Section(result.name, title, blocks)
+    name = result.title if result.is_own else prose(result.title)
+    title: b.Text = [label(outcome), ": " * bool(result.title), name]
+    title = _title(audit, result.label, result.passage) if result.passage else title
+    return b.Section(anchor(outcome), [title, " ", badge(outcome)], blocks)
 
 
-def _refutations(entry: Entry) -> Iterator[b.Block]:
+def _refutations(outcome: Outcome, entry: Entry) -> Iterator[b.Block]:
     for i, part in enumerate(entry.parts, 1):
-        yield from evidence.refutation(
-            part.finding, "Counterexample" + f" to part {i}" * (len(entry.parts) > 1)
+        which = (
+            f" to {part.finding.name}" if outcome.result.is_own else f" to part {i}" * bool(entry.parts[1:])
         )
+        yield from evidence.refutation(part.finding, f"Counterexample{which}")
 
 
 def _in_reading(outcome: Outcome, reading: Reading) -> list[Entry]:
@@ -108,7 +180,7 @@ def _claims(entry: Entry) -> list[Claim]:
     return [part.finding.claim for part in entry.parts]
 
 
-def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
+def _panel(outcome: Outcome, entry: Entry, row: Sequence[Entry]) -> b.Panel:
     """The printed form is marked against the next, and each later form against the one before it."""
     place, claims = row.index(entry), _claims(entry)
     if place:
@@ -120,12 +192,28 @@ def _panel(entry: Entry, row: Sequence[Entry]) -> b.Panel:
     # A third panel stands below the others, so it need not repeat what they say.
     first = others[claims[0]] if place > 1 else None
     for i, (part, before) in enumerate(zip(entry.parts, [first, *claims], strict=False), 1):
-        if len(claims) > 1:
+        if outcome.result.is_own:
+            before = None
+            blocks.append(b.Paragraph(_about(part.finding, is_mixed), "note"))
+        elif len(claims) > 1:
             blocks.append(b.Paragraph([f"Part {i} ", *[b.Badge(part.finding.verdict)] * is_mixed], "note"))
         blocks.append(statement(part.finding.claim, others.get(part.finding.claim), before))
     reading = f", in the {entry.reading.name} reading" * (not entry.is_headline)
-    title: b.Text = [b.Strong(_TITLES[entry.form] + reading), " ", b.Badge(entry.verdict)]
-    return b.Panel(title if len(row) > 1 or reading else "", blocks, entry.verdict)
+    form = "As understood" if outcome.result.is_own and not place else _TITLES[entry.form]
+    title: b.Text = [b.Strong(form + reading), " ", b.Badge(entry.verdict)]
+    return b.Panel(title if len(row) > 1 or reading or outcome.result.is_own else "", blocks, entry.verdict)
+
+
+def _about(finding: Finding, with_verdict: bool) -> b.Text:
+    """What a reader must know before a user's claim: its name, and how it falls short of the statement."""
+    claim = finding.claim
+    remarks = {
+        "leaves out": claim.partial,
+        "cited from": claim.cited,
+        "takes on trust": ", ".join(finding.conditions),
+    }
+    verdict: b.Text = [" ", b.Badge(finding.verdict)] if with_verdict else ""
+    return [b.Code(claim.name), verdict, [[" · ", b.Strong(key), f" {x}"] for key, x in remarks.items() if x]]
 
 
 def _nearest(claim: Claim, entry: Entry) -> Claim:
@@ -149,11 +237,13 @@ def _readings(outcome: Outcome) -> Iterator[b.Block]:
         )
 
 
-def _steps(entry: Entry) -> Iterator[b.Block]:
+def _steps(outcome: Outcome, entry: Entry) -> Iterator[b.Block]:
     for i, part in enumerate(entry.parts, 1):
         finding = part.finding
         title = f"{'Steps' if finding.steps else 'Proof'} of the {entry.form} form"
         title += f", part {i}" * (len(entry.parts) > 1)
+        if outcome.result.is_own:
+            title = f"{'Steps of' if finding.steps else 'Evidence on'} {finding.name}"
         yield from evidence.steps(finding, title, evidence.grounds(finding, {}))
 
 

@@ -5,11 +5,10 @@ from hashlib import sha256
 from pathlib import Path
 
 from fqi_verify.files import read_text
-from fqi_verify.outputs import json_object
+from fqi_verify.outputs import SEAL, json_object
 
 _COMMENTS = {"html": "<!-- {} -->", "markdown": "<!-- {} -->", "tex": "% {}"}
-_WORDS = "fqi-verify replaces this file only while it is unedited. Checksum"
-_SEAL = re.compile(rf"^(?:<!--|%) {re.escape(_WORDS)} (\w+)(?: -->)?$", re.MULTILINE)
+_SEAL = re.compile(rf"^(?:<!--|%) {re.escape(SEAL)} (\w+)(?: -->)?$", re.MULTILINE)
 # The line under the title of a report from the one version that wrote no checksum.
 _UNSEALED = re.compile(
     r"(?:\A# .*\n\n|^\\heading\{.*\}\{|</h1>\n<p[^>]*>)Checked by fqi-verify 0\.1\.0,", re.M
@@ -17,7 +16,7 @@ _UNSEALED = re.compile(
 
 
 def sealed(text: str, form: str) -> str:
-    comment = "\n" + _COMMENTS[form].format(f"{_WORDS} {_checksum(text)}")
+    comment = "\n" + _COMMENTS[form].format(f"{SEAL} {_checksum(text)}")
     return f"{text}{comment}\n"
 
 

@@ -11,7 +11,18 @@ from fqi_verify.report.document.diagram import LINE_HEIGHT, RADIUS, Diagram, arr
 from fqi_verify.report.document.graph import NODE_HEIGHT, NODE_WIDTH, Graph, lay_out
 from fqi_verify.report.document.plot import picture
 
-SIGNS = {"proved": "✓", "refuted": "✗", "not-refuted": "?", "vacuous": "∅", "ill-defined": "!"}
+SIGNS = {
+    "proved": "✓",
+    "proved-if": "⇐",
+    "refuted": "✗",
+    "not-refuted": "?",
+    "vacuous": "∅",
+    "ill-defined": "!",
+    "partly": "½",
+    "open": "?",
+    "corrected": "↺",
+    "unstated": "–",
+}
 
 
 def svg(content: Diagram | Graph | Plot) -> Markup:

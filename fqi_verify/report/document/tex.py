@@ -76,6 +76,8 @@ def _block(block: b.Block, level: int) -> str:
             return f"{heading}\n{_blocks(blocks, level + 1)}" if in_handout else ""
         case b.Paragraph(text, role):
             return f"{{\\small {_text(text)}\\par}}" if role == "note" else _text(text)
+        case b.Quote(blocks):
+            return _environment("quote", [_blocks(blocks, level)] * bool(blocks))
         case b.Items(items):
             return _environment("itemize", [f"\\item {_text(item)}" for item in items])
         case b.Lines(lines):
@@ -139,6 +141,8 @@ def _length(text: b.Text) -> int:
     def of(inline: b.Inline) -> int:
         if isinstance(inline, b.Math):
             return len(re.sub(r"\\left|\\right|[{}^_ ]|(?<=\\)[a-zA-Z]+", "", inline.latex))
+        if isinstance(inline, b.Mark):
+            return 1
         if isinstance(inline, b.Badge):
             return len(inline.text or inline.verdict) + 1
         return len(inline if isinstance(inline, str) else inline.text)
@@ -164,6 +168,8 @@ def _inline(inline: b.Inline) -> str:
             return f"\\text{'sub' if place == 'sub' else 'super'}script{{{escaped(text)}}}"
         case b.Link(_, text):
             return escaped(text)
+        case b.Mark(_, status, _):
+            return f"\\verdict{{{status}}}{{\\rule{{1.2ex}}{{1.2ex}}}}\\hspace{{1pt}}"
         case b.Badge(verdict, text):
             return f"\\verdict{{{verdict}}}{{{escaped(text or verdict)}}}"
 

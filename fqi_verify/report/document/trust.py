@@ -15,6 +15,7 @@ _PACKAGES = ("fqi-verify", "z3-solver", "sympy", "python-flint", "numpy")
 _MEANINGS = {
     "proved": "The kernel holds a theorem that is exactly this statement, for all sizes. This trusts the "
     "kernel with its axioms, the translation of formulas into its terms, and sympy's polynomial rings.",
+    "proved-if": "The kernel holds that theorem with claims as hypotheses that the text cites without proof.",
     "refuted": "An instance meets the hypotheses and breaks the conclusion, in exact or interval arithmetic. "
     "This trusts the same translation, the exact evaluator, and FLINT.",
     "not-refuted": "Neither was found. That is no evidence of a proof.",

@@ -134,7 +134,7 @@ def test_every_field_is_in_the_key():
     (finding,) = check_tasks([task], settings)
     assert Cache(settings).finding(replace(task)) == finding
     claims = [*variants(task.claim, "origin"), replace(FALSE, given={"z": "Real", "x": "Real"})]
-    for changed in [*map(Task, claims), *variants(task, "claim", "lemmas")]:
+    for changed in [*map(Task, claims), *variants(task, "claim", "lemmas", "repairs")]:
         assert Cache(settings).finding(changed) is None, changed
     for changed in variants(settings):
         assert Cache(changed).finding(task) is None, changed

@@ -1,0 +1,1 @@
+"""The text of a course: its files, and the statements, includes and macros in their markup."""

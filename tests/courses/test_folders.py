@@ -1,0 +1,152 @@
+"""A folder as a course, through the commands."""
+
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from fqi_verify.cli import main
+
+SAMPLE = Path(__file__).with_name("sample")
+X = 'given = { x = "Real" }\n'
+TRUE, FALSE = f'{X}show = "x * x >= 0"\n', f'{X}show = "x * x >= x"\n'
+LEMMAS = "".join(f"::: {{#lem-{name}}}\nWords.\n:::\n\n" for name in "abc")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line, **files):
+        for name, text in files.items():
+            Path(name.replace("_toml", ".claims.toml").replace("_md", ".md")).write_text(
+                text, encoding="utf-8"
+            )
+        name, *rest = line.split()
+        quickly = ["--effort", "0.2", "--jobs", "1"] * (name in ("audit", "check", "report", "constants"))
+        monkeypatch.setattr(sys, "argv", ["fqi-verify", name, *quickly, *rest])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return command
+
+
+def statuses(printed):
+    return {entry["label"]: entry["status"] for entry in json.loads(printed)["statements"]}
+
+
+def test_errors_come_first_with_their_repairs_and_what_rests_on_them(run):
+    claims = (
+        f'[a]\nstates = "lem-a"\nusing = ["b"]\n{TRUE}[b]\nstates = "lem-b"\n{FALSE}'
+        f'[fix]\ncorrects = "b"\nassume = ["x >= 1"]\n{FALSE}'
+    )
+    status, printed, _ = run("audit .", a_md=LEMMAS, a_toml=claims)
+    lines = [line.strip() for line in printed.splitlines()]
+    assert lines[2].startswith("corrected    lem-b   a.md:5") and status == 0
+    assert lines[4:6] == ["repair fix, proved: assume x >= 1", "used by lem-a (proved)"]
+    assert "| Words." in run("audit . fix")[1]
+    assert run("check . -k b")[0] == run("check a.claims.toml -k b")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("claims", "status", "code"),
+    [
+        (f"{FALSE}", "refuted", 1),
+        (f'{FALSE}[fix]\ncorrects = "a"\n{X}show = "x * x >= x - 1/8"\n', "refuted", 1),
+        (f'{TRUE}[fix]\ncorrects = "a"\n{TRUE}', "proved", 1),
+        (f'partial = "half"\n{TRUE}', "partly", 0),
+        (f'partial = "half"\n{TRUE}[b]\nstates = "lem-a"\n{TRUE}', "proved", 0),
+        (f'assume = ["x < x"]\n{TRUE}', "open", 1),
+        (f'{TRUE}[b]\nstates = "lem-a"\nshow = "eror > 0"\n', "open", 2),
+        (f'{TRUE}[b]\nstates = "lem-a"\nshw = "1 > 0"\n', "open", 2),
+    ],
+)
+def test_a_status_and_the_exit_status(run, claims, status, code):
+    found, printed, _ = run("audit . --json", a_md=LEMMAS, a_toml=f'[a]\nstates = "lem-a"\n{claims}')
+    assert (statuses(printed)["lem-a"], found) == (status, code)
+
+
+def test_every_name_is_seen_from_every_file(run):
+    first = '[early]\nwithin = "s"\nusing = ["late"]\nshow = "x * x + 1 > 0"\n'
+    notes = "```claim\nshow = '1 > 0'\n```\n"
+    status, printed, _ = run(
+        "check . --brief",
+        a_toml=first,
+        z_toml=f"[setting.s]\n{X}[late]\n{TRUE}",
+        a_md=notes,
+        b_md=notes,
+        c_md="",
+    )
+    assert (status, printed.splitlines()[-1]) == (0, "4 proved")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "parts"),
+    [
+        (f"[a]\n{TRUE}", f"\n[a]\n{TRUE}", ["b.claims.toml, claim a (line 2)", "a.claims.toml, line 1"]),
+        ("[setting.s]\n", "\n[setting.s]\n", ["b.claims.toml, setting s (line 2)", "a.claims.toml, line 1"]),
+        (f'[a]\nusing = ["b"]\n{TRUE}', f'[b]\nusing = ["a"]\n{TRUE}', ["cycle", "(a.claims", "(b.claims"]),
+        (f'[a]\ncorrects = "b"\n{TRUE}', f'[b]\ncorrects = "a"\n{TRUE}', ["cycle", "(a.claims", "(b.claims"]),
+        (
+            f'[setting.s]\nwithin = "t"\n[a]\nwithin = "s"\n{TRUE}',
+            '[setting.t]\nwithin = "s"\n',
+            ["cycle", "a.claims", "b.claims"],
+        ),
+        (f'[a]\nstates = "lem-x"\n{TRUE}', "", ["claim a, states (line 2)", "no statement", "Did you mean"]),
+        (f'[a]\ncorrects = "bb"\n{TRUE}', f"[b]\n{TRUE}", ["no claim 'bb'. Did you mean 'b'?"]),
+        (f'[a]\nstates = "lem-a"\n{FALSE}', f'[b]\ncorrects = "a"\nstates = "lem-b"\n{TRUE}', ["'lem-a'"]),
+    ],
+)
+def test_a_fault_between_files_gives_its_places(run, first, second, parts):
+    status, _, errors = run("check .", a_toml=first, b_toml=second, a_md=LEMMAS)
+    assert status == 2 and [part for part in parts if part not in errors] == []
+
+
+def test_a_report_in_the_folder_is_no_part_of_the_course(run):
+    files = {"a_md": "**Lemma 1.** Words.\n", "a_toml": f'[a]\nstates = "Lemma 1"\n{TRUE}'}
+    assert run("report . -o r.md", **files)[0] == 0
+    first = Path("r.md").read_bytes()
+    assert run("report . -o r.md")[0] == 0 and Path("r.md").read_bytes() == first
+    assert "also an input" in run("report . -o a.md --force")[2]
+
+
+def test_annotations_point_at_the_line_and_the_column(run):
+    claims = (
+        f'[a]\n{X}assume = [\n  "x > 0",\n  "x  <  eror",\n]\nshow = "x > 0"\n[b]\n{FALSE}[c]\nshow = 1 +\n'
+    )
+    lines = run("check . --annotate editor", a_toml=claims)[2].splitlines()
+    assert lines[0].startswith("a.claims.toml:5:10: error: claim a, assume 2: unknown name 'eror'")
+    assert lines[1].startswith("a.claims.toml:10:9: error: refuted b")
+    assert lines[2].startswith("a.claims.toml:12:10: error: claim c: not valid TOML")
+    status, _, errors = run("report . -o r.html --annotate github", a_toml=f'["a,%"]\n{FALSE}')
+    assert errors.startswith("::error file=a.claims.toml,line=3,col=9,title=fqi-verify::refuted a,%25 left")
+    assert status == 1 and Path("r.html").exists()
+
+
+def test_the_constants_of_a_folder(run):
+    claims = f'[peak]\n{X}constants = {{ c = "1" }}\nshow = "x - x * x <= c"\n[other]\n{TRUE}'
+    status, printed, _ = run("constants . --json", a_toml=claims)
+    (row,) = json.loads(printed)["constants"]
+    assert (status, row["printed"], row["proved"], row["sharp"]) == (0, "1", "1/4", True)
+
+
+def test_a_watch_shows_only_what_a_save_changed(tmp_path):
+    claims = tmp_path / "a.claims.toml"
+    claims.write_text(f"[a]\n{TRUE}[b]\n{TRUE}")
+    command = [sys.executable, "-m", "fqi_verify", "check", ".", "--watch", "--brief", "--jobs", "1"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as watcher:
+        deadline = threading.Timer(120, watcher.kill)
+        deadline.start()
+        try:
+            assert [watcher.stdout.readline()[:8] for _ in range(3)] == ["proved  ", "proved  ", "2 proved"]
+            (tmp_path / ".new").write_text(f"\n[a]\n{TRUE}[b]\n{FALSE}")
+            (tmp_path / ".new").replace(claims)
+            assert watcher.stdout.readline().startswith("refuted      b")
+            assert watcher.stdout.readline().startswith("1 proved, 1 refuted. Watching")
+        finally:
+            deadline.cancel()
+            watcher.kill()
