@@ -16,10 +16,11 @@ from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.outlines import Outliner
 from fqi_verify.language.prelude import LIBRARY, entries
 from fqi_verify.language.reader import Reader
+from fqi_verify.language.shapes import ALL_SETS, SETS
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.language.symbols import is_ordered, position
-from fqi_verify.language.values import Item, Value, describe, item_of
+from fqi_verify.language.values import Domain, Item, Value, describe, item_of
 from fqi_verify.language.words import Call
 
 
@@ -174,10 +175,15 @@ def _declarations(
 ) -> tuple[list[Variable], Reader]:
     """The declared variables, and a reader that knows every name of the claim."""
     model = model_of(claim)
+    in_library = Path(claim.origin.file).resolve().parent == LIBRARY
+    sets = ALL_SETS if in_library else SETS
     declared = sorts.declare(
-        claim.given, lambda name, cause: claim.error(f"given {name}", cause), model.other
+        claim.given, lambda name, cause: claim.error(f"given {name}", cause), model.other, sets
     )
-    scope = {canonical(v.name): item_of(v.sort, sorts.as_typed(v)) for v in declared}
+    scope: dict[str, Item | Abbreviation] = {
+        name: Domain(X, Value) for name, X in sets.items() if name not in SETS
+    }
+    scope |= {canonical(v.name): item_of(v.sort, sorts.as_typed(v)) for v in declared}
     if isinstance(bound, Var):
         declared = [
             Variable(bound.name, Number.BOUND, bound.name not in claim.given),
@@ -190,7 +196,7 @@ def _declarations(
         bound,
         model,
         claim.objective == "cost",
-        in_library=Path(claim.origin.file).resolve().parent == LIBRARY,
+        in_library=in_library,
         edition=edition,
         marks=marks,
         declared=frozenset(canonical(heading(name)[0]) for _, name in names(claim)),

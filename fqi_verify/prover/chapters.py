@@ -10,16 +10,19 @@ from functools import cache
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import AND, TRUE, KernelError, Term, Theorem, Var, assume, detach, operands
 from fqi_verify.language import Claim, translate
+from fqi_verify.language.choosing import chosen
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.symbols import is_symbol
-from fqi_verify.prover.forms import PRODUCTS as PRODUCTS
 from fqi_verify.prover.forms import Form, spelt_out
 from fqi_verify.prover.tactics import conjoin
 
 
 def stated(claim: Claim, form: Form) -> tuple[list[Var], Term]:
     statement = _without_proof(claim, form)
-    declared = sorted(statement.variables, key=lambda variable: variable.name not in statement.claim.given)
+    order = list(dict.fromkeys([*_chosen(statement.claim), *statement.claim.given]))
+    declared = sorted(
+        statement.variables, key=lambda v: order.index(v.name) if v.name in order else len(order)
+    )
     formula = statement.show.plain
     for premise in reversed(operands(AND, statement.hypotheses)):
         formula = formula if premise is TRUE else premise >> formula
@@ -45,6 +48,10 @@ def searched(claim: Claim, form: Form) -> Theorem:
     return detach(attempt.theorem, conjoin(statement.hypotheses, assume))
 
 
+def _chosen(claim: Claim) -> list[str]:
+    return chosen(claim.table().get("variables", ""))
+
+
 @cache
 def _without_proof(claim: Claim, form: Form) -> Statement:
     """And without the parts of the model that it does not mention, which whoever cites it may not have."""
@@ -56,7 +63,7 @@ def _without_proof(claim: Claim, form: Form) -> Statement:
         raise KernelError(f"{claim.name} makes no sense for a product of sets: {error}") from None
     formulas = (*statement.assumptions, statement.show)
     used = {x for formula in formulas for x in formula.holds.free}
-    used |= {x for variable in statement.variables if not variable.is_ambient for x in variable.parts}
+    used |= {x for v in statement.variables if not v.is_ambient or v.name in _chosen(claim) for x in v.parts}
     kept = tuple(
         variable for variable in statement.variables if not variable.is_ambient or used & {*variable.parts}
     )

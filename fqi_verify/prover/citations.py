@@ -8,7 +8,21 @@ from itertools import islice, product
 
 from fqi_verify.discounted import PAIR, QFUNCTION, VFUNCTION, A, S
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.kernel import REAL, App, Sort, Term, Theorem, Var, instantiate, lam
+from fqi_verify.kernel import (
+    REAL,
+    App,
+    Defined,
+    Lam,
+    Primitive,
+    Sort,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    instantiate,
+    lam,
+    unused,
+)
 from fqi_verify.language.kinds import Number, Set, is_private
 from fqi_verify.language.statement import Hint, Statement
 from fqi_verify.prover.auto import catalogue
@@ -129,7 +143,7 @@ def _axes_of(sort: Sort) -> list[tuple[Sort, ...]]:
     return (
         [(sort,)]
         if sort.is_finite
-        else [finite[n:] for n in range(len(finite))] + [finite[:1]] * bool(finite)
+        else [finite[n:] for n in range(len(finite))] + [finite[:n] for n in range(1, len(finite))]
     )
 
 
@@ -150,6 +164,18 @@ def _arguments(hint: Hint, variables: Sequence[Var]) -> dict[Var, Term]:
     return {x: _fitted(hint, x, value, names) for x, value in values.items()}
 
 
+def _event(value: Term) -> Term | None:
+    """The event of Pr(event), as a property of the sample. A family of chances gives a family."""
+    match value:
+        case Lam(domain, _) if (each := _event(value(x := unused(domain, value.free)))) is not None:
+            return abstract([x], each)
+        case App(Defined("over_samples"), (_, law, _, statistic)):
+            match statistic(sample := unused(law.sort, value.free)):
+                case App(Primitive("ite"), (event, _, _)):
+                    return abstract([sample], event)
+    return None
+
+
 def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
     """A value at the sort of a variable. A number extends to any function, and a VFunction to a QFunction."""
     if value.sort == x.sort:
@@ -158,6 +184,8 @@ def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
         return lam(x.sort.axes, lambda *_: value)
     if (value.sort, x.sort) == (VFUNCTION, QFUNCTION):
         return lam(PAIR, lambda s, _: value(s))
+    if (event := _event(value)) is not None and event.sort == x.sort:
+        return event
     if x.sort.parts == (REAL, value.sort):
         return lam([REAL], lambda _: value)
     raise hint.error(

@@ -18,7 +18,8 @@ from fqi_verify.prover.auto.facts import assumed
 from fqi_verify.prover.auto.goals import Engine
 from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.citations import STEP, Lemma, citation
-from fqi_verify.prover.steps import Known, Scope, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.steps import Scope
 from fqi_verify.prover.tactics import conjoin
 from fqi_verify.prover.wording import written
 
@@ -56,8 +57,9 @@ class Prover:
         self._engine = Engine([self._citations[hint] for hint in statement.hints if hint in self._citations])
         self._allowance = 0.0  # for each goal of an outline
         self._pending = [assumed(part) for part in conjuncts_of(statement.hypotheses)]
+        names = frozenset(x for variable in statement.variables for x in variable.parts)
         known = Known(tuple(self._pending), are_assumed=True)
-        self._scope = Scope(self._solve, self._cite, known, known, statement.hints)
+        self._scope = Scope(self, self._cite, known, known, statement.hints, names)
         self._eliminations: list[Elimination] = []
         if (
             not statement.hints and statement.show.outline is None
@@ -89,9 +91,12 @@ class Prover:
         """A hint that names a step gives nothing until that step is proved."""
         return self._citations.get(hint, lambda _: [])
 
-    def _solve(self, goal: Term, context: Context, citations: Sequence[Citation]) -> Theorem:
+    def note(self, name: str, instance: Theorem) -> None:
+        self._engine.instances.applied[instance] = name
+
+    def solve(self, goal: Term, context: Context, citations: Sequence[Citation], share: float = 1) -> Theorem:
         self._engine.instances.citations = citations
-        if (plan := self._engine.attempt(goal, context.extend([]), self._allowance)) is None:
+        if (plan := self._engine.attempt(goal, context.extend([]), self._allowance * share)) is None:
             raise Stuck(goal if self._engine.left is None else self._engine.left)
         return plan()
 
@@ -129,7 +134,7 @@ class Prover:
     def close(self) -> None:
         """Free the facts. Nothing more can be proved after this."""
         self._context, self._pending = Context(), []
-        self._scope = Scope(self._solve, self._cite, Known(()), Known(()))
+        self._scope = Scope(self, self._cite, Known(()), Known(()))
 
     def _assumptions(self, theorem: Theorem) -> frozenset[int]:
         used = theorem.hypotheses.difference(*map(conjuncts_of, self.statement.standing))

@@ -89,11 +89,17 @@ class _Speller(NamedTuple):
         """A claim or a step."""
         elements, found = dict(outer), dict(keys)
         found |= {key: self._declared(keys[key], elements) for key in ("given", "obtain") if key in keys}
-        for key in keys.keys() & {"assume", "using", "cases", "unfold", "steps"}:
+        for key in keys.keys() & {"assume", "using", "cases", "take", "unfold", "steps"}:
             each = (
                 self._text(x, elements) if isinstance(x, str) else self.table(x, elements) for x in keys[key]
             )
             found[key] = list(each)
+        if "variables" in keys:
+            sets = {
+                X: factors * (X in keys["given"] and keys["given"][X] == "Set")
+                for X, factors in self.products.items()
+            }
+            found["variables"] = _spelt(keys["variables"], {**sets, **elements}) or ","
         if "let" in keys:
             found["let"] = {
                 _spelt(x, elements): self._text(text, elements) for x, text in keys["let"].items()

@@ -139,14 +139,14 @@ class Filed(Stated):
     """A claim of a topic. Its file is parsed, and its proof searched for, only if what is stored is stale."""
 
     def __init__(self, topic: Topic, name: str) -> None:
-        self._topic, self._text, self._records = topic, topic.digest(name), topic.records.get(name, [])
+        self.topic, self._text, self._records = topic, topic.digest(name), topic.records.get(name, [])
         self._current = {record.form: record for record in self._records if record.text == self._text}
         known = next(iter(self._current.values()), None)
         self._start(name, known.generic if known else forms.parameters(topic.claims[name]))
 
     @property
     def claim(self) -> Claim:
-        return self._topic.claims[self.name]
+        return self.topic.claims[self.name]
 
     def _state(self, form: Form) -> tuple[list[Var], Term]:
         if record := self._current.get(stored.label(form)):
@@ -208,6 +208,17 @@ def is_proving_a_claim() -> bool:
     return bool(_UNDER_WAY.get())
 
 
+def comes_later(result: Result) -> bool:
+    """Whether it may rest on the claim of the library that is being proved, which must then do without it."""
+    current = _UNDER_WAY.get()[-1:]
+    if not (current and isinstance(current[0], Filed) and isinstance(result, Filed)):
+        return False
+    mine, its = current[0].topic, result.topic
+    if mine is its:
+        return mine.names.index(result.name) >= mine.names.index(current[0].name)
+    return mine in its.below
+
+
 @dataclass(frozen=True)
 class Topic:
     path: Path
@@ -265,8 +276,14 @@ class Topic:
 
     @cached_property
     def _settings(self) -> str:
-        imported = (Topic(self.path.parent / name) for name in re.findall(r'"(.*?)"', self._tables["import"]))
-        return self._tables["setting"] + "".join(topic._settings for topic in imported)
+        imported = sorted(self.below, key=lambda topic: topic.name)
+        return "".join(topic._tables["setting"] for topic in (self, *imported))
+
+    @cached_property
+    def below(self) -> set[Topic]:
+        """The topics that it imports, directly or not."""
+        names = re.findall(r'"(.*?)"', self._tables["import"])
+        return {each for topic in topics() if topic.path.name in names for each in (topic, *topic.below)}
 
     def digest(self, name: str) -> str:
         """Of all the text that decides what a claim says."""
@@ -289,7 +306,11 @@ class Topic:
 @cache
 def topics() -> list[Topic]:
     paths = [*Path(theory.__path__[0]).glob("*.py"), *_CHAPTERS.glob("*.claims.toml")]
-    return [topic for topic in map(Topic, sorted(paths, key=lambda path: path.name)) if topic.names]
+    return [
+        topic
+        for topic in map(Topic, sorted(paths, key=lambda path: path.name))
+        if topic.names or topic.is_claim_file
+    ]
 
 
 class _Index(Mapping[str, Result]):

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 
 from fqi_verify.kernel import (
     NAT,
+    NOT,
     REAL,
-    TRUE,
     App,
     Defined,
-    KernelError,
     Lam,
     Num,
     Primitive,
@@ -33,40 +31,12 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.language.statement import INDUCTION, Hint, Outline
-from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, assumed, denial, negation
 from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.citations import of_step
-from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, obtain, use
-
-
-class Stuck(Exception):
-    """A goal that the search could not prove, and the place of the step that it belongs to."""
-
-    def __init__(self, left: Term, place: str = "") -> None:
-        self.left, self.place = left, place
-
-
-Solve = Callable[[Term, Context, Sequence[Citation]], Theorem]  # or it raises Stuck
-
-
-@dataclass(frozen=True, eq=False)
-class Known:
-    """Facts, on top of others. They are indexed when a search first needs them."""
-
-    facts: tuple[Fact, ...]
-    below: Known | None = None
-    are_assumed: bool = False
-
-    @cached_property
-    def context(self) -> Context:
-        context = (self.below.context if self.below else Context()).extend(self.facts)
-        if self.are_assumed:
-            context.fixed = context.fixed.union(*(fact.formula.free for fact in self.facts))
-        return context
-
-    def adding(self, *facts: Fact, are_assumed: bool = False) -> Known:
-        return Known(facts, self, are_assumed) if facts else self
+from fqi_verify.prover.direct import Direct, added_up
+from fqi_verify.prover.known import Known, Searcher, Stuck, given_together, proved
+from fqi_verify.prover.tactics import arith, conjoin, for_all, obtain, use
 
 
 @dataclass(frozen=True)
@@ -88,19 +58,18 @@ class Witness:
 class Scope:
     """One place in a proof. `hints` are those of the nearest table that has any."""
 
-    solve: Solve
+    searcher: Searcher
     cite: Callable[[Hint], Citation]
     hypotheses: Known
     everything: Known
     hints: tuple[Hint, ...] = ()
+    names: frozenset[Var] = frozenset()
     named: Mapping[str, tuple[Outline, Fact]] = field(default_factory=dict)
     witnesses: tuple[Witness, ...] = ()
 
     def assuming(self, *formulas: Term) -> Scope:
-        facts = [assumed(part) for formula in formulas for part in conjuncts_of(formula)]
-        hypotheses = self.hypotheses.adding(*facts, are_assumed=True)
-        is_all = self.everything is self.hypotheses
-        everything = hypotheses if is_all else self.everything.adding(*facts, are_assumed=True)
+        hypotheses = self.hypotheses.assuming(*formulas)
+        everything = hypotheses if self.everything is self.hypotheses else self.everything.assuming(*formulas)
         return replace(self, hypotheses=hypotheses, everything=everything)
 
     def after(self, outline: Outline, theorem: Theorem) -> Scope:
@@ -111,14 +80,20 @@ class Scope:
             return replace(self, everything=self.everything.adding(fact), named=named)
         variable, holds, existence = outline.obtained
         witness = Witness(variable, holds, arith(existence, theorem))
-        return replace(self.assuming(holds), named=named, witnesses=(*self.witnesses, witness))
+        return replace(
+            self.assuming(holds),
+            named=named,
+            names=self.names | {variable},
+            witnesses=(*self.witnesses, witness),
+        )
 
     def prove(self, outline: Outline) -> Theorem:
         """|- outline.term, which may assume the hypotheses of this place."""
+        inner = replace(self, names=self.names.union(outline.variables))
         try:
             if outline.induction is None:
-                return for_all(outline.variables, self._implication(outline, outline.premises))
-            return self._by_induction(outline, outline.induction)
+                return for_all(outline.variables, inner._implication(outline, outline.premises))
+            return inner._by_induction(outline, outline.induction)
         except Stuck as stuck:
             stuck.place = stuck.place or outline.place
             raise
@@ -146,11 +121,11 @@ class Scope:
                 return arith(goal, discharge(self._generalised(q, over, fact, (*given, p)), p))
             case App(Primitive("forall", sort), (p,)) if sort == over[0].sort:
                 return arith(goal, generalise(self._generalised(p(over[0]), over[1:], fact, given), over[0]))
-        if not over and (theorem := arith_if_it_can(goal, fact, *map(assume, given))) is not None:
+        if not over and (theorem := added_up(goal, [proved(fact), *map(assumed, given)])) is not None:
             return theorem
         # What is left says that the hypotheses of the step are defined.
         known = self.everything.adding(*map(assumed, given), proved(fact))
-        return self.solve(goal, known.context, ())
+        return self.searcher.solve(goal, known.context, ())
 
     def _by_induction(self, outline: Outline, n: Var) -> Theorem:
         others = tuple(x for x in outline.variables if x is not n)
@@ -204,56 +179,30 @@ class Scope:
                     case App(Primitive("forall", over), (p,)) if over == values[0].sort:
                         there = self._exhibited(negation(p(values[0])), values[1:], words)
                         return arith(goal, discharge(specialise(assume(inner), values[0]), inner), there)
-            case App(Defined(), _):
+            case App(Defined(), _) if getattr(unfold(goal), "head", None) is NOT:
                 return arith(goal, self._exhibited(unfold(goal), values, words))
         match goal:
             case App(Primitive("not"), (App(Primitive("not" | "implies"), _) as inner,)):
                 pushed = denial(inner)
                 assert pushed is not None
                 return arith(goal, self._exhibited(pushed, values, words))
-        return self._searched(goal, words)
+        return self._searched(goal, values, words)
 
-    def _searched(self, goal: Term, words: frozenset[str]) -> Theorem:
+    def _searched(self, goal: Term, points: Sequence[Term], words: frozenset[str]) -> Theorem:
         citations = []
         for hint in self.hints:
             if hint.name not in self.named:
                 citations.append(self.cite(hint))
             elif (found := self.named[hint.name])[0].variables:
                 citations.append(of_step(hint, found[0].variables, found[1]))
-        context = self.everything.context
-        if words:
-            opened = ((fact, unfolded(fact.formula, words)) for fact in context.stated)
-            context = context.extend(fact.hence(t) for fact, t in opened if t is not fact.formula)
-        return arith(goal, self.solve(unfolded(goal, words), context, citations))
-
-
-def proved(theorem: Theorem) -> Fact:
-    return Fact(theorem.conclusion, lambda: theorem, cost=0.5)
-
-
-def conjuncts_of(formula: Term) -> list[Term]:
-    match formula:
-        case App(Primitive("and"), (p, q)):
-            return [*conjuncts_of(p), *conjuncts_of(q)]
-    return [] if formula is TRUE else [formula]
-
-
-def given_together(theorem: Theorem, premises: Sequence[Term]) -> Theorem:
-    """|- the conjunction of the premises => p, from a theorem of p that assumes their conjuncts."""
-    if not premises:
-        return theorem
-    whole = conjunction(premises)
-    if not theorem.hypotheses.isdisjoint(conjuncts_of(whole)):
-        for part, given in conjuncts(assume(whole)).items():
-            if part in theorem.hypotheses and part is not whole:
-                theorem = detach(discharge(theorem, part), given)
-    return discharge(theorem, whole)
-
-
-def arith_if_it_can(goal: Term, *facts: Theorem) -> Theorem | None:
-    with suppress(KernelError):
-        return arith(goal, *facts)
-    return None
+        known = self.everything
+        opened = ((fact, unfolded(fact.formula, words)) for fact in known.all)
+        known = known.adding(*(fact.hence(t) for fact, t in opened if t is not fact.formula))
+        said = {fact.formula for fact in known.all}
+        naturals = (x for x in self.names if x.sort == REAL and NAT(x) in said)
+        own = sorted([*naturals, *(x for x in self.names if x.sort.is_finite)], key=lambda x: x.name)
+        direct = Direct(self.searcher, known, citations, self.names | goal.free, (*points, *own))
+        return arith(goal, direct.prove(unfolded(goal, words)))
 
 
 @cache

@@ -19,6 +19,7 @@ def raw_words() -> Iterator[Word]:
     """Each definition and symbol as `_name`. It takes terms of exactly its sorts, and is always defined."""
     constants: dict[str, Callable[..., Term]] = {
         "nat": NAT,
+        "plain": lambda p: p,  # a formula without its conditions of definedness
         "max": lambda g: maximum(g.sort.axes, g),
         "is_within": defs.is_within,
         **defs.DEFINITIONS,

@@ -39,7 +39,7 @@ from fqi_verify.prover.arithmetic.simplex import NOTHING, ONE, ZERO, Budget, Exh
 WORK = 5_000_000
 FEW_CASES = 2  # of abs and indicators, for which splitting is as short as citing more laws
 
-Support = frozenset[Term | int]  # the cases that something rests on, and positions in the log
+Support = frozenset[Term | int]  # what something rests on: cases, positions in the log, and -n for literal n
 Clause = tuple[Sequence[Term], Support]
 Known = dict[Term, Support]
 Multiple = tuple[Term, Monomial]  # of a comparison
@@ -52,13 +52,14 @@ class Evidence(NamedTuple):
 
     laws: tuple[Theorem, ...]
     steps: tuple[Step, ...]
+    needed: tuple[int, ...]  # the positions of the facts that it uses
 
 
 @lru_cache(maxsize=20_000)
 def find(goal: Term, facts: tuple[Term, ...], nonlinear: bool, work: float = WORK) -> Evidence | None:
     """Evidence that the facts give the goal. Unless `nonlinear`, each product of atoms is one unknown."""
     if goal in facts:
-        return Evidence((), ())
+        return Evidence((), (), (facts.index(goal),))
     return _Search(goal, facts, Budget(work), nonlinear=nonlinear, shortcuts=True).evidence()
 
 
@@ -82,14 +83,16 @@ class _Search:
 
     def evidence(self) -> Evidence | None:
         try:
-            support = self.refute({TRUE: _FREE}, [((literal,), _FREE) for literal in self.literals])
+            given: list[Clause] = [((t,), frozenset([-n])) for n, t in enumerate(self.literals, 1)]
+            support = self.refute({TRUE: _FREE}, given)
         except Exhausted:
             return None
         if support is None:
             return None
         used = dict.fromkeys(entry for position, entry in enumerate(self.log) if position in support)
         laws = tuple(entry for entry in used if isinstance(entry, Theorem))
-        return Evidence(laws, tuple(entry for entry in used if not isinstance(entry, Theorem)))
+        needed = tuple(n for n in range(len(self.literals) - 1) if -2 - n in support)
+        return Evidence(laws, tuple(entry for entry in used if not isinstance(entry, Theorem)), needed)
 
     @cached_property
     def _piecewise_laws(self) -> list[Theorem]:

@@ -11,8 +11,8 @@ from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.facts import Fact
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.auto.words import is_arithmetic, name_of
-from fqi_verify.prover.chapters import PRODUCTS
-from fqi_verify.prover.library import Result, Topic, is_proving_a_claim, topics
+from fqi_verify.prover.forms import PRODUCTS
+from fqi_verify.prover.library import Result, Topic, comes_later, is_proving_a_claim, topics
 from fqi_verify.prover.tactics import use
 
 Sorts = tuple[Sort | tuple[Sort, ...], ...]
@@ -138,7 +138,7 @@ def entries(present: Set[str], only: Container[str] | None = None) -> Iterator[E
     words = {"anything", *(name.removeprefix("@") for name in present)}
     for topic in topics():
         if (only is None or topic.name in only) and not words.isdisjoint(topic.tags):
-            yield from _entries(topic)
+            yield from (entry for entry in _entries(topic) if not comes_later(entry.result))
 
 
 def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
