@@ -78,6 +78,10 @@ def solves(value: Term, gain: Term, policy: Term, following: Term) -> Term:
     return eq(value, pointwise(lambda x, y: x + gamma * y, gain, avg(policy, next_value(P, following))))
 
 
+def _repeated(x: Term) -> Term:
+    return lam([REAL], lambda _: x)
+
+
 def _unrolling(start: Term, policies: Term, values: Term, gains: Term) -> Term:
     def at(i: Term, x: Term) -> Term:
         return gamma**i * expect(states_at(P, start, policies, i), x)
@@ -112,7 +116,7 @@ def sequence_unrolled() -> Declaration:
 @Result
 def unrolled() -> Declaration:
     """v == u + gamma * avg(pi, P @ v) gives E(d0, v) as the discounted u of k steps, and then v"""
-    equation, always_ = solves(v, u, pi, v), [stationary(x) for x in (v, u, pi)]
+    equation, always_ = solves(v, u, pi, v), [_repeated(x) for x in (v, u, pi)]
     return declare(
         [v, u, pi, k, d0, gamma, P],
         [NAT(k), equation],
@@ -127,7 +131,7 @@ def unrolled_from_state() -> Declaration:
     return declare(
         [v, u, pi, k, s, gamma, P],
         [NAT(k), solves(v, u, pi, v)],
-        eq(v(s), _unrolling(point(s), *map(stationary, (pi, v, u)))),
+        eq(v(s), _unrolling(point(s), *map(_repeated, (pi, v, u)))),
         lambda: [cite(unrolled, d0=point(s)), cite(expect_point, v, s)],
     )
 
