@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from decimal import Decimal
 from fractions import Fraction
@@ -15,6 +15,7 @@ from fqi_verify.language.steps import LISTS, TABLES, Step, lines, listed, nested
 
 MAX_ENTRIES = 200
 
+_FORMULAS = ("show", "assume", "let", "constants", "steps", "using")
 _MISPLACED = {
     "import": " It goes at the top of the file, before any table.",
     "within": " Settings belong to claim files.",
@@ -54,7 +55,10 @@ class Origin:
 
 @dataclass(frozen=True)
 class Claim:
-    """For every finite MDP and every value of each `given`: if all of `assume` hold, then `show` holds."""
+    """For every finite MDP and every value of each `given`: if all of `assume` hold, then `show` holds.
+
+    LaTeX is read when the claim is made. It then holds plain formulas only, and no `macros` or `notation`.
+    """
 
     name: str = "claim"
     _: KW_ONLY
@@ -82,6 +86,16 @@ class Claim:
     def __post_init__(self) -> None:
         for key in ("name", *KEYS):
             object.__setattr__(self, key, self._tidied(key, getattr(self, key)))
+        if self.origin.is_partial:
+            return
+        entries: dict[str, Any] = {}
+        if _has_latex([getattr(self, key) for key in _FORMULAS]):
+            # Reading needs the sorts of this claim's names, and a claim with no LaTeX loads none of it.
+            from fqi_verify.language.from_latex.claims import plain_entries
+
+            entries = plain_entries(self)
+        for key, value in {**entries, "macros": (), "notation": {}}.items():
+            object.__setattr__(self, key, value if key == "origin" else self._tidied(key, value))
 
     def __hash__(self) -> int:
         return hash((self.name, self.show, self.assume))
@@ -164,6 +178,18 @@ class Claim:
         if number and isinstance(value, int | float | Decimal | Fraction) and not isinstance(value, bool):
             return str(value)
         raise self.error(key, "expected text in quotes.")
+
+
+def is_latex(text: str) -> bool:
+    return text.lstrip().startswith(("$", r"\(", r"\[", r"\begin"))
+
+
+def _has_latex(value: object) -> bool:
+    if isinstance(value, str):
+        return "$" in value or is_latex(value)
+    value = vars(value) if isinstance(value, Step) else value
+    entries = value.values() if isinstance(value, Mapping) else value
+    return isinstance(entries, Iterable) and any(map(_has_latex, entries))
 
 
 def model_of(claim: Claim) -> Model:

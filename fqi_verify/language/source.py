@@ -39,7 +39,8 @@ _OFF_THE_LINE = {
 _ADVICE = {
     "^": "`^` is not a power here. Write `**`.",
     "#": "a formula cannot hold a comment. Put it outside the quotes.",
-    "\\": "a formula is written as in Python, not LaTeX.",
+    "\\": "LaTeX goes between dollar signs, which enclose the whole formula.",
+    "$": "dollar signs enclose the whole formula, or else none of it.",
     "|": "`|` is not allowed. Write abs(x), sup_norm(f), len(S) or `or`.",
     "&": "`&` is not allowed. Write `and`.",
     "?": "give a number here. For a constant, `fqi-verify tighten` then looks for the best one.",
@@ -118,7 +119,7 @@ class Source:
         return name[0] if name and sign[0] in "+-" and (is_spaced or name[0] in ("V", "Q", "J")) else ""
 
     def shown(self, node: ast.expr) -> str:
-        return self._shown(*self._span(node))
+        return pointed_at(self.place, self.text, *self._span(node))
 
     def error(self, node: ast.expr, cause: str) -> InputError:
         return InputError(self.shown(node) + cause)
@@ -160,11 +161,13 @@ class Source:
         return len(encoded[: node.col_offset].decode()), len(encoded[: node.end_col_offset].decode())
 
     def _error_at(self, start: int, end: int, cause: str) -> InputError:
-        return InputError(self._shown(start, end) + cause)
+        return InputError(pointed_at(self.place, self.text, start, end) + cause)
 
-    def _shown(self, start: int, end: int) -> str:
-        first = 0 if end <= _WINDOW else max(start - _WINDOW // 3, 0)
-        line = self.text[first : first + _WINDOW]
-        before, after = "... " * (first > 0), " ..." * (first + _WINDOW < len(self.text))
-        carets = " " * (len(before) + start - first) + "^" * max(min(end, first + _WINDOW) - start, 1)
-        return f"{self.place}:\n    {before}{line}{after}\n    {carets}\n"
+
+def pointed_at(place: str, text: str, start: int, end: int) -> str:
+    """The start of an error message: the place, the text, and carets under a part of it."""
+    first = 0 if end <= _WINDOW else max(start - _WINDOW // 3, 0)
+    line = text[first : first + _WINDOW]
+    before, after = "... " * (first > 0), " ..." * (first + _WINDOW < len(text))
+    carets = " " * (len(before) + start - first) + "^" * max(min(end, first + _WINDOW) - start, 1)
+    return f"{place}:\n    {before}{line}{after}\n    {carets}\n"

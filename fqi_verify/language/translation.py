@@ -38,12 +38,12 @@ def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
     A mark is a variable that stands for the identity on truth values. It keeps the name that a term drops.
     """
     marks: dict[Var, Variable] = {}
-    return _read(claim, Edition(LATEST), _Bound(_names_of(claim).reward_bound), marks)[0], marks
+    return _read(claim, Edition(LATEST), _Bound(names_of(claim).reward_bound), marks)[0], marks
 
 
 def expression(claim: Claim, text: str) -> Term:
     """A number or a function, written with the claim's names, without its condition of definedness."""
-    reader = replace(_names_of(claim), source=_source(claim, "expression", text))
+    reader = replace(names_of(claim), source=_source(claim, "expression", text))
     value = reader.value(reader.source.tree)
     if reader.chances.of(value):
         raise reader.source.error(reader.source.tree, "this is random.")
@@ -71,7 +71,7 @@ def _understood(claim: Claim, edition: int, is_total: bool = False) -> tuple[Sta
     ), reader
 
 
-def _names_of(claim: Claim) -> Reader:
+def names_of(claim: Claim) -> Reader:
     """A reader that knows every name of the claim. Its formulas are read only if they decide the bound."""
     if (plain := _plain_bound(claim)) is None:
         return _understood(claim, LATEST)[1]
