@@ -11,6 +11,9 @@ Proving one comparison:
     linear       a sum of facts as they were written
     saturation   a sum of multiples of facts, with its `agenda`, its `table` and their `rows`
     nonlinear    a few facts about a few numbers, for the nonlinear solver
+    multipliers  weights for the rows that cancel when the `parameters` are fixed at a point of the `sampling`
+    quotients    identities of rational functions
+    elementary   logarithms, exponentials and powers, and by `enclosures` their constants
     solver       asks z3 which formulas contradict each other
 
 What is known:

@@ -28,17 +28,12 @@ from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import Values, movable
 from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.words import bulky, name_of, replaced, subterms, word
-from fqi_verify.prover.library import Result
 from fqi_verify.prover.tactics import congruence
-from fqi_verify.prover.theory import automation, exponential, maxima, reals
+from fqi_verify.prover.theory import automation
 
 MAX_REWRITES = 8
 
-_MONOTONE: Mapping[Term, Result] = {
-    EXP: exponential.exp_monotone,
-    LOG: exponential.log_monotone,
-    SQRT: reals.sqrt_monotone,
-}
+_MONOTONE: Mapping[Term, str] = {EXP: "exp_monotone", LOG: "log_monotone", SQRT: "sqrt_monotone"}
 
 # The words whose arguments the search cannot reach, so that an equation must be put in for it.
 _SEALED: tuple[str, ...] = (
@@ -74,7 +69,7 @@ def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
 
 def _at_indices(goal: Term, context: Context, host: Host) -> Iterator[Fact]:
     """What is assumed of each element of a sequence, for those that the goal names and the ones before."""
-    named = [t for t in subterms(goal) if isinstance(t.head, Var) and t.head.name[0] != "@"]
+    read = [t for t in subterms(goal) if isinstance(t.head, Var) and t.head.name[0] != "@"]
     for whole in context.clauses:
         if (
             whole.role != "hypothesis"
@@ -83,7 +78,7 @@ def _at_indices(goal: Term, context: Context, host: Host) -> Iterator[Fact]:
             or not all_below.match(whole.formula)
         ):
             continue
-        own = [t.args[0] for t in named if t.head in whole.formula.free and t.args[0].sort == REAL]
+        own = [t.args[0] for t in read if t.head in whole.formula.free and t.args[0].sort == REAL]
         each = next(clause for clause in clauses(whole) if len(clause.premises) > len(whole.premises))
         for i in dict.fromkeys(normal(i - back) for i in own if not movable(i) for back in (1, 0)):
             instance = each.instance({each.variables[0]: i})
@@ -110,7 +105,7 @@ def _of_running_maximum(w: App) -> Iterator[Fact]:
     if len(w.args) == 3 and w.sort == REAL and not movable(w):
         i = Var("?0Real")
         if (both := larger.match(w.args[1](i - 1, 0))) is not None:
-            fact = law(maxima.le_largest_below, abstract([i], both[1]), i, w.args[2] + 1)
+            fact = law("le_largest_below", abstract([i], both[1]), i, w.args[2] + 1)
             yield replace(fact, variables=(i,), role="cited")
 
 
@@ -141,7 +136,6 @@ def _closed(event: Term, *, denied: bool) -> Term:
 
 def _of_event(chance: App) -> Iterator[Fact]:
     """Tail bounds speak of closed bad events, so pass to the closures of an event and of its complement."""
-    from fqi_verify.prover.theory import events  # only claims about samples pay for this module
 
     _, distribution, n, statistic = chance.args
     D = Var("~sample", distribution.sort)
@@ -151,13 +145,13 @@ def _of_event(chance: App) -> Iterator[Fact]:
         case _:
             return
     p = abstract([D], event)
-    yield law(events.chance_within, distribution, p, n, sorts=sorts)
-    yield law(events.chance_complement, distribution, p, n, sorts=sorts)
+    yield law("chance_within", distribution, p, n, sorts=sorts)
+    yield law("chance_complement", distribution, p, n, sorts=sorts)
     for own, denied in ((event, False), (~event, True)):
         closed = _closed(event, denied=denied)
         if not is_same(own, closed):
             fact = law(
-                events.chance_monotone,
+                "chance_monotone",
                 distribution,
                 abstract([D], own),
                 abstract([D], closed),
@@ -168,7 +162,7 @@ def _of_event(chance: App) -> Iterator[Fact]:
         match closed:
             case App(Primitive("or"), parts):
                 yield law(
-                    events.chance_of_either, distribution, *(abstract([D], q) for q in parts), n, sorts=sorts
+                    "chance_of_either", distribution, *(abstract([D], q) for q in parts), n, sorts=sorts
                 )
 
 

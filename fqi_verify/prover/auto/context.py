@@ -94,7 +94,7 @@ def triggers(fact: Fact) -> tuple[tuple[Trigger, ...], Trigger | None]:
     return tuple(found), next((trigger for trigger in found if trigger.product is simplified), None)
 
 
-def _file(index: Index, trigger: Trigger) -> None:
+def file(index: Index, trigger: Trigger) -> None:
     key = families(trigger.product)[0]
     index[key] = (*index.get(key, ()), trigger)
 
@@ -219,9 +219,9 @@ class Context:
             return self.add(fact.then(law(automation.natural_is_nonnegative, *fact.formula.args)))
         found, simplifier = triggers(fact)
         for trigger in found:
-            _file(self.triggers, trigger)
+            file(self.triggers, trigger)
         if simplifier is not None:
-            _file(self.simplifiers, simplifier)
+            file(self.simplifiers, simplifier)
         new = list(found)
         if varied and (said := relation(fact.formula)) is not None:
             for variant in variants(fact, said, self.naturals):

@@ -17,6 +17,7 @@ from fqi_verify.kernel import (
     TRUE,
     App,
     Defined,
+    KernelError,
     Num,
     Operand,
     Primitive,
@@ -38,7 +39,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.products import Values, hole
 from fqi_verify.prover.auto.words import bulky, opened, replaced
-from fqi_verify.prover.library import Result
+from fqi_verify.prover.library import Result, results
 from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, use
 from fqi_verify.prover.theory import automation
 
@@ -110,6 +111,7 @@ class Fact:
     premises: tuple[Term, ...] = ()
     cost: float = 1
     role: Literal["hypothesis", "cited", "law", "structure", "single"] = "hypothesis"
+    is_cleared: bool = False  # it is another fact, times its denominators
 
     @cached_property
     def theorem(self) -> Theorem:
@@ -199,8 +201,13 @@ def assumed(formula: Term, cost: float = 1) -> Fact:
     return Fact(formula, lambda: assume(formula), cost=cost)
 
 
-def law(result: Result, *values: Operand, sorts: tuple[Sort | tuple[Sort, ...], ...] = ()) -> Fact:
+def named(name: str) -> Result:
+    return results()[name]
+
+
+def law(rule: Result | str, *values: Operand, sorts: tuple[Sort | tuple[Sort, ...], ...] = ()) -> Fact:
     """A result at the given values of its variables. It is not proved unless the fact is used."""
+    result = named(rule) if isinstance(rule, str) else rule
     variables, statement = result.statement(*sorts)
     formula = substitute(statement, dict(zip(variables, map(term, values), strict=True)))
     return Fact(formula, lambda: use(result(*sorts), *values), role="law").given()
@@ -253,7 +260,10 @@ def _of_members(fact: Fact, p: Term, k: Var) -> Fact | None:
     f = hole(F(k).sort, fact.variables)
     if k in (body := replaced(p(k), F(k), f)).free:
         return None
-    rule = law(automation.of_member, abstract([f], body), F, f, sorts=(k.sort, f.sort.axes))
+    try:
+        rule = law(automation.of_member, abstract([f], body), F, f, sorts=(k.sort, f.sort.axes))
+    except KernelError:  # a table over such a set need not be a class
+        return None
     return replace(fact.then(rule), variables=(*fact.variables, f))
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 
 from fqi_verify.discounted import is_member
@@ -39,6 +40,13 @@ from fqi_verify.kernel import (
 from fqi_verify.prover.auto import descent, strategies
 from fqi_verify.prover.auto.backward import Backward
 from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.elementary import (
+    by_enclosure,
+    by_logarithms,
+    identities,
+    is_elementary,
+    is_logarithmic,
+)
 from fqi_verify.prover.auto.facts import (
     Fact,
     Plan,
@@ -55,13 +63,15 @@ from fqi_verify.prover.auto.instances import Citation, Instances
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.linear import by_addition
 from fqi_verify.prover.auto.nonlinear import by_congruence, by_products
+from fqi_verify.prover.auto.parameters import Point, parameters
 from fqi_verify.prover.auto.products import LENGTHS, guard, movable
+from fqi_verify.prover.auto.quotients import by_cancelling
 from fqi_verify.prover.auto.saturation import Search
 from fqi_verify.prover.auto.schedule import SCHEDULE, TOP_LEVEL, Turn
 from fqi_verify.prover.auto.signs import EVIDENT, anything, by_factors, evidently
 from fqi_verify.prover.auto.solver import Solver
 from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
-from fqi_verify.prover.auto.words import bulky, elements, opened
+from fqi_verify.prover.auto.words import bulky, elements, opened, subterms
 from fqi_verify.prover.tactics import arith, conjoin, use
 
 GLANCE = 10  # the needs that a search at level 0 may meet
@@ -89,6 +99,18 @@ Trail = tuple[Strategy, ...]  # the strategies that led to a goal
 
 class Exhausted(Exception):
     """The work that was allowed is done."""
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Nearly all that a search makes lives until it ends, so collecting before then only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _may_follow(strategy: Strategy, trail: Trail) -> bool:
@@ -122,7 +144,8 @@ class Engine:
     def attempt(self, goal: Term, context: Context, allowance: float) -> Plan | None:
         self.allowance, self.left, self._nesting = allowance, goal, 0
         try:
-            return self.prove(goal, context, TOP_LEVEL)
+            with _uncollected():
+                return self.prove(goal, context, TOP_LEVEL)
         except Exhausted:
             return None
         finally:  # both are large, and a claim may be kept for long
@@ -334,6 +357,8 @@ class Engine:
     def _comparison(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
         if (plan := by_factors(goal, context, self)) is not None:
             return plan
+        if (plan := by_enclosure(goal)) is not None:
+            return plan
         if level > 0 and (plan := by_addition(goal, context, 0, self)) is not None:
             return plan
         if level > 1 and not trail:
@@ -346,6 +371,8 @@ class Engine:
         if (said := relation(goal)) is not None and (
             plan := evidently(goal, said, context, self)
         ) is not None:
+            return plan
+        if level > EVIDENT and (plan := by_cancelling(goal, context, min(level, 1), self)) is not None:
             return plan
         if level > EVIDENT and (plan := self._search(goal, context, 0, GLANCE, 0)) is not None:
             return plan
@@ -372,12 +399,19 @@ class Engine:
             return self._reduce(goal, context, options, turn.stage, trail)
         if turn.method == "library":
             return self.backward.from_library(goal, context, premises)
+        if turn.method == "logarithms":
+            return by_logarithms(goal, context, turn.size, self) if is_elementary(goal, context) else None
+        if turn.method == "identities":
+            facts = identities(goal, context, self) if any(map(is_logarithmic, subterms(goal))) else []
+            return self._search(goal, context.extend(facts), 1, turn.size, premises) if facts else None
         rich = self.instances.enriched(goal, context, turn.stage)
         match turn.method:
             case "addition":
                 return by_addition(goal, rich, premises, self)
             case "search":
                 return self._search(goal, rich, turn.stage, turn.size, premises)
+            case "sampled":
+                return self._sampled(goal, rich, turn.stage, turn.size, premises)
             case "congruence":
                 return by_congruence(goal, rich, self)
         return by_products(goal, rich, turn.size, self)
@@ -418,6 +452,16 @@ class Engine:
     def _search(self, goal: Term, context: Context, stage: int, steps: int, level: int) -> Plan | None:
         if (key := ("search", goal, stage)) not in context.memo:
             self.spend(1)
-            context.memo[key] = Search(goal, context, self, stage)
+            context.memo[key] = Search(goal, context, self, stage, None)
         search: Search = context.memo[key]
         return self._within(WORK_PER_STEP * steps, partial(search.run, steps, level))
+
+    def _sampled(self, goal: Term, context: Context, stage: int, steps: int, level: int) -> Plan | None:
+        """The same search, with the parameters fixed at a sample."""
+        if (key := ("sampled", goal, stage)) not in context.memo:
+            self.spend(3)
+            variables = parameters(goal, context)
+            point = None if variables is None else Point(variables, context)
+            context.memo[key] = point and Search(goal, context, self, stage, point)
+        search: Search | None = context.memo[key]
+        return self._within(WORK_PER_STEP * steps, partial(search.run, steps, level)) if search else None

@@ -24,10 +24,10 @@ from fqi_verify.kernel import (
     polynomial,
 )
 from fqi_verify.language import symbols
-from fqi_verify.prover.auto.facts import Fact, clauses, law, relation
+from fqi_verify.prover.auto.facts import Fact, clauses, law, named, relation
 from fqi_verify.prover.auto.products import LENGTHS, Product, expand, hole, movable, moved, summed
 from fqi_verify.prover.tactics import characterised, use
-from fqi_verify.prover.theory import automation, exponential, ranges, reals, sums
+from fqi_verify.prover.theory import automation
 
 _FIXED_POINTS = (discounted.Q_STAR, discounted.VALUE, discounted.VALUE_FROM, discounted.OCCUPANCY)
 MAX_SQUARED = 6  # the terms of a sum whose square is expanded unasked
@@ -80,17 +80,19 @@ def _laws(t: Term) -> Iterator[Fact]:
         case App(Primitive("abs"), (x,)):
             yield law(automation.abs_above, x)
             if (factored := _factored(x)) is not None:
-                yield replace(law(reals.abs_scale, *factored), cost=1.5)
+                yield replace(law("abs_scale", *factored), cost=1.5)
             if is_small(x):
                 yield law(automation.abs_squared, x)
             if movable(x):
                 yield replace(law(automation.abs_of_signed, x), cost=3)
         case App(Primitive("sqrt"), (x,)):
-            yield from (law(result, x) for result in (reals.sqrt_nonnegative, reals.sqrt_squared))
-            yield replace(law(reals.sqrt_positive, x), cost=2)
+            yield from (law(result, x) for result in (named("sqrt_nonnegative"), named("sqrt_squared")))
+            yield replace(law("sqrt_positive", x), cost=2)
         case App(Primitive("inverse"), (x,)):
-            yield from (law(result, x) for result in (reals.inverse_cancels, reals.inverse_positive))
-            yield from (law(result, x) for result in (reals.inverse_nonnegative, automation.inverse_negative))
+            yield from (law(result, x) for result in (named("inverse_cancels"), named("inverse_positive")))
+            yield from (
+                law(result, x) for result in (named("inverse_nonnegative"), automation.inverse_negative)
+            )
             if movable(x):
                 yield replace(law(automation.quotient_by_itself, x), cost=2)
         case App(Primitive("ite"), (condition, _, _)):
@@ -104,9 +106,9 @@ def _laws(t: Term) -> Iterator[Fact]:
         case App(Primitive("exp"), (x,)):
             yield law(automation.exponential_is_positive, x)
         case App(Primitive("log"), (x,)):
-            yield from (law(result, x) for result in (exponential.log_nonnegative, exponential.log_positive))
+            yield from (law(result, x) for result in (named("log_nonnegative"), named("log_positive")))
         case App(Primitive("power"), (x, n)):
-            results = [ranges.power_nonnegative, ranges.power_positive, ranges.power_at_most_one]
+            results = [named("power_nonnegative"), named("power_positive"), named("power_at_most_one")]
             yield from (law(result, x, n) for result in [*results, automation.power_at_least_one])
 
 
@@ -201,15 +203,15 @@ def _unfoldings(t: Term) -> tuple[Fact, ...]:
 def _steps(t: Term) -> Iterator[Fact]:
     match t:
         case App(Primitive("power"), (x, n)):
-            yield from (law(ranges.power_successor, x, m) for m in _predecessors(n))
+            yield from (law("power_successor", x, m) for m in _predecessors(n))
         case App(Primitive("range_sum"), (n, f)):
             for m in _links(n):
-                yield law(ranges.range_sum_successor, f, m)
-                yield replace(law(ranges.range_sum_first, f, m), cost=3)
+                yield law("range_sum_successor", f, m)
+                yield replace(law("range_sum_first", f, m), cost=3)
             if isinstance(n, Num) and n.value <= 0:
-                yield law(ranges.range_sum_empty, f, n)
+                yield law("range_sum_empty", f, n)
             if f(0) is Num(1) and f(1) is Num(1):
-                yield law(ranges.range_sum_constant, 1, n)
+                yield law("range_sum_constant", 1, n)
         case App(Var() as symbol, (first, following, n)):
             equations = [
                 c for c in clauses(_characterised(symbol, (first, following))) if len(c.variables) < 2
@@ -237,7 +239,7 @@ def single_terms(p: Product) -> tuple[Fact, ...]:
     at: list[Var] = []
     for x in p.indices:
         at.append(hole(x.sort, [*movable(f), *at]))
-    fact = law(sums.term_le_sum, f, *at, sorts=(f.sort.axes,))
+    fact = law("term_le_sum", f, *at, sorts=(f.sort.axes,))
     return _as_clauses(iter([replace(fact, cost=2.5 if inner else 1, role="single" if inner else "law")]))
 
 
@@ -246,4 +248,4 @@ def square_law(base: Term) -> tuple[Fact, ...]:
     """The square of a sum is not negative, which its expansion does not show."""
     if not 1 < len(expand(base := _general(normal(base)))) <= MAX_SQUARED:
         return ()
-    return _as_clauses(iter([law(reals.square_nonnegative, base)]))
+    return _as_clauses(iter([law("square_nonnegative", base)]))

@@ -6,7 +6,18 @@ from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from itertools import combinations
 
-from fqi_verify.kernel import App, Primitive, Term, Theorem, Var, deduce, discharge, polynomial, substitute
+from fqi_verify.kernel import (
+    App,
+    Primitive,
+    Term,
+    Theorem,
+    Var,
+    conjunction,
+    deduce,
+    discharge,
+    polynomial,
+    substitute,
+)
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context, comparisons, lookup
 from fqi_verify.prover.auto.division import divide
@@ -17,7 +28,7 @@ from fqi_verify.prover.auto.words import bulky, elements
 
 MAX_ATOMS = (0, 8, 11, 13)  # by level
 MAX_DEGREE = 8
-MAX_FACTS = 40
+MAX_FACTS = 40  # beside those that are given
 MAX_ELEMENTS = 5
 NONLINEAR_LIMIT = (0, 60_000, 250_000, 600_000)
 LINEAR_LIMIT = 200_000
@@ -54,17 +65,22 @@ def _ground(context: Context) -> list[Instance]:
     return [(fact, {}) for fact in facts]
 
 
-def by_products(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
-    """Nonlinear arithmetic on the atoms of the goal and their nearest neighbours."""
-    atoms = dict.fromkeys(atoms_of(goal))
-    if len(atoms) > MAX_ATOMS[level] or _degree(goal) > MAX_DEGREE:
+def by_products(
+    goal: Term, context: Context, level: int, host: Host, given: Sequence[Fact] = ()
+) -> Plan | None:
+    """Nonlinear arithmetic on the atoms of the goal and of the `given` facts, and their neighbours."""
+    atoms = dict.fromkeys(atom for t in (goal, *(fact.formula for fact in given)) for atom in atoms_of(t))
+    most = min(len(atoms) + 3, MAX_ATOMS[-1] + 3) if given else MAX_ATOMS[level]
+    if given:
+        context = context.about(conjunction(fact.formula for fact in given))
+    if len(atoms) > most or _degree(goal) > MAX_DEGREE:
         return None
     pool = {
         fact.formula: (fact, values) for fact, values in sorted(_ground(context), key=lambda i: -i[0].cost)
     }
     visited: set[Term] = set()
-    chosen: dict[Term, tuple[Instance, list[Plan]]] = {}
-    tried = -1
+    chosen: dict[Term, tuple[Instance, list[Plan]]] = {fact.formula: ((fact, {}), []) for fact in given}
+    tried, room = -1, MAX_FACTS + len(given)
     for _ in range(4):
         for atom in [atom for atom in atoms if atom not in visited]:
             visited.add(atom)
@@ -72,17 +88,15 @@ def by_products(goal: Term, context: Context, level: int, host: Host) -> Plan | 
                 pool.setdefault(substitute(fact.formula, values), (fact, values))
         near = [f for f in pool if not atoms.keys().isdisjoint(atoms_of(f)) and _degree(f) <= MAX_DEGREE]
         for formula in [f for f in near if atoms.keys() >= set(atoms_of(f))]:
-            _admit(formula, pool.pop(formula), chosen, context, host)
-        if len(chosen) > tried and any(_degree(formula) > 1 for formula in (goal, *chosen)):
+            _admit(formula, pool.pop(formula), chosen, context, host, room - len(chosen))
+        if len(chosen) > tried and (given or any(_degree(formula) > 1 for formula in (goal, *chosen))):
             tried = len(chosen)
             if (plan := _ask(goal, chosen, NONLINEAR_LIMIT[level], host, nonlinear=True)) is not None:
                 return plan
         before = len(atoms)
         for formula in sorted((f for f in near if f in pool), key=lambda f: _distance(f, pool[f][0], atoms)):
-            fits = (
-                pool[formula][0].role != "structure" and len({*atoms, *atoms_of(formula)}) <= MAX_ATOMS[level]
-            )
-            if fits and _admit(formula, pool.pop(formula), chosen, context, host):
+            fits = pool[formula][0].role != "structure" and len({*atoms, *atoms_of(formula)}) <= most
+            if fits and _admit(formula, pool.pop(formula), chosen, context, host, room - len(chosen)):
                 atoms.update(dict.fromkeys(atoms_of(formula)))
         if len(atoms) == before:
             break
@@ -100,9 +114,10 @@ def _admit(
     chosen: dict[Term, tuple[Instance, list[Plan]]],
     context: Context,
     host: Host,
+    room: int,
 ) -> bool:
     fact, values = instance
-    if len(chosen) >= MAX_FACTS or is_trivial(formula):
+    if room <= 0 or is_trivial(formula):
         return False
     plans = []
     for premise in fact.premises:

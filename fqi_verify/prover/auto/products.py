@@ -23,6 +23,7 @@ from fqi_verify.kernel import (
     App,
     Monomial,
     Num,
+    Operand,
     Primitive,
     Sort,
     Term,
@@ -33,6 +34,7 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
     substitute,
+    term,
 )
 
 Number: TypeAlias = int | Fraction
@@ -67,7 +69,8 @@ _interned = cache(Product)
 ONE = _interned((), ())
 
 
-def summed(indices: Sequence[Var], body: Term) -> Term:
+def summed(indices: Sequence[Var], summand: Operand) -> Term:
+    body = term(summand)
     for x in reversed(indices):
         body = RANGE_SUM(LENGTHS[x], abstract([x], body)) if x in LENGTHS else bind("sum", [x], body)
     return body

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import mul
 from typing import NamedTuple
 
 from fqi_verify.kernel import (
@@ -21,11 +22,11 @@ from fqi_verify.kernel import (
     normal,
     substitute,
 )
-from fqi_verify.prover.auto.facts import Fact, Kind, Plan, relation
+from fqi_verify.prover.auto.facts import Fact, Kind, Plan, named, relation
 from fqi_verify.prover.auto.products import LENGTHS, Combination, Product, Values, expand, guard, summed
 from fqi_verify.prover.auto.solver import Atom, Connective, Tree
 from fqi_verify.prover.tactics import use
-from fqi_verify.prover.theory import automation, ranges, reals, sums
+from fqi_verify.prover.theory import automation
 
 OPERATORS = {">=": ">=", ">": ">", "==": "="}
 
@@ -100,23 +101,33 @@ class _Known(NamedTuple):
 
 def _times(a: _Known, b: Term | _Known) -> _Known:
     if not isinstance(b, _Known):
-        return _Known("==", b * a.gap, use(reals.mul_congruence(), 0, a.gap, b, a.theorem))
+        return _Known("==", b * a.gap, use(named("mul_congruence")(), 0, a.gap, b, a.theorem))
     if a.kind == b.kind == ">":
-        return _Known(">", a.gap * b.gap, use(reals.mul_positive(), a.gap, b.gap, a.theorem, b.theorem))
-    return _Known(">=", a.gap * b.gap, use(reals.mul_nonnegative(), a.gap, b.gap, a.weakened(), b.weakened()))
+        return _Known(">", a.gap * b.gap, use(named("mul_positive")(), a.gap, b.gap, a.theorem, b.theorem))
+    return _Known(
+        ">=", a.gap * b.gap, use(named("mul_nonnegative")(), a.gap, b.gap, a.weakened(), b.weakened())
+    )
+
+
+def product_of(factors: Sequence[Signed]) -> Signed:
+    def plan() -> Theorem:
+        return reduce(_times, (_Known(f.kind, f.value, f.plan()) for f in factors)).theorem
+
+    kind: Kind = ">" if all(f.kind == ">" for f in factors) else ">="
+    return Signed(kind, reduce(mul, (f.value for f in factors)), plan)
 
 
 def _summed(a: _Known, x: Var, proved: Callable[[Term], Theorem]) -> _Known:
     f, zero = abstract([x], a.gap), abstract([x], Num(0))
     kind: Kind = "==" if a.kind == "==" else ">="
     if x in LENGTHS:
-        result = ranges.range_sum_congruence if kind == "==" else ranges.range_sum_monotone
+        result = named("range_sum_congruence") if kind == "==" else named("range_sum_monotone")
         each = generalise(discharge(a.weakened(), guard(x)), x)
         theorem = use(result(), zero, f, LENGTHS[x], proved(Primitive("nat")(LENGTHS[x])), each)
     elif a.kind == ">":
         kind, theorem = ">", use(automation.sum_positive(x.sort), f, generalise(a.theorem, x))
     elif kind == "==":
-        theorem = use(sums.sum_congruence((x.sort,)), zero, f, generalise(a.theorem, x))
+        theorem = use(named("sum_congruence")((x.sort,)), zero, f, generalise(a.theorem, x))
     else:
         theorem = use(axiom("sum_nonnegative", x.sort), f, generalise(a.weakened(), x))
     return _Known(kind, summed([x], a.gap), theorem)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from fqi_verify.kernel import FALSE, NOT, App, Term, Var, polynomial, substitute
 from fqi_verify.prover.auto.agenda import Agenda, Need, Task
-from fqi_verify.prover.auto.context import Context, Trigger, comparisons, lookup
+from fqi_verify.prover.auto.context import Context, Index, Trigger, comparisons, file, lookup
 from fqi_verify.prover.auto.division import Quotient, divide, families, family, match_atom
 from fqi_verify.prover.auto.facts import (
     Fact,
@@ -30,6 +30,7 @@ from fqi_verify.prover.auto.facts import (
     relation,
 )
 from fqi_verify.prover.auto.laws import single_terms, unfoldings
+from fqi_verify.prover.auto.parameters import Point, split
 from fqi_verify.prover.auto.products import (
     ONE,
     Combination,
@@ -43,7 +44,7 @@ from fqi_verify.prover.auto.products import (
 )
 from fqi_verify.prover.auto.rows import OPERATORS, Row, Signed, as_tree, cases
 from fqi_verify.prover.auto.signs import EVIDENT, Host, anything, signed
-from fqi_verify.prover.auto.solver import Atom, signs
+from fqi_verify.prover.auto.solver import Atom
 from fqi_verify.prover.auto.table import Table, multiple, simplified
 from fqi_verify.prover.auto.variants import applications, variants
 from fqi_verify.prover.auto.words import bulky, elements
@@ -66,11 +67,14 @@ class Recipe(NamedTuple):
 class Search:
     """The search for one goal, at one stage of the library. `run` may be called again with more room."""
 
-    def __init__(self, goal: Term, context: Context, host: Host, stage: int) -> None:
+    def __init__(self, goal: Term, context: Context, host: Host, stage: int, point: Point | None) -> None:
         self.goal, self.context, self.host, self.stage = goal, context, host, stage
-        self.table, self.agenda = Table(goal, context, host), Agenda()
+        self.table, self.agenda, self.point = Table(goal, context, host, point), Agenda(), point
         self.steps = 0
         self._local = context.extend([])  # with the denial of the goal, which no premise may rest on
+        self._index: Index = self._local.triggers if point is None else {}
+        self._cores: set[Hashable] = set()
+        self._filed([trigger for filed in self._local.triggers.values() for trigger in filed])
         self._by_family: dict[Hashable, list[Need]] = {}  # the needs that have been met
         self._split: set[Product] = set()
         unequal = [t for f in context.known.values() if isinstance(t := f.formula, App) and t.head is NOT]
@@ -98,6 +102,25 @@ class Search:
                 self.host.spend(1)
                 (self._speculate if task.is_speculative else self._meet)(task)
 
+    def _filed(self, triggers: list[Trigger]) -> list[Trigger]:
+        """New triggers, as this search sees them: at a point, without their parameters."""
+        if self.point is None:
+            return triggers
+        found = []
+        for trigger in (trigger for trigger in triggers if not trigger.fact.is_cleared):
+            core = split(trigger.product, self.point.variables)[0]
+            if core is not ONE and (key := (trigger.fact, trigger.gap, core)) not in self._cores:
+                self._cores.add(key)
+                alike = {
+                    p: c for p, c in expand(trigger.gap).items() if split(p, self.point.variables)[0] is core
+                }
+                if c := self.point.combination(alike or {trigger.product: trigger.coefficient}).get(core):
+                    found.append(
+                        trigger._replace(product=core, coefficient=c, families=frozenset(families(core)))
+                    )
+                    file(self._index, found[-1])
+        return found
+
     def _seed(self) -> None:
         context = self.context
         if self.goal is FALSE:
@@ -121,14 +144,15 @@ class Search:
             self._start_from(fact, fact.cost + 0.3)
 
     def _deny(self, fact: Fact) -> None:
-        self._local.add(fact, varied=False)
+        self._filed(self._local.add(fact, varied=False))
         said = relation(fact.formula)
         if said is not None or not fact.premises:
             self._start_from(fact, 0)
         if said is not None:
             for form in variants(fact, said, self.context.naturals):
-                self._local.add(form, varied=False)
-                self._start_from(form, 0, _multiplied_up(said.gap, form.formula))
+                if not (self.point and form.is_cleared):
+                    self._filed(self._local.add(form, varied=False))
+                    self._start_from(form, 0, _multiplied_up(said.gap, form.formula))
 
     def _start_from(self, fact: Fact, cost: float, postponed: Collection[Product] = ()) -> None:
         is_general = is_quantified(fact.formula) or any(x.sort.parts for x in fact.variables)
@@ -149,13 +173,13 @@ class Search:
             self._follow_formula(formula, (), task.cost + (0.5 if p.size == 1 else -0.3), task.need)
         if p.atoms and (found := self._signed(p.atoms, strict=is_finite(p.indices))) and found[0] == sign:
             self._linear(">", {p: sign}, Recipe((), tuple(found[1]), p.indices), task)
-        for trigger in lookup(self._local.triggers, p):
+        for trigger in lookup(self._index, p):
             self._apply(trigger, task)
         self.agenda.revisit(task)
 
     def _learn(self, facts: Iterable[Fact]) -> None:
         """Take in more facts, and offer them to the needs that have been met already."""
-        for trigger in self._local.add_all(facts):
+        for trigger in self._filed(self._local.add_all(facts)):
             for need in list(self._by_family.get(families(trigger.product)[0], ())):
                 self._apply(trigger, Task(self.agenda.met[need], 0, need, -1, False))
 
@@ -179,7 +203,7 @@ class Search:
     def _speculate(self, task: Task) -> None:
         """Meet a need by a fact at a guessed point, or by the product of two facts."""
         p = task.need[0]
-        for trigger in lookup(self._local.triggers, p):
+        for trigger in lookup(self._index, p):
             if trigger.kind is not None and trigger.fact.role != "single":
                 for quotient in divide(p, trigger.product):
                     for factors, atoms in self._speculations(trigger, quotient):
@@ -197,7 +221,7 @@ class Search:
                 yield from (([(first, guess)], atoms) for guess in self._guesses(first.fact, values))
         elif first.kind != "==" and (width := len(expand(first.gap))) > 1:
             for n, atom in enumerate(atoms):
-                for second in self._local.triggers.get(family(atom), ()):
+                for second in self._index.get(family(atom), ()):
                     is_bound = second.kind in (">=", ">") and second.product.size == 1
                     if is_bound and 1 < len(expand(second.gap)) <= min(4, MAX_WIDTH // width):
                         for more in match_atom(second.product.atoms[0], atom):
@@ -209,7 +233,10 @@ class Search:
         self.host.spend(1)
         combination = multiply([(trigger.gap, values) for trigger, values in factors], atoms, indices)
         simple, _ = simplified(combination, self.context, self.host)
-        return combination if len(factors) == 1 or self.agenda.is_familiar(simple) else {}
+        return combination if len(factors) == 1 or self.agenda.is_familiar(self._seen(simple)) else {}
+
+    def _seen(self, combination: Combination) -> Combination:
+        return self.point.combination(combination) if self.point else combination
 
     def _scale(
         self,
@@ -246,12 +273,12 @@ class Search:
             kind = ">="
         simple, supports = simplified(combination, self.context, self.host)
         wanted, sign = task.need
-        if wanted not in simple:
+        if wanted not in (seen := self._seen(simple)):
             return
         row = Row(Atom(OPERATORS[kind], simple), *recipe, supports)
         position = self.table.record(row, (kind, frozenset(simple.items())))
-        turned = 1 if kind != "==" or simple[wanted] * sign > 0 else -1
-        entries = [(p, turned if c > 0 else -turned) for p, c in simple.items() if p not in (ONE, wanted)]
+        turned = 1 if kind != "==" or seen[wanted] * sign > 0 else -1
+        entries = [(p, turned if c > 0 else -turned) for p, c in seen.items() if p not in (ONE, wanted)]
         self.agenda.follow(entries, task.cost + 3 * (position == task.origin), position, task.need)
 
     def _formula(self, formula: Term, instances: tuple[tuple[Fact, Values], ...]) -> tuple[list[Need], int]:
@@ -264,7 +291,8 @@ class Search:
             return simple
 
         tree = as_tree(formula, simplify)
-        return list(signs(tree)), self.table.record(Row(tree, instances, supports=tuple(supports)), formula)
+        position = self.table.record(Row(tree, instances, supports=tuple(supports)), formula)
+        return self.table.entries(position), position
 
     def _follow_formula(
         self, formula: Term, instances: tuple[tuple[Fact, Values], ...], cost: float, need: Need

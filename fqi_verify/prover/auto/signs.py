@@ -11,12 +11,12 @@ from typing import Protocol
 from fqi_verify.kernel import App, Num, Primitive, Sort, Term, Theorem, Var, normal, substitute
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import divide
-from fqi_verify.prover.auto.facts import Plan, Relation, by_premises, compare, law
+from fqi_verify.prover.auto.facts import Plan, Relation, by_premises, compare, law, named
 from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, is_finite, make
 from fqi_verify.prover.auto.rows import Row, Signed
 from fqi_verify.prover.auto.solver import Atom, Solver
 from fqi_verify.prover.tactics import arith, use
-from fqi_verify.prover.theory import automation, reals
+from fqi_verify.prover.theory import automation
 
 EVIDENT = -1  # the level of effort at which only this module works
 MAX_TERMS = 2  # of a fact that gives a sign
@@ -38,7 +38,7 @@ def anything(sort: Sort) -> Var:
 
 
 def _square(x: Term) -> Theorem:
-    return use(reals.square_nonnegative(), x)
+    return use(named("square_nonnegative")(), x)
 
 
 def signed(
@@ -85,16 +85,16 @@ def by_factors(goal: Term, context: Context, host: Host) -> Plan | None:
     """The sign of a product or a power as it was written, from those of its factors."""
     match goal:
         case App(Primitive("le"), (Num(zero), t)) if not zero:
-            result = reals.mul_nonnegative
+            result = named("mul_nonnegative")
         case App(Primitive("lt"), (Num(zero), t)) if not zero:
-            result = reals.mul_positive
+            result = named("mul_positive")
         case App(Primitive("not"), (App(Primitive("eq"), (t, Num(zero))),)) if not zero:
             result = automation.mul_nonzero
         case _:
             return None
     match t:
-        case App(Primitive("power"), (x, Num(n))) if n == 2 and result is reals.mul_nonnegative:
-            fact = law(reals.square_nonnegative, x)
+        case App(Primitive("power"), (x, Num(n))) if n == 2 and result is named("mul_nonnegative"):
+            fact = law("square_nonnegative", x)
         case App(Primitive("power"), (x, Num(n))) if n in range(2, 9):
             fact = law(result, x, x ** (n - 1) if n > 2 else x)
         case App(Primitive("mul"), (x, y)):

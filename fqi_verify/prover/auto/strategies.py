@@ -35,13 +35,13 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import all_below, expect, is_distribution, variance
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, Relation, by_premises, compare, law, relation
+from fqi_verify.prover.auto.facts import Fact, Plan, Relation, by_premises, compare, law, named, relation
 from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.variants import applications, sides
 from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced, subterms, word
 from fqi_verify.prover.tactics import arith, for_all, obtain, use
-from fqi_verify.prover.theory import automation, ranges, sums
+from fqi_verify.prover.theory import automation
 
 
 class Reducer(Protocol):
@@ -223,10 +223,10 @@ def under_sum(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
             f = abstract([at], joined(ADD, terms, Num(0)))
             zero = abstract([at], Num(0))
             if length is None:
-                result = sums.sum_monotone if said.kind == ">=" else sums.sum_congruence
+                result = named("sum_monotone") if said.kind == ">=" else named("sum_congruence")
                 fact = law(result, zero, f, sorts=((sort,),))
             else:
-                result = ranges.range_sum_monotone if said.kind == ">=" else ranges.range_sum_congruence
+                result = named("range_sum_monotone") if said.kind == ">=" else named("range_sum_congruence")
                 fact = law(result, zero, f, length)
             if (plan := by_rule(fact, context, prove)) is not None:
                 return plan

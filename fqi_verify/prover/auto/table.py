@@ -10,10 +10,12 @@ from fqi_verify.kernel import FALSE, Term, Theorem, discharge
 from fqi_verify.prover.auto.context import Context, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Plan, relation
+from fqi_verify.prover.auto.multipliers import Weighing
+from fqi_verify.prover.auto.parameters import Point
 from fqi_verify.prover.auto.products import Combination, Product, add, movable, multiply
 from fqi_verify.prover.auto.rows import Row, surviving
 from fqi_verify.prover.auto.signs import EVIDENT, Host
-from fqi_verify.prover.auto.solver import Atom, signs
+from fqi_verify.prover.auto.solver import Atom, Tree, signs
 from fqi_verify.prover.tactics import arith, use
 from fqi_verify.prover.theory import automation
 
@@ -69,10 +71,14 @@ def _glance(premise: Term) -> int:
 
 
 class Table:
-    """Rows, of which the first `seeds` deny the goal or are its hypotheses. A proof needs one of those."""
+    """Rows, of which the first `seeds` deny the goal or are its hypotheses. A proof needs one of those.
 
-    def __init__(self, goal: Term, context: Context, host: Host) -> None:
-        self.goal, self.context, self.host = goal, context, host
+    With a point, the rows are chosen for their values there.
+    """
+
+    def __init__(self, goal: Term, context: Context, host: Host, point: Point | None) -> None:
+        self.goal, self.context, self.host, self.point = goal, context, host, point
+        self._trees: list[Tree] = []
         self.rows: list[Row] = []
         self.seeds = 0
         self._signs: list[tuple[bool, list[tuple[Product, int]]]] = []
@@ -85,8 +91,16 @@ class Table:
         if (key := (content, *row.premises)) not in self._positions:
             self._positions[key] = len(self.rows)
             self.rows.append(row)
-            self._signs.append((isinstance(row.tree, Atom), list(dict.fromkeys(signs(row.tree)))))
+            self._view(row.tree)
         return self._positions[key]
+
+    def entries(self, position: int) -> list[tuple[Product, int]]:
+        """The signed products of a row."""
+        return self._signs[position][1]
+
+    def _view(self, tree: Tree) -> None:
+        self._trees.append(tree := self.point.tree(tree) if self.point else tree)
+        self._signs.append((isinstance(tree, Atom), list(dict.fromkeys(signs(tree)))))
 
     def solve(self, level: int) -> Plan | None:
         """A plan from rows that contradict each other, and whose premises can be proved at `level`."""
@@ -100,8 +114,24 @@ class Table:
             self._asked[level] = alive
             if (core := self._outright(alive) or self._core(alive)) is None:
                 return None
-            if (plans := self._premises(core, level)) is not None:
-                return _plan(self.goal, [self.rows[n] for n in core], plans)
+            plans = self._premises(core, level)
+            if plans is not None and (lemmas := self._weighed(core, level)) is not None:
+                return _plan(self.goal, [self.rows[n] for n in core], plans, lemmas)
+        return None
+
+    def _weighed(self, core: Sequence[int], level: int) -> list[Plan] | None:
+        """What makes the rows cancel for all values of the parameters. Failing that, choose anew."""
+        if self.point is None:
+            return []
+        weighing = Weighing(self.point, self.context, self.host, level + 1)
+        if (lemmas := weighing.lemmas([self.rows[n].tree for n in core])) is not None:
+            return lemmas
+        if self.point.move(weighing.doubts):
+            self._trees, self._signs, self._asked = [], [], {}
+            for row in self.rows:
+                self._view(row.tree)
+        else:
+            self._denied[core[-1]] = level
         return None
 
     def _outright(self, alive: Sequence[int]) -> list[int] | None:
@@ -117,7 +147,7 @@ class Table:
 
     def _core(self, alive: Sequence[int]) -> list[int] | None:
         self.host.spend(2 + len(alive) / 8)
-        core = self.host.solver.linear_core([self.rows[n].tree for n in alive], LINEAR_LIMIT)
+        core = self.host.solver.linear_core([self._trees[n] for n in alive], LINEAR_LIMIT)
         return None if core is None else [alive[n] for n in core]
 
     def _premises(self, core: Sequence[int], level: int) -> dict[Term, Plan] | None:
@@ -130,10 +160,10 @@ class Table:
         return plans
 
 
-def _plan(goal: Term, rows: list[Row], premises: dict[Term, Plan]) -> Plan:
+def _plan(goal: Term, rows: list[Row], premises: dict[Term, Plan], lemmas: list[Plan]) -> Plan:
     def plan() -> Theorem:
         derived = (theorem for row in rows for theorem in row.theorems(lambda t: premises[t]()))
-        theorems, denial = list(dict.fromkeys(derived)), ~goal
+        theorems, denial = list(dict.fromkeys([*derived, *(lemma() for lemma in lemmas)])), ~goal
         others = [theorem for theorem in theorems if theorem.conclusion is not denial]
         if not any(denial in theorem.hypotheses for theorem in others):
             return arith(goal, *others)

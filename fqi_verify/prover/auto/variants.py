@@ -77,7 +77,7 @@ def _cleared(fact: Fact, said: Relation) -> Fact | None:
         }
         x, y = from_polynomial(without), from_polynomial(divided)
         current, gap = current.then(law(_CLEARING[said.kind], x, y, c)), c * x + y
-    return None if current is fact else current
+    return None if current is fact else replace(current, is_cleared=True)
 
 
 def _without_absolute_value(fact: Fact) -> Iterator[Fact]:
