@@ -50,6 +50,9 @@ def under(heading: str, lines: Iterable[str]) -> str:
 def in_brief(finding: Finding) -> str:
     """The verdict, the name and the gist, on one line."""
     gist = [_gist(finding.conclusion, finding)]
+    if finding.constants and finding.verdict != "not-refuted":
+        named = ", ".join(f"{name} = {value}" for name, value in finding.constants.items())
+        gist.append(f"with {named}" + ", and no value works" * (finding.family is not None))
     if finding.first_false_step is not None:
         step = finding.steps[finding.first_false_step]
         gist.append(f"step {finding.first_false_step + 1} is {step.verdict}")
@@ -122,6 +125,18 @@ def _evidence(finding: Finding) -> Iterator[str]:
         needed = [text for i, text in enumerate(finding.claim.assume) if i not in finding.unused]
         yield from wrapped(f"these cannot hold: {'; '.join(map(one_line, needed))}")
     yield from _details(conclusion)
+    yield from wrapped(at_every_value(finding))
+
+
+def at_every_value(finding: Finding) -> str:
+    """How the witness breaks a claim whatever its unnamed constants are."""
+    if finding.family is None:
+        return ""
+    opening = f"Every positive {' and '.join(finding.constants)} fails"
+    changes = ", ".join(f"{formula} for {number}" for number, formula in finding.family.items())
+    return (
+        f"{opening} if you put {changes}, with t large enough." if changes else f"{opening} on this instance."
+    )
 
 
 def _details(judgement: Judgement) -> Iterator[str]:

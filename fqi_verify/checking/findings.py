@@ -89,6 +89,8 @@ class Finding:
     through, at any depth. `certificate` is JSON text for `replay`, if asked for and there is evidence.
     It `is_repeatable` unless memory ran out on the way, so that another run might find more.
     `cites` has the file of each claim that `using` names, and `repairs` the proved claims that correct it.
+    `constants` has the value, also put into `claim`, at which each "?" was judged. If a witness breaks the
+    claim at all values, `family` gives the formula in a large t that each of some of its numbers stands for.
     """
 
     claim: Claim
@@ -103,6 +105,8 @@ class Finding:
     is_repeatable: bool = True
     cites: Mapping[str, str] = field(default_factory=dict, compare=False)
     repairs: tuple[str, ...] = ()
+    constants: Mapping[str, str] = field(default_factory=dict, hash=False)
+    family: Mapping[str, str] | None = field(default=None, hash=False)
 
     @property
     def name(self) -> str:
@@ -162,6 +166,8 @@ class Finding:
             "title": self.claim.title,
             **{key: getattr(self.claim, key) or None for key in ("states", "partial", "corrects", "cited")},
             "repaired_by": list(self.repairs),
+            "constants": dict(self.constants),
+            "family": None if self.family is None else dict(self.family),
             "file": self.claim.origin.file or None,
             "line": self.claim.origin.line,
         }

@@ -12,14 +12,17 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from fqi_verify.checking.cache import Cache
-from fqi_verify.checking.certificates.claims import certificate
+from fqi_verify.checking.certificates.claims import as_typed, certificate
 from fqi_verify.checking.description import CAVEATS
 from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
 from fqi_verify.checking.probing import undefined_part, values_at
-from fqi_verify.checking.proofs import Proofs, Unsound, results_behind
+from fqi_verify.checking.proofs import Proofs, Unsound, results_behind, values_for
+from fqi_verify.checking.settling import behind, settling
 from fqi_verify.checking.tasks import FIRST_LOOK, Task
 from fqi_verify.checking.understanding import understood
+from fqi_verify.checking.unnamed import judged
 from fqi_verify.kernel import KernelError, Theorem
+from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
 from fqi_verify.settings import MAX_SEED, Settings
 
@@ -35,8 +38,14 @@ _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryErro
 
 def judge(task: Task, settings: Settings) -> Finding:
     """The finding on one claim. Raises `InputError` if the claim cannot be understood."""
+    if unnamed(task.claim):
+        trust = _Trust(replace(settings, certify=False))
+        values = values_for(task, settings.effort, trust)
+        finding = judged(task, values, settings.effort, lambda named: judge(named, settings))
+        return replace(finding, certificate=as_typed(finding, task.claim))
     inquiry = _Inquiry(task, settings)
-    finding = inquiry.run()
+    with settling(inquiry.statement, settings.effort):
+        finding = inquiry.run()
     inquiry.proofs.release()
     return finding
 
@@ -223,7 +232,9 @@ class _Inquiry:
         theorems = self.theorems | {i: self.conditional[i] for i in standing}
         cited = {x.claim.name: x.claim for i in standing for x in self.proofs.conditions(i)}
         proofs = [absurd or theorems.get(i) for i in self.positions]
-        return replace(finding, certificate=certificate(finding, proofs, list(cited.values())))
+        effort = self.settings.effort
+        settled = {i: behind(self.statement, self.formulas[i], x, effort) for i, x in self.witnesses.items()}
+        return replace(finding, certificate=certificate(finding, proofs, list(cited.values()), settled))
 
     def _warnings(self, unused: tuple[int, ...]) -> Iterable[str]:
         if self.contradiction:

@@ -14,9 +14,11 @@ from fqi_verify.checking.citing import cited, cited_first
 from fqi_verify.checking.conditions import conditions, on_trust
 from fqi_verify.checking.findings import Rejection
 from fqi_verify.checking.tasks import Task
+from fqi_verify.checking.unnamed import Choice, Values
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Theorem, normal
 from fqi_verify.language import Formula, Statement, translate
+from fqi_verify.language.unnamed import unnamed
 
 if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt, Prover
@@ -72,7 +74,7 @@ class Proofs:
         known = _PROOFS[effort, trust]
         for task in cited_first(lemma, known):
             try:
-                known[task] = cls(task, effort, trust)
+                known[task] = cls.of(named(task, effort, trust), effort, trust)
             except InputError:
                 known[task] = None  # It is reported in its own place.
         return known[lemma]
@@ -171,9 +173,23 @@ class Proofs:
         return attempt
 
 
+def values_for(task: Task, effort: float, trust: Trust = None) -> Values:
+    """For the constants that are typed as "?"."""
+    choice = Choice.of(task, effort)
+    Proofs.of(choice.task(task, choice.candidates[0]), effort, trust)  # Faults are found in the whole claim.
+    return choice.best(task, lambda each: Proofs.of(each, effort, trust).theorem() is not None)
+
+
+def named(task: Task, effort: float, trust: Trust = None) -> Task:
+    """The task, with a value for each "?"."""
+    if not unnamed(task.claim):
+        return task
+    return Choice.of(task, effort).task(task, values_for(task, effort, trust))
+
+
 def proof_of(task: Task, effort: float = 1.0) -> Theorem | None:
     """The theorem that states the claim, if the prover finds one. There is no search."""
-    return Proofs.of(task, effort).theorem()
+    return Proofs.of(named(task, effort), effort).theorem()
 
 
 def results_behind(theorems: Iterable[Theorem]) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from math import ceil, floor, isfinite, isqrt
 
 from fqi_verify.checking.api import task_after
 from fqi_verify.checking.brackets import Bracket, Tightening
-from fqi_verify.checking.proofs import Proofs, Unsound, proof_of
+from fqi_verify.checking.proofs import Proofs, Unsound, named, proof_of
+from fqi_verify.checking.settling import settling
 from fqi_verify.checking.tasks import Task
 from fqi_verify.evaluation import Exact
 from fqi_verify.kernel import (
@@ -44,8 +45,9 @@ def tightened(claim: Claim) -> list[str]:
 
 
 def brackets(task: Task, settings: Settings) -> Iterator[Bracket]:
+    task = named(task, settings.effort)
     claim = task.claim
-    Proofs.of(task, settings.effort)  # Faults are shown in the claim as it was typed.
+    statement = Proofs.of(task, settings.effort).statement  # Faults are shown in the claim as it was typed.
     if not (names := tightened(claim)):
         raise claim.error(
             "",
@@ -54,9 +56,11 @@ def brackets(task: Task, settings: Settings) -> Iterator[Bracket]:
     typed = {name: _value(claim, name, name) for name in names}
     for name, value in typed.items():
         try:
-            yield _bracket(task, name, value, settings)
+            with settling(statement, settings.effort):
+                bracket = _bracket(task, name, value, settings)
         except TooLarge as error:
             raise claim.error("", f"the claim is too large to search: {error}") from None
+        yield bracket
 
 
 def _value(claim: Claim, name: str, text: str) -> Fraction:

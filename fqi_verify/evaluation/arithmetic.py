@@ -32,6 +32,7 @@ class Arithmetic(ABC):
     max_cells: int  # in one array
     max_work = float("inf")  # cells, over all binders, for one question
     max_outcomes: int  # of a sample, to be listed
+    is_approximate = False  # it only proposes, so it may guess
 
     @abstractmethod
     def constant(self, value: Fraction) -> Array:

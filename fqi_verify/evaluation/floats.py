@@ -48,6 +48,7 @@ class FloatArithmetic(Arithmetic):
     max_cells = 2_000_000
     max_work = 50_000_000
     max_outcomes = 60_000
+    is_approximate = True
 
     def __init__(self) -> None:
         self.work = 0

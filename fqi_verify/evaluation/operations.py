@@ -13,27 +13,24 @@ from fqi_verify.evaluation import (
     admissible,
     analysis,
     bellman,
-    enumeration,
     far,
     matrices,
+    quantifiers,
     samples,
     sequences,
 )
 from fqi_verify.evaluation.arithmetic import Array, Undecided, signs
 from fqi_verify.evaluation.closures import Builtin, loose_indices
-from fqi_verify.evaluation.values import Far, Table, Value, is_tabular, number
+from fqi_verify.evaluation.values import Far, Table, Value, number
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import (
     BOOL,
-    NAT,
     REAL,
     App,
-    Bound,
     Defined,
     Lam,
     Num,
     Primitive,
-    Sort,
     Term,
     Var,
 )
@@ -162,12 +159,6 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
             if name == "le":
                 return Builtin(partial(_not_negative, sign=sign), 1), (x,)
             return Builtin(lambda walk, x: -_not_negative(walk, x, -sign), 1), (x,)
-        case App(Primitive("forall", X), (Lam(_, body) as p,)) if X == REAL and _is_about(
-            body, NAT(Bound(0, X))
-        ):
-            return Builtin(sequences.at_all_naturals, 1), (p,)
-        case App(Primitive("forall", X), (Lam(_, body) as p,)) if _is_finite(X, body):
-            return Builtin(partial(enumeration.at_all_tables, sort=X), 1), (p,)
         case App(Var("@recurse", sort), (_, Lam(_, rule))) if 0 not in loose_indices(rule):
             return sequences.recursion(sort.axes[0], same_rule=True), t.args
         case App(Defined("all_below"), (n, p)) if p.sort.axes == (REAL,) and t is defs.all_below(n, p):
@@ -178,16 +169,8 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
         case App(Defined("over_samples"), (Var("@recurse"), law, n, statistic)):
             if t is symbols.over_samples(law, n, statistic):
                 return Builtin(samples.Statistic(statistic, evaluate).mean, 3), (law, n, statistic)
-    return matrices.native(t) or analysis.native(t, lambda walk, u: evaluate(walk, u, ()))
-
-
-def _is_about(body: Term, guard: Term) -> bool:
-    """Whether a formula is plainly true unless `guard` is."""
-    return enumeration.truth_without(guard, body) is True
-
-
-def _is_finite(X: Sort, body: Term) -> bool:
-    """Whether a formula can be false at only finitely many tables of the sort X, its innermost variable."""
-    if not is_tabular(X) or X.is_finite:
-        return False
-    return X.result.is_finite or (X.result == REAL and _is_about(body, defs.is_boolean(Bound(0, X))))
+    return (
+        quantifiers.native(t, evaluate)
+        or matrices.native(t)
+        or analysis.native(t, lambda walk, u: evaluate(walk, u, ()))
+    )

@@ -92,6 +92,9 @@ class Statement:
     hints: tuple[Hint, ...]
     notes: tuple[str, ...] = ()  # on how it was read
     is_quantified: bool = False  # a generator runs over a sort that is not a set
+    continued: tuple[
+        tuple[Var, Term], ...
+    ] = ()  # for the search: each Seq that a hypothesis defines, and how
 
     def involves(self, finite: Sort) -> bool:
         """Whether the claim depends on the size of a set."""

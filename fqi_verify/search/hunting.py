@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
-from fqi_verify.kernel import AND, TRUE, operands
+from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.kernel import AND, TRUE, Primitive, Term, operands
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.climb.climbing import CHAINS, NEARLY_TIED, climb, outgrow, starts
 from fqi_verify.search.climb.goals import TIED, WORST, Approach, Goal
 from fqi_verify.search.climb.margins import FLAT
 from fqi_verify.search.climb.schedule import Schedule
 from fqi_verify.search.climb.trials import Batch, Tally, Trials
+from fqi_verify.search.conditions import head, subterms
 from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.shrink.shrinking import shrink
@@ -21,6 +24,7 @@ from fqi_verify.search.witness.replaying import describe, failure, meets_hypothe
 
 BUDGET = 8e8  # the work of a search that finds nothing, for one formula at effort 1
 ROUGHLY_TIED = 3e-3
+BLIND_TRIES = 16
 _SAMPLES_KEPT = 8  # of the instances that meet the hypotheses in floats, to confirm that one does exactly
 
 
@@ -59,6 +63,11 @@ def search(
     return tuple(outcomes[i] for i in range(len(pairs)))
 
 
+def _is_guessed(t: Term) -> bool:
+    is_over_sort = isinstance(t, Primitive) and t.name == "forall" and not t.over.is_finite
+    return is_over_sort or head(t) in ("has_supremum", "has_maximum")
+
+
 @dataclass(eq=False)
 class _Quarry:
     """What is known about one formula. An ill-defined one keeps a goal, as a counterexample outranks that."""
@@ -91,6 +100,8 @@ class _Hunt:
         self.variants: dict[Goal, list[Trials]] = {}
         self.unseen = sorted(shares, key=lambda shape: (1 + generator.size(shape)) ** 0.7 / shares[shape])
         self.meeting: list[tuple[Trials, Genome]] = []
+        self.is_guessed = statement.is_quantified and any(map(_is_guessed, subterms(*generator.terms)))
+        self.blind_tries = ceil(BLIND_TRIES * effort**0.5) * self.is_guessed
 
     @property
     def open(self) -> list[_Quarry]:
@@ -177,11 +188,31 @@ class _Hunt:
             self._note_truth(quarry, batch)
             scores = batch.scores[goal]
             if goal in quarry.goals and scores.max() > 0:
-                self._try(trials, quarry, goal, batch.genome(scores > 0))
+                for among in self._promising(batch, goal):
+                    if goal in quarry.goals:
+                        self._try(trials, quarry, goal, batch.genome(among))
+            elif goal in quarry.goals and is_first and self.blind_tries:
+                self._try_blindly(trials, quarry, goal, batch)
             self.schedules[goal].note(shape, goal.view, float(np.where(scores > 0, FLAT, scores).max()))
             if quarry.goals[:1] == [goal] and not goal.view and (is_first or quarry.nearest is None):
                 self._note(quarry, batch)
         return batch
+
+    def _promising(self, batch: Batch, goal: Goal) -> list[Array]:
+        """What floats take for witnesses. Where that is a guess, also the surest of those, and any one."""
+        found = batch.scores[goal] > 0
+        if not self.is_guessed:
+            return [found]
+        slack = np.where(found, batch.world.slack(goal.term), -np.inf)
+        one = np.arange(len(found)) == self.tally.rng.choice(np.flatnonzero(found))
+        return [found, slack >= min(slack.max() / 2, slack.max()), one]
+
+    def _try_blindly(self, trials: Trials, quarry: _Quarry, goal: Goal, batch: Batch) -> None:
+        """Floats only guess at such a quantifier, so some instances are tried whatever they say."""
+        self.blind_tries -= 1
+        genome = batch.genome(batch.is_met if batch.is_met.any() else ~batch.is_met)
+        if trials.confirmed(genome, goal):
+            self._try(trials, quarry, goal, genome)
 
     def _episode(self, quarry: _Quarry, goal: Goal, shape: Shape) -> None:
         """Sample one shape, and climb from the best of the sample."""

@@ -1,6 +1,6 @@
 """Claims that restate public courses and the errata of textbooks. They are model-written and model-labelled.
 
-`cases/FOLDER/KIND.claims.toml` has them as they stand, and `KIND.steps.claims.toml` with the lines of a proof.
+`cases/FOLDER/KIND.claims.toml` has them as they stand, and `KIND.steps.claims.toml` with a proof in steps.
 `open/KIND.txt` lists the true ones that are not proved, one name a line; `open/KIND.steps.txt` does the same
 for those with steps. Take a name out when it is proved.
 """

@@ -49,12 +49,12 @@ capped = symbols.recurse(0, lambda i, y: defs.smaller(y + x(i), 30))
 def test_always(p, truth):
     t = defs.always(lam([REAL], p))
     assert exact(t, VALUES) is truth
-    assert np.sign(floats(t, VALUES)) == {True: 1, False: -1, None: 0}[truth]
+    assert np.sign(floats(t, VALUES)) == (-1 if truth is False else 1)  # Floats go by the first numbers.
 
 
-def test_only_quantifiers_over_naturals_are_decided():
+def test_a_quantifier_over_the_reals_is_not_one_over_the_naturals():
     assert exact(exists([REAL], lambda i: NAT(i) & (k <= i)), VALUES) is True
-    assert exact(forall([REAL], lambda y: ~eq(2 * y, 1)), VALUES) is None
+    assert exact(forall([REAL], lambda y: ~eq(2 * y, 1)), VALUES) is False
     assert exact(forall([REAL], lambda y: NAT(k) >> ~eq(2 * y, 1)), VALUES) is None
 
 

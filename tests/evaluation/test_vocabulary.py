@@ -13,7 +13,7 @@ from scipy.special import comb, entr, factorial, logsumexp, rel_entr, softmax
 from fqi_verify.discounted import A, S
 from fqi_verify.kernel import BOOL, finite
 from fqi_verify.language import VOCABULARY
-from tests.evaluation import test_limits, test_matrices
+from tests.evaluation import test_limits, test_matrices, test_optima
 from tests.evaluation.support import as_floats, batch, exact, formula, symbolic, term
 
 GIVEN = {
@@ -327,7 +327,16 @@ def test_every_name_is_held_against_a_reference():
     used = set(
         re.findall(
             r"\w+",
-            " ".join([*NUMBERS, *SUPREMA, *FORMULAS, *test_matrices.REFERENCES, *test_limits.REFERENCES]),
+            " ".join(
+                [
+                    *NUMBERS,
+                    *SUPREMA,
+                    *FORMULAS,
+                    *test_matrices.REFERENCES,
+                    *test_limits.REFERENCES,
+                    *test_optima.REFERENCES,
+                ]
+            ),
         )
     )
     assert set(VOCABULARY) - used == ELSEWHERE

@@ -112,7 +112,7 @@ def test_two_spellings_give_one_term(short, long):
         ("V(m) > 0", "a QFunction is needed"),
         ("{f[u]: 1 for u in X} > 0", "the names that `for` binds"),
         ("{u: 1 for u in Real} > 0", "a set, a range or Nat"),
-        ("sum(u for u in Real) > 0", "only `all` and `any`"),
+        ("sum(u for u in Real) > 0", "infinitely many values"),
         ("all(True for M in MDP)", "Declare it in `given`"),
         ("on -> on", "implies"),
     ],

@@ -9,7 +9,7 @@ import pytest
 from fqi_verify import Claim, check
 from fqi_verify.kernel import Var
 from fqi_verify.language import load_claims, translate
-from fqi_verify.search import TooLarge, replay, search, threshold
+from fqi_verify.search import replay, search, threshold
 
 FILES = [Path(__file__).with_name(f"{name}.claims.toml") for name in ("sorts", "quantifiers")]
 CLAIMS = {claim.name: claim for path in FILES for claim in load_claims(path)}
@@ -35,9 +35,9 @@ def test_a_true_claim_survives_instances_that_meet_its_hypotheses(name):
     assert outcome.met_hypotheses > outcome.tried / 4
 
 
-def test_a_quantifier_that_no_instance_settles_is_not_counted_as_searched():
-    with pytest.raises(TooLarge, match="quantifiers"):
-        search(translate(CLAIMS[UNSETTLED[0]]), effort=0.05)
+def test_without_a_settler_a_guess_of_floats_is_no_witness():
+    [outcome] = search(translate(CLAIMS[UNSETTLED[0]]), effort=0.05)
+    assert outcome.witness is None
     [outcome] = search(translate(CLAIMS[UNSETTLED[1]]), effort=0.05)
     assert (outcome.witness, outcome.met_hypotheses, outcome.was_evaluated) == (None, 0, False)
 

@@ -43,6 +43,8 @@ GRAMMAR = {
         " | {Q}[s, a] | sup_norm({V}) | sup_norm({Q}) | span({V}) | l1({V}) | E({R}, {V}) | E({D}, {Q})"
         " | Var({R}, {V}) | norm({Q}, {D}) | J({P}) | tv({R}, {R}) | kl({R}, {R}) | sum({N} for s in S)"
         " | max({N} for a in A) | sum({N} for k in range(k)) | max({N} for k in range(k)) | Pr(X >= {N})"
+        " | floor({N}) | ceil({N}) | sup({N} for x in Real if 0 < x < 1) | max({N} for pi in Policy)"
+        " | min({N} for rho in StateDist) | inf({N} for k in Nat) | sum({N} for b in Subset[S])"
         " | Pr(mean(X, k) >= {N}) | concentrability({D})",
     ),
     "V": (
@@ -73,7 +75,7 @@ GRAMMAR = {
         "{N} <= {N} | {N} < {N} | {N} == {N} | {N} != {N} | {V} <= {V} | {Q} <= {Q} | {V} == {V}"
         " | (not {B}) | ({B} and {B}) | ({B} or {B}) | implies({B}, {B}) | all({B} for s in S)"
         " | any({B} for a in A) | all({B} for k in range(k)) | is_greedy({P}, {Q}) | is_optimal({P})"
-        " | is_deterministic({P})",
+        " | all({B} for x in Real) | any({B} for pi in Policy) | is_deterministic({P})",
     ),
 }
 

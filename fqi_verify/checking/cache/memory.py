@@ -14,6 +14,7 @@ from fqi_verify.checking.citing import cited, cited_first
 from fqi_verify.checking.findings import Finding
 from fqi_verify.checking.tasks import Task
 from fqi_verify.language import Origin
+from fqi_verify.language.unnamed import valued
 from fqi_verify.settings import Settings
 
 Value = TypeVar("Value")
@@ -36,7 +37,9 @@ class Cache:
     def finding(self, task: Task) -> Finding | None:
         """It gets the task's own claim, which may have moved since."""
         found = (self._recent and self._recent.get(self._digest(task))) or self._read(task, self._settings)
-        return replace(found, claim=task.claim) if isinstance(found, Finding) else None
+        return (
+            replace(found, claim=valued(task.claim, found.constants)) if isinstance(found, Finding) else None
+        )
 
     def keep(self, task: Task, finding: Finding) -> None:
         if self._recent is not None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from fqi_verify.checking.certificates.derivation import encode
 from fqi_verify.checking.findings import Finding, Judgement
+from fqi_verify.checking.settling import Settled
 from fqi_verify.kernel import Theorem
 from fqi_verify.language import Claim
 from fqi_verify.language.editions import LATEST
@@ -15,23 +16,31 @@ SCHEMA = 1
 
 
 def certificate(
-    finding: Finding, theorems: Sequence[Theorem | None], cited: Sequence[Claim] = ()
+    finding: Finding,
+    theorems: Sequence[Theorem | None],
+    cited: Sequence[Claim] = (),
+    settled: Mapping[int, Settled] | None = None,
 ) -> str | None:
     """JSON text, or None if there is no evidence. `theorems` are those of the steps, then the conclusion.
 
-    `cited` are the claims that a `proved-if` rests on.
+    `cited` are the claims that a `proved-if` rests on. `settled` goes with the witness at each position.
     """
     judgements = [*finding.steps, finding.conclusion]
     if all(judgement.verdict == "not-refuted" for judgement in judgements):
         return None
-    tables, rows = encode(theorem for theorem in theorems if theorem)
+    behind = [(settled or {}).get(i, Settled()) for i in range(len(judgements))]
+    tables, rows = encode([*filter(None, theorems), *(t for each in behind for t in each.theorems.values())])
 
-    def evidence(judgement: Judgement, theorem: Theorem | None) -> dict[str, Any]:
+    def evidence(judgement: Judgement, theorem: Theorem | None, answers: Settled) -> dict[str, Any]:
         if judgement.witness:
-            return {"verdict": judgement.verdict, "witness": judgement.witness.to_json()}
+            return {
+                "verdict": judgement.verdict,
+                "witness": judgement.witness.to_json(),
+                **answers.json(rows),
+            }
         return {"verdict": judgement.verdict, **({"proof": rows[theorem]} if theorem else {})}
 
-    *steps, conclusion = map(evidence, judgements, theorems)
+    *steps, conclusion = map(evidence, judgements, theorems, behind)
     document = {
         "schema": SCHEMA,
         "kind": "claim",
@@ -44,6 +53,19 @@ def certificate(
         "steps": steps,
         **({"derivation": tables} if rows else {}),
     }
+    return text({**document, "digest": digest(document)})
+
+
+def as_typed(finding: Finding, claim: Claim) -> str | None:
+    """The certificate of a finding at some values, as one of the claim that leaves them unnamed."""
+    if finding.certificate is None:
+        return None
+    document = json.loads(finding.certificate) | {
+        "claim": claim.table(),
+        "constants": dict(finding.constants),
+    }
+    document |= {} if finding.family is None else {"family": dict(finding.family)}
+    del document["digest"]
     return text({**document, "digest": digest(document)})
 
 

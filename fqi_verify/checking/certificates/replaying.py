@@ -11,14 +11,18 @@ from fqi_verify.checking.certificates.derivation import Refused, decode, positio
 from fqi_verify.checking.certificates.second_solver import Opinions
 from fqi_verify.checking.conditions import conditions
 from fqi_verify.checking.description import MARGIN, one_line, read_back, under, wrapped
+from fqi_verify.checking.settling import Settled
 from fqi_verify.checking.understanding import KEYWORD, understood
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.files import FilePath, excerpt, printable, read_json
+from fqi_verify.evaluation.settling import settled_by
+from fqi_verify.files import FilePath, excerpt, parse_number, printable, read_json
 from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.language import Claim, Formula, Origin, Statement, translate
 from fqi_verify.language.editions import FIRST, LATEST
 from fqi_verify.language.source import on_the_line
+from fqi_verify.language.unnamed import unnamed, valued
 from fqi_verify.search import TooLarge, replay
+from fqi_verify.search.witness.families import breaks
 
 MAX_NESTING = 20
 SOLVERS = ("z3", "cvc5")
@@ -41,6 +45,9 @@ _KEYS = (
     "rests_on",
     "proof",
     "witness",
+    "settled",
+    "constants",
+    "family",
     "steps",
     "derivation",
     "digest",
@@ -116,6 +123,7 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
     _check_shape(document, file)
     name, verdict, steps = document["name"], document["verdict"], document["steps"]
     claim, edition = Claim.from_table(name, document["claim"], Origin(file)), document.get("edition", FIRST)
+    typed, claim = claim, _at_its_values(claim, document.get("constants", {}), file)
     statement = translate(_in_plain_symbols(claim) if edition == FIRST else claim, edition)
     tables = document.get("rests_on", {}).items()
     cited = [translate(Claim.from_table(key, table, Origin(file)), edition) for key, table in tables]
@@ -129,6 +137,13 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
         for i, (formula, evidence) in enumerate(zip(statement.steps, steps, strict=True), 1):
             _confirm(statement, formula, evidence, theorems, cited, f"step {i}", file)
         _confirm(statement, statement.show, document, theorems, cited, "the claim", file)
+        if unnamed(typed) and _EVIDENCE.get(verdict) == "witness":
+            if "family" not in document:
+                raise Refused(
+                    "the witness breaks one value of a constant, and there is no family for the others"
+                )
+            if breaks(typed, document["witness"], document["family"], f"{file}, family") != verdict:
+                raise Refused("the family does not break the claim at every value of its constants")
         if solver == "cvc5":
             opinions = second_solver.opinions(second_solver.queries(theorems))
             if opinions.contradicted:
@@ -138,6 +153,9 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
     except Refused as refusal:
         return Replay(file, "claim", False, f"{one_line(name)}: {refusal}", name, None, (), opinions)
     shown = [f"{one_line(name)} is {verdict}" if verdict in _EVIDENCE else f"no verdict on {one_line(name)}"]
+    if names := unnamed(typed):
+        named = ", ".join(f"{name} = {claim.constants[name]}" for name in names)
+        shown.append(f"with {named}" + ", and no value works" * (_EVIDENCE.get(verdict) == "witness"))
     shown += [one_line(str(document["caveat"]))[:200]] if "caveat" in document else []
     shown += [f"step {i} is {step['verdict']}" for i, step in enumerate(steps, 1) if "witness" in step]
     if proved := sum(step["verdict"] == "proved" for step in steps):
@@ -147,6 +165,20 @@ def _claim(document: dict[str, Any], file: str, solver: str) -> Replay:
         shown.append(f"it takes {one_line(each.claim.name)} on trust")
         lines += [f"{'trust':{KEYWORD}}{one_line(each.claim.name)}, which is this:", *understood(each)]
     return Replay(file, "claim", True, "; ".join(shown), name, verdict, tuple(lines), opinions)
+
+
+def _at_its_values(claim: Claim, constants: object, file: str) -> Claim:
+    if not isinstance(constants, dict) or sorted(constants) != sorted(unnamed(claim)):
+        raise InputError(
+            f'{file}: expected a value under "constants" for each "?" of the claim, and no other.'
+        )
+    try:
+        values = {name: parse_number(str(text)) for name, text in constants.items()}
+    except ValueError as error:
+        raise InputError(f"{file}, constants: {error}.") from None
+    if any(value <= 0 for value in values.values()):
+        raise InputError(f"{file}, constants: expected positive numbers.")
+    return valued(claim, values)
 
 
 def _in_plain_symbols(claim: Claim) -> Claim:
@@ -218,8 +250,10 @@ def _confirm(
                 f"the proof does not show that {what} is {'true' if verdict == 'proved' else verdict}"
             )
         return
+    place = f"{file}, the witness of {what}"
     try:
-        witness = replay(statement, formula, entry["witness"], place=f"{file}, the witness of {what}")
+        with settled_by(Settled.read(entry["settled"], theorems, place) if "settled" in entry else None):
+            witness = replay(statement, formula, entry["witness"], place=place)
     except TooLarge as error:
         raise Refused(f"the witness of {what} cannot be evaluated: {error}") from None
     if witness is None or witness.verdict != verdict:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fqi_verify.kernel import EXP, LOG, NAT, REAL, TRUE, Num, Term, abstract, argmax, lam, temporary, total
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import folds, generators, operators, shapes, symbols
+from fqi_verify.language import folds, generators, operators, optima, shapes, sort_folds, symbols
 from fqi_verify.language.folds import Loop
 from fqi_verify.language.values import (
     Domain,
@@ -53,6 +53,28 @@ def _exp(_: Call, x: Argument) -> Value:
 @word("abs(x)", "the absolute value", r"\left|#1\right|")
 def _abs(_: Call, x: Argument) -> Value:
     return replace(_elementwise(x, abs, lambda _: TRUE), natural=x.value().integer, integer=x.value().integer)
+
+
+def _rounded(sign: int, x: Argument) -> Value:
+    def at(v: Value) -> Value:
+        whole = optima.floor(v.term) if sign > 0 else -optima.floor(-v.term)
+        if isinstance(v.term, Num):
+            return Value.number(Num(sign * (sign * v.term.value // 1)), v.defined)
+        return Value(
+            v.term if v.integer else whole, both(v.defined, v.finite), natural=v.natural, integer=True
+        )
+
+    return pointwise(at, x.numeric())
+
+
+@word("floor(x)", "the largest integer that is at most x", r"\left\lfloor #1\right\rfloor ")
+def _floor(_: Call, x: Argument) -> Value:
+    return _rounded(1, x)
+
+
+@word("ceil(x)", "the smallest integer that is at least x", r"\left\lceil #1\right\rceil ")
+def _ceil(_: Call, x: Argument) -> Value:
+    return _rounded(-1, x)
 
 
 def _over_points(c: Call, g: Argument) -> Term:
@@ -225,36 +247,56 @@ def _any(c: Call, x: Argument, /) -> Truth:
 @word("sum(y for x in X), sum(g)", "the sum over a generator, or over all points of a function", r"\sum #1")
 def _sum(_: Call, x: Argument, /) -> Value | Term:
     if _is_generator(x):
-        return fold_generator(x, Argument.numeric, folds.total)
+        return fold_generator(x, Argument.numeric, sort_folds.listed(folds.total))
     g = x.function()
     return total(g.sort.axes, g)
 
 
-def _extreme(largest: bool, c: Call, first: Argument, *rest: Argument) -> Value | Term:
+def _extreme(
+    largest: bool, c: Call, first: Argument, *rest: Argument, is_bound: bool = False
+) -> Value | Term:
     if rest or (isinstance(first.node, ast.List | ast.Tuple) and first.node.elts):
         listed = [first, *rest] if rest else [Argument(c, node) for node in getattr(first.node, "elts", [])]
         pair = partial(pointwise, partial(operators.extreme, largest))
         return reduce(pair, [argument.numeric() for argument in listed])
-    if not _is_generator(first):
+    if not isinstance(first.node, generators.GENERATORS):
         return (defs.largest if largest else defs.smallest)(_over_points(c, first))
-    start: Callable[[Argument], tuple[Value, Term]] = lambda body: (body.numeric(), TRUE)  # noqa: E731
-    value, present = fold_generator(first, start, lambda loop, inner: folds.extreme(largest, loop, *inner))
-    return value.given(present)
+    clauses, combine = len(first.node.generators), partial(sort_folds.extreme, largest, not is_bound)
+    whole: sort_folds.Extreme = fold_generator(
+        first, lambda y: sort_folds.Extreme(y.numeric(), clauses), combine
+    )
+    return whole.value
 
 
-@word("max(y for x in X), max(x, y, ...), max(g)", "the largest; that of nothing is undefined", r"\max #1")
+@word(
+    "max(y for x in X), max(x, y, ...), max(g)", "the largest; it is undefined if there is none", r"\max #1"
+)
 def _max(c: Call, first: Argument, /, *rest: Argument) -> Value | Term:
     return _extreme(True, c, first, *rest)
 
 
-@word("min(y for x in X), min(x, y, ...), min(g)", "the smallest; that of nothing is undefined", r"\min #1")
+@word(
+    "min(y for x in X), min(x, y, ...), min(g)", "the smallest; it is undefined if there is none", r"\min #1"
+)
 def _min(c: Call, first: Argument, /, *rest: Argument) -> Value | Term:
     return _extreme(False, c, first, *rest)
 
 
-def _best(sign: int, x: Argument) -> Value:
+@word("sup(y for x in X), sup(g)", "the least upper bound; it is undefined unless that is finite", r"\sup #1")
+def _sup(c: Call, x: Argument, /) -> Value | Term:
+    return _extreme(True, c, x, is_bound=True)
+
+
+@word(
+    "inf(y for x in X), inf(g)", "the greatest lower bound; it is undefined unless that is finite", r"\inf #1"
+)
+def _inf(c: Call, x: Argument, /) -> Value | Term:
+    return _extreme(False, c, x, is_bound=True)
+
+
+def _best(sign: int, x: Argument) -> Item:
     if isinstance(x.node, generators.GENERATORS) and len(x.node.generators) == 1:
-        found: Value = fold_generator(x, Argument.numeric, partial(folds.best, sign))
+        found: Item = fold_generator(x, Argument.numeric, partial(sort_folds.best, sign))
         return found
     with x.blamed():
         if _is_generator(x) or len(x.numeric().axes) != 1:
@@ -269,10 +311,10 @@ def _best(sign: int, x: Argument) -> Value:
     "argmax(g), argmax(y for x in X)",
     "an element at which it is largest: any one in a proof, the first in a witness",
 )
-def _argmax(_: Call, x: Argument, /) -> Value:
+def _argmax(_: Call, x: Argument, /) -> Item:
     return _best(1, x)
 
 
 @word("argmin(g), argmin(y for x in X)", "the same, where it is smallest")
-def _argmin(_: Call, x: Argument, /) -> Value:
+def _argmin(_: Call, x: Argument, /) -> Item:
     return _best(-1, x)

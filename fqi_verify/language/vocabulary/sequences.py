@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fqi_verify.kernel import REAL, TRUE, Term, Var, abstract, lam, substitute, temporary
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import folds, symbols
+from fqi_verify.language import folds, sort_folds, symbols
 from fqi_verify.language.values import Refusal, Value, bound, describe
 from fqi_verify.language.vocabulary.elementary import fold_generator
 from fqi_verify.language.words import Argument, Call, word
@@ -81,4 +81,4 @@ def _recurrence(c: Call, first: Argument, following: Argument, /) -> Value:
 
 @word("prod(y for x in X)", "the product over a generator, which is 1 if that is empty")
 def _product(_: Call, generator: Argument, /) -> Value:
-    return fold_generator(generator, Argument.numeric, folds.product)
+    return fold_generator(generator, Argument.numeric, sort_folds.listed(folds.product))

@@ -121,6 +121,12 @@ def _section(anchor: str, finding: Finding, cited: dict[str, str]) -> b.Section:
     blocks = [
         b.Paragraph(about, "note"),
         b.Panels([b.Panel("", [statement(claim)], finding.verdict)]),
+        *(
+            b.Paragraph(
+                ["The claim asks for some positive ", b.Code(name), ". It is shown at one value."], "note"
+            )
+            for name in finding.constants
+        ),
         *evidence.refutation(finding),
         *evidence.steps(finding),
         *evidence.grounds(finding, {name: b.Link(target, name) for name, target in cited.items()}),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fqi_verify.checking import Finding
+from fqi_verify.checking.description import at_every_value
 from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.counterexample import counterexample, failure
@@ -19,6 +20,8 @@ def refutation(finding: Finding, title: str = "Counterexample") -> list[b.Block]
     blocks = counterexample(finding.witness, Notation(finding.claim))
     if values := [text.replace("= ~", "≈ ") for text in finding.conclusion.values]:
         blocks.append(b.Paragraph(["There, ", b.joined(list(map(b.Code, values))), "."], "note"))
+    if sentence := at_every_value(finding):
+        blocks.append(b.Paragraph(sentence))
     return [b.Details(title, blocks, unfolded=True)]
 
 

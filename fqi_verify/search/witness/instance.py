@@ -67,6 +67,7 @@ class Witness:
     sizes: Mapping[Sort, int]
     sides: Sides | None = None
     payoff: str = "reward"  # what the claim calls r
+    continued: tuple[str, ...] = ()  # each Seq that goes on by its hypothesis, and not by repeating
 
     def to_json(self) -> dict[str, Any]:
         """It has the keys "|S|" and "|A|" too, where no value shows those sizes."""
@@ -79,7 +80,7 @@ class Witness:
         return {name: _json(value) for name, value in self.values.items()} | sizes
 
     def layout(self, style: Style) -> Layout:
-        return Layout(self.variables, self.values, self.sizes, self.payoff, style)
+        return Layout(self.variables, self.values, self.sizes, self.payoff, style, self.continued)
 
     def lines(self) -> list[str]:
         """The instance as it would stand on a slide."""

@@ -111,8 +111,10 @@ class Layout:
         sizes: Mapping[Sort, int],
         payoff: str,
         style: Style,
+        continued: Sequence[str] = (),
     ) -> None:
-        self.sizes, self.payoff, self.style = sizes, payoff, style
+        self.sizes, self.payoff, self.style, self._continued = sizes, payoff, style, continued
+        self._goes_on = False  # of the variable that is being laid out
         self.scalars: list[tuple[Label | None, str]] = []
         self.laws: list[tuple[Label, Law]] = []
         self.models: list[Model] = []
@@ -158,13 +160,15 @@ class Layout:
 
     def omission(self) -> str:
         names = ", ".join(self._unlisted)
-        return names and f"Too large to list: {names}. The JSON form has the whole witness."
+        notes = [f"{name} goes on as `assume` says." for name in self._continued]
+        notes += [f"Too large to list: {names}. The JSON form has the whole witness."] * bool(names)
+        return " ".join(notes)
 
     def _elements(self, sort: Sort) -> list[str]:
         return [self.element(sort, i) for i in range(self.sizes[sort])]
 
     def _add_variable(self, variable: Variable, value: Any) -> None:
-        kind = variable.sort
+        kind, self._goes_on = variable.sort, variable.name in self._continued
         sets = [axis for part in variable.parts for axis in part.sort.axes if axis != REAL]
         if any(self.sizes[sort] > MAX_SIZE for sort in sets):
             members = (
@@ -183,7 +187,7 @@ class Layout:
     def _add(self, label: Label, kind: Kind, value: Any) -> None:
         if isinstance(kind, Function) and _only_lists(kind):
             for i, member in enumerate(value):
-                repeats = kind.is_sequence and i == len(value) - 1
+                repeats = kind.is_sequence and i == len(value) - 1 and not self._goes_on
                 self.has_sequence |= repeats
                 text = self.element(kind.index, i) if kind.index in self._letters else f"{i}{':' * repeats}"
                 self._add(label.at(i, text), kind.to, member)

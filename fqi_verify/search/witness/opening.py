@@ -29,6 +29,7 @@ from fqi_verify.language.sorts import MAX_SEQUENCE_DEPTH, standing_fact
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.language.translation import marked
 from fqi_verify.search.conditions import arguments, head, opened
+from fqi_verify.search.witness.continuing import continue_sequences
 
 Marks: TypeAlias = Mapping[Var, Variable]
 Axes: TypeAlias = tuple[Sort, ...]
@@ -37,11 +38,12 @@ _IDENTITY = lam([BOOL], lambda p: p)
 
 
 def open_quantifiers(
-    statement: Statement, formula: Formula, among: Container[str] | None = None
+    statement: Statement, formula: Formula, among: Container[str] | None = None, *, continues: bool = True
 ) -> tuple[Statement, Formula]:
     """The statement with the further variables last, and the formula in terms of them.
 
-    A quantifier stays as it is if its variable is not `among` these names.
+    A quantifier stays as it is if its variable is not `among` these names. If it `continues`, a Seq follows
+    the recursion that a hypothesis gives it.
     """
     if not statement.is_quantified:
         return statement, formula
@@ -60,7 +62,8 @@ def open_quantifiers(
         standing=(*statement.standing, *(fact for fact in facts if fact is not TRUE)),
         assumptions=tuple(rewritten(assumption, True) for assumption in statement.assumptions),
     )
-    return wider, rewritten(formula, False)
+    opened = wider, rewritten(formula, False)
+    return continue_sequences(*opened) if continues else opened
 
 
 def _erased(t: Term, marks: Marks) -> Term:

@@ -20,6 +20,7 @@ from fqi_verify.search.conditions import (
     truths,
 )
 from fqi_verify.search.shapes import MAX_COUNT, sets_of
+from fqi_verify.search.witness.continuing import is_as_listed, with_first_elements
 from fqi_verify.search.witness.instance import Failure, Sides, Witness
 from fqi_verify.search.witness.layout import title
 from fqi_verify.search.witness.lengths import lengths
@@ -39,10 +40,14 @@ def replay(
     It may hold a value for the variable of a quantifier over a sort, to settle that quantifier.
     """
     keys = document if isinstance(document, Mapping) else ()
-    statement, formula = open_quantifiers(statement, formula, keys)
-    world = read_instance(statement, document, place)
-    verdict = failure(statement, formula, world)
-    return verdict and describe(statement, world, formula, verdict)
+    for continues in (True, False):  # A recursion that has come to rest may be easier to judge as a list.
+        wider, opened = open_quantifiers(statement, formula, keys, continues=continues)
+        world = read_instance(wider, document, place)
+        if is_as_listed(wider, world) and (verdict := failure(wider, opened, world)):
+            return describe(wider, world, opened, verdict)
+        if not wider.continued:
+            break
+    return None
 
 
 def value_at(statement: Statement, t: Term, witness: Witness) -> Fraction | float | None:
@@ -75,6 +80,9 @@ def describe(
     if verdict and formula:
         world, steps = _within_episode(statement, formula, world, verdict)
         read |= steps
+    if statement.continued:
+        world = with_first_elements(statement, world)
+        read |= {(x, 0): len(world.values[x]) for x, _ in statement.continued}
     sides = None
     if formula and verdict == "refuted":
         sides = _sides(condition(formula.plain, False, keep=_UNSEEN), world, statement)
@@ -85,6 +93,7 @@ def describe(
         {sort: world.shape.size(sort) for sort in sets_of(statement, terms)},
         sides,
         statement.claim.objective,
+        tuple(x.name for x, _ in statement.continued),
     )
 
 
