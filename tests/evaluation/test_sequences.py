@@ -55,7 +55,7 @@ def test_always(p, truth):
 def test_a_quantifier_over_the_reals_is_not_one_over_the_naturals():
     assert exact(exists([REAL], lambda i: NAT(i) & (k <= i)), VALUES) is True
     assert exact(forall([REAL], lambda y: ~eq(2 * y, 1)), VALUES) is False
-    assert exact(forall([REAL], lambda y: NAT(k) >> ~eq(2 * y, 1)), VALUES) is None
+    assert exact(forall([REAL], lambda y: NAT(k) >> ~eq(2 * y, 1)), VALUES) is False
 
 
 def test_a_definition_is_known_by_its_body_and_not_by_its_name():
