@@ -1,8 +1,6 @@
-"""Make docs/report.png, the first screen of the report on the lecture.
+"""Make docs/report.png and docs/course.png: the first screens of the reports on the lecture and the example.
 
-    python scripts/make_report_picture.py [REPORT.html]
-
-Without a report, it runs the audit first.
+python scripts/make_report_picture.py
 """
 
 import io
@@ -16,13 +14,12 @@ from playwright.sync_api import sync_playwright
 from fqi_verify.auditing.builtin import audit
 from fqi_verify.report.document import course_report
 
-TARGET = Path(__file__).parent.parent / "docs/report.png"
+ROOT = Path(__file__).parent.parent
 WIDTH, SCALE, COLOURS = 1120, 1.5, 64
 
 
-def main(arguments: list[str]) -> None:
+def picture(html: str, target: Path) -> None:
     chromium = shutil.which("chromium") or sys.exit("There is no chromium on the PATH.")
-    html = Path(arguments[0]).read_text(encoding="utf-8") if arguments else course_report(audit(), "html")
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium)
         page = browser.new_page(
@@ -31,8 +28,9 @@ def main(arguments: list[str]) -> None:
         page.set_content(html)
         height = page.evaluate("document.querySelector('nav').getBoundingClientRect().bottom") + 24
         shot = page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
-    Image.open(io.BytesIO(shot)).quantize(COLOURS, Image.Quantize.FASTOCTREE).save(TARGET, optimize=True)
+    Image.open(io.BytesIO(shot)).quantize(COLOURS, Image.Quantize.FASTOCTREE).save(target, optimize=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    picture(course_report(audit(ROOT / "examples/course"), "html"), ROOT / "docs/course.png")
+    picture(course_report(audit(), "html"), ROOT / "docs/report.png")

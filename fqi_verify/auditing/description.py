@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from textwrap import wrap
 from typing import TYPE_CHECKING
 
-import sympy as sp
-
 from fqi_verify.checking.description import MARGIN, VERDICTS
-from fqi_verify.courses.algebra import formula
 
 if TYPE_CHECKING:
+    import sympy as sp
+
     from fqi_verify.auditing.outcomes import Audit, Outcome
 
 WIDTH = 100
@@ -108,6 +107,8 @@ def _derivation(outcome: Outcome) -> Iterable[str]:
 
 
 def mathematics(math: sp.Basic) -> str:
-    if isinstance(math, sp.Rel):
+    from fqi_verify.courses.algebra import formula
+
+    if math.is_Relational:
         return f"{formula(math.lhs)} {math.rel_op.replace('==', '=')} {formula(math.rhs)}"
     return formula(math)

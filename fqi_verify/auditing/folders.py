@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -142,12 +143,15 @@ def _chosen(
 
 
 def _label(passage: Passage) -> str:
+    """What a reader would call it: by its number, or else by its title, or else by its label."""
     kind = passage.kind.title()
     if passage.is_counted:
         return f"{kind} on line {passage.line}"
-    if passage.label == passage.title:
-        return f"{kind} ({passage.label})"
-    return passage.label if " " in passage.label else f"{kind} {passage.label}"
+    if " " in passage.label and passage.label != passage.title:
+        return passage.label
+    if passage.title and not re.search(r"[$\\`*{~]", passage.title):
+        return f"{kind} ({passage.title})"
+    return f"{kind} {re.sub(r'^(?:thm|lem|prp|prop|cor|theorem|lemma)[-:_]', '', passage.label)}"
 
 
 def _form(finding: Finding) -> Form:

@@ -57,6 +57,8 @@ class _Trust:
     settings: Settings
 
     def __call__(self, task: Task) -> bool:
+        if unnamed(task.claim):  # It would be assumed at one value of its "?", which is more than was cited.
+            return False
         known = _OPEN.setdefault(task, {})
         if self not in known:
             found = Cache(self.settings).finding(task) or judge(task, self.settings)

@@ -16,6 +16,7 @@ COMMANDS = (
     "audit",
     "constants",
     "check",
+    "draft",
     "tighten",
     "library",
     "coverage",

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import sympy as sp
-
-from fqi_verify.courses.algebra import tidy
 from fqi_verify.language import Claim
 from fqi_verify.texts.pages import Passage
+
+if TYPE_CHECKING:
+    import sympy as sp
 
 FormName = Literal["printed", "corrected", "sharpened"]
 Instance = Mapping[str, Any]  # laid out like a witness; its numbers may be sympy expressions
@@ -43,6 +43,8 @@ class Line:
     math: sp.Basic
 
     def __post_init__(self) -> None:
+        from fqi_verify.courses.algebra import tidy  # A folder has no derivation, and need not load sympy.
+
         object.__setattr__(self, "math", tidy(self.math))
 
 

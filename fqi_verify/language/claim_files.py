@@ -172,6 +172,10 @@ class Table:
 
     def claim(self, settings: Settings, macros: Macros | None) -> Claim | InputError:
         try:
+            for key in ("states", "partial", "corrects", "cited"):
+                if isinstance(value := self.content.get(key), str) and not value.strip():
+                    place = self.origin.place(self.key, key)
+                    raise InputError(f"{place}: this is empty. Fill it in, or remove the key.")
             return claim_within(self.key, self.content, self.origin, settings, macros)
         except InputError as error:
             error.name = self.key

@@ -55,7 +55,9 @@ class Book:
         self._everywhere: defaultdict[str, dict[str, Macro]] = defaultdict(dict)  # by name, then by text
         self._homes: dict[str, tuple[_Document, Page]] = {}
         self._mentions: dict[str, int] = {}
-        for path in (path for path in paths if path.name in SETTINGS and path.parent == folder):
+        settings = sorted((path for path in paths if path.name in SETTINGS), key=lambda x: len(x.parts))
+        self._projects = [folder, *(path.parent for path in settings)]
+        for path in settings:
             self._configure(path)
         wanted = (x for x in paths if x.suffix.lower() in (*MARKDOWN, *TEX) or _SCRIPT.fullmatch(x.name))
         pages = dict.fromkeys(filter(None, map(self._page, sorted(wanted, key=self._rank))))
@@ -173,7 +175,7 @@ class Book:
 
         text = self.text(path) or ""
         for name in re.findall(r"[\w./-]+", re.sub(r"(?m)^\s*#.*", "", text)):
-            self._mentions.setdefault(os.path.splitext(name.removeprefix("./"))[0], len(self._mentions))
+            self._mentions.setdefault(_stem(path.parent / name), len(self._mentions))
         try:
             settings: Any = yaml.load(text, yaml.BaseLoader)  # It makes only text, lists and tables.
         except (yaml.YAMLError, RecursionError):
@@ -188,7 +190,7 @@ class Book:
         self.subject = self.subject or next((x for x in titles if isinstance(x, str)), "")
 
     def _rank(self, path: Path) -> int:
-        return self._mentions.get(os.path.splitext(self.relative(str(path)))[0], len(self._mentions))
+        return self._mentions.get(_stem(path), len(self._mentions))
 
     def _assemble(self, pages: list[Page]) -> None:
         self._targets: dict[tuple[Page, Include], Page | None] = {}
@@ -233,7 +235,11 @@ class Book:
         name = include.name
         bases = dict.fromkeys([Path(root.file).parent, Path(page.file).parent, self.folder])
         if name.startswith("/") and not page.is_tex:  # Quarto and MyST mean the project's folder.
-            name, bases = name.lstrip("/"), {self.folder: None}
+            name, bases = (
+                name.lstrip("/"),
+                {x: None for x in reversed(self._projects) if Path(page.file).is_relative_to(x)},
+            )
+            bases = bases or {self.folder: None}
         names = dict.fromkeys([name + include.suffix, name] if name.isprintable() else [])
         paths = [Path(os.path.normpath(base / each)) for base in bases for each in names]
         inside = [path for path in paths if Path(os.path.realpath(path)).is_relative_to(self._real)]
@@ -300,6 +306,10 @@ def root_of(file: Path) -> Path | None:
         if os.path.exists(folder / ".git"):
             break
     return None
+
+
+def _stem(path: Path) -> str:
+    return os.path.splitext(os.path.normpath(path))[0]
 
 
 def _labelled(page: Page, more: Iterable[Passage]) -> list[Passage]:

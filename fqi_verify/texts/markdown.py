@@ -36,6 +36,7 @@ _ATX = re.compile(r"#{1,6}\s+(.*)")
 _BOLD = re.compile(
     rf"(?:[-*+]\s+)?(?:(?P<stars>\*\*\*?|___?)|<(?P<tag>b|strong)>\s*)(?=(?:{KIND})\b)", re.IGNORECASE
 )
+_CALLOUT = re.compile(rf"(?:!!!\s*({KIND})\b|\[!({KIND})\][+-]?)\s*(.*)", re.IGNORECASE)  # MkDocs, Obsidian
 _NUMBER = r"[A-Z]?\.?\d+(?:[.\-–]\d+)*[a-z'′]?(?!\w)|[A-Z](?:\.\d+)*(?=\s*(?:[.:(\[]|$))"
 _NAMED = re.compile(rf"(?P<kind>(?i:{KIND}))\b\s*(?P<number>{_NUMBER})?\s*(?P<rest>.*)")
 _BRACKETED = re.compile(r"[\s.:]*[*_]?(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\](?!\())[*_]?")
@@ -109,7 +110,7 @@ def _read(raw: list[str], skipped: int, is_pandoc: bool) -> _Lines:
         elif marker:
             if included := re.match(r"\{include\}\s*(\S+)", info):
                 lines.includes.append(Include(included[1], i + 1))
-            box, is_claim = _box(marker, info, i), _CLAIM.search(info)
+            box, is_claim = _box(marker, info, i), _CLAIM.search(re.sub(r'"[^"]*"', "", info))
             is_box = marker[0] == ":" or box.kind or (_PROSE.match(info) and not is_pandoc)
             if is_box and (box.kind or not is_claim) and not _TYPESET.match(info):
                 boxes += [box] * (len(boxes) < MAX_DEPTH and bool(info))
@@ -215,7 +216,9 @@ def _unquoted(lines: list[str]) -> str:
 
 def _opening(line: str, *, headings: bool) -> Passage | None:
     """The statement that a line opens, with the rest of the line as its body."""
-    if headings and (atx := _ATX.match(line)):
+    if callout := _CALLOUT.match(line):
+        inside, after = f"{callout[1] or callout[2]}: {callout[3].strip(chr(34))}", ""
+    elif headings and (atx := _ATX.match(line)):
         inside, after = _plain_heading(atx[1]).strip("*_"), ""
     elif bold := _BOLD.match(line):
         closer = bold["stars"] or f"</{bold['tag']}>"
@@ -245,11 +248,22 @@ def _opening(line: str, *, headings: bool) -> Passage | None:
 
 def _paragraphs(file: str, lines: _Lines, boxed: set[int], *, headings: bool) -> Iterator[Passage]:
     def opening(i: int) -> Passage | None:
-        before = _without_tags(lines.bare(i - 1))
-        line = _without_tags(lines.bare(i))
-        starts = not before or _RULE.match(before) or _ATX.match(before) or before.endswith(("$$", ".", "]"))
-        return _opening(line, headings=headings) if starts or line[:1] in "#-" else None
+        before, line = _without_tags(lines.bare(i - 1)), _without_tags(lines.bare(i))
+        if (
+            line.startswith("**")
+            and line.count("**") == 1
+            and _BOLD.match(line)
+            and "**" in lines.bare(i + 1)
+        ):
+            line = f"{line} {lines.bare(i + 1)}"
+            wrapped.add(i)
+        if not (found := _opening(line, headings=headings)):
+            return None
+        # Where no paragraph starts, a name or a colon tells a heading from a mention.
+        starts = not before or _RULE.match(before) or _ATX.match(before) or before.endswith(("$$", ".", ":"))
+        return found if starts or found.title or re.search(r"^[#-]|:\s*\*\*|\*\*:", line) else None
 
+    wrapped: set[int] = set()  # the headings that run over two lines
     starts = {i: found for i in range(len(lines.shown)) if i not in boxed and (found := opening(i))}
     for i, found in starts.items():
         above = next((n for n in range(i - 1, max(i - 5, -1), -1) if _without_tags(lines.bare(n))), -1)
@@ -262,7 +276,7 @@ def _paragraphs(file: str, lines: _Lines, boxed: set[int], *, headings: bool) ->
         end = limit if is_framed else _end_of_sentences(lines, i, limit, found.body)
         while end < limit and (lines.roles[end] == "claim" or not lines.bare(end)):
             end += 1
-        body = f"{found.body}\n{_unquoted(lines.shown[i + 1 : end])}".strip()
+        body = f"{found.body}\n{_unquoted(lines.shown[i + 1 + (i in wrapped) : end])}".strip()
         if is_ruled and _RULE.match(lines.bare(end)):  # Its claim may stand under the frame.
             end += 1
             while end < len(lines.shown) and lines.roles[end] != "edge" and not lines.bare(end):

@@ -43,6 +43,11 @@ def test_a_cited_claim_that_is_refuted_is_not_used():
     assert [finding.verdict for finding in findings] == ["refuted", "not-refuted"]
 
 
+def test_a_cited_claim_is_not_assumed_at_a_guess_of_its_constant():
+    vague = replace(ROOT, constants={"c": "?"}, show=f"{ROOT.show} and c > 0")
+    assert check(USER, lemmas=[vague], **QUICK).verdict == "not-refuted"
+
+
 def test_a_cited_claim_that_is_proved_is_a_lemma_like_any_other():
     easy = Claim("root", given=N, show="a * b >= 0", cited="a book")
     assert check(replace(USER, show="a * b + 1 > 0"), lemmas=[easy], **QUICK).verdict == "proved"

@@ -1,13 +1,16 @@
 """A folder as a course, through the commands."""
 
 import json
+import shutil
 import subprocess
 import sys
 import threading
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from fqi_verify import check
 from fqi_verify.cli import main
 
 SAMPLE = Path(__file__).with_name("sample")
@@ -39,6 +42,16 @@ def statuses(printed):
     return {entry["label"]: entry["status"] for entry in json.loads(printed)["statements"]}
 
 
+def test_the_sample_has_its_statuses(run):
+    status, printed, _ = run(f"audit {SAMPLE} --json --effort 1")
+    assert statuses(printed) == json.loads((SAMPLE / "answers.json").read_text()) and status == 0
+    document = json.loads(printed)
+    (greedy,) = (entry for entry in document["statements"] if entry["label"] == "lem-greedy")
+    assert (greedy["kind"], Path(greedy["file"]).name, greedy["line"]) == ("lemma", "week1.qmd", 18)
+    assert greedy["claims"] == ["greedy_as_printed", "greedy_repaired"]
+    assert {entry["name"]: entry["verdict"] for entry in document["claims"]}["greedy_as_printed"] == "refuted"
+
+
 def test_errors_come_first_with_their_repairs_and_what_rests_on_them(run):
     claims = (
         f'[a]\nstates = "lem-a"\nusing = ["b"]\n{TRUE}[b]\nstates = "lem-b"\n{FALSE}'
@@ -60,6 +73,7 @@ def test_errors_come_first_with_their_repairs_and_what_rests_on_them(run):
         (f'{TRUE}[fix]\ncorrects = "a"\n{TRUE}', "proved", 1),
         (f'partial = "half"\n{TRUE}', "partly", 0),
         (f'partial = "half"\n{TRUE}[b]\nstates = "lem-a"\n{TRUE}', "proved", 0),
+        (f'partial = ""\n{TRUE}', "open", 2),
         (f'assume = ["x < x"]\n{TRUE}', "open", 1),
         (f'{TRUE}[b]\nstates = "lem-a"\nshow = "eror > 0"\n', "open", 2),
         (f'{TRUE}[b]\nstates = "lem-a"\nshw = "1 > 0"\n', "open", 2),
@@ -106,6 +120,13 @@ def test_a_fault_between_files_gives_its_places(run, first, second, parts):
     assert status == 2 and [part for part in parts if part not in errors] == []
 
 
+def test_a_runaway_macro_is_refused_by_name(run):
+    notes = "$\\def\\again{\\again\\again}$\n\n```claim\nshow = '$\\again > 0$'\n```\n"
+    for target in (".", "a.md"):
+        status, _, errors = run(f"check {target}", a_md=notes)
+        assert status == 2 and "\\again" in errors and "limit" in errors
+
+
 def test_a_report_in_the_folder_is_no_part_of_the_course(run):
     files = {"a_md": "**Lemma 1.** Words.\n", "a_toml": f'[a]\nstates = "Lemma 1"\n{TRUE}'}
     assert run("report . -o r.md", **files)[0] == 0
@@ -134,6 +155,40 @@ def test_the_constants_of_a_folder(run):
     assert (status, row["printed"], row["proved"], row["sharp"]) == (0, "1", "1/4", True)
 
 
+def test_a_draft_passes_only_without_a_hole(run):
+    shutil.copytree(SAMPLE, "c", ignore=shutil.ignore_patterns("*.toml"))
+    before = {path: path.read_bytes() for path in Path("c").iterdir()}
+    status, printed, _ = run("draft c")
+    assert status == 0 and before == {path: path.read_bytes() for path in Path("c").iterdir()}
+    drafted = tomllib.loads(printed)
+    assert [table["states"] for table in drafted.values()] == [
+        "lem-greedy",
+        "cor-stopping",
+        "prp-lp",
+        "lem:return",
+    ]
+    assert drafted["lem_greedy"]["assume"] == ["is_greedy(pi, q)"]
+    Path("c/new.claims.toml").write_text(printed, encoding="utf-8")
+    findings = check("c", effort=0.2)
+    assert findings["lem_greedy"].verdict == "refuted"
+    assert [x.name for x in findings.rejections] == ["cor_stopping", "prp_lp", "lem_return"]
+    assert run("draft c/week1.qmd")[1:] == ("", "Every statement has a claim.\n")
+
+
+def test_a_formula_that_is_not_read_is_a_comment_and_a_hole(run):
+    _, printed, _ = run("draft .", a_md="**Lemma 1.** If $\\oint x > 0$, then $x^2 \\ge 0$.\n")
+    assert "# not read: $\\oint x > 0$" in printed and "x ** 2 >= 0" in printed
+    assert run("check .", a_toml=printed)[0] == 2
+
+
+def test_pytest_reads_a_folder_as_a_course(tmp_path):
+    (tmp_path / "a.md").write_text(f"$\\def\\sq{{x^2}}$\n\n```claim b\n{FALSE}```\n")
+    (tmp_path / "a.claims.toml").write_text(f"[fix]\ncorrects = 'b'\n{X}show = '$\\sq \\ge 0$'\n")
+    command = [sys.executable, "-m", "pytest", "-v", "--fqi-course", ".", "--fqi-effort", "0.2"]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stdout
+    assert "a.md::b PASSED (refuted)" in printed and "2 passed" in printed
+
+
 def test_a_watch_shows_only_what_a_save_changed(tmp_path):
     claims = tmp_path / "a.claims.toml"
     claims.write_text(f"[a]\n{TRUE}[b]\n{TRUE}")
@@ -150,3 +205,8 @@ def test_a_watch_shows_only_what_a_save_changed(tmp_path):
         finally:
             deadline.cancel()
             watcher.kill()
+
+
+def test_a_hypothesis_for_all_values_is_a_hole(run):
+    notes = "**Lemma 1.** If $x \\le y$ for all $y > 0$, then $x \\le 0$.\n"
+    assert "all(... for ...)" in tomllib.loads(run("draft .", a_md=notes)[1])["lemma_1"]["todo"]

@@ -54,7 +54,7 @@ def claims_report(
 
 
 def course_report(audit: Audit, form: str, *, title: str = "") -> str:
-    from fqi_verify.auditing import audited_constants
+    from fqi_verify.auditing.constant_table import audited_constants
     from fqi_verify.report.document import course, data
 
     title, table = title or course.default_title(audit), audited_constants(audit)

@@ -1,11 +1,13 @@
 """The report on a course: the answer, the errata, the constants, the graph, and then each chapter."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 
 import sympy as sp
 
-from fqi_verify.auditing import Audit, ConstantRow, ConstantTable, Outcome
+from fqi_verify.auditing import Audit, Outcome
+from fqi_verify.auditing.constant_table import ConstantRow, ConstantTable
 from fqi_verify.checking.description import VERDICTS
 from fqi_verify.courses.plots import Plot
 from fqi_verify.report.document import blocks as b
@@ -23,6 +25,8 @@ from fqi_verify.report.document.result import (
 )
 from fqi_verify.report.document.trust import made_with, trust
 from fqi_verify.settings import Settings
+
+FIRST_ERRORS = 10  # The rest are folded away, so that the chapters stay in sight.
 
 
 def default_title(audit: Audit) -> str:
@@ -73,7 +77,9 @@ def _summary(audit: Audit) -> list[b.Block]:
     for assumption, rescued in audit.rescues.items():
         repaired = ["One line repairs ", b.joined(list(map(link, rescued)))]
         blocks.append(b.Paragraph([repaired, ": assume ", prose(assumption), "."]))
-    blocks += _errors(audit, audit.errors)
+    blocks += _errors(audit, audit.errors[:FIRST_ERRORS])
+    if more := audit.errors[FIRST_ERRORS:]:
+        blocks.append(b.Details(b.counted(len(more), "more error"), _errors(audit, more)))
     if audit.errors_elsewhere:
         blocks.append(
             b.Paragraph(["Counted as proved, but not in every ", b.Link("readings", "reading"), ":"])
@@ -90,7 +96,9 @@ def _summary(audit: Audit) -> list[b.Block]:
     if unexpected := [b.Code(finding.name) for finding in audit.unexpected]:
         opening = "Not as the author expects: " if audit.book else "This run left some work undone, on "
         blocks.append(b.Paragraph([opening, b.joined(unexpected), "."], "warning"))
-    blocks += (b.Paragraph(note, "warning") for note in (audit.book.notes if audit.book else ()))
+    if audit.book and audit.book.notes:
+        notes = [note.removeprefix(f"{audit.book.folder}{os.sep}") for note in audit.book.notes]
+        blocks.append(b.Details(f"{b.counted(len(notes), 'file')} could not be read", [b.Items(notes)]))
     return [*blocks, *chapters.overview(audit)]
 
 

@@ -18,7 +18,8 @@ from fqi_verify.report.document import trust
 from fqi_verify.settings import Settings
 
 if TYPE_CHECKING:
-    from fqi_verify.auditing import Audit, ConstantTable
+    from fqi_verify.auditing import Audit
+    from fqi_verify.auditing.constant_table import ConstantTable
 
 
 def claims_json(findings: Findings, settings: Settings, title: str, *, strict: bool = False) -> str:

@@ -26,7 +26,7 @@ _PUNCTUATION = frozenset(",;")
 _LIMITS = frozenset(["∑", "∏", "max", "min", "sup", "inf", "lim"])
 _WORDS = _LIMITS | {"log", "exp", "ln", "Pr"}
 _SCRIPTS = {"msub": "munder", "msup": "mover", "msubsup": "munderover"}
-_LOOKALIKES = str.maketrans("~*·", "∼∗⋅")
+_LOOKALIKES = str.maketrans("~*·★", "∼∗⋅⋆")
 _VARIANTS = {"bold": "BOLD", "double-struck": "DOUBLE-STRUCK"}
 
 Row = Sequence[Element]

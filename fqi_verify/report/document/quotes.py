@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from fqi_verify.errors import InputError
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.safe_math import safe_lines
 from fqi_verify.texts.book import Book
@@ -92,12 +93,13 @@ class _Reader:
             return text
 
     def _expanded(self, latex: str) -> str | None:
-        """None if it needs macros."""
+        from fqi_verify.language.from_latex import expanded
+
         try:
             macros = self._book.macros([latex], self._passage.file, self._passage.end) if self._book else []
-        except ValueError:
+            return expanded(latex, macros) if macros else latex
+        except (InputError, ValueError):
             return None
-        return None if macros else latex
 
     def _math(self, formula: Formula) -> list[b.Text]:
         """It stays as it was typed unless all of it can be typeset."""

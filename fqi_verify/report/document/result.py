@@ -100,20 +100,25 @@ def consequences(audit: Audit, outcome: Outcome) -> b.Text:
     if not dependents:
         return "Nothing."
     fallen = [other for other in dependents if not other.stands]
-    after = " after the repair" * (outcome.status == "corrected" or not outcome.result.is_own)
+    after = " without the error" if outcome.result.is_own else " after the repair"
     return [links(dependents), [". Not proved: ", links(fallen), "."] if fallen else f": proved{after}."]
 
 
 def unstated_section(audit: Audit, standing: Standing) -> b.Section:
     assert standing.passage
-    about = b.Paragraph([b.Code(standing.name), f" · {standing.passage.place}"], "note")
+    about = b.Paragraph([b.Code(standing.name), f" · {_place(audit, standing.passage)}"], "note")
     title = [_title(audit, standing.label, standing.passage), " ", b.Badge(standing.status)]
     return b.Section(anchor(standing), title, [about, quotation(standing.passage, audit.book)])
 
 
+def _place(audit: Audit, passage: Passage) -> str:
+    """A report is published, so it says nothing of where the folder lies."""
+    return f"{audit.book.relative(passage.file) if audit.book else passage.file}, line {passage.line}"
+
+
 def _title(audit: Audit, label: str, passage: Passage) -> b.Text:
     name = typeset(passage.title, passage, audit.book)
-    if passage.title == passage.label:
+    if passage.title and (passage.title == passage.label or label != passage.label):
         return [f"{passage.kind.title()}: ", name]
     return [label, ": " * bool(passage.title), name]
 
@@ -123,9 +128,10 @@ def result_section(audit: Audit, outcome: Outcome) -> b.Section:
     reading = (*outcome.failures, outcome.printed)[0].reading
     shown = _in_reading(outcome, reading)
     uses = [link(audit[name]) for name in audit.uses(outcome.name)]
+    where = _place(audit, result.passage) if result.passage else outcome.where
     about: list[b.Text] = [
         b.Code(result.name),
-        f" · {outcome.where}" * bool(outcome.where),
+        f" · {where}" * bool(where),
         *[[" · rests on ", b.joined(uses)]] * bool(uses),
     ]
     flaw, repair = ("", "") if result.is_own else flaw_and_repair(outcome)

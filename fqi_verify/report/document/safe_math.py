@@ -15,7 +15,7 @@ _SYMBOLS = """
     alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi varpi rho
     varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon
     Phi Psi Omega ell infty partial nabla emptyset varnothing forall exists neg top bot prime dagger star
-    ast
+    ast lnot iint Longleftarrow nearrow searrow bmod ker sinh cosh bigoplus bigotimes nleq ngeq triangle
     le leq ge geq ne neq leqslant geqslant lesssim gtrsim ll gg approx sim simeq cong equiv propto doteq asymp
     triangleq prec preceq succ succeq in notin ni subset subseteq supset supseteq subsetneq perp mid parallel
     to mapsto gets leftarrow rightarrow Rightarrow Leftarrow Leftrightarrow leftrightarrow longrightarrow
@@ -24,7 +24,7 @@ _SYMBOLS = """
     sum prod int bigcup bigcap max min sup inf lim limsup liminf log ln exp sin cos tan tanh det dim arg Pr
     langle rangle lceil rceil lfloor rfloor lvert rvert lVert rVert vert Vert quad qquad left right not
 """
-_ARGUMENTS = {
+COMMANDS = {  # each with the number of its arguments
     **dict.fromkeys(_SYMBOLS.split(), 0),
     **dict.fromkeys([*",;! {}|", "begin", "end"], 0),
     **dict.fromkeys(
@@ -33,7 +33,20 @@ _ARGUMENTS = {
     **dict.fromkeys(
         ["hat", "widehat", "bar", "overline", "underline", "tilde", "widetilde", "vec", "dot"], 1
     ),
-    **dict.fromkeys(["check", "sqrt", "text", "operatorname", "substack", "underbrace"], 1),
+    **dict.fromkeys(
+        [
+            "check",
+            "sqrt",
+            "text",
+            "operatorname",
+            "substack",
+            "underbrace",
+            "overbrace",
+            "ddot",
+            "xrightarrow",
+        ],
+        1,
+    ),
     **dict.fromkeys(["frac", "binom", "overset", "underset"], 2),
 }
 _RESPELT = {
@@ -44,7 +57,9 @@ _RESPELT = {
     **dict.fromkeys(["mathbbm", "mathds"], r"\mathbb"),
     **dict.fromkeys(["coloneqq", "coloneq", "defeq"], ":="),
     **dict.fromkeys(["displaystyle", "textstyle", "limits", "nolimits", "middle", "mathop", "mathrel"], ""),
-    **dict.fromkeys(["mathbin", "mathord", "ensuremath", "xspace", "mathclap", "allowbreak", "rm", "bf"], ""),
+    **dict.fromkeys(
+        ["mathbin", "mathord", "ensuremath", "xspace", "mathclap", "allowbreak", "rm", "bf", "boxed"], ""
+    ),
     **dict.fromkeys([size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", *"lrm")], ""),
     "bm": r"\boldsymbol",
     "mathscr": r"\mathcal",
@@ -77,7 +92,7 @@ _UNICODE = GREEK | {
 _TABLES = ("cases", "matrix", "pmatrix", "bmatrix", "vmatrix")
 _FENCES = {
     *"()[]|./",
-    *(f"\\{x}" for x in _ARGUMENTS if re.fullmatch(r"[{}|]|[lr]?(?:angle|ceil|floor|[vV]ert)", x)),
+    *(f"\\{x}" for x in COMMANDS if re.fullmatch(r"[{}|]|[lr]?(?:angle|ceil|floor|[vV]ert)", x)),
 }
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\text\{[^{}]*\}|\\[a-zA-Z]+|\\?\S|\\\s")
 _REFERENCE = re.compile(r"\s*\\(?:eq)?ref\{([^{}]*)\}\s*")
@@ -109,6 +124,7 @@ def _respelt(latex: str) -> str:
     def command(found: re.Match[str]) -> str:
         return f"{_RESPELT[found[1]]} " if found[1] in _RESPELT else found[0]
 
+    latex = re.sub(r"\\(?:[hv]space\*?|[hv]?phantom|(?:text)?color)\s*\{[^{}]*\}", " ", latex)
     latex = re.sub(r"\\([a-zA-Z]+|.)", command, latex.replace(r"\operatorname*", r"\operatorname"))
     latex = re.sub(r"\\text\s*\{([^{}]*)\}", lambda x: r"\text{" + _in_text(x[1]) + "}", latex)
     return "".join(f"{_UNICODE[x]} " if x in _UNICODE else "\\ " if x == "~" else x for x in latex)
@@ -161,13 +177,13 @@ def _atom(token: str, tokens: list[str], depth: int) -> str:
         if max(row.count("&") for row in inside.split("\\\\")) < (2 if table == "cases" else 10):
             return f"{token} {inside} {closer}"
     elif re.fullmatch(r"\\text\{[a-zA-Z0-9 .,:;!?()'/=+-]*\}", token):
-        return token if token[6:-1].strip() else r"\ "
+        return token if token[6:-1].strip() else r"\ " * bool(token[6:-1])
     elif (
-        name in _ARGUMENTS
+        name in COMMANDS
         and name not in ("begin", "end", "right", "text")
-        and not (name == "sqrt" and tokens[-1] == "[")
+        and not (name in ("sqrt", "xrightarrow") and tokens[-1] == "[")
     ):
-        arguments = (_argument(tokens, depth, is_table=name == "substack") for _ in range(_ARGUMENTS[name]))
+        arguments = (_argument(tokens, depth, is_table=name == "substack") for _ in range(COMMANDS[name]))
         return token + ("".join(arguments) or " " * name.isalpha())
     elif re.fullmatch(r"[a-zA-Z0-9+\-*/=<>()\[\]|.,:;!?]", token):
         return token

@@ -2,12 +2,19 @@ from pathlib import Path
 
 import pytest
 
-from fqi_verify.checking import check
+from fqi_verify.checking import Settings, check
 
 
 @pytest.fixture(scope="session")
 def notes():
     return check(Path(__file__).with_name("notes.md"))
+
+
+@pytest.fixture(scope="session")
+def folder():
+    from fqi_verify.auditing.folders import audit_folder
+
+    return audit_folder(Path(__file__).with_name("course"), (), Settings(effort=0.1), jobs=1)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from fqi_verify.auditing.folders import audit_folder
 from fqi_verify.checking import Settings
 from fqi_verify.report.document import claims_report, course_report
 
@@ -24,10 +25,12 @@ def browser():
         launched.close()
 
 
-@pytest.fixture(scope="module", params=["claims", "lecture"])
+@pytest.fixture(scope="module", params=["claims", "lecture", "folder"])
 def path(request, tmp_path_factory):
     if request.param == "claims":
         text = claims_report(request.getfixturevalue("notes"), Settings(), "html")
+    elif request.param == "folder":
+        text = course_report(request.getfixturevalue("folder"), "html")
     else:
         text = course_report(request.getfixturevalue("excerpt_of_the_lecture"), "html")
     file = tmp_path_factory.mktemp("page") / "report.html"
@@ -57,12 +60,13 @@ def test_the_page_is_typeset_and_fits_a_phone(page):
     assert len(formulas) > 20
     assert not re.search(r"[\\^$&]", "".join(formulas))
     text = page.inner_text("body").replace(r"a_b & 50% \input{x}", "")
+    text = re.sub(r"It is not .*|.*broken", "", text)  # What cannot be typeset is shown as typed.
     assert not re.search(r"\\[a-zA-Z]|[_^]\{|\$", text)
     assert page.locator("script, merror").count() == 0
 
 
 def test_a_click_on_the_graph_reaches_its_result(page):
-    node = page.locator(".graph a.refuted").first
+    node = page.locator(".graph a:is(.refuted, .corrected)").first
     name = node.locator("title").text_content().rpartition(":")[0]
     node.click()
     section = page.locator("section:target")
@@ -86,3 +90,15 @@ def test_the_page_is_dark_on_a_dark_screen_but_not_in_print(page):
     assert not page.evaluate(folded)
     assert brightness(color_scheme="dark", media="print") == 255
     assert page.evaluate(folded)
+
+
+def test_a_mark_of_the_overview_reaches_a_statement_that_is_folded_away(browser, tmp_path):
+    (tmp_path / "a.md").write_text("".join(f"**Lemma {i}.** $x_{{{i}}} \\ge 0$.\n\n" for i in range(400)))
+    (tmp_path / "r.html").write_text(course_report(audit_folder(tmp_path), "html"), encoding="utf-8")
+    opened = browser.new_page(viewport=PHONE, offline=True)
+    opened.goto((tmp_path / "r.html").as_uri())
+    assert opened.evaluate("document.documentElement.scrollHeight") < 4 * PHONE["height"]
+    opened.get_by_label("Lemma 333: unstated").click()
+    assert opened.locator("section:target blockquote").is_visible()
+    assert "333" in opened.locator("section:target math").text_content()
+    opened.close()
