@@ -52,6 +52,7 @@ MAX_POWER, MAX_DEGREE, MAX_PRODUCTS, MAX_BITS = 32, 128, 50_000, 12_000
 
 _ONE = Fraction(1)
 _by_digest = attrgetter("digest")
+_UNCOLOURED: dict[Term, int] = {}  # the shapes of terms with no index, which are the same in every sum
 
 
 @cache
@@ -229,6 +230,8 @@ def _order(lengths: Mapping[Var, Term | None], factors: list[Term]) -> list[Var]
 
 def _shape(t: Term, colour: Mapping[Var, int], seen: dict[Term, int]) -> int:
     """A hash of `t` that is blind to the names of indices and to every order that depends on them."""
+    if colour and t.free.isdisjoint(colour):
+        return _shape(t, {}, _UNCOLOURED)
     if t not in seen:
         match t:
             case Var():

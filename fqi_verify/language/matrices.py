@@ -66,6 +66,10 @@ def form(u: Term, M: Term, v: Term) -> Term:
     return times(times(u, M), v)
 
 
+def is_zero(x: Term) -> Term:
+    return eq(x, lam(x.sort.axes, lambda *_: 0))
+
+
 @Definition
 def trace(M: Term) -> Term:
     return total([side(M)], lambda i: M(i, i))

@@ -219,6 +219,12 @@ def comes_later(result: Result) -> bool:
     return mine in its.below
 
 
+def may_cite(name: str) -> bool:
+    """Whether a method of the prover may apply a result: not while it or one before it is being proved."""
+    names = results().homes[name].names
+    return {result.name for result in _UNDER_WAY.get()}.isdisjoint(names[: names.index(name) + 1])
+
+
 @dataclass(frozen=True)
 class Topic:
     path: Path
@@ -336,7 +342,7 @@ class _Index(Mapping[str, Result]):
 
 
 @cache
-def results() -> Mapping[str, Result]:
+def results() -> _Index:
     """Every result, by name. Tactic code cites a claim of the library as results()[name]."""
     return _Index()
 

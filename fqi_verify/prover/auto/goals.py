@@ -72,6 +72,7 @@ from fqi_verify.prover.auto.signs import EVIDENT, anything, by_factors, evidentl
 from fqi_verify.prover.auto.solver import Solver
 from fqi_verify.prover.auto.strategies import Strategy, eigenvariable
 from fqi_verify.prover.auto.words import bulky, elements, opened, subterms
+from fqi_verify.prover.matrices.method import by_algebra, by_forms
 from fqi_verify.prover.tactics import arith, conjoin, use
 
 GLANCE = 10  # the needs that a search at level 0 may meet
@@ -361,6 +362,8 @@ class Engine:
             return plan
         if level > 0 and (plan := by_addition(goal, context, 0, self)) is not None:
             return plan
+        if (plan := by_algebra(goal, context, self, level)) is not None:
+            return plan
         if level > 1 and not trail:
             reducer = self._reducer(level, ())
             if plan := self._within(
@@ -412,9 +415,21 @@ class Engine:
                 return self._search(goal, rich, turn.stage, turn.size, premises)
             case "sampled":
                 return self._sampled(goal, rich, turn.stage, turn.size, premises)
+            case "forms":
+                return self._by_forms(turn, goal, rich, trail)
             case "congruence":
                 return by_congruence(goal, rich, self)
         return by_products(goal, rich, turn.size, self)
+
+    def _by_forms(self, turn: Turn, goal: Term, context: Context, trail: Trail) -> Plan | None:
+        """A goal about matrices, as it reduces: by nonlinear arithmetic if the turn has a size."""
+
+        def prove(reduced: Term, richer: Context) -> Plan | None:
+            if turn.size:
+                return by_addition(reduced, richer, 0, self) or by_products(reduced, richer, turn.size, self)
+            return self._within(self.allowance * 0.4, partial(self.prove, reduced, richer, 1, trail))
+
+        return by_forms(goal, context, self, prove)
 
     def _reduce(
         self, goal: Term, context: Context, options: Sequence[Strategy], level: int, trail: Trail

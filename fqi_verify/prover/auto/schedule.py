@@ -12,6 +12,7 @@ Method = Literal[
     "addition",
     "congruence",
     "descent",
+    "forms",
     "identities",
     "induction",
     "library",
@@ -37,6 +38,7 @@ class Turn(NamedTuple):
 # Cheap and likely turns come first.
 SCHEDULE = (
     Turn(1, "addition", 1, premises=1),
+    Turn(1, "forms", 1, 2),
     Turn(1, "search", 1, 40, premises=1),
     Turn(1, "congruence", 1),
     Turn(1, "products", 1, 1),
@@ -46,6 +48,8 @@ SCHEDULE = (
     Turn(2, "descent", 2),
     Turn(2, "library", 2),
     Turn(2, "addition", 2),
+    Turn(2, "forms", 2, 3),
+    Turn(2, "forms", 2),
     Turn(2, "sampled", 2, 80, premises=1),
     Turn(2, "search", 2, 50),
     Turn(2, "logarithms", 1, 2),

@@ -1,0 +1,163 @@
+"""Proving a comparison by linear algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+
+from fqi_verify.kernel import (
+    SQRT,
+    TRUE,
+    App,
+    Bound,
+    Defined,
+    KernelError,
+    Lam,
+    Num,
+    Term,
+    Var,
+    from_polynomial,
+    polynomial,
+)
+from fqi_verify.language.matrices import det, min_eig, side
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact, Kind, Plan, compare, relation
+from fqi_verify.prover.auto.signs import Host
+from fqi_verify.prover.auto.words import bulky, name_of
+from fqi_verify.prover.matrices.algebra import Algebra, by, lone_eigenvalue
+from fqi_verify.prover.matrices.equations import from_steps
+from fqi_verify.prover.matrices.forms import Forms, at_least, definite
+from fqi_verify.prover.matrices.networks import networks_of, term_of
+from fqi_verify.prover.matrices.rewriting import argument_of
+from fqi_verify.prover.tactics import arith, use
+from fqi_verify.prover.theory import automation
+
+_WORDS = frozenset(
+    "eye det inv trace matrix_power min_eig max_eig op_norm euclidean_norm weighted_norm "  # noqa: SIM905
+    "is_symmetric is_psd is_pd".split()
+)
+
+_MARK = Fact(TRUE, lambda: arith(TRUE), role="law")  # of a context that has the facts about forms already
+
+
+@cache
+def _is_written_in_matrices(t: Term) -> bool:
+    """Whether it has a word of linear algebra, the square of a vector, or a product down a column."""
+    match t:
+        case Defined(name):
+            return name in _WORDS
+        case App(Defined("expect"), (u, v)) if u is v:
+            return True
+        case App(Defined("expect"), (_, Lam(_, App(Var(), (*_, Bound(0), _))))):
+            return True
+        case App(Defined("expect"), (Lam(_, App(Var(), (*_, Bound(0), _)) | App(Defined("expect"), _)), _)):
+            return True
+        case App(head, arguments):
+            return any(map(_is_written_in_matrices, (head, *arguments)))
+    return isinstance(t, Lam) and _is_written_in_matrices(t.body)
+
+
+def _algebra(goal: Term, context: Context, host: Host, level: int) -> Algebra | None:
+    if "has matrices" not in context.memo:
+        context.memo["has matrices"] = any(
+            _is_written_in_matrices(fact.formula) for fact in context.stated if fact.role == "hypothesis"
+        )
+    if level < 0 or not (context.memo["has matrices"] or _is_written_in_matrices(goal)) or bulky(goal):
+        return None
+    said = relation(goal)
+    if said is None or all(isinstance(atom, Var) for m in polynomial(said.gap) for atom in m):
+        return None
+    key = ("algebra", min(level, 1))
+    if key not in context.memo:
+        context.memo[key] = Algebra(context, host, min(level, 1), definite)
+    algebra: Algebra = context.memo[key]
+    return algebra
+
+
+def by_algebra(goal: Term, context: Context, host: Host, level: int) -> Plan | None:
+    """An identity, a determinant that is not 0, a bound on an eigenvalue, or a sum of squares."""
+    if (algebra := _algebra(goal, context, host, level)) is None:
+        return None
+    with suppress(KernelError):  # a product is too long
+        plan = _by_algebra(goal, algebra)
+        return plan and (lambda: arith(goal, plan()))
+    return None
+
+
+def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:
+    said = relation(goal)
+    assert said is not None
+    kind, gap = said
+    if (M := argument_of(det, gap)) is not None and kind != "==":
+        if kind == "!=":
+            return algebra.regular(M)
+        if pd := algebra.is_pd(M):
+            return by("det_positive", side(M), M, pd)
+    if kind == "==":
+        return algebra.vanishing(gap)
+    (first, _), *others = networks_of(gap)
+    if not others and not first.ranges and all(argument_of(min_eig, x) is None for x in first.atoms([])):
+        return None  # the sign of a plain product
+    if kind == ">=" and (plan := _by_squares(gap, algebra, lambda x: Forms(algebra, x).settled(">="))):
+        return plan
+    written = _as_written(goal, gap)
+    if kind == "!=":
+        return Forms(algebra, written).settled(">") or Forms(algebra, -written).settled(">")
+    if found := lone_eigenvalue(gap):
+        M, low = found
+        if kind == ">=" and (plan := at_least(algebra, M, low)):
+            return plan
+        if low is Num(0) and (plan := definite(algebra, M)):
+            return plan
+    return Forms(algebra, written).settled(kind)
+
+
+def _by_squares(gap: Term, algebra: Algebra, nonnegative: Callable[[Term], Plan | None]) -> Plan | None:
+    """Compare two products with a root in them by their squares."""
+    terms = polynomial(gap)
+    has_root = any(isinstance(atom, App) and atom.head is SQRT for m in terms for atom in m)
+    if not has_root or sorted(c > 0 for c in terms.values()) != [False, True]:
+        return None
+    low, high = (from_polynomial({m: abs(c)}) for m, c in sorted(terms.items(), key=lambda part: part[1]))
+    squares = nonnegative(high**2 - low**2)
+    sign = squares and algebra.establish(high >= 0, 1)
+    return squares and sign and (lambda: use(automation.le_by_squares(), low, high, [sign()], [squares()]))
+
+
+def _as_written(goal: Term, gap: Term) -> Term:
+    """The gap, with the brackets that it was written with if they are at hand."""
+    if isinstance(goal, App) and name_of(goal.head) in ("le", "lt"):
+        return goal.args[1] - goal.args[0]
+    return gap
+
+
+def by_forms(
+    goal: Term, context: Context, host: Host, prove: Callable[[Term, Context], Plan | None]
+) -> Plan | None:
+    """Hand on the goal as it reduces, with what is known of the forms in it."""
+    if (algebra := _algebra(goal, context, host, 1)) is None or (said := relation(goal)) is None:
+        return None
+    if _MARK in context.stated:
+        return None
+
+    def handed_on(kind: Kind, gap: Term) -> Plan | None:
+        if (key := ("forms", kind, gap)) not in context.memo:
+            forms, known = Forms(algebra, gap), {fact.formula for fact in context.stated}
+            facts = {fact.formula: fact for fact in forms.facts() if fact.formula not in known}
+            reduced = compare(kind, term_of(forms.reduced))
+            is_new = bool(facts or forms.steps)
+            context.memo[key] = is_new and (
+                reduced,
+                context.extend([*facts.values(), _MARK]).about(reduced),
+                forms.steps,
+            )
+        if not context.memo[key]:
+            return None
+        reduced, richer, steps = context.memo[key]
+        plan = prove(reduced, richer)
+        return plan and from_steps(compare(kind, gap), [plan, *steps])
+
+    plan = _by_squares(said.gap, algebra, partial(handed_on, ">=")) if said.kind == ">=" else None
+    plan = plan or handed_on(said.kind, _as_written(goal, said.gap))
+    return plan and from_steps(goal, [plan])

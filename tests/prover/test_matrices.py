@@ -1,0 +1,31 @@
+"""The prover's linear algebra: its reach, and that rewriting proves no false identity."""
+
+from pathlib import Path
+
+import pytest
+
+from fqi_verify.kernel import KernelError, eq, finite
+from fqi_verify.language import load_claims, translate
+from fqi_verify.language.matrices import eye, times, transposed
+from fqi_verify.prover.claims import Prover
+from fqi_verify.prover.matrices.rewriting import by_rewriting
+from fqi_verify.prover.theory.writing import functions
+
+CLAIMS = load_claims(Path(__file__).with_name("matrices.claims.toml"))
+OPEN = {"operator_bound", "projection_does_not_expand", "rows_of_the_resolvent"}
+
+
+@pytest.mark.parametrize("claim", [c for c in CLAIMS if c.name not in OPEN], ids=lambda claim: claim.name)
+def test_a_claim_is_proved_as_it_stands(claim):
+    statement = translate(claim)
+    attempt = Prover(statement).prove(statement.show)
+    assert attempt.theorem is not None, attempt.left
+    assert statement.is_proved_by(attempt.theorem, statement.show)
+
+
+def test_rewriting_keeps_the_order_of_factors():
+    D = finite("D")
+    M, N = functions("M N", (D, D))
+    assert not by_rewriting(eq(transposed(times(M, eye(D))), transposed(M))).hypotheses
+    with pytest.raises(KernelError, match="rewriting does not give"):
+        by_rewriting(eq(times(M, N), times(N, M)))
