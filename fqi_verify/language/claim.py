@@ -10,6 +10,7 @@ from typing import Any
 
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt, printable
+from fqi_verify.language.choosing import narrowed
 from fqi_verify.language.models import DEFAULT, Model, model, model_names
 from fqi_verify.language.steps import LISTS, TABLES, Step, lines, listed, nested, step_of
 
@@ -64,6 +65,7 @@ class Claim:
     _: KW_ONLY
     show: str
     given: Mapping[str, str] = field(default_factory=dict)
+    variables: str = ""
     assume: Sequence[str] = ()
     let: Mapping[str, str] = field(default_factory=dict)
     constants: Mapping[str, str] = field(default_factory=dict)
@@ -96,6 +98,17 @@ class Claim:
             entries = plain_entries(self)
         for key, value in {**entries, "macros": (), "notation": {}}.items():
             object.__setattr__(self, key, value if key == "origin" else self._tidied(key, value))
+        if self.variables and not self.origin.is_partial:
+            self._narrow()
+
+    def _narrow(self) -> None:
+        formulas = [self.show, self.assume, self.steps, self.using]
+        try:
+            entries = narrowed(self.variables, self.given, self.let, formulas, model_of(self).variables)
+        except ValueError as error:
+            raise self.error("variables", str(error)) from None
+        for key, value in entries.items():
+            object.__setattr__(self, key, value)
 
     def __hash__(self) -> int:
         return hash((self.name, self.show, self.assume))

@@ -2,12 +2,12 @@
 
 import ast
 import keyword
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
-from fqi_verify.kernel import TRUE, App, Defined, Lam, Term, Var, abstract, conjunction
+from fqi_verify.kernel import TRUE, App, Defined, Term, Var, abstract, conjunction
 from fqi_verify.language import sorts
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.kinds import Variable
@@ -15,6 +15,7 @@ from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Hint, Outline
 from fqi_verify.language.steps import Step
+from fqi_verify.language.symbols import is_symbol
 from fqi_verify.language.values import Bundle, Truth, Value, describe, item_of
 
 
@@ -51,7 +52,7 @@ class Outliner:
         goal = self._term(reader, key, step.conclusion)
         steps, reader = self.steps(reader, f"{key} steps", step.steps)
         taken = (self._argument(*self._at(reader, f"{key} take", text)) for text in step.take)
-        outline = Outline(
+        return Outline(
             self.claim.origin.place(self.claim.name, key),
             goal,
             step.name,
@@ -62,8 +63,8 @@ class Outliner:
             Var(step.induction) if step.induction else None,
             tuple(self._truth(reader, f"{key} cases", text).plain for text in step.cases),
             tuple(t for each in taken for t in each.values()),
+            tuple(self._use(reader, f"{key} unfold", text) for text in step.unfold),
         )
-        return replace(outline, unfold=frozenset(self._words(reader, f"{key} unfold", step.unfold)))
 
     def _declared(
         self, reader: Reader, key: str, given: Mapping[str, str]
@@ -86,15 +87,14 @@ class Outliner:
             facts.append(sorts.standing_fact(variable, self.bounds))
         return reader, variables, [fact for fact in facts if fact is not TRUE]
 
-    def _words(self, reader: Reader, key: str, texts: Iterable[str]) -> Iterator[str]:
-        for text in texts:
-            local, node = self._at(reader, key, text)
-            t = next(iter(self._argument(local, node).values()))
-            while isinstance(t, Lam | App):
-                t = t.body if isinstance(t, Lam) else t.head
-            if not isinstance(t, Defined):
-                raise local.source.error(node, "expected a use of a word with a definition, as in tv(p, q).")
-            yield t.name
+    def _use(self, reader: Reader, key: str, text: str) -> Term:
+        """A word at its arguments."""
+        local, node = self._at(reader, key, text)
+        t = next(iter(self._argument(local, node).values()))
+        head = t.head if isinstance(t, App) else t
+        if not (isinstance(head, Defined) or (isinstance(head, Var) and is_symbol(head))):
+            raise local.source.error(node, "expected a use of a word with a definition, as in tv(p, q).")
+        return t
 
     def _at(self, reader: Reader, key: str, text: str) -> tuple[Reader, ast.expr]:
         source = Source(text, self.claim.origin.place(self.claim.name, key))

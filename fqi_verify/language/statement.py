@@ -62,7 +62,7 @@ class Outline:
     induction: Var | None = None
     cases: tuple[Term, ...] = ()
     take: tuple[Term, ...] = ()
-    unfold: frozenset[str] = frozenset()
+    unfold: tuple[Term, ...] = ()
     obtained: tuple[Var, Term, Term] | None = None  # the variable, what holds of it, and that it exists
 
     @property

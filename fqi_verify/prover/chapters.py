@@ -19,7 +19,7 @@ from fqi_verify.prover.tactics import conjoin
 
 def stated(claim: Claim, form: Form) -> tuple[list[Var], Term]:
     statement = _without_proof(claim, form)
-    order = list(dict.fromkeys([*_chosen(statement.claim), *statement.claim.given]))
+    order = list(dict.fromkeys([*chosen(statement.claim.variables), *statement.claim.given]))
     declared = sorted(
         statement.variables, key=lambda v: order.index(v.name) if v.name in order else len(order)
     )
@@ -48,10 +48,6 @@ def searched(claim: Claim, form: Form) -> Theorem:
     return detach(attempt.theorem, conjoin(statement.hypotheses, assume))
 
 
-def _chosen(claim: Claim) -> list[str]:
-    return chosen(claim.table().get("variables", ""))
-
-
 @cache
 def _without_proof(claim: Claim, form: Form) -> Statement:
     """And without the parts of the model that it does not mention, which whoever cites it may not have."""
@@ -63,7 +59,12 @@ def _without_proof(claim: Claim, form: Form) -> Statement:
         raise KernelError(f"{claim.name} makes no sense for a product of sets: {error}") from None
     formulas = (*statement.assumptions, statement.show)
     used = {x for formula in formulas for x in formula.holds.free}
-    used |= {x for v in statement.variables if not v.is_ambient or v.name in _chosen(claim) for x in v.parts}
+    used |= {
+        x
+        for v in statement.variables
+        if not v.is_ambient or v.name in chosen(claim.variables)
+        for x in v.parts
+    }
     kept = tuple(
         variable for variable in statement.variables if not variable.is_ambient or used & {*variable.parts}
     )

@@ -81,8 +81,11 @@ class Direct:
             case App(Defined("always" | "all_below"), _):
                 return arith(goal, self.prove(unfold(goal)))
             case App(Primitive("not"), (App(Primitive("not"), _) as inner,)):
-                return arith(goal, self.prove(inner.args[0]))
+                return self.at_a_glance(goal) or arith(goal, self.prove(inner.args[0]))
         return self._leaf(goal)
+
+    def at_a_glance(self, goal: Term) -> Theorem | None:
+        return added_up(goal, self._read(self.known))
 
     def _stated(self, goal: Term) -> Theorem | None:
         """A fact or a hint that says just this, as a quantified goal may be."""
@@ -104,7 +107,7 @@ class Direct:
             if (fact := here._granted(rule, values, known)) is not None:
                 known = known.adding(fact)
                 cited.append(fact)
-        facts = list({each.formula: each for fact in known.all for each in here._read(fact)}.values())
+        facts = here._read(known)
         if (theorem := added_up(goal, facts)) is not None:
             return theorem
         formulas = [goal, *(fact.formula for fact in cited)]
@@ -167,8 +170,9 @@ class Direct:
             theorem = detach(discharge(theorem, premise), proof)
         return replace(proved(given_together(theorem, left)), role="cited")
 
-    def _read(self, fact: Fact) -> Iterator[Fact]:
-        return islice(self._parts(fact), 4 * MAX_INSTANCES)
+    def _read(self, known: Known) -> list[Fact]:
+        parts = (each for fact in known.all for each in islice(self._parts(fact), 4 * MAX_INSTANCES))
+        return list({each.formula: each for each in parts}.values())
 
     def _parts(self, fact: Fact) -> Iterator[Fact]:
         """The fact, and each of its instances at the points."""

@@ -71,7 +71,8 @@ def spelt_out(claim: Claim, form: Form) -> Claim:
 
 
 def _numbered(name: str, count: int) -> list[str]:
-    return [name] if count == 1 else [f"{name}_{i}" for i in range(count)]
+    stem = name[:-1] if name.endswith("0") else f"{name}_"
+    return [name] if count == 1 else [f"{stem}{i}" for i in range(count)]
 
 
 Names = Mapping[str, list[str]]

@@ -35,8 +35,8 @@ from fqi_verify.prover.auto.facts import Fact, assumed, denial, negation
 from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.citations import of_step
 from fqi_verify.prover.direct import Direct, added_up
-from fqi_verify.prover.known import Known, Searcher, Stuck, given_together, proved
-from fqi_verify.prover.tactics import arith, conjoin, for_all, obtain, use
+from fqi_verify.prover.known import Known, Searcher, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.tactics import arith, characterised, conjoin, for_all, obtain, use
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class Witness:
     existence: Theorem
 
     def forget(self, theorem: Theorem) -> Theorem:
-        if self.holds not in theorem.hypotheses:
+        if theorem.hypotheses.isdisjoint(conjuncts_of(self.holds)):
             return theorem
-        general = generalise(discharge(theorem, self.holds), self.variable)
+        general = generalise(given_together(theorem, [self.holds]), self.variable)
         return obtain(self.existence, theorem.conclusion, lambda x, fact: use(general, x, fact))
 
 
@@ -99,16 +99,18 @@ class Scope:
             raise
 
     def restated(self, goal: Term, outline: Outline, theorem: Theorem) -> Theorem:
-        """The formula of a step, from the theorem of its outline. It mentions no witness."""
+        """The formula of a step, from the theorem of its outline. It binds the witnesses that it needs."""
         bound: list[Witness] = []
         for witness in reversed(self.witnesses):
             if any(witness.variable in t.free for t in (outline.term, *(w.holds for w in bound))):
                 bound.insert(0, witness)
-        instance = use(theorem, *outline.variables)
+        instance = theorem if goal is outline.term else use(theorem, *outline.variables)
         for witness in reversed(self.witnesses):
             instance = instance if witness in bound else witness.forget(instance)
+        if goal is outline.term:
+            return instance
         for witness in bound:
-            instance = discharge(instance, witness.holds)
+            instance = given_together(instance, [witness.holds])
         return self._generalised(goal, [*(w.variable for w in bound), *outline.variables], instance, ())
 
     def _generalised(self, goal: Term, over: list[Var], fact: Theorem, given: tuple[Term, ...]) -> Theorem:
@@ -141,7 +143,7 @@ class Scope:
         base = at(self, Num(0), ())
         inner = self.assuming(NAT(n), each.term)
         inner = replace(inner, named={**inner.named, INDUCTION: (each, assumed(each.term))})
-        step = generalise(discharge(discharge(at(inner, n + 1, outline.steps), each.term), NAT(n)), n)
+        step = generalise(discharge(given_together(at(inner, n + 1, outline.steps), [each.term]), NAT(n)), n)
         theorem = use(axiom("induction", REAL), holds, n, base, step, assume(NAT(n)), *others)
         theorem = detach(theorem, conjoin(conjunction(premises), assume)) if premises else theorem
         return for_all(outline.variables, given_together(theorem, outline.premises))
@@ -162,14 +164,16 @@ class Scope:
 
     def _by_cases(self, outline: Outline, cases: Sequence[Term]) -> Theorem:
         if not cases:
-            return self._exhibited(outline.goal, outline.take, outline.unfold)
+            direct = Direct(self.searcher, self.everything, (), self.names, outline.take)
+            known = direct.at_a_glance(outline.goal) if outline.take else None
+            return known or self._exhibited(outline.goal, outline.take, outline.unfold)
         yes, no = cases[0], negation(cases[0])
         first = given_together(self.assuming(yes)._by_cases(outline, ()), [yes])
         return arith(
             outline.goal, first, given_together(self.assuming(no)._by_cases(outline, cases[1:]), [no])
         )
 
-    def _exhibited(self, goal: Term, values: Sequence[Term], words: frozenset[str]) -> Theorem:
+    def _exhibited(self, goal: Term, values: Sequence[Term], words: Sequence[Term]) -> Theorem:
         """The goal, with `values` for the things that it says exist."""
         match goal if values else None:
             case App(Primitive("and"), _):
@@ -188,14 +192,18 @@ class Scope:
                 return arith(goal, self._exhibited(pushed, values, words))
         return self._searched(goal, values, words)
 
-    def _searched(self, goal: Term, points: Sequence[Term], words: frozenset[str]) -> Theorem:
+    def _searched(self, goal: Term, points: Sequence[Term], uses: Sequence[Term]) -> Theorem:
         citations = []
         for hint in self.hints:
             if hint.name not in self.named:
                 citations.append(self.cite(hint))
             elif (found := self.named[hint.name])[0].variables:
                 citations.append(of_step(hint, found[0].variables, found[1]))
-        known = self.everything
+        heads = [t.head if isinstance(t, App) else t for t in uses]
+        words = frozenset(head.name for head in heads if isinstance(head, Defined))
+        known = self.everything.adding(
+            *(_equation(t) for t in uses if isinstance(t, App) and isinstance(t.head, Var))
+        )
         opened = ((fact, unfolded(fact.formula, words)) for fact in known.all)
         known = known.adding(*(fact.hence(t) for fact, t in opened if t is not fact.formula))
         said = {fact.formula for fact in known.all}
@@ -203,6 +211,16 @@ class Scope:
         own = sorted([*naturals, *(x for x in self.names if x.sort.is_finite)], key=lambda x: x.name)
         direct = Direct(self.searcher, known, citations, self.names | goal.free, (*points, *own))
         return arith(goal, direct.prove(unfolded(goal, words)))
+
+
+def _equation(t: App) -> Fact:
+    """What characterises a symbol, at these arguments."""
+    assert isinstance(t.head, Var)
+    theorem = characterised(t.head)
+    for argument in t.args:
+        if getattr(theorem.conclusion, "head", None) is Primitive("forall", argument.sort):
+            theorem = specialise(theorem, argument)
+    return proved(theorem)
 
 
 @cache

@@ -47,6 +47,8 @@ steps = [
     { obtain = { z = "Real" }, show = "x == z * z + 1" },
     "z * z >= 0",
     { obtain = { m = "Nat" }, show = "m > 2", take = ["3"] },
+    { given = { n = "Nat" }, induction = "n", show = "n + m > 2 and n >= 0" },
+    { show = "any(w > 2 for w in Real)", take = ["m"] },
     { show = "any(w < x for w in Real)", take = ["z * z"] },
 ]
 show = "x >= 1"
