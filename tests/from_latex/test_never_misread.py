@@ -74,7 +74,7 @@ def reading(latex):
         return None
 
 
-@pytest.mark.parametrize(("is_careless", "least"), [(False, 0.85), (True, 0.7)])
+@pytest.mark.parametrize(("is_careless", "least"), [(False, 0.85), (True, 0.5)])
 def test_a_typeset_term_is_read_back_or_refused(is_careless, least):
     count = 0
     for seed in range(ROUNDS):

@@ -50,7 +50,7 @@ class Typesetter:
         return self.random.choice(options)
 
     def slips(self):
-        return self.is_careless and self.random.random() < 0.5
+        return self.is_careless and self.random.random() < 0.7
 
     def at(self, term, level):
         return term.latex if term.level >= level else self.wrapped(term.latex)
@@ -72,6 +72,7 @@ class Typesetter:
     def number(self, depth):
         ways = [self.add, self.add, self.times, self.times, self.divide, self.power, self.function]
         ways += [self.fold, self.fold, self.mean, self.measure, self.negate]
+        ways += [self.times, self.divide, self.function] * 2 * self.is_careless
         return self.one(*ways)(depth - 1) if depth > 0 else self.leaf()
 
     def leaf(self):
@@ -152,6 +153,7 @@ class Typesetter:
 
     def times(self, depth):
         x, y = self.number(depth), self.number(depth)
+        y = self.one(Term("c", "c"), Term("y", "y")) if self.slips() else y
         # Even the careless do not let a sign seem to bind a variable that it does not.
         is_loose = self.slips() and not y.free and y.level > OPEN
         between = self.one(" ", " ", r"\, ", r" \cdot ", r" \times ")
@@ -161,7 +163,7 @@ class Typesetter:
 
     def divide(self, depth):
         x, y = self.number(depth), self.number(depth)
-        if self.random.random() < 0.6:
+        if not self.slips() and self.random.random() < 0.6:
             latex = self.one(r"\frac{%s}{%s}", r"\dfrac{%s}{%s}", r"{%s \over %s}") % (x.latex, y.latex)
             return self.made("{} / {}", latex, POWER, x, y)
         below = self.at(y, PRODUCT if self.slips() else POWER)
@@ -176,7 +178,7 @@ class Typesetter:
     def function(self, depth):
         x, y = self.number(depth), self.number(0)
         bars = self.one("|%s|", r"\left|%s\right|", r"\lvert %s\rvert ", r"\abs{%s}") % x.latex
-        bare = self.at(x, PRODUCT if self.slips() else POWER)
+        bare = self.at(x, OPEN if self.slips() else POWER)
         return self.one(
             self.made("abs({})", bars, ATOM, x),
             self.made("sqrt({})", rf"\sqrt{{{x.latex}}}", POWER, x),

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fqi_verify.language.from_latex import names, operands, products, ranges, symbols
-from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, inside, is_term_boundary, positions, split
-from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, either
+from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, is_term_boundary, positions, split
+from fqi_verify.language.from_latex.faults import Ambiguous, Fault, Misfit, either
 from fqi_verify.language.from_latex.operands import GROUPING, Step
 from fqi_verify.language.from_latex.phrases import Phrase, holes
 from fqi_verify.language.from_latex.ranges import Bound, Loops
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from fqi_verify.language.from_latex.grammar import Parser
 
 _FOLDS = ("sum", "prod", "max", "min", "sup", "inf", "argmax", "argmin", "lim")
+_LOGARITHMS = ("log", "ln")
 _LINEAR = ("sum", "E")
 _MOMENTS = {"Var": "Var", "var": "Var", "Cov": "Cov", "cov": "Cov", "Pr": "Pr", "Prob": "Pr"}
 _LETTERS = {"E": "E", "P": "Pr", "V": "Var"}
@@ -75,10 +77,21 @@ def acting(p: Parser, word: str, row: Row, i: int) -> Step:
                 raise Misfit(f"nothing shows what {bound.name} runs over. Say so, with \\in.", bound.atom)
         if body.role:
             raise Misfit(f"{body.role.value}.", *row[i:after])
-        found, end = p.plain(f"{word}({body.text}{loops.text})", row[i:after]), after
-        return found
+        _check_applied(loops.inner, body, [bound.name for bound in bounds], row[i:after])
+        try:
+            found, end = p.plain(f"{word}({body.text}{loops.text})", row[i:after]), after
+        except Misfit as failure:  # The body fits this range, so no other range may be taken instead.
+            raise Fault(failure.cause, failure) from None
+        return replace(found, tail=body.tail)
 
     return ranges.looped(p, bounds, conditions, word, folded), end
+
+
+def _check_applied(p: Parser, body: Phrase, bound: Sequence[str], at: Row) -> None:
+    """Under a sum over x, a function that lacks its x is not meant as a constant."""
+    for name in bound:
+        if name not in body.names and name in (x for axis in body.axes for x in p.elements(axis)):
+            raise Misfit(f"`{body.text[:60]}` is a function. Give it its argument {name}.", *at)
 
 
 def scope(p: Parser, word: str, bound: Sequence[str], row: Row, i: int) -> Step:
@@ -98,9 +111,15 @@ def scope(p: Parser, word: str, bound: Sequence[str], row: Row, i: int) -> Step:
     if later - p.hidden:
         return _widened(p, bound, row, i)
     last = max((k for k, factor in enumerate(found) if factor.phrase.names & {*bound}), default=0)
-    if word not in _LINEAR and found[last + 1 :]:
-        raise either(f"inside the {word}", "outside it", *found[last + 1].at)
-    return products.multiplied(p, found), end
+    tail = found[-1].phrase.names if found[last + 1 :] else found[-1].phrase.tail
+    tail = None if tail is None or tail & {*bound} else tail
+    if word not in _LINEAR and tail is not None:
+        raise either(f"inside the {word}", "outside it", found[-1].at[-1])
+    if found[last + 1 :] and word_of(p, found[last + 1].at[0]):  # as in a product of two sums
+        body = products.multiplied(p, found[: last + 1])
+        if not body.role:
+            return body, end - sum(len(factor.at) + bool(factor.sign) for factor in found[last + 1 :])
+    return replace(products.multiplied(p, found), tail=tail), end
 
 
 def _rebound(name: str, at: Row) -> Ambiguous:
@@ -174,11 +193,19 @@ def _argument(p: Parser, row: Row, i: int) -> Step:
         return operands.bracketed(p, first), i + 2
     inner, end = p.factor(row, i + 1)
     following = row[end + (row[end].sign in (r"\cdot", r"\times")) :][:1] if row[end:] else ()
-    if p.goes_on(row, end) and not (
-        following and word_of(p, following[0]) in ("log", "ln", "exp", "sum", "nabla")
-    ):
+    if inner.tail is not None:
+        raise either("inside the function", "outside it", row[end - 1])
+    own, other = word_of(p, row[i]), word_of(p, following[0]) if following else ""
+    is_apart = (own in _LOGARITHMS and other in (*_LOGARITHMS, "nabla")) or own == other == "nabla"
+    if p.goes_on(row, end) and not (is_apart or (own == "E" and _is_sure(p, row, end))):
         raise either("inside the function", "outside it", *row[end : end + 2])
     return inner, end
+
+
+def _is_sure(p: Parser, row: Row, i: int) -> bool:
+    """Whether the factors from i on are not random, so that a mean is the same with them or without."""
+    found = products.factors(p, row, i + (row[i].sign in symbols.PRODUCTS))[0]
+    return not any(p.is_random(factor.phrase) for factor in found)
 
 
 def _function(p: Parser, word: str, row: Row, i: int) -> Step:
@@ -196,7 +223,7 @@ def _function(p: Parser, word: str, row: Row, i: int) -> Step:
         if base.text == "2"
         else "log(#1) / log(#2)"
     )
-    made = p.make(template, row[i:end], inner, *[base] if base else [])
+    made = p.make(template, row[i:end], p.counted(inner), *[base] if base else [])
     if atom.sup and not (len(atom.sup) == 1 and atom.sup[0].shape is Shape.NUMBER):
         raise either("a power", "an inverse or an iterate", atom)
     return operands.scripted(p, made, replace(atom, sub=())), end
@@ -233,7 +260,7 @@ def _moment(p: Parser, word: str, row: Row, i: int) -> Step:
         content, *conditions = split(first.parts[0], (r"\mid",))
         rows = split(content, ",") if word == "Cov" else [content]
         parts, end = [p.formula(each, first) for each in rows], i + 2
-        if first.bracket == "(" and word == "E" and p.goes_on(row, end) and not word_of(p, row[end]):
+        if first.bracket == "(" and word == "E" and p.goes_on(row, end) and not _is_sure(p, row, end):
             raise either("inside the mean", "outside it", *row[end : end + 2])
     elif word == "E":
         (inner, end), conditions = _argument(p, row, i), []
@@ -241,7 +268,7 @@ def _moment(p: Parser, word: str, row: Row, i: int) -> Step:
     else:
         raise Misfit("this needs brackets round its operand.", atom)
     if atom.sub:
-        law = p.formula(atom.sub)
+        law = _widest(p, atom.sub, len(parts[0].axes))
         if word not in ("E", "Var") or conditions or not p.fits(law, "Dist") or parts[0].axes != law.axes:
             cause = r"say what is drawn, as in _{s \sim \mu}. For a trajectory, use `draw` and no subscript."
             raise Misfit(cause, *row[i:end])
@@ -257,7 +284,7 @@ def _moment(p: Parser, word: str, row: Row, i: int) -> Step:
         template += f", given={places}" if listed[0].is_statement else f", given=[{places}]"
         parts += listed
     made = p.make(template + ")", row[i:end], *parts)
-    if not atom.sub and made.item.terms[0] is parts[0].item.terms[0]:
+    if not atom.sub and not any(map(p.is_random, parts)):
         raise Misfit(r"nothing here is random. Say what is drawn, as in _{s \sim \mu}.", *row[i:end])
     return (operands.scripted(p, made, first) if first.bracket in GROUPING else made), end
 
@@ -289,7 +316,7 @@ def _drawn(p: Parser, word: str, row: Row, i: int) -> Step:
         return inner.make("indicator(#1)", row[i : i + 2], found) if word == "Pr" else found, i + 2
 
     first = row[i + 1]
-    if word == "E" and first.bracket in GROUPING and (first.bracket != "(" or not p.goes_on(row, i + 2)):
+    if word == "E" and first.bracket in GROUPING:
         _check_power(first, row[i : i + 2])
     made, end = _nested(p, outer, draws, body, row[i:])
     is_closed = end == i + 2 and first.bracket in GROUPING and (word != "E" or first.bracket != "(")
@@ -297,25 +324,33 @@ def _drawn(p: Parser, word: str, row: Row, i: int) -> Step:
 
 
 def _nested(
-    p: Parser, word: str, draws: Sequence[tuple[list[Atom], Row]], body: Callable[[Parser], Step], at: Row
+    p: Parser,
+    word: str,
+    draws: Sequence[tuple[list[Atom], Row]],
+    body: Callable[[Parser], Step],
+    at: Row,
+    earlier: Sequence[str] = (),
 ) -> Step:
     if not draws:
         return body(p)
     drawn, row = draws[0]
-    law = law_of(p, drawn, row)
+    law = law_of(p, drawn, row, earlier)
     inner, own = p, [names.name_of(x) for x in drawn]
     sets = [p.set_name(axis, row) for axis in law.axes]
     for name, domain in zip(own, sets, strict=True):
         inner = inner.over(name, domain, row)
-    found, end = _nested(inner, word, draws[1:], body, at)
+    found, end = _nested(inner, word, draws[1:], body, at, (*earlier, *own))
     if found.role:
         raise Misfit(f"{found.role.value}.", *at[:2])
+    if found.axes == law.axes and not found.names & {*own, *earlier}:
+        return p.plain(f"{word}({law.text}, {found.text})", at[:2]), end
+    _check_applied(inner, found, own, at[:2])
     key = ", ".join(own)
     clauses = " ".join(f"for {name} in {domain}" for name, domain in zip(own, sets, strict=True))
     function = f"{{{f'({key})' if own[1:] else key}: {found.text} {clauses}}}"
     if (whole := _without_indices(inner, found, own)) and whole.axes == law.axes:
         function = whole.text
-    return p.plain(f"{word}({law.text}, {function})", at[:2]), end
+    return replace(p.plain(f"{word}({law.text}, {function})", at[:2]), tail=found.tail), end
 
 
 def _without_indices(p: Parser, found: Phrase, own: list[str]) -> Phrase | None:
@@ -330,29 +365,44 @@ def _without_indices(p: Parser, found: Phrase, own: list[str]) -> Phrase | None:
     return None
 
 
-def law_of(p: Parser, drawn: list[Atom], row: Row) -> Phrase:
-    """The distribution of some variables. They may stand in its brackets, in the place of dots."""
-    own = [names.name_of(x) for x in drawn]
-    last = row[-1]
-    if last.bracket == "(" and len(halves := split(last.parts[0], (r"\mid",))) < 3:
-        listed = ranges.variables(halves[0])
-        if [names.name_of(x) for x in listed] == own and (halves[1:] or not any(map(p.has, own))):
-            dots = [
-                replace(x, shape=Shape.SIGN, text=r"\cdot", marks=(), sub=()) if x.is_symbol else x
-                for x in inside(halves[0])
-            ]
-            row = (*row[:-1], replace(last, parts=((*dots, *last.parts[0][len(halves[0]) :]),)))
+def _dots(count: int, at: Atom) -> Row:
+    dot = Atom(Shape.SIGN, r"\cdot", at.start, at.end)
+    return dot, *(replace(dot, text=","), dot) * (count - 1)
+
+
+def _widest(p: Parser, row: Row, count: int) -> Phrase:
+    """A distribution. Where it is needed on more sets than it has, the notation may say what it is there."""
     law = p.formula(row)
-    if len(law.axes) < len(own):  # The notation may say what it is at several points.
-        places = [
-            replace(last.unscripted, shape=Shape.SIGN, text=text, parts=(), marks=(), font="")
-            for _ in own
-            for text in (",", r"\cdot")
-        ]
-        law = p.formula((*row, replace(places[0], shape=Shape.BRACKET, text="(", parts=(tuple(places[1:]),))))
-    if len(law.axes) != len(own) or not law.is_numeric:
-        cause = f"`{law.text[:60]}` is not a distribution of {', '.join(own)}."
-        raise Misfit(
-            cause + r" Give what it depends on, as in P(\cdot \mid x)." * (len(law.axes) > len(own)), *row
+    if law.is_element:
+        return p.make("point(#1)", row, law)
+    if len(law.axes) < count:
+        bracket = Atom(Shape.BRACKET, "(", row[-1].start, row[-1].end, (_dots(count, row[-1]),))
+        with suppress(Misfit):
+            return p.formula((*row, bracket))
+    return law
+
+
+def law_of(p: Parser, drawn: list[Atom], row: Row, earlier: Sequence[str] = ()) -> Phrase:
+    """The distribution of some variables. `earlier` are those that the same subscript has drawn."""
+    own, last = [names.name_of(x) for x in drawn], row[-1]
+    outcome = split(last.parts[0], (r"\mid",))[0] if last.bracket == "(" and row[1:] else ()
+    if [names.name_of(x) for x in ranges.variables(outcome)] == own:  # as in x ~ p(x | y)
+        conditions = last.parts[0][len(outcome) :]
+        shorter = (
+            (*row[:-1], replace(last, parts=(_dots(len(own), last) + conditions,)))
+            if conditions
+            else row[:-1]
         )
+        row = shorter if conditions or len(p.formula(shorter).axes) <= len(own) else row
+    law = _widest(p, row, len(own))
+    if len(law.axes) > len(own) == p.mass(law):
+        # What it depends on goes without saying if just one variable could be meant.
+        options = [p.elements(axis) for axis in law.axes[: -len(own)]]
+        options = [[x for x in listed if x in earlier] or listed for listed in options]
+        meant = [listed[0] for listed in options if len(listed) == 1 and listed[0] not in own]
+        if len({*meant}) == len(options) and not p.unsorted:
+            law = p.indexed(law, [p.plain(name, row) for name in meant], row)
+    if len(law.axes) != len(own) or not law.is_numeric:
+        advice = r" Give what it depends on, as in P(\cdot \mid x)." * (len(law.axes) > len(own))
+        raise Misfit(f"`{law.text[:60]}` is not a distribution of {', '.join(own)}.{advice}", *row)
     return law

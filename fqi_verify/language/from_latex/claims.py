@@ -21,6 +21,7 @@ from fqi_verify.language.shapes import SETS
 from fqi_verify.language.source import canonical
 from fqi_verify.language.steps import Step
 from fqi_verify.language.translation import names_of
+from fqi_verify.language.unnamed import at_any_value
 
 # What a backslash and this letter become inside double quotes.
 _ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\n": "n", "\r": "r"}
@@ -76,7 +77,8 @@ def _notation(claim: Claim, macros: Macros) -> Notation:
 
 def parser_for(claim: Claim, rules: Notation) -> Parser:
     """A parser that knows the names of a claim which has no LaTeX."""
-    return Parser(names_of(claim), rules, {canonical(x): sort for x, sort in claim.given.items()}, Work())
+    reader = names_of(at_any_value(claim))
+    return Parser(reader, rules, {canonical(x): sort for x, sort in claim.given.items()}, Work())
 
 
 class _Conversion:
@@ -88,7 +90,7 @@ class _Conversion:
 
     def entries(self) -> dict[str, Any]:
         claim = self.claim
-        known = replace(claim, show="True", assume=(), steps=(), using=(), constants={}, let={})
+        known = replace(claim, show="True", assume=(), steps=(), using=(), constants={}, let={}, variables="")
         for key in ("constants", "let"):
             for declaration, text in getattr(claim, key).items():
                 if is_latex(text):

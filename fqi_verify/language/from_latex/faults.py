@@ -29,6 +29,7 @@ class Unknown(Misfit):
     """A symbol stands for nothing. Any of `names` would declare it."""
 
     names: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()  # in the brackets that follow it, as names
 
 
 class Ambiguous(Fault):

@@ -1,5 +1,6 @@
 """From a row of atoms to the one plain formula that its sorts allow."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fqi_verify.language.from_latex import binders, operands, products, ranges, statements, symbols
@@ -60,14 +61,14 @@ class Parser(Scope):
         if signs[0] == "-":
             terms[0] = self._negated(terms[0], row)
         if len(terms) == 1:
-            return terms[0]
+            return replace(terms[0], tail=None)
         terms, role = products.agreed(self, terms, row)
         template = "#1" + "".join(f" {sign} #{k}" for k, sign in enumerate(signs[1:], 2))
         return replace(self.make(template, row, *terms), role=role)
 
     def _negated(self, x: Phrase, at: Row) -> Phrase:
         text = f"-{x.text}" if level(x.tree) >= Level.PRODUCT else f"-({x.text})"
-        return replace(self.plain(text, at), role=x.role)
+        return replace(self.plain(text, at), role=x.role, tail=x.tail)
 
     def _lattice(self, row: Row) -> Phrase:
         cuts = positions(row, (*_LATTICE, *_OF_SETS))
@@ -101,6 +102,9 @@ class Parser(Scope):
             return operands.operand(self, row, i)
         if own := operands.own_notation(self, row, i):
             return operands.applied(self, *own, row)
+        with suppress(Misfit):
+            if row[i].sign and (usual := operands.noted(self.notation.field, self, row, i)):
+                return usual
         try:
             return binders.acting(self, word, row, i)
         except Misfit as failure:
@@ -125,9 +129,9 @@ class Parser(Scope):
         at = (atom,)
         if atom.text == r"\begin":
             return self._cases(atom)
-        if atom.text == r"\frac" and all(len(part) > 1 for part in atom.parts):
+        if atom.text == r"\frac" and atom.parts[0] and atom.parts[1][1:]:
             (top, *y), (bottom, *x) = atom.parts
-            if top.sign == bottom.sign == r"\partial" and top.is_bare:
+            if top.sign == bottom.sign == r"\partial" and top.is_bare and y:
                 return binders.derivative(self, self.formula(tuple(y)), self.formula(tuple(x)), at)
             if top.text == bottom.text == "d" and top.is_bare and bottom.is_bare and x[0].is_symbol:
                 raise either("a derivative, for which write \\partial,", "a quotient", atom)
@@ -138,7 +142,7 @@ class Parser(Scope):
             return self.make("binomial(#1, #2)", at, *parts)
         if self.is_matrix(parts[0]):
             raise either("a root of each entry", "one of the matrix", atom)
-        return self.make("#1 ** (1 / #2)" if parts[1:] else "sqrt(#1)", at, *parts)
+        return self.make("#1 ** (1 / #2)" if parts[1:] else "sqrt(#1)", at, *map(self.counted, parts))
 
     def _cases(self, atom: Atom) -> Phrase:
         *lines, last = [

@@ -60,6 +60,7 @@ class _Layout:
             raise _too_deep(*tokens[:1])
         self.stream, self.depth = Stream(tokens), depth
         self.atoms: list[Atom] = []
+        self.owned: Atom | None = None  # the latest argument of a command that is not known
 
     def row(self) -> Row:
         return _finished(self.loose(), self.depth)
@@ -103,13 +104,24 @@ class _Layout:
             self._script(replace(token, text="^"), (_atom(Shape.SIGN, text, token),))
         elif text == "{":
             self.stream.put([token])
-            self._group(token, self.stream.argument(token))
+            tokens = self.stream.argument(token)
+            if tokens and self._wants_argument():
+                self.atoms.append(_atom(Shape.BRACKET, "(", token, self._inner(tokens).row()))
+                self.owned = self.atoms[-1]
+            else:
+                self._group(token, tokens)
         elif size := _SIZE.fullmatch(text):
             self._sized(token, (size[1] or size[2] or "m" * (text == r"\middle"))[:1])
         elif text.startswith("\\"):
             self._command(replace(token, text=text))
         else:
             self._character(replace(token, text=text))
+
+    def _wants_argument(self) -> bool:
+        """After a command that only `notation` can explain, braces hold an argument."""
+        last = self.atoms[-1] if self.atoms else None
+        is_command = last and re.fullmatch(r"\\[A-Za-z]+", last.sign) and not last.is_operator
+        return bool(last and (last is self.owned or (is_command and last.sign not in symbols.KNOWN)))
 
     def _character(self, token: Token) -> None:
         text = token.text
@@ -142,6 +154,8 @@ class _Layout:
             self.atoms[-1] = replace(last, text=both, end=atom.end)
         elif last is not atom and last.sign == atom.sign == "|" and last.end == atom.start:
             self.atoms[-1] = replace(last, text="||", end=atom.end)
+        elif last is not atom and (last.sign, atom.sign) == ("!", "=") and last.end == atom.start:
+            raise Ambiguous(r"this could be a factorial, or \ne. Write \ne, or a space before =.", last, atom)
         elif last.text == "arg" and atom.text in ("max", "min"):
             self.atoms[-1] = replace(atom, text="arg" + atom.text, start=last.start)
         else:

@@ -4,14 +4,17 @@ import re
 from dataclasses import replace
 
 from fqi_verify.language.from_latex import symbols
-from fqi_verify.language.from_latex.atoms import Row, Shape, positions, split
+from fqi_verify.language.from_latex.atoms import Row, Shape, inside, positions, split
 from fqi_verify.language.from_latex.faults import either
 from fqi_verify.language.from_latex.statements import trimmed
 from fqi_verify.language.from_latex.symbols import BREAK, COMPARISONS, GAP, QUANTIFIERS
 
-_REMARK = re.compile(r"\(.*\)|(by|since|because|from|using) .*", re.IGNORECASE | re.DOTALL)
+_REASON = re.compile(r"\(|(by|since|because|from|using)\b", re.IGNORECASE)
 _CONDITION = re.compile(
-    r"\b(if|for|when|whenever|unless|where|with|provided|assuming|a\.s|almost)\b", re.IGNORECASE
+    r"\b(if|for|when|whenever|unless|where|with|provided|assum\w+|given|a\.[se]|w\.(h\.)?p|almost|up to"
+    r"|in (expectation|probability|distribution)|(?<!depends )on|under|eventually|as"
+    r"|subject|otherwise|else|or|not)\b",
+    re.IGNORECASE,
 )
 _LOGIC = (*QUANTIFIERS, r"\implies", r"\iff", ",", ";", GAP, *symbols.CONNECTIVES, r"\wedge", r"\vee")
 
@@ -21,7 +24,7 @@ def whole(row: Row) -> Row:
     joined: Row = ()
     for line in _lines(row):
         is_new = joined and line[0].sign not in symbols.INFIX - {*symbols.SIGNS} and joined[-1].ends_operand
-        joined += (replace(line[0].unscripted, shape=Shape.SIGN, text=",", parts=(), marks=()),) * bool(
+        joined += (replace(line[0].unscripted, shape=Shape.SIGN, text=";", parts=(), marks=()),) * bool(
             is_new
         ) + line
     return joined
@@ -67,12 +70,25 @@ def _lines(row: Row) -> list[Row]:
 
 
 def _without_remark(line: Row) -> Row:
-    """A reason in words, set apart at the end of a line, says nothing."""
-    words = line[-1].parts[0] if line and line[-1].bracket == "(" and line[-1].is_bare else line[-1:]
-    if len(words) != 1 or words[0].shape is not Shape.WORD or len(line) < 3 or line[-2].sign != GAP:
-        return line
-    text = f"({words[0].text})" if line[-1].bracket else words[0].text
-    return line[:-1] if _REMARK.fullmatch(text) and not _CONDITION.search(text) else line
+    """A reason in words, set apart at the end of a line, says nothing. A condition does."""
+    for i in positions(line, (GAP,)):
+        tail = line[i + 1 :]
+        words = inside(tail)
+        if not (
+            words
+            and words[0].shape is Shape.WORD
+            and trimmed(line[:i])
+            and trimmed(line[:i])[-1].ends_operand
+        ):
+            continue
+        is_reason = words is not tail or _REASON.match(words[0].text)
+        is_prose = (" " in words[0].text or line[i - 1].sign == GAP) and not words[0].is_operator
+        is_condition = positions(words, (*QUANTIFIERS, ":")) or any(
+            _CONDITION.search(x.text) for x in words if x.shape is Shape.WORD
+        )
+        if (is_reason or (is_prose and not positions(words, COMPARISONS))) and not is_condition:
+            return line[:i]
+    return line
 
 
 def _without_gaps(row: Row, *, is_cases: bool = False) -> Row:

@@ -32,9 +32,13 @@ def spelt(row: Row) -> str:
     """A script as a part of a name, or nothing if it cannot be one."""
     parts = []
     for atom in row:
-        if atom.sub or atom.sup or not (atom.is_symbol or atom.shape is Shape.NUMBER or atom.sign in _SIGNS):
+        if (
+            atom.sup
+            or (atom.sub and not spelt(atom.sub))
+            or not (atom.is_symbol or atom.shape is Shape.NUMBER or atom.sign in _SIGNS)
+        ):
             return ""
-        parts.append(_SIGNS.get(atom.sign) or "_".join([usual_stem(atom), *atom.marks]))
+        parts.append(_SIGNS.get(atom.sign) or name_of(atom))
     word = "".join(parts).strip("_")
     return word if ("x" + word).isidentifier() else ""
 

@@ -36,6 +36,11 @@ class Rule:
         return _is_hole(self.pattern[0]) or bool(positions(self.pattern, symbols.COMPARISONS))
 
     @cached_property
+    def head(self) -> str:
+        """The text of its first atom, unless that is a hole."""
+        return self.pattern[0].text * (self.pattern[0].shape is not Shape.HOLE)
+
+    @cached_property
     def landmarks(self) -> frozenset[str]:
         return frozenset(atom.text for atom in self.pattern if atom.shape is not Shape.HOLE)
 

@@ -48,7 +48,9 @@ def the_only(attempts: Iterable[Callable[[], Step]], at: Row) -> Step:
             failures.append(failure)
     if len(found) > 1:
         first, second, *_ = (f"`{text}`" for text, _ in found)
-        raise either(first, second, *at)
+        raise Ambiguous(
+            f"this could be {first} or {second}. Say which in `notation`, or write the plain form.", *at
+        )
     if not found:
         raise most_telling(failures)
     return next(iter(found.values()))
@@ -60,6 +62,15 @@ def operand(p: Parser, row: Row, i: int) -> Step:
 
 def primary(p: Parser, row: Row, i: int) -> Step:
     """An operand without the arguments that follow it."""
+    try:
+        return _primary(p, row, i)
+    except Unknown as unknown:
+        if unknown.start == row[i].start and row[i + 1 :] and row[i + 1].bracket == "(":
+            unknown.arguments = tuple(map(names.spelt, split(row[i + 1].parts[0], (",", r"\mid"))))
+        raise
+
+
+def _primary(p: Parser, row: Row, i: int) -> Step:
     atom, failures = row[i], []
     if found := own_notation(p, row, i):
         return found
@@ -72,11 +83,12 @@ def primary(p: Parser, row: Row, i: int) -> Step:
     if atom.bracket == r"\|" and not any(isinstance(failure, Unknown) for failure in failures):
         raise failures[-1]
     # A symbol that no notation fits may just lack its declaration.
-    if failures and not (atom.is_symbol and atom.is_bare and not isinstance(most_telling(failures), Unknown)):
+    is_named = atom.is_symbol and any(_matching(p, atom, sub, False) for sub in {False, bool(atom.sub)})
+    if failures and (is_named or not atom.is_symbol or isinstance(most_telling(failures), Unknown)):
         raise most_telling(failures)
     unknown = _unknown(p, atom)
     if failures:
-        unknown.cause = f"{unknown.cause} As notation it does not fit: {most_telling(failures).cause}"
+        unknown.cause = f"{most_telling(failures).cause} Or declare {names.name_of(replace(atom, sub=()))}."
     raise unknown
 
 
@@ -89,10 +101,14 @@ def own_notation(p: Parser, row: Row, i: int) -> Step | None:
 
 def _unknown(p: Parser, atom: Atom) -> Misfit:
     if not atom.is_symbol:
-        is_command = re.fullmatch(r"\\[A-Za-z].*", atom.text) and atom.text not in symbols.INFIX
+        is_command = re.fullmatch(r"\\[A-Za-z].*", atom.sign) and atom.sign not in (*symbols.INFIX, r"\top")
         unread = f"the command {atom.text} is not known. Define it in `macros` or `notation`."
         return Misfit(
             _ADVICE.get(atom.text, unread if is_command else f"{atom.text} cannot stand here."), atom
+        )
+    if " " in atom.text or atom.text in ("where", "for", "when", "then"):
+        return Misfit(
+            "these words are not read. Put a condition in `assume`, and a definition in `let`.", atom
         )
     if atom.text in ("O", "o", r"\Theta", r"\Omega") and not atom.sub:
         advice = ' To state a rate, use a constant: `constants = { c = "?" }`.'
@@ -143,7 +159,7 @@ def _lettered(p: Parser, row: Row, i: int) -> Step | None:
     is_known = word in p.reader.vocabulary or any(word == rule.pattern[0].text for rule in p.notation.field)
     is_declared = any(_matching(p, merged, with_sub, False) for with_sub in {False, bool(merged.sub)})
     is_product = all(p.has(atom.text) or atom.shape is Shape.NUMBER for atom in row[i:end])
-    if is_declared and is_product and not word[-1].isdigit():
+    if (is_declared or "\\" + word in symbols.FUNCTIONS) and is_product and not word[-1].isdigit():
         raise either(f"the name {word}", "a product", *row[i:end])
     if not is_declared and (is_product or not (is_known or "\\" + word in symbols.FUNCTIONS)):
         return None
@@ -219,10 +235,12 @@ def _called(p: Parser, row: Row, i: int, name: str) -> Step:
 
 def noted(rules: Sequence[Rule], p: Parser, row: Row, i: int) -> Step | None:
     """The reading by the rules that account for most of what stands here."""
-    tiers: dict[tuple[int, int], list[Callable[[], Step]]] = {}
+    tiers: dict[tuple[int, int, bool], list[Callable[[], Step]]] = {}
     for rule in rules:
+        if rule.head not in (row[i].text, ""):
+            continue
         for captures, spare, used in notation.at_start(rule, row[i:]):
-            reach = (used + bool(rule.operand), -bool(spare.sub) - bool(spare.sup))
+            reach = (used + bool(rule.operand), -bool(spare.sub) - bool(spare.sup), not _is_shadowed(p, rule))
             tiers.setdefault(reach, []).append(partial(_ruled, p, rule, captures, spare, row, i, i + used))
     failures = []
     for reach in sorted(tiers, reverse=True):
@@ -233,6 +251,12 @@ def noted(rules: Sequence[Rule], p: Parser, row: Row, i: int) -> Step | None:
     if failures:
         raise most_telling(failures)
     return None
+
+
+def _is_shadowed(p: Parser, rule: Rule) -> bool:
+    """Whether a script of the field's notation spells one of the claim's names, which then comes first."""
+    inner = (x for atom in rule.pattern for part in (*atom.parts, atom.sub, atom.sup) for x in part)
+    return not rule.is_own and any(x.is_symbol and p.has(names.name_of(x)) for x in inner)
 
 
 def _ruled(p: Parser, rule: Rule, captures: Captures, spare: Atom, row: Row, i: int, end: int) -> Step:
@@ -318,7 +342,9 @@ def _built_in(p: Parser, row: Row, i: int) -> Step | None:
 
 def bracketed(p: Parser, atom: Atom) -> Phrase:
     is_set = atom.bracket == r"\{" and positions(atom.parts[0], (":", r"\mid"))
-    return p.subset(atom) if is_set else p.formula(atom.parts[0], atom)
+    content = atom.parts[0]
+    is_ended = bool(content) and content[-1].sign == "." and content[-1].is_bare
+    return p.subset(atom) if is_set else p.formula(content[: len(content) - is_ended], atom)
 
 
 def applied(p: Parser, phrase: Phrase, j: int, row: Row) -> Step:
@@ -332,7 +358,7 @@ def applied(p: Parser, phrase: Phrase, j: int, row: Row) -> Step:
             raise
         phrase, j = scripted(p, found, row[j]), j + 1
     if j < len(row) and row[j].sign == "!":
-        if row[j + 1 :] and row[j + 1].sign in ("!", "="):
+        if row[j + 1 :] and row[j + 1].sign == "!":
             raise either("a factorial", "another sign", *row[j : j + 2])
         return scripted(p, p.make("factorial(#1)", row[j : j + 1], phrase), row[j]), j + 1
     return phrase, j
@@ -355,6 +381,22 @@ def _at_arguments(p: Parser, function: Phrase, bracket: Atom) -> Phrase:
         raise Misfit("there is more than one bar here.", bracket)
     listed = [each for part in (*conditions, outcome) for each in split(inside(part), ",")]
     indices = [None if _is_dot(each) else p.formula(each, bracket) for each in listed]
+    *first, last = indices
+    if last and not first and p.fits(last, "Set") and p.fits(function, "Law") and last.axes == function.axes:
+        x = p.fresh("x", [function, last])
+        return p.make(f"sum(#1[{x}] for {x} in #2)", (bracket,), function, last)
+    if (
+        last
+        and len(indices) == len(function.axes)
+        and p.mass(last) == 1
+        and not (conditions or p.mass(function))
+    ):
+        # A distribution in the place of an element, as in f(x, p), is averaged over.
+        law = p.indexed(last, first, (bracket,)) if last.axes == function.axes else last
+        if law.axes == function.axes[-1:] and all(first) and not p.is_matrix(function):
+            return p.make("E(#1, #2)", (bracket,), law, p.indexed(function, first, (bracket,)))
+    if any(index and index.is_number and not index.is_whole for index in indices):
+        raise Misfit("this is a real number, but an index is a whole one.", bracket)
     if conditions and len(indices) != len(function.axes):
         raise Misfit(f"`{function.text[:60]}` takes {len(function.axes)} arguments.", bracket)
     return _indexed(p, function, indices, bracket)
@@ -378,8 +420,8 @@ def scripted(p: Parser, base: Phrase, atom: Atom) -> Phrase:
     if not (atom.sub and atom.sup):
         return _raised(p, _lowered(p, base, atom), atom)
     attempts = [lambda: (_raised(p, _lowered(p, base, atom), atom), 0)]
-    if base.is_sequence and not (atom.sup[-1].shape is Shape.NUMBER and len(atom.sup) == 1):
-        attempts.append(lambda: (_lowered(p, _raised(p, base, atom), atom), 0))
+    if base.axes[1:] and not (atom.sup[-1].shape is Shape.NUMBER and len(atom.sup) == 1):
+        attempts.append(lambda: (_lowered(p, p.indexed(base, [p.formula(atom.sup)], (atom,)), atom), 0))
     return the_only(attempts, (atom,))[0]
 
 
@@ -418,6 +460,9 @@ def _raised(p: Parser, base: Phrase, atom: Atom) -> Phrase:
         if atom.sup[0].shape is Shape.NUMBER and exponent.text not in "01" and len(atom.sup) == 1:
             raise Misfit("this could be a power or an index. Write an index as a subscript.", atom)
         return p.indexed(base, [exponent], at)
+    base = p.counted(base) if exponent.text.isdigit() else base
+    if exponent.is_element and base.axes:
+        return _indexed(p, base, [exponent], atom)
     if not exponent.is_number or is_enclosed:
         raise Misfit(f"this is no power, and `{base.text[:60]}` is no Seq for it to index.", atom)
     if exponent.text == "T" and base.axes:

@@ -40,12 +40,17 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Phrase:
-    """A plain formula, and what it denotes. One that stands for ones or the identity is their factor."""
+    """A plain formula, and what it denotes. One that stands for ones or the identity is their factor.
+
+    A sum that ends in a factor without its variable has that factor's names as its `tail`. It has one value
+    with the factor inside or outside, but a logarithm or a maximum of it does not.
+    """
 
     text: str
     tree: ast.expr
     item: Item
     role: Role | None = None
+    tail: frozenset[str] | None = None
 
     @property
     def names(self) -> frozenset[str]:

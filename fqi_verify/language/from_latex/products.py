@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fqi_verify.language.from_latex import operands, symbols
-from fqi_verify.language.from_latex.atoms import Row, Shape
+from fqi_verify.language.from_latex.atoms import Row, Shape, walk
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, either
 from fqi_verify.language.from_latex.phrases import Phrase, Role
 from fqi_verify.language.values import describe
@@ -44,7 +44,7 @@ def factors(p: Parser, row: Row, i: int) -> tuple[list[Factor], int]:
         phrase, i = p.factor(row, start)
         factor = Factor(sign, phrase, row[start:i])
         if found:
-            _check_neighbours(found[-1], factor)
+            _check_neighbours(p, found[-1], factor)
         found.append(factor)
     if not found:
         raise Misfit("an operand is missing after this.", *row[-1:])
@@ -63,29 +63,37 @@ def _operator_at_point(p: Parser, left: Factor, row: Row, i: int) -> operands.St
     return None
 
 
-def _check_neighbours(left: Factor, right: Factor) -> None:
+def _check_neighbours(p: Parser, left: Factor, right: Factor) -> None:
     at, last, first = left.at + right.at, left.at[-1], right.at[0]
     if left.sign == "/" and right.phrase.role not in (Role.ONES, Role.IDENTITY):
         raise either("in the denominator", "a factor of the whole fraction", *right.at)
+    if right.sign == "/" and right.phrase.tail is not None:
+        raise either("in the denominator", "a factor of the whole fraction", right.at[-1])
     if right.sign:
         return
     runs_on = (last.shape is Shape.NUMBER and last.is_bare) or (last.is_symbol and last.end == first.start)
     if first.shape is Shape.NUMBER and not first.font and runs_on:
         raise either("a product", "one number or name", last, first)
+    if last.shape is Shape.NUMBER and last.end == first.start and first.text in "eE" and first.is_bare:
+        raise either("a power of ten", "a product with e", last, first)
     is_numeral = first.text == r"\frac" and all(len(x) == 1 and x[0].text.isdigit() for x in first.parts)
     if is_numeral and last.shape is Shape.NUMBER and last.is_bare:
         raise either("a product", "a mixed number", last, first)
-    if first.bracket in ("(", "[") and len(content := first.parts[0]) == 1 and left.phrase.is_number:
-        is_lone = content[0].is_symbol or content[0].shape is Shape.NUMBER
-        if is_lone and last.is_symbol and not content[0].sup:
+    is_called = right.phrase.is_number or len(left.phrase.axes) == 1
+    if first.bracket in ("(", "[") and last.is_symbol and is_called and not left.phrase.role:
+        content = first.parts[0]
+        is_lone = len(content) == 1 and (content[0].is_symbol or content[0].shape is Shape.NUMBER)
+        if (left.phrase.axes and not _is_row(p, left.phrase)) or (is_lone and not content[0].sup):
             cause = (
-                rf"{left.phrase.text[:60]} is a number, and takes no argument. For a product, write \cdot."
+                f"`{left.phrase.text[:60]}` is {describe(left.phrase.item)}, and takes no argument like this."
             )
-            raise Misfit(cause, *at)
+            raise Misfit(cause + r" For a product, write \cdot.", *at)
 
 
 def multiplied(p: Parser, found: Sequence[Factor]) -> Phrase:
     """Neighbours that are both functions combine first, so that c P v is c * (P @ v)."""
+    if len(found) > 1 and not any(factor.phrase.axes for factor in found):
+        found = [replace(factor, phrase=p.counted(factor.phrase)) for factor in found]
     runs: list[Factor] = []
     for factor in found:
         is_function = bool(factor.phrase.axes) or factor.phrase.role is Role.ONES
@@ -143,8 +151,8 @@ def _of_functions(p: Parser, left: Factor, right: Factor) -> Phrase:
     if can_contract and len(x.axes) > 1 and (not sign or p.is_euclidean(y.axes[0])):
         return p.make("#1 @ #2", at, x, y)
     if can_contract and not sign and p.fits(x, "Dist"):
-        is_row = isinstance(x.tree, ast.Subscript) and left.at[-1].sub and left.at[-1].is_symbol
-        if p.is_matrix(y) or (is_row and len(left.at[-1].sub) > 1):
+        is_dotted = any(atom.sign == r"\cdot" for atom in walk(left.at))
+        if p.is_matrix(y) or (_is_row(p, x) and not is_dotted):
             return p.make("#1 @ #2", at, x, y)
     if sign == r"\cdot" and p.fits(x, "Euclidean") and p.fits(y, "Euclidean"):
         return p.make("#1 @ #2", at, x, y)
@@ -154,7 +162,16 @@ def _of_functions(p: Parser, left: Factor, right: Factor) -> Phrase:
     raise Misfit(cause, *at)
 
 
+def _is_row(p: Parser, x: Phrase) -> bool:
+    """Whether it is a table at some element, as a row of transitions is."""
+    match x.tree:
+        case ast.Subscript(_, ast.Tuple([*_, last]) | last):
+            return p.plain(ast.unparse(last), ()).is_element
+    return False
+
+
 def quotient(p: Parser, x: Phrase, y: Phrase, at: Row) -> Phrase:
+    x, y = p.counted(x), p.counted(y)
     if p.is_matrix(y):
         raise Ambiguous("a division by a matrix could be by entries or by its inverse.", *at)
     return replace(p.make("#1 / #2", at, replace(x, role=None), y), role=x.role)

@@ -148,7 +148,7 @@ def looped(
         domains = [*dict.fromkeys(loops.domains[k] for loops, _ in found)]
         if len(domains) > 1:
             # Only between whole and real numbers does the letter decide.
-            usual = _usual(p, bound)[:1]
+            usual = _usual(p, bound)
             kept = [d for d in domains if ["Nat" if d.startswith("range") else d] == usual]
             if not (bound.low and kept):
                 cause = f"{bound.name} could run over {domains[0]} or {domains[1]}. Say which, with \\in."
@@ -160,9 +160,9 @@ def looped(
 
 
 def _usual(p: Parser, bound: Bound) -> list[str]:
-    """The sort that the claim gives to this name, or else the one that the field gives to its letter."""
+    """The sort that the claim gives to this name, or else those that the field gives to its letter."""
     own = p.given.get(bound.name, "").strip()
-    return [own] if own else list(p.notation.usual.get(names.usual_stem(bound.atom), ()))[:1]
+    return [own] if own else list(p.notation.usual.get(names.usual_stem(bound.atom), ()))
 
 
 def _options(p: Parser, bound: Bound, word: str) -> Iterator[tuple[str, str]]:

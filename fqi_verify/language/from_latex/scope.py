@@ -25,7 +25,7 @@ from fqi_verify.language.values import Bundle, Domain, Item, Refusal, Value, ite
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.notation import Notation
 
-MAX_WORK = 300_000  # characters of plain text, over all the readings of one formula that are tried
+MAX_WORK = 300_000  # about the characters of plain text, over all the readings of one formula that are tried
 
 
 class Unsorted(Exception):
@@ -73,7 +73,7 @@ class Scope:
         return next(name for name in names if not (self.has(name) or name in taken))
 
     def plain(self, text: str, at: Row) -> Phrase:
-        self.work.add(len(text) + 20, at)
+        self.work.add(len(text) + 60, at)
         try:
             source = Source(text)
             self._check_sorted(source.tree)
@@ -137,7 +137,7 @@ class Scope:
 
     def over(self, name: str, domain: str, at: Row) -> Self:
         """The scope under `for name in domain`."""
-        self.work.add(len(domain) + 20, at)
+        self.work.add(len(domain) + 60, at)
         try:
             reader = replace(self.reader, source=Source(domain))
             found = generators.domain(reader, reader.source.tree)
@@ -174,6 +174,21 @@ class Scope:
         reader = replace(self.reader, source=Source(phrase.text))
         return _mass(reader, reader.source.tree, phrase.axes) if phrase.axes else 0
 
+    def counted(self, phrase: Phrase) -> Phrase:
+        """Where only a number can stand, a set stands for its size."""
+        is_set = isinstance(phrase.item, Domain) and phrase.text in self.reader.sets()
+        return self.make("len(#1)", (), phrase) if is_set and not self.has("len") else phrase
+
+    def elements(self, of: Sort) -> list[str]:
+        """The variables that are elements of a set."""
+        return [
+            x for x, item in self.reader.scope.items() if isinstance(item, Value) and item.term.sort == of
+        ]
+
+    def is_random(self, phrase: Phrase) -> bool:
+        reader = replace(self.reader, source=Source(phrase.text), inside="mean", calls=count())
+        return bool(reader.chances.sources(reader.read(reader.source.tree)))
+
     def is_euclidean(self, sort: Sort) -> bool:
         declared = re.findall(r"(?:Vec|Mat)\s*\[([^\]]*)", " ".join(self.given.values()))
         sets = self.reader.sets()
@@ -199,7 +214,7 @@ class Scope:
             case "Real":
                 return phrase.is_number
             case "Nat" | "Int":
-                return phrase.is_whole
+                return phrase.is_whole and (guard == "Int" or not phrase.text.startswith("-"))
             case "Bool":
                 return phrase.is_statement
             case "Set":

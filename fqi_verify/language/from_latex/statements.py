@@ -109,7 +109,8 @@ def _joined(p: Parser, row: Row, joints: list[int]) -> Phrase:
         # 0 <= x, y <= 1 mostly bounds both on both sides.
         ends = left[-2:-1] + right[1:2]
         are_names = left[-1].is_symbol and right[0].is_symbol
-        if are_names and len(ends) == 2 and all(x.sign in _ORDER for x in ends) and not signs:
+        is_listed = any(row[i].sign == "," and row[i - 1] is left[-1] for i in joints)
+        if are_names and is_listed and len(ends) == 2 and all(x.sign in _ORDER for x in ends):
             raise either("two statements", "bounds on both names", *left, *right)
     if (
         len(parts) > 1
@@ -128,6 +129,8 @@ def _joined(p: Parser, row: Row, joints: list[int]) -> Phrase:
 def _quantified_before(p: Parser, row: Row) -> Phrase:
     """The variables end at a colon or a gap, or else at the first comma after which none follows."""
     ends = positions(row, (":", GAP, ".", *QUANTIFIERS))[1:2]
+    colons = [i for i in positions(row, ":") if not positions(row[1:i], QUANTIFIERS)]
+    ends = colons[1:2] or ends  # The first of two colons starts a condition.
     ends += reversed([i for i in positions(row, ",") if not ends or i < ends[0]])
     failures = []
     for end in ends:
@@ -204,8 +207,11 @@ def infix(p: Parser, row: Row, *, is_statement: bool) -> Phrase | None:
             partial(read, rule, found) for rule in candidates for found in notation.matches(rule.pattern, row)
         ]
         if attempts:
-            with suppress(Misfit):
+            try:
                 return operands.the_only(attempts, row)[0]
+            except Misfit:
+                if any(" " in text for rule in candidates for text in rule.landmarks):
+                    raise
     return None
 
 

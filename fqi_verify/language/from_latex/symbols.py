@@ -26,6 +26,7 @@ SAME = GREEK | _table(r"""
     ' \prime ′ ’
     \cdot · ⋅ ∙ \cdotp \bullet
     \times ×
+    / \div ÷
     : \colon
     | \vert
     \| \Vert ‖
@@ -89,7 +90,7 @@ ACCENTS = _table(r"""
     check \check
     dot \dot
 """)
-FUNCTIONS = _commands("max min sup inf lim log ln exp det Pr arg argmax argmin sin cos tanh limsup liminf")
+FUNCTIONS = _commands("max min sup inf lim log ln exp det Pr arg argmax argmin cosh sinh tanh")
 BRACKETS = {
     "(": ")",
     "[": "]",
@@ -133,3 +134,4 @@ PROSE = {
 CONNECTIVES = ("and", "or", "if", "else", "otherwise")
 LINED = {"aligned", "align", "alignat", "alignedat", "split", "eqnarray", "equation", "gather", "gathered"}
 LINED |= {"multline", "multlined", "flalign", "displaymath", "math"}
+KNOWN = {*INFIX, *BRACKETS, *BRACKETS.values()} | _commands("infty top dots partial begin end over choose")
