@@ -23,6 +23,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import Claim, expression
 from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.matrices import notation
 from fqi_verify.prover.theory.writing import matches
 
 MAX_LENGTH = 600
@@ -52,6 +53,9 @@ _TEMPLATES: Mapping[str, tuple[int, str]] = {
     "smaller": (2, "min({0}, {1})"),
     "largest": (1, "max({0})"),
     "smallest": (1, "min({0})"),
+    "euclidean_norm": (1, "norm({0})"),
+    "weighted_norm": (2, "norm({0}, {1})"),
+    "matrix_power": (3, "matrix_power({1}, {2})"),
     "nat": (1, "is_natural({0})"),
     "is_member": (2, "({1} in {0})"),
     "is_complete": (4, "is_complete({3})"),
@@ -89,8 +93,8 @@ def _step_words() -> list[tuple[str, App]]:
 
 
 class _Writer:
-    def __init__(self, taken: set[str]) -> None:
-        self.taken = taken
+    def __init__(self, taken: set[str], *, in_matrices: bool = False) -> None:
+        self.taken, self.in_matrices = taken, in_matrices
         self.point: tuple[Term, ...] = ()  # the indices that a pointwise expression leaves out
         self.mentioned: list[Var] = []
         self.samples: dict[Term, str] = {}  # the size of each sample that is bound
@@ -115,6 +119,8 @@ class _Writer:
         return text
 
     def write(self, t: Term) -> Text:
+        if self.in_matrices and (text := self._of_matrices(t)):
+            return text
         match t:
             case Num(value):
                 return Text(str(value), SUM if value < 0 else ATOM if value.denominator == 1 else PRODUCT)
@@ -127,6 +133,28 @@ class _Writer:
             case Var():
                 self.mentioned.append(t)
         return Text({"true": "True", "false": "False"}.get(_name(t), _name(t).removesuffix(".values")))
+
+    def _of_matrices(self, t: Term) -> Text | None:
+        def part(x: Term, binding: int) -> str:
+            outer, self.point = self.point, ()
+            text = self.write(x).within(binding)
+            self.point = outer
+            return text
+
+        if (word := notation.folded(t)) is not None:
+            return self.write(word)
+        if _name(t) == "eye":
+            over = (t.head if isinstance(t, App) else t).sort.axes[0]
+            return self._indexed(f"eye({over})", _arguments(t))
+        if column := notation.as_column(t):
+            return self._indexed(f"{part(column[0], ATOM)}.T", column[1:])
+        match notation.as_operation(t, self.point):
+            case "{} @ {}", (left, right):
+                first = part(left, SUM if notation.is_product(left) else POWER)
+                return Text(f"{first} @ {part(right, POWER)}", SUM)
+            case template, parts:
+                return Text(template.format(*(part(x, ATOM if len(parts) == 1 else LAMBDA) for x in parts)))
+        return None
 
     def _function(self, f: Term) -> Text:
         outer = self.point
@@ -278,6 +306,6 @@ class _Writer:
 def written(t: Term) -> str:
     """A term as a claim would have it. Variables that a proof has introduced get short names."""
     own = sorted((x for x in t.free if x.name[0] in "~?§"), key=lambda x: x.name)
-    writer = _Writer({x.name for x in t.free})
+    writer = _Writer({x.name for x in t.free}, in_matrices=notation.is_written_in_matrices(t))
     text = writer.write(substitute(t, {x: writer.variable(x.sort) for x in own})).text
     return text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]} ..."

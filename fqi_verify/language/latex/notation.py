@@ -14,10 +14,11 @@ from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim, model_of
 from fqi_verify.language.generators import is_sort
-from fqi_verify.language.kinds import Dist, Element, Function, Kind, Set, Subset, indices_and_end, is_private
+from fqi_verify.language.kinds import Dist, Element, Function, Kind, Record, Set, Subset, indices_and_end, is_private
 from fqi_verify.language.latex.differences import differences
 from fqi_verify.language.latex.names import spelt_out, symbols
 from fqi_verify.language.latex.pieces import Level, Piece, filled
+from fqi_verify.language.latex.ranks import Lets, rank
 from fqi_verify.language.latex.spaces import space
 from fqi_verify.language.shapes import SETS, USUAL, about
 from fqi_verify.language.source import Source, canonical
@@ -61,6 +62,10 @@ class Notation:
             self._sorts[canonical(name)] = (
                 None if parameters else _sort(_parsed(text).tree, self._sorts | self._model)
             )
+        self._lets = {
+            canonical(heading(key)[0]): (tuple(map(canonical, heading(key)[1])), _parsed(text).tree)
+            for key, text in abbreviations.items()
+        }
         self._texts = [*abbreviations, *abbreviations.values(), *claim.assume, *claim.lines, claim.show]
         self._symbols = self._symbols_for(self._texts)
 
@@ -86,7 +91,7 @@ class Notation:
         changed = frozenset(differences(source.tree, _parsed(unlike).tree) if unlike else ())
         known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
         return _Setter(
-            source, {**self._model, **self._sorts, **(parameters or {})}, known, changed, self._words
+            source, {**self._model, **self._sorts, **(parameters or {})}, known, changed, self._words, self._lets
         ).piece(source.tree)
 
     def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
@@ -113,8 +118,8 @@ def _is_operator(sort: Kind | None) -> bool:
     return isinstance(end, Dist) and "times" in about((*indices, *end.over))
 
 
-def _is_matrix(sort: Kind | None) -> bool:
-    return isinstance(sort, Function) and isinstance(sort.to, Function | Dist)
+def _is_product(node: ast.expr) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult)
 
 
 def _sort(node: ast.expr, known: Sorts) -> Kind | None:
@@ -147,6 +152,7 @@ class _Setter:
     symbols: Mapping[str, str]
     changed: frozenset[ast.expr]
     words: Mapping[str, Word]
+    lets: Lets
 
     def piece(self, node: ast.expr) -> Piece:
         piece = self._unmarked(node)
@@ -166,6 +172,8 @@ class _Setter:
                 return _number(self.source.segment(node))
             case ast.Name(name) if canonical(name) in self.sorts or canonical(name) not in self.words:
                 return Piece(self.symbols[canonical(name)])
+            case ast.Attribute(owner, "T") if not isinstance(_sort(owner, self.sorts), Record):
+                return Piece(rf"{self.piece(owner).under('^')}^\top", Level.APPLIED)
             case ast.Name() | ast.Attribute():
                 return self._word(node, [], {})
             case ast.Call(ast.Name(name) as head, arguments, keywords) if canonical(name) in self.sorts:
@@ -254,7 +262,13 @@ class _Setter:
             case ast.Pow():
                 exponent = re.sub(r"^(-?)\\frac\{(-?\w+)\}\{(\w+)\}$", r"\1\2/\3", y.latex)
                 return Piece(f"{x.under('^')}^{{{exponent}}}", Level.FRACTION)
-            case ast.MatMult() if _is_matrix(_sort(left, self.sorts)):
+            case ast.MatMult() if self._is_row(left):
+                return Piece(f"{x.within(Level.OPERATOR)} {y.within(Level.FRACTION)}", Level.OPERATOR)
+            case ast.MatMult() if self._rank(left) == 1 and (self._rank(right) or 0) > 1:
+                return Piece(rf"{x.under('^')}^\top {y.within(Level.FRACTION)}", Level.OPERATOR)
+            case ast.MatMult() if _is_product(left) and (self._rank(left) or 0) > 1:
+                return Piece(f"{x.latex} {y.within(Level.FRACTION)}", Level.OPERATOR)
+            case ast.MatMult() if (self._rank(left) or 0) > 1:
                 return Piece(f"{x.within(Level.PRODUCT)} {y.within(Level.APPLIED)}", Level.OPERATOR)
             case ast.MatMult():
                 return Piece(rf"\left\langle {self._listed([left, right])}\right\rangle ")
@@ -265,6 +279,16 @@ class _Setter:
                 level = [[Level.PRODUCT, Level.OPERATOR], [Level.SIGNED, Level.SUM]][signed][open_ended]
                 return Piece(first + (r" \cdot " if dotted else r"\, ") + second, level)
         raise self.source.error(left, "the operators are + - * / ** and @.")
+
+    def _rank(self, node: ast.expr) -> int | None:
+        """A parameter of a `let` has no sort, so a capital stands for a matrix and any other for a vector."""
+        guessed = {x: 1 + x[0].isupper() for x, sort in self.sorts.items() if sort is None and x not in self.lets}
+        return rank(node, lambda part: _sort(part, self.sorts), self.lets, guessed)
+
+    def _is_row(self, node: ast.expr) -> bool:
+        """Whether it is a vector that is set with its transpose sign already."""
+        starts_as_row = isinstance(node, ast.BinOp) and _is_product(node) and self._rank(node.left) == 1
+        return (starts_as_row or getattr(node, "attr", "") == "T") and self._rank(node) == 1
 
     def _indexed(self, node: ast.expr) -> Piece:
         """A member of a Seq gets a subscript, and a function its arguments."""

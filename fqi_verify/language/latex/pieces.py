@@ -14,7 +14,7 @@ _TOKEN = re.compile(r"\\changed\{|\\(?:left|right)(?![a-zA-Z])\\?.|\\[a-zA-Z]+|#
 _LEVELS = [
     (r"\\forall|\\exists", Level.BINDER),
     (r"\\Rightarrow", Level.IMPLICATION),
-    (r"\\text|\\in\b|\\subseteq|\\le\b|[<=>]", Level.RELATION),
+    (r"\\text|\\in\b|\\subseteq|\\succ|\\le\b|[<=>]", Level.RELATION),
     (r"\\times|[-+]", Level.SUM),
     (r"#\d$", Level.OPERATOR),
     (r"^\\sqrt", Level.FRACTION),

@@ -56,7 +56,7 @@ def _diag(_: Call, u: Argument, /) -> Term:
     return spread(vector.sort.axes * 2, lambda i, j: Value(defs.indicator(eq(i, j)) * vector(i))).term
 
 
-@word("outer(u, v)", "the matrix of the products u[i] * v[j]", r"{#1}^{} {#2}^\top")
+@word("outer(u, v)", "the matrix of the products u[i] * v[j]", r"#1 {#2}^\top")
 def _outer(_: Call, u: Argument, v: Argument, /) -> Value:
     x, y = _vector(u), _vector(v)
     return spread((*x.axes, *y.axes), lambda i, j: operators.multiply(x.at(i), y.at(j)))

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from fqi_verify.kernel import (
     NAT,
+    NOT,
     REAL,
     App,
     Num,
@@ -48,7 +49,7 @@ from fqi_verify.prover.matrices.networks import (
     networks_of,
     points,
 )
-from fqi_verify.prover.matrices.rewriting import Rewriter, argument_of, places
+from fqi_verify.prover.matrices.rewriting import is_alike, Rewriter, argument_of, places
 from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation
 
@@ -259,13 +260,12 @@ class Algebra:
         return self.asked(goal, find)
 
     def _stated(self, goal: Term) -> Plan | None:
-        for known, plan in self.context.proved.items():
-            if known is goal or (
-                getattr(known, "head", None) is Primitive("not") and normal(known) is normal(goal)
-            ):
+        """A denial that is a hypothesis, or that has been proved."""
+        facts = ((fact.formula, partial(fact.at, {})) for fact, _ in self.stated if not fact.variables and not fact.premises)
+        for known, plan in (*self.context.proved.items(), *facts):
+            if getattr(known, "head", None) is NOT and known.free == goal.free and is_alike(known, goal):
                 return plan
-        fact = self.context.states(goal)
-        return (lambda: fact.theorem) if fact else None
+        return None
 
     def _substochastic(self, M: Term) -> Plan | None:
         """M is the identity less a matrix with no negative entry, whose rows or columns add up to below 1."""

@@ -10,6 +10,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from fqi_verify.kernel import (
+    INVERSE,
     REAL,
     SQRT,
     App,
@@ -53,7 +54,7 @@ from fqi_verify.prover.matrices.networks import (
     points,
     term_of,
 )
-from fqi_verify.prover.matrices.rewriting import argument_of, places
+from fqi_verify.prover.matrices.rewriting import is_alike, argument_of, places
 from fqi_verify.prover.tactics import arith, transport
 
 MAX_VECTORS = 12  # over one set
@@ -79,7 +80,7 @@ def at_least(algebra: Algebra, M: Term, low: Term) -> Plan | None:
 
     def find() -> Plan | None:
         for bound in algebra.bounds(M):
-            if normal(bound.matrix) is normal(M) and (plan := algebra.establish(low <= bound.low)):
+            if is_alike(bound.matrix, M) and (plan := algebra.establish(low <= bound.low)):
                 return from_steps(low <= min_eig(M), [bound.plan, plan])
         if low is Num(0) and (N := _inverted(M)) is not None:
             symmetric, regular = algebra.symmetric(N), algebra.regular(N)
@@ -100,7 +101,7 @@ def definite(algebra: Algebra, M: Term) -> Plan | None:
 
     def find() -> Plan | None:
         for bound in algebra.bounds(M):
-            if normal(bound.matrix) is normal(M) and (plan := _strictness(algebra, bound)):
+            if is_alike(bound.matrix, M) and (plan := _strictness(algebra, bound)):
                 return plan
         if not (symmetric := algebra.symmetric(M)) or not (weak := at_least(algebra, M, Num(0))):
             return None
@@ -133,7 +134,7 @@ def _vector(algebra: Algebra, M: Term) -> Var:
 
 def _inverted(M: Term) -> Term | None:
     N = argument_of(inv, normal(M(*points(M))))
-    return N if N is not None and normal(inv(N)) is normal(M) else None
+    return N if N is not None and is_alike(inv(N), M) else None
 
 
 class Forms:
@@ -250,7 +251,7 @@ class Forms:
         """The sign of a number, or of a form about one matrix in the middle."""
         algebra = self.algebra
         if not p.ranges:
-            level = int(isinstance(p.term, App) and isinstance(p.term.head, Primitive))
+            level = int(any(getattr(atom, "head", None) in (SQRT, INVERSE) for atom in p.atoms([])))
             weak = algebra.establish(p.term >= 0, level)
             strong = weak and strict and algebra.establish(p.term > 0, level)
             return Signed(">", p.term, strong) if strong else weak and Signed(">=", p.term, weak)
@@ -450,7 +451,7 @@ class Forms:
         )
         yield from (fact.fact for fact in hypotheses if len(fact.steps) > 1)
         yield from (known.fact for p in near if (known := self.sign(p, strict=True)))
-        for atom in atoms_in(term_of(self.reduced)):
+        for atom in dict.fromkeys([*atoms_in(term_of(self.reduced)), *atoms_in(self.gap)]):
             match atom:
                 case App(Primitive("sqrt"), (x,)) if plan := self.algebra.establish(x >= 0, 1):
                     yield from [Fact(x >= 0, plan, role="cited", cost=0.7)] * (not movable(x))

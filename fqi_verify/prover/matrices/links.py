@@ -19,7 +19,7 @@ from fqi_verify.prover.matrices.networks import (
     points,
     term_of,
 )
-from fqi_verify.prover.matrices.rewriting import Rewriter, argument_of, size_of
+from fqi_verify.prover.matrices.rewriting import is_alike, Rewriter, argument_of, size_of
 
 MAX_LINKED = 4
 
@@ -50,7 +50,7 @@ def _of_determinant(M: Term, others: Sequence[Term], entries: Entries) -> Iterat
     for N in others:
         if entries(transposed(N)) == entries(M):
             yield "det_transposed", N
-        elif normal(inv(N)) is normal(M):
+        elif is_alike(inv(N), M):
             yield "det_inverse", N
         elif size_of(M) > size_of(N) and (parts := _rank_one(entries(difference(M, N)), i, j)):
             yield "determinant_lemma", N, *parts

@@ -29,41 +29,20 @@ from fqi_verify.prover.matrices.algebra import Algebra, by, lone_eigenvalue
 from fqi_verify.prover.matrices.equations import from_steps
 from fqi_verify.prover.matrices.forms import Forms, at_least, definite
 from fqi_verify.prover.matrices.networks import networks_of, term_of
+from fqi_verify.prover.matrices.notation import is_written_in_matrices
 from fqi_verify.prover.matrices.rewriting import argument_of
 from fqi_verify.prover.tactics import arith, use
 from fqi_verify.prover.theory import automation
 
-_WORDS = frozenset(
-    "eye det inv trace matrix_power min_eig max_eig op_norm euclidean_norm weighted_norm "  # noqa: SIM905
-    "is_symmetric is_psd is_pd".split()
-)
-
 _MARK = Fact(TRUE, lambda: arith(TRUE), role="law")  # of a context that has the facts about forms already
-
-
-@cache
-def _is_written_in_matrices(t: Term) -> bool:
-    """Whether it has a word of linear algebra, the square of a vector, or a product down a column."""
-    match t:
-        case Defined(name):
-            return name in _WORDS
-        case App(Defined("expect"), (u, v)) if u is v:
-            return True
-        case App(Defined("expect"), (_, Lam(_, App(Var(), (*_, Bound(0), _))))):
-            return True
-        case App(Defined("expect"), (Lam(_, App(Var(), (*_, Bound(0), _)) | App(Defined("expect"), _)), _)):
-            return True
-        case App(head, arguments):
-            return any(map(_is_written_in_matrices, (head, *arguments)))
-    return isinstance(t, Lam) and _is_written_in_matrices(t.body)
 
 
 def _algebra(goal: Term, context: Context, host: Host, level: int) -> Algebra | None:
     if "has matrices" not in context.memo:
         context.memo["has matrices"] = any(
-            _is_written_in_matrices(fact.formula) for fact in context.stated if fact.role == "hypothesis"
+            is_written_in_matrices(fact.formula) for fact in context.stated if fact.role == "hypothesis"
         )
-    if level < 0 or not (context.memo["has matrices"] or _is_written_in_matrices(goal)) or bulky(goal):
+    if level < 0 or not (context.memo["has matrices"] or is_written_in_matrices(goal)) or bulky(goal):
         return None
     said = relation(goal)
     if said is None or all(isinstance(atom, Var) for m in polynomial(said.gap) for atom in m):
@@ -79,7 +58,7 @@ def by_algebra(goal: Term, context: Context, host: Host, level: int) -> Plan | N
     """An identity, a determinant that is not 0, a bound on an eigenvalue, or a sum of squares."""
     if (algebra := _algebra(goal, context, host, level)) is None:
         return None
-    with suppress(KernelError):  # a product is too long
+    with suppress(KernelError):  # a product is too large to expand, or a range has no natural length
         plan = _by_algebra(goal, algebra)
         return plan and (lambda: arith(goal, plan()))
     return None
@@ -108,7 +87,7 @@ def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:
         M, low = found
         if kind == ">=" and (plan := at_least(algebra, M, low)):
             return plan
-        if low is Num(0) and (plan := definite(algebra, M)):
+        if kind == ">" and low is Num(0) and (plan := definite(algebra, M)):
             return plan
     return Forms(algebra, written).settled(kind)
 

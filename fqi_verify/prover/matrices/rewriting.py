@@ -64,6 +64,11 @@ def applied(letter: Term) -> Term:
     return letter
 
 
+def is_alike(a: Term, b: Term) -> bool:
+    """The order of the factors under a binder can still change when a normal form is normalised again."""
+    return a is b or normal(normal(a)) is normal(normal(b))
+
+
 def argument_of(word: Callable[[Term], Term], atom: Term) -> Term | None:
     """The matrix, if an atom in normal form is this word of one, perhaps at a point."""
     match atom:
@@ -248,9 +253,7 @@ class Rewriter:
         return self._reduced[p]
 
     def _rewritten(self, p: Network) -> Reduced:
-        if len(p.nodes) > MAX_NODES:
-            raise KernelError("a product of matrices is too long")
-        for parts, steps in self._moves(p):
+        for parts, steps in self._moves(p) if len(p.nodes) <= MAX_NODES else ():
             row = self.oriented(parts, steps)
             if p in row and self._open.isdisjoint(row.keys() - {p}):
                 simple, more = self.reduce((q, -c / row[p]) for q, c in row.items() if q != p)
