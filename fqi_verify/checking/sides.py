@@ -11,7 +11,11 @@ def two_sides(sides: Sides | None, formula: str) -> str:
     """A term has `a >= b` as `b <= a`, so only the text can say which side is the left one."""
     if sides is None:
         return ""
-    ways = set(_ways(Source(formula).tree))
+    match tree := Source(formula).tree:
+        case ast.Call(ast.Name("is_psd" | "is_pd" | "is_symmetric")):
+            cause = "it is not symmetric" if sides.relation == "==" else "by its least eigenvalue"
+            return f"{cause}: {sides.text('unknown')}"
+    ways = set(_ways(tree))
     return sides.text("plain" if ways == {"<"} else "mirrored" if ways == {">"} else "unknown")
 
 

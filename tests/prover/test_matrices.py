@@ -12,7 +12,7 @@ from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions
 
 CLAIMS = load_claims(Path(__file__).with_name("matrices.claims.toml"))
-OPEN = {"operator_bound", "projection_does_not_expand", "rows_of_the_resolvent"}
+OPEN = {"rows_of_the_resolvent"}
 
 
 @pytest.mark.parametrize("claim", [c for c in CLAIMS if c.name not in OPEN], ids=lambda claim: claim.name)

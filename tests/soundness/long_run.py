@@ -10,7 +10,7 @@ import traceback
 from collections import Counter, defaultdict
 from functools import partial
 
-from tests.soundness import agreement, claims, derivations, laws
+from tests.soundness import agreement, claims, derivations, laws, matrices
 
 
 def _laws(formulas, met, rng):
@@ -42,6 +42,8 @@ def main():
         "symbolic": partial(agreement.symbolic_with_exact, count=80),
         "random claims": partial(claims.check, claims.random_claim, count=30),
         "mutated claims": partial(claims.check, claims.mutant, count=15),
+        "claims about matrices": partial(claims.check, matrices.random_claim, count=30),
+        "mutated claims about matrices": partial(claims.check, matrices.mutant, count=15),
     }
     totals, seconds, faults, seed = defaultdict(Counter), Counter(), 0, options.seed
     end = time.monotonic() + 60 * options.minutes

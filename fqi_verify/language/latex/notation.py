@@ -14,7 +14,17 @@ from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim, model_of
 from fqi_verify.language.generators import is_sort
-from fqi_verify.language.kinds import Dist, Element, Function, Kind, Record, Set, Subset, indices_and_end, is_private
+from fqi_verify.language.kinds import (
+    Dist,
+    Element,
+    Function,
+    Kind,
+    Record,
+    Set,
+    Subset,
+    indices_and_end,
+    is_private,
+)
 from fqi_verify.language.latex.differences import differences
 from fqi_verify.language.latex.names import spelt_out, symbols
 from fqi_verify.language.latex.pieces import Level, Piece, filled
@@ -91,7 +101,12 @@ class Notation:
         changed = frozenset(differences(source.tree, _parsed(unlike).tree) if unlike else ())
         known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
         return _Setter(
-            source, {**self._model, **self._sorts, **(parameters or {})}, known, changed, self._words, self._lets
+            source,
+            {**self._model, **self._sorts, **(parameters or {})},
+            known,
+            changed,
+            self._words,
+            self._lets,
         ).piece(source.tree)
 
     def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
@@ -282,7 +297,9 @@ class _Setter:
 
     def _rank(self, node: ast.expr) -> int | None:
         """A parameter of a `let` has no sort, so a capital stands for a matrix and any other for a vector."""
-        guessed = {x: 1 + x[0].isupper() for x, sort in self.sorts.items() if sort is None and x not in self.lets}
+        guessed = {
+            x: 1 + x[0].isupper() for x, sort in self.sorts.items() if sort is None and x not in self.lets
+        }
         return rank(node, lambda part: _sort(part, self.sorts), self.lets, guessed)
 
     def _is_row(self, node: ast.expr) -> bool:

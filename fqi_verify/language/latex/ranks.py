@@ -1,4 +1,4 @@
-"""How many indices an expression has, as far as its syntax shows. It tells a row from a matrix in a product."""
+"""How many indices an expression has, by its syntax. That tells a row from a matrix in a product."""
 
 import ast
 from collections.abc import Callable, Mapping
@@ -22,7 +22,9 @@ def rank_of_kind(kind: Kind | None) -> Rank:
     return len(indices) + len(over)
 
 
-def rank(node: ast.expr, kind: Callable[[ast.expr], Kind | None], lets: Lets, bound: Mapping[str, Rank]) -> Rank:
+def rank(
+    node: ast.expr, kind: Callable[[ast.expr], Kind | None], lets: Lets, bound: Mapping[str, Rank]
+) -> Rank:
     """`kind` gives the sort of what is declared, and `bound` the ranks of the parameters of a `let`."""
 
     def of(part: ast.expr) -> Rank:

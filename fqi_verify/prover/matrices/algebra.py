@@ -49,7 +49,7 @@ from fqi_verify.prover.matrices.networks import (
     networks_of,
     points,
 )
-from fqi_verify.prover.matrices.rewriting import is_alike, Rewriter, argument_of, places
+from fqi_verify.prover.matrices.rewriting import Rewriter, argument_of, is_alike, places
 from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation
 
@@ -261,8 +261,13 @@ class Algebra:
 
     def _stated(self, goal: Term) -> Plan | None:
         """A denial that is a hypothesis, or that has been proved."""
-        facts = ((fact.formula, partial(fact.at, {})) for fact, _ in self.stated if not fact.variables and not fact.premises)
-        for known, plan in (*self.context.proved.items(), *facts):
+        facts = (
+            (fact.formula, partial(fact.at, {}))
+            for fact, _ in self.stated
+            if not fact.variables and not fact.premises
+        )
+        proved: list[tuple[Term, Plan]] = [*self.context.proved.items(), *facts]
+        for known, plan in proved:
             if getattr(known, "head", None) is NOT and known.free == goal.free and is_alike(known, goal):
                 return plan
         return None

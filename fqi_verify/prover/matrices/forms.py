@@ -54,7 +54,7 @@ from fqi_verify.prover.matrices.networks import (
     points,
     term_of,
 )
-from fqi_verify.prover.matrices.rewriting import is_alike, argument_of, places
+from fqi_verify.prover.matrices.rewriting import argument_of, is_alike, places
 from fqi_verify.prover.tactics import arith, transport
 
 MAX_VECTORS = 12  # over one set

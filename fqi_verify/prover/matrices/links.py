@@ -19,7 +19,7 @@ from fqi_verify.prover.matrices.networks import (
     points,
     term_of,
 )
-from fqi_verify.prover.matrices.rewriting import is_alike, Rewriter, argument_of, size_of
+from fqi_verify.prover.matrices.rewriting import Rewriter, argument_of, is_alike, size_of
 
 MAX_LINKED = 4
 

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 
 from fqi_verify.kernel import (
     SQRT,
     TRUE,
     App,
-    Bound,
-    Defined,
     KernelError,
-    Lam,
     Num,
     Term,
     Var,

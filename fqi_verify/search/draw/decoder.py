@@ -8,7 +8,7 @@ import numpy as np
 from fqi_verify.discounted import CHANCES, REWARDS, Mdp
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import Term, Var
-from fqi_verify.search.draw import bounds, equations
+from fqi_verify.search.draw import bounds, equations, shaping
 from fqi_verify.search.draw.genes import NEAREST, Field, Layout
 from fqi_verify.search.plan.recipes import PREVIOUS, Plan, Recipe
 from fqi_verify.search.worlds import World
@@ -115,6 +115,8 @@ class Decoder:
                 else:
                     near = at + self._gene(recipe, "share", index) * (own - at)
                 value = np.where(choice == number, near, value)
+        for rule in recipe.shaping:
+            value = shaping.shaped(self.world, rule, value, index, self._gene(recipe, "gap", default=1))
         return value
 
     def _range(self, recipe: Recipe) -> tuple[Any, Any]:

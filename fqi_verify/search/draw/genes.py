@@ -11,6 +11,7 @@ import numpy as np
 
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import Sort, Var
+from fqi_verify.search.plan.cones import DEFINITE
 from fqi_verify.search.plan.parts import Part
 from fqi_verify.search.plan.recipes import Plan, Recipe
 from fqi_verify.search.shapes import Shape
@@ -111,7 +112,8 @@ class Layout:
                 continue
             if any(rule.relation != "==" for rule in recipe.rules) and part.role != "mass":
                 self._add(recipe, "place", (), NEAREST, INSIDE)
-            if any(rule.relation == "<" for rule in recipe.rules) or (recipe.rules and part.is_number):
+            relations = {rule.relation for rule in (*recipe.rules, *recipe.shaping)}
+            if relations & {"<", DEFINITE} or (recipe.rules and part.is_number):
                 self._add(recipe, "gap", (), 1e-7, 1)
 
         def each(attribute: str, kind: type = float) -> Array:

@@ -12,6 +12,7 @@ from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.search.conditions import head, subterms
+from fqi_verify.search.plan import cones
 from fqi_verify.search.plan.parts import Part, ordered_parts
 from fqi_verify.search.plan.requirements import (
     Requirement,
@@ -40,6 +41,7 @@ class Recipe:
     part: Part
     anchors: list[Term] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
+    shaping: list[Rule] = field(default_factory=list)  # see `cones`
     equations: list[Term] = field(default_factory=list)  # functions that must vanish
     closure: tuple[Term, ...] = ()  # gamma, P and r of the operator that a class is closed under
     deterministic: bool = False
@@ -59,7 +61,9 @@ class Plan:
 
     @property
     def constraints(self) -> frozenset[tuple[Var, object]]:
-        return frozenset((r.part.var, each) for r in self.recipes for each in (*r.rules, *r.equations))
+        return frozenset(
+            (r.part.var, each) for r in self.recipes for each in (*r.shaping, *r.rules, *r.equations)
+        )
 
 
 def literal_plan(statement: Statement) -> Plan:
@@ -143,8 +147,28 @@ class _Planner:
             policy = pi.head if isinstance(pi, App) else pi
             if isinstance(policy, Var) and policy in self.recipes.keys() - self.given:
                 self.recipes[policy].deterministic = self.recipes[policy].part.role == "mass"
-        for need in needs:
+        for need in self._shape(needs):
             self._place(need)
+
+    def _shape(self, needs: list[Requirement]) -> list[Requirement]:
+        """Give each matrix or vector at most one cone and one ball. Return the requirements that are left."""
+        options = [(rule, need) for need in needs for rule in cones.shaping_rules(need, self.movable)]
+        met: set[Requirement] = set()
+        for rule, need in sorted(options, key=lambda option: cones.urgency(option[0])):
+            shaping = self.recipes[rule.target].shaping
+            is_free = all(
+                (rule.relation == cones.BALL) != (other.relation == cones.BALL) for other in shaping
+            )
+            if need not in met and is_free and self._depend(rule.target, rule.free):
+                shaping.append(rule)
+                met.add(need)
+        # What is symmetric for its cone's sake needs no equations.
+        shaped = {
+            x for x, recipe in self.recipes.items() if any(r.relation != cones.BALL for r in recipe.shaping)
+        }
+        targets = {need: {rule.target for rule, other in options if other is need} for _, need in options}
+        met |= {need for need, xs in targets.items() if need.relation == "==" and xs <= shaped}
+        return [need for need in needs if need not in met]
 
     def _place(self, need: Requirement) -> bool:
         rules = self._rules(need)

@@ -228,11 +228,11 @@ def solved(need: Requirement, part: Part) -> Rule | None:
         return None
     edge = -rest if coefficient is Num(1) else rest if coefficient is Num(-1) else -rest / coefficient
     if need.relation == "!=":
-        return _at_points(replace(need, relation="<"), part, entry, Num(-1), edge)
-    return _at_points(need, part, entry, coefficient, edge)
+        return at_points(replace(need, relation="<"), part, entry, Num(-1), edge)
+    return at_points(need, part, entry, coefficient, edge)
 
 
-def _at_points(need: Requirement, part: Part, entry: Term, coefficient: Term, edge: Term) -> Rule:
+def at_points(need: Requirement, part: Part, entry: Term, coefficient: Term, edge: Term) -> Rule:
     """Make the entry's own indices the variables: x[i + 1] <= e(i) becomes x[j] <= e(j - 1)."""
     point = [Var(f"#at{i}", sort) for i, sort in enumerate(part.axes)]
     unbound = dict(need.binders)
