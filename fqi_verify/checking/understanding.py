@@ -11,7 +11,7 @@ from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import model_of
 from fqi_verify.language.kinds import Number, Set
 from fqi_verify.language.sorts import is_real
-from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.source import Source, canonical, on_the_line
 from fqi_verify.language.vocabulary import vocabulary
 
 KEYWORD = 7  # the width of the word that opens each line
@@ -26,6 +26,7 @@ def understood(statement: Statement) -> tuple[str, ...]:
     abbreviations = {name: Source(text).text for name, text in {**claim.constants, **claim.let}.items()}
     lines = [
         *(("for", scope) for scope in _scopes(statement)),
+        *(("draw", on_the_line(text)) for text in claim.draw),
         *(("let", f"{name} = {text}") for name, text in abbreviations.items()),
         *(("assume", formula.text) for formula in statement.assumptions[: len(claim.assume)]),
         ("show", statement.show.text),

@@ -18,11 +18,13 @@ from fqi_verify.evaluation import events, matrices, reals, tails, unions
 from fqi_verify.evaluation.algebraic import Algebraic
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.evaluation.forms import Forms
+from fqi_verify.evaluation.outcomes import History, Paths, Space
 from fqi_verify.evaluation.palettes import Shared
 from fqi_verify.evaluation.reals import Real
 from fqi_verify.evaluation.tabulation import shape_of, stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var
+from fqi_verify.language.experiment import Experiment
 
 _TAIL_TRIES = 8000
 _MOST_CELLS = 5_000_000
@@ -231,6 +233,7 @@ class Exact:
     def __init__(self, sizes: Mapping[Sort, int], values: Mapping[Var, object]) -> None:
         self._arithmetics = [_ATTEMPTS[0][1]()]
         self._walks = [Walk(self._arithmetics[0], sizes, {})]
+        self._space: Space | None = None
         for variable, value in values.items():
             self.assign(variable, value)
 
@@ -239,6 +242,14 @@ class Exact:
         self._arithmetics[0].make_room(data.size)
         for walk in self._walks:
             walk.assign(variable, data)
+
+    def draw(self, experiment: Experiment, cases: Mapping[History, int] | None = None) -> Paths:
+        """Make the draws, once every other variable has its value."""
+        del self._walks[1:], self._arithmetics[1:]
+        self._space = Space.of(experiment, self._walks[0], cases)
+        with ctx.workprec(_ATTEMPTS[0][0]), np.errstate(all="ignore"):
+            self._paths = self._space.build(self._walks[0])
+        return self._paths
 
     def truth(self, formula: Term) -> bool | None:
         """True or False if that is certain, and otherwise None."""
@@ -260,6 +271,11 @@ class Exact:
             if attempt == len(self._walks):
                 self._arithmetics.append(arithmetic())
                 self._walks.append(Walk(self._arithmetics[-1], self._walks[0].sizes, self._walks[0].values))
+                if self._space and self._paths.is_irrational:  # the masses are as precise as this attempt
+                    with ctx.workprec(bits), np.errstate(all="ignore"):
+                        if len(self._space.build(self._walks[-1]).mass) != len(self._paths.mass):
+                            del self._walks[-1], self._arithmetics[-1]
+                            return
             walk = self._walks[attempt]
             walk.work = 0
             try:

@@ -16,9 +16,11 @@ from numpy.typing import ArrayLike
 from fqi_verify.evaluation import matrices
 from fqi_verify.evaluation.admissible import backward_induction
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided, signs
+from fqi_verify.evaluation.outcomes import Space
 from fqi_verify.evaluation.tabulation import shape_of, stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import REAL, Sort, Term, Var
+from fqi_verify.language.experiment import Experiment
 
 TOLERANCE = 1e-9  # of a comparison
 _CANCELLED = 1e-11
@@ -181,6 +183,13 @@ class Floats:
     def assign(self, variable: Var, value: ArrayLike) -> None:
         data = stored(variable, value, lambda x: np.asarray(x, float, order="C"), batched=True)
         self._walk.assign(variable, data)
+
+    def draw(self, experiment: Experiment) -> int:
+        """Make the draws, once every other variable has its value. Returns the number of outcomes."""
+        with np.errstate(all="ignore"):
+            paths = Space.of(experiment, self._walk).build(self._walk)
+        self._arithmetic.work += paths.work
+        return len(paths.mass)
 
     def value(self, t: Term, length: int = 1) -> Array:
         """The value of `t`, with NaN where it is undecided. A real argument runs from 0 to length - 1."""

@@ -66,6 +66,7 @@ class Claim:
     show: str
     given: Mapping[str, str] = field(default_factory=dict)
     variables: str = ""
+    draw: Sequence[str] = ()
     assume: Sequence[str] = ()
     let: Mapping[str, str] = field(default_factory=dict)
     constants: Mapping[str, str] = field(default_factory=dict)
@@ -102,7 +103,7 @@ class Claim:
             self._narrow()
 
     def _narrow(self) -> None:
-        formulas = [self.show, self.assume, self.steps, self.using]
+        formulas = [self.show, self.draw, self.assume, self.steps, self.using]
         try:
             entries = narrowed(self.variables, self.given, self.let, formulas, model_of(self).variables)
         except ValueError as error:
@@ -165,7 +166,7 @@ class Claim:
             if not isinstance(value, Mapping):
                 raise self.error(key, f'expected a table, such as {own} = {{ x = "..." }}.')
             return {str(k): self._text(f"{key} {k}", v, number=own not in TABLES) for k, v in value.items()}
-        if own in (*LISTS, "macros"):
+        if own in (*LISTS, "draw", "macros"):
             entries = value if isinstance(value, list | tuple) else [value]
             tidy = self._step if own == "steps" else self._text
             return tuple(tidy(f"{key} {i}", entry) for i, entry in enumerate(entries, 1))

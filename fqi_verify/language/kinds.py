@@ -88,6 +88,24 @@ def indices_and_end(kind: Kind) -> tuple[tuple[Sort, ...], Kind]:
     return (kind.index, *rest), end
 
 
+OUTCOMES = finite("Ω'")  # of a claim's draws
+
+
+def adapted(kind: Kind) -> Kind:
+    """A sequence whose elements are random. See `Experiment.predictable` for what they may depend on."""
+    return Function(REAL, Function(OUTCOMES, kind))
+
+
+def is_adapted(kind: Kind) -> bool:
+    return indices_and_end(kind)[0][:2] == (REAL, OUTCOMES)
+
+
+def as_read(kind: Kind) -> Kind:
+    """What a variable is on one outcome, as a formula reads it."""
+    indices, end = indices_and_end(kind)
+    return function_of(*(index for index in indices if index != OUTCOMES), to=end)
+
+
 def private_set(owner: str) -> Sort:
     """A set that only one variable knows of: the members of a class, or the outcomes of a random variable."""
     return finite(f"#{owner}")

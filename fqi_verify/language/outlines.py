@@ -10,6 +10,7 @@ from fqi_verify.files import printable
 from fqi_verify.kernel import TRUE, App, Defined, Term, Var, abstract, conjunction
 from fqi_verify.language import sorts
 from fqi_verify.language.claim import Claim
+from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
@@ -26,6 +27,7 @@ class Outliner:
     claim: Claim
     bounds: sorts.Bounds
     is_total: bool = False
+    has_outcome: bool = False  # an outer step speaks of one outcome of the draws, and so do these
 
     def steps(
         self, reader: Reader, key: str, steps: Sequence[str | Step]
@@ -50,7 +52,10 @@ class Outliner:
         reader, variables, facts = self._declared(reader, f"{key} given", step.given)
         assumed = [self._term(reader, f"{key} assume {i}", x) for i, x in enumerate(step.assume, 1)]
         goal = self._term(reader, key, step.conclusion)
-        steps, reader = self.steps(reader, f"{key} steps", step.steps)
+        is_random = not self.has_outcome and any(OUTCOME in t.free for t in (*assumed, goal))
+        variables = [OUTCOME] * is_random + variables
+        inner = replace(self, has_outcome=self.has_outcome or is_random)
+        steps, reader = inner.steps(reader, f"{key} steps", step.steps)
         taken = (self._argument(*self._at(reader, f"{key} take", text)) for text in step.take)
         return Outline(
             self.claim.origin.place(self.claim.name, key),
@@ -133,6 +138,6 @@ class Outliner:
             return {f".{name}": part for (name, _), part in zip(item.kind.fields, item.parts, strict=True)}
         if not isinstance(item, Value):
             raise reader.source.error(node, f"this is {describe(item)}, but a value is needed.")
-        if chance := reader.chances.of(item):
+        if (chance := reader.chances.of(item)) and not chance.is_drawn:
             return {".values": abstract([chance.placeholder], item.term), ".probs": chance.law}
         return {"": item.term}

@@ -153,7 +153,7 @@ class Reader:
     def test(self, node: ast.expr) -> Truth:
         """The condition of an `if`."""
         truth = replace(self, inside=self.inside or "E").truth(node)
-        if not self.inside and self.chances.of(truth):
+        if not self.inside and (chance := self.chances.of(truth)) and not chance.is_drawn:
             cause = "this could mean for one outcome or for all. Move it inside E, Var or Pr."
             raise self.source.error(node, cause)
         return truth
@@ -461,7 +461,7 @@ class Reader:
 
     def _on_support(self, truth: Truth) -> Truth:
         chance = None if self.inside else self.chances.of(truth)
-        return truth.throughout([chance.placeholder]) if chance else truth
+        return truth.throughout([chance.placeholder]) if chance and not chance.is_drawn else truth
 
     def _choose(self, test: Truth, yes: Item, no: Item) -> Item:
         if isinstance(yes, Truth) and isinstance(no, Truth):

@@ -12,7 +12,7 @@ from fqi_verify.language.source import canonical
 
 MAX_SETTINGS = 100  # that one claim is within, directly or not
 
-_TABLES, _LISTS = ("given", "constants", "let", "notation"), ("assume", "using", "macros")
+_TABLES, _LISTS = ("given", "constants", "let", "notation"), ("draw", "assume", "using", "macros")
 _OWN = ("show", "steps", "expect", "corrects")
 _PROSE = ("title", "source", "states", "partial", "cited", "todo")
 

@@ -22,6 +22,7 @@ from fqi_verify.language.kinds import (
     Set,
     Subset,
     Variable,
+    adapted,
     function_of,
     indices_and_end,
     is_private,
@@ -121,6 +122,7 @@ FORMS: Mapping[str, str] = {
     "Subset[X]": "a subset, maybe empty: `x in U`, `len(U)`, `for x in U`",
     "Vec[D]`, `Mat[D, E]": "`D -> Real` and `D, E -> Real`",
     "Seq[Y]": "a sequence `y[0]`, `y[1]`, ... of any sort",
+    "Adapted[Y]": "a sequence whose element t is any function of what `draw` has drawn before round t",
 }
 
 # What each bracketed form makes of the sets in its brackets, and how many it takes.
@@ -130,7 +132,8 @@ _OVER_SETS: Mapping[str, tuple[Callable[..., Kind], int | None]] = {
     "Vec": (lambda *over: function_of(*over, to=Number.REAL), 1),
     "Mat": (lambda *over: function_of(*over, to=Number.REAL), 2),
 }
-WORDS = (*NAMES, *_OVER_SETS, "Seq", "Set")
+WORDS = (*NAMES, *_OVER_SETS, "Seq", "Set", "Adapted")
+_ADAPTED = re.compile(r"\s*Adapted\s*\[(.*)\]\s*", re.DOTALL)
 _TOKEN = re.compile(r"->|[^\W\d]\w*|\S")
 
 
@@ -148,7 +151,10 @@ def declare(
             if text.strip() == "Set":
                 kind: Kind = Set(sets.setdefault(canonical(name), _new_set(canonical(name))))
             else:
+                inner = _ADAPTED.fullmatch(text)
+                text = inner[1] if inner else text
                 kind = parse(text, sets, name, {MODEL: model} if model else {})
+                kind = _adapted(kind) if inner else kind
                 sets.pop(canonical(name), None)
         except InputError as error:
             raise blame(name, str(error)) from None
@@ -159,6 +165,15 @@ def declare(
 def parse(text: str, sets: Mapping[str, Sort], owner: str, others: Mapping[str, Kind] | None = None) -> Kind:
     """`others` are further names of sorts, which hide those of NAMES."""
     return _Parser(text, sets, private_set(owner), others or {}).whole()
+
+
+def _adapted(kind: Kind) -> Kind:
+    leaf, *others = Variable("", kind).leaves
+    if others or any(map(is_private, leaf.indices)) or "uses" in about(indices_and_end(kind)[1]):
+        raise InputError("Adapted holds numbers, elements, distributions, subsets and functions of those.")
+    if leaf.depth >= MAX_SEQUENCE_DEPTH:
+        raise InputError(f"Adapted counts as a Seq, and Seq nests at most {MAX_SEQUENCE_DEPTH} deep.")
+    return adapted(kind)
 
 
 def is_real(text: str) -> bool:
@@ -248,6 +263,8 @@ class _Parser:
             if count not in (None, len(over)):
                 raise InputError(f"{word} takes {'one set' if count == 1 else 'two sets'}.")
             return make(*over)
+        if word == "Adapted":
+            raise InputError("Adapted[...] goes round the whole sort of a variable of `given`.")
         if word == "Set":
             raise InputError('`Set` stands alone, as in X = "Set". For a part of a set, write Subset[X].')
         advice = suggestion(word, [*WORDS, *self.sets]) if len(word) > 1 else ""

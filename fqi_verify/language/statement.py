@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, Var, bind, conjunction
 from fqi_verify.language.claim import Claim
+from fqi_verify.language.experiment import IS_LISTED, Experiment
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.symbols import is_fact
 
@@ -92,6 +93,7 @@ class Statement:
     hints: tuple[Hint, ...]
     notes: tuple[str, ...] = ()  # on how it was read
     is_quantified: bool = False  # a generator runs over a sort that is not a set
+    experiment: Experiment | None = None
     continued: tuple[
         tuple[Var, Term], ...
     ] = ()  # for the search: each Seq that a hypothesis defines, and how
@@ -124,7 +126,14 @@ class Statement:
 
     @property
     def hypotheses(self) -> Term:
-        return conjunction([*self.standing, *(formula.holds for formula in self.assumptions)])
+        space = self.experiment.facts if self.experiment else ()
+        return conjunction([*self.standing, *space, *(formula.holds for formula in self.assumptions)])
+
+    @property
+    def conditions(self) -> Term:
+        """The hypotheses that an instance can miss. Its draws have their laws by construction."""
+        listed = [IS_LISTED] if self.experiment else []
+        return conjunction([*self.standing, *listed, *(formula.holds for formula in self.assumptions)])
 
     def goal(self, formula: Formula | None) -> Term:
         """What a theorem must say to prove `formula`, or for None to make the claim vacuous."""

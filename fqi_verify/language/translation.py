@@ -1,16 +1,18 @@
 """From a claim to its statement."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var
-from fqi_verify.language import sorts
+from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var, bind
+from fqi_verify.language import draws, sorts
 from fqi_verify.language.abbreviations import Abbreviation, heading
+from fqi_verify.language.chance import Chances
 from fqi_verify.language.claim import Claim, model_of
 from fqi_verify.language.editions import FIRST, LATEST, Edition
+from fqi_verify.language.experiment import MASS, OUTCOME, Experiment
 from fqi_verify.language.kinds import Number, Variable, indices_and_end
 from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.outlines import Outliner
@@ -20,7 +22,7 @@ from fqi_verify.language.shapes import ALL_SETS, SETS
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.language.symbols import is_ordered, position
-from fqi_verify.language.values import Domain, Item, Value, describe, item_of
+from fqi_verify.language.values import Domain, Item, Value, both, describe, everywhere, item_of
 from fqi_verify.language.words import Call
 
 
@@ -118,11 +120,14 @@ def _read(
     marks: dict[Var, Variable] | None = None,
     is_total: bool = False,
 ) -> tuple[Statement, Reader]:
-    declared, base = _declarations(claim, edition, bound.term, marks)
+    declared, base, experiment = _declarations(claim, edition, bound.term, marks)
     assumptions = [_formula(claim, base, f"assume {i}", text) for i, text in enumerate(claim.assume, 1)]
     assumptions += [bound.condition(base)] if bound.condition else []
     bounds = (-bound.term if claim.rewards == "signed" else Num(0), bound.term)
     steps, show, hints = _proof(Outliner(claim, bounds, is_total), base)
+    if experiment and not is_total:
+        *others, show = (_needing(experiment.definedness, formula) for formula in (*steps, show))
+        steps = tuple(others)
 
     if base.model.assume and "mdp" in base.uses:
         assumptions.append(_formula(claim, replace(base, scope={}), "mdp", base.model.assume))
@@ -135,10 +140,18 @@ def _read(
         for v in variables
     ]
     terms = [t for f in (*assumptions, *steps, show) for t in (f.holds, f.plain)]
+    terms += experiment.facts if experiment else ()
     used = {x.sort.axes[0] for t in terms for x in t.free if x.sort.axes and x is position(x.sort.axes[0])}
     facts += map(is_ordered, sorted(used) if edition.number > FIRST else [])
     standing = tuple(fact for fact in facts if fact is not TRUE)
-    return Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints), base
+    statement = Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints)
+    return replace(statement, experiment=experiment), base
+
+
+def _needing(conditions: tuple[Term, ...], formula: Formula) -> Formula:
+    return replace(
+        formula, holds=both(*conditions, formula.holds), defined=both(*conditions, formula.defined)
+    )
 
 
 def _proof(outliner: Outliner, base: Reader) -> tuple[tuple[Formula, ...], Formula, tuple[Hint, ...]]:
@@ -163,6 +176,9 @@ def _proof(outliner: Outliner, base: Reader) -> tuple[tuple[Formula, ...], Formu
 def _formula(claim: Claim, base: Reader, key: str, text: str) -> Formula:
     reader = replace(base, source=_source(claim, key, text))
     truth = reader.truth(reader.source.tree)
+    if OUTCOME in truth.holds.free:  # it is claimed of every outcome
+        holds, defined = (everywhere([OUTCOME], p) for p in (truth.holds, truth.defined))
+        return Formula(reader.source.text, holds, defined, bind("forall", [OUTCOME], truth.plain))
     return Formula(reader.source.text, truth.holds, truth.defined, truth.plain)
 
 
@@ -172,7 +188,7 @@ def _source(claim: Claim, key: str, text: str) -> Source:
 
 def _declarations(
     claim: Claim, edition: Edition, bound: Term, marks: dict[Var, Variable] | None
-) -> tuple[list[Variable], Reader]:
+) -> tuple[list[Variable], Reader, Experiment | None]:
     """The declared variables, and a reader that knows every name of the claim."""
     model = model_of(claim)
     in_library = Path(claim.origin.file).resolve().parent == LIBRARY
@@ -199,6 +215,7 @@ def _declarations(
         in_library=in_library,
         edition=edition,
         marks=marks,
+        chances=Chances(has_draws=bool(claim.draw)),
         declared=frozenset(canonical(heading(name)[0]) for _, name in names(claim)),
     )
     ends = {indices_and_end(variable.sort)[1] for variable in declared}
@@ -207,21 +224,31 @@ def _declarations(
         if entry["uses"] not in model.extras or reader.minimises or not model.is_bounded:
             raise claim.error("given", entry["elsewhere"])
         reader.uses.update(["mdp", entry["uses"]])
+    experiment, random = draws.read(claim, declared, lambda some: _with_lets(claim, reader, some, False))
+    reader.chances.steering.update(*(t.free for t in (experiment.terms if experiment else ())))
+    return declared, _with_lets(claim, reader, random, True), experiment
+
+
+def _with_lets(claim: Claim, reader: Reader, random: Mapping[str, Item], is_checked: bool) -> Reader:
+    """A reader that also knows the random names, and then each constant and each `let`."""
+    reader = replace(reader, scope={**reader.scope, **random}, declared=reader.declared.union(random))
     for key, declaration in names(claim):
         name, parameters = heading(declaration)
-        if canonical(name) in scope:
+        if canonical(name) in reader.scope:
             continue
         source = _source(claim, f"{key} {declaration}", getattr(claim, key)[declaration])
         abbreviation = Abbreviation(source, source.tree, reader.scope, tuple(map(canonical, parameters)))
         if parameters:
             abbreviation.check_names(reader.vocabulary)
-        else:
+        elif is_checked:
             item = _checked(reader, abbreviation)
+            if key == "constants" and any(x in t.free for x in (MASS, OUTCOME) for t in item.terms):
+                raise source.error(source.tree, "a constant cannot depend on the draws. Move it to `let`.")
             if key == "constants" and not (isinstance(item, Value) and item.term.sort == REAL):
                 cause = f"this is {describe(item)}, but a constant is a number. Move it to `let`."
                 raise source.error(source.tree, cause)
         reader = replace(reader, scope={**reader.scope, canonical(name): abbreviation})
-    return declared, reader
+    return reader
 
 
 def _checked(reader: Reader, abbreviation: Abbreviation) -> Item:

@@ -87,7 +87,7 @@ class _Hunt:
         self.main = Trials(generator, self.tally)
         breadth = min(generator.breadth, 1 + 1.5 * effort)
         self.budget = effort * BUDGET * breadth * min(0.7 + 0.3 * len(formulas), 3)
-        assumed = set(operands(AND, statement.hypotheses)) | {TRUE}
+        assumed = set(operands(AND, statement.conditions)) | {TRUE}
         self.quarries = [
             _Quarry(
                 f,
@@ -144,7 +144,7 @@ class _Hunt:
         """Sample the small and common shapes, for a part of the budget. The rest come between the climbs."""
         is_decided = False
         enough = max(0.12 * self.budget, min(0.6 * self.budget, 0.06 * BUDGET))
-        claims = [self.statement.goal(quarry.formula) for quarry in self.quarries]
+        claims = [self.statement.conditions >> quarry.formula.holds for quarry in self.quarries]
         while self.open and self.unseen:
             if is_decided and self.tally.work > (enough if self.tally.met else 0.6 * self.budget):
                 break

@@ -1,6 +1,7 @@
 """Instances under construction. Floats and exact numbers look alike here, so one decoder serves both."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -8,7 +9,10 @@ import numpy as np
 
 from fqi_verify.evaluation import Exact, Floats, Interval
 from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.kernel import Term, Var
+from fqi_verify.evaluation.outcomes import History, Paths
+from fqi_verify.kernel import Sort, Term, Var
+from fqi_verify.language.experiment import Experiment
+from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.search.rounding import simplest
 from fqi_verify.search.shapes import Shape
 
@@ -28,6 +32,12 @@ class World(ABC):
         self.shape, self.batch = shape, batch
         self.values: dict[Var, Array] = {}
         self._work = 0
+        self.experiment: Experiment | None = None
+        self._outcomes = 0
+
+    def size(self, sort: Sort) -> int:
+        """In the shape and in `values`, OUTCOMES are the situations that adapted variables tell apart."""
+        return self._outcomes if self.experiment and sort == OUTCOMES else self.shape.size(sort)
 
     @abstractmethod
     def assign(self, x: Var, value: Array) -> None: ...
@@ -68,6 +78,11 @@ class FloatWorld(World):
         self.values[x] = value
         self.floats.assign(x, value)
 
+    def draw(self, experiment: Experiment | None) -> None:
+        """Make the draws, if there are any, once every variable has its value."""
+        if experiment:
+            self.experiment, self._outcomes = experiment, self.floats.draw(experiment)
+
     def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
         value = self.floats.value(t, length=length)
         self.charge(5, value)
@@ -88,6 +103,7 @@ class FloatWorld(World):
         world = FloatWorld(self.shape, 1)
         for x, value in self.values.items():
             world.assign(x, value[..., [min(index, value.shape[-1] - 1)]])
+        world.draw(self.experiment)
         return world
 
 
@@ -99,6 +115,16 @@ class ExactWorld(World):
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape, 1)
         self.exact = Exact(dict(shape.sizes), {})
+        self.paths: Paths | None = None
+
+    def draw(self, experiment: Experiment | None, cases: Mapping[History, int] | None = None) -> None:
+        """Make the draws, if there are any, once every variable has its value."""
+        if experiment:
+            self.paths = self.exact.draw(experiment, cases)
+            self.experiment, self._outcomes = experiment, len(self.paths.mass)
+
+    def draw_like(self, other: "ExactWorld") -> None:
+        self.draw(other.experiment, other.paths.space.cases if other.paths else None)
 
     def assign(self, x: Var, value: Array) -> None:
         self.values[x] = np.asarray(np.frompyfunc(int if x.sort.result.is_finite else Fraction, 1, 1)(value))

@@ -41,6 +41,7 @@ class Example:
         world = FloatWorld(self._world.shape, 1)
         for x, value in self._world.values.items():
             world.assign(x, value.astype(int if x.sort.result.is_finite else float))
+        world.draw(self.statement.experiment)
         with np.errstate(all="ignore"):
             return Goal(self.statement.show, "refuted").approach(world, self.statement)
 
@@ -52,7 +53,8 @@ class Example:
     def value(self, text: str) -> Any:
         """An expression in the claim's names: a Fraction, an Interval if irrational, or nested lists."""
         t = expression(self.statement.claim, text)
-        if missing := sorted(x.name for x in t.free - self._world.values.keys() if x.name[0] != "@"):
+        drawn = {*self.statement.experiment.variables} if self.statement.experiment else set()
+        if missing := sorted(x.name for x in t.free - self._world.values.keys() - drawn if x.name[0] != "@"):
             raise InputError(f"{text!r} needs {', '.join(missing)}, which this claim does not use.")
         return self._world.exact.value(t, length=self._world.shape.length)
 

@@ -59,7 +59,7 @@ def _read(statement: Statement, member: Mapping[str, Any]) -> dict[Var, Array]:
             advice = suggestion(str(name), names) or f" The variables are {', '.join(names)}."
             raise InputError(f"{place}: the claim has no variable {name!r}.{advice}")
     chosen = tuple(variable for variable in statement.variables if variable.name in member)
-    world = read_instance(replace(statement, variables=chosen), _listed(member), place)
+    world = read_instance(replace(statement, variables=chosen, experiment=None), _listed(member), place)
     for fact in statement.standing:
         if not (own := [v for v in statement.variables if fact.free & set(v.parts)]):
             continue

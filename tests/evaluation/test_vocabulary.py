@@ -13,7 +13,7 @@ from scipy.special import comb, entr, factorial, logsumexp, rel_entr, softmax
 from fqi_verify.discounted import A, S
 from fqi_verify.kernel import BOOL, finite
 from fqi_verify.language import VOCABULARY
-from tests.evaluation import test_limits, test_matrices, test_optima
+from tests.evaluation import test_draws, test_limits, test_matrices, test_optima
 from tests.evaluation.support import as_floats, batch, exact, formula, symbolic, term
 
 GIVEN = {
@@ -334,6 +334,7 @@ def test_every_name_is_held_against_a_reference():
                     *FORMULAS,
                     *test_matrices.REFERENCES,
                     *test_limits.REFERENCES,
+                    *test_draws.REFERENCES,
                     *test_optima.REFERENCES,
                 ]
             ),

@@ -5,6 +5,7 @@ import ast
 from fqi_verify.kernel import REAL, TRUE, Term, Var, abstract, substitute, temporary
 from fqi_verify.language import analysis, generators, operators
 from fqi_verify.language import definitions as defs
+from fqi_verify.language.experiment import MASS
 from fqi_verify.language.folds import Loop
 from fqi_verify.language.values import Refusal, Truth, Value, both, describe, everywhere, spread
 from fqi_verify.language.vocabulary.elementary import fold_generator
@@ -124,6 +125,11 @@ def _grad(c: Call, y: Argument, theta: Argument, /) -> Value:
         if (number := y.numeric()).axes:
             raise Refusal(f"this is {describe(number)}, but a number is needed. Take one entry, as in v[s].")
     entries, (x, indices) = theta.value(), _variable(c, theta)
+    if x in c.reader.chances.steering and any(MASS in t.free for t in number.terms):
+        raise Refusal(
+            f"the draws themselves depend on {x.name}, so a mean over them cannot be differentiated. "
+            "Write that mean with its distribution, as in E(pi, g)."
+        )
 
     def at(*point: Term) -> Value:
         t, direction = temporary(REAL), [temporary(axis) for axis in x.sort.axes]

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from fqi_verify.kernel import EXP, LOG, TRUE, Num, Term, abstract
+from fqi_verify.kernel import EXP, LOG, TRUE, Num, Term, abstract, lam, total
 from fqi_verify.language import definitions as defs
+from fqi_verify.language import generators
 from fqi_verify.language.chance import Chance
+from fqi_verify.language.conditioning import chance_of
+from fqi_verify.language.kinds import is_private
 from fqi_verify.language.operators import decided
 from fqi_verify.language.shapes import USUAL, about, element, shape
-from fqi_verify.language.values import Axes, Refusal, Value, describe, provided, spread
+from fqi_verify.language.values import Axes, Refusal, Value, both, common_axes, describe, provided, spread
 from fqi_verify.language.vocabulary import linear
 from fqi_verify.language.words import Argument, Call, word
 
@@ -33,11 +36,36 @@ def _number(x: Argument) -> Value:
     return x.value()
 
 
-def _random_number(c: Call, x: Argument) -> tuple[Term, Chance | None]:
-    value = _number(_held_fixed(c, x, "E"))
-    chance = c.reader.chances.of(value)
-    c.conditions.append(chance.surely(value.usable()) if chance else value.usable())
-    return value.term, chance
+def _moment(
+    c: Call, of: Callable[..., Term], constant: Term | None, given: Argument | None, *arguments: Argument
+) -> Term | Value:
+    """A moment of random numbers, or point by point of functions of the draws.
+
+    If nothing is random it is `constant`, or for None the number itself.
+    """
+    held = [_held_fixed(c, x, "E") for x in arguments]
+    chance = chance_of(c, [x.numeric() for x in held], given)
+    values = [x.value() if chance and chance.is_drawn else _number(x) for x in held]
+    axes = common_axes(*values)
+    values = [value.extended(axes) for value in values]
+    if not chance:
+        c.conditions += [value.usable() for value in values]
+        return values[0].term if constant is None else constant
+
+    def at(*point: Term) -> Value:
+        here = [value.at(*point) for value in values]
+        return Value(of(chance, *(x.term for x in here)), chance.surely(both(*(x.usable() for x in here))))
+
+    if axes:
+        return spread(axes, at)
+    c.conditions.append(at().defined)
+    return at().term
+
+
+def _without(given: Argument | None) -> None:
+    if given:
+        with given.blamed():
+            raise Refusal("after a distribution nothing is drawn, so there is no `given`.")
 
 
 def _axes(*functions: Argument) -> Axes | None:
@@ -67,30 +95,69 @@ def _mean(c: Call, nu: Argument, g: Argument) -> Value:
 
 
 @word(
-    "E(nu, g), E(X)",
+    "E(nu, g), E(X), E(X, given=...)",
     "the mean under the distribution nu of g, which need be defined only where nu is positive; "
-    "the mean of a random variable",
+    "the mean of a random variable, or over the [draws](draws.md)",
     r"\mathbb{E}\left[#1\right]",
     r"\mathbb{E}_{#1}\left[#2\right]",
 )
-def _expectation(c: Call, first: Argument, g: Argument | None = None, /) -> Term | Value:
+def _expectation(
+    c: Call, first: Argument, g: Argument | None = None, /, *, given: Argument | None = None
+) -> Term | Value:
     if g:
+        _without(given)
         return _mean(c, first, g)
-    value, chance = _random_number(c, first)
-    return chance.mean(value) if chance else value
+    return _moment(c, Chance.mean, None, given, first)
 
 
 @word(
-    "Var(nu, g), Var(X)",
-    "the variance, in the same two ways",
+    "Var(nu, g), Var(X), Var(X, given=...)",
+    "the variance, in the same ways",
     r"\operatorname{Var}\left[#1\right]",
     r"\operatorname{Var}_{#1}\left[#2\right]",
 )
-def _variance(c: Call, first: Argument, g: Argument | None = None, /) -> Term:
+def _variance(
+    c: Call, first: Argument, g: Argument | None = None, /, *, given: Argument | None = None
+) -> Term | Value:
     if g:
+        _without(given)
         return _under(defs.variance, first, g)
-    value, chance = _random_number(c, first)
-    return chance.variance(value) if chance else Num(0)
+    return _moment(c, Chance.variance, Num(0), given, first)
+
+
+@word(
+    "Cov(X, Y), Cov(X, Y, given=...)",
+    "the covariance of two functions of the draws, or of one random variable",
+    r"\operatorname{Cov}\left[#1, #2\right]",
+)
+def _covariance(c: Call, x: Argument, y: Argument, /, *, given: Argument | None = None) -> Term | Value:
+    return _moment(c, Chance.covariance, Num(0), given, x, y)
+
+
+@word(
+    "uniform(X)",
+    "the uniform distribution on a set or a Subset; in `draw`, on a range too",
+    r"\operatorname{Unif}\left(#1\right)",
+)
+def _uniform(c: Call, over: Argument) -> Value:
+    domain = generators.domain(c.reader, over.node)
+    if not domain.sort.is_finite or is_private(domain.sort):
+        raise Refusal("this needs a set or a Subset. On a range, it stands directly after `~` in `draw`.")
+    inside = lam(
+        [domain.sort], lambda x: Num(1) if domain.visits(x) is TRUE else defs.indicator(domain.visits(x))
+    )
+    size = total([domain.sort], inside)
+    c.conditions += [domain.defined, TRUE if size is defs.size(domain.sort) else size > 0]
+    return Value(lam([domain.sort], lambda x: inside(x) / size), mass_axes=1)
+
+
+@word(
+    "bernoulli(p)",
+    "in `draw`: the law of a number that is 1 with probability p, and else 0",
+    r"\operatorname{Bernoulli}\left(#1\right)",
+)
+def _bernoulli(_: Call, _p: Argument) -> Term:
+    raise Refusal("this stands directly after `~` in `draw`. Put a choice inside, as in p if c else q.")
 
 
 @word(
@@ -140,11 +207,13 @@ def _point(_: Call, first: Argument, second: Argument | None = None, /) -> Value
 
 
 @word(
-    "Pr(event)", "the probability of an event about one random variable or one sample", r"\Pr\left(#1\right)"
+    "Pr(event), Pr(event, given=...)",
+    "the probability of an event about the draws, one random variable or one sample",
+    r"\Pr\left(#1\right)",
 )
-def _probability(c: Call, event: Argument) -> Term:
+def _probability(c: Call, event: Argument, *, given: Argument | None = None) -> Term:
     truth = _held_fixed(c, event, "Pr").truth()
-    chance = c.reader.chances.of(truth)
+    chance = chance_of(c, [truth], given)
     if truth.compared and not chance:
         event.doubt(
             "nothing here is random. Write E(nu, where(c, 1, 0)) for the mass of the points at which c "

@@ -49,7 +49,7 @@ class Margins:
 
     def by_point(self, c: Quantifier, axes: Axes = ()) -> Array:
         if c.limit is None:
-            return self.of(c.body, (*axes, (c.x, self.world.shape.size(c.x.sort))))
+            return self.of(c.body, (*axes, (c.x, self.world.size(c.x.sort))))
         limit = self._table(c.limit, axes)[..., None, :]
         count = int(np.ceil(np.where(limit <= MAX_COUNT, limit, 1).max(initial=1)))
         inside = np.arange(count)[:, None] < limit

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from fqi_verify.kernel import ADD, ITE, App, Lam, Num, Term, abstract, joined, temporary
+from fqi_verify.language.experiment import MASS
 from fqi_verify.search.conditions import arguments, head, subterms
 
 MAX_VIEWS = 4
@@ -29,7 +30,13 @@ class View:
 
 @cache
 def has_tail(t: Term) -> bool:
-    return any(head(part) == "over_samples" for part in subterms(t))
+    return any(head(part) == "over_samples" or _is_chance(part) for part in subterms(t))
+
+
+def _is_chance(t: Term) -> bool:
+    """Whether it is the probability of an event about the draws."""
+    law, g = arguments(t) if head(t) == "expect" and len(arguments(t)) == 2 else (None, None)
+    return law is MASS and isinstance(g, Lam) and arguments(g.body)[1:] == (Num(1), Num(0))
 
 
 @cache
@@ -71,7 +78,11 @@ def _is_plain_sum(t: Term) -> bool:
 def _complemented(pieces: list[Signed]) -> list[Signed]:
     """Pr(p) against 1 - delta as Pr(not p) against delta, which floats can tell apart. Otherwise []."""
     for sign, t in pieces:
-        if head(t) == "over_samples" and isinstance(t, App) and (not sign, Num(1)) in pieces:
+        if (
+            (head(t) == "over_samples" or _is_chance(t))
+            and isinstance(t, App)
+            and (not sign, Num(1)) in pieces
+        ):
             *rest, statistic = t.args
             if isinstance(statistic, Lam) and arguments(statistic.body)[1:] == (Num(1), Num(0)):
                 D = temporary(statistic.domain)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from math import lcm, prod
@@ -13,6 +13,7 @@ import numpy as np
 from fqi_verify.discounted import REWARDS
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import TRUE, Num, Term, Var
+from fqi_verify.language.experiment import IS_LISTED
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import subterms
 from fqi_verify.search.draw.decoder import Decoder
@@ -29,6 +30,14 @@ from fqi_verify.search.worlds import ExactWorld, FloatWorld
 class Genome:
     shape: Shape
     genes: Array  # one vector
+
+
+def _before_draws(statement: Statement) -> Statement:
+    """Without the hypotheses about the draws, which are made last, so that no plan can meet those."""
+    random = statement.experiment.variables if statement.experiment else ()
+    return replace(
+        statement, assumptions=tuple(f for f in statement.assumptions if f.holds.free.isdisjoint(random))
+    )
 
 
 class Generator:
@@ -51,12 +60,21 @@ class Generator:
     ) -> None:
         self.statement, self.about, self.fixed, self.given = statement, tuple(about), fixed, given
         self.assumptions = [formula.holds for formula in statement.assumptions]
-        self.terms = [*about, *self.assumptions]
+        self.terms = [
+            *about,
+            *self.assumptions,
+            *(statement.experiment.terms if statement.experiment else ()),
+        ]
+        self.assumptions[:0] = [IS_LISTED] if statement.experiment else []
         self.held: float | Array = 0.0  # the frozen genes of a sample
+        if statement.experiment and not aim.free.isdisjoint(statement.experiment.variables):
+            aim = TRUE
         self.plan = (
             literal_plan(statement)
             if literal
-            else make_plan(statement, self.terms, aim=aim, fixed=fixed, solving=solving, given=given)
+            else make_plan(
+                _before_draws(statement), self.terms, aim=aim, fixed=fixed, solving=solving, given=given
+            )
         )
         self.counted = frozenset(x for t in counts(self.terms) for x in t.free) - given
         self._layouts: dict[Shape, Layout] = {}
@@ -122,6 +140,7 @@ class Generator:
         world = FloatWorld(shape, genes.shape[1])
         with np.errstate(all="ignore"):
             Decoder(self.plan, self.layout(shape), self.statement.reward_bounds, genes, world).run()
+        world.draw(self.statement.experiment)
         return world
 
     def exactly(self, genome: Genome) -> ExactWorld:
@@ -129,6 +148,7 @@ class Generator:
         genes = np.array([self.fraction(x) for x in genome.genes.tolist()], dtype=object).reshape(-1, 1)
         world = ExactWorld(genome.shape)
         Decoder(self.plan, self.layout(genome.shape), self.statement.reward_bounds, genes, world).run()
+        world.draw(self.statement.experiment)
         return world
 
     def fraction(self, gene: float) -> Fraction:

@@ -6,6 +6,7 @@ from math import comb, prod
 
 from fqi_verify.discounted import A, S, U
 from fqi_verify.kernel import REAL, App, Num, Sort, Term, Var
+from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import arguments, head, subterms
 from fqi_verify.search.plan.recipes import Plan
@@ -34,6 +35,7 @@ _SUPPORTS = [(2, 6), (1, 0.5), (3, 3), (4, 1), (6, 0.5), (12, 0.1)]
 # The most steps, or draws of a sample, and the share of each.
 _STEPS = [(3, 1), (9, 0.4), (40, 0.2), (150, 0.1), (1000, 0.05)]
 _DRAWS = [(4, 0.6), (16, 0.4), (100, 0.8), (400, 1), (1500, 0.5)]
+_ROUNDS = [(2, 1), (3, 0.6), (5, 0.25), (9, 0.1)]  # of a `draw` list, whose paths are all listed
 
 _MAX_SHAPES = 40
 _MAX_STEPS = 200  # times the number of pairs
@@ -63,15 +65,21 @@ def shapes(statement: Statement, plan: Plan, terms: Sequence[Term]) -> Mapping[S
     counted = counts(terms)
     reach = max([int(t.value) for t in subterms(*counted) if isinstance(t, Num)], default=0)
     limits = _limits(typed, is_long, is_sampled) if any(t.free for t in counted) else _STEPS[:1]
+    declared = list(filter(is_declared, sorts))
+    if statement.experiment:
+        limits = _ROUNDS if any(t.free for t in counted) else _ROUNDS[:1]
+        declared = [sort for sort in declared if sort != OUTCOMES or statement.experiment.adapted]
     found: dict[Shape, float] = {}
     for (states, actions, share), (outcomes, often), (variety, usual), (limit, common), (own, fit) in product(
         _mdps(typed, finite_sorts(terms), is_layered=any(classes.values())),
         _SUPPORTS if any(part.lists_outcomes for part in parts) else [(1, 1)],
         [(1, 1), (2, 0.6), (4, 0.08)] if classes or U in sorts else [(1, 1)],
         limits,
-        _sets(typed, list(filter(is_declared, sorts))),
+        _sets(typed, declared),
     ):
-        size = dict.fromkeys(sorts, outcomes) | {S: states, A: actions, U: min(variety, 3)} | own
+        size = (
+            dict.fromkeys(sorts, outcomes) | {OUTCOMES: 1} | {S: states, A: actions, U: min(variety, 3)} | own
+        )
         for members, is_closed in classes.items():
             # On a layered MDP the backups of a function reach Q* in fewer steps than there are states.
             size[members] = 1 + (variety + 1) * max(states - 1, 1) if is_closed else 2 * variety

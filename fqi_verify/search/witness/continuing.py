@@ -42,6 +42,8 @@ def continue_sequences(statement: Statement, formula: Formula) -> tuple[Statemen
     """Each sequence in turn that such a hypothesis defines. `Statement.continued` lists them."""
     while statement.is_quantified and (found := next(_definitions(statement), None)):
         x, sequence, equation = found
+        if statement.experiment and any(x in t.free for t in statement.experiment.terms):
+            break  # the draws would still be made from its list
 
         def put(t: Term, x: Var = x, sequence: Term = sequence) -> Term:
             return _first_as_listed(substitute(t, {x: sequence}), sequence, x)
@@ -69,6 +71,7 @@ def with_first_elements(statement: Statement, world: ExactWorld) -> ExactWorld:
         rows = _elements(world, sequence, LISTED)
         count = next((i for i, row in enumerate(rows) if not all(map(_is_rational, row.flat))), LISTED)
         listed.assign(x, np.frompyfunc(_near, 1, 1)(rows[: max(count, 1)]))
+    listed.draw_like(world)
     return listed
 
 

@@ -38,6 +38,8 @@ class _Members:
         self.world = read_instance(self.statement, {**witness, **{c.name: 1 for c in self.constants}}, place)
 
     def failure(self, family: Mapping[Fraction, Powers]) -> Failure | None:
+        if self.statement.experiment:  # the draws are made in numbers, and not in formulas
+            return None
         values = {x: table[..., 0].tolist() for x, table in self.world.values.items()}
         germs = Germs(dict(self.world.shape.sizes), values, family, self.constants)
         with settled_by(None):

@@ -12,6 +12,7 @@ from fqi_verify.discounted import A, S
 from fqi_verify.kernel import Sort
 from fqi_verify.language.kinds import Dist, Set, Variable
 from fqi_verify.numerals import digits_apart, number
+from fqi_verify.search.witness.histories import Drawn
 from fqi_verify.search.witness.layout import Layout, Style
 from fqi_verify.search.witness.slide import PLAIN, slide
 
@@ -36,6 +37,7 @@ class Sides:
     relation: str
     exact: bool = True
     point: tuple[tuple[str, int], ...] = ()
+    outcome: Drawn | None = None  # of the draws, if the comparison is claimed of each
 
     def text(self, way: Literal["plain", "mirrored", "unknown"] = "plain") -> str:
         """`way` says how the author wrote it: as `a <= b`, as `b >= a`, or in a way that is not known."""
@@ -80,7 +82,10 @@ class Witness:
         return {name: _json(value) for name, value in self.values.items()} | sizes
 
     def layout(self, style: Style) -> Layout:
-        return Layout(self.variables, self.values, self.sizes, self.payoff, style, self.continued)
+        layout = Layout(self.variables, self.values, self.sizes, self.payoff, style, self.continued)
+        if self.sides and self.sides.outcome:
+            layout.notes.append(f"It fails on the draws {layout.history(self.sides.outcome)}.")
+        return layout
 
     def lines(self) -> list[str]:
         """The instance as it would stand on a slide."""

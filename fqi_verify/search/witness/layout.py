@@ -13,6 +13,7 @@ from fqi_verify.discounted import PAIR, A, S, U
 from fqi_verify.kernel import REAL, Sort
 from fqi_verify.language import sorts
 from fqi_verify.language.kinds import (
+    OUTCOMES,
     Bool,
     Dist,
     Element,
@@ -25,8 +26,10 @@ from fqi_verify.language.kinds import (
     Variable,
     function_of,
     indices_and_end,
+    is_adapted,
     is_private,
 )
+from fqi_verify.search.witness.histories import Drawn, spelt_out
 
 Law: TypeAlias = list[tuple[Fraction, Fraction]]  # each value of positive probability, with that probability
 
@@ -119,6 +122,7 @@ class Layout:
         self.laws: list[tuple[Label, Law]] = []
         self.models: list[Model] = []
         self.has_sequence = False
+        self.notes: list[str] = []
         self._columns: list[tuple[tuple[Sort, ...], Column]] = []
         self._unlisted: list[str] = []
         self._own = {v.name: values[v.name] for v in variables if v.is_ambient}
@@ -130,6 +134,9 @@ class Layout:
 
     def element(self, sort: Sort, index: int) -> str:
         return self.style.element(self._letters[sort], index)
+
+    def history(self, drawn: Drawn) -> str:
+        return spelt_out(drawn, self.element, self.style.number)
 
     def chances(self, law: Law) -> str:
         number = self.style.number
@@ -160,7 +167,7 @@ class Layout:
 
     def omission(self) -> str:
         names = ", ".join(self._unlisted)
-        notes = [f"{name} goes on as `assume` says." for name in self._continued]
+        notes = self.notes + [f"{name} goes on as `assume` says." for name in self._continued]
         notes += [f"Too large to list: {names}. The JSON form has the whole witness."] * bool(names)
         return " ".join(notes)
 
@@ -169,12 +176,14 @@ class Layout:
 
     def _add_variable(self, variable: Variable, value: Any) -> None:
         kind, self._goes_on = variable.sort, variable.name in self._continued
-        sets = [axis for part in variable.parts for axis in part.sort.axes if axis != REAL]
+        sets = [axis for part in variable.parts for axis in part.sort.axes if axis not in (REAL, OUTCOMES)]
         if any(self.sizes[sort] > MAX_SIZE for sort in sets):
             members = (
                 f" ({len(value)} members)" if isinstance(kind, Function) and is_private(kind.index) else ""
             )
             self._unlisted.append(variable.name + members)
+        elif is_adapted(kind):
+            self._add_rounds(Label(variable.name, variable.name), kind, value)
         elif not variable.is_ambient or variable.name not in ("P", "r", "d0", "noise"):
             self._add(Label(variable.name, variable.name), kind, value)
         elif variable.name == "P":
@@ -204,6 +213,18 @@ class Layout:
             self._add_function(label, kind, value)
         else:
             self.scalars.append((label, self._text(kind, value)))
+
+    def _add_rounds(self, label: Label, kind: Kind, rounds: Sequence[Mapping[str, Any]]) -> None:
+        """Each element of an adapted variable, and then the histories after which it is something else."""
+        indices, end = indices_and_end(kind)
+        inner = function_of(*indices[2:], to=end)
+        for t, table in enumerate(rounds):
+            repeats = t == len(rounds) - 1 and not table["cases"]
+            self.has_sequence |= repeats
+            self._add(at := label.at(t, f"{t}{':' * repeats}"), inner, table["default"])
+            for value in dict.fromkeys(value for _, value in table["cases"]):
+                after = " or ".join(self.history(h) for h, other in table["cases"] if other == value)
+                self.notes.append(f"But {at.text} = {self._text(inner, value)} after {after}.")
 
     def _add_function(self, label: Label, kind: Function, value: Any) -> None:
         """The last index of a matrix runs along its cells, unless it is the action."""

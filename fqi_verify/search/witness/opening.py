@@ -24,7 +24,7 @@ from fqi_verify.kernel import (
     temporary,
 )
 from fqi_verify.language import definitions as defs
-from fqi_verify.language.kinds import Kind, Variable, function_of
+from fqi_verify.language.kinds import OUTCOMES, Kind, Variable, function_of
 from fqi_verify.language.sorts import MAX_SEQUENCE_DEPTH, standing_fact
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.language.translation import marked
@@ -88,7 +88,11 @@ def _variables(twin: Statement, marks: Marks, formula: Formula | None) -> dict[V
         found = dict(known)
         for mark, outer in _sites(t, wanted, (), marks):
             name, kind = marks[mark].name, function_of(*outer, to=marks[mark].sort)
-            if mark not in found and Variable(name, kind).depth <= MAX_SEQUENCE_DEPTH:
+            if (
+                mark not in found
+                and OUTCOMES not in outer
+                and Variable(name, kind).depth <= MAX_SEQUENCE_DEPTH
+            ):
                 taken = reserved | {variable.name for variable in found.values()}
                 while name in taken or sorts.setdefault(name, kind) != kind:
                     name += "'"

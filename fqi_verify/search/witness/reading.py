@@ -12,6 +12,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, parse_number, printable
 from fqi_verify.kernel import REAL, Sort
 from fqi_verify.language.kinds import (
+    OUTCOMES,
     Bool,
     Dist,
     Element,
@@ -26,6 +27,7 @@ from fqi_verify.language.kinds import (
 )
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.shapes import Shape
+from fqi_verify.search.witness.histories import by_situation
 from fqi_verify.search.witness.instance import SIZE_KEYS
 from fqi_verify.search.worlds import ExactWorld
 
@@ -38,6 +40,7 @@ def read_instance(statement: Statement, document: object, place: str) -> ExactWo
     if not isinstance(document, Mapping):
         raise InputError(f"{place}: expected an object with a key for each variable.")
     reader = _Reader()
+    document, cases = by_situation(statement.variables, document, place, _number)
     tables: list[tuple[Leaf, Any, str]] = []
     for variable in statement.variables:
         where = f"{place}, {printable(variable.name)}"
@@ -50,7 +53,7 @@ def read_instance(statement: Statement, document: object, place: str) -> ExactWo
     for key, sort in size_keys(statement).items():
         if key in document:
             reader.size(document[key], sort, f"{place}, {key}")
-    world = ExactWorld(Shape(tuple(({S: 1, A: 1} | reader.settled_sizes()).items()), 0, 1))
+    world = ExactWorld(Shape(tuple(({S: 1, A: 1, OUTCOMES: 1} | reader.settled_sizes()).items()), 0, 1))
     for leaf, table, where in tables:
         axes = (*leaf.indices, *leaf.own_axes)
         lengths = [
@@ -59,6 +62,7 @@ def read_instance(statement: Statement, document: object, place: str) -> ExactWo
         if prod(lengths) > MAX_ENTRIES:
             raise InputError(f"{where}: this has more than {MAX_ENTRIES:,} entries.")
         world.assign(leaf.var, np.array(_filled(table, lengths), object).transpose(leaf.order)[..., None])
+    world.draw(statement.experiment, cases)
     return world
 
 

@@ -1,6 +1,7 @@
 """The exact test behind every `refuted` and `ill-defined`. Nothing else in the search is trusted."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 
@@ -8,7 +9,7 @@ from fqi_verify.discounted import U
 from fqi_verify.evaluation import Interval
 from fqi_verify.kernel import REAL, Sort, Term, Var
 from fqi_verify.language.claim import model_of
-from fqi_verify.language.kinds import is_private
+from fqi_verify.language.kinds import OUTCOMES, is_adapted, is_private
 from fqi_verify.language.sorts import is_model
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.conditions import (
@@ -21,6 +22,7 @@ from fqi_verify.search.conditions import (
 )
 from fqi_verify.search.shapes import MAX_COUNT, sets_of
 from fqi_verify.search.witness.continuing import is_as_listed, with_first_elements
+from fqi_verify.search.witness.histories import Drawn
 from fqi_verify.search.witness.instance import Failure, Sides, Witness
 from fqi_verify.search.witness.layout import title
 from fqi_verify.search.witness.lengths import lengths
@@ -57,7 +59,7 @@ def value_at(statement: Statement, t: Term, witness: Witness) -> Fraction | floa
 
 
 def meets_hypotheses(statement: Statement, world: ExactWorld) -> bool:
-    return world.exact.truth(statement.hypotheses) is True
+    return world.exact.truth(statement.conditions) is True
 
 
 def failure(statement: Statement, formula: Formula, world: ExactWorld) -> Failure | None:
@@ -75,6 +77,7 @@ def describe(
 ) -> Witness:
     formulas = [*statement.assumptions, formula or statement.show]
     terms = [t for each in formulas for t in (each.plain, each.defined)]
+    terms += statement.experiment.terms if statement.experiment else ()
     parts = [part for variable in statement.variables for part in variable.parts]
     read = lengths(terms, frozenset(part for part in parts if REAL in part.sort.axes), world.exact)
     if verdict and formula:
@@ -86,15 +89,31 @@ def describe(
     sides = None
     if formula and verdict == "refuted":
         sides = _sides(condition(formula.plain, False, keep=_UNSEEN), world, statement)
-    return Witness(
+    witness = Witness(
         verdict,
         {variable.name: value_of(variable, world, read) for variable in statement.variables},
         statement.variables,
-        {sort: world.shape.size(sort) for sort in sets_of(statement, terms)},
+        {sort: world.shape.size(sort) for sort in sets_of(statement, terms) if sort != OUTCOMES},
         sides,
         statement.claim.objective,
         tuple(x.name for x, _ in statement.continued),
     )
+    return _with_few_rounds(statement, formula, witness, world) if formula and world.paths else witness
+
+
+def _with_few_rounds(statement: Statement, formula: Formula, witness: Witness, world: ExactWorld) -> Witness:
+    """Without the adapted values for the rounds after the last, unless the verdict needs them."""
+    assert world.paths is not None
+    rounds = max(len(world.paths.starts) - 1, 1)
+    cut = {v.name: witness.values[v.name][:rounds] for v in statement.variables if is_adapted(v.sort)}
+    shorter = replace(witness, values={**witness.values, **cut})
+    if shorter == witness or not witness.verdict:
+        return witness
+    again = read_instance(statement, shorter.to_json(), "witness")
+    if failure(statement, formula, again) != witness.verdict:
+        return witness
+    sides = witness.sides and _sides(condition(formula.plain, False, keep=_UNSEEN), again, statement)
+    return replace(shorter, sides=sides)
 
 
 def _within_episode(
@@ -111,6 +130,7 @@ def _within_episode(
     shorter = ExactWorld(world.shape)
     for x, table in world.values.items():
         shorter.assign(x, table[: steps.get((x, 0))])
+    shorter.draw_like(world)
     return (shorter, steps) if failure(statement, formula, shorter) == verdict else (world, {})
 
 
@@ -141,11 +161,15 @@ def _sides(c: Condition, world: ExactWorld, statement: Statement) -> Sides | Non
         for index in _indices(c, world):
             world.exact.assign(c.x, Fraction(index) if c.x.sort == REAL else index)
             if world.exact.truth(c.body.term) and (sides := _sides(c.body, world, statement)):
+                if c.x.sort == OUTCOMES and (paths := world.paths):
+                    return replace(
+                        sides, outcome=Drawn.of(paths.histories(len(paths.entries))[index], paths.entries)
+                    )
                 point = ((_axis(c.x.sort, statement), index), *sides.point)
-                return Sides(sides.left, sides.right, sides.relation, sides.exact, point)
+                return replace(sides, point=point)
     return None
 
 
 def _indices(c: Quantifier, world: ExactWorld) -> Iterator[int]:
-    limit = world.shape.size(c.x.sort) if c.limit is None else world.exact.value(c.limit)
+    limit = world.size(c.x.sort) if c.limit is None else world.exact.value(c.limit)
     yield from range(ceil(limit) if isinstance(limit, int | Fraction) else 0)

@@ -17,7 +17,10 @@ from fqi_verify.language.kinds import (
     Subset,
     Variable,
     function_of,
+    indices_and_end,
+    is_adapted,
 )
+from fqi_verify.search.witness.histories import by_history
 from fqi_verify.search.worlds import ExactWorld
 
 
@@ -29,6 +32,10 @@ def value_of(variable: Variable, world: ExactWorld, read: Mapping[tuple[Term, in
         world.values[leaf.var][..., 0].transpose(np.argsort(leaf.order)).tolist() for leaf in variable.leaves
     ]
     needed = [max(read.get((part, i), 1) for part in variable.parts) for i in range(variable.depth)]
+    if is_adapted(variable.sort) and world.paths:
+        inner = function_of(*indices_and_end(variable.sort)[0][1:], to=indices_and_end(variable.sort)[1])
+        rounds = [_value(inner, [table], needed[1:]) for table in tables[0]]
+        return by_history(rounds, world.paths, max(len(rounds), len(world.paths.starts)))
     return _value(variable.sort, tables, needed)
 
 
