@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.certificates import certify
 from fqi_verify.coverage.digits import Ratio
 from fqi_verify.coverage.gaps import Uncovered, uncovered
 from fqi_verify.coverage.problem import Problem
@@ -14,6 +15,7 @@ from fqi_verify.coverage.programs import failure_note
 from fqi_verify.coverage.ranking import Ranking, ranking
 from fqi_verify.coverage.solver import SETTLED, Options, Solution, is_closed, solve
 from fqi_verify.coverage.targets import StateTargets
+from fqi_verify.coverage.text import describe
 from fqi_verify.errors import InputError
 from fqi_verify.mdp.bellman import Policy
 from fqi_verify.mdp.spaces import Space
@@ -117,8 +119,6 @@ class Coverage:
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON document from which `replay` rechecks the interval."""
-        from fqi_verify.coverage.certificates import certify
-
         return certify(self)
 
     def summary(self) -> dict[str, Any]:
@@ -152,8 +152,6 @@ class Coverage:
         return self.summary() | status | {key: value for key, value in details.items() if value}
 
     def __repr__(self) -> str:
-        from fqi_verify.coverage.text import describe
-
         return "\n".join(describe(self))
 
     def _repr_html_(self) -> str:
