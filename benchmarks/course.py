@@ -1,6 +1,6 @@
 """A folder of notes, audited again after one claim is edited, beside that claim alone with no cache.
 
-Each statement has a claim and 2 KB of prose. The chapters are Quarto, LaTeX and Markdown in turn.
+Each statement has a claim in LaTeX and 2 KB of prose. The chapters are Quarto, LaTeX and Markdown in turn.
 Times are CPU times with one job, start-up included.
 
     python benchmarks/course.py [SIZE...]
@@ -23,8 +23,8 @@ MARKUPS = {
 def claim(i):
     """One in twenty is false, and two in three cite an earlier one."""
     using = f'using = ["c{i // 2}"]\n' * bool(i % 3)
-    show = f"x * x >= x - 1/{i + 8}" if i % 20 == 7 else f"x * x + {i + 1} >= x"
-    return f'[c{i}]\nstates = "lem-{i}"\ngiven = {{ x = "Real" }}\n{using}show = "{show}"\n'
+    show = rf"x^2 \ge x - \frac{{1}}{{{i + 8}}}" if i % 20 == 7 else rf"x^2 + {i + 1} \ge x"
+    return f'[c{i}]\nstates = "lem-{i}"\ngiven = {{ x = "Real" }}\n{using}show = \'${show}$\'\n'
 
 
 def write(folder, size):
@@ -42,10 +42,10 @@ def measure(bench, size):
     write(course := bench.folder / "course", size)
     runs = {"first audit": bench.ours("audit", course), "again": bench.ours("audit", course)}
     file = course / f"week{(size - 1) // CHAPTER}.claims.toml"
-    file.write_text(file.read_text().replace(f"+ {size} >=", f"+ {size + 1} >="))
+    file.write_text(file.read_text().replace(f"+ {size} ", f"+ {size + 1} "))
     runs["one claim edited"] = bench.ours("audit", course)
     runs["report"] = bench.ours("report", course, "-o", "report.html")
-    alone = bench.file(f'[one]\ngiven = {{ x = "Real" }}\nshow = "x * x + {size + 1} >= x"\n')
+    alone = bench.file(f"[one]\ngiven = {{ x = \"Real\" }}\nshow = '$x^2 + {size + 1} \\ge x$'\n")
     runs["that claim alone"] = bench.peer("check", alone)
     for label, (seconds, memory) in runs.items():
         print(f"{size:5} claims  {label:18}{seconds:7.2f} s {memory:5.0f} MB", flush=True)

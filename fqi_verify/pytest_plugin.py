@@ -62,7 +62,7 @@ def _of_courses(path: Path, config: pytest.Config) -> list[Task | Rejection] | N
     courses = config.stash.setdefault(_COURSES, {})
     if folder not in courses:
         courses[folder] = {}
-        for task in read_tasks([_near(folder)]):
+        for task in read_tasks([_near(folder)], cache=_settings(config).cache):
             file = task.claim.origin.file if isinstance(task, Task) else task.name and task.file
             courses[folder].setdefault(Path(file).resolve() if file else None, []).append(task)
     return [*courses[folder].pop(None, []), *courses[folder].get(path.resolve(), [])]
@@ -102,7 +102,7 @@ class ClaimFile(pytest.File):
         from fqi_verify.checking import read_tasks
         from fqi_verify.files import printable
 
-        for task in self.tasks or read_tasks([_near(self.path)]):
+        for task in self.tasks or read_tasks([_near(self.path)], cache=_settings(self.config).cache):
             name = " ".join(printable(task.name or "(file)").split())
             yield ClaimItem.from_parent(self, name=name, task=task)
 

@@ -16,6 +16,7 @@ from fqi_verify.auditing import standings
 from fqi_verify.auditing.outcomes import Audit, Outcome, Part, Standing
 from fqi_verify.auditing.running import Progress
 from fqi_verify.checking import Finding, Findings, Rejection, Settings, Sources, Task, check_tasks
+from fqi_verify.checking.sources import readings
 from fqi_verify.courses.course import AS_WRITTEN, Course
 from fqi_verify.courses.results import Form, Result
 from fqi_verify.errors import InputError, suggestion
@@ -92,12 +93,13 @@ def audit_folder(
     progress: Progress | None = None,
 ) -> FolderAudit:
     """Judge the statements or claims that are named, or all. With a file for a folder, those of that file."""
+    settings = settings or Settings()
     if isinstance(folder, Sources):
         sources, passages, is_part = folder, folder.folders[0].book.passages, False
     else:
-        course, passages = course_at(folder)
-        sources, is_part = Sources([course]), not folder.is_dir()
-    book, tasks, settings = sources.folders[0].book, sources.tasks, settings or Settings()
+        course, passages = course_at(folder, readings(settings.cache))
+        sources, is_part = Sources([course], cache=settings.cache), not folder.is_dir()
+    book, tasks = sources.folders[0].book, sources.tasks
     loose: set[str] = set()
     if names:
         passages, loose = _chosen(book, tasks, names)

@@ -63,7 +63,7 @@ def _remarks(audit: FolderAudit, standing: Standing) -> Iterator[str]:
 
 def _consequences(audit: FolderAudit, outcome: Outcome) -> str:
     if not (dependents := audit.dependents(outcome.name)):
-        return "nothing rests on it"
+        return f"nothing{' in this file' * (len(audit.passages) < len(audit.book.passages))} rests on it"
     dependents = tuple(sorted(dependents, key=lambda other: other.stands))
     more = f", and {len(dependents) - MAX_NAMES} more" * bool(dependents[MAX_NAMES:])
     return f"used by {', '.join(f'{o.name} ({o.status})' for o in dependents[:MAX_NAMES])}{more}"

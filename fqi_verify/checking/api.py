@@ -70,7 +70,7 @@ def check(
     if tried:
         raise InputError("witnesses: a witness belongs to one claim, so check that claim alone.")
     if isinstance(claims, str | PathLike):
-        tasks = read_tasks([claims], known)
+        tasks = read_tasks([claims], known, cache=cache)
         if len(tasks) == 1 and isinstance(tasks[0], Rejection) and tasks[0].name is None:
             raise InputError(tasks[0].message)
     else:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import lru_cache, partial
 from os import fspath
 from os.path import isdir, realpath
 from pathlib import Path
 
+from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.citing import cited
 from fqi_verify.checking.findings import Rejection
 from fqi_verify.checking.tasks import Lemmas, Task, cycle, in_order, with_repairs
@@ -16,19 +17,31 @@ from fqi_verify.files import FilePath, excerpt
 from fqi_verify.language import Claim
 from fqi_verify.language.claim_files import ClaimFile, Files
 from fqi_verify.language.folders import Folder
+from fqi_verify.language.readings import Memory
+from fqi_verify.settings import Settings
 
 
-def read_tasks(paths: Iterable[FilePath], lemmas: Sequence[Claim] = ()) -> list[Task | Rejection]:
-    return Sources(paths, lemmas).tasks
+def read_tasks(
+    paths: Iterable[FilePath], lemmas: Sequence[Claim] = (), *, cache: bool = False
+) -> list[Task | Rejection]:
+    return Sources(paths, lemmas, cache=cache).tasks
+
+
+def readings(cache: bool) -> Memory:
+    """The user's cache, for what the LaTeX of a claim was read as."""
+    return partial(Cache(Settings(cache=cache)).value, keep_if=bool)
 
 
 class Sources:
     """What cannot be read, be it a claim or a file, hides none of the rest. Each folder is one course."""
 
-    def __init__(self, paths: Iterable[FilePath | Folder], lemmas: Sequence[Claim] = ()) -> None:
+    def __init__(
+        self, paths: Iterable[FilePath | Folder], lemmas: Sequence[Claim] = (), *, cache: bool = False
+    ) -> None:
+        self._memory = readings(cache)
         self.tasks: list[Task | Rejection] = []
         self.folders: list[Folder] = []
-        self._lemmas, self._files, self._linked = lemmas, Files(), cache(self._link)
+        self._lemmas, self._files, self._linked = lemmas, Files(), lru_cache(None)(self._link)
         distinct: dict[object, FilePath | Folder] = {}
         for path in paths:
             distinct.setdefault(path if isinstance(path, Folder) else realpath(path), path)
@@ -36,7 +49,11 @@ class Sources:
         for key, path in sorted(distinct.items(), key=lambda item: not _is_folder(item[1])):
             try:
                 if _is_folder(path):
-                    self.folders.append(folder := path if isinstance(path, Folder) else Folder(Path(path)))
+                    self.folders.append(
+                        folder := path
+                        if isinstance(path, Folder)
+                        else Folder(Path(path), memory=self._memory)
+                    )
                     self.tasks += self._of_folder(folder)
                     members.update(folder.book.texts)
                 elif key not in members and not isinstance(path, Folder):
@@ -63,7 +80,7 @@ class Sources:
     def _link(self, file: ClaimFile) -> tuple[list[Task | Rejection], Lemmas]:
         """The tasks of a file on its own, and what a file that imports it may cite."""
         imported = self._imported(file, file.imports)
-        own = [_entry(entry, file) for entry in file.entries()]
+        own = [_entry(entry, file) for entry in file.entries(memory=self._memory)]
         tasks = in_order([*self._lemmas, *own], imported)[len(self._lemmas) :]
         named = imported | {task.name: task for task in reversed(tasks) if task.name is not None}
         return list(with_repairs(tasks, named)), named

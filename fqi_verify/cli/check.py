@@ -50,7 +50,7 @@ def check(
         if as_json or certificates:
             raise InputError("--watch: it goes with neither --json nor --certificates.")
         watching.watch(files, names or (), settings, jobs, show)
-    sources = checking.Sources(files)
+    sources = checking.Sources(files, cache=settings.cache)
     for note in sources.notes:
         terminal.show_error(f"warning: {note}")
     tasks = sources.tasks

@@ -46,7 +46,7 @@ def report(
     from fqi_verify.report.document.seal import is_report
 
     form = document.format_of(output)
-    sources = Sources(files or [])
+    sources = Sources(files or [], cache=not no_cache)
     if sources.folders[1:]:
         raise InputError("a report is on one course. Name one folder, which may hold the others.")
     check_outputs([Output(output, "the report", is_report)], sources.files, force=force)

@@ -26,7 +26,7 @@ def watch(
     """It ends only on an interrupt."""
     recent: dict[str, Finding] = {}
     shown: dict[object, Outcome] | None = None
-    sources = checking.Sources(paths)
+    sources = checking.Sources(paths, cache=settings.cache)
     while True:
         folders = _folders(paths, sources)
         with closing(_saves(folders, [path for path in paths if isdir(path)])) as saves:
@@ -38,7 +38,7 @@ def watch(
                 with closing(checking.check_tasks(tasks, settings, jobs, Cache(settings, recent))) as pending:
                     shown = _show_changes(terminal.progress(pending, len(tasks), "checking"), shown, show)
                 next(saves)
-                sources = checking.Sources(paths)
+                sources = checking.Sources(paths, cache=settings.cache)
 
 
 def _show_changes(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, excerpt, printable, read_text
 from fqi_verify.language.claim import Claim, Origin
 from fqi_verify.language.fences import Fault, claim_blocks
+from fqi_verify.language.readings import Memory, with_latex_read
 from fqi_verify.language.shared import Macros, Setting, Settings, claim_within, setting
 from fqi_verify.language.toml_text import Piece, pieces
 from fqi_verify.texts.pages import CLAIMS, MARKDOWN
@@ -54,13 +55,13 @@ class ClaimFile:
     settings: dict[str, Setting | InputError] = field(default_factory=dict)
     visible: Settings = field(default_factory=dict)
 
-    def entries(self, macros: Macros | None = None) -> list[Claim | InputError]:
+    def entries(self, macros: Macros | None = None, memory: Memory | None = None) -> list[Claim | InputError]:
         """Without `macros`, a claim in Markdown has those of its file and of what that includes."""
         macros = macros or (_own_macros(self.path) if self.path.suffix.lower() in MARKDOWN else None)
         lines: dict[str, int | None] = {}
         found = []
         for table in self.tables:
-            entry = table if isinstance(table, InputError) else table.claim(self.visible, macros)
+            entry = table if isinstance(table, InputError) else table.claim(self.visible, macros, memory)
             if isinstance(entry, Claim) and entry.name in lines:
                 entry = entry.error("", f"duplicate name: line {lines[entry.name]} has it too. Rename one.")
             elif isinstance(entry, Claim):
@@ -170,13 +171,16 @@ class Table:
     def holds_settings(self) -> bool:
         return self.key == "setting" and isinstance(self.content.get("show", {}), dict)
 
-    def claim(self, settings: Settings, macros: Macros | None) -> Claim | InputError:
+    def claim(self, settings: Settings, macros: Macros | None, memory: Memory | None) -> Claim | InputError:
         try:
             for key in ("states", "partial", "corrects", "cited"):
                 if isinstance(value := self.content.get(key), str) and not value.strip():
                     place = self.origin.place(self.key, key)
                     raise InputError(f"{place}: this is empty. Fill it in, or remove the key.")
-            return claim_within(self.key, self.content, self.origin, settings, macros)
+            unread = claim_within(
+                self.key, self.content, replace(self.origin, is_partial=True), settings, macros
+            )
+            return with_latex_read(unread, memory)
         except InputError as error:
             error.name = self.key
             return error

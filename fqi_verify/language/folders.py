@@ -12,6 +12,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable
 from fqi_verify.language.claim import Claim, Origin
 from fqi_verify.language.claim_files import ClaimFile, Files, Table, duplicate
+from fqi_verify.language.readings import Memory
 from fqi_verify.texts.book import Book, root_of
 from fqi_verify.texts.listing import listed
 from fqi_verify.texts.pages import CLAIMS, MARKDOWN, Passage
@@ -27,7 +28,9 @@ class Folder:
     The `states` of a claim there is the reference of its statement in `book`, however it came by one.
     """
 
-    def __init__(self, path: Path, *, deep: bool = True, also: Path | None = None) -> None:
+    def __init__(
+        self, path: Path, *, deep: bool = True, also: Path | None = None, memory: Memory | None = None
+    ) -> None:
         paths = listed(path, deep=deep)
         paths += [also] if also else []
         self.path, self.book = path, Book(path, paths)
@@ -47,7 +50,7 @@ class Folder:
         self._share_settings(list(members))
         self._tables = {x.key: x for file in reversed(members) for x in file.tables if isinstance(x, Table)}
         self._named: dict[str, Claim] = {}
-        self.entries = {file: file.entries(self._macros) for file in members}
+        self.entries = {file: file.entries(self._macros, memory) for file in members}
         for entries in self.entries.values():
             entries[:] = map(self._unique, entries)
         self.entries = {file: list(self._placed(file)) for file in members}
@@ -108,14 +111,14 @@ class Folder:
         return self.book.macros(texts, origin.file, origin.line or 0, own)
 
 
-def course_at(path: Path) -> tuple[Folder, list[Passage]]:
+def course_at(path: Path, memory: Memory | None = None) -> tuple[Folder, list[Passage]]:
     """The course that a folder is, or that a file is part of, with the statements under that path."""
     if path.is_dir():
-        return (folder := Folder(path)), folder.book.passages
+        return (folder := Folder(path, memory=memory)), folder.book.passages
     if not path.exists():
         raise InputError(f"{printable(path)}: no such file or folder.")
     root = root_of(path)
-    folder = Folder(root or path.parent, deep=root is not None, also=path)
+    folder = Folder(root or path.parent, deep=root is not None, also=path, memory=memory)
     if not (files := folder.book.files_under(path)):
         cause = "\n".join(map(str, folder.book.faults))
         raise InputError(cause or f"{printable(path)}: expected a folder, or a file of Markdown or LaTeX.")

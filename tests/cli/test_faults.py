@@ -35,7 +35,7 @@ def test_an_internal_error_costs_one_claim(run, monkeypatch, fault, jobs, cause)
 
 
 def test_an_internal_error_outside_any_claim(run, monkeypatch):
-    monkeypatch.setattr(checking, "Sources", lambda _: [][0])
+    monkeypatch.setattr(checking, "Sources", lambda _, **__: [][0])
     status, _, errors = run("check a.claims.toml", THREE)
     assert (status, errors.count("\n"), "IndexError" in errors) == (3, 1, True)
 

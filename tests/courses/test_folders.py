@@ -210,3 +210,19 @@ def test_a_watch_shows_only_what_a_save_changed(tmp_path):
 def test_a_hypothesis_for_all_values_is_a_hole(run):
     notes = "**Lemma 1.** If $x \\le y$ for all $y > 0$, then $x \\le 0$.\n"
     assert "all(... for ...)" in tomllib.loads(run("draft .", a_md=notes)[1])["lemma_1"]["todo"]
+
+
+def test_latex_is_read_once_wherever_its_claim_moves_and_again_when_a_macro_changes(run, monkeypatch):
+    from fqi_verify.language.from_latex import claims
+
+    monkeypatch.setenv("FQI_VERIFY_NO_CACHE", "")
+    monkeypatch.setenv("FQI_VERIFY_CACHE_DIR", str(Path(".cache").resolve()))
+    chain = r"$\begin{aligned} x^2 + 2 &\ge x^2 + 1 \\ &\ge 1 \end{aligned}$"
+    claim = f"[a]\n{X}steps = ['{chain}', 'eror > 0']\nshow = '$x^2 \\ge \\low$'\n"
+    good = claim.replace("eror", "1")
+    assert run("check .", a_md=r"$\def\low{0}$", a_toml=good)[0] == 0
+    assert run("check .", a_md=r"$\def\low{1}$")[0] == 1
+    assert "steps 2 (line 3)" in run("check .", a_toml=claim)[2]
+    monkeypatch.delattr(claims, "plain_entries")
+    assert "steps 2 (line 5)" in run("check .", a_toml=f"\n\n{claim}")[2]
+    assert run("check .", a_toml=f"\n{good}")[0] == 1
