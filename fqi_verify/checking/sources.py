@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from os import fspath
 from os.path import isdir, realpath
 from pathlib import Path
@@ -29,7 +29,8 @@ def read_tasks(
 
 def readings(cache: bool) -> Memory:
     """The user's cache, for what the LaTeX of a claim was read as."""
-    return partial(Cache(Settings(cache=cache)).value, keep_if=bool)
+    earlier = Cache(Settings(cache=cache))
+    return lambda subject, read: earlier.value(subject, read, keep_if=bool)
 
 
 class Sources:

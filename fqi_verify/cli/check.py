@@ -65,6 +65,10 @@ def check(
             outcomes.append(outcome)
             show(outcome)
     findings = checking.Findings.of(outcomes)
+    if not (sources.folders or annotate) and any(rejection.states for rejection in findings.rejections):
+        terminal.show_error(
+            "A claim with `states` may need its course's names and macros: run `check FOLDER`."
+        )
     if as_json:
         terminal.print_json(findings.json(strict=strict))
     elif (findings and len(outcomes) > 1) or (sources.folders and not outcomes):

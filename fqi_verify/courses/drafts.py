@@ -13,7 +13,7 @@ from textwrap import wrap
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
 from fqi_verify.language import Claim, translate
-from fqi_verify.language.from_latex import propose
+from fqi_verify.language.from_latex import expanded, propose
 from fqi_verify.texts.book import Book
 from fqi_verify.texts.formulas import MAX_QUOTE, Formula, split
 from fqi_verify.texts.pages import Passage
@@ -27,7 +27,19 @@ _NOUNS = {
     r"actions?": "A",
     r"(?:real numbers?|reals?|numbers?)": "Real",
 }
+_SPACES = {
+    "S": "S",
+    "A": "A",
+    "R": "Real",
+    "N": "Nat",
+    "R^S": "VFunction",
+    r"R^S\timesA": "QFunction",
+}
 _NOUN = re.compile(rf"\b(?:{'|'.join(f'({noun})' for noun in _NOUNS)})\s*$", re.IGNORECASE)
+_NOUN_AFTER = re.compile(
+    rf"\s*(?:be|are|is) (?:an? |any |two )?(?:memoryless |stationary )?"
+    rf"(?:{'|'.join(f'({x})' for x in _NOUNS)})\b"
+)
 _GREEDY = re.compile(r"\s*(?:is|be) greedy (?:for|with respect to|w\.r\.t\.)\s*")
 _SUPPOSING = re.compile(r"\b(?:if|suppose|assume|let|for|given|whenever|where|with|provided|that)\b", re.I)
 _CUES = re.compile(rf"\bthen\b|\bwe have(?: that)?|\bit holds that|[.,:;](?=\s|$)|{_SUPPOSING.pattern}", re.I)
@@ -78,14 +90,20 @@ class _Draft:
         sort = ""
         for i, latex in enumerate(self._formulas):
             if noun := _NOUN.search(self._words[i]):
-                sort = list(_NOUNS.values())[(noun.lastindex or 1) - 1]
-                sort = f"Seq[{sort}]" if sort == "Policy" and self.mdp == "episodic" else sort
+                sort = self._sort(noun)
             elif self._words[i].strip() not in (",", "and", ", and"):
                 sort = ""
             names = [self._name(each) for each in latex.split(",")]
-            if sort and all(names):
+            if all(names) and not sort and (later := _NOUN_AFTER.match(self._words[i + 1])):
+                self.given.update(dict.fromkeys(names, self._sort(later)))
+                self._words[i + 1] = self._words[i + 1][later.end() :]
+            elif sort and all(names):
                 self.given.update(dict.fromkeys(names, sort))
                 self._words[i] = self._words[i][: noun.start()] if noun else self._words[i]
+
+    def _sort(self, noun: re.Match[str]) -> str:
+        sort = list(_NOUNS.values())[(noun.lastindex or 1) - 1]
+        return f"Seq[{sort}]" if sort == "Policy" and self.mdp == "episodic" else sort
 
     def _name(self, latex: str) -> str:
         """The name of a variable that stands alone, or nothing."""
@@ -125,6 +143,8 @@ class _Draft:
         return bool(re.search(r"\bthen\b", " ".join(self._words[i:]), re.IGNORECASE))
 
     def _add(self, latex: str, formulas: list[str]) -> None:
+        if formulas is self.assume and self._is_declaration(latex):
+            return
         try:
             found = propose(latex, self._macros(latex), self.given, self.mdp)
         except (InputError, ValueError) as error:
@@ -135,6 +155,20 @@ class _Draft:
             formulas += found.plain
         else:  # Only the words round it say something of it.
             self.words.append(latex)
+
+    def _is_declaration(self, latex: str) -> bool:
+        """Give its sort to each new name of a hypothesis such as `s \\in \\mathcal{S}`."""
+        with suppress(InputError, ValueError):
+            listed, _, space = (
+                expanded(latex, self._macros(latex)).replace(r"\in\m", r"\in \m").partition(r"\in ")
+            )
+            names = [self._name(each) for each in listed.split(",")]
+            sort = _SPACES.get(re.sub(r"\\math[a-z]+|[{}\s.,]", "", space))
+            if sort and all(name and self.given.get(name, sort) == sort for name in names):
+                self.given.update(dict.fromkeys(names, sort))
+                self._declared.update(names)
+                return True
+        return False
 
     def _holes(self) -> Iterator[str]:
         if count := len(self.unread) // 2:

@@ -182,7 +182,7 @@ class Table:
             )
             return with_latex_read(unread, memory)
         except InputError as error:
-            error.name = self.key
+            error.name, error.states = self.key, str(self.content.get("states", ""))
             return error
 
 

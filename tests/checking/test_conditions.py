@@ -91,3 +91,15 @@ def test_a_certificate_holds_only_with_its_conditions(found, tmp_path, change, i
     replay = replay_certificate(tmp_path / "c.json")
     assert replay.ok == is_valid
     assert not is_valid or (replay.verdict == "proved-if" and "a * a != 2 * b * b" in repr(replay))
+
+
+def test_a_cited_claim_about_the_mdp_is_used_in_a_step_and_under_a_quantifier(tmp_path):
+    given = {"pi": "Policy"} | N
+    show = "J(pi) + indicator(a * a == 2 * b * b) <= J_star"
+    root = Claim("root", given=given, assume=["b >= 1"], show=show, cited="-")
+    user = replace(root, name="user", cited="", using=["root"], steps=[show], given=given | {"k": "Nat"})
+    user = replace(user, show="all(J(pi) + indicator(a * a == 2 * b * b) <= J_star + i for i in range(k))")
+    finding = check(user, lemmas=[root], certify=True, **QUICK)
+    assert [x.verdict for x in (*finding.steps, finding)] == ["proved-if", "proved-if"]
+    (tmp_path / "c.json").write_text(finding.certificate)
+    assert replay_certificate(tmp_path / "c.json").ok

@@ -226,3 +226,17 @@ def test_latex_is_read_once_wherever_its_claim_moves_and_again_when_a_macro_chan
     monkeypatch.delattr(claims, "plain_entries")
     assert "steps 2 (line 5)" in run("check .", a_toml=f"\n\n{claim}")[2]
     assert run("check .", a_toml=f"\n{good}")[0] == 1
+
+
+def test_a_draft_takes_sorts_from_nouns_and_from_membership(run):
+    notes = r"**Lemma 1.** Let $p$ be a policy."
+    notes += r" For all $x \in \mathcal{S}$ and $u, w\in\mathbb R^S$, $u(x) \le w(x)$."
+    printed = run("draft .", a_md=notes)[1]
+    table = tomllib.loads(printed)["lemma_1"]
+    assert table["given"] == {"p": "Policy", "x": "S", "u": "VFunction", "w": "VFunction"}
+    assert table["show"] == "u[x] <= w[x]" and "todo" not in table and "guessed" not in printed
+
+
+def test_a_file_of_a_course_that_fails_alone_points_to_its_folder(run):
+    status, _, errors = run(f"check {SAMPLE / 'course.claims.toml'} -k greedy_as_printed")
+    assert status == 2 and "check FOLDER" in errors

@@ -18,7 +18,7 @@ _LAYOUT = re.compile(
     r"|^\[comment\]:.*",
     re.MULTILINE,
 )
-_REFERENCE = re.compile(r"\\(?:[cC]?ref|eqref|autoref|cite[pt]?)\*?(?:\[[^\[\]]*\])?\{([^{}]*)\}")
+_REFERENCE = re.compile(r"\\{1,2}(?:[cC]?ref|eqref|autoref|cite[pt]?)\*?(?:\[[^\[\]]*\])?\{([^{}]*)\}")
 _UNSHOWN = re.compile(
     r"\\(?:label|index)\{[^{}]*\}|\\(?:begin|end)\{(?:enumerate|itemize)\}(?:\[[^\[\]]*\])?"
 )
@@ -62,7 +62,11 @@ class _Reader:
         for part in split(re.sub("[\ue000\ue001]", "", markup), is_tex=self._passage.is_tex):
             parts.append(part if isinstance(part, str) else f"\ue000{len(self._formulas)}\ue001")
             self._formulas += [] if isinstance(part, str) else [part]
-        return "".join(parts) if self._passage.is_tex else _LAYOUT.sub("", "".join(parts))
+        return (
+            "".join(parts)
+            if self._passage.is_tex
+            else _LAYOUT.sub("", _REFERENCE.sub(r"(\1)", "".join(parts)))
+        )
 
     def _filled(self, words: Sequence[b.Inline]) -> Iterator[b.Inline | Formula]:
         for word in words:
@@ -76,6 +80,8 @@ class _Reader:
             text = re.sub(r"\\item\b\s*(?:\[([^\[\]]*)\])?", lambda x: f"\n\n{x[1] or '•'} ", text)
             yield from ([self._tex(paragraph)] for paragraph in re.split(r"\n\s*\n", text))
             return
+        # Pandoc's lettered items and the rows of a table each get a line.
+        text = re.sub(r"(?m)^[ \t]*(?=\(?(?:[a-h]|[ivx]{1,4})[.)] |\|)(?:\|[-:| ]+$)?", "\n", text)
         bullet = ""
         for token in _markdown().parse(text):
             if token.type == "list_item_open":

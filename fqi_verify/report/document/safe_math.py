@@ -21,12 +21,12 @@ _SYMBOLS = """
     to mapsto gets leftarrow rightarrow Rightarrow Leftarrow Leftrightarrow leftrightarrow longrightarrow
     Longrightarrow Longleftrightarrow implies iff uparrow downarrow cdot times pm mp div circ bullet otimes
     oplus odot cup cap setminus wedge vee land lor ldots cdots dots vdots ddots colon square blacksquare
-    sum prod int bigcup bigcap max min sup inf lim limsup liminf log ln exp sin cos tan tanh det dim arg Pr
+    sum prod int bigcup bigcap max min sup inf lim limsup liminf log ln exp sin cos tan tanh det dim Pr
     langle rangle lceil rceil lfloor rfloor lvert rvert lVert rVert vert Vert quad qquad left right not
 """
 COMMANDS = {  # each with the number of its arguments
     **dict.fromkeys(_SYMBOLS.split(), 0),
-    **dict.fromkeys([*",;! {}|", "begin", "end"], 0),
+    **dict.fromkeys([*",;!{}|", "begin", "end"], 0),
     **dict.fromkeys(
         ["mathcal", "mathbb", "mathbf", "mathrm", "mathsf", "mathit", "mathfrak", "boldsymbol"], 1
     ),
@@ -50,6 +50,8 @@ COMMANDS = {  # each with the number of its arguments
     **dict.fromkeys(["frac", "binom", "overset", "underset"], 2),
 }
 _RESPELT = {
+    **{word: rf"\operatorname{{{word}}}" for word in ("arg", "argmax", "argmin")},
+    **dict.fromkeys(" :>", r"\;"),
     **dict.fromkeys(["dfrac", "tfrac"], r"\frac"),
     **dict.fromkeys(
         ["textrm", "textit", "textbf", "textsf", "texttt", "textup", "textsc", "mbox", "hbox"], r"\text"
@@ -67,28 +69,15 @@ _RESPELT = {
     "intercal": r"\top",
     "lt": "<",
     "gt": ">",
-    ":": r"\;",
-    ">": r"\;",
     "lbrace": r"\{",
     "rbrace": r"\}",
     "dotsc": r"\dots",
 }
-_UNICODE = GREEK | {
-    x[0]: x[1:]
-    for x in [
-        r"∞\infty",
-        r"≤\le",
-        r"≥\ge",
-        r"≠\ne",
-        r"∈\in",
-        r"→\to",
-        r"×\times",
-        r"∇\nabla",
-        r"−-",
-        r"′'",
-        r"∀\forall",
-    ]
-}
+_SIGNS = r"""
+    ∞\infty ≤\le ≥\ge ≠\ne ∈\in ∉\notin →\to ↦\mapsto ×\times ·\cdot ∇\nabla ∂\partial −- ′' ∀\forall ∃\exists
+    ≽\succeq ≼\preceq ≻\succ ≺\prec ℓ\ell ⊂\subset ⊆\subseteq ‖\| ∑\sum ≈\approx ∼\sim ⊤\top …\dots
+"""
+_UNICODE = GREEK | {entry[0]: entry[1:] for entry in _SIGNS.split()}
 _TABLES = ("cases", "matrix", "pmatrix", "bmatrix", "vmatrix")
 _FENCES = {
     *"()[]|./",
@@ -113,7 +102,8 @@ def safe_lines(latex: str) -> list[b.Math | str] | None:
         try:
             tokens = _TOKEN.findall(_respelt(row))[::-1]
             if safe := _group(tokens, "", 0):
-                mathml(safe)
+                if "\\" in mathml(safe):  # latex2mathml leaves a command that it lacks on the page.
+                    return None
                 lines.append(b.Math(safe, source=row))
         except Exception:  # latex2mathml has no base class for its errors.
             return None
@@ -125,9 +115,10 @@ def _respelt(latex: str) -> str:
         return f"{_RESPELT[found[1]]} " if found[1] in _RESPELT else found[0]
 
     latex = re.sub(r"\\(?:[hv]space\*?|[hv]?phantom|(?:text)?color)\s*\{[^{}]*\}", " ", latex)
+    latex = re.sub(r"\\(begin|end)\{(?:array|aligned|smallmatrix)\}(?:\{[lcr| ]*\})?", r"\\\1{matrix}", latex)
     latex = re.sub(r"\\([a-zA-Z]+|.)", command, latex.replace(r"\operatorname*", r"\operatorname"))
     latex = re.sub(r"\\text\s*\{([^{}]*)\}", lambda x: r"\text{" + _in_text(x[1]) + "}", latex)
-    return "".join(f"{_UNICODE[x]} " if x in _UNICODE else "\\ " if x == "~" else x for x in latex)
+    return "".join(f"{_UNICODE[x]} " if x in _UNICODE else r"\;" if x == "~" else x for x in latex)
 
 
 def _in_text(words: str) -> str:
@@ -150,7 +141,7 @@ def _group(tokens: list[str], closer: str, depth: int, *, is_table: bool = False
             is_mark = is_table and (token == "\\\\" or (token == "&" and closer != "}"))
             parts.append(f"{token} " + "{}" * (token != "&") if is_mark else _atom(token, tokens, depth))
             scripts = ""
-    return "".join(parts).strip() if not parts or parts[-1] != "\\ " else "".join(parts[:-1])
+    return "".join(parts).strip()
 
 
 def _argument(tokens: list[str], depth: int, *, is_table: bool = False) -> str:
@@ -177,7 +168,7 @@ def _atom(token: str, tokens: list[str], depth: int) -> str:
         if max(row.count("&") for row in inside.split("\\\\")) < (2 if table == "cases" else 10):
             return f"{token} {inside} {closer}"
     elif re.fullmatch(r"\\text\{[a-zA-Z0-9 .,:;!?()'/=+-]*\}", token):
-        return token if token[6:-1].strip() else r"\ " * bool(token[6:-1])
+        return token if token[6:-1].strip() else r"\;" * bool(token[6:-1])
     elif (
         name in COMMANDS
         and name not in ("begin", "end", "right", "text")

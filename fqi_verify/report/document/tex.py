@@ -144,7 +144,7 @@ def _length(text: b.Text) -> int:
         if isinstance(inline, b.Mark):
             return 1
         if isinstance(inline, b.Badge):
-            return len(inline.text or inline.verdict) + 1
+            return len(inline.text or inline.verdict) + 4
         return len(inline if isinstance(inline, str) else inline.text)
 
     return sum(map(of, b.inlines(text)))

@@ -24,6 +24,7 @@ SCHEMA = json.loads((Path(__file__).parents[3] / "docs/report.schema.json").read
     [
         (r"\begin{align}a &\le b \label{x}\\ &= \tfrac12\end{align}", [r"a\le b", r"=\frac{1}{2}"]),
         (r"\Bigl( γ x \Bigr) \text{ for all $k$}", [r"(\gamma x)\text{ for all }k"]),
+        (r"\arg\max\ x~y", [r"\operatorname{arg}\max \;x\;y"]),
         (r"\begin{bmatrix}a & b\end{bmatrix}^\intercal", [r"\begin{bmatrix} a& b \end{bmatrix}^{\top }"]),
     ],
 )
@@ -49,6 +50,11 @@ def test_real_formulas_are_typeset(typed, lines):
 )
 def test_anything_else_is_not(typed):
     assert safe_lines(typed) is None
+
+
+def test_the_page_can_show_every_listed_command():
+    alone = ("begin", "end", "left", "right", "not")
+    assert [x for x in COMMANDS if x not in alone and not safe_lines(f"a \\{x}{{x}}{{y}}")] == []
 
 
 def compiled(source, folder):
