@@ -54,7 +54,9 @@ class Prover:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
         self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
-        self._engine = Engine([self._citations[hint] for hint in statement.hints if hint in self._citations])
+        self._engine = Engine(
+            [self._citations[hint] for hint in statement.hints if hint in self._citations], statement
+        )
         self._allowance = 0.0  # for each goal of an outline
         self._pending = [assumed(part) for part in conjuncts_of(statement.hypotheses)]
         names = frozenset(x for variable in statement.variables for x in variable.parts)

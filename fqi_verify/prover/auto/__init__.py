@@ -4,6 +4,11 @@ From a formula to comparisons:
     goals        takes a formula apart, and takes the turns of the `schedule` on each comparison
     strategies   reduce one comparison to others: induction, the maximum principle, squares, means
     descent      is the strategy of backward induction
+    generalising guesses a stronger statement for an induction
+    cases        splits a goal by a condition, or into the parts of a maximum
+    convexity    treats logarithms of sums, divergences, and functions of one variable
+    abstraction  forgets the formula of a word, and keeps its properties
+    oracle       tries a goal on examples first
     elimination  puts in the variables that a hypothesis defines
 
 Proving one comparison:
@@ -14,17 +19,20 @@ Proving one comparison:
     multipliers  weights for the rows that cancel when the `parameters` are fixed at a point of the `sampling`
     quotients    identities of rational functions
     elementary   logarithms, exponentials and powers, and by `enclosures` their constants
+    summands     a term against its sum, and the inequality of Cauchy and Schwarz
     solver       asks z3 which formulas contradict each other
 
 What is known:
     context      the facts at one place in a proof, indexed
     facts        formulas with delayed proofs, and their clauses and `variants`
-    laws         what holds of each maximum, root, power or value function
+    laws         what holds of each maximum, root, power or fixed point
     companions   facts that restate a goal
 
 Using general statements:
     rules        chooses values for the variables of one
     instances    chooses the instances that a search is given, from hints and from the `catalogue`
+    chains       chooses those that bound the goal's words, one after another
+    guidance     is what the library says of its own words
     backward     finds one whose conclusion is the goal
 
 Terms:

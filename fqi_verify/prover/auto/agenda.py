@@ -58,7 +58,7 @@ class Agenda:
         for p, sign in entries:
             if p.size <= self._largest + MAX_GROWTH:
                 is_multiple = p.indices == parent[0].indices and set(p.atoms) > set(parent[0].atoms)
-                cost_here = cost + 0.8 * is_multiple  # as gamma * x is of x: it repeats the search from x
+                cost_here = cost + 0.8 * is_multiple  # as c * x is of x: it repeats the search from x
                 self._push(
                     (p, -sign), cost_here + 0.4 * max(p.size - max(parent[0].size, self._largest), 0), origin
                 )

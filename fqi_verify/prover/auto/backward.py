@@ -18,7 +18,7 @@ from fqi_verify.kernel import (
     operands,
     specialise,
 )
-from fqi_verify.prover.auto import catalogue
+from fqi_verify.prover.auto import catalogue, guidance
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_comparison
 from fqi_verify.prover.auto.instances import Instances, as_rule, scene_of
@@ -28,12 +28,9 @@ from fqi_verify.prover.auto.products import Values, movable
 from fqi_verify.prover.auto.rules import Rule, Scene, candidates, is_predicate
 from fqi_verify.prover.auto.words import name_of, opened
 
-_ROUTINE = ("is_distribution", "is_policy", "is_policy_sequence", "is_kernel")
-_ROUTINE_MODULES = ("distributions", "policies", "occupancy")
-
 
 @lru_cache(maxsize=4096)
-def _conclusions(rule: Rule) -> list[Rule]:
+def conclusions(rule: Rule) -> list[Rule]:
     """A rule for the conclusion of a rule, and for each of its conjuncts and instances."""
     return [replace(rule, fact=fact) for fact in _weakenings(rule.fact)]
 
@@ -92,7 +89,7 @@ class Backward:
         present, axes = set(map(name_of, scene.words)), catalogue.axes_in(scene_of(goal, context))
         outright = set(map(name_of, catalogue.heads(goal)))
         name = name_of(goal.head) if isinstance(goal, App) else ""
-        modules = _ROUTINE_MODULES if name in _ROUTINE else None
+        modules = guidance.ROUTINE.topics if name in guidance.ROUTINE.words else None
         for entry in catalogue.entries(present, modules):
             is_about = (
                 name in entry.predicates if is_predicate(goal) else 2 * len(entry.names) > len(outright)
@@ -104,7 +101,7 @@ class Backward:
     def _first(self, rules: Iterable[Rule], goal: Term, context: Context, level: int) -> Plan | None:
         for whole in rules:
             self.host.spend(0.2)
-            for rule in _conclusions(whole):
+            for rule in conclusions(whole):
                 for values in self._agreeing(rule, goal, context):
                     fact = rule.fact.instance(values)
                     if goal not in fact.premises and is_same(fact.formula, goal):

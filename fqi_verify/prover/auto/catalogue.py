@@ -1,13 +1,13 @@
 """The library as rules: which results to try in a scene, and at which sorts."""
 
-from collections.abc import Container, Iterator, Mapping, Set
+from collections.abc import Container, Iterator, Set
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from fqi_verify.discounted import CHANCES, PAIR, REWARDS, Mdp, S
 from fqi_verify.kernel import BOOL, REAL, App, Defined, KernelError, Lam, Primitive, Sort, Term, Var
 from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.facts import Fact
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.auto.words import is_arithmetic, name_of
@@ -17,27 +17,6 @@ from fqi_verify.prover.tactics import use
 
 Sorts = tuple[Sort | tuple[Sort, ...], ...]
 
-_MDP = Mdp()
-AMBIENT: Mapping[str, Term] = {
-    **{name: getattr(_MDP, name) for name in ("gamma", "P", "r", "d0")},
-    "start": _MDP.d0,
-    "chances": CHANCES,
-    "rewards": REWARDS,
-    CHANCES.name: CHANCES,
-    REWARDS.name: REWARDS,
-}
-# Words that a result may bring in although the claim does not have them.
-_AUXILIARY = frozenset(
-    "abs inverse sqrt exp log power ite sum sup_norm span largest smallest l1 tv expect norm variance "  # noqa: SIM905
-    "max_a avg pairs step next_value lookahead backup policy_backup "
-    "is_distribution is_policy is_policy_sequence is_greedy".split()
-)
-# The modules, and the words, of the results that give the range or the mass of each symbol.
-_STANDING_MODULES = ("admissible", "coverage", "distributions", "occupancy", "trajectories", "values")
-_STANDING_WORDS = frozenset(
-    "@V @Q_star @d @V_from @recurse @peak advance max_a inverse lookahead greedy sum "  # noqa: SIM905
-    "is_distribution is_policy is_policy_sequence is_greedy".split()
-)
 _LOGIC = ("true", "false", "not", "and", "or", "implies", "forall", "le", "lt", "eq", "nat")
 
 
@@ -74,7 +53,7 @@ def declared(result: Result, sorts: Sorts) -> tuple[list[Var], Term] | None:
 
 def example_sorts(result: Result) -> Sorts:
     """Some sorts at which a result can be stated."""
-    usual: list[Sort | tuple[Sort, ...]] = [(S,), PAIR, ()]
+    usual: list[Sort | tuple[Sort, ...]] = [*guidance.USUAL_SETS, ()]
     options = product(*(usual if takes_axes(p) else [Sort(p)] for p in result.sort_parameters))
     return next(sorts for sorts in options if declared(result, sorts) is not None)
 
@@ -110,12 +89,13 @@ def _entry(result: Result) -> Entry:
     statement = result.statement(*example_sorts(result))[1]
     conclusion = conclusion_of(statement)
     names = frozenset(map(name_of, heads(conclusion)))
-    if "max_a" in names or "lookahead" in names:  # these may be there only to make a VFunction or a QFunction
-        on_pairs = tuple(PAIR if sorts == (S,) else sorts for sorts in example_sorts(result))
-        if (other := declared(result, on_pairs)) is not None:
+    if names & guidance.LIFTING:
+        first, second, *_ = guidance.USUAL_SETS
+        elsewhere = tuple(second if sorts == first else sorts for sorts in example_sorts(result))
+        if (other := declared(result, elsewhere)) is not None:
             names &= frozenset(map(name_of, heads(conclusion_of(other[1]))))
     is_plain = all(name_of(head).startswith("is_") for head in heads(statement) - heads(conclusion))
-    is_plain &= names <= _STANDING_WORDS
+    is_plain &= names <= guidance.STANDING.words
     if names <= {"sum"}:  # it draws a conclusion about numbers from its premises
         names, is_plain = frozenset(map(name_of, heads(statement))) - {"sum"}, True
     is_deep = _has_function_quantifier(statement) or any(x.sort.result == BOOL for x in statement.free)
@@ -143,10 +123,21 @@ def entries(present: Set[str], only: Container[str] | None = None) -> Iterator[E
 
 def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
     """At stage 0 the results that bound each symbol. Each later stage lets a result bring one more word."""
-    for entry in entries(present, None if stage else _STANDING_MODULES):
+    for entry in entries(present, None if stage else guidance.STANDING.topics):
         absent, words = entry.names - present, entry.names - entry.predicates
-        is_near = words - absent and absent <= _AUXILIARY and len(absent & words - {"inverse"}) <= stage
+        is_near = (
+            words - absent and absent <= guidance.AUXILIARY and len(absent & words - {"inverse"}) <= stage
+        )
         if is_near and (entry.is_standing or stage) and (stage > 1 or not entry.is_deep):
+            yield entry
+
+
+def bounding(name: str, inside: Set[str], present: Set[str]) -> Iterator[Entry]:
+    """The results that conclude something of a word which has these inside it, and bring few new ones."""
+    chained = (topic for topic in topics() if not inside.isdisjoint(guidance.CHAINED.get(topic.name, ())))
+    plain = [entry for topic in chained for entry in _entries(topic) if not is_proving_a_claim()]
+    for entry in dict.fromkeys([*entries(inside), *plain]):
+        if name in entry.names and not entry.is_deep and entry.names - present <= guidance.AUXILIARY:
             yield entry
 
 
@@ -181,10 +172,9 @@ def as_fact(result: Result, sorts: Sorts) -> Fact:
 
 
 def ambient_values(fact: Fact) -> dict[Var, Term]:
-    """The parts of the claim's own MDP, for the variables that are named after them."""
-    return {
-        x: AMBIENT[x.name] for x in fact.variables if x.name in AMBIENT and AMBIENT[x.name].sort == x.sort
-    }
+    """The parts of the claim's own model, for the variables that are named after them."""
+    own = guidance.AMBIENT
+    return {x: own[x.name] for x in fact.variables if x.name in own and own[x.name].sort == x.sort}
 
 
 @cache

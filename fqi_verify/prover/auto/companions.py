@@ -12,6 +12,7 @@ from fqi_verify.kernel import (
     REAL,
     SQRT,
     App,
+    Num,
     Primitive,
     Term,
     Theorem,
@@ -21,6 +22,7 @@ from fqi_verify.kernel import (
     normal,
 )
 from fqi_verify.language.definitions import all_below, larger
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, by_premises, clauses, law
 from fqi_verify.prover.auto.likeness import is_same
@@ -36,19 +38,7 @@ MAX_REWRITES = 8
 _MONOTONE: Mapping[Term, str] = {EXP: "exp_monotone", LOG: "log_monotone", SQRT: "sqrt_monotone"}
 
 # The words whose arguments the search cannot reach, so that an equation must be put in for it.
-_SEALED: tuple[str, ...] = (
-    "norm",
-    "variance",
-    "sqrt",
-    "exp",
-    "log",
-    "power",
-    "inverse",
-    "kl",
-    "over_samples",
-    "greedy",
-)
-_SEALED += ("@V", "@Q_star", "@d", "@V_from", "@peak", "@recurse")
+_SEALED = guidance.SEALED | {"sqrt", "exp", "log", "power", "inverse", "over_samples"}
 
 
 def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
@@ -56,13 +46,16 @@ def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
     near = (word(t) for t, depth in subterms(goal).items() if depth < 2)
     words = list(dict.fromkeys(w for w in near if w is not None))
     events = [fact for w in words if name_of(w.head) == "over_samples" for fact in _of_event(w)]
-    rewritten = _rewritten([w for w in words if name_of(w.head) in _SEALED], context)
+    rewritten = _rewritten(
+        [w for w in words if name_of(w.head) in _SEALED or isinstance(w.head, Var)], context
+    )
     bounds = [fact for w in words if name_of(w.head) == "@recurse" for fact in _of_running_maximum(w)]
     return [
         *_at_indices(goal, context, host),
         *events,
         *islice(rewritten, MAX_REWRITES),
         *bounds,
+        *_point_masses(context),
         *_margins(goal, context),
     ]
 
@@ -100,13 +93,31 @@ def _margins(goal: Term, context: Context) -> Iterator[Fact]:
                     yield replace(rule, role="cited")
 
 
+def running_maximum(w: App) -> Term | None:
+    """The sequence, if a word is its maximum over a range, which is a recursion."""
+    if name_of(w.head) != "@recurse" or len(w.args) != 3 or w.sort != REAL:
+        return None
+    i = Var("~index")
+    both = larger.match(w.args[1](i - 1, 0))
+    return None if both is None else abstract([i], both[1])
+
+
 def _of_running_maximum(w: App) -> Iterator[Fact]:
-    """A maximum over a range, which is a recursion, is at least each of its terms."""
-    if len(w.args) == 3 and w.sort == REAL and not movable(w):
-        i = Var("?0Real")
-        if (both := larger.match(w.args[1](i - 1, 0))) is not None:
-            fact = law("le_largest_below", abstract([i], both[1]), i, w.args[2] + 1)
-            yield replace(fact, variables=(i,), role="cited")
+    """It is at least each of its terms."""
+    if not movable(w) and (f := running_maximum(w)) is not None:
+        fact = law("le_largest_below", f, i := Var("?0Real"), w.args[2] + 1)
+        yield replace(fact, variables=(i,), role="cited")
+
+
+def _point_masses(context: Context) -> Iterator[Fact]:
+    """A distribution with the mass 1 at one element has none elsewhere."""
+    for fact in context.clauses:
+        match fact.formula:
+            case App(Primitive("eq"), (App(Var() as head, (*before, x)), Num(one))) if one == 1:
+                if fact.role == "hypothesis" and x.sort.is_finite and not movable(x):
+                    rule = law("_point_mass", head(*before), x, sorts=(x.sort,))
+                    first = replace(rule, premises=rule.premises[::-1])
+                    yield replace(fact.then(first), role="cited", cost=0.5)
 
 
 def bridges(goal: Term, facts: Sequence[Fact]) -> Iterator[Fact]:
@@ -211,7 +222,7 @@ def _rewritten(words: list[App], context: Context) -> Iterator[Fact]:
 def _rewrite(w: App, fact: Fact, sides: tuple[Term, Term], side: int) -> Fact | None:
     x = Var("~place", sides[0].sort)
     hollow = replaced(w, sides[side], x)
-    if x not in hollow.free or movable(w) or hollow is x or name_of(sides[side]) in ("gamma", "P", "r", "d0"):
+    if x not in hollow.free or movable(w) or hollow is x or sides[side] in guidance.AMBIENT.values():
         return None
     around = abstract([x], hollow)
 

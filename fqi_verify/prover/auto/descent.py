@@ -95,22 +95,16 @@ def by_descent(goal: Term, said: Relation, context: Context, prove: Reducer) -> 
     for n in counts_down(goal, context) or [n for n in context.naturals if isinstance(n, Var) and n in read]:
         holds = abstract([n], bind("forall", at, goal))
         for top in _tops(n, context):
-            step = _passes_down(holds, n, top, eigenvariable(REAL, goal, context))
-            plans = []
-            for premise, briefly in [
-                (NAT(n), True),
-                (NAT(top), True),
-                (n <= top, True),
-                (holds(top), False),
-                (step, False),
-            ]:
-                if (plan := prove(premise, context, briefly=briefly)) is None:
-                    break
-                plans.append(plan)
-            else:
-                return partial(_concluded, holds, n, top, plans, at)
+            if (plan := descend(holds, n, top, context, prove)) is not None:
+                return partial(lambda plan: use(plan(), *at), plan)
     return None
 
 
-def _concluded(holds: Term, n: Term, top: Term, plans: list[Plan], at: list[Var]) -> Theorem:
-    return use(induction_down_to(), holds, n, top, *(plan() for plan in plans), *at)
+def descend(holds: Term, n: Term, top: Term, context: Context, prove: Reducer) -> Plan | None:
+    step = _passes_down(holds, n, top, eigenvariable(REAL, holds(top) & holds(n), context))
+    plans = []
+    for place, premise in enumerate([NAT(n), NAT(top), n <= top, holds(top), step]):
+        if (plan := prove(premise, context, briefly=place < 3)) is None:
+            return None
+        plans.append(plan)
+    return lambda: use(induction_down_to(), holds, n, top, *(plan() for plan in plans))

@@ -7,7 +7,7 @@ order as the numbers, and each lies below the tangent at each other. That much i
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -34,7 +34,7 @@ from fqi_verify.prover.auto.enclosures import enclosure
 from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_quantified, law, relation
 from fqi_verify.prover.auto.nonlinear import atoms_of, by_products
 from fqi_verify.prover.auto.products import digest, movable
-from fqi_verify.prover.auto.quotients import atoms_in, factored
+from fqi_verify.prover.auto.quotients import atoms_in, cancelled, factored, line
 from fqi_verify.prover.auto.signs import EVIDENT, Host
 from fqi_verify.prover.auto.words import bulky, replaced, subterms
 from fqi_verify.prover.tactics import arith
@@ -82,8 +82,8 @@ def by_enclosure(goal: Term) -> Plan | None:
 class Logarithms:
     """Expands logarithms. The sign of a factor such as 1 - x is taken from the context."""
 
-    def __init__(self, context: Context, host: Host) -> None:
-        self.context, self.host = context, host
+    def __init__(self, is_evident: Callable[[Term], bool]) -> None:
+        self.is_evident = is_evident
 
     def expanded(self, t: Term) -> Fact:
         """log(t) == a sum of multiples of logarithms that cannot be split."""
@@ -98,9 +98,7 @@ class Logarithms:
         return replace(step.hence(eq(LOG(t), normal(value)), *others), role="cited")
 
     def _looks_negative(self, f: Term) -> bool:
-        if self.host.establish(f > 0, self.context, EVIDENT):
-            return False
-        return polynomial(f).get((), 0) < 0 or bool(self.host.establish(f < 0, self.context, EVIDENT))
+        return not self.is_evident(f > 0) and (polynomial(f).get((), 0) < 0 or self.is_evident(f < 0))
 
     def _step(self, t: Term) -> Fact | None:
         match t:
@@ -129,6 +127,10 @@ class Logarithms:
         if scale <= 0 or len(parts) < 2:
             return None
         return law("_log_of_product", t, parts[0], joined(MUL, parts[1:], Num(1)))
+
+
+def _expander(context: Context, host: Host) -> Logarithms:
+    return Logarithms(lambda sign: host.establish(sign, context, EVIDENT) is not None)
 
 
 def _unsplit(t: Term) -> Fact:
@@ -169,7 +171,7 @@ def identities(goal: Term, context: Context, host: Host) -> list[Fact]:
         assert isinstance(atom, App)
         if atom.head is not LOG:
             found += _exponential_steps(atom)
-        elif right_side(fact := Logarithms(context, host).expanded(atom.args[0])) is not atom:
+        elif right_side(fact := _expander(context, host).expanded(atom.args[0])) is not atom:
             found.append(fact)
     return [replace(fact, variables=movable(fact.formula), role="cited") for fact in found]
 
@@ -191,18 +193,10 @@ def is_elementary(goal: Term, context: Context) -> bool:
 
 def _bounds(number: Term, formulas: Iterable[Term]) -> Iterator[Term]:
     """What each comparison says of a number, once it is solved for it."""
-    monomial, *others = polynomial(number)
-    for gap in (gap for t in formulas for gap in comparisons(t) if monomial and not others):
-        x = Var("~number")
-        p = polynomial(replaced(gap, monomial[0], x)) if len(monomial) == 1 else {}
-        if p and all(m.count(x) == sum(x in atom.free for atom in m) <= 1 for m in p):
-            slope = from_polynomial({tuple(a for a in m if a is not x): c for m, c in p.items() if x in m})
-            rest = from_polynomial({m: c for m, c in p.items() if x not in m})
-            if Num(0) not in (slope, rest) and not any(_name(atom) == "log" for atom in transcendental(gap)):
-                scale, factors = factored(-rest / slope)
-                yield normal(
-                    joined(MUL, [Num(scale), *(f**n if n > 0 else 1 / f**-n for f, n in factors)], x)
-                )
+    for gap in (gap for t in formulas for gap in comparisons(t)):
+        found = line(gap, number)
+        if found and found[1] is not Num(0) and not any(_name(atom) == "log" for atom in transcendental(gap)):
+            yield cancelled(-found[1] / found[0])
 
 
 def _numbers(formulas: Sequence[Term]) -> list[Term]:
@@ -231,7 +225,7 @@ def by_logarithms(goal: Term, context: Context, level: int, host: Host) -> Plan 
         atom for atom in atoms if _name(atom) == "power" and not host.establish(atom.args[0] > 0, context, 0)
     )
     known = list(filter(None, (settled(law("geometric_decay", *atom.args[::-1])) for atom in powers)))
-    expander = Logarithms(context, host)
+    expander = _expander(context, host)
     logs: dict[Term, Fact] = {}
     for number in _numbers([*formulas, *(fact.formula for fact in known)]):
         if len(logs) < MAX_NUMBERS and host.establish(number > 0, context, 0):

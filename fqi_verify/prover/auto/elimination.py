@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fqi_verify.kernel import Term, Theorem, Var, abstract, eq, substitute
-from fqi_verify.prover.auto.catalogue import AMBIENT
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.companions import equated
 from fqi_verify.prover.auto.facts import Fact
 from fqi_verify.prover.tactics import transport
@@ -47,7 +47,7 @@ class Elimination(NamedTuple):
 def _elimination(fact: Fact) -> Elimination | None:
     sides = equated(fact.formula)
     for x, value in (sides, sides[::-1]) if sides is not None else ():
-        if isinstance(x, Var) and x not in value.free and x not in AMBIENT.values():
+        if isinstance(x, Var) and x not in value.free and x not in guidance.AMBIENT.values():
             return Elimination(x, value, fact)
     return None
 

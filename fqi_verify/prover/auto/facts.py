@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from fqi_verify.discounted import is_member
 from fqi_verify.kernel import (
     AND,
     FALSE,
@@ -37,8 +36,9 @@ from fqi_verify.kernel import (
     term,
 )
 from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.products import Values, hole
-from fqi_verify.prover.auto.words import bulky, opened, replaced
+from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced
 from fqi_verify.prover.library import Result, results
 from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, use
 from fqi_verify.prover.theory import automation
@@ -94,6 +94,10 @@ def is_quantified(formula: Term) -> bool:
     return False
 
 
+def is_membership(formula: Term) -> bool:
+    return isinstance(formula, App) and name_of(formula.head) == guidance.MEMBERSHIP
+
+
 def negation(formula: Term) -> Term:
     return formula.args[0] if isinstance(formula, App) and formula.head is NOT else ~formula
 
@@ -111,6 +115,7 @@ class Fact:
     premises: tuple[Term, ...] = ()
     cost: float = 1
     role: Literal["hypothesis", "cited", "law", "structure", "single"] = "hypothesis"
+    is_assumed: bool = False
     is_cleared: bool = False  # it is another fact, times its denominators
 
     @cached_property
@@ -197,8 +202,13 @@ def by_premises(
     return lambda: fact.at(values or {}, [plan() for plan in plans])
 
 
+def together(goal: Term, *plans: Plan) -> Theorem:
+    """The goal, by linear arithmetic from what some plans prove."""
+    return arith(goal, *(plan() for plan in plans))
+
+
 def assumed(formula: Term, cost: float = 1) -> Fact:
-    return Fact(formula, lambda: assume(formula), cost=cost)
+    return Fact(formula, lambda: assume(formula), cost=cost, is_assumed=True)
 
 
 def named(name: str) -> Result:
@@ -220,7 +230,7 @@ def clauses(fact: Fact) -> Iterator[Fact]:
     match formula:
         case App(Primitive("le"), (App(Primitive("abs"), (x,)), bound)) if bulky(x) and not bulky(bound):
             yield fact.then(law(automation.bound_of_abs, x, bound))
-    if is_comparison(formula) or (is_member.match(formula) and (fact.variables or fact.role == "cited")):
+    if is_comparison(formula) or (is_membership(formula) and (fact.variables or fact.role == "cited")):
         return
     if (body := opened(formula)) is not None:
         yield from clauses(fact.hence(body))

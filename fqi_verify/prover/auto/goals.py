@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 
-from fqi_verify.discounted import is_member
 from fqi_verify.kernel import (
     AND,
     FALSE,
@@ -37,8 +36,11 @@ from fqi_verify.kernel import (
     polynomial,
     specialise,
 )
-from fqi_verify.prover.auto import descent, strategies
+from fqi_verify.language.statement import Statement
+from fqi_verify.prover.auto import cases, convexity, descent, generalising, strategies, summands
+from fqi_verify.prover.auto.abstraction import by_abstraction
 from fqi_verify.prover.auto.backward import Backward
+from fqi_verify.prover.auto.chains import Chains
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.elementary import (
     by_enclosure,
@@ -54,6 +56,7 @@ from fqi_verify.prover.auto.facts import (
     compare,
     denial,
     is_comparison,
+    is_membership,
     is_quantified,
     is_trivial,
     negation,
@@ -63,9 +66,10 @@ from fqi_verify.prover.auto.instances import Citation, Instances
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.linear import by_addition
 from fqi_verify.prover.auto.nonlinear import by_congruence, by_products
+from fqi_verify.prover.auto.oracle import PATIENCE, Oracle
 from fqi_verify.prover.auto.parameters import Point, parameters
 from fqi_verify.prover.auto.products import LENGTHS, guard, movable
-from fqi_verify.prover.auto.quotients import by_cancelling
+from fqi_verify.prover.auto.quotients import by_cancelling, by_factoring
 from fqi_verify.prover.auto.saturation import Search
 from fqi_verify.prover.auto.schedule import SCHEDULE, TOP_LEVEL, Turn
 from fqi_verify.prover.auto.signs import EVIDENT, anything, by_factors, evidently
@@ -91,9 +95,19 @@ STRATEGIES: Sequence[Strategy] = (
     strategies.by_squares,
     strategies.under_mean,
     strategies.under_sum,
+    cases.by_parts,
+    cases.by_cases,
 )
-_INDUCTIONS = (strategies.by_induction, descent.by_descent)
-_ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways)
+# Each of these applies to few goals, and is then likely to succeed.
+SPECIAL: Sequence[Strategy] = (
+    convexity.by_divergence,
+    convexity.by_exponentials,
+    convexity.by_slopes,
+    generalising.by_shifting,
+    generalising.by_tail,
+)
+_INDUCTIONS = (strategies.by_induction, descent.by_descent, generalising.by_shifting, generalising.by_tail)
+_ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways, convexity.by_exponentials)
 
 Trail = tuple[Strategy, ...]  # the strategies that led to a goal
 
@@ -129,7 +143,9 @@ def _contradiction(opposite: Plan, fact: Fact) -> Theorem:
 class Engine:
     """The prover of one claim. Work is counted in steps of search, so a busy machine changes nothing."""
 
-    def __init__(self, citations: Sequence[Citation]) -> None:
+    def __init__(self, citations: Sequence[Citation], statement: Statement | None = None) -> None:
+        self.oracle = Oracle(statement, self.spend)
+        self._spent = 0.0
         self.solver = Solver()
         self.instances = Instances(citations, self)
         self.backward = Backward(self.instances)
@@ -139,11 +155,13 @@ class Engine:
 
     def spend(self, work: float) -> None:
         self.allowance -= work
+        self._spent += work
+        self.oracle.is_awake = self._spent > PATIENCE
         if self.allowance < 0:
             raise Exhausted
 
     def attempt(self, goal: Term, context: Context, allowance: float) -> Plan | None:
-        self.allowance, self.left, self._nesting = allowance, goal, 0
+        self.allowance, self.left, self._nesting, self._spent = allowance, goal, 0, 0
         try:
             with _uncollected():
                 return self.prove(goal, context, TOP_LEVEL)
@@ -217,7 +235,8 @@ class Engine:
             return lambda: arith(goal)
         if (fact := context.states(goal)) is not None:
             return lambda: fact.theorem
-
+        if level > EVIDENT and (self._nesting or trail) and self.oracle.holds(goal, context) is False:
+            return None
         if level > 0 and (plan := self.backward.head_on(goal, context, level)) is not None:
             return plan
 
@@ -297,7 +316,7 @@ class Engine:
             return plan
         if level > 0 and (plan := self.backward.by_predicate(goal, context, 1)) is not None:
             return plan
-        return None if level <= 0 and (bulky(body) or is_member.match(goal)) else prove(body)
+        return None if level <= 0 and (bulky(body) or is_membership(goal)) else prove(body)
 
     def _mixed(
         self, goal: Term, context: Context, level: int, prove: Callable[..., Plan | None]
@@ -365,15 +384,18 @@ class Engine:
         if (plan := by_algebra(goal, context, self, level)) is not None:
             return plan
         if level > 1 and not trail:
-            reducer = self._reducer(level, ())
+            reducer, left = self._reducer(level, ()), self.left
             if plan := self._within(
-                self.allowance * 0.8, partial(strategies.by_abstraction, goal, context, reducer)
+                self.allowance * 0.8, partial(by_abstraction, goal, context, reducer, self.oracle.aliases)
             ):
                 return plan
+            self.left = left
         context = context.about(goal)
         if (said := relation(goal)) is not None and (
             plan := evidently(goal, said, context, self)
         ) is not None:
+            return plan
+        if level > EVIDENT and (plan := by_factoring(goal, context, self)) is not None:
             return plan
         if level > EVIDENT and (plan := by_cancelling(goal, context, min(level, 1), self)) is not None:
             return plan
@@ -402,10 +424,19 @@ class Engine:
             return self._reduce(goal, context, options, turn.stage, trail)
         if turn.method == "library":
             return self.backward.from_library(goal, context, premises)
+        if turn.method == "special":
+            return self._reduce(goal, context, SPECIAL, turn.stage, trail)
+        if turn.method == "terms":
+            return summands.by_terms(goal, context, premises, self)
+        if turn.method == "cauchy":
+            return summands.by_cauchy_schwarz(goal, context, premises, self)
+        if turn.method == "chains":
+            return self._chained(goal, context, turn.size, premises)
         if turn.method == "logarithms":
             return by_logarithms(goal, context, turn.size, self) if is_elementary(goal, context) else None
         if turn.method == "identities":
             facts = identities(goal, context, self) if any(map(is_logarithmic, subterms(goal))) else []
+            facts += convexity.tangents(goal)
             return self._search(goal, context.extend(facts), 1, turn.size, premises) if facts else None
         rich = self.instances.enriched(goal, context, turn.stage)
         match turn.method:
@@ -480,3 +511,13 @@ class Engine:
             context.memo[key] = point and Search(goal, context, self, stage, point)
         search: Search | None = context.memo[key]
         return self._within(WORK_PER_STEP * steps, partial(search.run, steps, level)) if search else None
+
+    def _chained(self, goal: Term, context: Context, steps: int, level: int) -> Plan | None:
+        if not self.oracle.holds(goal, context):
+            return None
+        for facts in Chains(goal, self.instances.enriched(goal, context, 1), self.instances):
+            rich = self.instances.enriched(goal, context.extend(facts), 1)
+            search = self._search if parameters(goal, rich) is None else self._sampled
+            if (plan := search(goal, rich, 2, steps, level)) is not None:
+                return plan
+        return None

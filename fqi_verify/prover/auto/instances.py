@@ -14,7 +14,7 @@ from fqi_verify.kernel import (
     Term,
     Theorem,
 )
-from fqi_verify.prover.auto import catalogue
+from fqi_verify.prover.auto import catalogue, guidance
 from fqi_verify.prover.auto.companions import bridges, companions
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, is_comparison
@@ -108,7 +108,11 @@ class Instances:
 
     def _readiness(self, rule: Rule, values: Values, context: Context) -> float:
         """1 if the premises that are properties or plain signs hold at a glance, and much less if not."""
-        for premise in rule.fact.instance(values).premises:
+        premises = rule.fact.instance(values).premises
+        opinions = {t: self.host.oracle.holds(t, context) for t in premises if not movable(t)}
+        if False in opinions.values():
+            return 0.2
+        for premise in (premise for premise in premises if not opinions.get(premise)):
             is_property = isinstance(premise, App) and name_of(premise.head).startswith("is_")
             is_closed = not any(x.sort == REAL for x in movable(premise))
             is_scalar = is_comparison(premise) and not catalogue.heads(premise) and premise.height < 4
@@ -168,7 +172,7 @@ class Instances:
 def _is_near(fact: Fact, goal: Term, level: int) -> bool:
     """Whether a bulky fact may bear on a goal: they share a number, such as a bound, that the claim names."""
     shared = (
-        x for x in fact.formula.free & goal.free if not x.sort.parts and x.name not in ("gamma", "Rmax")
+        x for x in fact.formula.free & goal.free if not x.sort.parts and x.name not in guidance.CONSTANTS
     )
     return level > 1 and next(shared, None) is not None
 

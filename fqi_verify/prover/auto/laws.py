@@ -1,4 +1,4 @@
-"""What is known of each atom from its form alone: a maximum, a root, a power, a value function."""
+"""What is known of each atom from its form alone: a maximum, a root, a power, a fixed point."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache, reduce
 from operator import and_
 
-from fqi_verify import discounted
 from fqi_verify.kernel import (
     MUL,
     NAT,
@@ -24,12 +23,12 @@ from fqi_verify.kernel import (
     polynomial,
 )
 from fqi_verify.language import symbols
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.facts import Fact, clauses, law, named, relation
 from fqi_verify.prover.auto.products import LENGTHS, Product, expand, hole, movable, moved, summed
 from fqi_verify.prover.tactics import characterised, use
 from fqi_verify.prover.theory import automation
 
-_FIXED_POINTS = (discounted.Q_STAR, discounted.VALUE, discounted.VALUE_FROM, discounted.OCCUPANCY)
 MAX_SQUARED = 6  # the terms of a sum whose square is expanded unasked
 
 
@@ -49,8 +48,8 @@ def _general(t: Term) -> Term:
 def subject(atom: Term) -> Term | None:
     """The term whose laws cover an atom, if it has any."""
     match atom:
-        case App(Var() as head, arguments) if head in _FIXED_POINTS:
-            return _general(normal(head(*arguments[:4] if head is not discounted.Q_STAR else arguments[:3])))
+        case App(Var() as head, arguments) if head.name in guidance.EQUATIONS:
+            return _general(normal(head(*arguments[: guidance.EQUATIONS[head.name]])))
         case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "log" | "power"), _):
             return _general(atom)
     return None

@@ -19,6 +19,7 @@ from fqi_verify.kernel import (
     substitute,
 )
 from fqi_verify.prover.arithmetic.cases import find
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.context import Context, comparisons, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial
@@ -186,6 +187,6 @@ def _has_arguments(formulas: Sequence[Term], context: Context) -> bool:
         atoms = atoms_of(formula)
         if not atoms and not (isinstance(formula, App) and formula.args[0] in context.naturals):
             return True
-        if atoms and all(isinstance(atom, Var) and atom.name not in ("gamma", "Rmax") for atom in atoms):
+        if atoms and all(isinstance(atom, Var) and atom.name not in guidance.CONSTANTS for atom in atoms):
             return True
     return False

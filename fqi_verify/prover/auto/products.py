@@ -1,7 +1,7 @@
 """Polynomials whose monomials are flat multiple sums.
 
-The kernel nests its sums. Here gamma * sum_a pi(s, a) sum_t P(s, a, t) v(t) is one `Product`, with indices
-a and t and four atoms, so that any part of it can be replaced by a bound. An index is a variable whose name
+The kernel nests its sums. Here c * sum_y p(x, y) sum_z q(x, y, z) f(z) is one `Product`, with indices
+y and z and four atoms, so that any part of it can be replaced by a bound. An index is a variable whose name
 starts with "§". The free variables of a general fact are holes, and their names start with "?".
 """
 

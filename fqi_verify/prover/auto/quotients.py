@@ -2,17 +2,34 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
+from math import prod
 
-from fqi_verify.kernel import App, Num, Primitive, Term, Theorem, deduce, eq, normal, polynomial
+from fqi_verify.kernel import (
+    INVERSE,
+    MUL,
+    App,
+    Num,
+    Primitive,
+    Term,
+    Theorem,
+    Var,
+    deduce,
+    eq,
+    from_polynomial,
+    joined,
+    normal,
+    polynomial,
+)
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.arithmetic.comparisons import Poly, Ring, exact, rational
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, law, relation
-from fqi_verify.prover.auto.products import digest
-from fqi_verify.prover.auto.signs import Host
+from fqi_verify.prover.auto.facts import Fact, Kind, Plan, by_premises, compare, law, relation, together
+from fqi_verify.prover.auto.products import digest, expand
+from fqi_verify.prover.auto.signs import EVIDENT, Host
+from fqi_verify.prover.auto.words import replaced
 
-MAX_OFFSET, MAX_TERMS = 4, 60
+MAX_OFFSET, MAX_TERMS, MAX_FACTORED = 4, 60, 16
 IDENTITY_WORK = 500_000
 
 Quotient = tuple[Poly, Poly]
@@ -84,6 +101,59 @@ def factored(t: Term) -> tuple[Fraction, list[tuple[Term, int]]]:
     field = Field([t])
     (a, above), (b, below) = map(field.factors, field.read(t))
     return a / b, [*above, *((f, -n) for f, n in below)]
+
+
+def _product(scale: Fraction, factors: Iterable[tuple[Term, int]]) -> Term:
+    parts = [f if n > 0 else INVERSE(f) for f, n in factors for _ in range(abs(n))]
+    return joined(MUL, [Num(scale)] * (scale != 1) + parts, Num(1))
+
+
+def cancelled(t: Term) -> Term:
+    """In lowest terms, as a product of its factors, each with no negative constant."""
+    scale, factors = factored(t)
+    turns = [-1 if polynomial(f).get((), 0) < 0 else 1 for f, _ in factors]
+    scale *= prod(turn ** abs(n) for turn, (_, n) in zip(turns, factors, strict=True))
+    return _product(scale, ((normal(turn * f), n) for turn, (f, n) in zip(turns, factors, strict=True)))
+
+
+def line(t: Term, atom: Term) -> tuple[Term, Term] | None:
+    """(a, b) such that t is a * atom + b, where neither has the atom and a is not 0."""
+    x = Var("~atom")
+    p = polynomial(replaced(normal(t), atom, x))
+    if any(not m.count(x) == sum(x in factor.free for factor in m) <= 1 for m in p):
+        return None
+    slope = {tuple(factor for factor in m if factor is not x): c for m, c in p.items() if x in m}
+    rest = {m: c for m, c in p.items() if x not in m}
+    return (from_polynomial(slope), from_polynomial(rest)) if slope else None
+
+
+def by_factoring(goal: Term, context: Context, host: Host) -> Plan | None:
+    """The sign of a quotient of polynomials, if that of each of its factors is evident."""
+    said = relation(goal)
+    if said is None or said.kind == "==" or not 1 < len(polynomial(said.gap)) <= MAX_FACTORED:
+        return None
+    if any(p.indices for p in expand(said.gap)):
+        return None
+    scale, factors = factored(said.gap)
+    if not scale or (len(factors) == 1 and factors[0][1] == 1):
+        return None
+    parts: list[tuple[Term, int]] = []
+    for f, n in factors:
+        if said.kind == ">=" and n % 2 == 0:
+            parts.append(((f if n > 0 else INVERSE(f)) ** 2, abs(n) // 2))
+            continue
+        kind: Kind = ">=" if said.kind == ">=" else ">"
+        turn = next((c for c in (1, -1) if host.establish(compare(kind, normal(c * f)), context, EVIDENT)), 0)
+        if not turn:
+            return None
+        scale *= turn ** abs(n)
+        parts.append((normal(turn * f), n))
+    if scale < 0 and said.kind != "!=":
+        return None
+    whole = _product(abs(scale), parts)
+    sign = host.establish(whole >= 0 if said.kind == ">=" else whole > 0, context, EVIDENT)
+    same = sign and identity(said.gap, whole if scale > 0 else -whole, context, host, 0)
+    return sign and same and partial(together, goal, sign, same)
 
 
 def by_cancelling(goal: Term, context: Context, level: int, host: Host) -> Plan | None:

@@ -29,6 +29,7 @@ from fqi_verify.kernel import (
     substitute,
 )
 from fqi_verify.language.definitions import largest, smallest
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.facts import Fact, assumed, clauses, is_comparison, is_trivial
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import essence, match, unknowns
@@ -36,8 +37,6 @@ from fqi_verify.prover.auto.products import Values, hole, movable
 from fqi_verify.prover.auto.words import bulky, is_arithmetic, name_of, opened, spellings, subterms, word
 
 BEAM = 12
-
-_TELLING = ("is_greedy", "is_fit")  # premises that say more about the variables than any word of a conclusion
 
 
 class Pattern(NamedTuple):
@@ -86,7 +85,7 @@ class Rule:
         walk(self.fact.formula, 1, False, False)
         for premise in self.fact.premises:
             walk(premise, 0.5, True, False)
-            if isinstance(premise, App) and name_of(premise.head) in _TELLING:
+            if isinstance(premise, App) and name_of(premise.head) in guidance.TELLING:
                 words[premise] = Pattern(premise, 1.1, True)
         ranked = sorted(
             words.values(), key=lambda p: (-round(p.weight, 3), -len(unknowns(p.term)), -p.term.height)
@@ -146,6 +145,11 @@ def _comparisons(formula: Term) -> list[App]:
     return found
 
 
+def _has_index(w: Term) -> bool:
+    """Whether a word stands under a quantifier or a sum over numbers."""
+    return any(x.sort == REAL for x in movable(w))
+
+
 class Scene:
     """The words and comparisons at hand, each with how much it matters."""
 
@@ -154,6 +158,7 @@ class Scene:
         self.wanted = dict.fromkeys(_comparisons(goal), 0.5)
         self.granted: dict[App, float] = {}
         self.variables = set(goal.free)
+        self._is_indexed = any(map(_has_index, _words(goal)))
         self._add(goal, 1)
         for formula, weight in hypotheses:
             self._add(formula, weight)
@@ -162,6 +167,8 @@ class Scene:
 
     def _add(self, formula: Term, weight: float) -> None:
         for w, salience in _words(formula).items():
+            if _has_index(w) and not self._is_indexed:
+                continue
             alike = self.words.setdefault(w.head, {})
             alike[w] = max(alike.get(w, 0), salience * weight)
 
@@ -273,7 +280,7 @@ def _completed(rule: Rule, values: Values, scene: Scene, eager: bool, guess: boo
         if guess and not options and x.sort.parts:
             at_hand = (y for y in scene.variables if y.sort == x.sort and y.name[0] not in "@?")
             options += sorted(at_hand, key=lambda y: y.name)
-        is_ambient = x in rule.defaults and x.name in ("!gamma", "!Rmax")
+        is_ambient = x in rule.defaults and x.name[1:] in guidance.CONSTANTS
         if x in rule.slacks and not is_ambient:
             options.append(rule.slacks[x])
         elif not x.sort.parts and not is_ambient and (x.sort.is_finite or eager or _is_index(rule, x)):

@@ -3,7 +3,7 @@
 A product that one row bounds from one side needs another row that bounds it from the other. The search
 meets each need, the cheapest first, with every fact that has a divisor of the product: it multiplies the
 fact by the rest and sums it over the other indices. That one step covers linearity, the monotonicity of
-sums and means, Bellman equations and products of signed facts. z3 then picks the rows that cancel, and only
+sums and means, fixed points and products of signed facts. z3 then picks the rows that cancel, and only
 their premises are proved.
 """
 
@@ -166,6 +166,10 @@ class Search:
         p, sign = task.need
         self._learn([*unfoldings(p), *(single_terms(p) if task.cost < 1 or not p.atoms else ())])
         self.agenda.met[task.need] = task.cost
+        if task.cost < 1.5 and not p.indices:
+            self._elements = list(
+                dict.fromkeys([*self._elements, *(x for atom in p.atoms for x in elements(atom))])
+            )
         for key in families(p):
             self._by_family.setdefault(key, []).append(task.need)
         if p not in self._split and (formula := cases(p)) is not None:
@@ -333,7 +337,7 @@ class Search:
 
 
 def _multiplied_up(gap: Term, cleared: Term) -> set[Product]:
-    """The products, such as gamma * x from x <= y / (1 - gamma), that clearing has made of others.
+    """The products, such as c * x from x <= y / (1 - c), that clearing has made of others.
 
     They wait to be met by chance, since a search from each would only repeat that from its original.
     """

@@ -10,6 +10,8 @@ TOP_LEVEL = 3
 
 Method = Literal[
     "addition",
+    "cauchy",
+    "chains",
     "congruence",
     "descent",
     "forms",
@@ -21,7 +23,9 @@ Method = Literal[
     "products",
     "sampled",
     "search",
+    "special",
     "strategies",
+    "terms",
 ]
 
 
@@ -47,15 +51,19 @@ SCHEDULE = (
     Turn(1, "identities", 1, 50, premises=1),
     Turn(2, "descent", 2),
     Turn(2, "library", 2),
+    Turn(2, "special", 2),
+    Turn(2, "terms", 1, premises=1),
+    Turn(2, "cauchy", 1, premises=1),
+    Turn(2, "chains", 2, 60, premises=1),
     Turn(2, "addition", 2),
     Turn(2, "forms", 2, 3),
     Turn(2, "forms", 2),
     Turn(2, "sampled", 2, 80, premises=1),
+    Turn(2, "induction", 2),
     Turn(2, "search", 2, 50),
     Turn(2, "logarithms", 1, 2),
     Turn(1, "principle", 1),
     Turn(2, "search", 2, 120),
-    Turn(2, "induction", 2),
     Turn(2, "products", 2, 1),
     Turn(2, "library", 2, premises=1),
     Turn(2, "search", 2, 150, premises=1),

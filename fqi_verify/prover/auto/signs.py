@@ -12,6 +12,7 @@ from fqi_verify.kernel import App, Num, Primitive, Sort, Term, Theorem, Var, nor
 from fqi_verify.prover.auto.context import Context, Trigger, lookup
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.facts import Plan, Relation, by_premises, compare, law, named
+from fqi_verify.prover.auto.oracle import Oracle
 from fqi_verify.prover.auto.products import ONE, Number, Product, Values, expand, is_finite, make
 from fqi_verify.prover.auto.rows import Row, Signed
 from fqi_verify.prover.auto.solver import Atom, Solver
@@ -26,6 +27,7 @@ class Host(Protocol):
     """The prover that a search works for."""
 
     solver: Solver
+    oracle: Oracle
 
     def establish(self, premise: Term, context: Context, level: int) -> Plan | None: ...
 

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import chain
 from typing import Protocol
 
-from fqi_verify.discounted import is_greedy, is_policy
 from fqi_verify.kernel import (
     ADD,
     MUL,
@@ -23,10 +22,8 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     bind,
-    conjunction,
     discharge,
     from_polynomial,
-    generalise,
     joined,
     normal,
     polynomial,
@@ -34,12 +31,13 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.definitions import all_below, expect, is_distribution, variance
 from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.auto.companions import running_maximum
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Plan, Relation, by_premises, compare, law, named, relation
 from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.variants import applications, sides
-from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced, subterms, word
+from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced, subterms
 from fqi_verify.prover.tactics import arith, for_all, obtain, use
 from fqi_verify.prover.theory import automation
 
@@ -65,22 +63,6 @@ def arbitrary(goal: Term, context: Context) -> list[Var]:
 
 def by_rule(fact: Fact, context: Context, prove: Reducer) -> Plan | None:
     return by_premises(fact, lambda premise: prove(premise, context))
-
-
-def by_abstraction(goal: Term, context: Context, prove: Reducer) -> Plan | None:
-    """Prove for any greedy policy what is claimed of greedy(q), whose own formula only hinders."""
-    chosen = (w for t, depth in subterms(goal).items() if not depth and (w := word(t)) is not None)
-    policy = next((w for w in chosen if name_of(w.head) == "greedy" and not movable(w)), None)
-    if policy is None:
-        return None
-    pi, [q] = eigenvariable(policy.sort, goal, context), policy.args
-    tables = [q, q.args[0]] if isinstance(q, App) and name_of(q.head) == "preferred" else [q]
-    said = [fact.formula for fact in context.stated if fact.role == "hypothesis" and not fact.premises]
-    known = [replaced(formula, policy, pi) for formula in said]
-    known = [is_policy(pi), *(is_greedy(pi, table) for table in tables), *(t for t in known if pi in t.free)]
-    general = prove(conjunction(known) >> replaced(goal, policy, pi), context)
-    given = general and prove(substitute(conjunction(known), {pi: policy}), context)
-    return general and given and (lambda: use(generalise(general(), pi), policy, given()))
 
 
 def both_ways(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
@@ -151,9 +133,13 @@ def under_mean(goal: Term, said: Relation, context: Context, prove: Reducer) -> 
     """A comparison of means holds if it holds at each point."""
     if said.kind == "!=":
         return None
-    result = {">=": automation.mean_nonnegative, ">": automation.mean_positive, "==": automation.mean_zero}
+    result = {
+        ">=": named("_mean_nonnegative_on_support"),
+        ">": automation.mean_positive,
+        "==": named("_mean_zero_on_support"),
+    }
     tried: set[Term] = set()
-    for w, g, c in chain(_means_as_written(goal), _means(said.gap)):
+    for w, g, c in chain(_means_as_written(goal), means(said.gap)):
         if normal(g) not in tried and prove(is_distribution(w), context, briefly=True) is not None:
             tried.add(normal(g))
             fact = law(result[said.kind], w, g, c, sorts=(w.sort.axes,))
@@ -188,7 +174,7 @@ def _as_mean(t: Term) -> tuple[Term, ...] | None:
     return None if body is None else expect.match(body)
 
 
-def _means(gap: Term) -> Iterator[tuple[Term, Term, Term]]:
+def means(gap: Term) -> Iterator[tuple[Term, Term, Term]]:
     """The same from the normal form, for the weights that most of its products have."""
     products = expand(gap)
     weighted = {p: dict(_weights(p)) for p in products}
@@ -283,16 +269,26 @@ def by_induction(goal: Term, said: Relation, context: Context, prove: Reducer) -
     inside = {x for m in polynomial(said.gap) for atom in m if not isinstance(atom, Var) for x in atom.free}
     for n in reversed([n for n in context.naturals if isinstance(n, Var) and n in inside]):
         for start in _starts(n, context):
-            if (plan := _induct(abstract([n], whole), n, start, context, prove)) is not None:
+            if (plan := induct(_of_number(whole, n), n, start, context, prove)) is not None:
                 return partial(_at_point, plan, at)
     return None
+
+
+def _of_number(formula: Term, n: Var) -> Term:
+    """The formula as a property of n. A maximum over the whole range stays as it is, as a bound on all."""
+    maxima = [t for t in subterms(formula) if not movable(t) and running_maximum(t) is not None]
+    names = {Var(f"~whole{place}"): t for place, t in enumerate(maxima) if n not in t.args[1].free}
+    frozen = formula
+    for x, t in names.items():
+        frozen = replaced(frozen, t, x)
+    return substitute(abstract([n], frozen), names) if n in frozen.free else abstract([n], formula)
 
 
 def _at_point(plan: Plan, at: Sequence[Var]) -> Theorem:
     return use(plan(), *at)
 
 
-def _induct(holds: Term, n: Term, start: Term, context: Context, prove: Reducer) -> Plan | None:
+def induct(holds: Term, n: Term, start: Term, context: Context, prove: Reducer) -> Plan | None:
     j = eigenvariable(REAL, holds(n), context)
     shifted = abstract([j], holds(j if start is Num(0) else j + start))
     steps = n if start is Num(0) else n - start

@@ -1,4 +1,4 @@
-"""The words of a formula as it was written: each mean, norm or value function in it, however deep."""
+"""The words of a formula as it was written: each mean, norm or fixed point in it, however deep."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -6,14 +6,13 @@ from functools import cache
 from fqi_verify.kernel import ADD, BOOL, MUL, POWER, App, Defined, Lam, Num, Primitive, Term, Var, abstract
 from fqi_verify.language.definitions import expect, l1, largest, sup_norm, tv
 from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.products import hole, movable
 
 MAX_UNFOLDINGS = 4
 
 _BULKY = {
-    **dict.fromkeys(["loss", "excess", "target", "transitions", "fit"], frozenset(["data"])),
-    **dict.fromkeys(["@peak", "bounds_admissible", "reaches"], frozenset(["coverage"])),
-    "over_samples": frozenset(["samples"]),
+    word: frozenset([subject]) for word, subject in {**guidance.BULKY, "over_samples": "samples"}.items()
 }
 
 
