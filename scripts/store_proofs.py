@@ -38,7 +38,7 @@ def records(topic: Topic, faults: list[str]) -> Iterator[stored.Record]:
 
 def is_wanted(topic: Topic, form: Form) -> bool:
     """One product may have as many factors as the topic says, and then the others have one."""
-    return set(form) <= set(topic.factors) and sum(count > 1 for count in form) <= 1
+    return set(form) <= {1, *topic.factors} and sum(count > 1 for count in form) <= 1
 
 
 def main(names: list[str]) -> int:

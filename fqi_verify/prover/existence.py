@@ -10,7 +10,7 @@ functions that the map does not lower is a fixed point. So no limit is taken.
 from collections.abc import Callable, Sequence
 
 from fqi_verify import discounted
-from fqi_verify.discounted import PAIR, A, S
+from fqi_verify.discounted import KERNEL, PAIR, POLICIES, QFUNCTION, VFUNCTION, A, Mdp, S
 from fqi_verify.kernel import (
     ITE,
     NAT,
@@ -35,30 +35,46 @@ from fqi_verify.kernel import (
     substitute,
     term,
     total,
+    variables,
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
 from fqi_verify.language.definitions import below, constant, is_within
-from fqi_verify.prover.library import Declaration, Helper
+from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import arith, every, exhibit, for_all, fresh, obtain, split, suppose, use
-from fqi_verify.prover.theory.admissible import MOVING, admissible
-from fqi_verify.prover.theory.distributions import stationary_is_policy_sequence
 from fqi_verify.prover.theory.expectations import (
     expect_le_largest,
     expect_within,
     mass_nonnegative,
     mass_total,
 )
-from fqi_verify.prover.theory.maxima import abs_le_sup_norm, max_a_within, sup_norm_le, sup_norm_nonnegative
-from fqi_verify.prover.theory.operators import backup_monotone, policy_backup_monotone
+from fqi_verify.prover.theory.maxima import abs_le_sup_norm, sup_norm_le, sup_norm_nonnegative
 from fqi_verify.prover.theory.reals import cancelled, divided, mul_cancel, times
-from fqi_verify.prover.theory.setting import DISCOUNTED, MODEL, M, P, d0, g, gamma, horizon, pi, pis, r
 from fqi_verify.prover.theory.sums import nonnegative, summed, term_le_sum
-from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, hence, prove
+from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, hence, prove, routine
 
 Property = Callable[[Term], Term]
 
-_LIMIT = horizon(defs.sup_norm(r))  # no value is larger
+gamma, P, d0, pis = Var("gamma"), Var("P", KERNEL), Var("d0", VFUNCTION), Var("pis", POLICIES)
+r, g, pi = variables("r g pi", QFUNCTION)
+M, MODEL = Mdp(gamma, P, r, d0), [gamma, P, r]
+DISCOUNTED = [discounted.is_discount(gamma), discounted.is_kernel(P)]
+MOVING = [discounted.is_kernel(P), defs.is_distribution(d0)]
+_LIMIT = defs.sup_norm(r) / (1 - gamma)  # no value is larger
+
+for _name in (
+    "kernel_row_is_distribution",
+    "policy_row_is_distribution",
+    "sequence_element_is_policy",
+    "pairs_is_distribution",
+    "greedy_is_policy",
+    "states_at_is_distribution",
+):
+    routine(results()[_name])
+
+
+def admissible(policies: Term, when: Term) -> Term:
+    return discounted.pairs(M.d(policies, when), policies(when))
 
 
 def satisfiable(symbol: Var) -> Theorem:
@@ -283,10 +299,12 @@ def _weakened(claim: Term, existence: Theorem, facts: Callable[[Var, Theorem], S
 @Helper
 def _optimal_value() -> Declaration:
     def monotone(v: Term, w: Term, known: Theorem, *at: Term) -> Theorem:
-        return use(cite(backup_monotone, v, w, known), *at)
+        return use(cite(results()["backup_monotone"], v, w, known), *at)
 
     def keeps(q: Term, within: Theorem, s: Term, a: Term) -> Theorem:
-        return _lookahead_within(discounted.max_a(q), cite(max_a_within, q, -_LIMIT, _LIMIT, within), s, a)
+        return _lookahead_within(
+            discounted.max_a(q), cite(results()["max_a_within"], q, -_LIMIT, _LIMIT, within), s, a
+        )
 
     def proof(claim: Term) -> Theorem:
         return _weakened(claim, _value_like(PAIR, M.T, monotone, keeps), lambda _, known: [known])
@@ -297,7 +315,7 @@ def _optimal_value() -> Declaration:
 @Helper
 def _value() -> Declaration:
     def monotone(v: Term, w: Term, known: Theorem, s: Term) -> Theorem:
-        return use(cite(policy_backup_monotone, pi, v, w, known, over=(S,)), s)
+        return use(cite(results()["policy_backup_monotone"], pi, v, w, known, over=(S,)), s)
 
     def proof(claim: Term) -> Theorem:
         fixed = _value_like((S,), lambda v: M.T(v, pi), monotone, lambda *at: _policy_backup_within(pi, *at))
@@ -319,7 +337,9 @@ def _value_from() -> Declaration:
 
     def monotone(v: Term, w: Term, known: Theorem, h: Term, s: Term) -> Theorem:
         later = (pis(h), v(h + 1), w(h + 1), use(known, h + 1))
-        return at_a_step(h, lambda policy: use(cite(policy_backup_monotone, *later, policy, over=(S,)), s))
+        return at_a_step(
+            h, lambda policy: use(cite(results()["policy_backup_monotone"], *later, policy, over=(S,)), s)
+        )
 
     def keeps(v: Term, within: Theorem, h: Term, s: Term) -> list[Theorem]:
         kept = at_a_step(
@@ -414,7 +434,7 @@ def _peak() -> Declaration:
 
     def proof(_: Term) -> Theorem:
         first = [discounted.stationary(policy), term(0)]
-        is_member = hence(member(*first), cite(stationary_is_policy_sequence, policy))
+        is_member = hence(member(*first), cite(results()["stationary_is_policy_sequence"], policy))
         return _supremum(
             axes, member, mean, (first, is_member), (defs.largest(g), every(axes, at_most_largest))
         )

@@ -347,6 +347,13 @@ def results() -> _Index:
     return _Index()
 
 
+def claim_of(name: str) -> Claim:
+    """The text of a result that is written as a claim."""
+    result = results()[name]
+    assert isinstance(result, Stated)
+    return result.claim
+
+
 def _referred_to(name: str, sorts: Sorts) -> Theorem:
     module, _, own = name.rpartition(".")
     try:

@@ -10,7 +10,6 @@ from fqi_verify.discounted import PAIR, A, S
 from fqi_verify.kernel import KernelError, bind, finite
 from fqi_verify.language import Claim, translate
 from fqi_verify.language.symbols import is_fact
-from fqi_verify.prover import library
 from fqi_verify.prover.auto.catalogue import example_sorts, heads, takes_axes
 from fqi_verify.prover.auto.words import name_of, subterms
 from fqi_verify.prover.claims import Prover
@@ -20,7 +19,9 @@ from fqi_verify.prover.theory.writing import cite, functions
 RELEASED = json.loads((Path(__file__).parent / "released_results.json").read_text(encoding="utf-8"))
 # test_concentration.py proves these, which are slow for products.
 ON_ONE_SET = {"bernstein", "events", "exponential", "hoeffding", "samples", "uniform"}
-RESULTS = [result for topic in topics() if topic.name not in ON_ONE_SET for result in topic.results.values()]
+# test_stored.py proves the claim files.
+TACTICS = [topic for topic in topics() if not topic.is_claim_file and topic.name not in ON_ONE_SET]
+RESULTS = [result for topic in TACTICS for result in topic.results.values()]
 
 
 def last_attempt(claim):
@@ -42,13 +43,8 @@ def test_result_is_proved_as_stated(result):
         assert all(map(is_fact, theorem.hypotheses))
 
 
-@pytest.mark.parametrize(
-    "result", [r for r in RESULTS if isinstance(r, Stated)], ids=lambda result: result.name
-)
-def test_a_claim_of_the_library_is_defined_and_has_a_title(result):
-    assert result.summary
-    with library.proving(result):
-        last_attempt(result.claim)
+def test_each_result_has_a_title():
+    assert [name for name, result in results().items() if not (result.summary or result.is_helper)] == []
 
 
 @pytest.mark.parametrize("topic", topics(), ids=lambda topic: topic.path.name)

@@ -114,15 +114,16 @@ def _of_finite_class(known: Hypotheses, delta: Fraction) -> dict[str, list[Rate]
 
 
 def _of_linear_class(known: Hypotheses, delta: Fraction) -> dict[str, list[Rate]]:
-    from fqi_verify.prover.theory import linear_fqi as theory
-    from fqi_verify.prover.theory.linear_regression import ROUNDING
+    from fqi_verify.prover.library import claim_of
 
     dimension, leverage = known.dimension or 0, known.leverage or 0
-    fit = theory.EXACT if known.complete else theory.APPROXIMATE
+    name = "linear_fqi" if known.complete else "linear_fqi_misspecified"
+    claims = {"fast": claim_of(name), "nonstationary": claim_of(f"{name}_nonstationary")}
+    rounding, constant = (Fraction(claims["fast"].let[each]) for each in ("rounding", "constant"))
 
     def numbers(samples: int) -> Mapping[str, object]:
         # Any grid is sound. This one balances the logarithm of its size against the rounding to it.
-        parts = ROUNDING * leverage * samples / (2 * fit.constant * max(dimension, 1))
+        parts = rounding * leverage * samples / (2 * constant * max(dimension, 1))
         return {
             "d": dimension,
             "m": max(math.ceil(parts), 1),
@@ -136,16 +137,10 @@ def _of_linear_class(known: Hypotheses, delta: Fraction) -> dict[str, list[Rate]
             "c": known.coverage["C_F"],
         }
 
-    results = (
-        (theory.linear_fqi, theory.linear_fqi_nonstationary)
-        if known.complete
-        else (theory.linear_fqi_misspecified, theory.linear_fqi_misspecified_nonstationary)
-    )
-    outputs = {"fast": theory.STATIONARY, "nonstationary": theory.NONSTATIONARY}
     coefficient = "C_F" if known.C_F else "C"
     return {
-        name: [Rate(result.name, coefficient, theory.loss_bound(fit, output), numbers, known)]
-        for (name, output), result in zip(outputs.items(), results, strict=True)
+        rate: [Rate(claim.name, coefficient, expression(claim, "bound"), numbers, known)]
+        for rate, claim in claims.items()
     }
 
 

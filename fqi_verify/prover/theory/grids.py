@@ -18,6 +18,7 @@ from fqi_verify.kernel import (
     forall,
     function,
     lam,
+    substitute,
     term,
     variables,
 )
@@ -166,3 +167,16 @@ def grid_union(X: Axes, K: Sort) -> Declaration:
     goal = chance(law, lambda D: exists([K], lambda z: p(z, D))) <= m**d * level
     premises = [*sampling(law), NAT(d), NAT(m), m >= 1, cube, rare(0)]
     return declare([law, p, x, d, m, side, low, level, n], premises, goal, proof)
+
+
+@Result
+def _cube_union(X: Axes) -> Declaration:
+    """grid_union, for cases that are the points themselves"""
+    sorts = X, POINT
+    (law, p, x, *numbers), statement = grid_union.statement(*sorts)
+    itself = lam([POINT], lambda z: z)
+    return (
+        [law, p, *numbers],
+        substitute(statement, {x: itself}),
+        lambda: use(grid_union(*sorts), law, p, itself, *numbers),
+    )

@@ -1,6 +1,5 @@
-"""Largest and smallest values: over a finite set, over the actions, and over `range(n)`."""
+"""Largest and smallest values: over a finite set, and over `range(n)`."""
 
-from fqi_verify.discounted import PAIR, A, S, max_a
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -38,7 +37,6 @@ from fqi_verify.prover.theory.recursions import recursion_start, recursion_step
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, points, prove
 
 c, low, high, i, n = variables("c low high i n")
-s, a = Var("s", S), Var("a", A)
 
 
 def maximiser(g: Term) -> tuple[list[Term], list[Theorem]]:
@@ -226,61 +224,6 @@ def span_le_twice_sup_norm(X: Axes) -> Declaration:
         return cite(span_le_width, g, -sup_norm(g), sup_norm(g), bounded)
 
     return declare([g], [], span(g) <= 2 * sup_norm(g), proof)
-
-
-@Result
-def le_max_a() -> Declaration:
-    """q[s, a] <= max_a(q)[s]"""
-    [q] = functions("q", PAIR)
-    return declare([q, s, a], [], q(s, a) <= max_a(q)(s), lambda: cite(le_largest, q(s), a))
-
-
-@Result
-def max_a_le() -> Declaration:
-    """q[s] <= c gives max_a(q)[s] <= c"""
-    [q] = functions("q", PAIR)
-    return declare([q, s, c], [at_most(q(s), c)], max_a(q)(s) <= c, lambda: cite(largest_le, q(s), c))
-
-
-@Result
-def max_a_monotone() -> Declaration:
-    """f <= g gives max_a(f) <= max_a(g)"""
-    f, g = functions("f g", PAIR)
-    ordered = below(f, g)
-    return declare(
-        [f, g],
-        [ordered],
-        below(max_a(f), max_a(g)),
-        lambda s: cite(largest_monotone, f(s), g(s), use(assume(ordered), s)),
-    )
-
-
-@Result
-def max_a_lipschitz() -> Declaration:
-    """abs(max_a(f) - max_a(g)) <= sup_norm(f - g)"""
-    f, g = functions("f g", PAIR)
-    gap = difference(f, g)
-
-    def proof(s: Term) -> list[Theorem]:
-        return [
-            cite(largest_lipschitz, f(s), g(s)),
-            cite(le_largest, lambda t: sup_norm(gap(t)), s, over=(S,)),
-        ]
-
-    return declare([f, g], [], forall([S], lambda s: abs(max_a(f)(s) - max_a(g)(s)) <= sup_norm(gap)), proof)
-
-
-@Result
-def max_a_within() -> Declaration:
-    """low <= q <= high gives low <= max_a(q) <= high"""
-    [q] = functions("q", PAIR)
-    bounded = is_within(low, q, high)
-
-    def proof(s: Term) -> list[Theorem]:
-        best, attained = maximiser(q(s))
-        return [*attained, use(assume(bounded), s, *best)]
-
-    return declare([q, low, high], [bounded], is_within(low, max_a(q), high), proof)
 
 
 def _running_maximum(f: Term, k: Term | None = None, *facts: Theorem) -> Theorem:

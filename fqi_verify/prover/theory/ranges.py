@@ -23,9 +23,9 @@ from fqi_verify.kernel import (
     term,
     variables,
 )
-from fqi_verify.language.definitions import all_below
+from fqi_verify.language.definitions import all_below, always
 from fqi_verify.prover.library import Declaration, Result
-from fqi_verify.prover.tactics import for_all, fresh, induction, suppose, use
+from fqi_verify.prover.tactics import every, for_all, fresh, induction, suppose, use
 from fqi_verify.prover.theory.reals import (
     mul_positive,
     times,
@@ -62,6 +62,21 @@ def within_range(length: Operand, proof: Callable[[Term, Theorem], Theorem]) -> 
     """|- all_below(length, p), from a proof of p(i) that is handed i and |- nat(i) and i < length."""
     with fresh(REAL) as [i]:
         return for_all([i], suppose(NAT(i) & (i < length), lambda bounds: proof(i, bounds)))
+
+
+@Result
+def _archimedes() -> Declaration:
+    """any(x <= n for n in Nat)"""
+    below = always(lam([REAL], lambda i: ~(x <= i)))
+    goal = ~below
+
+    def proof() -> Theorem:
+        never = suppose(
+            ~goal, lambda h: every([REAL], lambda i: hence(~(NAT(i) & (x <= i)), use(hence(below, h), i)))
+        )
+        return hence(goal, never, use(axiom("archimedes"), x))
+
+    return declare([x], [], goal, proof)
 
 
 @Result

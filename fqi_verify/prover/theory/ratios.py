@@ -1,8 +1,8 @@
-"""The largest ratio of two non-negative functions, with 0/0 = 0. Both C and C_F are such ratios."""
+"""The largest ratio of two non-negative functions, with 0/0 = 0."""
 
 # Tried with: worst_ratio
 
-from fqi_verify.kernel import INVERSE, SQRT, Term, Theorem, assume, conjunction, eq, forall
+from fqi_verify.kernel import INVERSE, SQRT, Term, Theorem, Var, assume, conjunction, eq, forall
 from fqi_verify.language.definitions import (
     expect,
     is_distribution,
@@ -25,11 +25,10 @@ from fqi_verify.prover.theory.reals import (
     square_nonnegative,
     times,
 )
-from fqi_verify.prover.theory.setting import (
-    c,
-)
 from fqi_verify.prover.theory.sums import nonnegative, summed
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, hence, prove
+
+c = Var("c")
 
 
 def ratio_at_most(top: Term, bottom: Term, most: Term) -> list[Term]:

@@ -2,20 +2,19 @@
 
 import pytest
 
-from fqi_verify.discounted import S, is_kernel, is_policy, pairs, step
+from fqi_verify.discounted import A, S, is_kernel, is_policy, pairs, step
 from fqi_verify.kernel import NAT, KernelError, assume, eq, normal, range_sum, variables
 from fqi_verify.language.definitions import expect, is_distribution, pointwise
-from fqi_verify.prover.library import Helper
-from fqi_verify.prover.theory.distributions import step_is_distribution
+from fqi_verify.prover.library import Helper, results
 from fqi_verify.prover.theory.expectations import averaged
 from fqi_verify.prover.theory.maxima import le_largest
 from fqi_verify.prover.theory.moments import bhatia_davis, popoviciu
 from fqi_verify.prover.theory.ranges import range_summed
 from fqi_verify.prover.theory.reals import mul_nonnegative, square_nonnegative, times
-from fqi_verify.prover.theory.setting import P, c, high, k, low, pi, rho, v
-from fqi_verify.prover.theory.writing import cite, declare, establish, functions, hence, prove, slack
+from fqi_verify.prover.theory.writing import cite, declare, establish, functions, hence, prove, routine, slack
 
-x, y = variables("x y")
+x, y, c, k, low, high = variables("x y c k low high")
+[P], [pi], [rho, v] = functions("P", (S, A, S)), functions("pi", (S, A)), functions("rho v", (S,))
 
 
 def proved(*declaration):
@@ -50,6 +49,8 @@ def test_the_proof_of_popoviciu_fails_for_a_smaller_constant():
 
 
 def test_routine_results_chain_down_to_the_facts():
+    for name in ("pairs_is_distribution", "step_is_distribution"):
+        routine(results()[name])
     facts = [assume(p) for p in (is_kernel(P), is_distribution(rho), is_policy(pi))]
     goal = is_distribution(pairs(step(P, pairs(rho, pi)), pi))
     assert establish(goal, *facts).hypotheses == {fact.conclusion for fact in facts}
@@ -57,9 +58,7 @@ def test_routine_results_chain_down_to_the_facts():
         establish(goal, *facts[1:])
 
 
-@pytest.mark.parametrize(
-    "wrong", [lambda: cite(step_is_distribution, rho=rho), lambda: cite(le_largest, v, x, y)]
-)
+@pytest.mark.parametrize("wrong", [lambda: cite(mul_nonnegative, rho=rho), lambda: cite(le_largest, v, x, y)])
 def test_a_citation_with_a_variable_too_many_names_the_variables(wrong):
     with pytest.raises(KernelError, match="the variables of"):
         wrong()
