@@ -16,7 +16,7 @@ from fqi_verify.language.steps import LISTS, TABLES, Step, lines, listed, nested
 
 MAX_ENTRIES = 200
 
-_FORMULAS = ("show", "assume", "let", "constants", "steps", "using")
+_FORMULAS = ("show", "draw", "assume", "let", "constants", "steps", "using")
 _MISPLACED = {
     "import": " It goes at the top of the file, before any table.",
     "within": " Settings belong to claim files.",

@@ -84,6 +84,53 @@ def test_a_constant_may_be_unnamed():
     assert (claim.constants, claim.show) == ({"c": "?"}, "x <= c * (1 + x ** 2)")
 
 
+def test_a_trajectory_is_drawn_in_latex():
+    draw = [
+        r"$s_0 \sim d_0$",
+        r"$a_h \sim \pi_h(\cdot|s_h),\ s_{h+1} \sim P_h(\cdot|s_h,a_h), \quad 0 \le h < H$",
+    ]
+    claim = Claim(
+        mdp="episodic",
+        given={"pi": "Seq[Policy]"},
+        draw=draw,
+        let={"G": r"$\sum_{h=0}^{H-1} r_h(s_h, a_h)$"},
+        show=r"$\mathbb{E}[G] = J(\pi)$",
+    )
+    assert claim.draw == ("s[0] ~ d0", "a[h] ~ pi[h][s[h]]; s[h + 1] ~ P[h][s[h], a[h]] for h in range(H)")
+    assert (claim.let, claim.show) == ({"G": "sum(r[h][s[h], a[h]] for h in range(H))"}, "E(G) == J(pi)")
+
+
+def test_draws_and_lets_may_need_each_other():
+    claim = Claim(
+        given={"n": "Nat", "Z": "Set", "law": "Adapted[Dist[Z]]", "gain": "Adapted[Z -> Real]"},
+        let={
+            "p": r"$\frac{1}{n}$",
+            "late": "y + k",
+            "q": "$p x$",
+            "M": r"$\sum_{t=0}^{n-1} \mathrm{gain}_t(z_t)$",
+        },
+        draw=[
+            r"$x \sim \mathrm{Ber}(p)$",
+            "y ~ bernoulli(q)",
+            r"$k \sim \mathrm{Unif}([n])$",
+            r"$z_t \sim \mathrm{law}_t$ for $t = 0, \dots, n - 1$",
+        ],
+        show=r"$\Pr(M \ge y) \le 1$",
+    )
+    assert claim.draw == (
+        "x ~ bernoulli(p)",
+        "y ~ bernoulli(q)",
+        "k ~ uniform(range(1, n + 1))",
+        "z[t] ~ law[t] for t in range(n)",
+    )
+    assert claim.let == {
+        "p": "1 / n",
+        "late": "y + k",
+        "q": "p * x",
+        "M": "sum(gain[t][z[t]] for t in range(n))",
+    }
+
+
 def test_a_step_that_is_a_table_knows_its_own_variables():
     step = {"given": {"n": "Nat"}, "assume": [r"$n \ge 1$"], "show": r"$x_n \le x_0$"}
     claim = Claim(given={"x": "Seq[Real]"}, steps=[step], show="True")
@@ -156,6 +203,8 @@ def test_a_backslash_that_double_quotes_ate_is_named(tmp_path, command):
         ({"show": "$" + "x + " * 2000 + "x$"}, "nests deeper than the limit"),
         ({"show": "$" + "x" * 10_000 + "$"}, "longer than the limit"),
         ({"show": "$" + "".join(rf"\sum_{x} " for x in "abcdefghijklmn") + "1$"}, "too many readings"),
+        ({"draw": ["$x + 1$"]}, "a name and its distribution"),
+        ({"draw": [r"$z \sim \mathrm{Ber}(w)$", r"$w \sim \mathrm{Ber}(x)$"]}, "w is not known yet"),
         ({"show": "$ $"}, "empty"),
         ({"show": "$x = y"}, "not closed"),
     ],

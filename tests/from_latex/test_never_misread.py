@@ -3,14 +3,19 @@
 import math
 import os
 import re
+from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 
 from fqi_verify import Claim, InputError
+from fqi_verify.kernel import normal
 from fqi_verify.language import translate
+from fqi_verify.language.claim_files import read_claims
 from fqi_verify.language.latex import Notation
+from fqi_verify.language.unnamed import at_any_value
 from tests.from_latex.test_readings import cases
 from tests.from_latex.typesetter import GIVEN, MACROS, Typesetter
 
@@ -113,3 +118,21 @@ def test_damaged_latex_is_refused_or_read_into_a_formula():
             assert str(error).startswith("claim claim, let it:"), lets["it"]
         else:
             translate(claim)
+
+
+def test_what_a_report_makes_of_a_course_is_read_back_or_refused():
+    files = sorted((Path(__file__).parents[1] / "courses" / "cases").glob("*/*.claims.toml"))
+    claims = [
+        x for file in files if "steps" not in file.name for x in read_claims(file) if isinstance(x, Claim)
+    ]
+    count = 0
+    for claim in Random(0).sample(claims, min(len(claims), ROUNDS // 4)):
+        claim = replace(claim, assume=(), steps=(), using=())
+        try:
+            read = replace(claim, show=f"${Notation(claim).latex(claim.show)}$")
+        except InputError:
+            continue
+        ours, theirs = (normal(translate(at_any_value(x)).show.plain) for x in (claim, read))
+        assert ours is theirs, f"{claim.show}\n{read.show}"
+        count += 1
+    assert count >= 10

@@ -12,7 +12,7 @@ from fqi_verify.language.from_latex import names, operands, products, ranges, sy
 from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, is_term_boundary, positions, split
 from fqi_verify.language.from_latex.faults import Ambiguous, Fault, Misfit, either
 from fqi_verify.language.from_latex.operands import GROUPING, Step
-from fqi_verify.language.from_latex.phrases import Phrase, holes
+from fqi_verify.language.from_latex.phrases import Phrase, filled, holes
 from fqi_verify.language.from_latex.ranges import Bound, Loops
 
 if TYPE_CHECKING:
@@ -276,17 +276,34 @@ def _moment(p: Parser, word: str, row: Row, i: int) -> Step:
     elif word != "Pr" and parts[0].is_statement:
         raise Misfit("this is a statement, but a number is needed.", first)
     template = f"{word}({holes(len(parts))}"
-    if conditions:
+    if len(conditions) == 1 and positions(conditions[0], (r"\dots",)):
+        template += f", given={_history(p, conditions[0])}"
+    elif conditions:
         listed = [p.formula(each, first) for part in conditions for each in split(part, ",")]
         if len({each.is_statement for each in listed}) > 1 or conditions[1:]:
             raise Misfit("condition on events or on values, but not on both.", first)
         places = holes(len(listed), len(parts) + 1, " and " if listed[0].is_statement else ", ")
         template += f", given={places}" if listed[0].is_statement else f", given=[{places}]"
         parts += listed
-    made = p.make(template + ")", row[i:end], *parts)
+    p.check_words((atom,), word)
+    for role in filter(None, (part.role for part in parts)):
+        raise Misfit(f"{role.value}.", *row[i:end])
+    made = p.plain(filled(template + ")", parts), row[i:end])
     if not atom.sub and not any(map(p.is_random, parts)):
         raise Misfit(r"nothing here is random. Say what is drawn, as in _{s \sim \mu}.", *row[i:end])
     return (operands.scripted(p, made, first) if first.bracket in GROUPING else made), end
+
+
+def _history(p: Parser, row: Row) -> str:
+    """x_1, ..., x_n as a list."""
+    listed = split(row, ",")
+    ends = [part[0] for part in listed[::2] if len(part) == 1 and part[0].sub]
+    if len(listed) != 3 or len(ends) != 2 or replace(ends[0], sub=()) != replace(ends[1], sub=()):
+        raise Misfit(r"dots are read between two members of one sequence, as in x_1, \dots, x_n.", *row)
+    sequence = p.formula((replace(ends[0], sub=()),))
+    over = ranges.between(p, p.number(ends[0].sub), p.number(ends[1].sub), row)
+    i = p.fresh("i", [sequence])
+    return f"[{filled(f'#1[{i}]', [sequence])} for {i} in {over}]"
 
 
 def _drawn(p: Parser, word: str, row: Row, i: int) -> Step:
@@ -382,7 +399,9 @@ def _widest(p: Parser, row: Row, count: int) -> Phrase:
     return law
 
 
-def law_of(p: Parser, drawn: list[Atom], row: Row, earlier: Sequence[str] = ()) -> Phrase:
+def law_of(
+    p: Parser, drawn: list[Atom], row: Row, earlier: Sequence[str] = (), *, is_in_full: bool = False
+) -> Phrase:
     """The distribution of some variables. `earlier` are those that the same subscript has drawn."""
     own, last = [names.name_of(x) for x in drawn], row[-1]
     outcome = split(last.parts[0], (r"\mid",))[0] if last.bracket == "(" and row[1:] else ()
@@ -395,7 +414,7 @@ def law_of(p: Parser, drawn: list[Atom], row: Row, earlier: Sequence[str] = ()) 
         )
         row = shorter if conditions or len(p.formula(shorter).axes) <= len(own) else row
     law = _widest(p, row, len(own))
-    if len(law.axes) > len(own) == p.mass(law):
+    if len(law.axes) > len(own) == p.mass(law) and not is_in_full:
         # What it depends on goes without saying if just one variable could be meant.
         options = [p.elements(axis) for axis in law.axes[: -len(own)]]
         options = [[x for x in listed if x in earlier] or listed for listed in options]

@@ -1,16 +1,19 @@
 """The formulas of a claim in their plain form."""
 
+import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import finite
-from fqi_verify.language import sorts
+from fqi_verify.language import draw_lists, sorts
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim, is_latex
-from fqi_verify.language.from_latex import formulas, notation
+from fqi_verify.language.from_latex import draws, formulas, notation
+from fqi_verify.language.from_latex.atoms import Row
 from fqi_verify.language.from_latex.faults import Fault
 from fqi_verify.language.from_latex.formulas import atoms_of, blaming, read, read_with_parameters
 from fqi_verify.language.from_latex.grammar import Parser
@@ -18,7 +21,7 @@ from fqi_verify.language.from_latex.notation import Notation
 from fqi_verify.language.from_latex.scope import Work
 from fqi_verify.language.from_latex.tokens import Macros, Token, define
 from fqi_verify.language.shapes import SETS
-from fqi_verify.language.source import canonical
+from fqi_verify.language.source import Source, canonical, free_names
 from fqi_verify.language.steps import Step
 from fqi_verify.language.translation import names_of
 from fqi_verify.language.unnamed import at_any_value
@@ -82,35 +85,91 @@ def parser_for(claim: Claim, rules: Notation) -> Parser:
 
 
 class _Conversion:
-    """Each `let` is read with the names before it, and the other formulas with all."""
+    """A `let` or a draw is read with the names that are `known` by then, and the other formulas with all."""
 
     def __init__(self, claim: Claim, macros: Macros, rules: Notation) -> None:
         self.claim, self.macros, self.rules = claim, macros, rules
         self.places = dict(claim.origin.places)
+        blank: dict[str, Any] = {
+            "assume": (),
+            "steps": (),
+            "using": (),
+            "draw": (),
+            "constants": {},
+            "let": {},
+        }
+        self.known = replace(claim, show="True", variables="", **blank)
 
     def entries(self) -> dict[str, Any]:
         claim = self.claim
-        known = replace(claim, show="True", assume=(), steps=(), using=(), constants={}, let={}, variables="")
         for key in ("constants", "let"):
             for declaration, text in getattr(claim, key).items():
                 if is_latex(text):
+                    with suppress(InputError):
+                        self._draw()
                     parameters = tuple(map(canonical, heading(declaration)[1]))
-                    text = self._lines(
-                        parser_for(known, self.rules), f"{key} {declaration}", text, parameters
-                    )[0]
-                changes: dict[str, Any] = {key: {**getattr(known, key), declaration: text}}
-                known = replace(known, **changes)
-        p = parser_for(known, self.rules)
+                    text = self._lines(self._parser(), f"{key} {declaration}", text, parameters)[0]
+                changes: dict[str, Any] = {key: {**getattr(self.known, key), declaration: text}}
+                self.known = replace(self.known, **changes)
+        self._draw()
+        known, p = self.known, self._parser()
         steps, last = self._steps(p, "steps", claim.steps)
         return {
             "constants": known.constants,
             "let": known.let,
+            "draw": known.draw,
             "assume": self._each(p, "assume", claim.assume),
             "steps": steps,
             "show": self._lines(p, "show", claim.show)[0],
             "using": self._hints(last, "using", claim.using),
             "origin": replace(claim.origin, places=self.places),
         }
+
+    def _parser(self, *more: str, later: Iterable[str] = ()) -> Parser:
+        """It knows `more` draws. It refuses the names that are still to be drawn, and those of `later`."""
+        known = replace(self.known, draw=(*self.known.draw, *filter(None, more)))
+        if len(self.known.draw) == len(self.claim.draw):
+            return parser_for(known, self.rules)
+        given = {name: sort.replace("Adapted", "Seq") for name, sort in known.given.items()}
+        missing = self._drawn(self.claim.draw) - self._drawn(known.draw)
+        lets = {}
+        for declaration, text in known.let.items():
+            name, parameters = heading(declaration)
+            tree = Source(text, self.claim.origin.place(self.claim.name, f"let {declaration}")).tree
+            if missing.isdisjoint(free_names(tree, frozenset(map(canonical, parameters)))):
+                lets[declaration] = text
+            else:
+                missing.add(canonical(name))
+        p = parser_for(replace(known, given=given, let=lets), self.rules)
+        return replace(p, unsorted=frozenset({*missing, *later} - p.reader.scope.keys()))
+
+    def _drawn(self, entries: Sequence[str]) -> set[str]:
+        found: set[str] = set()
+        for i, text in enumerate(entries, 1):
+            with blaming(text, place := self.claim.origin.place(self.claim.name, f"draw {i}")):
+                if is_latex(text):
+                    listed = draws.choices(self._atoms(text))[0]
+                    found |= {draws.name_of(x) for targets, _ in listed for x in targets}
+                else:
+                    targets = (x for choice in draw_lists.parse(text, place).choices for x in choice.targets)
+                    found |= {canonical(ast.unparse(x).partition("[")[0]) for x in targets}
+        return found
+
+    def _draw(self) -> None:
+        """Add the draws that are left. One may need a `let` that has not been read yet."""
+        lets = [canonical(heading(key)[0]) for key in (*self.claim.constants, *self.claim.let)]
+        for text in self.claim.draw[len(self.known.draw) :]:
+            if is_latex(text):
+                with blaming(
+                    text, self.claim.origin.place(self.claim.name, f"draw {len(self.known.draw) + 1}")
+                ):
+                    text = draws.entry(self._atoms(text), lambda part: self._parser(part, later=lets))
+            self._parser(text)
+            self.known = replace(self.known, draw=(*self.known.draw, text))
+
+    def _atoms(self, text: str) -> Row:
+        _check_escapes(text, self.macros)
+        return atoms_of(text, self.macros)
 
     def _steps(self, p: Parser, key: str, steps: Sequence[str | Step]) -> tuple[list[str | Step], Parser]:
         """The steps, and a parser that also knows the values that they obtain."""
@@ -156,8 +215,7 @@ class _Conversion:
             return [text]
         p = replace(p, work=Work(), readings={})
         with blaming(text, self.claim.origin.place(self.claim.name, key)):
-            _check_escapes(text, self.macros)
-            row = atoms_of(text, self.macros)
+            row = self._atoms(text)
             if parameters:
                 return [read_with_parameters(p, row, parameters)]
             return [phrase.text for phrase in read(p, row, as_steps=as_steps)]

@@ -28,6 +28,10 @@ def blaming(text: str, place: str) -> Iterator[None]:
         line = printable(re.sub(r"\s", " ", text))
         start, end = (len(printable(re.sub(r"\s", " ", text[:i]))) for i in (fault.start, fault.end))
         raise InputError(pointed_at(place, line, start, end) + printable(fault.cause)) from None
+    except Unsorted as unsorted:
+        raise InputError(
+            f"{place}: {unsorted} is not known yet here. Draw it or define it earlier."
+        ) from None
     except RecursionError:
         raise InputError(f"{place}: the formula nests deeper than the limit.") from None
 
@@ -76,12 +80,14 @@ def read_with_parameters(p: Parser, row: Row, parameters: Sequence[str]) -> str:
             inner.work.symbols.clear()
             readings.setdefault(read(inner, row)[0].text, chosen)
         except Unsorted as unsorted:
+            if str(unsorted) not in parameters:
+                raise
             for sort in kinds.values():
                 attempt(inner.of_sort(str(unsorted), sort), {**chosen, str(unsorted): sort})
         except Misfit as failure:
             failures.append(failure)
 
-    attempt(replace(p, unsorted=frozenset(parameters)), {})
+    attempt(replace(p, unsorted=p.unsorted | {*parameters}), {})
     if len(readings) > 1:
         first, second, *_ = (
             f"`{text}` ({', '.join(f'{name}: {sort}' for name, sort in chosen.items())})"

@@ -176,7 +176,7 @@ def _options(p: Parser, bound: Bound, word: str) -> Iterator[tuple[str, str]]:
         if is_counted or (low.is_whole and (not high or high.is_whole)):
             yield _counted(p, bound, low, high)
         if not is_counted:
-            yield "Real", _between(bound, low, high)
+            yield "Real", _condition(bound, low, high)
     else:
         sets = p.reader.sets()
         yield from ((name, "") for name in {sort: name for name, sort in reversed(sets.items())}.values())
@@ -188,7 +188,7 @@ def _options(p: Parser, bound: Bound, word: str) -> Iterator[tuple[str, str]]:
                 yield f"({sort})" if "->" in sort and "[" not in sort.partition("->")[0] else sort, ""
 
 
-def _between(bound: Bound, low: Phrase, high: Phrase | None) -> str:
+def _condition(bound: Bound, low: Phrase, high: Phrase | None) -> str:
     first, second = ("<" if is_strict else "<=" for is_strict in bound.is_strict)
     if any(bound.name in end.names for end in (low, high) if end):
         raise Ambiguous(f"{bound.name} is both the variable and a part of its range.", bound.atom)
@@ -200,12 +200,21 @@ def _counted(p: Parser, bound: Bound, low: Phrase, high: Phrase | None) -> tuple
     if not high:
         if not (low.is_whole and not low.text.startswith("-")):
             raise Misfit("a series starts at a natural number.", *bound.low)
-        return "Nat", "" if low.text == "0" and not bound.is_strict[0] else _between(bound, low, None)
+        return "Nat", "" if low.text == "0" and not bound.is_strict[0] else _condition(bound, low, None)
     if bound.name in low.names | high.names:
         raise Ambiguous(f"{bound.name} is both the variable and a part of its range.", bound.atom)
     first = _next(p, low, at) if bound.is_strict[0] else low
     end = high if bound.is_strict[1] else _next(p, high, at)
-    return p.make("range(#2)" if first.text == "0" else "range(#1, #2)", at, first, end).text, ""
+    return _range(p, first, end, at), ""
+
+
+def between(p: Parser, first: Phrase, last: Phrase, at: Row) -> str:
+    """The whole numbers from `first` to `last`."""
+    return _range(p, first, _next(p, last, at), at)
+
+
+def _range(p: Parser, first: Phrase, end: Phrase, at: Row) -> str:
+    return p.make("range(#2)" if first.text == "0" else "range(#1, #2)", at, first, end).text
 
 
 def _next(p: Parser, n: Phrase, at: Row) -> Phrase:
@@ -219,7 +228,7 @@ def _within(p: Parser, bound: Bound) -> tuple[str, str]:
     row = bound.within
     if ends := interval(row):
         low, high = p.number(ends[0]), None if ends[1][0].sign == r"\infty" else p.number(ends[1])
-        return "Real", _between(replace(bound, is_strict=ends[2]), low, high)
+        return "Real", _condition(replace(bound, is_strict=ends[2]), low, high)
     if counted := whole_numbers(p, row):
         return _counted(p, bound, *counted)
     return space(p, row), ""

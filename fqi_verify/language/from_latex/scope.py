@@ -29,7 +29,7 @@ MAX_WORK = 300_000  # about the characters of plain text, over all the readings 
 
 
 class Unsorted(Exception):
-    """The formula names a parameter whose sort has not been chosen yet."""
+    """The formula names a parameter or a draw whose sort is not known yet."""
 
 
 @dataclass
