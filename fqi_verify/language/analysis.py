@@ -87,12 +87,15 @@ def nearby(p: Term) -> Term:
     return p(0) & forall([SEQUENCE], lambda h: is_probe(h) >> eventually(along(h, p)))
 
 
+def quotients(f: Term, h: Term) -> Term:
+    return lam([REAL], lambda n: 1 / h(n) * (f(h(n)) - f(0)))
+
+
 def has_slope(p: Term, f: Term, d: Term) -> Term:
     """f, which is defined where p holds, has the derivative d at 0."""
 
     def on(h: Term) -> Term:
-        quotients = lam([REAL], lambda n: 1 / h(n) * (f(h(n)) - f(0)))
-        return (is_probe(h) & always(along(h, p))) >> tends_to(quotients, d)
+        return (is_probe(h) & always(along(h, p))) >> tends_to(quotients(f, h), d)
 
     return nearby(p) & forall([SEQUENCE], on)
 

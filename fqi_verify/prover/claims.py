@@ -12,10 +12,10 @@ from fqi_verify.kernel import (
     detach,
 )
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
+from fqi_verify.prover.analysis.engine import Analyst
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.elimination import Elimination, eliminate
 from fqi_verify.prover.auto.facts import assumed
-from fqi_verify.prover.auto.goals import Engine
 from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.citations import STEP, Lemma, citation
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
@@ -54,7 +54,7 @@ class Prover:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
         self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
-        self._engine = Engine(
+        self._engine = Analyst(
             [self._citations[hint] for hint in statement.hints if hint in self._citations], statement
         )
         self._allowance = 0.0  # for each goal of an outline

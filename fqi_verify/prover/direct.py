@@ -117,10 +117,10 @@ class Direct:
             if new and (theorem := added_up(goal, [*facts, *(equal := equal | new).values()])) is not None:
                 return theorem
             formulas = list(new)
-        if isinstance(goal, App) and isinstance(goal.head, Defined):
+        if (body := opened(goal)) is not None:
             with suppress(Stuck):
                 return self.searcher.solve(goal, known.context, (), PREMISE_SHARE)
-            return arith(goal, replace(self, known=known).prove(goal.head.body(*goal.args)))
+            return arith(goal, replace(self, known=known).prove(body))
         if self.citations:
             with suppress(Stuck):
                 return self.searcher.solve(goal, known.context, (), self.share / 2)

@@ -29,9 +29,9 @@ from fqi_verify.kernel import (
     polynomial,
     specialise,
 )
+from fqi_verify.prover.analysis.engine import Analyst
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.goals import Engine
 
 Point = dict[str, Fraction]
 
@@ -79,7 +79,7 @@ class Proposer:
         for nonlinear in (False, True) if is_arithmetic else ():
             if evidence := find(formula, tuple(law.conclusion for law in laws), nonlinear):
                 return deduce(formula, *laws, *evidence.laws, evidence=evidence.steps)
-        plan = Engine([]).attempt(formula, Context(), PROVER_WORK)
+        plan = Analyst([]).attempt(formula, Context(), PROVER_WORK)
         self.left -= PER_FAILED_PROOF / (4 if plan else 1)
         return plan() if plan else None
 

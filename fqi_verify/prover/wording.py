@@ -22,6 +22,7 @@ from fqi_verify.kernel import (
     substitute,
 )
 from fqi_verify.language import Claim, expression
+from fqi_verify.language.analysis import summed
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.matrices import notation
 from fqi_verify.prover.theory.writing import matches
@@ -219,6 +220,18 @@ class _Writer:
     def _special(self, t: App) -> Text | None:
         """The words of the language that translate to more than one definition."""
         match _name(t), t.args:
+            case "limit" | "converges" | "eventually" as name, (x,):
+                terms = summed(x) if name == "limit" else None
+                fold = "sum" if terms is not None else "lim" if name == "limit" else name
+                return self.bound(
+                    x if terms is None else terms,
+                    lambda n, body: Text(f"{fold}({self.argument(body)} for {n.name} in Nat)"),
+                )
+            case "slope" | "differentiable" as name, (_, f):
+                after = " exists" * (name == "differentiable")
+                return self.bound(
+                    f, lambda t, y: Text(f"grad({self.argument(y)}, {t.name}){after} at {t.name} = 0", 0)
+                )
             case "all_below", (n, p):
                 return self._generator("all", p, n)
             case "max_a", (q, *at) if _name(q) == "@Q_star":

@@ -12,9 +12,13 @@ from fqi_verify.language.vocabulary.elementary import fold_generator
 from fqi_verify.language.words import Argument, Call, word
 
 
-def _in_the_end(loop: Loop, condition: Term) -> Term:
+def _check_naturals(loop: Loop) -> None:
     if not loop.domain.is_naturals or loop.test.holds is not TRUE:
         raise Refusal("a limit runs over all of Nat, as in lim(y for n in Nat), with no `if`.")
+
+
+def _in_the_end(loop: Loop, condition: Term) -> Term:
+    _check_naturals(loop)
     if loop.x not in condition.free:
         return condition
     return analysis.eventually(abstract([loop.x], condition))
@@ -51,9 +55,11 @@ def _converges(c: Call, generator: Argument, /) -> Term:
 
 @word("eventually(p for n in Nat)", "that p is defined and true from some n on")
 def _eventually(_: Call, generator: Argument, /) -> Truth:
-    return fold_generator(
-        _one_index(generator), Argument.truth, lambda loop, p: Truth.of(_in_the_end(loop, p.holds))
-    )
+    def late(loop: Loop, p: Truth) -> Truth:
+        _check_naturals(loop)
+        return Truth.of(analysis.eventually(abstract([loop.x], p.holds)))
+
+    return fold_generator(_one_index(generator), Argument.truth, late)
 
 
 def _sequence(x: Argument) -> Value:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from fqi_verify.kernel import ADD, BOOL, MUL, POWER, App, Defined, Lam, Num, Primitive, Term, Var, abstract
+from fqi_verify.language.analysis import SEALED
 from fqi_verify.language.definitions import expect, l1, largest, sup_norm, tv
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto import guidance
@@ -17,8 +18,10 @@ _BULKY = {
 
 
 def opened(t: Term) -> Term | None:
-    """`t` with the definition at its head unfolded once."""
-    return t.head.body(*t.args) if isinstance(t, App) and isinstance(t.head, Defined) else None
+    """`t` with the definition at its head unfolded once, unless it is one that has methods of its own."""
+    if isinstance(t, App) and isinstance(t.head, Defined) and t.head.name not in SEALED:
+        return t.head.body(*t.args)
+    return None
 
 
 def is_arithmetic(t: Term) -> bool:

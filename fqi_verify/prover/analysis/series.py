@@ -1,0 +1,282 @@
+"""Limits in which n itself grows: reciprocals, subsequences, bounded factors and series."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from fqi_verify.kernel import (
+    ADD,
+    INVERSE,
+    MUL,
+    NAT,
+    RANGE_SUM,
+    REAL,
+    App,
+    Defined,
+    Num,
+    Primitive,
+    Term,
+    Var,
+    abstract,
+    bind,
+    joined,
+    operands,
+)
+from fqi_verify.language import analysis
+from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
+from fqi_verify.prover.analysis.tendencies import Found, Tendencies, applied, line, new
+from fqi_verify.prover.auto.facts import is_comparison
+from fqi_verify.prover.auto.likeness import is_same
+from fqi_verify.prover.auto.words import opened, replaced, subterms
+from fqi_verify.prover.tactics import use
+
+_ONE = Num(1)
+
+
+def _product(factors: list[Term]) -> Term:
+    return joined(MUL, factors, _ONE)
+
+
+class Limits(Tendencies):
+    """Adds the rules that only a limit has."""
+
+    def _by_structure(self, x: Term, t: Term, n: Var) -> Found | None:
+        if self.scale is not None:
+            return super()._by_structure(x, t, n)
+        if (terms := analysis.summed(x)) is not None:
+            return self._series(terms, n)
+        return self._quotient(t, n) or super()._by_structure(x, t, n) or self._otherwise(t, n)
+
+    def _quotient(self, t: Term, n: Var) -> Found | None:
+        """A linear function over another. A longer product gives up one such pair."""
+        factors = [part for factor in operands(MUL, t) for part in _spread(factor, n)]
+        inverses = (f for f in factors if isinstance(f, App) and f.head is INVERSE and n in f.free)
+        if (below := next((f for f in inverses if line(f.args[0], n)), None)) is None:
+            return None
+        above = next((f for f in factors if n in f.free and line(f, n)), _ONE)
+        rest = list(factors)
+        for factor in (below, above)[: 1 + (above is not _ONE)]:
+            rest.remove(factor)
+        if rest:
+            return self.by("product", abstract([n], above * below), abstract([n], _product(rest)))
+        return self.by("linear_quotient", *(line(above, n) or ()), *(line(below.args[0], n) or ()))
+
+    def _otherwise(self, t: Term, n: Var) -> Found | None:
+        match t:
+            case App(Primitive("add"), parts) if any(n not in part.free for part in parts):
+                # A sequence is mostly compared with its limit.
+                moving, fixed = sorted(parts, key=lambda part: n not in part.free)
+                x, target = (_minus(moving), fixed) if _is_negated(moving) else (moving, _minus(fixed))
+                if (found := self.towards(abstract([n], x), target)) is None:
+                    return None
+                self.context.memo["tendency", abstract([n], x), None] = found
+                self.context.memo.pop(("tendency", abstract([n], -x), None), None)
+                return self.by("sum", *(abstract([n], part) for part in parts))
+            case App(Primitive("mul"), (a, b)):
+                for small, other in ((a, b), (b, a)):
+                    if n in small.free and self.of(abstract([n], small)) is not None:
+                        bounded = abstract([n], other)
+                        return self.by("small_product", abstract([n], small), bounded, self._bound(bounded))
+            case App(head, arguments) if len(moving_ones := [x for x in arguments if n in x.free]) == 1:
+                [index] = moving_ones
+                is_indexed = isinstance(head, Var) or applied(t) in ("power", "range_sum")
+                if is_indexed and index.sort == REAL and index is not n and (growth := line(index, n)):
+                    whole = abstract([n], head(*(n if x is index else x for x in arguments)))
+                    return self.by("subsequence", whole, abstract([n], index), -growth[1])
+        return None
+
+    def towards(self, x: Term, target: Term) -> Found | None:
+        """That x tends to a given number: by a rule for any sequence, or by a bound that is at hand."""
+        if (key := ("towards", x, target)) not in self.context.memo:
+            self.context.memo[key] = None
+            squeezed = (self.by_result("squeeze", x, target, bound) for bound in self._null_bounds())
+            found = next(filter(None, squeezed), None) or self.by_matching(x, target)
+            self.context.memo[key] = self.restated(x, found and Found((target,), found.plan))
+        result: Found | None = self.context.memo[key]
+        return result
+
+    def monotone(self, x: Term) -> Found | None:
+        """That x converges, as in the end it rises and is bounded, or its negative does."""
+        bound = self._bound(x)
+        if (
+            plan := self.host.condition(analysis.eventually(rises_below(x, bound)), self.context)
+        ) is not None:
+            return Found((analysis.limit(x),), lambda: use(bounded_increasing(), x, bound, plan()))
+        return self.by_result("decreasing_converges", x, -bound)
+
+    def _sides(self) -> Iterator[tuple[Term, Term, Var]]:
+        """The comparisons that the context has for every natural number, with that variable."""
+        for fact in self.context.clauses:
+            formula, naturals = (
+                fact.formula,
+                [x for x in fact.variables if x.sort == REAL and NAT(x) in fact.premises],
+            )
+            if applied(formula) == "eventually" and isinstance(formula, App):
+                naturals = [new(REAL, self.context, formula)]
+                formula = formula.args[0](naturals[0])
+            for part in operands(Primitive("and"), formula) if len(naturals) == 1 else ():
+                while applied(part) == "forall" and isinstance(part, App):
+                    part = part.args[0](Var("?any", part.args[0].sort.parts[0]))
+                if applied(part) in ("le", "lt") and isinstance(part, App) and is_comparison(part):
+                    yield part.args[0], part.args[1], naturals[0]
+
+    def _null_bounds(self) -> Iterator[Term]:
+        for bound in dict.fromkeys(abstract([k], high) for _, high, k in self._sides() if k in high.free):
+            if not any(x.name[0] == "?" for x in bound.free) and self.of(bound) is not None:
+                yield bound
+
+    def _bound(self, x: Term) -> Term:
+        """A guess at a bound on |x| for large n."""
+        if (found := self.of(x)) is not None:
+            return abs(found.values[0]) + 1
+        sizes = [
+            side
+            for *both, k in self._sides()
+            for side, other in (both, both[::-1])
+            if not any(y.name[0] == "?" or y is k for y in side.free) and not other.free.isdisjoint(x.free)
+        ]
+        return joined(ADD, [_ONE, *map(abs, dict.fromkeys(sizes))], _ONE)
+
+    def _series(self, terms: Term, n: Var) -> Found | None:
+        factors = operands(MUL, terms(n))
+        fixed, moving = ([f for f in factors if (n in f.free) == moves] for moves in (False, True))
+
+        def series(t: Term) -> Term:
+            return RANGE_SUM(n, abstract([n], t))
+
+        if fixed and moving:
+            return self.of(abstract([n], _product(fixed) * series(_product(moving))))
+        powers = [f for f in moving if _geometric(f, n)]
+        rest = [f for f in moving if f not in powers]
+        parts = [part for f in powers for part in [_geometric(f, n)] if part]
+        ratio, factor = (_tidy_product([part[i] for part in parts]) for i in (0, 1))
+        if powers and (powers != [ratio**n] or (rest and terms(n) is not ratio**n * _product(rest))):
+            standard = abstract([n], factor * (ratio**n * _product(rest) if rest else ratio**n))
+            return self.by_result("series_congruence", terms, standard)
+        if powers and not rest:
+            return self.by_result("geometric_series", ratio)
+        if not powers and (closed := _antidifference(terms(n), n)) is not None:
+            return self.by_result("telescoping_series", terms, abstract([n], closed))
+        return self._split(powers, rest, n) or self._compared(terms, ratio if powers else None, rest, n)
+
+    def _split(self, powers: list[Term], rest: list[Term], n: Var) -> Found | None:
+        """A series is linear in its terms."""
+        for i, factor in enumerate(rest):
+
+            def series(part: Term, i: int = i) -> Term:
+                return RANGE_SUM(n, abstract([n], _product([*powers, *rest[:i], part, *rest[i + 1 :]])))
+
+            match factor:
+                case App(Primitive("add"), (a, b)):
+                    return self.of(abstract([n], series(a) + series(b)))
+                case App(Primitive("sum", over), (f,)):
+                    x = new(over, self.context, n, *powers, *rest)
+                    return self.of(abstract([n], bind("sum", [x], series(f(x)))))
+                case App(Defined(), _) if (body := opened(factor)) is not None and _is_linear(body):
+                    return self.of(abstract([n], series(body)))
+        return None
+
+    def _compared(self, terms: Term, ratio: Term | None, rest: list[Term], n: Var) -> Found | None:
+        """It converges, to a number that has no other name."""
+        if ratio is not None:
+            other = abstract([n], _product(rest))
+            return self.by_result("discounted_series", other, ratio, self._bound(other))
+        bounds = dict.fromkeys(abstract([k], high) for _, high, k in self._sides() if k in high.free)
+        usable = (y for y in bounds if y is not terms and not any(x.name[0] == "?" for x in y.free))
+        return next(filter(None, (self.by_result("comparison_test", terms, y) for y in usable)), None)
+
+    def unrolled(self, terms: Term) -> Found | None:
+        """A series over a recursion is its first term, plus the series with one step of the rule taken."""
+        n = new(REAL, self.context, terms)
+        t = terms(n + 1)
+        for u in [u for u, depth in subterms(t).items() if applied(u) == "@recurse" and len(u.args) > 2]:
+            first, rule, index = u.args[:3]
+            if n in index.free and not (first.free | rule.free) & {n} and (growth := line(index, n)):
+                before = n if growth[1] is _ONE else index - 1
+                t = _written_out(t, u.head(first, rule, index), rule(before, u.head(first, rule, before)))
+        return None if t is terms(n + 1) else self.by_result("series_first_term", terms, abstract([n], t))
+
+
+def _written_out(t: Term, old: Term, new: Term) -> Term:
+    """`replaced`, also under the definitions that hide `old`."""
+    if (changed := replaced(t, old, new)) is not t or not isinstance(t, App) or not old.free <= t.free:
+        return changed
+    if (body := opened(t)) is not None:
+        return _written_out(body, old, new)
+    return t.head(*(_written_out(x, old, new) for x in t.args))
+
+
+def _tidy_product(factors: list[Term]) -> Term:
+    return _product([factor for factor in factors if factor is not _ONE])
+
+
+def _is_negated(t: Term) -> bool:
+    return isinstance(t, App) and t.head is MUL and t.args[0] is Num(-1)
+
+
+def _minus(t: Term) -> Term:
+    return t.args[1] if isinstance(t, App) and _is_negated(t) else -t
+
+
+def _is_linear(t: Term) -> bool:
+    return applied(t) in ("add", "mul", "sum") or ((body := opened(t)) is not None and _is_linear(body))
+
+
+def _spread(factor: Term, n: Var) -> list[Term]:
+    """The factors of a small power, and of the inverse of a product."""
+    match factor:
+        case App(Primitive("power"), (base, Num(k))) if k in range(1, 5) and n in base.free:
+            return [part for each in operands(MUL, base) for part in _spread(each, n)] * int(k)
+        case App(Primitive("inverse"), (inner,)):
+            return [INVERSE(part) for each in operands(MUL, inner) for part in _spread(each, n)]
+    return [factor]
+
+
+def _geometric(factor: Term, n: Var) -> tuple[Term, Term] | None:
+    """(ratio, c), if the factor is c * ratio ** n."""
+    match factor:
+        case App(Primitive("inverse"), (inner,)) if (found := _geometric(inner, n)) is not None:
+            return INVERSE(found[0]), _ONE if found[1] is _ONE else INVERSE(found[1])
+        case App(Primitive("power"), (base, exponent)) if n not in base.free and (parts := line(exponent, n)):
+            a, b = parts
+            ratio = base if a is _ONE else INVERSE(base) if a is Num(-1) else base**a
+            return ratio, _ONE if b is Num(0) else base**b
+    return None
+
+
+def _antidifference(t: Term, n: Var) -> Term | None:
+    """A u with t == u(n) - u(n + 1), which is written there already, or which Gosper's algorithm proposes."""
+    match t:
+        case App(Primitive("add"), (a, b)) if _is_negated(b) and isinstance(b, App):
+            for u, following, sign in ((a, b.args[1], 1), (b.args[1], a, -1)):
+                if is_same(abstract([n], u)(n + 1), following):
+                    return u if sign > 0 else -u
+    if t.free != {n} or not any(applied(u) == "inverse" for u in subterms(t)):
+        return None
+    import sympy
+    from sympy.concrete.gosper import gosper_term
+
+    k = sympy.Symbol("k")
+
+    def forth(u: Term) -> object:
+        match u:
+            case Num(value):
+                return sympy.Rational(value.numerator, value.denominator)
+            case App(Primitive("add" | "mul" as name), parts):
+                return (sympy.Add if name == "add" else sympy.Mul)(*map(forth, parts))
+            case App(Primitive("inverse"), (a,)) | App(Primitive("power"), (a, Num())):
+                return sympy.Pow(forth(a), forth(u.args[1]) if u.args[1:] else -1)
+        return k if u is n else sympy.nan
+
+    f = sympy.sympify(forth(t))
+    if f.has(sympy.nan) or not f.is_rational_function(k) or (ratio := gosper_term(f, k)) is None:
+        return None
+    total: list[Term] = []
+    for part in sympy.Add.make_args(sympy.apart(sympy.cancel(-ratio * f), k)):
+        top, bottom = (sympy.Poly(x, k).all_coeffs()[::-1] for x in sympy.fraction(sympy.together(part)))
+        above, below = (
+            joined(ADD, [Fraction(c.p, c.q) * n**i for i, c in enumerate(x)], _ONE) for x in (top, bottom)
+        )
+        total.append(above / below)
+    return joined(ADD, total, Num(0))
