@@ -9,7 +9,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, TypeVar
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import BOOL, REAL, TRUE, Term, Var, substitute, temporary
+from fqi_verify.kernel import BOOL, NAT, REAL, TRUE, Term, Var, substitute, temporary
 from fqi_verify.kernel import function as function_sort
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import sorts
@@ -82,6 +82,19 @@ def _sort_domain(reader: Reader, node: ast.expr) -> Domain:
     return Domain(
         leaf.var.sort, element, visits=lambda x: substitute(fact, {leaf.var: x}), kind=variable.sort
     )
+
+
+def membership(reader: Reader, member: ast.expr, sort: ast.expr) -> Truth:
+    """`x in Nat`, `p in Dist[X]`: that a number or a function has what the sort asks of it."""
+    over, value = _sort_domain(reader, sort), reader.value(member)
+    typical = over.element(x := temporary(over.sort))
+    with reader.blaming(member):
+        if not isinstance(typical, Value) or typical.term is not x or typical.is_boolean:
+            raise Refusal("`in` cannot test for this sort.")
+        value = value if value.term.sort == over.sort else value.as_distributions()
+        if value.term.sort != over.sort or value.is_boolean:
+            raise Refusal(f"this is {describe(value)}, but {describe(typical)} is needed.")
+    return Truth.of(NAT(value.term) if over.is_naturals else over.visits(value.term), value.usable())
 
 
 def _target(reader: Reader, clause: ast.comprehension) -> str:

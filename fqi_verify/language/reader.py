@@ -74,6 +74,7 @@ class Reader:
     uses: set[str] = field(default_factory=set)  # "mdp", "noise" and "quantifier", once one is met
     calls: Iterator[int] = field(default_factory=count)
     marks: dict[Var, Variable] | None = None  # see `translation.marked`
+    pieces: list[tuple[Reader, ast.expr, Item]] | None = None  # collects what is read, for the writer
 
     @property
     def vocabulary(self) -> Mapping[str, Word]:
@@ -140,6 +141,8 @@ class Reader:
                 raise Refusal(
                     f"in full, this is past the limit of {MAX_HEIGHT} levels or {MAX_SIZE:,} symbols."
                 )
+            if self.pieces is not None and not self.in_prelude:
+                self.pieces.append((self, node, item))
             return item
 
     def value(self, node: ast.expr) -> Value:
@@ -263,6 +266,11 @@ class Reader:
                 if isinstance(operator, ast.And):
                     return reduce(partial(connected, Truth.and_then), map(self.truth, parts))
                 return reduce(partial(self._connected, Truth.or_else), map(self.truth, parts))
+            case ast.Compare(first, [ast.In() | ast.NotIn() as sign], [sort]) if generators.is_sort(
+                sort, self.scope
+            ):
+                truth = self._on_support(generators.membership(self, first, sort))
+                return truth if isinstance(sign, ast.In) else truth.negation()
             case ast.Compare(first, relations, rest):
                 if any(all(isinstance(r, ast.NotEq) for r in two) for two in pairwise(relations)):
                     self.doubt(

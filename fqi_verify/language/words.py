@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -58,6 +58,7 @@ class Word:
     is_operator: bool = False  # `iterate` takes its bare name
     is_determined: bool = False  # a variable of this name is surely a slip
     gives: str = ""  # the sort of its value, if the prelude says
+    samples: Callable[..., Iterable[tuple[str, Mapping[str, str]]]] = tuple  # calls, with their sorts
 
     @property
     def takes_arguments(self) -> bool:

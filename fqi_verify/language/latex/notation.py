@@ -226,6 +226,11 @@ class _Setter:
             case ast.BoolOp(connective, parts):
                 word = rf" \text{{ {type(connective).__name__.lower()} }} "
                 return Piece(word.join(self._at(part, Level.RELATION) for part in parts), Level.CONNECTIVE)
+            case ast.Compare(first, [ast.In() | ast.NotIn() as sign], [sort]) if is_sort(sort, self.sorts):
+                return Piece(
+                    f"{self._at(first, Level.SUM)} {_RELATIONS[type(sign)]} {self._space(sort)}",
+                    Level.RELATION,
+                )
             case ast.Compare(first, relations, rest):
                 signs = _INCLUSIONS if isinstance(_sort(first, self.sorts), Subset) else _RELATIONS
                 links = [
@@ -367,17 +372,20 @@ class _Setter:
         signs = " ".join(rf"{sign}_{{{over}}}" for over in ranges)
         return Piece(f"{signs} {body.within(Level.OPERATOR)}", Level.OPERATOR)
 
+    def _space(self, node: ast.expr) -> str:
+        sets = {
+            name: sort.sort for name, sort in {**_BUILT_IN, **self.sorts}.items() if isinstance(sort, Set)
+        }
+        # A set that is a parameter of a `let` is known by its name alone.
+        sets |= {name: Sort(name) for name, sort in self.sorts.items() if sort is None}
+        return space(sorts.parse(self.source.segment(node), sets, ""), self.symbols)
+
     def _range(self, fold: str, x: str, loop: ast.comprehension) -> str:
         """What follows a quantifier, or stands under a sum. For a sum it may close that and open the top."""
         if is_sort(loop.iter, self.sorts):
             if fold == "sum" and not loop.ifs and self.source.segment(loop.iter) == "Nat":
                 return rf"{x} = 0}}^{{\infty"
-            sets = {
-                name: sort.sort for name, sort in {**_BUILT_IN, **self.sorts}.items() if isinstance(sort, Set)
-            }
-            # A set that is a parameter of a `let` is known by its name alone.
-            sets |= {name: Sort(name) for name, sort in self.sorts.items() if sort is None}
-            return rf"{x} \in {space(sorts.parse(self.source.segment(loop.iter), sets, ''), self.symbols)}"
+            return rf"{x} \in {self._space(loop.iter)}"
         is_range = isinstance(loop.iter, ast.Call) and self.source.segment(loop.iter.func) == "range"
         if not (isinstance(loop.iter, ast.Call) and is_range) or len(loop.iter.args) > 2:
             return rf"{x} \in {self._at(loop.iter, Level.SUM)}"

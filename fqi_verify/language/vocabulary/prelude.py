@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 from fqi_verify.kernel import REAL, TRUE, Sort
@@ -74,6 +75,18 @@ class Form:
     def sources(self) -> tuple[Source, Source]:
         place = f"the prelude's {self.signature}"
         return Source(self.entry["is"], place), Source(self.entry.get("needs", "True"), place)
+
+    def samples(self) -> Iterator[tuple[str, Mapping[str, str]]]:
+        """Its calls with and without the parameters that have a default, unless an argument has no sort."""
+        name, given = self.signature.partition("(")[0], self.given
+        for weighted, weights in self.entry.get("averaged", {}).items():
+            given = {**given, weighted: " -> ".join([*map(str, _axes(given[weights])), "Real"])}
+        listed = [x for x in self.positional if x not in self.defaults]
+        if "is" in self.entry and set(listed) <= set(given):
+            for arguments in (listed, [*listed, *(f"{x}={x}" for x in self.defaults)])[
+                : 1 + bool(self.defaults)
+            ]:
+                yield f"{name}({', '.join(arguments)})" if arguments else name, given
 
     def bound(self, listed: Sequence[Argument], named: Mapping[str, Argument]) -> dict[str, Argument] | None:
         arguments = {**dict(zip(self.positional, listed, strict=False)), **named}
@@ -188,6 +201,7 @@ def _words(file: Entry, model: str) -> Iterator[Word]:
             parameters=max((form.positional for form in forms), key=len),
             model=model,
             negated_for_costs=None if negated is None else tuple(negated),
+            samples=lambda forms=forms: chain.from_iterable(form.samples() for form in forms),
             gives=forms[-1].entry.get("gives", ""),
             **{
                 key: entry[key]
