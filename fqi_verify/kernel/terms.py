@@ -7,9 +7,9 @@ arithmetic and order as usual, `&`, `|`, `~`, and `>>` for implication. An equat
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NoReturn, Self, TypeAlias
 from zlib import crc32
 
@@ -366,14 +366,15 @@ def substitute(t: Term, values: Mapping[Var, Term]) -> Term:
     present: dict[Term, Term] = {x: term(values[x]) for x in t.free if x in values}
     if t.loose or any(value.loose or value.sort != x.sort for x, value in present.items()):
         raise KernelError(f"cannot put {present} into {t}")
-    done = dict(present)
+    return _substituted(present.keys(), dict(present), t, 0)
 
-    def changed(part: Term, depth: int) -> Term:
-        if part not in done:
-            done[part] = part if part.free.isdisjoint(present) else _map(part, changed, depth)
-        return done[part]
 
-    return changed(t, 0)
+def _substituted(variables: Set[Term], done: dict[Term, Term], t: Term, depth: int) -> Term:
+    if t not in done:
+        done[t] = (
+            t if t.free.isdisjoint(variables) else _map(t, partial(_substituted, variables, done), depth)
+        )
+    return done[t]
 
 
 def at_sets(t: Term, sets: Mapping[Sort, Sort]) -> Term:
