@@ -136,3 +136,9 @@ def test_what_a_report_makes_of_a_course_is_read_back_or_refused():
         assert ours is theirs, f"{claim.show}\n{read.show}"
         count += 1
     assert count >= 10
+
+
+@pytest.mark.parametrize("plain", ["G * w", "(G + G) * G", "G ** 2", "norm(G)", "rho * chain(pi)", "G * x"])
+def test_a_report_sets_no_operation_on_entries_as_one_of_matrices(plain):
+    latex = Notation(Claim(show="True", given=GIVEN, let={"it": plain})).latex(plain)
+    assert reading(latex) in (plain, None)

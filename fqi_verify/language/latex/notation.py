@@ -28,7 +28,7 @@ from fqi_verify.language.kinds import (
 from fqi_verify.language.latex.differences import differences
 from fqi_verify.language.latex.names import spelt_out, symbols
 from fqi_verify.language.latex.pieces import Level, Piece, filled
-from fqi_verify.language.latex.ranks import Lets, rank
+from fqi_verify.language.latex.ranks import MATRICES, Lets, rank
 from fqi_verify.language.latex.spaces import space
 from fqi_verify.language.shapes import SETS, USUAL, about
 from fqi_verify.language.source import Source, canonical
@@ -263,6 +263,8 @@ class _Setter:
         if word.takes_arguments and not ordered:  # an operator, as an argument of `iterate` or of a `let`
             bare = word.latex[0].removesuffix(" #1") if word.latex else "#1"
             return filled(spelt_out(name) + "#M" if re.search(r"#\d", bare) else bare, [], mdp)
+        if name == "norm" and len(ordered) == 1 and self._is_matrix(ordered[0]):
+            return filled(r"\left\|#1\right\|_F", [self.piece(ordered[0])], mdp)
         places = ", ".join(f"#{i + 1}" for i in range(len(ordered)))
         template = word.template(len(ordered)) or rf"{spelt_out(name)}#M\left({places}\right)"
         piece = filled(template, [self.piece(argument) for argument in ordered], mdp)
@@ -281,6 +283,7 @@ class _Setter:
                 return _quotient(x, y)
             case ast.Pow():
                 exponent = re.sub(r"^(-?)\\frac\{(-?\w+)\}\{(\w+)\}$", r"\1\2/\3", y.latex)
+                exponent = rf"\odot {exponent}" if self._is_matrix(left) else exponent
                 return Piece(f"{x.under('^')}^{{{exponent}}}", Level.FRACTION)
             case ast.MatMult() if self._is_row(left):
                 return Piece(f"{x.within(Level.OPERATOR)} {y.within(Level.FRACTION)}", Level.OPERATOR)
@@ -297,6 +300,10 @@ class _Setter:
                 first, second = x.latex if signed else x.within(Level.PRODUCT), y.within(Level.OPERATOR)
                 dotted = _is_operator(_sort(left, self.sorts)) or _needs_dot(first, second)
                 level = [[Level.PRODUCT, Level.OPERATOR], [Level.SIGNED, Level.SUM]][signed][open_ended]
+                if self._is_matrix(left) or self._is_matrix(right):  # Side by side, they would be `@`.
+                    if self._rank(left) and self._rank(right):
+                        return Piece(rf"{first} \odot {second}", level)
+                    dotted |= self._is_matrix(left) and self._rank(right) is None
                 return Piece(first + (r" \cdot " if dotted else r"\, ") + second, level)
         raise self.source.error(left, "the operators are + - * / ** and @.")
 
@@ -306,6 +313,24 @@ class _Setter:
             x: 1 + x[0].isupper() for x, sort in self.sorts.items() if sort is None and x not in self.lets
         }
         return rank(node, lambda part: _sort(part, self.sorts), self.lets, guessed)
+
+    def _is_matrix(self, node: ast.expr) -> bool:
+        """Whether a product or a power of it would be taken for one of matrices."""
+        match node:
+            case ast.BinOp(left, operator, right):
+                both = all if isinstance(operator, ast.MatMult) else any
+                return both(map(self._is_matrix, (left, right)))
+            case ast.UnaryOp(_, x) | ast.Attribute(x, "T"):
+                return self._is_matrix(x)
+            case ast.Name(name) if canonical(name) in self.lets:
+                earlier = {key: entry for key, entry in self.lets.items() if key != canonical(name)}
+                return replace(self, lets=earlier)._is_matrix(self.lets[canonical(name)][1])
+            case ast.Call(ast.Name(name)) if name in MATRICES:
+                return True
+        sort = _sort(node, self.sorts)
+        indices, end = indices_and_end(sort) if sort else ((), None)
+        axes = (*indices, *(end.over if isinstance(end, Dist) else ()))
+        return len(axes) == 2 and axes != USUAL and REAL not in axes
 
     def _is_row(self, node: ast.expr) -> bool:
         """Whether it is a vector that is set with its transpose sign already."""

@@ -7,7 +7,7 @@ from fqi_verify.kernel import Sort
 from fqi_verify.language.kinds import Dist, Kind, indices_and_end
 from fqi_verify.language.source import canonical
 
-_MATRICES = ("eye", "diag", "outer", "inv", "matrix_power")
+MATRICES = ("eye", "diag", "outer", "inv", "matrix_power")
 _POINTWISE = ("abs", "sqrt", "exp", "log", "softmax", "sum")
 
 Rank = int | None
@@ -38,7 +38,7 @@ def rank(
             earlier = {other: entry for other, entry in lets.items() if other != canonical(name)}
             arguments = map(of, node.args if isinstance(node, ast.Call) else ())
             return rank(body, kind, earlier, dict(zip(parameters, arguments, strict=False)))
-        case ast.Call(ast.Name(name)) if name in _MATRICES:
+        case ast.Call(ast.Name(name)) if name in MATRICES:
             return 2
         case ast.Call(ast.Name(name), [ast.GeneratorExp(element)]) if name in _POINTWISE:
             return of(element)
