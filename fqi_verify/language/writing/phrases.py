@@ -12,13 +12,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import App, Lam, Num, Term, Var, abstract, substitute, temporary
+from fqi_verify.kernel import TRUE, App, Lam, Num, Term, Var, abstract, substitute, temporary
 from fqi_verify.language import sorts
 from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, free_names
 from fqi_verify.language.values import Bundle, Item, Truth, Value, item_of
+from fqi_verify.language.writing.syntax import call
 
 _WHOLE = (ast.Name, ast.Attribute, ast.Call, ast.DictComp, ast.SetComp)  # an index reads well after these
 
@@ -117,6 +118,8 @@ class Phrases:
     def _add(self, reader: Reader, node: ast.expr, item: Item) -> None:
         if not isinstance(item, Truth | Value) or isinstance(node, ast.Subscript):
             return
+        if isinstance(item, Value) and item.finite is not TRUE and not item.axes:
+            self._add(reader, call("is_finite", node), Truth.of(item.finite))
         whole = item.plain if isinstance(item, Truth) else item.term
         is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult)
         if whole.sort.axes and not (isinstance(node, _WHOLE) or is_product):
