@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -99,10 +99,7 @@ class Phrases:
         for piece in pieces:
             self._add(*piece)
 
-    def add_words(self) -> None:
-        models = [
-            name for name, x in self._reader.scope.items() if isinstance(x, Bundle) and sorts.is_model(x.kind)
-        ]
+    def add_words(self, models: Iterable[str]) -> None:
         for word in self._reader.vocabulary.values():
             for text, given in word.samples():
                 scope = dict(self._reader.scope)
@@ -136,3 +133,18 @@ class Phrases:
             self._by_head[head_of(term)].setdefault(
                 term, Phrase(reader.source, node, holes, point, term, unknown)
             )
+
+
+_WORDS: dict[Hashable, Phrases] = {}
+
+
+def words_of(reader: Reader) -> Phrases:
+    """The prelude's words, which are the same for all claims that hide the same ones."""
+    models = tuple(
+        name for name, x in reader.scope.items() if isinstance(x, Bundle) and sorts.is_model(x.kind)
+    )
+    hidden = frozenset(reader.scope.keys() & reader.vocabulary.keys())
+    if (key := (reader.model, reader.minimises, reader.reward_bound, models, hidden)) not in _WORDS:
+        _WORDS[key] = Phrases(reader)
+        _WORDS[key].add_words(models)
+    return _WORDS[key]

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from itertools import chain, count
 
 from fqi_verify.errors import InputError
@@ -46,7 +45,7 @@ from fqi_verify.language.symbols import is_symbol, position
 from fqi_verify.language.translation import names_of
 from fqi_verify.language.values import Domain, Item, Truth, Value
 from fqi_verify.language.writing import syntax
-from fqi_verify.language.writing.phrases import Phrase, Phrases, head_of
+from fqi_verify.language.writing.phrases import Phrase, Phrases, head_of, words_of
 from fqi_verify.language.writing.syntax import call
 
 MAX_WORK = 1500  # parts of terms that one writer looks at. The rest is left out.
@@ -105,12 +104,6 @@ class Writer:
             return found is t or normal(found) is normal(t)
         return False
 
-    @cached_property
-    def _words(self) -> Phrases:
-        phrases = Phrases(self._reader)
-        phrases.add_words()
-        return phrases
-
     def _write(self, t: Term) -> ast.expr:
         if t not in self._written:
             if next(self._work) > MAX_WORK:
@@ -126,9 +119,9 @@ class Writer:
         for split in range(len(arguments) + 1):
             if bound := self._bound.get(head(*arguments[:split])):
                 return self._indexed(bound, arguments[split:])
-        for phrases in (self._own, self._words):
-            if found := [self._said(*each) for each in phrases.fitting(t)]:
-                return min(found, key=lambda node: len(syntax.text(node)))
+        fitting = list(self._own.fitting(t)) or list(words_of(self._reader).fitting(t))
+        if fitting:
+            return min((self._said(*each) for each in fitting), key=lambda node: len(syntax.text(node)))
         if (sort := self._sort_said(t)) is not None:
             return ast.Compare(self._write(arguments[0]), [ast.In()], [ast.Name(sort)])
         if isinstance(head, Defined):
