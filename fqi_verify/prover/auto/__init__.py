@@ -9,6 +9,8 @@ From a formula to comparisons:
     convexity    treats logarithms of sums, divergences, and functions of one variable
     abstraction  forgets the formula of a word, and keeps its properties
     oracle       tries a goal on examples first
+    extremes     turn a goal about a supremum, or a maximum under a condition, into one about its members
+    witnesses    offers values for what a goal says there is
     elimination  puts in the variables that a hypothesis defines
 
 Proving one comparison:
@@ -17,6 +19,8 @@ Proving one comparison:
     saturation   a sum of multiples of facts, with its `agenda`, its `table` and their `rows`
     nonlinear    a few facts about a few numbers, for the nonlinear solver
     multipliers  weights for the rows that cancel when the `parameters` are fixed at a point of the `sampling`
+    points       every fact at the elements at hand, for goals about an order
+    integers     numbers that are whole by their form
     quotients    identities of rational functions
     elementary   logarithms, exponentials and powers, and by `enclosures` their constants
     summands     a term against its sum, and the inequality of Cauchy and Schwarz

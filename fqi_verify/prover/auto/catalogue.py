@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fqi_verify.kernel import BOOL, REAL, App, Defined, KernelError, Lam, Primitive, Sort, Term, Var
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto import guidance
-from fqi_verify.prover.auto.facts import Fact
+from fqi_verify.prover.auto.facts import Fact, negation
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.auto.words import is_arithmetic, name_of
 from fqi_verify.prover.forms import PRODUCTS
@@ -66,6 +66,7 @@ class Entry(NamedTuple):
     predicates: frozenset[str]
     is_standing: bool  # it gives the range or the mass of a symbol, and asks for little
     is_deep: bool  # it speaks of all functions or of any event, and so is dear to try
+    is_existence: bool  # it says that there is a function of some kind, and serves as a witness only
 
 
 def _concluded(formula: Term) -> Iterator[str]:
@@ -99,7 +100,12 @@ def _entry(result: Result) -> Entry:
     if names <= {"sum"}:  # it draws a conclusion about numbers from its premises
         names, is_plain = frozenset(map(name_of, heads(statement))) - {"sum"}, True
     is_deep = _has_function_quantifier(statement) or any(x.sort.result == BOOL for x in statement.free)
-    return Entry(result, names, frozenset(_concluded(conclusion)), is_plain, is_deep)
+    is_existence = negation(conclusion).height < conclusion.height and _has_function_quantifier(
+        negation(conclusion)
+    )
+    return Entry(
+        result, names, frozenset(_concluded(conclusion)), is_plain, is_deep or is_existence, is_existence
+    )
 
 
 @cache
@@ -128,7 +134,12 @@ def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
         is_near = (
             words - absent and absent <= guidance.AUXILIARY and len(absent & words - {"inverse"}) <= stage
         )
-        if is_near and (entry.is_standing or stage) and (stage > 1 or not entry.is_deep):
+        if (
+            is_near
+            and not entry.is_existence
+            and (entry.is_standing or stage)
+            and (stage > 1 or not entry.is_deep)
+        ):
             yield entry
 
 

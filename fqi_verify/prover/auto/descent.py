@@ -7,12 +7,14 @@ from fqi_verify.kernel import (
     NAT,
     REAL,
     App,
+    Lam,
     Term,
     Theorem,
     Var,
     abstract,
     assume,
     bind,
+    eq,
     function,
     lam,
     normal,
@@ -22,10 +24,11 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import all_below
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Plan, Relation
+from fqi_verify.prover.auto.products import movable
 from fqi_verify.prover.auto.strategies import Reducer, arbitrary, assumed_bounds, eigenvariable
-from fqi_verify.prover.auto.words import name_of, subterms
+from fqi_verify.prover.auto.words import name_of, replaced, subterms
 from fqi_verify.prover.library import Declaration, Helper
-from fqi_verify.prover.tactics import arith, every, suppose, use
+from fqi_verify.prover.tactics import arith, characterised, every, split, suppose, transport, use
 from fqi_verify.prover.theory.automation import induction_up_to
 from fqi_verify.prover.theory.writing import declare
 
@@ -108,3 +111,55 @@ def descend(holds: Term, n: Term, top: Term, context: Context, prove: Reducer) -
             return None
         plans.append(plan)
     return lambda: use(induction_down_to(), holds, n, top, *(plan() for plan in plans))
+
+
+def by_unrolling(goal: Term, context: Context, prove: Reducer) -> Plan | None:
+    """Write each recursion of the goal as one step from the element that the induction hypothesis has."""
+    earlier = {
+        (*t.args[:2], normal(t.args[2] + 1)): t for f in context.supposed for t in _elements(f.formula)
+    }
+    unrolled, equations = goal, []
+    for t in _elements(goal):
+        if (before := earlier.get((*t.args[:2], normal(t.args[2])))) is not None:
+            if (natural := prove(NAT(before.args[2]), context, briefly=True)) is None:
+                return None
+            x, following = Var("~place", t.sort), _tidied(t.args[1](before.args[2], before))
+            hollow = abstract([x], replaced(unrolled, t, x))
+            unrolled = hollow(following)
+            equations.append((hollow, following, t, before.args[2], natural))
+    if not equations or any((*t.args[:2], normal(t.args[2])) in earlier for t in _elements(unrolled)):
+        return None
+    if (plan := prove(unrolled, context)) is None:
+        return None
+
+    def conclude() -> Theorem:
+        theorem = plan()
+        for hollow, following, t, m, natural in reversed(equations):
+            assert isinstance(t.head, Var)
+            step = use(split(use(characterised(t.head), *t.args[:2]))[1], m, natural())
+            theorem = transport(hollow, following, t, _mirrored(following, t, step), theorem)
+        return theorem
+
+    return conclude
+
+
+def _mirrored(a: Term, b: Term, equal: Theorem) -> Theorem:
+    return every(a.sort.axes, lambda *x: arith(eq(a(*x), b(*x)), use(equal, *x)))
+
+
+def _elements(formula: Term) -> list[App]:
+    """The elements of recursions that a formula names outright."""
+    applied = (t for t, depth in subterms(formula).items() if not depth and name_of(t.head) == "@recurse")
+    found = (App(t.head, t.args[:3]) for t in applied if len(t.args) > 2)
+    return [t for t in dict.fromkeys(found) if not movable(t)]
+
+
+def _tidied(t: Term) -> Term:
+    """With the index of each sequence in its normal form, so that r[H - 1 - (H - h - 1)] is r[h]."""
+    if isinstance(t, Lam):
+        x = Var(f"~tidy{t.height}", t.domain)
+        return abstract([x], _tidied(t(x)))
+    if not isinstance(t, App) or name_of(t.head) == "@recurse":
+        return t
+    is_sequence = isinstance(t.head, Var)
+    return t.head(*(normal(x) if is_sequence and x.sort == REAL else _tidied(x) for x in t.args))

@@ -6,6 +6,7 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from itertools import product
 
 from fqi_verify.kernel import (
     AND,
@@ -37,7 +38,18 @@ from fqi_verify.kernel import (
     specialise,
 )
 from fqi_verify.language.statement import Statement
-from fqi_verify.prover.auto import cases, convexity, descent, generalising, strategies, summands
+from fqi_verify.prover.auto import (
+    cases,
+    convexity,
+    descent,
+    extremes,
+    generalising,
+    integers,
+    points,
+    strategies,
+    summands,
+    witnesses,
+)
 from fqi_verify.prover.auto.abstraction import by_abstraction
 from fqi_verify.prover.auto.backward import Backward
 from fqi_verify.prover.auto.chains import Chains
@@ -152,6 +164,7 @@ class Engine:
         self.allowance = 0.0
         self.left: Term | None = None  # the part of the latest goal that is open
         self._nesting = 0
+        self._whole: Term = FALSE  # the latest goal
 
     def spend(self, work: float) -> None:
         self.allowance -= work
@@ -162,6 +175,7 @@ class Engine:
 
     def attempt(self, goal: Term, context: Context, allowance: float) -> Plan | None:
         self.allowance, self.left, self._nesting, self._spent = allowance, goal, 0, 0
+        self._whole = goal
         try:
             with _uncollected():
                 return self.prove(goal, context, TOP_LEVEL)
@@ -257,7 +271,8 @@ class Engine:
             self.left = goal
         match goal:
             case App(Primitive("nat"), (n,)):
-                return self.backward.by_predicate(goal, context, level) or self._natural(n, context, level)
+                plan = self.backward.by_predicate(goal, context, level) or self._natural(n, context, level)
+                return plan or integers.as_natural(n, context, self, min(level, 1))
             case App(Defined(), _):
                 return self._predicate(goal, context, level, prove)
         if goal is FALSE and level > 1:
@@ -314,6 +329,8 @@ class Engine:
         assert body is not None
         if (plan := self.backward.by_predicate(goal, context, 0)) is not None:
             return plan
+        if (plan := extremes.from_maximum(goal, context, self._reducer(min(level, 1), ()))) is not None:
+            return plan
         if level > 0 and (plan := self.backward.by_predicate(goal, context, 1)) is not None:
             return plan
         return None if level <= 0 and (bulky(body) or is_membership(goal)) else prove(body)
@@ -348,8 +365,17 @@ class Engine:
         def refutes(x: Term, *facts: Theorem) -> Theorem:
             return arith(goal, discharge(specialise(assume(everywhere), x), everywhere), *facts)
 
-        for x in self._witnesses(goal, over, context):
-            if (plan := self.prove(negation(p(x)), context, min(level, 1))) is not None:
+        is_sought = level > 1 and not over.is_finite
+        if is_sought:
+            find = partial(witnesses.by_obtaining, p, goal, context, self.instances, self._reducer(2, ()))
+            if (plan := self._within(self.allowance * 0.5, find)) is not None:
+                return plan
+        options = (
+            witnesses.at_hand(p, self._whole, context) if is_sought else self._witnesses(goal, over, context)
+        )
+        for effort, x in product([1, 2] if is_sought else [min(level, 1)], options):
+            find = partial(self.prove, negation(p(x)), context, effort)
+            if (plan := self._within(self.allowance * (0.3 if is_sought else 1), find)) is not None:
                 return partial(lambda x, plan: refutes(x, plan()), x, plan)
         at = eigenvariable(over, goal, context)
         said = relation(~p(at))
@@ -383,6 +409,8 @@ class Engine:
             return plan
         if (plan := by_algebra(goal, context, self, level)) is not None:
             return plan
+        if level > 0 and (plan := self._at_once(goal, context, level, trail)) is not None:
+            return plan
         if level > 1 and not trail:
             reducer, left = self._reducer(level, ()), self.left
             if plan := self._within(
@@ -411,6 +439,18 @@ class Engine:
                 context.memo[key] = None
         return None
 
+    def _at_once(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
+        """The reductions that a word of the goal calls for. They lose nothing, so they come first."""
+        if (said := relation(goal)) is None:
+            return None
+        if extremes.has_extreme(goal):
+            find = partial(extremes.by_members, goal, said, context, self._reducer(level, trail))
+        elif descent.by_descent in trail and level > 1:
+            find = partial(descent.by_unrolling, goal, context, self._reducer(level, trail))
+        else:
+            return None
+        return self._within(self.allowance * 0.7, find)
+
     def _take(self, turn: Turn, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
         premises = min(turn.premises, level - 1)
         if turn.method in ("strategies", "principle"):
@@ -422,6 +462,10 @@ class Engine:
         if turn.method == "induction":
             options = [strategies.by_induction] * strategies.is_inductive(goal, context)
             return self._reduce(goal, context, options, turn.stage, trail)
+        if turn.method == "integers":
+            said, reducer = relation(goal), self._reducer(min(level, 2), (*trail, strategies.both_ways))
+            is_new = strategies.both_ways not in trail and integers.is_rounded(goal, context)
+            return integers.by_integrality(goal, said, context, self, reducer) if said and is_new else None
         if turn.method == "library":
             return self.backward.from_library(goal, context, premises)
         if turn.method == "special":
@@ -448,6 +492,10 @@ class Engine:
                 return self._sampled(goal, rich, turn.stage, turn.size, premises)
             case "forms":
                 return self._by_forms(turn, goal, rich, trail)
+            case "points":
+                return (
+                    points.by_instances(goal, rich, self) if points.is_about_points(goal, context) else None
+                )
             case "congruence":
                 return by_congruence(goal, rich, self)
         return by_products(goal, rich, turn.size, self)

@@ -17,7 +17,9 @@ from fqi_verify.kernel import (
 from fqi_verify.prover.auto import catalogue, guidance
 from fqi_verify.prover.auto.companions import bridges, companions
 from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.extremes import bounds
 from fqi_verify.prover.auto.facts import Fact, is_comparison
+from fqi_verify.prover.auto.points import of_elements
 from fqi_verify.prover.auto.products import Values, movable
 from fqi_verify.prover.auto.rules import Rule, Scene, candidates, instance, meets_goal
 from fqi_verify.prover.auto.signs import Host
@@ -68,7 +70,13 @@ class Instances:
         key = ("enriched", goal, level)
         if key not in context.memo:
             base = context if level == 1 else self.enriched(goal, context, level - 1)
-            if level == 1 and (restated := companions(goal, context, self.host)):
+            if level == 1 and (
+                restated := [
+                    *companions(goal, context, self.host),
+                    *of_elements(goal, context),
+                    *bounds(goal, context),
+                ]
+            ):
                 base = base.extend(restated)
             facts = self._asked(goal, base, level)
             stage = level - 1

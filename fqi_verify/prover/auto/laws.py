@@ -7,6 +7,7 @@ from functools import cache, reduce
 from operator import and_
 
 from fqi_verify.kernel import (
+    ITE,
     MUL,
     NAT,
     REAL,
@@ -19,15 +20,18 @@ from fqi_verify.kernel import (
     argmax,
     from_polynomial,
     joined,
+    lam,
     normal,
     polynomial,
 )
 from fqi_verify.language import symbols
+from fqi_verify.language.optima import floor
 from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.facts import Fact, clauses, law, named, relation
 from fqi_verify.prover.auto.products import LENGTHS, Product, expand, hole, movable, moved, summed
+from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import characterised, use
-from fqi_verify.prover.theory import automation
+from fqi_verify.prover.theory import automation, optima
 
 MAX_SQUARED = 6  # the terms of a sum whose square is expanded unasked
 
@@ -52,6 +56,17 @@ def subject(atom: Term) -> Term | None:
             return _general(normal(head(*arguments[: guidance.EQUATIONS[head.name]])))
         case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "log" | "power"), _):
             return _general(atom)
+    return None if _rounded(atom) is None else _general(atom)
+
+
+def _rounded(atom: Term) -> Term | None:
+    """The x of which an atom is the integer part."""
+    match atom:
+        case App(Primitive("choose", over), (p,)) if over == REAL:
+            match p(n := Var("~whole")):
+                case App(Primitive("and"), (App(Primitive("le"), (_, gap)), _)):
+                    x = normal(gap + n)
+                    return x if n not in x.free and normal(floor(x)) is atom else None
     return None
 
 
@@ -97,11 +112,16 @@ def _laws(t: Term) -> Iterator[Fact]:
         case App(Primitive("ite"), (condition, _, _)):
             yield law(automation.indicator_values, condition)
             yield replace(law(automation.indicator_of_settled, condition), cost=2)
+            match condition:
+                case App(Primitive("forall", over), (p,)) if over.is_finite:
+                    yield law(optima.indicator_of_all, p, hole(over, movable(t)), sorts=(over,))
             if (test := relation(condition)) is not None:
                 yield law(
                     automation.indicator_of_sign if test.kind == ">=" else automation.indicator_of_zero,
                     test.gap,
                 )
+        case App(Primitive("choose"), _) if (rounded := _rounded(t)) is not None:
+            yield law(optima.floor_is_whole, rounded).hence((t <= rounded) & (rounded < t + 1))
         case App(Primitive("exp"), (x,)):
             yield law(automation.exponential_is_positive, x)
         case App(Primitive("log"), (x,)):
@@ -211,6 +231,12 @@ def _steps(t: Term) -> Iterator[Fact]:
                 yield law("range_sum_empty", f, n)
             if f(0) is Num(1) and f(1) is Num(1):
                 yield law("range_sum_constant", 1, n)
+        case App(Var(), (_, following, _)) if (count := _factors(t)) is not None and may_cite(
+            "product_successor"
+        ):
+            f = normal(lam([REAL], lambda i: following(i, 1)))
+            yield from (law("product_successor", f, m) for m in _links(count) or [count - 1])
+            yield law("product_empty", f, count)
         case App(Var() as symbol, (first, following, n)):
             equations = [
                 c for c in clauses(_characterised(symbol, (first, following))) if len(c.variables) < 2
@@ -226,6 +252,23 @@ def _steps(t: Term) -> Iterator[Fact]:
                 if (at := _selects(atom, x)) is not None:
                     rest = abstract([x], joined(MUL, atoms[:place] + atoms[place + 1 :], Num(1)))
                     yield law(automation.single_term, rest, at, sorts=(over,))
+
+
+def _factors(t: Term) -> Term | None:
+    """How many factors a recursion has, if it is a product over a range that may be empty."""
+    match t:
+        case App(symbol, (first, following, n)) if first is Num(1):
+            tests = (
+                atom.args[0]
+                for m in polynomial(n)
+                for atom in m
+                if isinstance(atom, App) and atom.head is ITE
+            )
+            for said in filter(None, map(relation, tests)):
+                rule = lam([REAL, REAL], lambda i, y: y * following(i, 1))
+                if normal(symbol(1, rule, ITE(said.gap >= 0, said.gap, 0))) is t:
+                    return said.gap
+    return None
 
 
 @cache

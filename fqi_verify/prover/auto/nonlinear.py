@@ -92,7 +92,7 @@ def by_products(
             _admit(formula, pool.pop(formula), chosen, context, host, room - len(chosen))
         if len(chosen) > tried and (given or any(_degree(formula) > 1 for formula in (goal, *chosen))):
             tried = len(chosen)
-            if (plan := _ask(goal, chosen, NONLINEAR_LIMIT[level], host, nonlinear=True)) is not None:
+            if (plan := ask(goal, chosen, NONLINEAR_LIMIT[level], host, nonlinear=True)) is not None:
                 return plan
         before = len(atoms)
         for formula in sorted((f for f in near if f in pool), key=lambda f: _distance(f, pool[f][0], atoms)):
@@ -129,7 +129,7 @@ def _admit(
     return True
 
 
-def _ask(
+def ask(
     goal: Term, chosen: dict[Term, tuple[Instance, list[Plan]]], limit: int, host: Host, *, nonlinear: bool
 ) -> Plan | None:
     before = host.solver.spent
@@ -163,7 +163,7 @@ def by_congruence(goal: Term, context: Context, host: Host) -> Plan | None:
     facts += (identifications := list(_identifications(goal, context)))
     if not identifications and not _has_arguments([goal, *(fact.formula for fact in facts)], context):
         return None
-    return _ask(goal, {fact.formula: ((fact, {}), []) for fact in facts}, LINEAR_LIMIT, host, nonlinear=False)
+    return ask(goal, {fact.formula: ((fact, {}), []) for fact in facts}, LINEAR_LIMIT, host, nonlinear=False)
 
 
 def _identifications(goal: Term, context: Context) -> Iterator[Fact]:
