@@ -217,12 +217,18 @@ def _order(lengths: Mapping[Var, Term | None], factors: list[Term]) -> list[Var]
     """Order the indices of a multiple sum by the part that each plays in the product, not by its name."""
     chosen: list[Var] = []
     colour = {y: hash((Bound(0, y.sort), 0 if n is None else n)) for y, n in lengths.items()}
+
+    def part(y: Var, colours: Mapping[Var, int]) -> int:
+        marked = {**colours, y: colours[y] + 1}
+        return sum(_shape(factor, marked, {}) for factor in factors if y in factor.free) + colours[y]
+
     while len(rest := [y for y in lengths if y not in chosen]) > 1:
-        role = {}
-        for y in rest:
-            marked = {**colour, y: colour[y] + 1}
-            role[y] = sum(_shape(factor, marked, {}) for factor in factors if y in factor.free) + colour[y]
-        ties = Counter(role.values())
+        role = {y: part(y, colour) for y in rest}
+        while min((ties := Counter(role.values())).values()) > 1 and len(rest) > 2:
+            further = {y: part(y, colour | role) for y in rest}  # by the parts of its neighbours too
+            if len(set(further.values())) <= len(ties):
+                break
+            role = further
         chosen.append(min(rest, key=lambda y: (ties[role[y]], role[y])))
         colour[chosen[-1]] = len(chosen)
     return chosen + rest

@@ -12,10 +12,9 @@ from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions
 
 CLAIMS = load_claims(Path(__file__).with_name("matrices.claims.toml"))
-OPEN = {"rows_of_the_resolvent"}
 
 
-@pytest.mark.parametrize("claim", [c for c in CLAIMS if c.name not in OPEN], ids=lambda claim: claim.name)
+@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.name)
 def test_a_claim_is_proved_as_it_stands(claim):
     statement = translate(claim)
     attempt = Prover(statement).prove(statement.show)

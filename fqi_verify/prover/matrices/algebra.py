@@ -225,16 +225,19 @@ class Algebra:
             if plan:
                 yield _at_every_point(formula, plan)
 
-    def vanishing(self, f: Term, *assumed: Fact, more: Sequence[Term] = ()) -> Plan | None:
+    def vanishing(
+        self, f: Term, *assumed: Fact, more: Sequence[Term] = (), completes: bool = True
+    ) -> Plan | None:
         """|- f is 0 at every point. `more` are numbers whose laws may help."""
         point = [unused(X, f.free | self.context.mentioned, f"~entry{n}") for n, X in enumerate(f.sort.axes)]
         rewriter = self.rewriter([f(*point), *more], *assumed)
-        plan = rewriter.vanishing(f(*point), completes=self.level > 0)
+        plan = rewriter.vanishing(f(*point), completes=self.level > 0 and completes)
         return plan and cache(lambda: for_all(point, plan()))
 
     def symmetric(self, M: Term) -> Plan | None:
         def find() -> Plan | None:
-            plan = self.vanishing(lam(M.sort.axes, lambda i, j: M(j, i) - M(i, j)))
+            has_inverse = any(argument_of(inv, atom) is not None for atom in atoms_in(M(*points(M))))
+            plan = self.vanishing(lam(M.sort.axes, lambda i, j: M(j, i) - M(i, j)), completes=has_inverse)
             return plan and cache(lambda: arith(is_symmetric(M), plan()))
 
         return self.asked(is_symmetric(M), find)

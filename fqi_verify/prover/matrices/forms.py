@@ -54,7 +54,7 @@ from fqi_verify.prover.matrices.networks import (
     points,
     term_of,
 )
-from fqi_verify.prover.matrices.rewriting import argument_of, is_alike, places
+from fqi_verify.prover.matrices.rewriting import argument_of, by_rewriting, is_alike, places
 from fqi_verify.prover.tactics import arith, transport
 
 MAX_VECTORS = 12  # over one set
@@ -250,6 +250,16 @@ class Forms:
     def _single(self, p: Network, strict: bool) -> Signed | None:
         """The sign of a number, or of a form about one matrix in the middle."""
         algebra = self.algebra
+        match p:
+            case Network((), ((letter, (*before, Term() as i, j)),)) if i is j and i.sort.is_finite:
+                if about := self._about(point(i), letter(*before), strict=False):
+                    return Signed(
+                        ">=",
+                        p.term,
+                        cache(
+                            lambda: arith(p.term >= 0, about.plan(), by_rewriting(eq(about.value, p.term)))
+                        ),
+                    )
         if not p.ranges:
             level = int(any(getattr(atom, "head", None) in (SQRT, INVERSE) for atom in p.atoms([])))
             weak = algebra.establish(p.term >= 0, level)

@@ -72,9 +72,8 @@ def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:
             return by("det_positive", side(M), M, pd)
     if kind == "==":
         return algebra.vanishing(gap)
-    (first, _), *others = networks_of(gap)
-    if not others and not first.ranges and all(argument_of(min_eig, x) is None for x in first.atoms([])):
-        return None  # the sign of a plain product
+    if _is_plain_product(gap):
+        return None
     if kind == ">=" and (plan := _by_squares(gap, algebra, lambda x: Forms(algebra, x).settled(">="))):
         return plan
     written = _as_written(goal, gap)
@@ -87,6 +86,14 @@ def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:
         if kind == ">" and low is Num(0) and (plan := definite(algebra, M)):
             return plan
     return Forms(algebra, written).settled(kind)
+
+
+def _is_plain_product(gap: Term) -> bool:
+    """Whether it is one product with no sum, no eigenvalue and no entry of a diagonal."""
+    (first, _), *others = networks_of(gap)
+    if others or first.ranges or any(len(set(slots)) < len(slots) for _, slots in first.nodes):
+        return False
+    return all(argument_of(min_eig, x) is None for x in first.atoms([]))
 
 
 def _by_squares(gap: Term, algebra: Algebra, nonnegative: Callable[[Term], Plan | None]) -> Plan | None:

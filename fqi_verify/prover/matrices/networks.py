@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import combinations, permutations, product
+from itertools import permutations, product
 from typing import NamedTuple, TypeAlias
 
 from fqi_verify.kernel import (
@@ -245,9 +245,23 @@ class Occurrence(NamedTuple):
     values: dict[Slot, Slot]
 
 
+@lru_cache(maxsize=2**12)
+def _connected_first(p: Network) -> list[Node]:
+    """Each node shares as many slots as it can with those before, so a wrong start fails soon."""
+    ordered: list[Node] = []
+    pending = list(p.nodes)
+    while pending:
+        seen = {x for _, slots in ordered for x in slots}
+        ordered.append(max(pending, key=lambda node: (len(seen.intersection(node[1])), len(node[1]))))
+        pending.remove(ordered[-1])
+    return ordered
+
+
 def occurrences(
     pattern: Network, holes: Collection[Term], target: Network, symmetric: Collection[Term]
 ) -> Iterator[Occurrence]:
+    ordered = _connected_first(pattern)
+
     def fits(x: Slot, y: Slot) -> bool:
         if isinstance(x, int):
             return isinstance(y, int) and pattern.ranges[x] is target.ranges[y]
@@ -259,9 +273,13 @@ def occurrences(
         if count == len(pattern.nodes):
             yield from _cut_out(pattern, target.without(used), values)
             return
-        letter, slots = pattern.nodes[count]
+        letter, slots = ordered[count]
         for n, node in enumerate(target.nodes):
-            if node[0] is letter and n not in used:
+            if (
+                node[0] is letter
+                and n not in used
+                and not (n and target.nodes[n - 1] == node and n - 1 not in used)
+            ):
                 for _, theirs in _turns(node, symmetric):
                     more = dict(values)
                     if all(
@@ -301,32 +319,32 @@ def overlaps(
     both = first.times(second, apart)
     movable = {*holes, *apart.values()}
     size = len(first.nodes)
-    alike = [
-        (m, n)
-        for m in range(size)
-        for n in range(size, len(both.nodes))
-        if both.nodes[m][0] is both.nodes[n][0]
-    ]
-    for count in range(1, min(size, len(second.nodes)) + 1):
-        for pairs in combinations(alike, count):
-            if len({n for pair in pairs for n in pair}) == 2 * count:
-                for theirs in product(*(_turns(both.nodes[n], symmetric) for _, n in pairs)):
-                    sides = ((both.nodes[m][1], node[1]) for (m, _), node in zip(pairs, theirs, strict=True))
-                    if (
-                        values := _unified((xy for a, b in sides for xy in zip(a, b, strict=True)), movable)
-                    ) is not None:
-                        merged = both.without([n for _, n in pairs]).at(values)
+
+    def laid(start: int, covered: tuple[int, ...], pairs: list[tuple[Slot, Slot]]) -> Iterator[Network]:
+        for m, n in product(range(start, size), range(size, len(both.nodes))):
+            if both.nodes[m][0] is both.nodes[n][0] and n not in covered:
+                for _, theirs in _turns(both.nodes[n], symmetric):
+                    more = [*pairs, *zip(both.nodes[m][1], theirs, strict=True)]
+                    if (values := _unified(more, movable, len(first.ranges))) is not None:
+                        merged = both.without([*covered, n]).at(values)
                         left = [x for x in merged.elements if x in movable]
-                        yield merged.at({x: like(x, f"h{n}") for n, x in enumerate(left)})
+                        yield merged.at({x: like(x, f"h{k}") for k, x in enumerate(left)})
+                        yield from laid(m + 1, (*covered, n), more)
+
+    return laid(0, (), [])
 
 
-def _unified(pairs: Iterable[tuple[Slot, Slot]], holes: Collection[Slot]) -> dict[Slot, Slot] | None:
+def _unified(
+    pairs: Iterable[tuple[Slot, Slot]], holes: Collection[Slot], cut: int
+) -> dict[Slot, Slot] | None:
+    """Two indices of one network stay apart. Those of the second are numbered from `cut`."""
     values: dict[Slot, Slot] = {}
     for x, y in pairs:
         x, y = values.get(x, x), values.get(y, y)
-        x, y = (y, x) if x in holes else (x, y)
+        x, y = (y, x) if x in holes or (isinstance(y, int) and y < cut) else (x, y)
         if x != y:
-            if y not in holes and not (isinstance(x, int) and isinstance(y, int)):
+            is_free = isinstance(x, int) and isinstance(y, int) and x < cut <= y
+            if y not in holes and not is_free:
                 return None
             values = {old: x if new == y else new for old, new in values.items()} | {y: x}
     return values

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from heapq import heappop, heappush
-from itertools import count, permutations
+from itertools import count, islice, permutations
 
 from fqi_verify.kernel import (
     BOOL,
@@ -50,6 +50,7 @@ from fqi_verify.prover.matrices.networks import (
 from fqi_verify.prover.tactics import arith, congruence, for_all, use
 
 MAX_DERIVED, MAX_OVERLAPS = 16, 100  # the equations that completion adds, and the overlaps that it looks at
+MAX_LEAD, MAX_LAID = 8, 60  # the nodes of a lead that is overlapped, and the ways to lay one on another
 MAX_NODES, MAX_UNROLLED = 24, 3
 MAX_REORDERED = 3  # the slots of a letter whose inside is reduced in every order
 
@@ -206,9 +207,12 @@ class Rewriter:
 
     def _pair(self, new: Equation, others: Iterable[Equation]) -> None:
         for old in others:
-            if not old.letters.isdisjoint(new.letters):
+            if (
+                not old.letters.isdisjoint(new.letters)
+                and max(len(e.lead.nodes) for e in (old, new)) <= MAX_LEAD
+            ):
                 found = overlaps(old.lead, new.lead, {*old.holes, *new.holes}, self.symmetric)
-                for p in dict.fromkeys(canonical(p, self.symmetric)[0] for p in found):
+                for p in dict.fromkeys(canonical(p, self.symmetric)[0] for p in islice(found, MAX_LAID)):
                     self._spend(0.1)
                     if all(any(occurrences(e.lead, e.holes, p, self.symmetric)) for e in (old, new)):
                         heappush(self._overlaps, (len(p.nodes), next(self._serial), p, old, new))
@@ -244,7 +248,7 @@ class Rewriter:
 
     def _reduce(self, p: Network) -> Reduced:
         if p not in self._reduced:
-            self._spend(0.25)
+            self._spend(0.1 + len(p.nodes) ** 2 / 150)
             self._open.add(p)
             try:
                 self._reduced[p] = self._rewritten(p)

@@ -9,16 +9,12 @@ its row r, its column c and m = M[a, a], it is (m - 1) det(M) + det(M - outer(c,
 from collections.abc import Callable
 
 from fqi_verify.kernel import (
-    BOOL,
-    LOG,
     NAT,
     REAL,
-    Operand,
     Sort,
     Term,
     Theorem,
     Var,
-    argmax,
     assume,
     axiom,
     eq,
@@ -28,7 +24,7 @@ from fqi_verify.kernel import (
     lam,
     total,
 )
-from fqi_verify.language.definitions import constant, indicator, is_boolean, point, pointwise, size
+from fqi_verify.language.definitions import constant, point, size
 from fqi_verify.language.matrices import (
     cofactor_laws,
     det,
@@ -42,7 +38,6 @@ from fqi_verify.language.matrices import (
     scaled,
     side,
     times,
-    trace,
     transposed,
     updated,
 )
@@ -55,20 +50,15 @@ from fqi_verify.prover.tactics import (
     conjuncts,
     every,
     exhibit,
-    induction,
     nonlinear,
     obtain,
     suppose,
     transport,
     use,
 )
+from fqi_verify.prover.theory.subsets import by_rows, by_subsets, plus
 from fqi_verify.prover.theory.sums import summed
 from fqi_verify.prover.theory.writing import cite, declare, functions, hence, prove
-
-
-def _plus(x: Term, c: Operand, y: Term) -> Term:
-    """x + c * y"""
-    return pointwise(lambda s, t: s + c * t, x, y)
 
 
 def _laws(theorem: Theorem) -> list[Theorem]:
@@ -77,81 +67,6 @@ def _laws(theorem: Theorem) -> list[Theorem]:
 
 def _all_of(formula: Term, *parts: Theorem) -> Theorem:
     return conjoin(formula, lambda wanted: next(part for part in parts if part.conclusion is wanted))
-
-
-def _at(U: Term, a: Term, k: Term) -> Theorem:
-    """|- k == a => U[k] == U[a]"""
-    return suppose(eq(k, a), lambda same: congruence(U, k, a, same))
-
-
-@Helper
-def set_induction(K: Sort) -> Declaration:
-    """What holds of the empty subset, and still when an element is added, holds of the whole set."""
-    subset = function(K, REAL)
-    p, whole = Var("p", function(subset, BOOL)), constant((K,), 1)
-    grows = forall(
-        [subset, K], lambda U, a: is_boolean(U) >> (eq(U(a), 0) >> (p(U) >> p(_plus(U, 1, point(a)))))
-    )
-
-    def outside(U: Term) -> Term:
-        return pointwise(lambda x: 1 - x, U)
-
-    def enough(n: Term) -> Term:
-        return forall(
-            [subset], lambda U: is_boolean(U) >> ((p(U) & (total([K], outside(U)) < n)) >> p(whole))
-        )
-
-    def passes(n: Term, before: Theorem | None) -> Theorem:
-        def each(U: Term, boolean: Theorem) -> Theorem:
-            goal = (p(U) & (total([K], outside(U)) < n)) >> p(whole)
-            if before is None:
-                signs = every([K], lambda k: arith(outside(U)(k) >= 0, use(boolean, k)))
-                return arith(goal, cite(results()["sum_nonnegative"], outside(U), signs))
-            a = argmax(outside(U))
-            more = _plus(U, 1, point(a))
-
-            def is_full(held: Theorem) -> Theorem:
-                def one(k: Term) -> Theorem:
-                    top = use(axiom("maximum", K), outside(U), k)
-                    return arith(eq(U(k), 1), top, held, use(boolean, k))
-
-                return suppose(p(U), lambda h: transport(p, U, whole, every([K], one), h))
-
-            def is_not(missed: Theorem) -> Theorem:
-                still = prove(is_boolean(more), lambda k: [use(boolean, k), missed, _at(U, a, k)])
-                count = by_rewriting(eq(total([K], point(a)), 1))
-                added = use(assume(grows), U, a, boolean, missed)
-                return arith(goal, added, use(before, more, still), count)
-
-            return arith(goal, suppose(eq(U(a), 1), is_full), suppose(eq(U(a), 0), is_not), use(boolean, a))
-
-        return every([subset], lambda U: suppose(is_boolean(U), lambda boolean: each(U, boolean)))
-
-    def proof() -> Theorem:
-        always = induction(enough, passes(constant((), 0), None), lambda n, _, h: passes(n + 1, h))
-        empty = constant((K,), 0)
-        boolean = prove(is_boolean(empty), lambda _: [])
-
-        def beyond(n: Var, large: Theorem) -> Theorem:
-            return hence(p(whole), use(always, n, [large], empty, boolean), large)
-
-        return obtain(use(axiom("archimedes"), size(K) + 1), p(whole), beyond)
-
-    return declare([p], [p(constant((K,), 0)), grows], p(whole), proof)
-
-
-def by_subsets(K: Sort, p: Callable[[Term], Term], base: Theorem, step: Callable[..., Theorem]) -> Theorem:
-    """|- p of the whole set. `step` is handed U, a, |- U is a subset, |- U[a] == 0 and |- p(U)."""
-
-    def grows(U: Var, a: Var) -> Theorem:
-        return suppose(
-            is_boolean(U),
-            lambda boolean: suppose(
-                eq(U(a), 0), lambda new: suppose(p(U), lambda h: step(U, a, boolean, new, h))
-            ),
-        )
-
-    return use(set_induction(K), p, base, every([function(K, REAL), K], grows))
 
 
 def _partial(F: Term, C: Term, U: Term) -> Term:
@@ -179,7 +94,7 @@ def _bordered(
         return (m - 1) * C(M, i, j) + C(N, i, j) + borders
 
     G, D = lam([square], lambda M: (M(a, a) - 1) * F(M) + F(parts(M)[3])), lam([square, K, K], cofactor)
-    more = _plus(U, 1, e)
+    more = plus(U, 1, e)
 
     def written_out(M: Term, u: Term, v: Term) -> Theorem:
         m, c, r, N = parts(M)
@@ -196,14 +111,14 @@ def _bordered(
 
     def is_bilinear(M: Term, u: Term, v: Term) -> Theorem:
         m, c, r, N = parts(M)
-        moved, p, q = updated(M, u, v), _plus(c, v(a), u), _plus(r, u(a), v)
+        moved, p, q = updated(M, u, v), plus(c, v(a), u), plus(r, u(a), v)
         instances = [
             (moved, scaled(-1, p), q),
             (moved, scaled(-1, c), r),
             (N, u, v),
             (M, u, v),
-            *((moved, u, scaled(v(a), q)), (M, u, _plus(v, v(a), q))),
-            *((moved, scaled(u(a), c), v), (M, _plus(u, u(a), c), v)),
+            *((moved, u, scaled(v(a), q)), (M, u, plus(v, v(a), q))),
+            *((moved, scaled(u(a), c), v), (M, plus(u, u(a), c), v)),
         ]
         scaled_one = times_by(m + u(a) * v(a) - 1, use(bilinear, M, u, v))
         facts = [use(bilinear, *instance) for instance in instances]
@@ -212,7 +127,7 @@ def _bordered(
     def same_row(M: Term, u: Term) -> list[Theorem]:
         """The cofactors of M and of N agree against the row by which they differ."""
         _, c, r, N = parts(M)
-        return [use(bilinear, *x) for x in ((N, u, r), (M, _plus(u, -1, c), r), (M, scaled(-1, c), r))]
+        return [use(bilinear, *x) for x in ((N, u, r), (M, plus(u, -1, c), r), (M, scaled(-1, c), r))]
 
     def is_own(M: Term, u: Term, k: Term) -> Theorem:
         m, c, r, N = parts(M)
@@ -274,7 +189,7 @@ def determinant_exists(K: Sort) -> Declaration:
         return found(F, C, U, _all_of(_partial(F, C, U), *_laws(laws), idle))
 
     def step(U: Term, a: Term, boolean: Theorem, new: Theorem, some: Theorem) -> Theorem:
-        more = _plus(U, 1, point(a))
+        more = plus(U, 1, point(a))
 
         def extended(F: Term, C: Term, laws: Theorem) -> Theorem:
             G, D, theorem = _bordered(F, C, U, a, new, boolean, laws)
@@ -388,54 +303,6 @@ def inverse_is_symmetric(K: Sort) -> Declaration:
     return declare([M], [is_symmetric(M), ~eq(det(M), 0)], is_symmetric(inv(M)), proof)
 
 
-def _is_unit(M: Term, k: Term) -> Term:
-    return eq(M(k), eye(side(M))(k))
-
-
-def _by_rows(K: Sort, q: Callable[[Term], Term], base: Theorem, step: Callable[..., Theorem]) -> Theorem:
-    """|- q of every matrix, from q of the identity.
-
-    `step` proves q(M). It is handed M, a row a, and a function that gives q of any matrix in which that row
-    is the identity's, and every other that was. That function takes the matrix, and equations that show so.
-    """
-    square = matrices(K)
-
-    def within(U: Term, M: Term) -> Term:
-        return forall([K], lambda k: eq(U(k), 0) >> _is_unit(M, k))
-
-    def p(U: Term) -> Term:
-        return forall([square], lambda M: within(U, M) >> q(M))
-
-    def at_identity(M: Term, units: Theorem) -> Theorem:
-        same = by_rewriting(eq(eye(K), M), every([K], lambda k: use(units, k, [])))
-        return transport(q, eye(K), M, same, base)
-
-    def grows(U: Term, a: Term, boolean: Theorem, new: Theorem, before: Theorem) -> Theorem:
-        more = _plus(U, 1, point(a))
-
-        def each(M: Term, units: Theorem) -> Theorem:
-            def simpler(N: Term, *facts: Theorem) -> Theorem:
-                cleared = by_rewriting(_is_unit(N, a), *facts)
-
-                def row(k: Term, outside: Theorem) -> Theorem:
-                    def other(apart: Theorem) -> Theorem:
-                        return by_rewriting(_is_unit(N, k), use(units, k, [outside, apart]), apart, *facts)
-
-                    same = suppose(eq(a, k), lambda h: transport(lambda x: _is_unit(N, x), a, k, h, cleared))
-                    return arith(_is_unit(N, k), same, suppose(eq(indicator(eq(k, a)), 0), other))
-
-                return use(before, N, every([K], lambda k: suppose(eq(U(k), 0), lambda h: row(k, h))))
-
-            return step(M, a, simpler)
-
-        return every([square], lambda M: suppose(within(more, M), lambda units: each(M, units)))
-
-    empty, whole = constant((K,), 0), constant((K,), 1)
-    start = every([square], lambda M: suppose(within(empty, M), lambda units: at_identity(M, units)))
-    done = by_subsets(K, p, start, grows)
-    return every([square], lambda M: use(done, M, prove(within(whole, M), lambda _: [])))
-
-
 @Result
 def det_product(K: Sort) -> Declaration:
     """det(M @ N) == det(M) * det(N)"""
@@ -454,7 +321,7 @@ def det_product(K: Sort) -> Declaration:
         def at_pivot(pivot: int, B: Term) -> Theorem:
             t = pivot - A(a, a)
             moved = updated(A, scaled(t, e), e)
-            w = _plus(moved(a), -1, e)
+            w = plus(moved(a), -1, e)
             cleared = updated(moved, lam([K], lambda i: -moved(i, a) / pivot), w)
             before = simpler(cleared)
 
@@ -476,7 +343,7 @@ def det_product(K: Sort) -> Declaration:
 
     def proof() -> Theorem:
         base = every([square], lambda B: by_rewriting(splits(eye(K), B), det_identity(K)))
-        return use(_by_rows(K, q, base, step), M, N)
+        return use(by_rows(K, q, base, step), M, N)
 
     return declare([M, N], [], splits(M, N), proof)
 
@@ -494,7 +361,7 @@ def det_scaled_identity(K: Sort) -> Declaration:
 
     def step(U: Term, a: Term, boolean: Theorem, new: Theorem, before: Theorem) -> Theorem:
         e, count, (natural, value) = point(a), total([K], U), _laws(before)
-        more = _plus(U, 1, e)
+        more = plus(U, 1, e)
         grown = by_rewriting(eq(count + 1, total([K], more)))
         operation = use(det_row_operation(K), stretched(U), scaled(c - 1, e), e)
 
@@ -531,87 +398,3 @@ def det_scaled_identity(K: Sort) -> Declaration:
         return by_subsets(K, p, arith(p(constant((K,), 0)), det_identity(K)), step)
 
     return declare([c], [], eq(det(scaled(c, eye(K))), c ** size(K)), proof)
-
-
-def is_positive_form(M: Term) -> Term:
-    def sign(x: Term) -> Term:
-        return (form(x, M, x) >= 0) & ((times(x, x) > 0) >> (form(x, M, x) > 0))
-
-    return forall([function(side(M), REAL)], sign)
-
-
-def sum_of_squares(x: Term, a: Term) -> Theorem:
-    """|- x[a] ** 2 <= x @ x"""
-    signs = every([side(x)], lambda k: cite(results()["square_nonnegative"], x(k)))
-    return cite(results()["term_le_sum"], pointwise(lambda entry: entry**2, x), a, signs)
-
-
-@Result
-def det_of_positive_form(K: Sort) -> Declaration:
-    """a symmetric M with x @ M @ x > 0 for x != 0 has det(M) > 0 and log(det(M)) <= trace(M) - len(D)"""
-    [M] = functions("M", (K, K))
-
-    def bounded(A: Term) -> Term:
-        return (det(A) > 0) & (LOG(det(A)) <= trace(A) - size(K))
-
-    def q(A: Term) -> Term:
-        return is_symmetric(A) >> (is_positive_form(A) >> bounded(A))
-
-    def step(
-        A: Term, a: Term, simpler: Callable[..., Theorem], symmetric: Theorem, positive: Theorem
-    ) -> Theorem:
-        """The Schur complement of the pivot m is positive too, and its determinant is det(A) / m."""
-        e, r, m = point(a), A(a), A(a, a)
-        equations = [arith(eq(transposed(A), A), symmetric)]
-        unit = by_rewriting(eq(times(e, e), 1))
-        pivot = arith(m > 0, use(positive, e), unit, by_rewriting(eq(form(e, A, e), m)))
-        equations.append(cite(results()["inverse_cancels"], m, pivot))
-        schur = updated(updated(A, scaled(-1 / m, r), r), e, e)
-
-        def sign(x: Term) -> list[Theorem]:
-            y = _plus(x, -times(r, x) / m, e)
-            value = by_rewriting(eq(form(x, schur, x), form(y, A, y) + x(a) ** 2), *equations)
-            length = by_rewriting(eq(times(x, x), times(y, y) - y(a) ** 2 + x(a) ** 2))
-            return [
-                value,
-                length,
-                use(positive, y),
-                *(cite(results()["square_nonnegative"], z(a)) for z in (x, y)),
-            ]
-
-        mirrored = arith(is_symmetric(schur), by_rewriting(eq(transposed(schur), schur), *equations))
-        before = use(simpler(schur, *equations), mirrored, prove(is_positive_form(schur), sign))
-        u = scaled(1 / m, _plus(e, -1, r))
-        half = transposed(updated(A, u, r))
-        by_row = by_rewriting(
-            eq(m * det(half), det(A)),
-            use(det_row_operation(K), A, u, e),
-            use(det_transposed(K), updated(A, u, r)),
-            equations[1],
-        )
-        by_column = use(det_row_operation(K), half, _plus(e, -1 / m, r), e)
-        product = nonlinear(
-            eq(m * det(schur), det(A)), by_row, by_rewriting(eq(det(schur), det(half)), by_column, *equations)
-        )
-        traces = by_rewriting(eq(trace(schur), trace(A) - times(r, r) / m + 1))
-        return arith(
-            bounded(A),
-            before,
-            traces,
-            product,
-            cite(results()["le_div"], m, times(r, r), m, pivot, sum_of_squares(r, a)),
-            cite(results()["mul_positive"], m, det(schur), pivot, before),
-            cite(results()["log_mul"], m, det(schur), pivot, before),
-            cite(results()["log_le_sub_one"], m, pivot),
-        )
-
-    def passes(A: Term, a: Term, simpler: Callable[..., Theorem]) -> Theorem:
-        return suppose(
-            is_symmetric(A), lambda h: suppose(is_positive_form(A), lambda g: step(A, a, simpler, h, g))
-        )
-
-    def proof() -> Theorem:
-        base = arith(q(eye(K)), det_identity(K), results()["log_one"]())
-        return use(_by_rows(K, q, base, passes), M, assume(is_symmetric(M)), assume(is_positive_form(M)))
-
-    return declare([M], [is_symmetric(M), is_positive_form(M)], bounded(M), proof)

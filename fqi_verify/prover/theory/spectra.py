@@ -15,7 +15,7 @@ from fqi_verify.language.matrices import (
 from fqi_verify.prover.library import Declaration, Helper, Result, results
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.tactics import arith, conjuncts, every, exhibit, nonlinear, obtain, suppose, use
-from fqi_verify.prover.theory.determinants import sum_of_squares
+from fqi_verify.prover.theory.pivots import sum_of_squares
 from fqi_verify.prover.theory.sums import summed
 from fqi_verify.prover.theory.writing import cite, declare, functions
 
