@@ -251,8 +251,10 @@ class Forms:
         """The sign of a number, or of a form about one matrix in the middle."""
         algebra = self.algebra
         match p:
-            case Network((), ((letter, (*before, Term() as i, j)),)) if i is j and i.sort.is_finite:
-                if about := self._about(point(i), letter(*before), strict=False):
+            case Network((), ((letter, (*before, Term() as at, other)),)) if (
+                at is other and at.sort.is_finite
+            ):
+                if about := self._about(point(at), letter(*before), strict=False):
                     return Signed(
                         ">=",
                         p.term,

@@ -61,8 +61,8 @@ def sum_of_squares(x: Term, a: Term) -> Theorem:
 def _by_pivots(M: Term, p: Callable[[Term], Term], base: Theorem, step: Callable[..., Theorem]) -> Theorem:
     """|- p(M), where M is assumed symmetric and positive. The Schur complement of a pivot is positive too.
 
-    `step` proves p(A). It is handed A, a, the complement with the identity's row and column at a, |- p of that,
-    |- A[a, a] > 0, and the equations of symmetry and of 1 / A[a, a].
+    `step` proves p(A). It is handed A, a, the complement with the identity's row and column at a,
+    |- p of that, |- A[a, a] > 0, and the equations of symmetry and of 1 / A[a, a].
     """
 
     def q(A: Term) -> Term:
@@ -113,7 +113,7 @@ def det_of_positive_form(K: Sort) -> Declaration:
     def step(
         A: Term, a: Term, schur: Term, before: Theorem, pivot: Theorem, equations: list[Theorem]
     ) -> Theorem:
-        """One operation on rows and one on columns show that the complement has the determinant det(A) / m."""
+        """By one operation on rows and one on columns, the complement has the determinant det(A) / m."""
         e, r, m = point(a), A(a), A(a, a)
         u = scaled(1 / m, plus(e, -1, r))
         half = transposed(updated(A, u, r))
