@@ -163,6 +163,7 @@ class Engine:
         self.backward = Backward(self.instances)
         self.allowance = 0.0
         self.left: Term | None = None  # the part of the latest goal that is open
+        self.left_in = Context()  # and what is known there
         self._nesting = 0
         self._whole: Term = FALSE  # the latest goal
 
@@ -175,6 +176,7 @@ class Engine:
 
     def attempt(self, goal: Term, context: Context, allowance: float) -> Plan | None:
         self.allowance, self.left, self._nesting, self._spent = allowance, goal, 0, 0
+        self.left_in = context
         self._whole = goal
         try:
             with _uncollected():
@@ -268,7 +270,7 @@ class Engine:
                 each = prove(p(x))
                 return each and (lambda: generalise(each(), x))
         if not self._nesting and not trail:
-            self.left = goal
+            self.left, self.left_in = goal, context
         match goal:
             case App(Primitive("nat"), (n,)):
                 plan = self.backward.by_predicate(goal, context, level) or self._natural(n, context, level)
@@ -280,7 +282,7 @@ class Engine:
         if is_quantified(goal):
             plan = self._mixed(goal, context, level, prove)
             if not self._nesting and not trail:
-                self.left = goal  # and not the last of the alternatives that were tried
+                self.left, self.left_in = goal, context  # and not the last alternative that was tried
             return plan
         return self._comparison(goal, context, level, trail)
 
@@ -412,12 +414,12 @@ class Engine:
         if level > 0 and (plan := self._at_once(goal, context, level, trail)) is not None:
             return plan
         if level > 1 and not trail:
-            reducer, left = self._reducer(level, ()), self.left
+            reducer, left = self._reducer(level, ()), (self.left, self.left_in)
             if plan := self._within(
                 self.allowance * 0.8, partial(by_abstraction, goal, context, reducer, self.oracle.aliases)
             ):
                 return plan
-            self.left = left
+            self.left, self.left_in = left
         context = context.about(goal)
         if (said := relation(goal)) is not None and (
             plan := evidently(goal, said, context, self)
