@@ -32,7 +32,7 @@ MAX_AT_HAND, MAX_OBTAINED = 6, 4
 
 
 def at_hand(p: Term, whole: Term, context: Context) -> list[Term]:
-    """Terms of the sort, those first that are likeliest to make p false. `whole` is the formula being proved."""
+    """Terms of the sort, the likeliest to make p false first. `whole` is the formula being proved."""
     over = p.sort.parts[0]
     formulas = [p, whole, *(fact.formula for fact in reversed(context.stated) if fact.role == "hypothesis")]
     inside = [t for formula in formulas for t, depth in subterms(formula).items() if depth < 2]
