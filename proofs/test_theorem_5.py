@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from fqi_verify.kernel import KernelError, finite
 from fqi_verify.language import translate
 from fqi_verify.lecture.results.theorem_5 import CORRECTED, ONE_SIDED, PRINTED, RESULT
-from fqi_verify.prover.theory.bernstein import bernstein_for_size
+from fqi_verify.prover.library import Stated, claim_of
 from fqi_verify.search import search
 from proofs import families
 from proofs.harness import (
@@ -64,9 +65,11 @@ def test_the_search_refutes_the_printed_form_with_no_hint():
 @pytest.mark.parametrize("factor", [1, Fraction(199, 100)])
 def test_the_kernel_rejects_the_proof_below_two_thirds(factor):
     def proof(times_b):
-        return bernstein_for_size((finite("outcome"),), times_b)[2]()
+        claim, bound = claim_of("bernstein_bounded"), f"{times_b} * b"
+        keys = {key: [x.replace("2 * b", bound) for x in getattr(claim, key)] for key in ("assume", "using")}
+        return Stated(replace(claim, name="variant", **keys))((finite("X"),))
 
-    assert proof(2).rule == "deduce"
+    assert proof(2).rule == "generalise"
     with pytest.raises(KernelError):
         proof(factor)
 

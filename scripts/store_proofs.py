@@ -23,7 +23,7 @@ def records(topic: Topic, faults: list[str]) -> Iterator[stored.Record]:
         for form in product(*(STATED_FOR if name in PRODUCTS else (1,) for name in result.sort_parameters)):
             start = process_time()
             try:
-                record = result.record(form, with_proof=is_wanted(topic, form))
+                record = result.record(form, with_proof=is_wanted(result, form))
             except (InputError, KernelError) as error:
                 faults.append(f"{result.name} {stored.label(form)}: {error}")
                 print(faults[-1], flush=True)
@@ -36,9 +36,24 @@ def records(topic: Topic, faults: list[str]) -> Iterator[stored.Record]:
             yield record
 
 
-def is_wanted(topic: Topic, form: Form) -> bool:
-    """One product may have as many factors as the topic says, and then the others have one."""
-    return set(form) <= {1, *topic.factors} and sum(count > 1 for count in form) <= 1
+def is_wanted(result: Filed, form: Form) -> bool:
+    """A form that a proof has cited, or one with as many factors as the topic says."""
+    kept = {old.form for old in result.topic.records.get(result.name, ()) if old.proof}
+    is_usual = set(form) <= {1, *result.topic.factors} and max(form[1:], default=1) <= 2
+    return is_usual or form in result.missed or stored.label(form) in kept
+
+
+def lacks_a_cited_form(topic: Topic) -> bool:
+    """It looks only at the topics that have been loaded."""
+    loaded = vars(topic).get("results", {}).values()
+    saved = stored.read(topic.proofs) if loaded else {}
+    return any(
+        not any(record.form == stored.label(form) for record in saved.get(result.name, ()) if record.proof)
+        for result in loaded
+        if isinstance(result, Filed)
+        for form in result.missed
+        if max(form, default=1) in STATED_FOR
+    )
 
 
 def main(names: list[str]) -> int:
@@ -46,6 +61,8 @@ def main(names: list[str]) -> int:
     faults = [f"there is no topic {name}" for name in set(names) - {topic.name for topic in chosen}]
     print(*faults, sep="\n", end="\n" * bool(faults))
     for topic in chosen:
+        stored.write(topic.proofs, list(records(topic, faults)))
+    for topic in filter(lacks_a_cited_form, topics()):
         stored.write(topic.proofs, list(records(topic, faults)))
     return bool(faults)
 

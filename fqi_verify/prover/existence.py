@@ -42,13 +42,6 @@ from fqi_verify.language import symbols
 from fqi_verify.language.definitions import below, constant, is_within
 from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import arith, every, exhibit, for_all, fresh, obtain, split, suppose, use
-from fqi_verify.prover.theory.expectations import (
-    expect_le_largest,
-    expect_within,
-    mass_nonnegative,
-    mass_total,
-)
-from fqi_verify.prover.theory.maxima import abs_le_sup_norm, sup_norm_le, sup_norm_nonnegative
 from fqi_verify.prover.theory.reals import cancelled, divided, mul_cancel, times
 from fqi_verify.prover.theory.sums import nonnegative, summed, term_le_sum
 from fqi_verify.prover.theory.writing import Axes, Facts, cite, declare, hence, prove, routine
@@ -260,7 +253,7 @@ def _fixed_point(
 def _value_like(X: Axes, T: Property, monotone: Callable[..., Facts], keeps: Callable[..., Facts]) -> Theorem:
     """A fixed point of a monotone T that `keeps` functions within the limit of all values."""
     low, high = constant(X, -_LIMIT), constant(X, _LIMIT)
-    sign = divided(cite(sup_norm_nonnegative, r), 1 - gamma)
+    sign = divided(cite(results()["sup_norm_nonnegative"], r), 1 - gamma)
 
     def closed(v: Term, known: list[Theorem], *at: Term) -> Facts:
         return keeps(v, prove(is_within(-_LIMIT, v, _LIMIT), lambda *x: [use(h, *x) for h in known]), *at)
@@ -271,8 +264,8 @@ def _value_like(X: Axes, T: Property, monotone: Callable[..., Facts], keeps: Cal
 
 
 def _lookahead_within(v: Term, within: Theorem, s: Term, a: Term) -> Theorem:
-    mean = cite(expect_within, P(s, a), v, -_LIMIT, _LIMIT, within)
-    facts = [cite(abs_le_sup_norm, r, s, a), cancelled(1 - gamma, defs.sup_norm(r))]
+    mean = cite(results()["expect_within"], P(s, a), v, -_LIMIT, _LIMIT, within)
+    facts = [cite(results()["abs_le_sup_norm"], r, s, a), cancelled(1 - gamma, defs.sup_norm(r))]
     ahead = M.lookahead(v)(s, a)
     return hence((ahead >= -_LIMIT) & (ahead <= _LIMIT), *facts, *(times(h, gamma) for h in split(mean)))
 
@@ -280,7 +273,7 @@ def _lookahead_within(v: Term, within: Theorem, s: Term, a: Term) -> Theorem:
 def _policy_backup_within(policy: Term, v: Term, within: Theorem, s: Term, *facts: Theorem) -> Theorem:
     ahead = every([A], lambda a: _lookahead_within(v, within, s, a))
     row = use(hence(discounted.is_policy(policy), *facts), s)
-    return cite(expect_within, policy(s), M.lookahead(v)(s), -_LIMIT, _LIMIT, ahead, row)
+    return cite(results()["expect_within"], policy(s), M.lookahead(v)(s), -_LIMIT, _LIMIT, ahead, row)
 
 
 def _solution(
@@ -345,7 +338,7 @@ def _value_from() -> Declaration:
         kept = at_a_step(
             h, lambda policy: _policy_backup_within(pis(h), v(h + 1), use(within, h + 1), s, policy)
         )
-        return [kept, divided(cite(sup_norm_nonnegative, r), 1 - gamma)]
+        return [kept, divided(cite(results()["sup_norm_nonnegative"], r), 1 - gamma)]
 
     def solved(v: Var, known: Theorem) -> list[Theorem]:
         same, *between = split(known)
@@ -353,7 +346,7 @@ def _value_from() -> Declaration:
         def at(h: Var, is_step: Theorem) -> Theorem:
             equation = prove(eq(v(h), M.T(v(h + 1), pis(h))), lambda s: [use(same, h, s), is_step])
             each = every([S], lambda s: hence(abs(v(h, s)) <= _LIMIT, *(use(b, h, s) for b in between)))
-            scaled = times(cite(sup_norm_le, v(h), _LIMIT, each), 1 - gamma)
+            scaled = times(cite(results()["sup_norm_le"], v(h), _LIMIT, each), 1 - gamma)
             bounded = (1 - gamma) * defs.sup_norm(v(h)) <= defs.sup_norm(r)
             return hence(
                 equation.conclusion & bounded, equation, scaled, cancelled(1 - gamma, defs.sup_norm(r))
@@ -379,15 +372,19 @@ def _flow_from(start: Term, is_nonnegative: Theorem) -> Theorem:
 
     def monotone(v: Term, w: Term, known: Theorem, t: Term) -> Theorem:
         def through(s: Term, a: Term) -> Theorem:
-            weight = times(cite(mass_nonnegative, pi(s), a), cite(mass_nonnegative, P(s, a), t))
+            weight = times(
+                cite(results()["mass_nonnegative"], pi(s), a), cite(results()["mass_nonnegative"], P(s, a), t)
+            )
             return times(use(known, s), weight)
 
         return times(summed(PAIR, through), gamma)
 
     def closed(v: Term, known: list[Theorem], t: Term) -> list[Theorem]:
         w, (positive, _, raised) = _flow(start, v), known
-        rows = summed(PAIR, lambda s, a: times(cite(mass_total, P(s, a)), gamma * v(s) * pi(s, a)))
-        choices = summed((S,), lambda s: times(cite(mass_total, pi(s)), gamma * v(s)))
+        rows = summed(
+            PAIR, lambda s, a: times(cite(results()["mass_total"], P(s, a)), gamma * v(s) * pi(s, a))
+        )
+        choices = summed((S,), lambda s: times(cite(results()["mass_total"], pi(s)), gamma * v(s)))
         grows = times(summed((S,), lambda s: use(raised, s)), gamma)
         signs = prove(nonnegative(w), lambda s: [use(positive, s), use(raised, s)])
         light = cite(mul_cancel, total([S], w), mass, 1 - gamma, rows, choices, grows)
@@ -430,7 +427,9 @@ def _peak() -> Declaration:
         return defs.expect(admissible(policies, h), g)
 
     def at_most_largest(*i: Term) -> Theorem:
-        return suppose(member(*i), lambda h: cite(expect_le_largest, admissible(*i), g, *split(h)))
+        return suppose(
+            member(*i), lambda h: cite(results()["expect_le_largest"], admissible(*i), g, *split(h))
+        )
 
     def proof(_: Term) -> Theorem:
         first = [discounted.stationary(policy), term(0)]

@@ -141,6 +141,7 @@ class Filed(Stated):
     def __init__(self, topic: Topic, name: str) -> None:
         self.topic, self._text, self._records = topic, topic.digest(name), topic.records.get(name, [])
         self._current = {record.form: record for record in self._records if record.text == self._text}
+        self.missed: set[Form] = set()  # the forms that were cited, and had to be searched for
         known = next(iter(self._current.values()), None)
         self._start(name, known.generic if known else forms.parameters(topic.claims[name]))
 
@@ -159,7 +160,9 @@ class Filed(Stated):
 
     def _derived(self, form: Form) -> Theorem:
         replayed = (self._replayed(record, form) for record in self._records)
-        return next(filter(None, replayed), None) or super()._derived(form)
+        if (theorem := next(filter(None, replayed), None)) is None:
+            self.missed.add(form)
+        return theorem or super()._derived(form)
 
     def _replayed(self, record: stored.Record, form: Form) -> Theorem | None:
         if record.form == stored.label(form) and record.proof:

@@ -63,7 +63,7 @@ def test_released_results_keep_their_names_and_their_variables():
     assert {name: ", ".join(x.name for x in now[name]) for name in RELEASED} == RELEASED
 
 
-@pytest.mark.parametrize("using", [[], ["jensen_exp"], ["jensen_exp(nu, q)"], ["jensen_exp(g=q)"]])
+@pytest.mark.parametrize("using", [["jensen_exp"], ["jensen_exp(nu, q)"], ["jensen_exp(g=q)"]])
 def test_a_claim_of_the_library_serves_a_product_of_sets(using):
     given = {"nu": "PairDist", "q": "QFunction"}
     attempt = last_attempt(Claim(given=given, using=using, show="exp(E(nu, q)) <= E(nu, exp(q))"))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fqi_verify.kernel import NAT, Term, maximum
+from fqi_verify.kernel import INVERSE, NAT, Term, maximum
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
 from fqi_verify.language.values import Refusal, Truth, Value
@@ -19,6 +19,7 @@ def raw_words() -> Iterator[Word]:
     """Each definition and symbol as `_name`. It takes terms of exactly its sorts, and is always defined."""
     constants: dict[str, Callable[..., Term]] = {
         "nat": NAT,
+        "inverse": INVERSE,
         "plain": lambda p: p,  # a formula without its conditions of definedness
         "max": lambda g: maximum(g.sort.axes, g),
         "is_within": defs.is_within,

@@ -28,11 +28,10 @@ from fqi_verify.kernel import (
     variables,
 )
 from fqi_verify.language.definitions import all_below, expect, indicator, is_distribution, pointwise, smallest
-from fqi_verify.prover.library import Declaration, Helper
+from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import arith, every, nonlinear, obtain, transport, use
 from fqi_verify.prover.theory import reals
-from fqi_verify.prover.theory.expectations import le_expect
-from fqi_verify.prover.theory.maxima import maximiser, negated, smallest_le
+from fqi_verify.prover.theory.maxima import maximiser, negated
 from fqi_verify.prover.theory.ranges import induct, power_successor
 from fqi_verify.prover.theory.sums import term_le_sum
 from fqi_verify.prover.theory.writing import Axes, cite, declare, functions
@@ -305,7 +304,9 @@ def induction_up_to() -> Declaration:
 def _lowest(g: Term) -> tuple[list[Term], Theorem]:
     """A point, and that g is nowhere lower."""
     at, attained = maximiser(negated(g))
-    return at, every(g.sort.axes, lambda *z: arith(g(*at) <= g(*z), cite(smallest_le, g, *z), *attained))
+    return at, every(
+        g.sort.axes, lambda *z: arith(g(*at) <= g(*z), cite(results()["smallest_le"], g, *z), *attained)
+    )
 
 
 def _at_least(X: Axes, test: Callable[[Term], Term]) -> Declaration:
@@ -352,7 +353,10 @@ def _mean(X: Axes, test: Callable[[Term], Term], signs: tuple[int, ...]) -> Decl
         facts = []
         for h in [pointwise(lambda value, sign=sign: sign * value, g) for sign in signs]:
             at, least = _lowest(h)
-            facts += [cite(le_expect, least, nu=nu, g=h, c=h(*at), over=X), use(assume(everywhere), *at)]
+            facts += [
+                cite(results()["le_expect"], least, nu=nu, g=h, c=h(*at), over=X),
+                use(assume(everywhere), *at),
+            ]
         return facts
 
     return declare([nu, g, c], [everywhere, is_distribution(nu)], test(expect(nu, g) + c), proof)

@@ -1,4 +1,4 @@
-"""Largest and smallest values: over a finite set, and over `range(n)`."""
+"""The largest value over a finite set, and over `range(n)`."""
 
 from fqi_verify.kernel import (
     NAT,
@@ -18,23 +18,17 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.definitions import (
     all_below,
-    below,
-    difference,
-    is_within,
+    constant,
     larger,
     largest,
     pointwise,
-    smallest,
-    span,
-    sup_norm,
 )
 from fqi_verify.language.symbols import largest_below
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use
 from fqi_verify.prover.theory.ranges import induct
-from fqi_verify.prover.theory.reals import times
 from fqi_verify.prover.theory.recursions import recursion_start, recursion_step
-from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, points, prove
+from fqi_verify.prover.theory.writing import Axes, cite, declare, functions, points
 
 c, low, high, i, n = variables("c low high i n")
 
@@ -87,143 +81,10 @@ def largest_le(X: Axes) -> Declaration:
 
 
 @Result
-def smallest_le(X: Axes) -> Declaration:
-    """min(g) <= g[x]"""
-    [g], at = functions("g", X), points(X)
-    return declare([g, *at], [], smallest(g) <= g(*at), lambda: cite(le_largest, negated(g), *at))
-
-
-@Result
-def le_smallest(X: Axes) -> Declaration:
-    """c <= g gives c <= min(g)"""
-    [g] = functions("g", X)
-    return declare([g, c], [at_least(g, c)], c <= smallest(g), lambda: cite(largest_le, negated(g), -c))
-
-
-@Result
-def largest_sub_le(X: Axes) -> Declaration:
-    """max(f) - max(g) <= max(f - g)"""
-    f, g = functions("f g", X)
-
-    def proof() -> list[Theorem]:
-        best, attained = maximiser(f)
-        return [*attained, cite(le_largest, g, *best), cite(le_largest, difference(f, g), *best)]
-
-    return declare([f, g], [], largest(f) - largest(g) <= largest(difference(f, g)), proof)
-
-
-@Result
-def largest_monotone(X: Axes) -> Declaration:
-    """f <= g gives max(f) <= max(g)"""
-    f, g = functions("f g", X)
-    return declare(
-        [f, g],
-        [below(f, g)],
-        largest(f) <= largest(g),
-        lambda: [cite(largest_sub_le, f, g), cite(largest_le, difference(f, g), 0)],
-    )
-
-
-@Result
-def largest_affine(X: Axes) -> Declaration:
-    """c >= 0 gives max(c * g + b) == c * max(g) + b"""
-    [g], b = functions("g", X), Var("b")
-    moved = pointwise(lambda x: c * x + b, g)
-
-    def proof() -> list[Theorem]:
-        (best, attained), (other, reached) = maximiser(g), maximiser(moved)
-        top = times(prove(largest(g) <= g(*best), lambda: attained), c)
-        return [top, *reached, cite(le_largest, moved, *best), times(cite(le_largest, g, *other), c)]
-
-    return declare([g, c, b], [c >= 0], eq(largest(moved), c * largest(g) + b), proof)
-
-
-@Result
-def abs_le_sup_norm(X: Axes) -> Declaration:
-    """abs(g[x]) <= sup_norm(g)"""
-    [g], at = functions("g", X), points(X)
-    return declare([g, *at], [], abs(g(*at)) <= sup_norm(g), lambda: cite(le_largest, pointwise(abs, g), *at))
-
-
-@Result
-def sup_norm_le(X: Axes) -> Declaration:
-    """abs(g) <= c gives sup_norm(g) <= c"""
-    [g] = functions("g", X)
-    sizes = pointwise(abs, g)
-    return declare([g, c], [at_most(sizes, c)], sup_norm(g) <= c, lambda: cite(largest_le, sizes, c))
-
-
-@Result
-def sup_norm_nonnegative(X: Axes) -> Declaration:
-    """sup_norm(g) >= 0"""
-    [g] = functions("g", X)
-    return declare([g], [], sup_norm(g) >= 0, lambda: cite(abs_le_sup_norm, g))
-
-
-@Result
-def sup_norm_triangle(X: Axes) -> Declaration:
-    """sup_norm(f + g) <= sup_norm(f) + sup_norm(g)"""
-    f, g = functions("f g", X)
-    both = pointwise(lambda x, y: x + y, f, g)
-
-    def proof() -> list[Theorem]:
-        best, attained = maximiser(pointwise(abs, both))
-        return [*attained, cite(abs_le_sup_norm, f, *best), cite(abs_le_sup_norm, g, *best)]
-
-    return declare([f, g], [], sup_norm(both) <= sup_norm(f) + sup_norm(g), proof)
-
-
-@Result
-def largest_lipschitz(X: Axes) -> Declaration:
-    """abs(max(f) - max(g)) <= sup_norm(f - g)"""
-    f, g = functions("f g", X)
-
-    def one_way(first: Term, second: Term) -> list[Theorem]:
-        best, attained = maximiser(first)
-        return [*attained, cite(le_largest, second, *best), cite(abs_le_sup_norm, difference(f, g), *best)]
-
-    goal = abs(largest(f) - largest(g)) <= sup_norm(difference(f, g))
-    return declare([f, g], [], goal, lambda: [*one_way(f, g), *one_way(g, f)])
-
-
-@Result
-def sub_le_span(X: Axes) -> Declaration:
-    """g[x] - g[y] <= span(g)"""
-    [g], x, y = functions("g", X), points(X), points(X, "y")
-    goal = g(*x) - g(*y) <= span(g)
-    return declare([g, *x, *y], [], goal, lambda: [cite(le_largest, g, *x), cite(smallest_le, g, *y)])
-
-
-@Result
-def span_nonnegative(X: Axes) -> Declaration:
-    """span(g) >= 0"""
-    [g] = functions("g", X)
-    return declare([g], [], span(g) >= 0, lambda: cite(sub_le_span, g, *points(X), *points(X)))
-
-
-@Result
-def span_le_width(X: Axes) -> Declaration:
-    """low <= g <= high gives span(g) <= high - low"""
-    [g] = functions("g", X)
-    bounded = is_within(low, g, high)
-
-    def proof() -> list[Theorem]:
-        ends = [maximiser(g), maximiser(negated(g))]
-        return [fact for end, attained in ends for fact in (*attained, use(assume(bounded), *end))]
-
-    return declare([g, low, high], [bounded], span(g) <= high - low, proof)
-
-
-@Result
-def span_le_twice_sup_norm(X: Axes) -> Declaration:
-    """span(g) <= 2 * sup_norm(g)"""
-    [g] = functions("g", X)
-
-    def proof() -> Theorem:
-        bounded = prove(is_within(-sup_norm(g), g, sup_norm(g)), lambda *x: cite(abs_le_sup_norm, g, *x))
-        return cite(span_le_width, g, -sup_norm(g), sup_norm(g), bounded)
-
-    return declare([g], [], span(g) <= 2 * sup_norm(g), proof)
+def _constant_largest(X: Axes) -> Declaration:
+    """max(c) == c"""
+    flat = constant(X, c)
+    return declare([c], [], eq(largest(flat), c), lambda: maximiser(flat)[1])
 
 
 def _running_maximum(f: Term, k: Term | None = None, *facts: Theorem) -> Theorem:

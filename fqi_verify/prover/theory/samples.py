@@ -36,9 +36,8 @@ from fqi_verify.language.definitions import (
     variance,
 )
 from fqi_verify.language.symbols import over_samples
-from fqi_verify.prover.library import Declaration, Result
+from fqi_verify.prover.library import Declaration, Result, results
 from fqi_verify.prover.tactics import every, split, suppose, use
-from fqi_verify.prover.theory.expectations import expect_constant, expect_monotone_on_support
 from fqi_verify.prover.theory.exponential import exp_add, exp_zero
 from fqi_verify.prover.theory.ranges import induct, power_successor
 from fqi_verify.prover.theory.reals import cancelled, inverse_positive, times
@@ -139,7 +138,13 @@ def sample_constant(X: Axes) -> Declaration:
     [law] = functions("law", X)
 
     def proof() -> Theorem:
-        return _solved(law, lambda _: c, lambda *_: c, lambda _: [], lambda *_: cite(expect_constant, law, c))
+        return _solved(
+            law,
+            lambda _: c,
+            lambda *_: c,
+            lambda _: [],
+            lambda *_: cite(results()["expect_constant"], law, c),
+        )
 
     return declare([law, c, n], sampling(law), eq(mean_of(law, lambda _: c), c), proof)
 
@@ -235,7 +240,7 @@ def sample_monotone(X: Axes) -> Declaration:
 
             support = every(X, lambda *x: suppose(law(*x) > 0, lambda likely: drawn(x, likely)))
             sides = [lam(X, lambda *x, w=w: w(i, _one_more(counts, *x))) for w in (u, v)]
-            means = cite(expect_monotone_on_support, law, *sides, support)
+            means = cite(results()["expect_monotone_on_support"], law, *sides, support)
             return hence(
                 u(i + 1, counts) <= v(i + 1, counts), means, *(_equation(w, counts, i, nat) for w in (u, v))
             )
@@ -300,7 +305,10 @@ def sample_mean_unbiased(X: Axes) -> Declaration:
 
     def proof() -> list[Theorem]:
         walk = _walked(
-            law, g, lambda i, y: y + i * m / n, lambda i, y, _: cite(expect_constant, law, y + i * m / n)
+            law,
+            g,
+            lambda i, y: y + i * m / n,
+            lambda i, y, _: cite(results()["expect_constant"], law, y + i * m / n),
         )
         return [walk, cancelled(n, m)]
 
@@ -317,7 +325,7 @@ def sample_mean_variance(X: Axes) -> Declaration:
         return (y + i * m / n - m) ** 2 + i * spread / n**2
 
     def goes(i: Term, y: Term, _: Theorem) -> Theorem:
-        return cite(expect_constant, law, w(i, y) - m**2 / n**2)
+        return cite(results()["expect_constant"], law, w(i, y) - m**2 / n**2)
 
     def proof() -> list[Theorem]:
         return [_walked(law, g, w, goes), cancelled(n, m**2 * (n / n - 1) + spread / n)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from fqi_verify.kernel import Term, Theorem, abstract, assume, axiom, eq, forall, total
-from fqi_verify.language.definitions import below, constant, difference, expect, l1, point, pointwise
+from fqi_verify.language.definitions import below, constant, difference, expect, point
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, for_all, fresh, use
 from fqi_verify.prover.theory.writing import (
@@ -14,7 +14,6 @@ from fqi_verify.prover.theory.writing import (
     hence,
     inside,
     points,
-    prove,
     slack,
 )
 
@@ -91,58 +90,3 @@ def term_le_sum(X: Axes) -> Declaration:
         return [summed(X, term_by_term), cite(expect_point, f, *at)]
 
     return declare([f, *at], [nonnegative(f)], f(*at) <= total(X, f), proof)
-
-
-@Result
-def size_at_least_one(X: Axes) -> Declaration:
-    """len(X) >= 1"""
-    one = constant(X, 1)
-    return declare(
-        [], [], total(X, one) >= 1, lambda: cite(term_le_sum, one, every(X, lambda *x: hence(one(*x) >= 0)))
-    )
-
-
-@Result
-def abs_sum_le(X: Axes) -> Declaration:
-    """abs(sum(f)) <= l1(f)"""
-    [f] = functions("f", X)
-
-    def proof() -> list[Theorem]:
-        return [
-            summed(X, lambda *x: hence(f(*x) <= abs(f(*x)))),
-            summed(X, lambda *x: hence(-f(*x) <= abs(f(*x)))),
-        ]
-
-    return declare([f], [], abs(total(X, f)) <= l1(f), proof)
-
-
-@Result
-def l1_nonnegative(X: Axes) -> Declaration:
-    """l1(f) >= 0"""
-    [f] = functions("f", X)
-    return declare([f], [], l1(f) >= 0, lambda: cite(abs_sum_le, f))
-
-
-@Result
-def abs_le_l1(X: Axes) -> Declaration:
-    """abs(f[x]) <= l1(f)"""
-    [f], at = functions("f", X), points(X)
-    sizes = pointwise(abs, f)
-    return declare(
-        [f, *at],
-        [],
-        sizes(*at) <= l1(f),
-        lambda: cite(term_le_sum, sizes, *at, prove(nonnegative(sizes), lambda *_: [])),
-    )
-
-
-@Result
-def l1_triangle(X: Axes) -> Declaration:
-    """l1(f + g) <= l1(f) + l1(g)"""
-    f, g = functions("f g", X)
-    both = pointwise(lambda u, v: u + v, f, g)
-
-    def proof() -> Theorem:
-        return summed(X, lambda *x: hence(abs(both(*x)) <= abs(f(*x)) + abs(g(*x))))
-
-    return declare([f, g], [], l1(both) <= l1(f) + l1(g), proof)

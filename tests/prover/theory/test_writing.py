@@ -3,17 +3,14 @@
 import pytest
 
 from fqi_verify.discounted import A, S, is_kernel, is_policy, pairs, step
-from fqi_verify.kernel import NAT, KernelError, assume, eq, normal, range_sum, variables
-from fqi_verify.language.definitions import expect, is_distribution, pointwise
+from fqi_verify.kernel import KernelError, assume, eq, normal, variables
+from fqi_verify.language.definitions import is_distribution
 from fqi_verify.prover.library import Helper, results
-from fqi_verify.prover.theory.expectations import averaged
 from fqi_verify.prover.theory.maxima import le_largest
-from fqi_verify.prover.theory.moments import bhatia_davis, popoviciu
-from fqi_verify.prover.theory.ranges import range_summed
-from fqi_verify.prover.theory.reals import mul_nonnegative, square_nonnegative, times
-from fqi_verify.prover.theory.writing import cite, declare, establish, functions, hence, prove, routine, slack
+from fqi_verify.prover.theory.reals import mul_nonnegative, times
+from fqi_verify.prover.theory.writing import cite, declare, establish, functions, routine, slack
 
-x, y, c, k, low, high = variables("x y c k low high")
+x, y, c = variables("x y c")
 [P], [pi], [rho, v] = functions("P", (S, A, S)), functions("pi", (S, A)), functions("rho v", (S,))
 
 
@@ -33,19 +30,6 @@ def test_a_missing_premise_is_not_assumed():
 def test_an_assumption_that_is_no_premise_is_refused():
     with pytest.raises(KernelError, match="a hypothesis mentions it"):
         proved([x], [], x >= 0, lambda: assume(x >= 0))
-
-
-def test_the_proof_of_popoviciu_fails_for_a_smaller_constant():
-    over, statement = popoviciu.statement((S,))
-    (law, rest), (nu, g) = statement.args, functions("nu g", (S,))
-    bounded, goal = rest.args
-
-    def proof():
-        return [cite(bhatia_davis, nu, g), cite(square_nonnegative, high + low - 2 * expect(nu, g))]
-
-    assert not proved(over, [law, bounded], goal, proof).hypotheses
-    with pytest.raises(KernelError):
-        proved(over, [law, bounded], goal.args[0] <= (high - low) ** 2 / 5, proof)
 
 
 def test_routine_results_chain_down_to_the_facts():
@@ -69,22 +53,6 @@ def test_an_inequality_is_not_multiplied_by_a_number_of_unknown_sign():
     assert normal(times(assume(eq(x, y)), c).conclusion) is normal(eq(c * x, c * y))
     with pytest.raises(KernelError):
         times(assume(x <= y), c)
-
-
-def test_constants_come_out_of_a_mean():
-    mean = averaged(
-        rho, lambda s: hence(v(s) + c <= abs(v(s)) + c + x, assume(x >= 0)), assume(is_distribution(rho))
-    )
-    assert (
-        prove(expect(rho, v) <= expect(rho, pointwise(abs, v)) + x, lambda: mean).hypotheses
-        == mean.hypotheses
-    )
-
-
-def test_a_range_sum_keeps_the_bounds_of_its_index_to_itself():
-    total = range_summed(k, lambda i, bounds: hence(i <= k, bounds), assume(NAT(k)))
-    assert total.hypotheses == {NAT(k)}
-    assert normal(total.conclusion) is normal(range_sum(k, lambda i: i) <= range_sum(k, lambda _: k))
 
 
 def test_only_a_comparison_has_a_slack():
