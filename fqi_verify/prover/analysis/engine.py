@@ -41,9 +41,10 @@ from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.analysis.tendencies import Found, applied, is_available, line, new, tidy
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_comparison, is_quantified, law
+from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_comparison, is_quantified, law, relation
 from fqi_verify.prover.auto.goals import Engine, Trail
 from fqi_verify.prover.auto.matching import match
+from fqi_verify.prover.auto.products import movable
 from fqi_verify.prover.auto.words import subterms
 from fqi_verify.prover.library import results
 from fqi_verify.prover.tactics import arith, conjoin, every, for_all, split, transport, use
@@ -64,7 +65,7 @@ def _mapped(t: Term, change: Callable[[App, list[Var]], Term], bound: tuple[Var,
     if not _is_about(t):
         return t
     if isinstance(t, Lam):
-        x = Var(f"§b{len(bound)}", t.domain)
+        x = Var(f"~b{len(bound)}", t.domain)
         while x in t.free:
             x = Var(f"{x.name}'", x.sort)
         return abstract([x], _mapped(t(x), change, (*bound, x)))
@@ -87,7 +88,7 @@ def _families(t: Term) -> dict[Term, list[Var]]:
 
 def _around(t: Term, family: Term) -> Term:
     """The function that gives t at this family."""
-    z = Var("§family", family.sort)
+    z = Var("~family", family.sort)
     return abstract([z], _mapped(t, lambda u, bound: z(*bound) if abstract(bound, u) is family else u))
 
 
@@ -168,10 +169,21 @@ class Analyst(Engine):
         return super()._prove(goal, context, level, trail)
 
     def _with_targets(self, goal: Term, context: Context, level: int) -> Context:
-        """That a limit exists is best shown together with its value."""
+        """That a limit exists is best shown with the value, or the bound, that the goal gives it."""
         for stronger in map(_as_tendency, operands(AND, goal)):
             if stronger is not None and (plan := self.condition(stronger, context, level)) is not None:
                 context = context.extend([_fact(stronger, plan)])
+        for part in operands(AND, goal):
+            point: list[Var] = []
+            while applied(part) == "forall" and isinstance(part, App) and part.args[0].sort.axes[0].is_finite:
+                point.append(new(part.args[0].sort.axes[0], context, part, *point))
+                part = part.args[0](point[-1])  # noqa: PLW2901
+            match part:
+                case App(Primitive("le"), (App(Defined("limit"), (x,)), bound) | (bound, App(Defined("limit"), (x,)))):
+                    limits = Limits(self, context)
+                    if not _is_about(bound) and not limits.of(x) and (found := limits.monotone(x, bound)):
+                        holds = tends_to(x, found.values[0])
+                        context = context.extend([_guarded(point, TRUE, holds, found.plan)])
         return context
 
     # Predicates
@@ -181,7 +193,8 @@ class Analyst(Engine):
             case "eventually", (p,):
                 return self.backward.by_predicate(goal, context, 0) or self._eventually(p, context, level)
             case "converges", (x,):
-                found = self._limit(x, context) or Limits(self, context).monotone(x)
+                limits = Limits(self, context)
+                found = self._limit(x, context) or limits.monotone(x) or limits.towards(x, analysis.limit(x))
                 return found and (lambda: use(bootstrap.limit_chosen(), x, *found.values, found.plan()))
             case "tends_to", (x, v):
                 return self._tends_to(goal, x, v, context, level)
@@ -200,7 +213,7 @@ class Analyst(Engine):
 
     def _limit(self, x: Term, context: Context) -> Found | None:
         """Limits and slopes within the sequence are evaluated first."""
-        whole = tends_to(x, Var("§value"))
+        whole = tends_to(x, Var("~value"))
         if (changed := self._changed(whole, context)) is None:
             return Limits(self, context).of(x)
         around, family, value, equal = changed
@@ -319,6 +332,9 @@ class Analyst(Engine):
                 gap, name = b - a, "eventually_positive"
             case App(Primitive("not"), (App(Primitive("eq", over), (a, b)),)) if over == REAL:
                 gap, name = a - b, "eventually_nonzero"
+                if n in gap.free and (plan := self.condition(NAT(n) >> ((n >= 1) >> (gap > 0)), context)):
+                    signed = abstract([n], (n >= 1) >> (gap > 0))
+                    return [(signed, lambda: bootstrap.together(signed, [], generalise(plan(), n)))]
             case _:
                 return []
         if n not in gap.free or not is_available(name) or self.condition(NAT(n) >> part, context, 0):
@@ -326,7 +342,7 @@ class Analyst(Engine):
         if ("in the limit", key := abstract([n], gap)) in context.memo:
             return []
         context.memo["in the limit", key] = True
-        found = Limits(self, context).of(x := abstract([n], tidy(gap)))
+        found = Limits(self, context, guesses=False).of(x := abstract([n], tidy(gap)))
         del context.memo["in the limit", key]
         if found is None:
             return []
@@ -340,8 +356,12 @@ class Analyst(Engine):
     def _nearby(self, p: Term, context: Context) -> Plan | None:
         h = new(analysis.SEQUENCE, context, p)
         probe = analysis.is_probe(h)
-        there = self.condition(p(0), context)
-        close = there and self.condition(eventually(along(h, p)), context.assuming(probe))
+        there = self.condition(p(0), context, 2)
+        # The step is smaller in the end than the room that each strict hypothesis leaves.
+        said = (relation(fact.formula) for fact in context.known.values() if fact.formula.free & p.free)
+        rooms = [each.gap / 2 for each in said if each is not None and each.kind == ">"][:4]
+        inner = context.assuming(probe).extend(law("eventually_close", h, 0, room) for room in rooms)
+        close = there and self.condition(eventually(along(h, p)), inner, 2)
         if there is None or close is None:
             return None
         return lambda: arith(analysis.nearby(p), there(), generalise(discharge(close(), probe), h))
@@ -462,7 +482,7 @@ class Analyst(Engine):
         )
 
     def _facts_about(self, goal: Term, context: Context) -> Iterator[Fact]:
-        """The values that hold at natural arguments only, and the equation of a series over a recursion."""
+        """The values that hold at natural arguments only, and the equation and the bounds of each series."""
         for family, bound in _families(goal).items():
             point: list[Var] = []
             for x in bound:
@@ -477,6 +497,10 @@ class Analyst(Engine):
                 found = tidy(series.values[0]), partial(_granted, equal, series.plan)
             if found is not None:
                 yield _guarded(point, guard, eq(at, found[0]), found[1])
+            if terms is not None and applied(goal) != "eq":
+                lengths = [u.args[0] for u in subterms(goal) if applied(u) == "range_sum" and not movable(u.args[0])]
+                for fact in Limits(self, inner).tail_bounds(terms, list(dict.fromkeys([Num(0), *lengths]))):
+                    yield _guarded(point, guard, fact.formula, fact.derive)
 
     def _passing(self, goal: Term, context: Context, level: int) -> Plan | None:
         """What holds of the terms in the end, and is not strict, holds of their limits."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from fqi_verify.kernel import (
     ADD,
     INVERSE,
+    LOG,
     MUL,
     NAT,
     RANGE_SUM,
@@ -25,9 +26,10 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import analysis
 from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
-from fqi_verify.prover.analysis.tendencies import Found, Tendencies, applied, line, new
-from fqi_verify.prover.auto.facts import is_comparison
-from fqi_verify.prover.auto.likeness import is_same
+from fqi_verify.prover.analysis.tendencies import Found, Tendencies, applied, is_available, line, new
+from fqi_verify.prover.auto.facts import Fact, by_premises, is_comparison, law
+from fqi_verify.prover.auto.likeness import is_same, surface
+from fqi_verify.prover.auto.products import movable
 from fqi_verify.prover.auto.words import opened, replaced, subterms
 from fqi_verify.prover.tactics import use
 
@@ -49,29 +51,31 @@ class Limits(Tendencies):
         return self._quotient(t, n) or super()._by_structure(x, t, n) or self._otherwise(t, n)
 
     def _quotient(self, t: Term, n: Var) -> Found | None:
-        """A linear function over another. A longer product gives up one such pair."""
+        """A linear function, or its logarithm, over another. A longer product gives up one such pair."""
         factors = [part for factor in operands(MUL, t) for part in _spread(factor, n)]
         inverses = (f for f in factors if isinstance(f, App) and f.head is INVERSE and n in f.free)
         if (below := next((f for f in inverses if line(f.args[0], n)), None)) is None:
             return None
-        above = next((f for f in factors if n in f.free and line(f, n)), _ONE)
+        inner = {f: f.args[0] if isinstance(f, App) and f.head is LOG else f for f in factors if n in f.free}
+        above = next((f for f in inner if line(inner[f], n)), _ONE)
         rest = list(factors)
         for factor in (below, above)[: 1 + (above is not _ONE)]:
             rest.remove(factor)
         if rest:
             return self.by("product", abstract([n], above * below), abstract([n], _product(rest)))
-        return self.by("linear_quotient", *(line(above, n) or ()), *(line(below.args[0], n) or ()))
+        parts = (*(line(inner.get(above, above), n) or ()), *(line(below.args[0], n) or ()))
+        return self.by("log_quotient" if applied(above) == "log" else "linear_quotient", *parts)
 
     def _otherwise(self, t: Term, n: Var) -> Found | None:
         match t:
-            case App(Primitive("add"), parts) if any(n not in part.free for part in parts):
+            case App(Primitive("add"), parts) if self.guesses and any(n not in part.free for part in parts):
                 # A sequence is mostly compared with its limit.
                 moving, fixed = sorted(parts, key=lambda part: n not in part.free)
                 x, target = (_minus(moving), fixed) if _is_negated(moving) else (moving, _minus(fixed))
                 if (found := self.towards(abstract([n], x), target)) is None:
                     return None
-                self.context.memo["tendency", abstract([n], x), None] = found
-                self.context.memo.pop(("tendency", abstract([n], -x), None), None)
+                self.context.memo["tendency", abstract([n], x), None, True] = found
+                self.context.memo.pop(("tendency", abstract([n], -x), None, True), None)
                 return self.by("sum", *(abstract([n], part) for part in parts))
             case App(Primitive("mul"), (a, b)):
                 for small, other in ((a, b), (b, a)):
@@ -92,18 +96,51 @@ class Limits(Tendencies):
             self.context.memo[key] = None
             squeezed = (self.by_result("squeeze", x, target, bound) for bound in self._null_bounds())
             found = next(filter(None, squeezed), None) or self.by_matching(x, target)
+            for rate in () if found else self._rates(x):
+                found = found or self.by_matching(x, target, rate)
             self.context.memo[key] = self.restated(x, found and Found((target,), found.plan))
         result: Found | None = self.context.memo[key]
         return result
 
-    def monotone(self, x: Term) -> Found | None:
-        """That x converges, as in the end it rises and is bounded, or its negative does."""
-        bound = self._bound(x)
-        if (
-            plan := self.host.condition(analysis.eventually(rises_below(x, bound)), self.context)
-        ) is not None:
-            return Found((analysis.limit(x),), lambda: use(bounded_increasing(), x, bound, plan()))
-        return self.by_result("decreasing_converges", x, -bound)
+    def _rates(self, x: Term) -> list[Term]:
+        """Guesses at the factor by which x contracts: from the rule of its recursion, or any number at hand."""
+        n, guesses = new(REAL, self.context, x), []
+        for u in subterms(x(n)):
+            match u:
+                case App(Var("@recurse"), (first, rule, index, *point)) if index is n:
+                    y = new(first.sort, self.context, x, n)
+                    parts = [
+                        _product([Num(c), *(f for atom in m for f in (_numbers(atom) if y in atom.free else [atom]))])
+                        for m, c in surface(rule(n, y, *point)).items()
+                        if any(y in atom.free for atom in m)
+                    ]
+                    total = joined(ADD, parts, Num(0))
+                    guesses += [total, abs(total)] if n not in total.free and not movable(total) else []
+        numbers = (y for y in x.free | self.context.fixed if y.sort == REAL and y not in self.context.naturals)
+        at_hand = (y for y in sorted(numbers, key=lambda y: y.name) if self.host.condition(y < 1, self.context, 0))
+        return list(dict.fromkeys([*guesses, *at_hand]))[:3]
+
+    def monotone(self, x: Term, bound: Term | None = None) -> Found | None:
+        """That x converges, as in the end it rises and is bounded, or falls and is."""
+        top = self._bound(x) if bound is None else bound
+        if plan := self.host.condition(analysis.eventually(rises_below(x, top)), self.context, 2):
+            return Found((analysis.limit(x),), lambda: use(bounded_increasing(), x, top, plan()))
+        return self.by_result("decreasing_converges", x, -top if bound is None else bound)
+
+    def tail_bounds(self, terms: Term, lengths: Iterable[Term]) -> Iterator[Fact]:
+        """What bounds on its terms say of a discounted series, less the first so many of them."""
+        n = new(REAL, self.context, terms)
+        match terms(n):
+            case App(Primitive("mul"), (App(Primitive("power"), (ratio, index)), rest)) if index is n:
+                x = abstract([n], rest)
+                ends = [Num(0), *self._sizes(x)]
+                for b in dict.fromkeys([*ends, *(-end for end in ends)]):
+                    for name, holds in (("discounted_tail_le", rest <= b), ("le_discounted_tail", b <= rest)):
+                        if is_available(name) and self.host.condition(NAT(n) >> holds, self.context, 0):
+                            for k in lengths:
+                                rule = law(name, x, k, b, ratio)
+                                if plan := by_premises(rule, lambda q: self.host.condition(q, self.context)):
+                                    yield Fact(rule.formula, plan, cost=0.5)
 
     def _sides(self) -> Iterator[tuple[Term, Term, Var]]:
         """The comparisons that the context has for every natural number, with that variable."""
@@ -130,13 +167,17 @@ class Limits(Tendencies):
         """A guess at a bound on |x| for large n."""
         if (found := self.of(x)) is not None:
             return abs(found.values[0]) + 1
-        sizes = [
+        return joined(ADD, [_ONE, *map(abs, self._sizes(x))], _ONE)
+
+    def _sizes(self, x: Term) -> list[Term]:
+        """The numbers with which the context compares something like x."""
+        sizes = (
             side
             for *both, k in self._sides()
             for side, other in (both, both[::-1])
             if not any(y.name[0] == "?" or y is k for y in side.free) and not other.free.isdisjoint(x.free)
-        ]
-        return joined(ADD, [_ONE, *map(abs, dict.fromkeys(sizes))], _ONE)
+        )
+        return list(dict.fromkeys(sizes))
 
     def _series(self, terms: Term, n: Var) -> Found | None:
         factors = operands(MUL, terms(n))
@@ -154,8 +195,8 @@ class Limits(Tendencies):
         if powers and (powers != [ratio**n] or (rest and terms(n) is not ratio**n * _product(rest))):
             standard = abstract([n], factor * (ratio**n * _product(rest) if rest else ratio**n))
             return self.by_result("series_congruence", terms, standard)
-        if powers and not rest:
-            return self.by_result("geometric_series", ratio)
+        if powers and rest in ([], [n]):
+            return self.by_result("arithmetic_" * len(rest) + "geometric_series", ratio)
         if not powers and (closed := _antidifference(terms(n), n)) is not None:
             return self.by_result("telescoping_series", terms, abstract([n], closed))
         return self._split(powers, rest, n) or self._compared(terms, ratio if powers else None, rest, n)
@@ -187,7 +228,7 @@ class Limits(Tendencies):
         return next(filter(None, (self.by_result("comparison_test", terms, y) for y in usable)), None)
 
     def unrolled(self, terms: Term) -> Found | None:
-        """A series over a recursion is its first term, plus the series with one step of the rule taken."""
+        """A series is its first term plus the rest, in which each recursion has taken one step."""
         n = new(REAL, self.context, terms)
         t = terms(n + 1)
         for u in [u for u, depth in subterms(t).items() if applied(u) == "@recurse" and len(u.args) > 2]:
@@ -195,7 +236,7 @@ class Limits(Tendencies):
             if n in index.free and not (first.free | rule.free) & {n} and (growth := line(index, n)):
                 before = n if growth[1] is _ONE else index - 1
                 t = _written_out(t, u.head(first, rule, index), rule(before, u.head(first, rule, before)))
-        return None if t is terms(n + 1) else self.by_result("series_first_term", terms, abstract([n], t))
+        return self.by_result("series_first_term", terms, abstract([n], t))
 
 
 def _written_out(t: Term, old: Term, new: Term) -> Term:
@@ -213,6 +254,11 @@ def _tidy_product(factors: list[Term]) -> Term:
 
 def _is_negated(t: Term) -> bool:
     return isinstance(t, App) and t.head is MUL and t.args[0] is Num(-1)
+
+
+def _numbers(word: Term) -> list[Term]:
+    """The numbers that a word is given, such as the discount of an operator."""
+    return [x for x in word.args if x.sort == REAL and isinstance(x, Var)] if isinstance(word, App) else []
 
 
 def _minus(t: Term) -> Term:

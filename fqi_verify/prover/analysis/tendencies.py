@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from fqi_verify.kernel import (
     ADD,
@@ -27,6 +27,7 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
+    axiom,
     discharge,
     forall,
     from_polynomial,
@@ -50,11 +51,13 @@ from fqi_verify.prover.auto.facts import Fact, Plan
 from fqi_verify.prover.auto.instances import Instances, as_rule, scene_of
 from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.matching import match, unknowns
+from fqi_verify.prover.auto.products import movable
 from fqi_verify.prover.auto.rules import Rule, candidates
-from fqi_verify.prover.auto.words import name_of, opened
-from fqi_verify.prover.tactics import arith, characterised, for_all, induction, split, use
+from fqi_verify.prover.auto.words import name_of, opened, replaced, subterms
+from fqi_verify.prover.tactics import arith, characterised, for_all, induction, split, transport, use
 
 _ZERO, _ONE = Num(0), Num(1)
+_RATE = Var("!rate")  # the factor of a contraction, which its rule leaves to be guessed
 
 
 class Host(Protocol):
@@ -74,7 +77,7 @@ class Found(NamedTuple):
 
 def new(sort: Sort, context: Context, *terms: Term) -> Var:
     """A variable of which nothing is known."""
-    return unused(sort, context.mentioned.union(context.fixed, *(t.free for t in terms)), "§n")
+    return unused(sort, context.mentioned.union(context.fixed, *(t.free for t in terms)), "~n")
 
 
 def applied(t: Term) -> str:
@@ -147,6 +150,33 @@ def _is_flexible(pattern: Term) -> bool:
     return (head.head if isinstance(head, App) else head) in unknowns(pattern)
 
 
+def _read_backwards(pattern: Term, t: Term, own: tuple[Var, ...] = ()) -> dict[Var, Term]:
+    """Match part by part. Unlike `match`, this solves for a sequence that a recursion reads at c - k."""
+    if isinstance(pattern, Var) and unknowns(pattern):
+        return {pattern: t} if t.free.isdisjoint(own) else {}
+    if not unknowns(pattern):
+        return {}
+    if pattern.sort.parts and not (isinstance(pattern, App) and _is_flexible(pattern)):
+        x = Var(f"~m{len(own)}", pattern.sort.parts[0])
+        return _read_backwards(pattern(x), t(x), (*own, x))
+    assert isinstance(pattern, App)
+    if isinstance(pattern.head, Var) and _is_flexible(pattern):
+        bound = [[x for x in own if x in argument.free] for argument in pattern.args]
+        if any(len(each) != 1 for each in bound):
+            return {}
+        # The map from k to c - k is its own inverse. Any unknown in c stands for the variable of its name.
+        named = {x: Var(x.name[1:], x.sort) for x in unknowns(pattern)}
+        back = {x: substitute(argument, named) for [x], argument in zip(bound, pattern.args, strict=True)}
+        t = substitute(t, back)
+        for x, argument in back.items():
+            t = replaced(t, substitute(argument, back), x)
+        return {pattern.head: abstract(back, t)}
+    if not (isinstance(t, App) and t.head is pattern.head):
+        return {}
+    parts = (_read_backwards(a, b, own) for a, b in zip(pattern.args, t.args, strict=False))
+    return {x: value for found in parts for x, value in found.items()}
+
+
 @dataclass(eq=False)
 class Tendencies:
     """In one context. With a `scale` it finds rates, and otherwise limits."""
@@ -154,6 +184,7 @@ class Tendencies:
     host: Host
     context: Context
     scale: Term | None = None
+    guesses: bool = True  # whether to try if a sequence tends to the number that it is compared with
 
     def statement(self, x: Term, values: Sequence[Term]) -> Term:
         return (
@@ -161,12 +192,13 @@ class Tendencies:
         )
 
     def of(self, x: Term) -> Found | None:
-        if (key := ("tendency", x, self.scale)) not in self.context.memo:
+        if (found := self.context.memo.get(("tendency", x, self.scale, not self.guesses))) is not None:
+            return cast(Found, found)
+        if (key := ("tendency", x, self.scale, self.guesses)) not in self.context.memo:
             self.context.memo[key] = None
             self.host.spend(0.3)
             self.context.memo[key] = self.restated(x, self._find(x, new(REAL, self.context, x)))
-        found: Found | None = self.context.memo[key]
-        return found
+        return cast("Found | None", self.context.memo[key])
 
     def restated(self, x: Term, found: Found | None) -> Found | None:
         """For a sequence with the same normal form."""
@@ -193,14 +225,14 @@ class Tendencies:
         scene = scene_of(analysis.tends_to(x, 0), self.context)
         whole = [rule for citation in self.host.instances.citations for rule in citation(scene)]
         for entry in catalogue.entries({name}):
-            if name in entry.predicates:
+            if not entry.predicates.isdisjoint([name, "converges"]):
                 choices = catalogue.sort_choices(entry.result, catalogue.axes_in(scene))
                 whole += [catalogue.as_rule(entry.result, sorts) for sorts in choices]
         found += [part for rule in whole for part in _concluding(rule)]
         return (rule for rule in found if applied(rule.fact.formula) == name)
 
-    def by_matching(self, x: Term, target: Term | None = None) -> Found | None:
-        """By a rule for this very form of sequence. One for any sequence needs to be told the `target`."""
+    def by_matching(self, x: Term, target: Term | None = None, rate: Term | None = None) -> Found | None:
+        """By a rule for this very form of sequence. One for any sequence needs the `target`, and may a `rate`."""
         n = new(REAL, self.context, x)
         for rule in self.rules(x):
             assert isinstance(rule.fact.formula, App)
@@ -209,7 +241,11 @@ class Tendencies:
                 continue
             if rule.name and target is None and applied(pattern(n)) != applied(x(n)):
                 continue
-            for values in match(pattern, x):
+            if rate is not None:
+                if _RATE not in rule.fact.variables:
+                    continue
+                rule = replace(rule, defaults={**rule.defaults, _RATE: rate})  # noqa: PLW2901
+            for values in match(pattern, x) or ([_read_backwards(pattern, x)] if rule.name else []):
                 for more in [{}] if target is None else match(substitute(value, values), target):
                     if (found := self._use(rule, {**values, **more}, x)) is not None:
                         return found
@@ -277,7 +313,7 @@ class Tendencies:
         """If the premise asks what a known sequence tends to, the way to find out."""
         inner = premise
         bound: list[Var] = []
-        while applied(inner) in ("forall", "all_below") and isinstance(inner, App):
+        while applied(inner) in ("forall", "always", "all_below") and isinstance(inner, App):
             bound.append(new(inner.args[-1].sort.parts[0], self.context, inner, *bound))
             inner = inner.args[-1](bound[-1])
         if applied(inner) not in ("tends_to", "has_rate") or not isinstance(inner, App):
@@ -299,7 +335,7 @@ class Tendencies:
                 values[head] = abstract([x for x in point if isinstance(x, Var)], value)
             return values, found.plan
         i = new(premise.args[-1].sort.parts[0], self.context, premise)
-        guard = NAT(i) & (i < premise.args[0]) if i.sort == REAL else None
+        guard = None if i.sort != REAL else NAT(i) & (i < premise.args[0]) if premise.args[1:] else NAT(i)
         inner = self if guard is None else replace(self, context=self.context.assuming(guard))
         if (solved := inner._solve(premise.args[-1](i))) is None:
             return None
@@ -328,7 +364,8 @@ class Tendencies:
                 natural = None if n in b.free else self.by("power", sequence(a), b)
                 return natural or self.by("real_power", sequence(a), sequence(b))
             case App(Primitive("sum" | "max" as name, over), (f,)):
-                return self.by("total" if name == "sum" else "maximum", sequence(f), over=over)
+                found = self.by("total" if name == "sum" else "maximum", sequence(f), over=over)
+                return found and (self._collapsed(x, found, over) or found)
             case App(Primitive("range_sum"), (count, f)) if n not in count.free:
                 return self.by("range_sum", sequence(f), count)
             case App(Primitive("ite"), (test, a, b)) if n not in test.free:
@@ -341,6 +378,28 @@ class Tendencies:
             case App(Var("@recurse") as symbol, (first, rule, *point)) if not any(n in i.free for i in point):
                 return self._recursion(symbol, sequence(first), sequence(rule), point)
         return None
+
+    def _collapsed(self, x: Term, found: Found, over: Sort) -> Found | None:
+        """The derivative of a sum, where only one of its terms moves."""
+        total = tidy(found.values[-1])
+        if self.scale is None or applied(total) != "sum" or not isinstance(total, App):
+            return None
+        i = new(over, self.context, total)
+        for u in subterms(body := total.args[0](i)):
+            match u:
+                case App(Primitive("ite"), (App(Primitive("eq"), (j, at)), Num(1), Num(0))) if j is i:
+                    rest = abstract([i], tidy(replaced(body, u, _ONE)))
+                    if i not in at.free and not movable(at) and is_same(body, u * rest(i)):
+                        equal = partial(use, axiom("sum_delta", over), rest, at)
+                        return self._with_value(x, found, sides(equal().conclusion)[0], rest(at), equal)
+        return None
+
+    def _with_value(self, x: Term, found: Found, old: Term, value: Term, equal: Plan) -> Found:
+        holds = lam([REAL], lambda z: self.statement(x, [found.values[0], z]))
+        return Found(
+            (found.values[0], value),
+            lambda: transport(holds, old, value, equal(), arith(holds(old), found.plan())),
+        )
 
     def _family(self, x: Term) -> Found | None:
         """For a sequence of tables: tables of values, and a theorem about every point."""
