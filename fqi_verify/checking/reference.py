@@ -1,28 +1,61 @@
 """The results of the library that `using` can name, for a reader to look up."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
-from fqi_verify.checking.description import wrapped
+from fqi_verify.checking.description import one_line, wrapped
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
 from fqi_verify.kernel import IMPLIES, App
+from fqi_verify.language import Claim
+from fqi_verify.language.abbreviations import heading
+from fqi_verify.language.writing import Writer
+from fqi_verify.prover import forms
 from fqi_verify.prover.auto.catalogue import example_sorts
-from fqi_verify.prover.library import Result, Topic, topics
-from fqi_verify.prover.wording import written
+from fqi_verify.prover.library import Result, Stated, Topic, topics
+
+
+class Said(NamedTuple):
+    """The premises and the conclusion are the kernel's own. `where` has the abbreviations in them."""
+
+    premises: tuple[str, ...]
+    conclusion: str
+    where: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """Arguments fill `variables` in order. The premises and the conclusion are the kernel's own."""
-
-    name: str
-    variables: tuple[str, ...]
-    summary: str
-    premises: tuple[str, ...]
-    conclusion: str
+    result: Result
     topic: str
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """Arguments fill them in order."""
+        return tuple(x.name for x in self.result.statement(*example_sorts(self.result))[0])
+
+    def said(self) -> Said:
+        claim, sorts = Claim(show="True"), example_sorts(self.result)
+        if isinstance(self.result, Stated):
+            generic = forms.parameters(self.result.claim)
+            form = forms.form_of(generic, sorts)[0]
+            claim, sorts = forms.spelt_out(self.result.claim, form), forms.own_sorts(generic, form)
+        variables, formula = self.result.statement(*sorts)
+        writer, premises = Writer(claim, variables), []
+        while isinstance(formula, App) and formula.head is IMPLIES:
+            premise, formula = formula.args
+            premises.append(writer.text(premise))
+        conclusion, where = writer.text(formula), list[str]()
+        for key, text in reversed([*claim.constants.items(), *claim.let.items()]):
+            if re.search(rf"\b{heading(key)[0]}\b", " ".join([*premises, conclusion, *where])):
+                where.insert(0, f"{key} = {one_line(text)}")
+        return Said(tuple(premises), conclusion, tuple(where))
+
+    def json(self) -> dict[str, object]:
+        about = {"name": self.result.name, "variables": self.variables, "summary": self.result.summary}
+        return {**about, **self.said()._asdict(), "topic": self.topic}
 
 
 def look_up(words: Sequence[str] = ()) -> list[Entry]:
@@ -37,17 +70,7 @@ def look_up(words: Sequence[str] = ()) -> list[Entry]:
     if not chosen:
         asked = " ".join(words)
         raise InputError(f"no result of the library mentions {excerpt(asked)}.{suggestion(asked, public)}")
-    return [_entry(public[name].results[name], public[name]) for name in chosen]
-
-
-def _entry(result: Result, topic: Topic) -> Entry:
-    variables, formula = result.statement(*example_sorts(result))
-    premises = []
-    while isinstance(formula, App) and formula.head is IMPLIES:
-        premise, formula = formula.args
-        premises.append(written(premise))
-    names = tuple(x.name for x in variables)
-    return Entry(result.name, names, result.summary, tuple(premises), written(formula), topic.title)
+    return [Entry(public[name].results[name], public[name].title) for name in chosen]
 
 
 def _mentions(topic: Topic, name: str, word: str) -> bool:
@@ -60,8 +83,10 @@ def listing(entries: Sequence[Entry], *, full: bool) -> str:
     for topic, group in groupby(entries, lambda entry: entry.topic):
         lines += ["", topic]
         for entry in group:
-            lines += [f"  {entry.name}({', '.join(entry.variables)})", f"      {entry.summary}"]
+            lines += [f"  {entry.result.name}({', '.join(entry.variables)})", f"      {entry.result.summary}"]
             if full:
-                lines += wrapped("; ".join(entry.premises), "      if    ")
-                lines += wrapped(entry.conclusion, "      then  " if entry.premises else "      always ")
+                said = entry.said()
+                lines += wrapped("; ".join(said.premises), "      if    ")
+                lines += wrapped(said.conclusion, "      then  " if said.premises else "      always ")
+                lines += wrapped("; ".join(said.where), "      where ")
     return "\n".join(lines[1:])

@@ -1,6 +1,5 @@
 """`fqi-verify library`."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -24,6 +23,6 @@ def library(
 
     entries = look_up(words or ())
     if as_json:
-        terminal.print_json({"schema": 1, "results": [asdict(entry) for entry in entries]})
+        terminal.print_json({"schema": 1, "results": [entry.json() for entry in entries]})
     else:
         terminal.show(listing(entries, full=full or len(entries) == 1))
