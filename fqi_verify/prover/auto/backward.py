@@ -9,6 +9,7 @@ from functools import lru_cache
 from fqi_verify.kernel import (
     AND,
     NAT,
+    REAL,
     App,
     Defined,
     Primitive,
@@ -78,6 +79,16 @@ class Backward:
             return plan
         is_property = name_of(goal.head).startswith("is_")
         return self.from_library(goal, context, level) if level > 0 or is_property else None
+
+    def by_hypothesis(self, goal: Term, context: Context, level: int) -> Plan | None:
+        """Prove a comparison that is an instance of a hypothesis about all numbers."""
+        general = (
+            as_rule(fact)
+            for fact in context.clauses
+            if fact.role == "hypothesis"
+            and any(x.sort == REAL and NAT(x) not in fact.premises for x in fact.variables)
+        )
+        return self._first(general, goal, context, level)
 
     def from_library(self, goal: Term, context: Context, level: int) -> Plan | None:
         """Prove a goal that is the very conclusion of a result. Its premises are proved at `level`."""

@@ -442,7 +442,7 @@ class Engine:
         return None
 
     def _at_once(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
-        """The reductions that a word of the goal calls for. They lose nothing, so they come first."""
+        """The reductions that a word of the goal or a hypothesis calls for. They lose nothing, so come first."""
         if (said := relation(goal)) is None:
             return None
         if extremes.has_extreme(goal):
@@ -450,7 +450,7 @@ class Engine:
         elif descent.by_descent in trail and level > 1:
             find = partial(descent.by_unrolling, goal, context, self._reducer(level, trail))
         else:
-            return None
+            find = partial(self.backward.by_hypothesis, goal, context, min(level - 1, 1))
         return self._within(self.allowance * 0.7, find)
 
     def _take(self, turn: Turn, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
