@@ -8,6 +8,7 @@ From a formula to comparisons:
     cases        splits a goal by a condition, or into the parts of a maximum
     convexity    treats logarithms of sums, divergences, and functions of one variable
     abstraction  forgets the formula of a word, and keeps its properties
+    singletons   drops the quantifiers over a set of one element
     oracle       tries a goal on examples first
     extremes     turn a goal about a supremum, or a maximum under a condition, into one about its members
     witnesses    offers values for what a goal says there is

@@ -4,13 +4,33 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice, product
 
-from fqi_verify.kernel import ITE, App, Num, Primitive, Term, normal, substitute
+from fqi_verify.kernel import (
+    ITE,
+    LOG,
+    REAL,
+    App,
+    Num,
+    Primitive,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    argmax,
+    axiom,
+    bind,
+    eq,
+    maximum,
+    normal,
+    substitute,
+)
 from fqi_verify.language.definitions import larger, smaller
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Plan, Relation, is_comparison, law, negation, together
+from fqi_verify.prover.auto.facts import Fact, Plan, Relation, is_comparison, law, negation, together
 from fqi_verify.prover.auto.nonlinear import atoms_of
-from fqi_verify.prover.auto.strategies import Reducer, by_rule
-from fqi_verify.prover.auto.words import elements, name_of, replaced
+from fqi_verify.prover.auto.products import movable
+from fqi_verify.prover.auto.strategies import Reducer, by_rule, eigenvariable
+from fqi_verify.prover.auto.words import bulky, elements, name_of, replaced, subterms
+from fqi_verify.prover.tactics import arith, exhibit, transport, use
 
 MAX_CONDITIONS = 2
 
@@ -36,6 +56,14 @@ def by_parts(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pl
         return None
     plan = prove(parts, context)
     return plan and partial(together, goal, plan)
+
+
+def by_sides(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """`by_parts`, where the search would do badly: on a maximum of two functions, or on logarithms."""
+    sides = getattr(goal, "args", ())
+    is_wanted = any(map(larger.match, sides[:1])) or any(map(smaller.match, sides[1:]))
+    is_wanted |= any(t.head is LOG for side in sides[:1] for t in subterms(side))
+    return by_parts(goal, said, context, prove) if is_wanted else None
 
 
 def _conditions(goal: Term, context: Context) -> Iterator[Term]:
@@ -73,3 +101,59 @@ def by_cases(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pl
         else:
             return partial(together, goal, *plans)
     return None
+
+
+def by_settling(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Put in the value of a conditional, however deep, whose condition is evident."""
+    for t in (t for t, depth in subterms(goal).items() if not depth and t.head is ITE and not movable(t)):
+        condition, *values = t.args
+        for case, value in zip((condition, negation(condition)), values, strict=True):
+            if (known := prove(case, context, briefly=True)) is not None:
+                x = Var("~place")
+                around = abstract([x], replaced(goal, t, x))
+                plan = prove(around(value), context)
+                return plan and partial(_transported, around, value, t, known, plan)
+    return None
+
+
+def _transported(around: Term, value: Term, t: Term, known: Plan, plan: Plan) -> Theorem:
+    return transport(around, value, t, arith(eq(value, t), known()), plan())
+
+
+def _peaked(p: Term, context: Context) -> Iterator[Term]:
+    """The functions that a property compares, and those whose maxima the latest facts speak of."""
+    x = Var("~point", p.sort.parts[0])
+    own = (t for t, depth in subterms(p(x)).items() if not depth and not movable(t) and x in t.args)
+    yield from (abstract([x], t) for t in own if t.sort == REAL)
+    for fact in (fact for fact in reversed(context.stated) if fact.role == "hypothesis"):
+        for t in subterms(fact.formula):
+            if t.head is Primitive("max", x.sort) and not movable(t):
+                yield t.args[0]
+
+
+def at_extreme(p: Term, goal: Term, context: Context, prove: Reducer) -> Plan | None:
+    """Show that p fails where some function at hand is largest."""
+    over = p.sort.parts[0]
+    x = eigenvariable(over, goal, context)
+    for f in islice(dict.fromkeys(_peaked(p, context)), MAX_CONDITIONS):
+        spread = law("_sum_le_size_times_max", f, sorts=((over,),))
+        there = eq(f(x), maximum([over], f)) & spread.formula
+        if (plan := prove(bind("forall", [x], there >> negation(p(x))), context)) is not None:
+            return partial(_exhibited, p, f, spread, plan)
+    return None
+
+
+def _exhibited(p: Term, f: Term, spread: Fact, plan: Plan) -> Theorem:
+    attained = use(axiom("maximum", p.sort.parts[0]), f, argmax(f))
+    return exhibit(lambda y: negation(p(y)), argmax(f), use(plan(), argmax(f), [attained, spread.theorem]))
+
+
+def deny(hypothesis: Term, context: Context, prove: Reducer) -> Plan | None:
+    """Prove the opposite of a comparison. Results speak of a bulky word through its upper bounds."""
+    match hypothesis:
+        case App(Primitive("le" | "lt") as head, (low, high)) if bulky(low) and not bulky(high):
+            c = eigenvariable(REAL, hypothesis, context)
+            opposite = high < c if head.name == "le" else high <= c
+            if (plan := prove(bind("forall", [c], (low <= c) >> opposite), context)) is not None:
+                return lambda: use(plan(), low, [])
+    return prove(negation(hypothesis), context)

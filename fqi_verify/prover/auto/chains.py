@@ -28,7 +28,7 @@ from fqi_verify.kernel import (
 from fqi_verify.kernel.normal import collect
 from fqi_verify.language.definitions import expect, sup_norm
 from fqi_verify.prover.auto import catalogue, guidance
-from fqi_verify.prover.auto.backward import conclusions
+from fqi_verify.prover.auto.backward import Backward, conclusions
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, law
 from fqi_verify.prover.auto.instances import CITED_COST, Instances, scene_of
@@ -139,6 +139,7 @@ class Chains:
             ]
             links = self._kept(sorted(longer, key=self._distance))
             best += links[: max(WIDTH - 2 * depth, 1)]
+            links = [self._concluded(link) for link in links]
             if ended := [link for link in links if not self._loose(link.gap)]:
                 yield _facts(ended)
                 best = [link for link in best if link not in ended]
@@ -156,6 +157,13 @@ class Chains:
                     self._seen.add(key)
                     kept.append(link)
         return kept
+
+    def _concluded(self, link: Link) -> Link:
+        """With nothing left, if what is left is the very conclusion of a result."""
+        goal = link.gap >= 0
+        if self._loose(link.gap) and (plan := Backward(self.instances).from_library(goal, self.context, 1)):
+            return Link(Num(0), (*link.facts, Fact(goal, plan, cost=CITED_COST, role="cited")))
+        return link
 
     def _holds(self, formula: Term) -> bool:
         return bool(self.host.oracle.holds(formula, self.context))

@@ -107,6 +107,7 @@ def _of_running_maximum(w: App) -> Iterator[Fact]:
     if not movable(w) and (f := running_maximum(w)) is not None:
         fact = law("le_largest_below", f, i := Var("?0Real"), w.args[2] + 1)
         yield replace(fact, variables=(i,), role="cited")
+        yield replace(law("le_largest_below", f, 0, w.args[2] + 1), role="cited")
 
 
 def _point_masses(context: Context) -> Iterator[Fact]:

@@ -31,10 +31,10 @@ from fqi_verify.kernel.calculus import derivative
 from fqi_verify.language.definitions import is_distribution
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.elementary import Logarithms, neighbours, right_side, transcendental
-from fqi_verify.prover.auto.facts import Fact, Plan, Relation, law, relation
+from fqi_verify.prover.auto.facts import Fact, Plan, Relation, law, relation, together
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.products import digest, movable
-from fqi_verify.prover.auto.quotients import cancelled, line
+from fqi_verify.prover.auto.quotients import cancelled, factored, line
 from fqi_verify.prover.auto.sampling import is_scalar, samples
 from fqi_verify.prover.auto.strategies import Reducer, by_rule, eigenvariable, means
 from fqi_verify.prover.auto.variants import applications
@@ -83,12 +83,16 @@ def _times_exp(t: Term, exponent: Term) -> Term:
     return t if exponent is Num(0) else t * EXP(exponent)
 
 
+def _positive(t: Term, context: Context, prove: Reducer) -> Term | None:
+    return next((normal(x) for x in (t, -t) if prove(x > 0, context, briefly=True)), None)
+
+
 def by_exponentials(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """To compare logarithms of sums, compare the sums."""
     logs = [x for x in applications(polynomial(said.gap), "log") if any(map(_is_sum, subterms(x)))]
     if said.kind != ">=" or not logs or (found := line(said.gap, logs[0])) is None:
         return None
-    rate = next((t for t in (found[0], -found[0]) if prove(t > 0, context, briefly=True)), None)
+    rate = _positive(found[0], context, prove)
     if rate is None or (parts := _exponentiated(said.gap / rate)) is None:
         return None
     ordered = law("log_monotone", parts[1], _times_exp(parts[0], parts[2]))
@@ -111,15 +115,15 @@ def by_divergence(goal: Term, said: Relation, context: Context, prove: Reducer) 
         expander = Logarithms(lambda t: bool(prove(t, context, briefly=True)))
         for atom in applications(polynomial(excess), "log"):
             excess = normal(replaced(excess, atom, right_side(expander.expanded(atom.args[0]))))
-        found = line(excess, LOG(normal(w(*at))))
-        if (
-            found is None
-            or found[0].free.intersection(at)
-            or (parts := _exponentiated(found[1] / found[0])) is None
-        ):
+        inner = [atom for atom in applications(polynomial(excess), "log") if atom.free.intersection(at)]
+        found = (
+            line(excess, min(inner, key=lambda atom: atom.args[0] is not normal(w(*at)))) if inner else None
+        )
+        rate = None if found is None else _positive(found[0], context, prove)
+        if rate is None or rate.free.intersection(at) or (parts := _exponentiated(excess / rate)) is None:
             continue
-        mass = abstract(at, _times_exp(cancelled(parts[1] / parts[0]), normal(-parts[2])))
-        fact = law("_mean_above_divergence", w, g, c, mass, found[0], sorts=(w.sort.axes,))
+        mass = abstract(at, _times_exp(cancelled(w(*at) * parts[1] / parts[0]), normal(-parts[2])))
+        fact = law("_mean_above_divergence", w, g, c, mass, rate, sorts=(w.sort.axes,))
         is_goal = is_same(fact.formula, goal) and prove(is_distribution(w), context, briefly=True)
         if is_goal and (plan := by_rule(fact, context, prove)) is not None:
             return plan
@@ -148,7 +152,7 @@ def by_slopes(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
     """A function that is not negative at some point, and rises away from it, is nowhere negative."""
     if said.kind != ">=" or not is_scalar(goal) or not transcendental(goal):
         return None
-    tried = samples(goal.free, context)
+    tried, turns = samples(goal.free, context), list[Term]()
     for x in sorted({x for atom in transcendental(goal) for x in atom.free}, key=digest):
         for f, factor in _forms(said.gap, x):
             try:
@@ -165,7 +169,21 @@ def by_slopes(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
                     rest = plan and prove((f >= 0) >> goal, context)
                     if plan and rest:
                         return partial(_detached, rest, plan)
+            turns += [
+                x <= m
+                for m in _roots(slope, x)
+                if len(tried.failures(x <= m)) and len(tried.failures(x >= m))
+            ]
+    for side in turns[:1]:  # it rises and then falls
+        if (plan := prove((side >> goal) & (~side >> goal), context)) is not None:
+            return partial(together, goal, plan)
     return None
+
+
+def _roots(slope: Term, x: Var) -> Iterator[Term]:
+    for f, _ in factored(slope)[1]:
+        if (found := line(f, x)) is not None and isinstance(found[0], Num):
+            yield normal(-found[1] / found[0])
 
 
 def _detached(implication: Plan, premise: Plan) -> Theorem:

@@ -36,11 +36,12 @@ from fqi_verify.prover.auto.nonlinear import atoms_of, by_products
 from fqi_verify.prover.auto.products import digest, movable
 from fqi_verify.prover.auto.quotients import atoms_in, cancelled, factored, line
 from fqi_verify.prover.auto.signs import EVIDENT, Host
+from fqi_verify.prover.auto.variants import applications
 from fqi_verify.prover.auto.words import bulky, replaced, subterms
 from fqi_verify.prover.tactics import arith
 
 PRECISIONS = (16, 48, 160)  # in bits. Beside variables a constant gets the first
-MAX_NUMBERS = 7
+MAX_NUMBERS, MAX_TANGENTS = 7, 20
 MAX_NEIGHBOURS = 8
 SMALL_PRIMES = (2, 3, 5, 7)
 
@@ -90,11 +91,11 @@ class Logarithms:
         if (step := self._step(t := normal(t))) is None:
             return _unsplit(t)
         value, others = right_side(step), []
-        for atom in atoms_in(value):
-            if _name(atom) == "log" and (c := polynomial(value).get((atom,))) is not None:
-                assert isinstance(atom, App)
-                others.append(self.expanded(atom.args[0]))
-                value += c * (right_side(others[-1]) - atom)
+        for atom in applications(polynomial(value), "log"):
+            if (found := line(value, atom)) is not None:
+                inner = self.expanded(atom.args[0])
+                others.append(inner.then(law("mul_congruence", atom, right_side(inner), found[0])))
+                value = found[0] * right_side(inner) + found[1]
         return replace(step.hence(eq(LOG(t), normal(value)), *others), role="cited")
 
     def _looks_negative(self, f: Term) -> bool:
@@ -122,7 +123,7 @@ class Logarithms:
         for f, power in factors:
             turn = Fraction(-1 if self._looks_negative(f) else 1)
             scale *= turn**power
-            parts += [normal(turn * f) if power > 0 else INVERSE(turn * f)] * abs(power)
+            parts += [normal(turn * f) if power > 0 else INVERSE(normal(turn * f))] * abs(power)
         parts += [Num(scale)] * (scale != 1)
         if scale <= 0 or len(parts) < 2:
             return None
@@ -244,7 +245,7 @@ def by_logarithms(goal: Term, context: Context, level: int, host: Host) -> Plan 
     for found in filter(None, (enclosure(x, PRECISIONS[0]) for x in constants if not x.free)):
         known += found.facts()
     pairs = list(permutations(logs, 2))
-    for more in ([], [pair for pair in pairs if Num(1) in pair], pairs[: 20 * (len(logs) > 2)])[: level + 1]:
+    for more in [[], [pair for pair in pairs if Num(1) in pair]] if level < 2 else [pairs[:MAX_TANGENTS]]:
         tangents = filter(None, (between("_log_below_tangent", x, y) for x, y in more))
         if (plan := by_products(goal, context, 1, host, [*known, *tangents])) is not None:
             return plan

@@ -72,9 +72,11 @@ def by_tail(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pla
         or (found := line(said.gap, sums[0])) is None
     ):
         return None
+    if n in found[1].free:
+        return None
     f, tried = sums[0].args[1], samples(goal.free, context)
     for shape in (f(n), (n + 1) * f(n), (n + 1) ** 2 * f(n)):
-        room = normal(substitute(found[1], {n: Num(0)}) * shape / substitute(shape, {n: Num(0)}))
+        room = normal(found[1] * shape / substitute(shape, {n: Num(0)}))
         stronger = said.gap - room
         falls = substitute(stronger, {n: n + 1}) + Num(1) / 10**9 >= stronger
         if room is not Num(0) and not any(len(tried.failures(t)) for t in (room >= 0, falls)):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import product
+from math import inf
 
 from fqi_verify.kernel import (
     AND,
@@ -82,6 +83,7 @@ from fqi_verify.prover.auto.oracle import PATIENCE, Oracle
 from fqi_verify.prover.auto.parameters import Point, parameters
 from fqi_verify.prover.auto.products import LENGTHS, guard, movable
 from fqi_verify.prover.auto.quotients import by_cancelling, by_factoring
+from fqi_verify.prover.auto.sampling import is_scalar
 from fqi_verify.prover.auto.saturation import Search
 from fqi_verify.prover.auto.schedule import SCHEDULE, TOP_LEVEL, Turn
 from fqi_verify.prover.auto.signs import EVIDENT, anything, by_factors, evidently
@@ -94,6 +96,7 @@ from fqi_verify.prover.tactics import arith, conjoin, use
 GLANCE = 10  # the needs that a search at level 0 may meet
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
 PREMISE_WORK = 300  # for a side condition at level 1
+WORTH_KEEPING = 40  # the work on one part of a conjunction above which the later parts may use it
 MAX_NESTING = 7  # of side conditions
 MAX_GLANCES = 3  # deeper side conditions must be evident
 MAX_STRATEGIES = 3  # applied one inside another
@@ -112,6 +115,8 @@ STRATEGIES: Sequence[Strategy] = (
 )
 # Each of these applies to few goals, and is then likely to succeed.
 SPECIAL: Sequence[Strategy] = (
+    cases.by_settling,
+    cases.by_sides,
     convexity.by_divergence,
     convexity.by_exponentials,
     convexity.by_slopes,
@@ -120,12 +125,17 @@ SPECIAL: Sequence[Strategy] = (
 )
 _INDUCTIONS = (strategies.by_induction, descent.by_descent, generalising.by_shifting, generalising.by_tail)
 _ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways, convexity.by_exponentials)
+_FREE = (cases.by_sides, cases.by_settling)  # they make the goal smaller, so any number may be applied
 
 Trail = tuple[Strategy, ...]  # the strategies that led to a goal
 
 
 class Exhausted(Exception):
     """The work that was allowed is done."""
+
+
+class Stopped(Exception):
+    """The search is cut short, wherever it is."""
 
 
 @contextmanager
@@ -157,7 +167,7 @@ class Engine:
 
     def __init__(self, citations: Sequence[Citation], statement: Statement | None = None) -> None:
         self.oracle = Oracle(statement, self.spend)
-        self._spent = 0.0
+        self._spent, self._stop = 0.0, inf
         self.solver = Solver()
         self.instances = Instances(citations, self)
         self.backward = Backward(self.instances)
@@ -170,20 +180,26 @@ class Engine:
     def spend(self, work: float) -> None:
         self.allowance -= work
         self._spent += work
-        self.oracle.is_awake = self._spent > PATIENCE
+        self.oracle.is_awake |= self._spent > PATIENCE
+        if self._spent > self._stop:
+            raise Stopped
         if self.allowance < 0:
             raise Exhausted
 
-    def attempt(self, goal: Term, context: Context, allowance: float) -> Plan | None:
+    def attempt(self, goal: Term, context: Context, allowance: float, share: float = 1) -> Plan | None:
+        """With a `share` below 1 it is the same search, but ends after that part of the work."""
+        self._stop = allowance * share if share < 1 else inf
         self.allowance, self.left, self._nesting, self._spent = allowance, goal, 0, 0
+        self.oracle.is_awake = False
         self.left_in = context
         self._whole = goal
         try:
             with _uncollected():
                 return self.prove(goal, context, TOP_LEVEL)
-        except Exhausted:
+        except (Exhausted, Stopped):
             return None
         finally:  # both are large, and a claim may be kept for long
+            self._stop = inf
             self.solver.close()
             self.solver = Solver()
             context.memo.clear()
@@ -291,9 +307,12 @@ class Engine:
     ) -> Plan | None:
         plans = {}
         for part in operands(AND, goal):
+            before = self._spent
             if (plan := prove(part, context)) is None:
                 return None
             plans[part] = plan
+            if self._spent - before > WORTH_KEEPING and not self._nesting:
+                context = context.extend([Fact(part, plan, cost=0.5)])
         return lambda: conjoin(goal, lambda part: plans[part]())
 
     def _absurd(self, context: Context, level: int, trail: Trail) -> Plan | None:
@@ -302,7 +321,7 @@ class Engine:
             is_outright = not fact.premises and all(x.sort.is_finite for x in fact.variables)
             if is_outright and fact.role == "hypothesis" and is_comparison(fact.formula):
                 instance = fact.instance({x: anything(x.sort) for x in fact.variables})
-                find = partial(self.prove, negation(instance.formula), context, level, trail)
+                find = partial(cases.deny, instance.formula, context, self._reducer(level, trail))
                 if (opposite := self._within(self.allowance * 0.5, find)) is not None:
                     return partial(_contradiction, opposite, instance)
         return None
@@ -382,7 +401,8 @@ class Engine:
         at = eigenvariable(over, goal, context)
         said = relation(~p(at))
         if not over.is_finite or said is None or said.kind not in (">=", ">"):
-            return None
+            find = partial(cases.at_extreme, p, goal, context, self._reducer(2, ()))
+            return self._within(self.allowance * 0.6, find) if over.is_finite and level > 1 else None
         gap = abstract([at], said.gap)
         best = self.prove(compare(said.kind, maximum([over], gap)), context, level)
         return best and (lambda: refutes(argmax(gap), best(), use(axiom("maximum", over), gap, argmax(gap))))
@@ -442,7 +462,7 @@ class Engine:
         return None
 
     def _at_once(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
-        """The reductions that a word of the goal or a hypothesis calls for. They lose nothing, so come first."""
+        """The reductions that the goal or a hypothesis calls for. They lose nothing, so they come first."""
         if (said := relation(goal)) is None:
             return None
         if extremes.has_extreme(goal):
@@ -515,13 +535,15 @@ class Engine:
     def _reduce(
         self, goal: Term, context: Context, options: Sequence[Strategy], level: int, trail: Trail
     ) -> Plan | None:
-        if (said := relation(goal)) is None or len(trail) >= MAX_STRATEGIES:
+        if (said := relation(goal)) is None or sum(s not in _FREE for s in trail) >= MAX_STRATEGIES:
             return None
         for strategy in options:
             if _may_follow(strategy, trail):
                 find = partial(strategy, goal, said, context, self._reducer(level, (*trail, strategy)))
                 if (
-                    plan := self._within(self.allowance * (0.6 if len(options) == 1 else 0.4), find)
+                    plan := self._within(
+                        self.allowance * (0.6 if len(options) == 1 or options is SPECIAL else 0.4), find
+                    )
                 ) is not None:
                     return plan
         return None
@@ -560,10 +582,13 @@ class Engine:
             point = None if variables is None else Point(variables, context)
             context.memo[key] = point and Search(goal, context, self, stage, point)
         search: Search | None = context.memo[key]
-        return self._within(WORK_PER_STEP * steps, partial(search.run, steps, level)) if search else None
+        if search is None:
+            return None
+        plan = self._within(WORK_PER_STEP * steps, partial(search.run, steps, level))
+        return plan or (search.table.finish(2) if level else None)
 
     def _chained(self, goal: Term, context: Context, steps: int, level: int) -> Plan | None:
-        if not self.oracle.holds(goal, context):
+        if is_scalar(goal) or not self.oracle.holds(goal, context, insist=True):
             return None
         for facts in Chains(goal, self.instances.enriched(goal, context, 1), self.instances):
             rich = self.instances.enriched(goal, context.extend(facts), 1)

@@ -23,6 +23,7 @@ from fqi_verify.prover.auto.points import of_elements
 from fqi_verify.prover.auto.products import Values, movable
 from fqi_verify.prover.auto.rules import Rule, Scene, candidates, instance, meets_goal
 from fqi_verify.prover.auto.signs import Host
+from fqi_verify.prover.auto.singletons import collapsed
 from fqi_verify.prover.auto.words import bulky, name_of
 
 Citation = Callable[[Scene], Iterable[Rule]]  # an entry of `using`, at the sorts that suit a scene
@@ -73,6 +74,7 @@ class Instances:
             if level == 1 and (
                 restated := [
                     *companions(goal, context, self.host),
+                    *collapsed(context, self.host),
                     *of_elements(goal, context),
                     *bounds(goal, context),
                 ]

@@ -125,10 +125,21 @@ def _laws(t: Term) -> Iterator[Fact]:
         case App(Primitive("exp"), (x,)):
             yield law(automation.exponential_is_positive, x)
         case App(Primitive("log"), (x,)):
+            yield from _soft_maximum(x)
             yield from (law(result, x) for result in (named("log_nonnegative"), named("log_positive")))
         case App(Primitive("power"), (x, n)):
             results = [named("power_nonnegative"), named("power_positive"), named("power_at_most_one")]
             yield from (law(result, x, n) for result in [*results, automation.power_at_least_one])
+
+
+def _soft_maximum(t: Term) -> Iterator[Fact]:
+    """The logarithm of a sum of exponentials is nearly their largest exponent."""
+    match t:
+        case App(Primitive("sum", over), (f,)):
+            match f(x := Var("~point", over)):
+                case App(Primitive("exp"), (exponent,)):
+                    fact = law("log_sum_exp", abstract([x], exponent), sorts=((over,),))
+                    yield replace(fact, role="structure", cost=1.5)
 
 
 def _factored(t: Term) -> tuple[Term, Term] | None:

@@ -153,11 +153,13 @@ def _solved(rows: Sequence[dict[Product, Term]], field: Field) -> dict[Product |
 class Weighing:
     """The lemmas with which some formulas contradict each other by linear arithmetic.
 
-    If there are none, `doubts` are the samples at which the same weights are wrong.
+    If there are none, `doubts` are the samples at which the same weights are wrong, or else `stuck` is a
+    sign that holds at all of them and was too hard to prove in passing.
     """
 
-    def __init__(self, point: Point, context: Context, host: Host, level: int) -> None:
-        self.point, self.context, self.host, self.level = point, context, host, level
+    def __init__(self, point: Point, context: Context, host: Host) -> None:
+        self.point, self.context, self.host = point, context, host
+        self.stuck: Term | None = None
         self.doubts: list[int] = []
 
     def lemmas(self, trees: Sequence[Tree]) -> list[Plan] | None:
@@ -229,8 +231,8 @@ class Weighing:
                 continue
             goal = compare(kind, value)
             doubts = self.point.samples.failures(goal).tolist()
-            if (plan := self.host.establish(goal, self.context, 0 if doubts else self.level)) is None:
-                self.doubts = doubts
+            if (plan := self.host.establish(goal, self.context, 0 if doubts else 1)) is None:
+                self.doubts, self.stuck = doubts, None if doubts else goal
                 return None
             parts += [Signed(kind, value, plan)] * power
         if scale < 0 or (strict and not scale):

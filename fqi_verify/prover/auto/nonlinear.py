@@ -8,6 +8,7 @@ from itertools import combinations
 
 from fqi_verify.kernel import (
     App,
+    Num,
     Primitive,
     Term,
     Theorem,
@@ -22,7 +23,7 @@ from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.context import Context, comparisons, lookup
 from fqi_verify.prover.auto.division import divide
-from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial
+from fqi_verify.prover.auto.facts import Fact, Plan, is_quantified, is_trivial, law
 from fqi_verify.prover.auto.products import Values, expand, movable
 from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.words import bulky, elements
@@ -51,6 +52,9 @@ def _degree(formula: Term) -> int:
 
 def _mentioning(atom: Term, context: Context) -> Iterator[Instance]:
     """The instances of facts, neither multiplied nor summed, that mention an atom."""
+    match atom:
+        case App(Primitive("range_sum"), (n, f)) if f(Var("~index")) is Num(1):
+            yield law("range_sum_constant", 1, n), {}
     for p in expand(atom):
         for trigger in lookup(context.triggers, p):
             if trigger.fact.variables:

@@ -26,8 +26,9 @@ class Oracle:
         except (*TOO_LARGE, ValueError):  # no shape is small enough
             return None
 
-    def holds(self, goal: Term, context: Context) -> bool | None:
-        """None is no opinion."""
+    def holds(self, goal: Term, context: Context, *, insist: bool = False) -> bool | None:
+        """None is no opinion. A search that has only begun gets none, unless it insists."""
+        self.is_awake |= insist
         if not self.is_awake or bulky(goal) or self._examples is None:
             return None
         if (key := ("holds", goal)) not in context.memo:

@@ -13,7 +13,17 @@ import numpy as np
 
 from fqi_verify.kernel import App, Primitive, Term, Var, normal, polynomial
 from fqi_verify.prover.auto.context import Context, comparisons
-from fqi_verify.prover.auto.products import LENGTHS, Combination, Product, add, digest, expand, make, summed
+from fqi_verify.prover.auto.products import (
+    LENGTHS,
+    ONE,
+    Combination,
+    Product,
+    add,
+    digest,
+    expand,
+    make,
+    summed,
+)
 from fqi_verify.prover.auto.quotients import spelt
 from fqi_verify.prover.auto.sampling import is_scalar, samples
 from fqi_verify.prover.auto.solver import Atom, Connective, Tree
@@ -41,14 +51,15 @@ def parameters(goal: Term, context: Context) -> frozenset[Var] | None:
     products = [*own, *(trigger.product for filed in context.triggers.values() for trigger in filed)]
     found = [names for names in map(_coefficients, products) if names is not None]
     variables = frozenset().union(*found)
-    return variables if found and not (own and goal.free <= variables) else None
+    is_scalar_goal = own and all(split(p, variables)[0] is ONE for p in own)
+    return variables if found and not is_scalar_goal else None
 
 
 @cache
 def split(p: Product, variables: frozenset[Var]) -> tuple[Product, tuple[Term, ...]]:
     """A product without its parameters, and those. An index that nothing mentions is the size of its set."""
     idle = _idle(p)
-    scalars = [atom for atom in p.atoms if atom.free <= variables]
+    scalars = [atom for atom in p.atoms if atom.free <= variables and is_scalar(atom)]
     core = make([x for x in p.indices if x not in idle], [atom for atom in p.atoms if atom not in scalars])
     return core, (*scalars, *(normal(summed([x], 1)) for x in idle))
 

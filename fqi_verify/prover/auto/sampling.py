@@ -10,7 +10,7 @@ import numpy as np
 
 from fqi_verify.evaluation import Floats
 from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.kernel import REAL, Sort, Term, Var
+from fqi_verify.kernel import REAL, App, Defined, Lam, Primitive, Sort, Term, Var
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import is_quantified
 from fqi_verify.prover.auto.products import digest, movable
@@ -21,8 +21,17 @@ LARGEST_NATURAL = 120
 
 @cache
 def is_scalar(t: Term) -> bool:
-    """Whether a term depends on number variables only."""
-    return all(x.sort == REAL for x in t.free) and not movable(t)
+    """Whether a term is computed from number variables only."""
+    return all(x.sort == REAL for x in t.free) and not movable(t) and not _chooses(t)
+
+
+@cache
+def _chooses(t: Term) -> bool:
+    if isinstance(t, Lam | Defined):
+        return _chooses(t.body)
+    if isinstance(t, App):
+        return any(map(_chooses, (t.head, *t.args)))
+    return isinstance(t, Primitive) and t.name == "choose"
 
 
 class Samples:

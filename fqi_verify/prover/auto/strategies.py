@@ -38,6 +38,7 @@ from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.variants import applications, sides
 from fqi_verify.prover.auto.words import bulky, name_of, opened, replaced, subterms
+from fqi_verify.prover.library import Result
 from fqi_verify.prover.tactics import arith, for_all, obtain, use
 from fqi_verify.prover.theory import automation
 
@@ -133,19 +134,26 @@ def under_mean(goal: Term, said: Relation, context: Context, prove: Reducer) -> 
     """A comparison of means holds if it holds at each point."""
     if said.kind == "!=":
         return None
-    result = {
-        ">=": named("_mean_nonnegative_on_support"),
-        ">": automation.mean_positive,
-        "==": named("_mean_zero_on_support"),
-    }
+    plain = {">=": automation.mean_nonnegative, ">": automation.mean_positive, "==": automation.mean_zero}
+    on_support = {">=": "_mean_nonnegative_on_support", "==": "_mean_zero_on_support"}
     tried: set[Term] = set()
     for w, g, c in chain(_means_as_written(goal), means(said.gap)):
         if normal(g) not in tried and prove(is_distribution(w), context, briefly=True) is not None:
             tried.add(normal(g))
-            fact = law(result[said.kind], w, g, c, sorts=(w.sort.axes,))
-            if is_same(fact.formula, goal) and (plan := by_rule(fact, context, prove)) is not None:
-                return plan
+            results: list[Result | str] = [plain[said.kind]]
+            if said.kind in on_support and _support_matters(w, g, context):
+                results.append(on_support[said.kind])
+            for fact in (law(result, w, g, c, sorts=(w.sort.axes,)) for result in results):
+                if is_same(fact.formula, goal) and (plan := by_rule(fact, context, prove)) is not None:
+                    return plan
     return None
+
+
+def _support_matters(w: Term, g: Term, context: Context) -> bool:
+    """Whether the terms of a mean, or the condition of a hypothesis, mention its weights."""
+    conditions = (t for fact in context.clauses if fact.role == "hypothesis" for t in fact.premises)
+    weights = {x for x in w.free if x.sort.parts}
+    return any(not weights.isdisjoint(t.free) for t in (g, *conditions))
 
 
 def _means_as_written(goal: Term) -> Iterator[tuple[Term, Term, Term]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, combinations, combinations_with_replacement, islice, product
 from typing import NamedTuple
 
-from fqi_verify.kernel import NOT, App, Num, Primitive, Sort, Term, Var, abstract, lam, substitute
+from fqi_verify.kernel import NOT, App, Num, Primitive, Sort, Term, Var, abstract, lam, polynomial, substitute
 from fqi_verify.language.definitions import pointwise
 from fqi_verify.prover.auto.context import Context, comparisons
 from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_quantified, law, relation
@@ -16,8 +16,10 @@ from fqi_verify.prover.auto.strategies import means
 from fqi_verify.prover.auto.words import bulky, elements, name_of, subterms
 
 MAX_SUMS = 7
-MAX_FACTS = 5
+MAX_FACTS = 6
 MAX_POINTS = 3
+
+_SUMS = ("sum", "range_sum")
 
 
 class Summand(NamedTuple):
@@ -39,9 +41,7 @@ def _peeled(t: Term, binder: str) -> Term:
 def _summands(formulas: Iterable[Term], points: list[Term]) -> list[Summand]:
     """Those that the formulas write, with the points in the place of the variables that are bound outside."""
     found: dict[tuple[int, Sort, Term | None], Summand] = {}
-    for t in (
-        t for formula in formulas for t in subterms(formula) if name_of(t.head) in ("sum", "range_sum")
-    ):
+    for t in (t for formula in formulas for t in subterms(formula) if name_of(t.head) in _SUMS):
         f, length = (t.args[1], t.args[0]) if name_of(t.head) == "range_sum" else (_peeled(t, "sum"), None)
         options = ([x for x in points if x.sort == hole.sort] for hole in movable(t))
         for chosen in islice(product(*options), 2):
@@ -50,11 +50,25 @@ def _summands(formulas: Iterable[Term], points: list[Term]) -> list[Summand]:
     return list(found.values())
 
 
+def _signed_parts(f: Term) -> Iterator[Term]:
+    """For abs(g), twice the positive and the negative part of g."""
+    at = [Var(f"~axis{n}", sort) for n, sort in enumerate(f.sort.axes)]
+    match f(*at):
+        case App(Primitive("abs"), (x,)):
+            yield from (abstract(at, abs(x) + x), abstract(at, abs(x) - x))
+
+
 def _near(goal: Term, context: Context) -> list[Term]:
     """The hypotheses on the functions of a goal, the latest first."""
     functions = {x for x in goal.free if x.sort.parts}
     stated = (fact.formula for fact in reversed(context.stated) if fact.role == "hypothesis")
     return [t for t in stated if not bulky(t) and not functions.isdisjoint(t.free)]
+
+
+def _unequal(context: Context) -> list[Fact]:
+    """The facts that two elements differ."""
+    denials = (f for f in context.known.values() if isinstance(f.formula, App) and f.formula.head is NOT)
+    return [f for f in denials if not is_quantified(f.formula) and relation(f.formula) is None]
 
 
 def _by_facts(goal: Term, facts: Iterable[Fact], context: Context, level: int, host: Host) -> Plan | None:
@@ -65,19 +79,29 @@ def _by_facts(goal: Term, facts: Iterable[Fact], context: Context, level: int, h
         return plan and Fact(fact.formula, plan, role="cited")
 
     given = list(islice(filter(None, map(settled, facts)), MAX_FACTS))
-    return by_products(goal, context, 2, host, given) if given else None
+    lengths = (t.args[0] for fact in given for t in subterms(fact.formula) if name_of(t.head) == "range_sum")
+    counts = filter(None, (settled(law("range_sum_constant", 1, n)) for n in dict.fromkeys(lengths)))
+    return by_products(goal, context, 2, host, [*given, *counts, *_unequal(context)]) if given else None
 
 
 def by_terms(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
     """Bound the terms at the elements that a goal names by their sums, and a sum by its largest term."""
-    unequal = [t for f in context.known.values() if isinstance(t := f.formula, App) and t.head is NOT]
-    named = (x for t in (goal, *unequal) if not is_quantified(t) and not bulky(t) for x in elements(t))
+    named = (x for t in (goal, *(f.formula for f in _unequal(context))) if not bulky(t) for x in elements(t))
     points, near = list(dict.fromkeys(named))[:MAX_POINTS], _near(goal, context)
     functions = [s.f for s in _summands([goal, *near], points) if s.length is None]
     for said in filter(None, map(relation, near)):
         for w, g, c in islice(means(said.gap), 1):
             excess = pointwise(lambda weight, value, c=c: weight * (value + c), w, g)
             functions = [pointwise(lambda value: -value, excess), *[excess] * (said.kind == "=="), *functions]
+    for fact in (f for f in context.clauses if f.role == "hypothesis" and f.variables and not f.premises):
+        known = relation(fact.formula) if all(x.sort.is_finite for x in fact.variables) else None
+        if (
+            known is not None
+            and len(polynomial(known.gap)) > 1
+            and known.gap.free - {*fact.variables} <= goal.free
+        ):
+            functions.append(abstract(fact.variables, known.gap))
+    functions += [part for f in functions for part in _signed_parts(f)]
     read = {atom.head for atom in atoms_of(goal) if isinstance(atom, App)}
 
     def facts() -> Iterator[Fact]:
@@ -85,6 +109,10 @@ def by_terms(goal: Term, context: Context, level: int, host: Host) -> Plan | Non
             if isinstance(atom, App) and name_of(atom.head) == "max":
                 f = _peeled(atom, "max")
                 yield law("_sum_le_size_times_max", f, sorts=(f.sort.axes,))
+        for f, n in _summands([goal], []):
+            for k in context.naturals:
+                if n is not None and isinstance(k, Var) and k not in n.free:
+                    yield law("_term_le_sum_below", f, k, n)
         for f in [f for f in functions if not read.isdisjoint(f.free)][:MAX_SUMS]:
             places = list(product(*([x for x in points if x.sort == X] for X in f.sort.axes)))
             for (x,), (y,) in combinations(places, 2) if len(f.sort.axes) == 1 else ():
@@ -97,20 +125,17 @@ def by_terms(goal: Term, context: Context, level: int, host: Host) -> Plan | Non
 def _is_curved(goal: Term) -> bool:
     """Whether a goal multiplies two sums, or has a root or a square under or over one."""
     products = [p for gap in comparisons(goal) for p in expand(gap)]
-    has_sum = any(name_of(t.head) in ("sum", "range_sum") for t in subterms(goal))
+    has_sum = any(name_of(t.head) in _SUMS for t in subterms(goal))
     has_root = any(t.head is Primitive("sqrt") for t in subterms(goal))
-    return has_sum and (
-        has_root
-        or any(p.indices and len(set(p.atoms)) < len(p.atoms) for p in products)
-        or any(
-            len(p.indices) > 1 and not all(set(p.indices) <= x.free for x in p.atoms[:1]) for p in products
-        )
-    )
+    has_square = any(p.indices and len(set(p.atoms)) < len(p.atoms) for p in products)
+    monomials = (m for gap in comparisons(goal) for m in polynomial(gap))
+    has_two = any(sum(name_of(getattr(x, "head", x)) in _SUMS for x in m) > 1 for m in monomials)
+    return has_sum and (has_root or has_square or has_two)
 
 
 def by_cauchy_schwarz(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
     """For any three sums at hand whose terms satisfy w ** 2 <= u * v in the examples."""
-    if not _is_curved(goal) or not host.oracle.holds(goal, context):
+    if not _is_curved(goal) or not host.oracle.holds(goal, context, insist=True):
         return None
     own = _summands([goal], [])[:MAX_SUMS]
     sums = list(dict.fromkeys(chain(own, _summands(_near(goal, context), []))))[:MAX_SUMS]

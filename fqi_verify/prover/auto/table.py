@@ -81,6 +81,7 @@ class Table:
         self._trees: list[Tree] = []
         self.rows: list[Row] = []
         self.seeds = 0
+        self.stuck: dict[Term, list[int]] = {}  # a fact about the parameters, and rows that lack only that
         self._signs: list[tuple[bool, list[tuple[Product, int]]]] = []
         self._positions: dict[Hashable, int] = {}
         self._asked: dict[int, list[int]] = {}  # the rows last given to the solver, by level
@@ -119,11 +120,24 @@ class Table:
                 return _plan(self.goal, [self.rows[n] for n in core], plans, lemmas)
         return None
 
+    def finish(self, level: int) -> Plan | None:
+        """Work harder on the first fact about the parameters that would complete a proof."""
+        for sign, core in list(self.stuck.items())[:1]:
+            if (
+                self.host.establish(sign, self.context, level)
+                and (plans := self._premises(core, 1)) is not None
+            ):
+                lemmas = self._weighed(core, level)
+                return (
+                    None if lemmas is None else _plan(self.goal, [self.rows[n] for n in core], plans, lemmas)
+                )
+        return None
+
     def _weighed(self, core: Sequence[int], level: int) -> list[Plan] | None:
         """What makes the rows cancel for all values of the parameters. Failing that, choose anew."""
         if self.point is None:
             return []
-        weighing = Weighing(self.point, self.context, self.host, level + 1)
+        weighing = Weighing(self.point, self.context, self.host)
         if (lemmas := weighing.lemmas([self.rows[n].tree for n in core])) is not None:
             return lemmas
         if self.point.move(weighing.doubts):
@@ -132,6 +146,7 @@ class Table:
                 self._view(row.tree)
         else:
             self._denied[core[-1]] = level
+            self.stuck |= {} if weighing.stuck is None else {weighing.stuck: list(core)}
         return None
 
     def _outright(self, alive: Sequence[int]) -> list[int] | None:
