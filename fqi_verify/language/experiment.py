@@ -252,6 +252,15 @@ class Experiment:
         """The distribution of the outcome, given that it starts as w does."""
         return conditioned(MASS, lam([OUTCOMES], lambda v: defs.indicator(self.agree(before, w, v))))
 
+    @property
+    def has_rounds(self) -> bool:
+        return any(loop.high is not None for loop in self.sites[-1].loops[:1])
+
+    @cached_property
+    def by_rounds(self) -> Term:
+        """For a round and an outcome, the distribution of the outcome given all before that round."""
+        return lam([REAL, OUTCOMES], lambda t, w: self.given_past(self.round(t), w))
+
     def values_of(self, site: Site) -> list[Term]:
         return [self.drawn[target.name](*target.index) for target in site.targets]
 

@@ -94,7 +94,7 @@ def _uniform(over: Domain) -> Law:
 
     def support(x: Term) -> Term:
         i = normal(slope * (x - values(0)))
-        return NAT(i) & (i < n)
+        return NAT(i) & (i + 1 <= n)
 
     mean = lam([_STATISTIC], lambda f: range_sum(n, lambda i: f(values(i))) / n)
     return Law(

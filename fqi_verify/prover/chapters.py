@@ -26,7 +26,8 @@ def stated(claim: Claim, form: Form) -> tuple[list[Var], Term]:
     formula = statement.show.plain
     for premise in reversed(operands(AND, statement.hypotheses)):
         formula = formula if premise is TRUE else premise >> formula
-    return [x for variable in declared for x in variable.parts], formula
+    random = statement.experiment.variables if statement.experiment else ()
+    return [*(x for variable in declared for x in variable.parts), *random], formula
 
 
 def searched(claim: Claim, form: Form) -> Theorem:
@@ -65,6 +66,7 @@ def _without_proof(claim: Claim, form: Form) -> Statement:
         if not v.is_ambient or v.name in chosen(claim.variables)
         for x in v.parts
     }
+    used |= {x for fact in (statement.experiment.facts if statement.experiment else ()) for x in fact.free}
     kept = tuple(
         variable for variable in statement.variables if not variable.is_ambient or used & {*variable.parts}
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, product
 
@@ -23,7 +23,8 @@ from fqi_verify.kernel import (
     lam,
     unused,
 )
-from fqi_verify.language.kinds import Number, Set, is_private
+from fqi_verify.language.experiment import MASS, OUTCOME, Experiment
+from fqi_verify.language.kinds import OUTCOMES, Number, Set, is_private
 from fqi_verify.language.statement import Hint, Statement
 from fqi_verify.prover.auto import catalogue
 from fqi_verify.prover.auto.facts import Fact
@@ -48,6 +49,27 @@ class Lemma:
 
 def citation(hint: Hint, lemmas: Mapping[str, Lemma], own: Statement) -> Citation:
     """The rules that a hint stands for. An earlier claim hides a result of the same name."""
+    rules, experiment = _citation(hint, lemmas, own), own.experiment
+    if experiment is None:
+        return rules
+    adapted = cache(lambda rule: _over_draws(rule, experiment))
+    return lambda scene: map(adapted, rules(scene))
+
+
+def _over_draws(rule: Rule, experiment: Experiment) -> Rule:
+    """A random argument is read at any outcome. The space and the past default to those of the claim."""
+    own: list[tuple[str, Term]] = [("!p", MASS), *((f"!{x.name}", x) for x in experiment.variables)]
+    own += [("!past", experiment.by_rounds)] if experiment.has_rounds else []
+    known = {Var(name, value.sort): value for name, value in own}
+    fact, at = rule.fact, Var("!outcome", OUTCOMES)
+    if any(OUTCOME in t.free for t in (fact.formula, *fact.premises)):
+        fact = replace(fact, variables=(*fact.variables, OUTCOME)).instance(
+            {OUTCOME: at}, (*fact.variables, at)
+        )
+    return Rule(rule.name, fact, {x: known[x] for x in fact.variables if x in known} | dict(rule.defaults))
+
+
+def _citation(hint: Hint, lemmas: Mapping[str, Lemma], own: Statement) -> Citation:
     if hint.name in lemmas:
         return _of_lemma(hint, lemmas[hint.name], own)
     if hint.name not in results():
@@ -63,7 +85,7 @@ def of_step(hint: Hint, variables: tuple[Var, ...], fact: Fact) -> Citation:
         assert isinstance(body, App)
         body = body.args[0](x)
     general = Fact(body, lambda: use(fact.theorem, *variables), variables, role="cited")
-    rules = [Rule.of(STEP, general, {}, _arguments(hint, variables))]
+    rules = [Rule.of(STEP, general, {}, _arguments(hint, [x for x in variables if x is not OUTCOME]))]
     return lambda _: rules
 
 
@@ -72,6 +94,7 @@ def _of_lemma(hint: Hint, lemma: Lemma, own: Statement) -> Citation:
         return lambda _: []
     declared = sorted(statement.variables, key=lambda v: v.is_ambient or v.name not in statement.claim.given)
     variables = [x for variable in declared for x in variable.parts]
+    variables += statement.experiment.variables if statement.experiment else ()
     instances = []
     for sets in _choices_of_sets(hint, statement, own):
         renamed = tuple(Var(x.name, x.sort.at(sets)) for x in variables)
@@ -117,6 +140,7 @@ def _sets_in(sorts: Iterable[Sort]) -> list[Sort]:
 def _of_result(hint: Hint, result: Result) -> Citation:
     values = [*hint.arguments, *(value for _, value in hint.keywords)]
     suggested = [X for value in values for X in _axes_of(value.sort)]
+    suggested += [(OUTCOMES,)] * any(OUTCOME in value.free for value in values)
 
     @cache
     def rule(sorts: catalogue.Sorts) -> Rule | None:
@@ -180,6 +204,13 @@ def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
     """A value at the sort of a variable. A number extends to any function, and a VFunction to a QFunction."""
     if value.sort == x.sort:
         return value
+    if (
+        OUTCOMES in x.sort.axes and OUTCOMES not in value.sort.axes
+    ):  # a random value is a function of the outcome
+        before = [Var(f"%index{i}", X) for i, X in enumerate(x.sort.axes[: x.sort.axes.index(OUTCOMES)])]
+        fits = value.sort.axes[: len(before)] == tuple(i.sort for i in before)
+        if (random := abstract([*before, OUTCOME], value(*before) if fits else value)).sort == x.sort:
+            return random
     if value.sort == REAL and x.sort.result == REAL:
         return lam(x.sort.axes, lambda *_: value)
     if (value.sort, x.sort) == (VFUNCTION, QFUNCTION):

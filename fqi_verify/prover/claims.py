@@ -13,10 +13,12 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.prover.analysis.engine import Analyst
+from fqi_verify.prover.auto.catalogue import heads
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.elimination import Elimination, eliminate
 from fqi_verify.prover.auto.facts import assumed
 from fqi_verify.prover.auto.instances import Citation
+from fqi_verify.prover.auto.words import name_of
 from fqi_verify.prover.citations import STEP, Lemma, citation
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.steps import Scope
@@ -45,6 +47,17 @@ class Attempt:
     place: str = ""  # of the step where an outline is stuck
 
 
+def _engine(statement: Statement, citations: Sequence[Citation]) -> tuple[Analyst, list[Term]]:
+    """The search, and the hypotheses that it is to index. The laws of draws have a strategy of their own."""
+    parts = conjuncts_of(statement.hypotheses)
+    if not (statement.experiment or "is_known" in map(name_of, heads(statement.hypotheses))):
+        return Analyst(citations, statement), parts
+    from fqi_verify.prover.draws.strategy import DrawEngine  # only such claims pay for it
+
+    engine = DrawEngine(citations, statement)
+    return engine, [part for part in parts if part not in engine.withheld]
+
+
 class Prover:
     """Proves formulas under the hypotheses of one statement, and goes on to use each that it has proved."""
 
@@ -54,17 +67,16 @@ class Prover:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
         self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
-        self._engine = Analyst(
-            [self._citations[hint] for hint in statement.hints if hint in self._citations], statement
-        )
+        cited = [self._citations[hint] for hint in statement.hints if hint in self._citations]
+        self._engine, hypotheses = _engine(statement, cited)
         self._allowance = 0.0  # for each goal of an outline
-        self._pending = [assumed(part) for part in conjuncts_of(statement.hypotheses)]
+        self._pending = [assumed(part) for part in hypotheses]
         names = frozenset(x for variable in statement.variables for x in variable.parts)
         known = Known(tuple(self._pending), are_assumed=True)
         self._scope = Scope(self, self._cite, known, known, statement.hints, names)
         self._eliminations: list[Elimination] = []
         if (
-            not statement.hints and statement.show.outline is None
+            not statement.hints and statement.show.outline is None and not statement.experiment
         ):  # their arguments speak of the variables as they were declared
             self._pending, self._eliminations = eliminate(self._pending)
         self._context = Context()

@@ -143,7 +143,7 @@ def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
 
 def _mirrored(t: Term) -> list[Term] | None:
     """Other arguments at which a word has the same value: sup_norm(f - g) is sup_norm(g - f)."""
-    if not isinstance(t, App):
+    if not isinstance(t, App) or isinstance(t.head, Var):
         return None
     arguments, name = list(t.args), name_of(t.head)
     if name in _EVEN:

@@ -1,0 +1,257 @@
+"""Proving a comparison of means over the draws."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from fqi_verify.kernel import (
+    AND,
+    TRUE,
+    Num,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    eq,
+    lam,
+    operands,
+    polynomial,
+    substitute,
+)
+from fqi_verify.language.definitions import expect
+from fqi_verify.language.experiment import MASS
+from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto.facts import Fact, Kind, Plan, assumed, compare, is_comparison
+from fqi_verify.prover.auto.likeness import fingerprint, surface
+from fqi_verify.prover.draws.filtration import Filtration, event_of, on_event, weight_of
+from fqi_verify.prover.draws.integration import Integral, Stage, Way
+from fqi_verify.prover.draws.paths import LATER, decompositions
+from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
+from fqi_verify.prover.draws.rewriting import (
+    added,
+    applications,
+    arguments,
+    as_mean,
+    as_sum,
+    means_in,
+    product,
+    put,
+    summed,
+    tidied,
+    with_plain_means,
+    word_of,
+    written_gap,
+)
+from fqi_verify.prover.tactics import arith
+
+MAX_SUBSTITUTES = 3  # of the facts about every outcome that are put into one mean
+
+
+@dataclass(frozen=True)
+class Means:
+    filtration: Filtration
+    _stages: dict[tuple[object, ...], list[Stage]] = field(default_factory=dict)
+
+    def prove(self, goal: Term, place: Place, level: int) -> Plan | None:
+        goal = with_plain_means(goal)
+        if (plan := self._merged(goal, place, [0])) is not None:
+            return plan
+        levels = range(1, min(level, 2) + 1)
+        for way in decompositions(self.filtration, goal, place):
+            if (plan := self._merged(goal, place, [0, 1], way)) is not None:
+                return plan
+        place = _with_counts(goal, place)
+        simpler, equal = self._evaluated(goal, place)
+        if equal and means_in(simpler):
+            plan = self._merged(simpler, place, [0, *levels]) or place.prove(simpler, 1, 0.2)
+        elif equal:
+            plan = place.prove(simpler, level, 0.7)
+        if plan is not None:
+            return partial(_hence, goal, plan, *equal)
+        return self._merged(goal, place, levels) if means_in(simpler) else None
+
+    def _evaluated(self, goal: Term, place: Place) -> tuple[Term, list[Fact]]:
+        """The goal with the value of each mean that has one in closed form, and that it says the same."""
+        equal, tried = [], set()
+        while words := [u for u in means_in(goal) if not u.loose and u not in tried]:
+            tried.add(words[0])
+            if (value := self.value(words[0], place) or self._ratio(words[0], place)) is not None:
+                equal.append(put(goal, value))
+                goal = arguments(equal[-1].formula)[1]
+        return goal, equal
+
+    def _ratio(self, word: Term, place: Place) -> Fact | None:
+        """Bayes' rule, for an event that comes after what is averaged."""
+        measure, g = arguments(word)
+        if measure is MASS or event_of(measure) is None:
+            return None
+        inside = arguments(measure)[1]
+        ratio = expect(MASS, lam([OUTCOMES], lambda v: inside(v) * g(v))) / expect(MASS, inside)
+        value, equal = self._evaluated(ratio, place)
+        return None if means_in(value) else follows(eq(word, value), *equal)
+
+    def stages(self, integral: Integral, t: Term, place: Place) -> list[Stage]:
+        if (key := (integral.measure, integral.v, integral.first, t, place.local)) not in self._stages:
+            self._stages[key] = list(integral.stages(t, place))
+        return self._stages[key]
+
+    def value(self, word: Term, place: Place) -> Fact | None:
+        """That a mean equals a term in which nothing is averaged over the draws."""
+        measure, g = arguments(word)
+        if (event := event_of(measure)) is None:
+            return None
+        inner, v = place.fresh(OUTCOMES)
+        integral = Integral(self.filtration, measure, v, (), LATER)
+        for stage in integral.stages(g(v), inner):
+            if (found := self._constant(integral, stage.term, event, inner)) is not None:
+                return follows(eq(word, found[0]), stage.equal, *found[1])
+        return None
+
+    def _constant(
+        self, integral: Integral, t: Term, event: Term, place: Place
+    ) -> tuple[Term, list[Fact]] | None:
+        """The one value that a term has throughout the event, and facts that make this its mean."""
+        v, facts = integral.v, []
+        if v in t.free and not any(v in atom.free for m in polynomial(t) for atom in m):
+            t = added([product(c, m) for m, c in polynomial(t).items()])
+        for w in (x for x in event.free if x.sort == OUTCOMES and x not in t.free):
+            family = abstract([v], lam([OUTCOMES], lambda _, t=t: t))
+            if v in t.free and (frozen := self.filtration.frozen(event, w, family, place)) is not None:
+                t, facts = substitute(t, {v: w}), [frozen]
+        constant = None if v in t.free else place.granted(lemma("expect_constant", integral.measure, t))
+        return None if constant is None else (t, [*facts, constant])
+
+    def _merged(self, goal: Term, place: Place, levels: Sequence[int], *first: Way) -> Plan | None:
+        """A goal that is linear in means under one distribution compares the mean of one term with 0."""
+        if (said := written_gap(goal)) is None:
+            return None
+        measures = dict.fromkeys(u.args[0] for u in means_in(goal) if not u.args[0].loose)
+        inner, v = place.fresh(OUTCOMES)
+        for measure in [m for m in reversed(measures) if event_of(m) is not None][:2]:
+            inside, outside = _split(said[1], measure, v)
+            integral = Integral(self.filtration, measure, v, first, LATER)
+            for level in levels if inside is not Num(0) else ():
+                if (
+                    plan := self._signed(integral, said[0], tidied(inside), outside, inner, level, 2)
+                ) is not None:
+                    return partial(_hence, goal, plan)
+        return None
+
+    def _signed(
+        self, integral: Integral, kind: Kind, t: Term, c: Term, place: Place, level: int, depth: int
+    ) -> Plan | None:
+        """A plan that compares the mean of t, plus c, with 0."""
+        goal, stages = compare(kind, integral.of(t) + c), self.stages(integral, t, place)
+        stated = (f.formula for f in place.context.clauses if f.role != "law" and is_comparison(f.formula))
+        has_bounds = level == 1 and any(map(means_in, stated))
+        likely = list(dict.fromkeys([stages[-1], *stages[1:2], *stages]))
+        for stage in likely[: 2 if level > 1 else 5]:
+            plan = self.pointwise(integral, kind, stage.term, c, place, level)
+            if plan is None and has_bounds:
+                plan = place.prove(compare(kind, integral.of(stage.term) + c), 1, 0.1)
+            if plan is not None:
+                return partial(_hence, goal, plan, stage.equal)
+        for other, less in self._substitutes(integral, kind, t, place) if depth and level < 2 else ():
+            if (plan := self._signed(integral, kind, other, c, place, level, depth - 1)) is not None:
+                return partial(_hence, goal, plan, less)
+        return None
+
+    def pointwise(
+        self, integral: Integral, kind: Kind, t: Term, c: Term, place: Place, level: int
+    ) -> Plan | None:
+        """The mean of t, plus c, is on the side of 0 that t + c is on throughout the event."""
+        v, measure, event = integral.v, integral.measure, event_of(integral.measure)
+        if event is None or (kind == ">" and measure is not MASS):
+            return None
+        inner, wanted = place.assuming(event(v)), compare(kind, t + c)
+        simpler, equal = _with_given_elements(wanted, event(v), v)
+        each = inner.prove(simpler, level, 0.25)
+        if each is None and equal and level:
+            each, equal = inner.prove(wanted, level, 0.25), []
+        if each is None:
+            return None
+        facts = []
+        for sign in (1, -1) if kind == "==" else (1,):
+            g = abstract([v], sign * t)
+            one = partial(_hence, compare(">" if kind == ">" else ">=", sign * (t + c)), each, *equal)
+            if measure is MASS:
+                name = "_mean_positive" if kind == ">" else "_mean_nonnegative"
+                rule = supplied(lemma(name, MASS, g, sign * c), for_each(v, TRUE, one))
+            else:
+                rule = lemma("_conditioned_nonnegative", MASS, weight_of(event), g, sign * c)
+                rule = supplied(rule, on_event(event, v, one))
+            if (fact := place.granted(rule, level=2)) is None:
+                return None
+            facts.append(fact)
+        return follows(compare(kind, integral.of(t) + c), *facts).derive
+
+    def _substitutes(
+        self, integral: Integral, kind: Kind, t: Term, place: Place
+    ) -> Iterator[tuple[Term, Fact]]:
+        """What is left of t once a fact about every outcome has cancelled one of its terms."""
+        v, found = integral.v, 0
+        ours = {fingerprint(product(1, m)): c for m, c in surface(t).items() if any(v in a.free for a in m)}
+        for fact in reversed(place.context.clauses):
+            if [x.sort for x in fact.variables] != [OUTCOMES] or fact.premises or MASS in fact.formula.free:
+                continue
+            said = written_gap(substitute(fact.formula, {fact.variables[0]: v}))
+            if said is None or (kind == "==" and said[0] != "=="):
+                continue
+            theirs = {fingerprint(product(1, m)): c for m, c in surface(said[1]).items()}
+            ratios = [ours[key] / c for key, c in theirs.items() if key in ours]
+            ratios = [ratio for ratio in ratios if said[0] == "==" or ratio > 0]
+            if ratios and (found := found + 1) <= MAX_SUBSTITUTES:
+                less = ratios[0] * said[1]
+                sign: Kind = "==" if said[0] == "==" else ">="
+                if (plan := self.pointwise(integral, sign, less, Num(0), place, 1)) is not None:
+                    yield tidied(t - less), Fact(compare(sign, integral.of(less)), plan)
+
+
+def _with_counts(goal: Term, place: Place) -> Place:
+    """With the number of pairs of rounds, which the mean of a squared sum comes down to."""
+    squares = [u.args[0] for u in applications(goal) if word_of(u) == "power" and u.args[1] is Num(2)]
+    lengths = {u.args[0] for t in squares for u in applications(t) if word_of(u) == "range_sum"}
+    facts = [
+        place.granted(lemma("_pairs_of_rounds", n), level=0) for n in sorted(lengths, key=hash) if not n.loose
+    ]
+    return replace(place, base=place.base.extend(filter(None, facts))) if facts else place
+
+
+def _hence(goal: Term, plan: Plan, *facts: Fact) -> Theorem:
+    return arith(goal, plan(), *(fact.theorem for fact in facts))
+
+
+def _with_given_elements(goal: Term, event: Term, v: Var) -> tuple[Term, list[Fact]]:
+    """The goal with each element that the event fixes put in, and that it says the same."""
+    equal = []
+    for part in operands(AND, event):
+        if word_of(part) == "eq" and arguments(part)[0].sort.is_finite:
+            old, new = sorted(arguments(part), key=lambda side: v not in side.free)
+            same = put(goal, follows(eq(old, new), assumed(event)))
+            if v not in new.free and arguments(same.formula)[1] is not goal:
+                equal.append(same)
+                goal = arguments(same.formula)[1]
+    return goal, equal
+
+
+def _split(t: Term, measure: Term, v: Var) -> tuple[Term, Term]:
+    """(x, c) such that t is the mean of x, as a term in v, plus c."""
+    inside, outside = [], []
+    for m, c in surface(t).items():
+        for n, atom in sorted(enumerate(m), key=lambda entry: -entry[1].height):
+            rest, mean, total = product(c, m[:n] + m[n + 1 :]), as_mean(atom), as_sum(atom)
+            if mean and mean[0] is measure:
+                inside.append(rest * mean[1](v))
+                break
+            if total and means_in(atom):
+                i = Var(f"~term{atom.height}", total[0])
+                x, left = _split(total[2](i), measure, v)
+                if x is not Num(0):
+                    inside.append(rest * summed(total[1], abstract([i], x)))
+                    outside += [rest * summed(total[1], abstract([i], left))] * (left is not Num(0))
+                    break
+        else:
+            outside.append(product(c, m))
+    return added(inside), added(outside)

@@ -1,0 +1,138 @@
+"""The goals that the search hands over: what is known of the past, means, and probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from fqi_verify.kernel import FALSE, App, Primitive, Term, Var, abstract, assume, discharge, eq, normal
+from fqi_verify.language.definitions import is_distribution
+from fqi_verify.language.experiment import MASS, is_conditional, is_known
+from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.statement import Statement
+from fqi_verify.prover.analysis.engine import Analyst
+from fqi_verify.prover.auto.catalogue import heads
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact, Plan, assumed, is_comparison
+from fqi_verify.prover.auto.goals import Trail
+from fqi_verify.prover.auto.instances import Citation
+from fqi_verify.prover.auto.likeness import is_same
+from fqi_verify.prover.auto.signs import EVIDENT
+from fqi_verify.prover.auto.words import name_of
+from fqi_verify.prover.draws.covers import Chances
+from fqi_verify.prover.draws.filtration import Filtration, event_of
+from fqi_verify.prover.draws.means import Means
+from fqi_verify.prover.draws.places import Place, follows
+from fqi_verify.prover.draws.rewriting import applications, arguments, means_in, put, word_of
+from fqi_verify.prover.draws.tails import Tails
+from fqi_verify.prover.tactics import arith, for_all
+
+_DERIVATIVES = frozenset(["slope"])  # these are worked out first
+MAX_DETOURS = 1
+
+
+class DrawEngine(Analyst):
+    """The search, which tries these methods first. `withheld` are the hypotheses that only they can use."""
+
+    def __init__(self, citations: Sequence[Citation], statement: Statement) -> None:
+        super().__init__(citations, statement)
+        experiment = statement.experiment
+        self.filtration = Filtration(experiment)
+        self.withheld = (*experiment.distributed, *experiment.predictable) if experiment else ()
+        self._under_way: set[str] = set()
+        self._detours = 0
+
+    def _prove(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
+        if (
+            level > EVIDENT
+            and context.states(goal) is None
+            and _DERIVATIVES.isdisjoint(map(name_of, heads(goal)))
+        ):
+            is_mean = level > 0 and is_comparison(goal) and MASS in goal.free
+            plan = self.backward.head_on(goal, context, level) if is_mean else None
+            if (plan := plan or self._about_draws(goal, context, level)) is not None:
+                return plan
+        return super()._prove(goal, context, level, trail)
+
+    def _about_draws(self, goal: Term, context: Context, level: int) -> Plan | None:
+        place = Place(self, context, goal.free | context.mentioned)
+        if (both := is_known.match(goal)) is not None:
+            return self.filtration.is_known(both[0], both[1], place)
+        if self.filtration.experiment is None:
+            return None
+        for fact in self.withheld:
+            if is_same(fact, goal) and normal(fact) is normal(goal):
+                return partial(assume, fact)
+        if (both := is_conditional.match(goal)) is not None:
+            inner, w = place.fresh(OUTCOMES)
+            event = event_of(both[1](w)) if both[0] is MASS else None
+            found = None if event is None else self.filtration.is_conditional(abstract([w], event), inner)
+            return None if found is None else lambda: found.theorem
+        if (law := is_distribution.match(goal)) is not None:
+            return self.filtration.is_distribution(law[0], place)
+        if level > 0 and is_comparison(goal) and MASS in goal.free and means_in(goal):
+            means, chances = Means(self.filtration), Chances(goal, place)
+            if (
+                level > 1
+                and chances.said
+                and (plan := self._once("chances", partial(chances.prove, Tails(means).leaves)))
+            ):
+                return plan
+            return self._once("means", partial(means.prove, goal, place, level))
+        if level > 0 and is_comparison(goal):
+            return self._once("cases", partial(_by_test, goal, place, level), 0.3)
+        return self._predictable(goal, place)
+
+    def afresh(self, find: Callable[[], Fact | None]) -> Fact | None:
+        """For the premises of a lemma, which may need the method that has applied it."""
+        if self._detours >= MAX_DETOURS:
+            return None
+        under_way, self._under_way, self._detours = self._under_way, {"chances"}, self._detours + 1
+        try:
+            return find()
+        finally:
+            self._under_way, self._detours = under_way, self._detours - 1
+
+    def _once(self, name: str, find: Callable[[], Plan | None], share: float = 0.7) -> Plan | None:
+        """A method is not tried on the goals that it leaves."""
+        if name in self._under_way:
+            return None
+        self._under_way.add(name)
+        try:
+            return self._within(self.allowance * share, find)
+        finally:
+            self._under_way.remove(name)
+
+    def _predictable(self, goal: Term, place: Place) -> Plan | None:
+        """That something depends on the past alone, as a lemma's `Adapted` variable must."""
+        outcomes: list[Var] = []
+        inner, body = place, goal
+        while isinstance(body, App) and body.head is Primitive("forall", OUTCOMES):
+            inner, x = inner.fresh(OUTCOMES)
+            outcomes, body = [*outcomes, x], body.args[0](x)
+        match body if len(outcomes) == 2 else None:
+            case App(Primitive("implies"), (p, q)):
+                plan = self.filtration.agreement(place, outcomes[0], outcomes[1], p).shows(q, inner)
+                return plan and (lambda: for_all(outcomes, discharge(plan(), p)))
+        return None
+
+
+def _by_test(goal: Term, place: Place, level: int) -> Plan | None:
+    """By cases on whether a random element is a given one, which then takes its place."""
+    tests = (u.args[0] for u in applications(goal) if word_of(u) == "ite" and not u.args[0].loose)
+    for test in (p for p in tests if word_of(p) == "eq" and arguments(p)[0].sort.is_finite):
+        old, new = sorted(arguments(test), key=lambda side: -side.height)
+        if old.height > 1 and sum(old in u.args for u in applications(goal)) > 1:
+            yes, no = (
+                put(goal, follows(eq(old, new), assumed(test))),
+                put(goal, follows(eq(test, FALSE), assumed(~test))),
+            )
+            first = place.assuming(test).prove(arguments(yes.formula)[1], level, 0.5)
+            second = first and place.assuming(~test).prove(arguments(no.formula)[1], level, 0.9)
+            if first and second:
+                cases = [(first, yes, test), (second, no, ~test)]
+                return lambda: arith(
+                    goal, *(discharge(arith(goal, plan(), same.theorem), p) for plan, same, p in cases)
+                )
+            return None
+    return None
