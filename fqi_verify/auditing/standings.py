@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fqi_verify.auditing.outcomes import STATUSES, Outcome, Standing
-from fqi_verify.checking.description import MARGIN, in_brief, one_line, under, wrapped
+from fqi_verify.checking.description import MARGIN, in_brief, mend_lines, one_line, under, wrapped
 
 if TYPE_CHECKING:
     from fqi_verify.auditing.folders import FolderAudit
@@ -53,6 +53,7 @@ def _remarks(audit: FolderAudit, standing: Standing) -> Iterator[str]:
         elif gist or finding.verdict != "proved":
             gist = gist.partition("; repaired by")[0]
             yield from wrapped(f"{finding.name} is {finding.verdict}: {gist}".rstrip(": "))
+        yield from mend_lines(finding)
         if claim.partial:
             yield from wrapped(one_line(f"{finding.name} leaves out: {claim.partial}"))
     for name in (name for name in standing.claims if all(name != x.name for x in findings)):

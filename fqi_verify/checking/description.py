@@ -77,6 +77,7 @@ def in_full(finding: Finding) -> str:
         ],
         list(_evidence(finding)),
         list(_steps(finding)),
+        list(mend_lines(finding)),
         [line for warning in finding.warnings for line in wrapped(f"warning: {warning}")],
     ]
     return under(in_brief(finding), [line for part in parts if part for line in ["", *part]][1:])
@@ -126,6 +127,15 @@ def _evidence(finding: Finding) -> Iterator[str]:
         yield from wrapped(f"these cannot hold: {'; '.join(map(one_line, needed))}")
     yield from _details(conclusion)
     yield from wrapped(at_every_value(finding))
+
+
+def mend_lines(finding: Finding) -> Iterator[str]:
+    """The lines to take out and to put in, as a diff has them."""
+    if finding.mend:
+        yield f"repair, proved: {finding.mend.slip}"
+        for change in finding.mend.changes:
+            for sign, text in (("-", change.old), ("+", change.new)):
+                yield from wrapped(text, f"{sign} {change.key}: ")
 
 
 def at_every_value(finding: Finding) -> str:

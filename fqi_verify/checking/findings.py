@@ -80,6 +80,27 @@ def _finite(number: float | None) -> float | None:
     return float(f"{number:.9g}") if number is not None and isfinite(number) else None
 
 
+@dataclass(frozen=True)
+class Change:
+    """One line of a claim, under a key such as "show" or "let x". A new line has no `old` text."""
+
+    key: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Mend:
+    """With these changes, a false claim is proved. `slip` says what kind of mistake it was."""
+
+    slip: str
+    changes: tuple[Change, ...]
+
+    def json(self) -> dict[str, Any]:
+        changes = [{"key": x.key, "old": x.old or None, "new": x.new or None} for x in self.changes]
+        return {"slip": self.slip, "changes": changes}
+
+
 @dataclass(frozen=True, repr=False)
 class Finding:
     """All that was found of one claim.
@@ -91,6 +112,7 @@ class Finding:
     `cites` has the file of each claim that `using` names, and `repairs` the proved claims that correct it.
     `constants` has the value, also put into `claim`, at which each "?" was judged. If a witness breaks the
     claim at all values, `family` gives the formula in a large t that each of some of its numbers stands for.
+    `mend` is a repair that was found and proved, for a claim that is false and was not known to be.
     """
 
     claim: Claim
@@ -107,6 +129,7 @@ class Finding:
     repairs: tuple[str, ...] = ()
     constants: Mapping[str, str] = field(default_factory=dict, hash=False)
     family: Mapping[str, str] | None = field(default=None, hash=False)
+    mend: Mend | None = None
 
     @property
     def name(self) -> str:
@@ -166,6 +189,7 @@ class Finding:
             "title": self.claim.title,
             **{key: getattr(self.claim, key) or None for key in ("states", "partial", "corrects", "cited")},
             "repaired_by": list(self.repairs),
+            "repair": self.mend and self.mend.json(),
             "constants": dict(self.constants),
             "family": None if self.family is None else dict(self.family),
             "file": self.claim.origin.file or None,

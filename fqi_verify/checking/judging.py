@@ -41,8 +41,28 @@ def judge(task: Task, settings: Settings) -> Finding:
     if unnamed(task.claim):
         trust = _Trust(replace(settings, certify=False))
         values = values_for(task, settings.effort, trust)
-        finding = judged(task, values, settings.effort, lambda named: judge(named, settings))
+        finding = judged(task, values, settings.effort, lambda named: _judged(named, settings))
         return replace(finding, certificate=as_typed(finding, task.claim))
+    finding = _judged(task, settings)
+    if finding.witness and task.claim.expect == "true" and not task.repairs:
+        return _with_mend(task, finding, settings.effort)
+    return finding
+
+
+def _with_mend(task: Task, finding: Finding, effort: float) -> Finding:
+    """The verdict stands on its witness, so a bug that some edit runs into does not take it away."""
+    from fqi_verify.checking.mending.trying import mend
+
+    try:
+        return replace(finding, mend=mend(task, finding, effort))
+    except Unsound:
+        raise
+    except Exception as error:
+        warning = f"The search for a repair ended in an internal error ({type(error).__name__})."
+        return replace(finding, warnings=(*finding.warnings, warning), is_repeatable=False)
+
+
+def _judged(task: Task, settings: Settings) -> Finding:
     inquiry = _Inquiry(task, settings)
     with settling(inquiry.statement, settings.effort):
         finding = inquiry.run()
@@ -61,7 +81,7 @@ class _Trust:
             return False
         known = _OPEN.setdefault(task, {})
         if self not in known:
-            found = Cache(self.settings).finding(task) or judge(task, self.settings)
+            found = Cache(self.settings).finding(task) or _judged(task, self.settings)
             known[self] = found.verdict == "not-refuted"
         return known[self]
 

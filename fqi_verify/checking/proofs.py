@@ -42,12 +42,13 @@ class Proofs:
     A formula goes by its position in `formulas`: the steps, then the conclusion.
     """
 
-    def __init__(self, task: Task, effort: float, trust: Trust) -> None:
+    def __init__(self, task: Task, effort: float, trust: Trust, share: float = 1.0) -> None:
+        """`share` scales the work on this claim, and not on those that it cites."""
         self.statement = translate(task.claim)
         self.formulas = (*self.statement.steps, self.statement.show)
         self.lacked_memory = False  # in an attempt on this claim, or on one that it cites
         self._lemmas = {name: Proofs._of_lemma(lemma, effort, trust) for name, lemma in cited(task).items()}
-        self._task, self._effort, self._last_share = proxy(task), effort, task.proof_effort
+        self._task, self._effort, self._last_share = proxy(task), effort * share, task.proof_effort
         self._trusted = {
             name: lemma.statement
             for name, lemma in self._lemmas.items()

@@ -107,19 +107,19 @@ class Source:
         self.tree = self._parse()
 
     def segment(self, node: ast.expr) -> str:
-        start, end = self._span(node)
+        start, end = self.span(node)
         return self.text[start:end]
 
     def starred(self, left: ast.expr, right: ast.expr) -> str:
         """The name that ends `left`, if it is typed as an optimum is, before a sign: `v* - v`."""
-        between = self.text[self._span(left)[1] : self._span(right)[0]]
+        between = self.text[self.span(left)[1] : self.span(right)[0]]
         name = re.search(r"[^\W\d]\w*$", self.segment(left)) if between in ("*", "* ") else None
         sign = self.segment(right)[:2]
         is_spaced = between + sign in ("* - ", "* + ")
         return name[0] if name and sign[0] in "+-" and (is_spaced or name[0] in ("V", "Q", "J")) else ""
 
     def shown(self, node: ast.expr) -> str:
-        return pointed_at(self.place, self.text, *self._span(node))
+        return pointed_at(self.place, self.text, *self.span(node))
 
     def error(self, node: ast.expr, cause: str) -> InputError:
         return InputError(self.shown(node) + cause)
@@ -156,7 +156,7 @@ class Source:
             cause = "an operator or a comma is missing. A product needs its `*`."
         return self._error_at(start, max(start + 1, (error.end_offset or 0) - 1), cause)
 
-    def _span(self, node: ast.expr) -> tuple[int, int]:
+    def span(self, node: ast.expr) -> tuple[int, int]:
         encoded = self.text.encode()  # the parser counts bytes
         return len(encoded[: node.col_offset].decode()), len(encoded[: node.end_col_offset].decode())
 

@@ -48,18 +48,25 @@ class Outcome:
 
 
 def search(
-    statement: Statement, formulas: Sequence[Formula] | None = None, *, seed: int = 0, effort: float = 1.0
+    statement: Statement,
+    formulas: Sequence[Formula] | None = None,
+    *,
+    seed: int = 0,
+    effort: float = 1.0,
+    shrinks: bool = True,
 ) -> tuple[Outcome, ...]:
     """Look for an instance that meets the hypotheses and breaks each formula, by default the conclusion.
 
-    Raises TooLarge if not even the smallest instances can be evaluated.
+    Unless it `shrinks`, a witness is left as it was found. Raises TooLarge if not even the smallest instances
+    can be evaluated.
     """
     # Formulas whose quantifiers add the same variables are tried on the same instances.
     pairs = [open_quantifiers(statement, f) for f in ([statement.show] if formulas is None else formulas)]
     outcomes: dict[int, Outcome] = {}
     for variables, wider in {wider.variables: wider for wider, _ in pairs}.items():
         alike = {i: formula for i, (other, formula) in enumerate(pairs) if other.variables == variables}
-        outcomes |= zip(alike, _Hunt(wider, list(alike.values()), seed, effort).run(), strict=True)
+        hunt = _Hunt(wider, list(alike.values()), seed, effort, shrinks)
+        outcomes |= zip(alike, hunt.run(), strict=True)
     return tuple(outcomes[i] for i in range(len(pairs)))
 
 
@@ -80,8 +87,8 @@ class _Quarry:
 
 
 class _Hunt:
-    def __init__(self, statement: Statement, formulas: Sequence[Formula], seed: int, effort: float) -> None:
-        self.statement = statement
+    def __init__(self, statement: Statement, formulas: Sequence[Formula], seed: int, effort: float, shrinks: bool) -> None:
+        self.statement, self.shrinks = statement, shrinks
         self.tally = Tally(np.random.default_rng(seed))
         generator = Generator(statement, [t for f in formulas for t in (f.plain, f.defined)])
         self.main = Trials(generator, self.tally)
@@ -265,8 +272,9 @@ class _Hunt:
         """Turn what floats propose into an exact witness."""
         before = self.tally.work
         # Where a hypothesis asks for an irrational number, simpler values may yet make it rational.
-        is_worth_it = trials.confirmed(genome, goal) or goal.caution in (2, 6)
-        world = shrink(trials, goal, genome) if is_worth_it else None
+        world = trials.confirmed(genome, goal)
+        if self.shrinks and (world or goal.caution in (2, 6)):
+            world = shrink(trials, goal, genome)
         if world is None:
             goal.caution += 1
             return

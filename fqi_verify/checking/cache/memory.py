@@ -82,7 +82,7 @@ class Cache:
                 for name, lemma in cited(each).items()
             }
             own = {field.name: getattr(each, field.name) for field in fields(each)}
-            self._digests[each] = _hashed(own | {"lemmas": lemmas, "repairs": None})
+            self._digests[each] = _hashed(own | {"lemmas": lemmas, "repairs": bool(each.repairs)})
         return self._digests[task]
 
 

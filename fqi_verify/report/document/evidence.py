@@ -22,7 +22,19 @@ def refutation(finding: Finding, title: str = "Counterexample") -> list[b.Block]
         blocks.append(b.Paragraph(["There, ", b.joined(list(map(b.Code, values))), "."], "note"))
     if sentence := at_every_value(finding):
         blocks.append(b.Paragraph(sentence))
-    return [b.Details(title, blocks, unfolded=True)]
+    return [b.Details(title, blocks, unfolded=True), *_mend(finding)]
+
+
+def _mend(finding: Finding) -> list[b.Block]:
+    if not finding.mend:
+        return []
+    lines: list[tuple[b.Text, b.Text]] = [
+        (b.Badge(verdict, f"{sign} {change.key}"), b.Code(text))
+        for change in finding.mend.changes
+        for sign, verdict, text in (("-", "refuted", change.old), ("+", "proved", change.new))
+        if text
+    ]
+    return [b.Details(f"A proved repair: {finding.mend.slip}", [b.Lines(lines)], unfolded=True)]
 
 
 def steps(finding: Finding, title: str = "Steps", more: Sequence[b.Block] = ()) -> list[b.Block]:
