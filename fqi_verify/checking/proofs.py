@@ -84,15 +84,10 @@ class Proofs:
         """The attempt on a formula, after those on the steps before it that are not known to be `false`."""
         if position in self._attempts:
             return self._attempts[position]
-        failures = 0
         for i in range(position + 1):
             if i not in self._attempts and (i not in false or i == position):
-                # The shares of the steps that fail have a bounded sum, however many there are.
-                share = 1 / (1 + failures) ** 2
-                if i == len(self.statement.steps):
-                    share = max(share, 1 / 2) * self._last_share
+                share = self._last_share if i == len(self.statement.steps) else 1.0
                 self._attempts[i] = self._prove(self._prover, self.formulas[i], share)
-            failures += i not in self._attempts or self._attempts[i].theorem is None
         return self._attempts[position]
 
     def conditions(self, position: int) -> list[Statement]:

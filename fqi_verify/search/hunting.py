@@ -87,7 +87,9 @@ class _Quarry:
 
 
 class _Hunt:
-    def __init__(self, statement: Statement, formulas: Sequence[Formula], seed: int, effort: float, shrinks: bool) -> None:
+    def __init__(
+        self, statement: Statement, formulas: Sequence[Formula], seed: int, effort: float, shrinks: bool
+    ) -> None:
         self.statement, self.shrinks = statement, shrinks
         self.tally = Tally(np.random.default_rng(seed))
         generator = Generator(statement, [t for f in formulas for t in (f.plain, f.defined)])

@@ -81,5 +81,5 @@ def test_the_changed_lines_are_shown_everywhere():
     changes = [{"key": "show", "old": old, "new": new}]
     assert findings.json()["claims"][0]["repair"] == {"slip": "a strict inequality", "changes": changes}
     assert findings.exit_status() == 1
-    for form in ("html", "md", "tex"):
+    for form in ("html", "markdown", "tex"):
         assert "A proved repair: a strict inequality" in claims_report(findings, Settings(), form)

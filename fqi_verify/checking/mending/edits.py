@@ -24,8 +24,11 @@ _SUMS = (ast.Add, ast.Sub)
 
 @dataclass(frozen=True)
 class Edit:
+    """It is `suspect` if it may only have made one side evidently positive or negative."""
+
     slip: str
     change: Change
+    is_suspect: bool = False
 
 
 @cache
@@ -48,6 +51,10 @@ class _Text:
             for link in zip([x.left, *x.comparators], x.ops, x.comparators, strict=False)
             if type(link[1]) in _SIGNS
         ]
+
+    @property
+    def has_number_for_side(self) -> bool:
+        return any(ast.Constant in (type(left), type(right)) for left, _, right in self._links)
 
     def strictness(self) -> Iterator[str]:
         """A conclusion may claim too much, and a hypothesis may ask too little."""
@@ -99,7 +106,7 @@ class _Text:
     def absolute_values(self) -> Iterator[str]:
         """One that was dropped from a bound, or one too many where a bound holds on one side only."""
         for left, op, right in self._links:
-            for side in (left, right) if isinstance(op, ast.Eq) else [right if isinstance(op, ast.Lt | ast.LtE) else left]:
+            for side in {ast.Eq: [left, right], ast.Lt: [right], ast.LtE: [right]}.get(type(op), []):
                 parts = [x for x in ast.walk(side) if x is side or _is(self._parents[x], *_SUMS, ast.Mult)]
                 for part in parts:
                     if isinstance(part, ast.expr) and not isinstance(part, ast.Constant):
@@ -120,7 +127,12 @@ class _Text:
                     yield self._put(node, self.source.segment(inner), _rank(inner))
         for _, op, right in self._links:
             if isinstance(op, ast.Eq) and not isinstance(right, ast.Constant | ast.UnaryOp):
-                yield self._put(right, f"-({self.source.segment(right)})" if _rank(right) == 0 else f"-{self.source.segment(right)}")
+                yield self._put(
+                    right,
+                    f"-({self.source.segment(right)})"
+                    if _rank(right) == 0
+                    else f"-{self.source.segment(right)}",
+                )
 
     def shifts(self) -> Iterator[str]:
         for node in self._indices():
@@ -178,7 +190,9 @@ class _Text:
     def _filled(self, template: str, node: ast.expr) -> str:
         outer, inner = _rank(ast.parse(template, mode="eval").body), self.source.segment(node)
         inner = f"({inner})" if _rank(node) == 0 and outer < 3 else inner
-        return self._put(node, _tidied(_HOLE.sub(lambda _: inner, template)), min(outer, 1 + 2 * (outer == 3)))
+        return self._put(
+            node, _tidied(_HOLE.sub(lambda _: inner, template)), min(outer, 1 + 2 * (outer == 3))
+        )
 
     def _put(self, node: ast.expr, text: str, rank: int = 3) -> str:
         """`rank` says how tightly the new text binds."""
@@ -193,6 +207,9 @@ class _Text:
     def _after(self, left: ast.expr, old: str, new: str) -> str:
         start, whole = self.source.span(left)[1], self.source.text
         return whole[:start] + whole[start:].replace(old, new, 1)
+
+
+_OF_SIGNS = (_Text.directions, _Text.absolute_values, _Text.signs)
 
 
 def _is(node: ast.AST | None, *operators: type) -> bool:
@@ -251,7 +268,9 @@ def ordinary(statement: Statement) -> list[str]:
 
 
 def _hypotheses(statement: Statement) -> Iterator[Edit]:
-    return (Edit("a missing hypothesis", Change("assume", "", x)) for x in _conditions(statement, "hypotheses"))
+    return (
+        Edit("a missing hypothesis", Change("assume", "", x)) for x in _conditions(statement, "hypotheses")
+    )
 
 
 def edits(statement: Statement, *, is_undefined: bool) -> Iterator[Edit]:
@@ -267,8 +286,9 @@ def edits(statement: Statement, *, is_undefined: bool) -> Iterator[Edit]:
 
     def each(slip: str, method: Callable[[_Text], Iterator[str]], texts: list[_Text]) -> Iterator[Edit]:
         for text in texts:
+            is_suspect = text.has_number_for_side and method in _OF_SIGNS
             for new in method(text):
-                yield Edit(slip, Change(text.key, text.source.text, new))
+                yield Edit(slip, Change(text.key, text.source.text, new), is_suspect)
 
     if is_undefined:
         yield from each("a strict inequality", _Text.strictness, assumed)
@@ -281,11 +301,11 @@ def edits(statement: Statement, *, is_undefined: bool) -> Iterator[Edit]:
     yield from each("an index off by one", _Text.shifts, show + named)
     yield from each("a constant", _Text.numbers, named + show)
     yield from each("a sign", _Text.signs, show + named)
+    yield from each("an absolute value", _Text.absolute_values, show)
     yield from each("a strict inequality", _Text.strictness, assumed)
     yield from _hypotheses(statement)
     yield from each("another variable", _Text.names, show + named)
     yield from each("a lost factor", _Text.terms, show + named)
-    yield from each("an absolute value", _Text.absolute_values, show)
     yield from each("the direction", _Text.directions, show)
     yield from each("an index off by one", _Text.shifts, assumed)
     yield from each("a lost factor", _Text.terms, assumed)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 
 from fqi_verify.checking.findings import Change, Finding, Mend
-from fqi_verify.checking.mending.edits import edits, ordinary
+from fqi_verify.checking.mending.edits import Edit, edits, ordinary
 from fqi_verify.checking.proofs import Proofs
 from fqi_verify.checking.settling import settling
 from fqi_verify.checking.tasks import Task
@@ -44,7 +44,9 @@ def mend(task: Task, finding: Finding, effort: float) -> Mend | None:
     known = {_meaning(statement)}
     searches, shares = MAX_SEARCHES * effort, [*PROOFS, *PROOFS[-1:] * int(effort - 1)]
     size = LEAST_READING + len(list(subterms(_meaning(statement))))
-    for edit in islice(edits(statement, is_undefined=finding.verdict != "refuted"), int(MAX_READING * effort / size)):
+    for edit in islice(
+        edits(statement, is_undefined=finding.verdict != "refuted"), int(MAX_READING * effort / size)
+    ):
         with suppress(*_FAULTS), settling(statement, LOOK * effort):
             edited = translate(changed(bare, edit.change))
             if (meaning := _meaning(edited)) in known or not _has_same_subject(statement, edited):
@@ -53,8 +55,6 @@ def mend(task: Task, finding: Finding, effort: float) -> Mend | None:
             if any(replay(edited, edited.show, witness) for witness in witnesses):
                 continue
             if _is_assumed(edited):
-                if edit.change.key == "assume":
-                    continue
                 return None  # Whatever else is true of those terms says less still.
             if searches < 1 or not shares:
                 return None
@@ -62,9 +62,10 @@ def mend(task: Task, finding: Finding, effort: float) -> Mend | None:
             (outcome,) = search(edited, effort=LOOK * effort, shrinks=False)
             if outcome.witness:
                 witnesses.append(outcome.witness.to_json())
-            elif outcome.was_evaluated and not _is_trivial(statement, edited, edit.change, effort):
-                if changes := _proved(task, finding, edit.change, effort, shares.pop(0)):
-                    return Mend(edit.slip, changes)
+            if outcome.witness or not outcome.was_evaluated or _is_trivial(statement, edited, edit, effort):
+                continue
+            if changes := _proved(task, finding, edit.change, effort, shares.pop(0)):
+                return Mend(edit.slip, changes)
     return None
 
 
@@ -97,17 +98,16 @@ def _is_assumed(statement: Statement) -> bool:
     return hypotheses.issuperset(map(normal, operands(AND, statement.show.plain)))
 
 
-def _is_trivial(old: Statement, new: Statement, change: Change, effort: float) -> bool:
-    """Whether only corner cases meet the new hypotheses, or a new inequality holds by the signs of its parts."""
+def _is_trivial(old: Statement, new: Statement, edit: Edit, effort: float) -> bool:
+    """Whether only corner cases meet the new hypotheses, or the conclusion rests on signs alone."""
+    change = edit.change
     if new.hypotheses is not old.hypotheses:
         strict = change.new if change.old else change.new.replace("<=", "<").replace(">=", ">")
         narrower = changed(old.claim, replace(change, new=strict))
         statement = translate(replace(narrower, assume=(*narrower.assume, *ordinary(old))))
         return not search(statement, effort=LOOK * effort / 4, shrinks=False)[0].met_hypotheses
-    if "==" in new.claim.show or change.new.replace("=", "") == change.old:
-        return False
     task = Task(new.claim)
-    return Proofs(task, AT_A_GLANCE, None).theorem() is not None
+    return edit.is_suspect and Proofs(task, AT_A_GLANCE, None).theorem() is not None
 
 
 def _proved(task: Task, finding: Finding, change: Change, effort: float, share: float) -> tuple[Change, ...]:
