@@ -14,10 +14,7 @@ _HOW_READ = (
     " read with an explicit constant."
 )
 
-_INFORMAL = (
-    "A generative model lets one choose a mu with good coverage.",
-    "A linear class can be replaced by a finite grid of weights.",
-)
+_INFORMAL = ("A generative model lets one choose a mu with good coverage.",)
 
 _REMARKS = (
     Remark(

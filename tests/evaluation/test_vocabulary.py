@@ -294,6 +294,7 @@ NUMBERS = {
 # Floats only approach a supremum, and symbolic evaluation needs it to be reached.
 SUPREMA = {
     "concentrability(mu)": pair_coefficient,
+    "peak(q ** 2)": lambda m: peak(m, m.q**2),
     "relaxed_concentrability(mu, F)": lambda m: coefficient(
         m, [(f - backup(m, g)) ** 2 for f in m.F for g in m.F]
     ),

@@ -177,9 +177,12 @@ class Analyst(Engine):
             point: list[Var] = []
             while applied(part) == "forall" and isinstance(part, App) and part.args[0].sort.axes[0].is_finite:
                 point.append(new(part.args[0].sort.axes[0], context, part, *point))
-                part = part.args[0](point[-1])  # noqa: PLW2901
+                part = part.args[0](point[-1])
             match part:
-                case App(Primitive("le"), (App(Defined("limit"), (x,)), bound) | (bound, App(Defined("limit"), (x,)))):
+                case App(
+                    Primitive("le"),
+                    (App(Defined("limit"), (x,)), bound) | (bound, App(Defined("limit"), (x,))),
+                ):
                     limits = Limits(self, context)
                     if not _is_about(bound) and not limits.of(x) and (found := limits.monotone(x, bound)):
                         holds = tends_to(x, found.values[0])
@@ -498,7 +501,9 @@ class Analyst(Engine):
             if found is not None:
                 yield _guarded(point, guard, eq(at, found[0]), found[1])
             if terms is not None and applied(goal) != "eq":
-                lengths = [u.args[0] for u in subterms(goal) if applied(u) == "range_sum" and not movable(u.args[0])]
+                lengths = [
+                    u.args[0] for u in subterms(goal) if applied(u) == "range_sum" and not movable(u.args[0])
+                ]
                 for fact in Limits(self, inner).tail_bounds(terms, list(dict.fromkeys([Num(0), *lengths]))):
                     yield _guarded(point, guard, fact.formula, fact.derive)
 

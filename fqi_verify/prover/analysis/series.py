@@ -110,14 +110,23 @@ class Limits(Tendencies):
                 case App(Var("@recurse"), (first, rule, index, *point)) if index is n:
                     y = new(first.sort, self.context, x, n)
                     parts = [
-                        _product([Num(c), *(f for atom in m for f in (_numbers(atom) if y in atom.free else [atom]))])
+                        _product(
+                            [
+                                Num(c),
+                                *(f for atom in m for f in (_numbers(atom) if y in atom.free else [atom])),
+                            ]
+                        )
                         for m, c in surface(rule(n, y, *point)).items()
                         if any(y in atom.free for atom in m)
                     ]
                     total = joined(ADD, parts, Num(0))
                     guesses += [total, abs(total)] if n not in total.free and not movable(total) else []
-        numbers = (y for y in x.free | self.context.fixed if y.sort == REAL and y not in self.context.naturals)
-        at_hand = (y for y in sorted(numbers, key=lambda y: y.name) if self.host.condition(y < 1, self.context, 0))
+        numbers = (
+            y for y in x.free | self.context.fixed if y.sort == REAL and y not in self.context.naturals
+        )
+        at_hand = (
+            y for y in sorted(numbers, key=lambda y: y.name) if self.host.condition(y < 1, self.context, 0)
+        )
         return list(dict.fromkeys([*guesses, *at_hand]))[:3]
 
     def monotone(self, x: Term, bound: Term | None = None) -> Found | None:

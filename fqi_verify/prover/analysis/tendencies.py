@@ -244,7 +244,7 @@ class Tendencies:
             if rate is not None:
                 if _RATE not in rule.fact.variables:
                     continue
-                rule = replace(rule, defaults={**rule.defaults, _RATE: rate})  # noqa: PLW2901
+                rule = replace(rule, defaults={**rule.defaults, _RATE: rate})
             for values in match(pattern, x) or ([_read_backwards(pattern, x)] if rule.name else []):
                 for more in [{}] if target is None else match(substitute(value, values), target):
                     if (found := self._use(rule, {**values, **more}, x)) is not None:
