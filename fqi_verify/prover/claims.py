@@ -21,9 +21,9 @@ from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.auto.words import name_of
 from fqi_verify.prover.citations import STEP, Lemma, citation
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.leftovers import Leftovers, Nearest
 from fqi_verify.prover.steps import Scope
 from fqi_verify.prover.tactics import conjoin
-from fqi_verify.prover.wording import written
 
 __all__ = ["Attempt", "Lemma", "Prover", "prove"]
 
@@ -45,6 +45,7 @@ class Attempt:
     results: tuple[str, ...] = ()
     lemmas: tuple[str, ...] = ()
     place: str = ""  # of the step where an outline is stuck
+    nearest: Nearest | None = None
 
 
 def _engine(statement: Statement, citations: Sequence[Citation]) -> tuple[Analyst, list[Term]]:
@@ -111,7 +112,7 @@ class Prover:
     def solve(self, goal: Term, context: Context, citations: Sequence[Citation], share: float = 1) -> Theorem:
         self._engine.instances.citations = citations
         if (plan := self._engine.attempt(goal, context.extend([]), self._allowance * share)) is None:
-            raise Stuck(goal if self._engine.left is None else self._engine.left)
+            raise self._stuck(goal)
         return plan()
 
     def _follow(self, goal: Term, outline: Outline, allowance: float) -> Theorem:
@@ -131,11 +132,11 @@ class Prover:
             else:
                 theorem = self._derive(goal, allowance, self._eliminations)
         except Stuck as stuck:
-            return Attempt(None, written(stuck.left), place=stuck.place)
+            return self._failure(formula, stuck)
         except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
             theorem = None
         if theorem is None:
-            return Attempt(None, written(goal if self._engine.left is None else self._engine.left))
+            return self._failure(formula, self._stuck(goal))
         self._remember(theorem)
         names = sorted(set(self._applied(theorem)))
         return Attempt(
@@ -145,9 +146,18 @@ class Prover:
             lemmas=tuple(name for name in names if name in self._lemmas),
         )
 
+    def _stuck(self, goal: Term) -> Stuck:
+        return Stuck(goal if self._engine.left is None else self._engine.left, self._engine.left_in)
+
+    def _failure(self, formula: Formula | None, stuck: Stuck) -> Attempt:
+        if formula is None:
+            return Attempt(None, "False")
+        leftovers = Leftovers(self.statement, formula, stuck.left, stuck.context)
+        return Attempt(None, leftovers.goal(), place=stuck.place, nearest=leftovers.nearest(self._engine))
+
     def close(self) -> None:
         """Free the facts. Nothing more can be proved after this."""
-        self._context, self._pending = Context(), []
+        self._context, self._pending, self._engine.left_in = Context(), [], Context()
         self._scope = Scope(self, self._cite, Known(()), Known(()))
 
     def _assumptions(self, theorem: Theorem) -> frozenset[int]:

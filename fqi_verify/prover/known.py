@@ -15,10 +15,10 @@ from fqi_verify.prover.tactics import conjuncts
 
 
 class Stuck(Exception):
-    """A goal that the search could not prove, and the place of the step that it belongs to."""
+    """A goal that the search could not prove, what was known there, and the place of its step."""
 
-    def __init__(self, left: Term, place: str = "") -> None:
-        self.left, self.place = left, place
+    def __init__(self, left: Term, context: Context) -> None:
+        self.left, self.context, self.place = left, context, ""
 
 
 class Searcher(Protocol):

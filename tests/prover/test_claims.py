@@ -108,10 +108,10 @@ def test_the_theorem_of_a_step_can_be_handed_in():
 @pytest.mark.parametrize(
     ("given", "show", "left"),
     [
-        (POLICY, "0 <= V(pi) <= 1", "V(pi)[s] <= 1"),
+        (POLICY, "0 <= V(pi) <= 1", "V(pi) <= 1"),
         ({"x": "Real"}, "x / x == 1", "x != 0"),
-        ({"x": "Real"}, "sqrt(x) ** 2 == x", "0 <= x"),
-        ({"e": "Seq[Real]", "n": "Nat"}, "e[n - 1] == e[n - 1]", "is_natural(n - 1)"),
+        ({"x": "Real"}, "sqrt(x) ** 2 == x", "x >= 0"),
+        ({"e": "Seq[Real]", "n": "Nat"}, "e[n - 1] == e[n - 1]", "n - 1 in Nat"),
     ],
 )
 def test_a_failure_names_the_part_that_is_left(given, show, left):

@@ -5,12 +5,11 @@ from itertools import combinations
 import pytest
 
 from fqi_verify.kernel import Var, normal, substitute
-from fqi_verify.language import Claim, expression, translate
+from fqi_verify.language import Claim, expression
 from fqi_verify.prover.auto.division import divide
 from fqi_verify.prover.auto.likeness import is_same
 from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import expand, hole, multiply
-from fqi_verify.prover.wording import written
 
 GIVEN = {"pi": "Policy", "q": "QFunction", "u": "VFunction", "v": "VFunction", "rho": "StateDist", "M": "MDP"}
 GIVEN |= {"s": "State", "a": "Action", "x": "Real", "y": "Real", "n": "Nat", "X": "RandomVariable"}
@@ -85,18 +84,3 @@ def test_a_match_makes_the_pattern_equal_to_the_target(pattern, unknown, target)
     found = match(general, term(target))
     assert found
     assert all(normal(substitute(general, values)) is normal(term(target)) for values in found)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "sup_norm(V_star - M.V(pi)) <= 2 * x / (1 - gamma)**2",
-        "J_star - J(pi) <= E(pairs(d(pi), pi), Q_star - Q(pi)) / (1 - gamma)",
-        "E(rho, lambda s: q[s, a]) <= sum(gamma**i for i in range(n))",
-        "Pr(x <= abs(mean(X, n) - E(X))) <= Var(X) / n",
-        "T(v, pi)[s] - (x - y) < max(x, y) or x != y",
-        "d(pi, n)[s] <= V(pi, reward=q)[s]",
-    ],
-)
-def test_a_goal_is_written_as_it_was_typed(text):
-    assert written(translate(Claim(given=GIVEN, show=text)).show.plain) == text

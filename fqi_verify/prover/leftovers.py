@@ -1,0 +1,147 @@
+"""What a failed proof has to tell: the goal that is left, and the result that comes nearest to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+from fqi_verify.errors import InputError
+from fqi_verify.kernel import (
+    LT,
+    NAT,
+    App,
+    KernelError,
+    Lam,
+    Term,
+    Var,
+    abstract,
+    bind,
+    conjunction,
+)
+from fqi_verify.language import definitions as defs
+from fqi_verify.language.experiment import OUTCOME
+from fqi_verify.language.statement import Formula, Statement
+from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.writing import Writer
+from fqi_verify.prover.auto import catalogue
+from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.facts import Fact
+from fqi_verify.prover.auto.goals import Engine, Exhausted
+from fqi_verify.prover.auto.instances import scene_of
+from fqi_verify.prover.auto.rules import Rule, Scene, candidates, instance
+from fqi_verify.prover.auto.words import name_of
+from fqi_verify.prover.known import conjuncts_of
+
+WORK = 900  # for the premises of the nearest result
+MAX_RESULTS = 30  # that are matched with the goal
+LEAST_SCORE = 0.3
+HINT_BONUS = 0.3
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """An instance of a result: what it `gives`, and the first premise that it `lacks`, if any."""
+
+    name: str
+    gives: str
+    lacks: str
+
+
+class Leftovers:
+    """Each text is a formula of the claim that was read back as its term. So it can be pasted as a step."""
+
+    def __init__(self, statement: Statement, formula: Formula, goal: Term, context: Context) -> None:
+        self._formula, self._goal, self._context = formula, goal, context
+        own = [x for variable in statement.variables for x in variable.parts]
+        self._fixed = statement.goal(formula).free.union(own)
+        given = set(conjuncts_of(statement.hypotheses))
+        supposed = (part for fact in context.stated if fact.is_assumed for part in conjuncts_of(fact.formula))
+        self._supposed = list(dict.fromkeys(part for part in supposed if part not in given))
+        self._writer = Writer(statement.claim, own)
+
+    def goal(self) -> str:
+        return self._text(self._goal, self._supposed) or self._formula.text
+
+    def nearest(self, engine: Engine) -> Nearest | None:
+        with suppress(Exhausted, KernelError):
+            for name, fact in self._alike(engine)[:3]:
+                if gives := self._text(fact.formula, self._guards(fact.formula)):
+                    engine.allowance = WORK
+                    lacking = (x for x in fact.premises if not _is_established(engine, x, self._context))
+                    if (premise := next(lacking, None)) is None:
+                        return Nearest(name, gives, "")
+                    if lacks := self._text(premise, self._supposed):
+                        return Nearest(name, gives, lacks)
+        return None
+
+    def _alike(self, engine: Engine) -> list[tuple[str, Fact]]:
+        """Instances, by how much of the goal the rule itself explains, and not the values put into it."""
+        scene, wanted = scene_of(self._goal, self._context), _parts(self._goal)
+        hints = [rule for citation in engine.instances.citations for rule in citation(scene)]
+        scored = []
+        for rule in (*hints, *self._library(scene)):
+            for _, values in candidates(rule, scene, {}, eager=False)[:2]:
+                if wanted and (fact := instance(rule, values, 1)) and (found := _parts(fact.formula)):
+                    own = found.union(*map(_parts, fact.premises)).difference(*map(_parts, values.values()))
+                    score = len(own & wanted) / len(wanted) - len(found - wanted) / len(found) / 4
+                    scored.append((score + HINT_BONUS * any(rule is hint for hint in hints), rule.name, fact))
+        scored.sort(key=lambda entry: (-entry[0], len(entry[2].premises)))
+        return [(name, fact) for score, name, fact in scored if score >= LEAST_SCORE and name[:1].isalpha()]
+
+    def _library(self, scene: Scene) -> Iterator[Rule]:
+        present, axes = set(map(name_of, scene.words)), catalogue.axes_in(scene)
+        outright = set(map(name_of, catalogue.heads(self._goal)))
+        related = [entry for entry in catalogue.entries(present) if entry.names & outright]
+        related.sort(key=lambda entry: -len(entry.names & outright) / len(entry.names | outright))
+        for entry in related[:MAX_RESULTS]:
+            for sorts in catalogue.fitting(entry.result, scene, axes):
+                yield catalogue.as_rule(entry.result, sorts)
+
+    def _guards(self, t: Term) -> list[Term]:
+        return [part for part in self._supposed if part.free & (t.free - self._fixed)]
+
+    def _text(self, t: Term, supposed: Sequence[Term]) -> str:
+        with suppress(InputError, KernelError, RecursionError):
+            whole = self._closed(t, supposed)
+            if self._writer.denotes(text := self._writer.text(whole), whole):
+                return text
+        return ""
+
+    def _closed(self, t: Term, supposed: Sequence[Term]) -> Term:
+        """For all values of the variables that the proof has fixed, under what it has supposed."""
+        met = (x for part in (*supposed, t) for x in sorted(part.free, key=lambda x: x.name))
+        local = dict.fromkeys(x for x in met if x not in self._fixed and not is_symbol(x))
+        for x in sorted(local, key=lambda x: x.sort != OUTCOME.sort)[::-1]:
+            t = _for_all(x, [part for part in supposed if x in part.free], t)
+            supposed = [part for part in supposed if x not in part.free]
+        return conjunction(supposed) >> t if supposed else t
+
+
+def _for_all(x: Var, tests: list[Term], t: Term) -> Term:
+    is_natural = x.sort == NAT.sort.axes[0] and NAT(x) in tests
+    ends = (test for test in tests if isinstance(test, App) and test.head is LT and test.args[0] is x)
+    end = next((test for test in ends if is_natural and x not in test.args[1].free), None)
+    for test in reversed(tests):
+        t = t if test is end or (is_natural and test is NAT(x)) else test >> t
+    if end is not None:
+        return defs.all_below(end.args[1], abstract([x], t))
+    return defs.always(abstract([x], t)) if is_natural else bind("forall", [x], t)
+
+
+def _is_established(engine: Engine, premise: Term, context: Context) -> bool:
+    return any(engine.establish(premise, context, level) for level in (0, 1))
+
+
+@cache
+def _parts(t: Term) -> frozenset[Term]:
+    """The compound parts of a term, without the points at which they are taken."""
+    if isinstance(t, Lam):
+        return _parts(t.body)
+    if not isinstance(t, App):
+        return frozenset()
+    found, arguments = frozenset().union(*map(_parts, t.args)), list(t.args)
+    while arguments and (arguments[-1].sort.is_finite or arguments[-1].loose):
+        arguments.pop()
+    return found | {t.head(*arguments)} if arguments else found
