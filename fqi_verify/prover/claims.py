@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from fqi_verify.kernel import (
     FALSE,
@@ -15,13 +16,14 @@ from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.prover.analysis.engine import Analyst
 from fqi_verify.prover.auto.catalogue import heads
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.elimination import Elimination, eliminate
-from fqi_verify.prover.auto.facts import assumed
+from fqi_verify.prover.auto.facts import Fact, assumed
 from fqi_verify.prover.auto.instances import Citation
 from fqi_verify.prover.auto.words import name_of
 from fqi_verify.prover.citations import STEP, Lemma, citation
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.leftovers import Leftovers, Nearest
+from fqi_verify.prover.library import is_proving_a_claim
+from fqi_verify.prover.retries import Grounds, Help
 from fqi_verify.prover.steps import Scope
 from fqi_verify.prover.tactics import conjoin
 
@@ -68,39 +70,44 @@ class Prover:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
         self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
-        cited = [self._citations[hint] for hint in statement.hints if hint in self._citations]
-        self._engine, hypotheses = _engine(statement, cited)
+        self._engine, hypotheses = _engine(statement, list(map(self._cite, statement.hints)))
         self._allowance = 0.0  # for each goal of an outline
-        self._pending = [assumed(part) for part in hypotheses]
+        self._hypotheses = [assumed(part) for part in hypotheses]
         names = frozenset(x for variable in statement.variables for x in variable.parts)
-        known = Known(tuple(self._pending), are_assumed=True)
+        known = Known(tuple(self._hypotheses), are_assumed=True)
         self._scope = Scope(self, self._cite, known, known, statement.hints, names)
-        self._eliminations: list[Elimination] = []
-        if (
-            not statement.hints and statement.show.outline is None and not statement.experiment
-        ):  # their arguments speak of the variables as they were declared
-            self._pending, self._eliminations = eliminate(self._pending)
-        self._context = Context()
-        self._context.fixed = statement.hypotheses.free
+        self._steps: tuple[Fact, ...] = ()
+        self._grounds: dict[bool, Grounds] = {}
 
     def learn(self, theorem: Theorem) -> None:
         """Use a theorem that proves a formula of the statement."""
         self._remember(detach(theorem, conjoin(self.statement.hypotheses, assume)))
 
     def _remember(self, theorem: Theorem) -> None:
-        fact = proved(theorem)
-        for elimination in self._eliminations:
-            fact = elimination.forward(fact)
-        self._pending.append(fact)
+        self._steps += (proved(theorem),)
 
-    def _derive(self, goal: Term, allowance: float, eliminations: Sequence[Elimination]) -> Theorem | None:
-        if eliminations:
-            theorem = self._derive(eliminations[0].of(goal), allowance, eliminations[1:])
-            return None if theorem is None else eliminations[0].backward(goal, theorem)
-        if self._pending:
-            self._context, self._pending = self._context.extend(self._pending), []
-        plan = self._engine.attempt(goal, self._context, allowance)
-        return None if plan is None else plan()
+    def _derive(self, goal: Term, allowance: float, given: Help) -> Theorem | None:
+        # The arguments of a hint speak of the variables as they were declared.
+        eliminating = not given.hints and not self.statement.experiment
+        if eliminating not in self._grounds:
+            fixed = self.statement.hypotheses.free
+            self._grounds[eliminating] = Grounds(self._hypotheses, fixed, eliminating=eliminating)
+        self._engine.instances.citations = list(map(self._cite, given.hints))
+        search = partial(self._engine.attempt, allowance=allowance, share=given.share)
+        try:
+            return self._grounds[eliminating].derive(goal, given.steps, search)
+        except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
+            return None
+
+    def _retry(self, goal: Term, allowance: float, outline: Outline | None) -> Theorem | None:
+        """A claim of the library gets no retry, since its proof is meant to be as it is written."""
+        whole = Help(self.statement.hints, self._steps)
+        for given in () if is_proving_a_claim() else (*[whole] * (outline is not None), *whole.lessened()):
+            if (theorem := self._derive(goal, allowance, given)) is not None:
+                if outline is not None and outline.term is goal:
+                    self._scope = self._scope.after(outline, theorem)
+                return theorem
+        return None
 
     def _cite(self, hint: Hint) -> Citation:
         """A hint that names a step gives nothing until that step is proved."""
@@ -126,17 +133,21 @@ class Prover:
         """Prove a formula, or for None that the hypotheses are contradictory. `share` scales the work."""
         goal = FALSE if formula is None else formula.holds
         allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
+        outline = None if formula is None else formula.outline
+        theorem, stuck = None, None
         try:
-            if formula is not None and formula.outline is not None:
-                theorem: Theorem | None = self._follow(goal, formula.outline, allowance)
+            if outline is None:
+                theorem = self._derive(goal, allowance, Help(self.statement.hints, self._steps))
             else:
-                theorem = self._derive(goal, allowance, self._eliminations)
-        except Stuck as stuck:
-            return self._failure(formula, stuck)
-        except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
-            theorem = None
+                theorem = self._follow(goal, outline, allowance)
+        except Stuck as error:
+            stuck = error
+        except KernelError:  # as in a search
+            pass
         if theorem is None:
-            return self._failure(formula, self._stuck(goal))
+            stuck = stuck or self._stuck(goal)
+            if (theorem := self._retry(goal, allowance, outline)) is None:
+                return self._failure(formula, stuck)
         self._remember(theorem)
         names = sorted(set(self._applied(theorem)))
         return Attempt(
@@ -157,7 +168,7 @@ class Prover:
 
     def close(self) -> None:
         """Free the facts. Nothing more can be proved after this."""
-        self._context, self._pending, self._engine.left_in = Context(), [], Context()
+        self._hypotheses, self._steps, self._grounds, self._engine.left_in = [], (), {}, Context()
         self._scope = Scope(self, self._cite, Known(()), Known(()))
 
     def _assumptions(self, theorem: Theorem) -> frozenset[int]:
