@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from fqi_verify.kernel import (
     bind,
     conjunction,
 )
+from fqi_verify.language import VOCABULARY
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.statement import Formula, Statement
@@ -85,7 +87,7 @@ class Leftovers:
             for _, values in candidates(rule, scene, {}, eager=False)[:2]:
                 if wanted and (fact := instance(rule, values, 1)) and (found := _parts(fact.formula)):
                     own = found.union(*map(_parts, fact.premises)).difference(*map(_parts, values.values()))
-                    score = len(own & wanted) / len(wanted) - len(found - wanted) / len(found) / 4
+                    score = len(own & wanted) / len(wanted) - len(found - wanted) / len(found) / 2
                     scored.append((score + HINT_BONUS * any(rule is hint for hint in hints), rule.name, fact))
         scored.sort(key=lambda entry: (-entry[0], len(entry[2].premises)))
         return [(name, fact) for score, name, fact in scored if score >= LEAST_SCORE and name[:1].isalpha()]
@@ -93,7 +95,9 @@ class Leftovers:
     def _library(self, scene: Scene) -> Iterator[Rule]:
         present, axes = set(map(name_of, scene.words)), catalogue.axes_in(scene)
         outright = set(map(name_of, catalogue.heads(self._goal)))
-        related = [entry for entry in catalogue.entries(present) if entry.names & outright]
+        typed = set(re.findall(r"\w+", self.goal())) & VOCABULARY.keys()
+        entries = {x.result: x for x in (*catalogue.entries(present), *catalogue.mentioning(typed))}
+        related = [entry for entry in entries.values() if entry.names & outright]
         related.sort(key=lambda entry: -len(entry.names & outright) / len(entry.names | outright))
         for entry in related[:MAX_RESULTS]:
             for sorts in catalogue.fitting(entry.result, scene, axes):

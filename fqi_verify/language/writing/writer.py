@@ -221,6 +221,8 @@ class Writer:
                 return call("indicator", write(p)) if is_plain else call("where", *map(write, arguments))
             case "sum", _ if t is defs.size(head.over):
                 return call("len", self._domain(temporary(head.over))[1])
+            case "max", (f,) if self._is_outcome(x := temporary(head.over)):
+                return call("max", write(f(x)))
             case "sum" | "max" | "argmax" as name, (f,):
                 return self._fold(name, f)
             case "range_sum", (n, f):
@@ -236,7 +238,7 @@ class Writer:
             body = body.args[0](point[-1])
         if point[0].sort == OUTCOME.sort:  # An outcome has no name.
             return self._write(p(OUTCOME))
-        if is_private(point[0].sort) and self._domain(point[0])[0] is point[0]:
+        if self._is_outcome(point[0]):
             return self._write(p(point[0]))
         match p(x := point[0]):
             case App(Primitive("implies"), (App(_, (_, App(Primitive("lt"), (_, n)))) as guard, rest)):
@@ -284,6 +286,9 @@ class Writer:
         return (
             None if syntax.mentions(node, names.values()) or not self.denotes(syntax.text(node), t) else node
         )
+
+    def _is_outcome(self, x: Var) -> bool:
+        return is_private(x.sort) and self._domain(x)[0] is x
 
     def _domain(self, x: Var) -> tuple[Term, ast.expr]:
         """What a generator calls its element, and what it runs over."""

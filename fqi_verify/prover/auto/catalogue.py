@@ -1,5 +1,6 @@
 """The library as rules: which results to try in a scene, and at which sorts."""
 
+import re
 from collections.abc import Container, Iterator, Set
 from functools import cache
 from itertools import product
@@ -125,6 +126,13 @@ def entries(present: Set[str], only: Container[str] | None = None) -> Iterator[E
     for topic in topics():
         if (only is None or topic.name in only) and not words.isdisjoint(topic.tags):
             yield from (entry for entry in _entries(topic) if not comes_later(entry.result))
+
+
+def mentioning(words: Set[str]) -> Iterator[Entry]:
+    """The results of the topics whose text has all these words, whether or not they are tried unasked."""
+    for topic in topics() if words and not is_proving_a_claim() else ():
+        if words <= set(re.findall(r"\w+", topic.path.read_text("utf-8"))):
+            yield from _entries(topic)
 
 
 def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
