@@ -97,7 +97,7 @@ def encode_terms(terms: Iterable[Term]) -> list[Any]:
 def decode_terms(sorts: object, terms: object, rows: Iterable[int]) -> list[Term]:
     reader = _Reader()
     _read(sorts, reader.sort, reader.sorts, "sorts")
-    _read(terms, reader.term, reader.terms, "terms")
+    _read(terms, reader.own_term, reader.terms, "terms")
     return [reader.terms[row] for row in rows]
 
 
@@ -175,7 +175,7 @@ def decode(
     reader = _Reader(cite, migrate)
     inferences: list[Callable[[], Theorem]] = []
     _read(tables["sorts"], reader.sort, reader.sorts, f"{place}.sorts")
-    _read(tables["terms"], reader.term, reader.terms, f"{place}.terms")
+    _read(tables["terms"], reader.own_term if cite else reader.term, reader.terms, f"{place}.terms")
     _read(tables["rules"], lambda row: reader.rule(row, len(inferences)), inferences, f"{place}.rules")
     for number, infer in enumerate(inferences):
         try:
@@ -252,6 +252,15 @@ class _Reader:
             )
         self._extents[t] = height, size
         return t
+
+    def own_term(self, row: Any) -> Term:
+        """A row of the package's own files, which needs no limits. Nearly every row is an application."""
+        try:
+            if row[0] == "app":
+                return App(self.terms[row[1]], tuple([self.terms[part] for part in row[2:]]))
+        except (LookupError, TypeError):
+            raise ValueError(f"{excerpt(row)} is not a term") from None
+        return self._build(row)
 
     def _build(self, row: object) -> Term:
         match row:

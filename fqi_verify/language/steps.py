@@ -32,7 +32,7 @@ class Step:
 
     @property
     def conclusion(self) -> str:
-        return f"any(({self.show}){_loops(self.obtain)})" if self.obtain else self.show
+        return f"any({_whole(self.show)}{_loops(self.obtain)})" if self.obtain else self.show
 
     @property
     def text(self) -> str:
@@ -99,11 +99,16 @@ def lines(steps: Sequence[str | Step]) -> tuple[str, ...]:
     return tuple(found)
 
 
+def _whole(text: str) -> str:
+    """In brackets, if it may bind less tightly than `and`."""
+    return f"({text})" if re.search(r"\b(or|if|lambda)\b|[^\x00-\x7f]", text) else text
+
+
 def _loops(given: Mapping[str, str]) -> str:
     return "".join(f" for {x} in {f'({sort})' if '>' in sort else sort}" for x, sort in given.items())
 
 
 def _for_all(given: Mapping[str, str], assume: Sequence[str], show: str) -> str:
     if assume:
-        show = f"implies({' and '.join(f'({each})' for each in assume)}, {show})"
-    return f"all(({show}){_loops(given)})" if given else show
+        show = f"implies({' and '.join(map(_whole, assume))}, {show})"
+    return f"all({_whole(show)}{_loops(given)})" if given else show

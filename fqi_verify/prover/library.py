@@ -7,11 +7,10 @@ for its names and its tags, and it is loaded only when one of its results is wan
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
@@ -21,15 +20,16 @@ from fqi_verify.derivation import Sorts
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Sort, Term, Theorem, Var, bind, instantiate
 from fqi_verify.kernel.terms import at_sets
-from fqi_verify.language import Claim, load_claims
+from fqi_verify.language import Claim
 from fqi_verify.language.symbols import is_fact, is_symbol
-from fqi_verify.prover import chapters, forms, stored, tactics, theory
+from fqi_verify.prover import chapters, forms, stored, tactics
 from fqi_verify.prover.forms import Form, Parameter
+from fqi_verify.prover.topic_files import TopicFile
 
 Proof = Callable[[], Theorem]
 Declaration = tuple[list[Var], Term, Proof]
 
-_CHAPTERS = Path(__file__).parents[1] / "library"
+_CHAPTERS, _BOOTSTRAP = Path(__file__).parents[1] / "library", Path(__file__).parent / "theory"
 _ORIGINS: dict[Theorem, Result] = {}
 _REFERENCES: dict[Theorem, tuple[str, Sorts]] = {}  # how a stored proof names each theorem of a result
 _UNDER_WAY: ContextVar[tuple[Result, ...]] = ContextVar("under way", default=())
@@ -219,7 +219,7 @@ def comes_later(result: Result) -> bool:
     mine, its = current[0].topic, result.topic
     if mine is its:
         return mine.names.index(result.name) >= mine.names.index(current[0].name)
-    return mine in its.below
+    return mine.path in its.below
 
 
 def may_cite(name: str) -> bool:
@@ -228,93 +228,19 @@ def may_cite(name: str) -> bool:
     return {result.name for result in _UNDER_WAY.get()}.isdisjoint(names[: names.index(name) + 1])
 
 
-@dataclass(frozen=True)
-class Topic:
-    path: Path
-
-    @property
-    def name(self) -> str:
-        return self.path.name.partition(".")[0]
-
-    @property
-    def is_claim_file(self) -> bool:
-        return self.path.suffix == ".toml"
-
-    @cached_property
-    def _text(self) -> str:
-        return self.path.read_text("utf-8")
-
-    @property
-    def title(self) -> str:
-        return self._text.partition("\n")[0].strip('#" ').split(". ")[0].rstrip(".")
-
-    @cached_property
-    def tags(self) -> frozenset[str]:
-        """From the line "# Tried with: ...": the words of a claim for which its results are tried unasked."""
-        line = re.search(r"^# Tried with: (.*)", self._text, re.MULTILINE)
-        return frozenset(line[1].replace(",", " ").split() if line else ())
-
-    @cached_property
-    def factors(self) -> tuple[int, ...]:
-        """From the line "# Products of: 1, 2, 4": the numbers of factors for which proofs are stored."""
-        line = re.search(r"^# Products of: (.*)", self._text, re.MULTILINE)
-        return tuple(map(int, re.findall(r"\d+", line[1]))) if line else (1, 2)
-
-    @property
-    def proofs(self) -> Path:
-        return self.path.parent / "proofs" / f"{self.name}.proofs"
-
-    @cached_property
-    def records(self) -> dict[str, list[stored.Record]]:
-        return stored.read(self.proofs)
-
-    @cached_property
-    def claims(self) -> dict[str, Claim]:
-        return {claim.name: claim for claim in load_claims(self.path)}
-
-    @cached_property
-    def _tables(self) -> dict[str, str]:
-        """The lines under each top-level name, without comments."""
-        preamble, *rest = re.split(
-            r"^\[\[?(\w+)", re.sub(r"(?m)^(#.*)?\n", "", self._text), flags=re.MULTILINE
-        )
-        found = {"import": preamble, "setting": ""}
-        for name, lines in zip(rest[::2], rest[1::2], strict=True):
-            found[name] = found.get(name, "") + lines
-        return found
-
-    @cached_property
-    def _settings(self) -> str:
-        imported = sorted(self.below, key=lambda topic: topic.name)
-        return "".join(topic._tables["setting"] for topic in (self, *imported))
-
-    @cached_property
-    def below(self) -> set[Topic]:
-        """The topics that it imports, directly or not."""
-        names = re.findall(r'"(.*?)"', self._tables["import"])
-        return {each for topic in topics() if topic.path.name in names for each in (topic, *topic.below)}
-
-    def digest(self, name: str) -> str:
-        """Of all the text that decides what a claim says."""
-        return stored.digest(self._settings + self._tables[name])
-
-    @cached_property
-    def names(self) -> list[str]:
-        header = r"^\[(\w+)\]" if self.is_claim_file else r"^@Result\ndef (\w+)"
-        return re.findall(header, self._text, re.MULTILINE)
-
+class Topic(TopicFile):
     @cached_property
     def results(self) -> dict[str, Result]:
         """In their order."""
         if self.is_claim_file:
             return {name: Filed(self, name) for name in self.names}
-        module = import_module(f"{theory.__name__}.{self.name}")
+        module = import_module(f"{__package__}.theory.{self.name}")
         return {name: getattr(module, name) for name in self.names}
 
 
 @cache
 def topics() -> list[Topic]:
-    paths = [*Path(theory.__path__[0]).glob("*.py"), *_CHAPTERS.glob("*.claims.toml")]
+    paths = [*_BOOTSTRAP.glob("*.py"), *_CHAPTERS.glob("*.claims.toml")]
     return [
         topic
         for topic in map(Topic, sorted(paths, key=lambda path: path.name))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -151,13 +152,15 @@ class Scope:
     def _implication(self, outline: Outline, premises: Sequence[Term]) -> Theorem:
         scope, inner = replace(self.assuming(*premises), hints=outline.hints or self.hints), []
         for step in outline.steps:
-            scope = scope.after(step, theorem := scope.prove(step))
-            inner.append(proved(theorem))
-        cited = [hint for hint in outline.hints if hint.name in self.named]
-        if cited:
+            scope = scope.after(step, line := scope.prove(step))
+            inner.append(proved(line))
+        theorem = None
+        if cited := [hint for hint in outline.hints if hint.name in self.named]:
             whole = (self.named[hint.name][1] for hint in cited if not (hint.arguments or hint.keywords))
-            scope = replace(scope, everything=scope.hypotheses.adding(*whole, *inner))
-        theorem = scope._by_cases(outline, outline.cases)
+            narrow = replace(scope, everything=scope.hypotheses.adding(*whole, *inner))
+            with suppress(Stuck):
+                theorem = narrow._by_cases(outline, outline.cases)
+        theorem = theorem or scope._by_cases(outline, outline.cases)
         for witness in reversed(scope.witnesses[len(self.witnesses) :]):
             theorem = witness.forget(theorem)
         return given_together(theorem, premises)

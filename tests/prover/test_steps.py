@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
 from fqi_verify import InputError, check
+from fqi_verify.cli import app
 from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import Prover
 
@@ -84,13 +86,25 @@ def test_each_step_gives_a_theorem_of_its_own_formula(claims, name):
 
 
 def test_a_step_about_an_obtained_value_speaks_of_every_such_value(claims):
-    assert claims["with_a_witness"].lines[1] == "all((implies((x == z * z + 1), z * z >= 0)) for z in Real)"
+    assert claims["with_a_witness"].lines[1] == "all(implies(x == z * z + 1, z * z >= 0) for z in Real)"
 
 
 def test_a_false_general_step_is_refuted_and_the_claim_is_still_judged():
     step = {"given": {"y": "Real"}, "assume": ["y > 0"], "show": "y >= x"}
     finding = check(Claim(given={"x": "Real"}, steps=[step], show="x * x >= 0"))
     assert (finding.steps[0].verdict, finding.verdict) == ("refuted", "proved")
+
+
+def test_a_step_that_names_too_few_earlier_steps_still_has_the_others():
+    steps = [
+        {"name": "first", "show": "x >= 0"},
+        {"given": {"n": "Nat"}, "induction": "n", "show": "u[n] == n**2"},
+        {"show": "u[k] + x >= k**2", "using": ["first"]},
+    ]
+    assume = ["x > 0", "u[0] == 0", "all(u[i + 1] == u[i] + 2 * i + 1 for i in Nat)"]
+    given = {"x": "Real", "u": "Seq[Real]", "k": "Nat"}
+    _, found = attempts(Claim(given=given, assume=assume, steps=steps, show="x >= 0"))
+    assert all(attempt.theorem for attempt in found.values())
 
 
 def test_a_false_inner_step_is_named():
@@ -117,3 +131,39 @@ def test_a_bad_step_is_refused_with_its_place(step, message):
     with pytest.raises(InputError, match=message) as caught:
         check(Claim(given={"x": "Real"}, steps=[step], show="x == x"))
     assert "steps 1" in str(caught.value)
+
+
+def test_a_claim_with_table_steps_is_certified_and_replayed(claims, tmp_path):
+    finding = check(claims["with_a_witness"], certify=True)
+    assert {judgement.verdict for judgement in (*finding.steps, finding)} == {"proved"}
+    (tmp_path / "claim.json").write_text(finding.certificate, encoding="utf-8")
+    assert CliRunner().invoke(app, ["replay", str(tmp_path / "claim.json")]).exit_code == 0
+
+
+def test_a_premise_of_a_hint_is_never_taken_for_granted():
+    step = {"show": "c * x <= c * y", "using": ["mul_monotone(x, y, c)"]}
+    given = dict.fromkeys("xyc", "Real")
+    _, found = attempts(Claim(given=given, assume=["x <= y"], steps=[step], show="x == x"))
+    assert next(iter(found.values())).theorem is None
+
+
+CHAPTER = """
+[setting.notation]
+given = { X = "Set", f = "X -> Real", pi = "Policy", c = "Real" }
+let = { top = "max(f)", gap = "top - c", lost = "J_star - J(pi)" }
+
+[mine]
+within = "notation"
+variables = "VARIABLES"
+show = "gap >= min(f) - c"
+"""
+
+
+def test_a_claim_takes_the_variables_that_it_lists_and_the_lets_that_it_mentions(tmp_path):
+    (tmp_path / "a.claims.toml").write_text(CHAPTER.replace("VARIABLES", "c, f"), encoding="utf-8")
+    [claim] = load_claims(tmp_path / "a.claims.toml")
+    assert (list(claim.given), list(claim.let)) == (["X", "c", "f"], ["top", "gap"])
+    assert not translate(claim).uses_mdp
+    (tmp_path / "a.claims.toml").write_text(CHAPTER.replace("VARIABLES", "c, g"), encoding="utf-8")
+    with pytest.raises(InputError, match=r"variables \(line 8\): 'g' is not in the `given`"):
+        load_claims(tmp_path / "a.claims.toml")

@@ -1,4 +1,4 @@
-"""The exponential, the logarithm and real powers."""
+"""The first facts about exp, log and real powers, from the axioms and the rule of calculus."""
 
 # Tried with: exp, log, power
 

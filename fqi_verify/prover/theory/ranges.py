@@ -1,4 +1,4 @@
-"""Induction, with what is defined by it: sums over `range(n)`, and natural powers."""
+"""Induction, and the equations that define sums over `range(n)` and natural powers."""
 
 # Tried with: range_sum, power
 
