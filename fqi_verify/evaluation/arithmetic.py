@@ -30,6 +30,7 @@ class Arithmetic(ABC):
     """Where the kernel leaves a value open (the root of a negative, the logarithm of 0), the value is 0."""
 
     max_cells: int  # in one array
+    max_steps = 2000  # of a range or a recursion
     max_work = float("inf")  # cells, over all binders, for one question
     max_outcomes: int  # of a sample, to be listed
     is_approximate = False  # it only proposes, so it may guess

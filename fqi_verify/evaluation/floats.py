@@ -180,6 +180,10 @@ class Floats:
         """A count of the array elements handled so far, which follows the CPU time and is repeatable."""
         return self._arithmetic.work
 
+    def limit_steps(self, most: int) -> None:
+        """Leave undecided what takes more steps, since a batch is as slow as its longest recursion."""
+        self._arithmetic.max_steps = most
+
     def assign(self, variable: Var, value: ArrayLike) -> None:
         data = stored(variable, value, lambda x: np.asarray(x, float, order="C"), batched=True)
         self._walk.assign(variable, data)

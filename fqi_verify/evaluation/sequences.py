@@ -24,7 +24,7 @@ from fqi_verify.evaluation.values import (
     stacked,
     tabled,
 )
-from fqi_verify.evaluation.walk import MAX_STEPS, Walk
+from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import BOOL, REAL, Sort
 
 _TRIED = 12  # elements of a sequence that may never become constant: one may be a counterexample
@@ -35,7 +35,7 @@ def _below(walk: Walk, n: Value, f: Value) -> tuple[Array, Array, Array]:
     """The values f(i) along a first axis, whether i < n for each, and whether they are all that there are."""
     arithmetic = walk.arithmetic
     count = -arithmetic.floor(arithmetic.negative(number(n)))
-    known = count <= MAX_STEPS
+    known = count <= walk.arithmetic.max_steps
     count = np.where(known, count, 0)
     length, level = int(max(count.max(), 1)), max(depth_of(n), depth_of(f))
     return walk.prefix(f, length, level)[0], axis(level, length) < count, known
@@ -58,7 +58,7 @@ def in_the_end(walk: Walk, sequence: Value) -> tuple[int, Value]:
     """An index, and a value that encloses every element from there on."""
     later = far.fresh(walk.arithmetic)
     tail = walk.apply(sequence, later)
-    if later.probe.start > MAX_STEPS:
+    if later.probe.start > walk.arithmetic.max_steps:
         raise Undecided("a sequence becomes constant too late")
     return later.probe.start, tail
 
@@ -100,11 +100,11 @@ class Recursion(Function):
             last = self._fixed_point(walk) if argument.slope > 0 else 0
             return self._element(walk, far.index(walk.arithmetic, argument, last))
         floor = walk.arithmetic.floor(argument)
-        if self.may_stop and (floor > MAX_STEPS).any():
+        if self.may_stop and (floor > walk.arithmetic.max_steps).any():
             self._element(walk, _FIXED_BY[-1])
         if self.stopped:
             floor = np.minimum(floor, len(self.elements) - 1)
-        known = floor <= MAX_STEPS
+        known = floor <= walk.arithmetic.max_steps
         index = np.where(known, np.fmax(floor, 0), 0).astype(int)
         needed, position = np.unique(index, return_inverse=True)
         elements = [self._element(walk, int(i)) for i in needed]

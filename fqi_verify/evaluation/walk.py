@@ -20,7 +20,6 @@ from fqi_verify.evaluation.values import (
 )
 from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var
 
-MAX_STEPS = 2000  # of a range or a recursion
 _MAX_DEPTH = 24  # numpy broadcasts 32 axes, and a table needs some
 
 
@@ -114,9 +113,13 @@ class Walk:
     def in_parts(self, groups: Array, evaluate: Callable[[Walk], Array]) -> Array:
         """Evaluate each group of instances apart, and put the results together along the batch axis."""
         members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-        parts = []
+        parts, done = [], 0
         for chosen in members:
             values = {x: data[..., chosen] if data.shape[-1] > 1 else data for x, data in self.values.items()}
-            part = evaluate(Walk(self.arithmetic, self.sizes, values))
+            if self.arithmetic.is_approximate and done > 2 * self.arithmetic.max_work:
+                raise Undecided("the evaluation is too long")
+            part = evaluate(own := Walk(self.arithmetic, self.sizes, values))
+            done += own.work * len(chosen)
             parts.append(np.broadcast_to(part, (*part.shape[:-1], len(chosen))))
+        self.work += done // self.batch
         return np.concatenate(parts, -1)[..., np.argsort(np.concatenate(members))]

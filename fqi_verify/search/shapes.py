@@ -24,6 +24,7 @@ class Shape:
     sizes: tuple[tuple[Sort, int], ...]
     limit: int
     length: int
+    most_steps: int = 0  # if not 0, floats pass over the instances that compute a larger count
 
     def size(self, sort: Sort) -> int:
         return self.length if sort == REAL else dict(self.sizes)[sort]

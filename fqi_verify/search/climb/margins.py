@@ -9,9 +9,18 @@ import numpy as np
 from fqi_verify.discounted import Mdp
 from fqi_verify.evaluation import TOLERANCE
 from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.kernel import REAL, Num, Term, Var, abstract
+from fqi_verify.kernel import REAL, Num, Term, Var, abstract, maximum
 from fqi_verify.search.climb.views import has_tail, views
-from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier, head, subterms
+from fqi_verify.search.conditions import (
+    Comparison,
+    Condition,
+    Junction,
+    Opaque,
+    Quantifier,
+    arguments,
+    head,
+    subterms,
+)
 from fqi_verify.search.shapes import MAX_COUNT
 from fqi_verify.search.worlds import FloatWorld
 
@@ -42,7 +51,7 @@ class Margins:
         if isinstance(c, Opaque):
             return np.where(self._table(c.term, axes) > 0, 1.0, -1.0)
         if isinstance(c, Comparison):
-            return self._compared(c, axes)
+            return self._compared(_with_slope(c), axes)
         if isinstance(c, Junction):
             return _folded(np.stack(np.broadcast_arrays(*(self.of(p, axes) for p in c.parts)), -2), c.every)
         return _folded(self.by_point(c, axes), c.every)
@@ -101,6 +110,15 @@ class Margins:
             noise *= 4 * TOLERANCE / _ROUNDING if _is_greedy(c.term) else 4
             return np.asarray(noise * _ROUNDING / (1 - self.world.numbers(_GAMMA)) ** 2)
         return noise * _ROUNDING
+
+
+@cache
+def _with_slope(c: Comparison) -> Comparison:
+    """That a greedy policy plays an action has no slope. How far its score is from the best has one."""
+    if c.relation == "<" and c.left is Num(0) and head(c.right) == "greedy" and len(arguments(c.right)) == 3:
+        q, s, a = arguments(c.right)
+        return Comparison(c.term, "<=", maximum([a.sort], q(s)), q(s, a))
+    return c
 
 
 @cache

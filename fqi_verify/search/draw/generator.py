@@ -138,6 +138,8 @@ class Generator:
 
     def floats(self, shape: Shape, genes: Array) -> FloatWorld:
         world = FloatWorld(shape, genes.shape[1])
+        if shape.most_steps:
+            world.floats.limit_steps(shape.most_steps)
         with np.errstate(all="ignore"):
             Decoder(self.plan, self.layout(shape), self.statement.reward_bounds, genes, world).run()
         world.draw(self.statement.experiment)

@@ -7,6 +7,7 @@ from math import comb, prod
 from fqi_verify.discounted import A, S, U
 from fqi_verify.kernel import REAL, App, Num, Sort, Term, Var
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.optima import floor
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import arguments, head, subterms
 from fqi_verify.search.plan.recipes import Plan
@@ -65,6 +66,7 @@ def shapes(statement: Statement, plan: Plan, terms: Sequence[Term]) -> Mapping[S
     counted = counts(terms)
     reach = max([int(t.value) for t in subterms(*counted) if isinstance(t, Num)], default=0)
     limits = _limits(typed, is_long, is_sampled) if any(t.free for t in counted) else _STEPS[:1]
+    is_computed = any(map(floor.match, subterms(*counted)))  # such a count has no bound
     declared = list(filter(is_declared, sorts))
     if statement.experiment:
         limits = _ROUNDS if any(t.free for t in counted) else _ROUNDS[:1]
@@ -92,7 +94,8 @@ def shapes(statement: Statement, plan: Plan, terms: Sequence[Term]) -> Mapping[S
         if limit > 9 and pairs <= 2 and not is_sampled:  # what takes many steps rarely takes many states
             common *= 4 / pairs
         length = min(max(limit, reach) + 2, MAX_LENGTH) if is_long else 1
-        shape = Shape(tuple((sort, size[sort]) for sort in sorts), limit, length)
+        most_steps = 8 * limit + reach if is_computed and limit < limits[-1][0] else 0
+        shape = Shape(tuple((sort, size[sort]) for sort in sorts), limit, length, most_steps)
         if all(shape.cells(part.axes) <= MAX_CELLS for part in parts):
             found[shape] = max(found.get(shape, 0), share * often * usual * common * fit)
     most_used = sorted(found, key=lambda shape: -found[shape])[:_MAX_SHAPES]
