@@ -52,6 +52,16 @@ def _weakenings(fact: Fact) -> Iterator[Fact]:
             yield from list(_weakenings(fact.hence(body)))[1:]
 
 
+def _is_rate(premise: Term, fact: Fact) -> bool:
+    """Whether a result about tables asks this of logarithms of mere numbers, as a count of rounds does."""
+    return (
+        is_comparison(premise)
+        and "log" in map(name_of, catalogue.heads(premise))
+        and not any(x.sort.parts for x in premise.free)
+        and any(x.sort.parts for x in fact.formula.free)
+    )
+
+
 class Backward:
     """Finds rules by their conclusions."""
 
@@ -137,8 +147,10 @@ class Backward:
 
     def _apply(self, fact: Fact, context: Context, level: int) -> Plan | None:
         """Prove the premises of a fact. Comparisons come last, as they are the dearest to fail."""
-        for premise in sorted(fact.premises, key=is_comparison):
+        for premise in sorted(fact.premises, key=lambda p: (is_comparison(p), _is_rate(p, fact))):
             efforts = dict.fromkeys((min(level, 0), level))
             if not any(self.host.establish(premise, context, effort) for effort in efforts):
-                return None
+                is_worth = _is_rate(premise, fact) and self.host.oracle.holds(premise, context) is not False
+                if not (is_worth and self.host.establish(premise, context, 2)):
+                    return None
         return by_premises(fact, lambda premise: self.host.establish(premise, context, level))

@@ -16,6 +16,7 @@ from fqi_verify.kernel import (
     LT,
     MUL,
     NOT,
+    REAL,
     App,
     Defined,
     Lam,
@@ -34,7 +35,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import pointwise
 from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.products import Values, digest
-from fqi_verify.prover.auto.words import is_arithmetic, name_of, opened
+from fqi_verify.prover.auto.words import is_arithmetic, name_of, opened, replaced, subterms
 
 MAX_MATCHES = 4
 MAX_MONOMIALS = 12
@@ -189,6 +190,8 @@ def _flexible(pattern: Term, target: Term) -> Iterator[Values]:
         ]:
             yield from found
             return
+    if arguments[0].sort == REAL and not isinstance(arguments[0], Var):
+        yield from _at_index(f, arguments, target)
     open_ones = [x for x in arguments if x in unknowns(pattern)]
     candidates = sorted((x for x in target.free if x.sort.is_finite or x.name[0] in "?~"), key=digest)
     for chosen in permutations(candidates, len(open_ones)):
@@ -197,6 +200,18 @@ def _flexible(pattern: Term, target: Term) -> Iterator[Values]:
             bound = [substitute(x, guess) for x in arguments]
             if all(isinstance(x, Var) and not unknowns(x) for x in bound) and len(set(bound)) == len(bound):
                 yield {**guess, f: abstract([x for x in bound if isinstance(x, Var)], target)}
+
+
+def _at_index(f: Var, arguments: Sequence[Term], target: Term) -> Iterator[Values]:
+    """Match f(n - i, x) with a term that reads a sequence at such an index, as -g(n - i, x) does."""
+    index, *rest = arguments
+    bound = [x for x in rest if isinstance(x, Var) and not unknowns(x)]
+    if len(set(bound)) == len(rest):
+        read = (t.args[0] for t, depth in subterms(target).items() if not depth and isinstance(t.head, Var))
+        x = unused(REAL, target.free, "^")
+        for t in dict.fromkeys(t for t in read if t.sort == REAL):
+            for values in match(index, t):
+                yield {**values, f: abstract([x, *bound], replaced(target, t, x))}
 
 
 def _difficulty(pair: tuple[Term, Term]) -> int:
