@@ -161,6 +161,16 @@ def _details(judgement: Judgement) -> Iterator[str]:
             yield f"closest approach: {number(close.left)} {close.relation} {number(close.right)}{ratio}"
         if judgement.left:
             yield from wrapped(f"left to prove: {one_line(judgement.left)}")
+        yield from wrapped(advice(judgement))
+
+
+def advice(judgement: Judgement) -> str:
+    if (found := judgement.advice) is None or not (found.is_goal_false or found.nearest):
+        return ""
+    if found.is_goal_false:
+        return "that goal is false, so this way cannot succeed"
+    lacking = f", but needs `{found.lacks}`" + ", which does not follow" * found.is_premise_false
+    return f"nearest result: {found.nearest} gives `{found.gives}`" + lacking * bool(found.lacks)
 
 
 def _steps(finding: Finding) -> Iterator[str]:

@@ -26,6 +26,20 @@ class Instances:
 
 
 @dataclass(frozen=True)
+class Advice:
+    """On an open goal: the `nearest` result, what it `gives`, and the premise that it `lacks`, if any.
+
+    What is said to be false has an exactly replayed witness, which meets the claim's hypotheses.
+    """
+
+    is_goal_false: bool = False
+    nearest: str = ""
+    gives: str = ""
+    lacks: str = ""
+    is_premise_false: bool = False
+
+
+@dataclass(frozen=True)
 class Judgement:
     """The verdict on one formula, which is a step or the conclusion.
 
@@ -47,6 +61,7 @@ class Judgement:
     undefined: str = ""
     caveat: str = ""
     conditions: tuple[str, ...] = ()
+    advice: Advice | None = None
 
     def json(self) -> dict[str, Any]:
         sides = self.witness.sides if self.witness else None
@@ -70,6 +85,7 @@ class Judgement:
             },
             "undefined": self.undefined or None,
             "goal_left": self.left or None,
+            "advice": self.advice and asdict(self.advice),
             "rests_on": list(self.conditions),
             "used": {"results": list(self.results), "claims": list(self.lemmas)},
         }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fqi_verify.checking import Finding
-from fqi_verify.checking.description import at_every_value
+from fqi_verify.checking.description import advice, at_every_value
 from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.counterexample import counterexample, failure
@@ -71,6 +71,9 @@ def grounds(finding: Finding, links: Links) -> list[b.Block]:
         sentences.append(["It takes ", b.joined(trusted), " on trust. "])
     if finding.verdict == "not-refuted" and finding.conclusion.left:
         sentences.append(["No proof was found. What is left: ", b.Code(finding.conclusion.left), ". "])
+        if said := advice(finding.conclusion):
+            parts = f"{said[0].upper()}{said[1:]}. ".split("`")
+            sentences.append([b.Code(part) if i % 2 else part for i, part in enumerate(parts)])
     sentences += filter(None, [search(finding)])
     warnings = ["the hypotheses contradict each other, so the claim says nothing."] * (
         finding.verdict == "vacuous"
