@@ -1,12 +1,13 @@
 """The remark that a linear class can be made finite, made precise: round each weight to a grid.
 
-The cube of weights is cut into q^d equal cells, one for each k with entries below q, and F holds the function at
-the centre of each. The grid is in general not complete, but its inherent Bellman error is as small as its cells.
+The cube of weights is cut into q^d equal cells, one for each k with entries below q, and F holds the
+function at the centre of each. F is in general not complete, but its inherent Bellman error is small.
 """
 
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.language.steps import Step
 from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.shape import Constant, Family, Line, Result, forms, formula, t
 
@@ -25,17 +26,17 @@ LET = {
 CUBE = ["B > 0", "all(l1(phi[s, a]) <= 1 for s in S for a in A)"]
 RADIUS = formula(radius)
 ZERO = f"centre(m) == {formula(middle)}"
-ROUNDING = [
-    {
-        "given": {"i": "D"},
-        "show": f"0 <= cell(w)[i] < q and abs(w[i] - centre(cell(w))[i]) <= {RADIUS}",
-        "using": ["abs_le_sup_norm(w, i)", "nearest_centre(w[i], B, q)"],
-    },
-    {
-        "show": f"sup_norm(phi @ w - phi @ centre(cell(w))) <= {RADIUS}",
-        "using": [f"linear_functions_near(phi, w, centre(cell(w)), {RADIUS})"],
-    },
-]
+ROUNDING = (
+    Step(
+        given={"i": "D"},
+        show=f"0 <= cell(w)[i] < q and abs(w[i] - centre(cell(w))[i]) <= {RADIUS}",
+        using=("abs_le_sup_norm(w, i)", "nearest_centre(w[i], B, q)"),
+    ),
+    Step(
+        show=f"sup_norm(phi @ w - phi @ centre(cell(w))) <= {RADIUS}",
+        using=(f"linear_functions_near(phi, w, centre(cell(w)), {RADIUS})",),
+    ),
+)
 
 PRINTED = Claim(
     "linear_cover",
@@ -56,12 +57,12 @@ INHERENT_ERROR = Claim(
         "all(is_linear(T(f)) for f in F)",
     ],
     steps=[
-        {
-            "given": {"w": "Vec[D]"},
-            "assume": ["sup_norm(w) <= B"],
-            "show": f"any(sup_norm(f - phi @ w) <= {RADIUS} for f in F)",
-            "steps": [*ROUNDING, {"show": "phi @ centre(cell(w)) in F", "take": ["w"]}],
-        },
+        Step(
+            given={"w": "Vec[D]"},
+            assume=("sup_norm(w) <= B",),
+            show=f"any(sup_norm(f - phi @ w) <= {RADIUS} for f in F)",
+            steps=(*ROUNDING, Step(show="phi @ centre(cell(w)) in F", take=("w",))),
+        ),
     ],
     using=[f"inherent_error_of_a_cover(F, phi, B, {RADIUS})"],
     show=f"all(any(sup_norm(f - T(g)) <= {RADIUS} for f in F) for g in F)",
@@ -92,5 +93,5 @@ RESULT = Result(
             family=Family("a weight near the end of its range", CORNER),
         ),
     ),
-    note="F need not be complete. Its inherent Bellman error is at most B / q if T maps it into the linear class.",
+    note="The inherent Bellman error of the grid is at most B / q if T maps it into the linear class.",
 )
