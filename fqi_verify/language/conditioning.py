@@ -37,7 +37,7 @@ def chance_of(c: Call, items: Sequence[Item], given: Argument | None) -> Chance 
         return chances.of_all(items)
     reader, node = replace(c.reader, inside=c.reader.inside or "E").written(given.node)
     with given.blamed():
-        is_event = not _is_list(node) and isinstance(reader.read(node), Truth)
+        is_event = not is_list(node) and isinstance(reader.read(node), Truth)
         known = reader.truth(node) if is_event else _same(reader, node, None)
         chances.note_averaged(known)
         chance = chances.of_all([*items, known])
@@ -57,10 +57,10 @@ def chance_of(c: Call, items: Sequence[Item], given: Argument | None) -> Chance 
     return Conditional(conditioned(chance.law, inside), None, w)
 
 
-def _is_list(node: ast.expr) -> bool:
+def is_list(node: ast.expr) -> bool:
     match node:
         case ast.BinOp(left, ast.Add(), right):
-            return _is_list(left) or _is_list(right)
+            return is_list(left) or is_list(right)
     return isinstance(node, (ast.List, ast.Tuple, *generators.GENERATORS))
 
 
@@ -70,7 +70,7 @@ def _same(reader: Reader, node: ast.expr, outcomes: tuple[Var, Var] | None) -> T
     match node:
         case ast.List(parts) | ast.Tuple(parts):
             return reduce(_both, (_same(reader, part, outcomes) for part in parts), Truth.of(TRUE))
-        case ast.BinOp(left, ast.Add(), right) if _is_list(node):
+        case ast.BinOp(left, ast.Add(), right) if is_list(node):
             return _both(_same(reader, left, outcomes), _same(reader, right, outcomes))
         case ast.Starred(inner):
             return _same(reader, inner, outcomes)

@@ -13,6 +13,9 @@ from fqi_verify.kernel import REAL, Sort
 from fqi_verify.language import sorts
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim, model_of
+from fqi_verify.language.conditioning import is_list
+from fqi_verify.language.draw_lists import Block, Choice
+from fqi_verify.language.draws import blocks
 from fqi_verify.language.generators import is_sort
 from fqi_verify.language.kinds import (
     Dist,
@@ -22,6 +25,9 @@ from fqi_verify.language.kinds import (
     Record,
     Set,
     Subset,
+    Number,
+    as_read,
+    function_of,
     indices_and_end,
     is_private,
 )
@@ -32,6 +38,7 @@ from fqi_verify.language.latex.ranks import MATRICES, Lets, rank
 from fqi_verify.language.latex.spaces import space
 from fqi_verify.language.shapes import SETS, USUAL, about
 from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.translation import translate
 from fqi_verify.language.vocabulary import vocabulary
 from fqi_verify.language.words import Word
 
@@ -61,7 +68,11 @@ class Notation:
     def __init__(self, claim: Claim) -> None:
         self._words = vocabulary(claim.mdp)
         declared = sorts.declare(claim.given, claim.error)
-        self._sorts: dict[str, Kind | None] = {canonical(v.name): v.sort for v in declared}
+        self._sorts: dict[str, Kind | None] = {canonical(v.name): as_read(v.sort) for v in declared}
+        self._blocks, drawn = blocks(claim), translate(claim).experiment if claim.draw else None
+        for name, x in drawn.drawn.items() if drawn else ():
+            end = Element(x.sort.result) if x.sort.result.is_finite else Number.REAL
+            self._sorts[name] = function_of(*x.sort.axes[:-1], to=end)
         self._model = {_OWN + name: v.sort for name, v in model_of(claim).variables.items()}
         self._model |= {
             _GIVEN_BY + w.name: sorts.of_prelude(w.gives) for w in self._words.values() if w.gives
@@ -77,6 +88,7 @@ class Notation:
             for key, text in abbreviations.items()
         }
         self._texts = [*abbreviations, *abbreviations.values(), *claim.assume, *claim.lines, claim.show]
+        self._texts += [source.text for block in self._blocks for source in block.sources]
         self._symbols = self._symbols_for(self._texts)
 
     def symbol(self, name: str) -> str:
@@ -95,6 +107,11 @@ class Notation:
         parameters = dict.fromkeys(map(canonical, heading(name)[1]))
         left = self._piece(name, None, parameters).latex if parameters else self.symbol(name)
         return f"{left} = {self._piece(text, unlike, parameters).within(Level.SUM)}"
+
+    def draws(self) -> list[str]:
+        """Each entry of `draw`."""
+        setter = _Setter(Source("True"), self._model | self._sorts, self._symbols, frozenset(), self._words, self._lets)
+        return [setter.drawn(block) for block in self._blocks]
 
     def _piece(self, text: str, unlike: str | None, parameters: Sorts | None = None) -> Piece:
         source = _parsed(text)
@@ -173,6 +190,24 @@ class _Setter:
         piece = self._unmarked(node)
         return replace(piece, latex=rf"\changed{{{piece.latex}}}") if node in self.changed else piece
 
+    def drawn(self, item: Block | Choice, is_inner: bool = False) -> str:
+        if isinstance(item, Choice):
+            names = replace(self, source=item.names)._listed(item.targets)
+            return rf"{names} \sim {replace(self, source=item.law).piece(item.law.tree).latex}"
+        inner, ranges = replace(self, source=item.loops or self.source)._bound("", item.clauses)
+        text = r";\ ".join(inner.drawn(each, is_inner=True) for each in item.items)
+        text += rf" \text{{ for }} {', '.join(ranges)}" * bool(ranges)
+        return rf"\left({text}\right)" if is_inner else text
+
+    def _condition(self, node: ast.expr) -> str:
+        """What follows the bar of a conditional mean."""
+        match node:
+            case ast.List(parts) | ast.Tuple(parts):
+                return ", ".join(map(self._condition, parts))
+            case ast.BinOp(left, ast.Add(), right) if is_list(node):
+                return f"{self._condition(left)}, {self._condition(right)}"
+        return self._at(node, Level.IMPLICATION)
+
     def _at(self, node: ast.expr, level: Level) -> str:
         return self.piece(node).within(level)
 
@@ -202,6 +237,13 @@ class _Setter:
                 return Piece(
                     rf"\left({point} \mapsto {inner.piece(value).latex} : {', '.join(ranges)}\right)"
                 )
+            case ast.List() | ast.Tuple():
+                return Piece(rf"\left({self._condition(node)}\right)")
+            case ast.Starred(inner_list):
+                return Piece(self._condition(inner_list))
+            case ast.ListComp(element, loops) | ast.GeneratorExp(element, loops):
+                inner, ranges = self._bound("", loops)
+                return Piece(rf"\left({inner._condition(element)}\right)_{{{', '.join(ranges)}}}")
             case ast.SetComp(_, loops):
                 return Piece(rf"\left\{{{', '.join(self._bound('', loops)[1])}\right\}}")
             case ast.Call(ast.Name(name), [ast.GeneratorExp(element, loops) | ast.ListComp(element, loops)]):
@@ -267,7 +309,13 @@ class _Setter:
             return filled(r"\left\|#1\right\|_F", [self.piece(ordered[0])], mdp)
         places = ", ".join(f"#{i + 1}" for i in range(len(ordered)))
         template = word.template(len(ordered)) or rf"{spelt_out(name)}#M\left({places}\right)"
-        piece = filled(template, [self.piece(argument) for argument in ordered], mdp)
+        pieces = [self.piece(argument) for argument in ordered]
+        if name == "uniform" and isinstance(over := ordered[0], ast.Call) and len(over.args) < 3:
+            loop = ast.comprehension(ast.Name(""), over, [], 0)
+            pieces = [Piece(rf"\left\{{n : {self._range('', 'n', loop)}\right\}}")]
+        if "given" in named:
+            pieces[-1] = Piece(rf"{pieces[-1].latex} \mid {self._condition(named.pop('given'))}")
+        piece = filled(template, pieces, mdp)
         options = ", ".join(
             f"{spelt_out(key)} = {self._at(value, Level.SUM)}" for key, value in named.items()
         )

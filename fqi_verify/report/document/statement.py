@@ -10,14 +10,15 @@ from fqi_verify.discounted import DATASET, POLICY
 from fqi_verify.kernel import Num
 from fqi_verify.language import Claim, Variable, translate
 from fqi_verify.language.abbreviations import heading
-from fqi_verify.language.kinds import Function, Kind, Number, Record, Set, indices_and_end, is_private
+from fqi_verify.language.draws import blocks
+from fqi_verify.language.kinds import Function, Kind, Number, Record, Set, as_read, indices_and_end, is_adapted, is_private
 from fqi_verify.language.latex import Notation
 from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.sorts import is_model, is_real
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.report.document import blocks as b
 
-_SETTING = ("given", "mdp", "objective", "rewards", "assume")
+_SETTING = ("given", "mdp", "objective", "rewards", "draw", "assume")
 _LINE = 56  # characters, as typed
 
 
@@ -43,6 +44,7 @@ def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = N
     groups: Mapping[str, Sequence[b.Text]] = {
         "for all": [scope] if (scope := _scope(claim, notation)) else [],
         "where": _defined(notation, needed, other),
+        "draw": [b.Math(x, True, " ".join(text.split())) for x, text in zip(notation.draws(), claim.draw, strict=True)],
         "if": _packed(assumed),
         "then" if assumed else "claim": [conclusion],
     }
@@ -116,7 +118,9 @@ def _unlisted(sort: Kind) -> tuple[int, Kind]:
 
 def _wording(variable: Variable, notation: Notation) -> tuple[str, str]:
     """A noun to go before the variable, or else a condition to go after it."""
-    sort = _unlisted(variable.sort)[1]
+    sort = _unlisted(as_read(variable.sort))[1]
+    if is_adapted(variable.sort):
+        return "", rf"\in {notation.space(sort)} \text{{, each a function of the draws before its round}}"
     indices, end = indices_and_end(sort)
     if isinstance(end, Record):
         return "families of " * bool(indices) + (
@@ -130,7 +134,7 @@ def _wording(variable: Variable, notation: Notation) -> tuple[str, str]:
 
 
 def _members(variable: Variable, notation: Notation) -> str:
-    symbol, depth = notation.symbol(variable.name), _unlisted(variable.sort)[0]
+    symbol, depth = notation.symbol(variable.name), _unlisted(as_read(variable.sort))[0]
     if not depth:
         return symbol
     first, second = (notation.latex(variable.name + "[0]" * (depth - 1) + f"[{i}]") for i in (0, 1))
@@ -144,7 +148,8 @@ def _needed(claim: Claim, texts: Sequence[str]) -> dict[str, str]:
         return {canonical(node.id) for node in ast.walk(Source(text).tree) if isinstance(node, ast.Name)}
 
     everything = {**claim.constants, **claim.let}
-    used = set().union(*map(names, texts))
+    drawing = [source.text for block in blocks(claim) for source in block.sources]
+    used = set().union(*map(names, [*texts, *drawing]))
     for name, text in reversed(everything.items()):
         used |= names(text) if canonical(heading(name)[0]) in used else set()
     return {name: text for name, text in everything.items() if canonical(heading(name)[0]) in used}
