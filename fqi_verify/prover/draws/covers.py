@@ -59,7 +59,7 @@ from fqi_verify.prover.tactics import arith, obtain, use
 
 MAX_BOUNDS = 5  # of the latest facts about probabilities, which are tried in every combination
 
-_EXTREMES = ("sup_norm", "largest", "smallest")
+_EXTREMES = ("sup_norm", "largest", "smallest", "tv")
 
 
 class Cover(NamedTuple):
@@ -240,6 +240,23 @@ class Covering:
             x, guard, lambda: discharge(arith(total >= 1, each.covers(), least.theorem), event)
         )
 
+    def _by_signs(self, event: Term, error: Term, eps: Term, spot: Spot) -> Cover | None:
+        """The L1 norm is the largest of the signed sums."""
+        if len(error.sort.axes) > 1 or not (error.free | eps.free).isdisjoint(spot.open):
+            return None
+        place, signs = spot.inner.fresh(error.sort)
+        chance = partial(lemma, "_l1_by_signs", MASS, abstract([spot.v], error), eps, over=[OUTCOMES, *error.sort.axes])
+        guard, bound = arguments(arguments(chance(0).premises[-1])[0](signs))
+        one = as_event(arguments(arguments(bound)[0])[1](spot.v))
+        assert one is not None
+        outer = replace(spot.outer, taken=place.taken).assuming(guard)
+        alone = replace(spot, outer=outer, inner=outer, open={})
+        each = self.cover(one, alone)
+        if each is None or signs in each.bound.free or not (plan := concluded(one, each, alone)):
+            return None
+        whole = spot.outer.granted(supplied(chance(each.bound), for_each(signs, guard, plan)))
+        return None if whole is None else spot.indicated(whole, partial(assume, event))
+
     def _comparison(self, event: Term, spot: Spot) -> Cover | None:
         if (said := written_gap(event)) is None or said[0] == "==":
             return self.leaf(event, spot.assuming(event)) if self.leaf else None
@@ -256,6 +273,8 @@ class Covering:
             if word_of(atom) == "abs" and c > 0:
                 parts = [compare(kind, sign * c * arguments(atom)[0] + rest) for sign in (1, -1)]
                 return _union(event, parts, [self.cover(part, spot) for part in parts], spot)
+            if word_of(atom) == "l1" and c > 0 and spot.v not in rest.free:
+                return self._by_signs(event, arguments(atom)[0], tidied(rest * (-1 / c)), spot)
             if word_of(atom) == "max" and c > 0:
                 [f] = arguments(atom)
                 found = self._for_any(lambda x: compare(kind, c * f(x) + rest), f.sort.parts[0], None, spot)  # noqa: B023
@@ -309,6 +328,18 @@ def _together(covers: Sequence[Cover], spot: Spot) -> Cover:
     t, bound = added([cover.term for cover in covers]), added([cover.bound for cover in covers])
     mean = follows(spot.mean(t) <= bound, *(cover.mean for cover in covers))
     return Cover(t, covers[0].covers, lambda: arith(t >= 0, *(cover.signed() for cover in covers)), mean)
+
+
+def concluded(event: Term, cover: Cover, spot: Spot) -> Plan | None:
+    """That the probability of the event is at most the bound of its cover."""
+    own = indicator(event)
+
+    def each() -> Theorem:
+        return arith(own <= cover.term, discharge(cover.covers(), event), cover.signed())
+
+    rule = lemma("expect_monotone", MASS, abstract([spot.v], own), abstract([spot.v], cover.term))
+    below = spot.outer.granted(supplied(rule, for_each(spot.v, TRUE, each)))
+    return None if below is None else follows(spot.mean(own) <= cover.bound, below, cover.mean).derive
 
 
 class Chances:
@@ -416,16 +447,8 @@ class Chances:
         return negation(good)
 
     def _concluded(self, event: Term, cover: Cover, target: Term, fits: Plan) -> Plan | None:
-        spot, own = self.spot, indicator(event)
-
-        def each() -> Theorem:
-            return arith(own <= cover.term, discharge(cover.covers(), event), cover.signed())
-
-        rule = lemma("expect_monotone", MASS, abstract([spot.v], own), abstract([spot.v], cover.term))
-        below = spot.outer.granted(supplied(rule, for_each(spot.v, TRUE, each)))
-        if below is None:
-            return None
-        return lambda: arith(spot.mean(own) <= target, below.theorem, cover.mean.theorem, fits())
+        below = concluded(event, cover, self.spot)
+        return below and (lambda: arith(self.spot.mean(indicator(event)) <= target, below(), fits()))
 
 
 def _pushed(p: Term) -> Term:

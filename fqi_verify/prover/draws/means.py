@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import combinations
 
 from fqi_verify.kernel import (
     AND,
+    REAL,
     TRUE,
+    discharge,
     Num,
     Term,
     Theorem,
@@ -44,7 +47,8 @@ from fqi_verify.prover.draws.rewriting import (
     word_of,
     written_gap,
 )
-from fqi_verify.prover.tactics import arith
+from fqi_verify.prover.tactics import arith, use
+from fqi_verify.language.symbols import is_ordered, position
 
 MAX_SUBSTITUTES = 3  # of the facts about every outcome that are put into one mean
 
@@ -70,7 +74,38 @@ class Means:
             plan = place.prove(simpler, level, 0.7)
         if plan is not None:
             return partial(_hence, goal, plan, *equal)
-        return self._merged(goal, place, levels) if means_in(simpler) else None
+        if not means_in(simpler):
+            return None
+        return self._in_either_order(goal, place, level) or self._merged(goal, place, levels)
+
+    def _in_either_order(self, goal: Term, place: Place, level: int) -> Plan | None:
+        """By cases on which of two draws of one loop comes first."""
+        inner, v = place.fresh(OUTCOMES)
+        inside = added([u.args[1](v) for u in means_in(goal) if not u.loose])
+        for first, second in combinations(Integral(self.filtration, MASS, v).draws(inside, inner), 2):
+            apart = [(i, j) for i, j in zip(first.rounds, second.rounds, strict=False) if i is not j]
+            sooner, later = first.moment.precedes(second.moment), second.moment.precedes(first.moment)
+            if not apart or place.plainly(sooner) or place.plainly(later):
+                continue
+            (i, j), ties = apart[0], []
+            if i.sort.is_finite:
+                order = assumed(is_ordered(i.sort))
+                ties = [Fact(arguments(arguments(order.formula)[0](i))[0](j), partial(use, order.theorem, i, j))]
+            before = i < j if i.sort == REAL else position(i.sort)(i) < position(i.sort)(j)
+            after = j < i if i.sort == REAL else position(i.sort)(j) < position(i.sort)(i)
+            cases = [p for p in (before, after, eq(i, j)) if p in place.local]
+            if cases:
+                return None
+            same = put(goal, assumed(eq(i, j)))
+            plans = [self.prove(goal, place.assuming(p), level) for p in (before, after)]
+            tie = place.plainly(~eq(i, j))
+            if tie is None and (plan := self.prove(arguments(same.formula)[1], place.assuming(eq(i, j)), level)):
+                tie = partial(_given, eq(i, j), partial(_hence, goal, plan, same))
+            if tie is None or not (plans[0] and plans[1]):
+                return None
+            both = [Fact(p >> goal, partial(_given, p, plan)) for p, plan in zip((before, after), plans, strict=True) if plan]
+            return partial(_hence, goal, tie, *both, *ties)
+        return None
 
     def _evaluated(self, goal: Term, place: Place) -> tuple[Term, list[Fact]]:
         """The goal with the value of each mean that has one in closed form, and that it says the same."""
@@ -217,6 +252,10 @@ def _with_counts(goal: Term, place: Place) -> Place:
         place.granted(lemma("_pairs_of_rounds", n), level=0) for n in sorted(lengths, key=hash) if not n.loose
     ]
     return replace(place, base=place.base.extend(filter(None, facts))) if facts else place
+
+
+def _given(p: Term, plan: Plan) -> Theorem:
+    return discharge(plan(), p)
 
 
 def _hence(goal: Term, plan: Plan, *facts: Fact) -> Theorem:

@@ -97,11 +97,13 @@ class DrawEngine(Analyst):
         """A method is not tried on the goals that it leaves."""
         if name in self._under_way:
             return None
+        left = self.left
         self._under_way.add(name)
         try:
             return self._within(self.allowance * share, find)
         finally:
             self._under_way.remove(name)
+            self.left = left
 
     def _predictable(self, goal: Term, place: Place) -> Plan | None:
         """That something depends on the past alone, as a lemma's `Adapted` variable must."""
