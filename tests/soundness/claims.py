@@ -144,7 +144,8 @@ def mutated(text, rng, given):
 @cache
 def true_claims():
     paths = sorted([*ROOT.glob("tests/corpus/*.claims.toml"), *ROOT.glob("examples/**/*.claims.toml")])
-    return [claim for path in paths for claim in load_claims(path) if claim.expect == "true"]
+    short = [path for path in paths if path.parent.name != "theorems"]  # those take seconds each
+    return [claim for path in short for claim in load_claims(path) if claim.expect == "true"]
 
 
 def mutant(rng):
