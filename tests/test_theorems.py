@@ -74,7 +74,7 @@ def test_the_regret_is_that_of_ucb():
 
 
 def test_the_plan_is_that_of_the_sampled_model():
-    """State 1 pays for ever. From state 0 each action reaches it with its chance, and the first pays a little."""
+    """State 1 pays for ever. In state 0 each action has its chance to go there, and one pays a little."""
     gamma, little = Fraction(1, 2), Fraction(1, 8)
 
     def q(chances):
