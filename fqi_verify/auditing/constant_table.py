@@ -130,7 +130,7 @@ def course_constants(
     wanted = [_same(constant.proved) for result in results for constant in result.constants]
     forms = [form for result in results for form in result.forms if _same(form.claim) in wanted]
     forms = list({_same(form.claim): form for form in reversed(forms)}.values())[::-1]
-    return _table(results, judge_all(forms, settings, jobs, progress))
+    return _table(results, judge_all(forms, course.evidence, settings, jobs, progress))
 
 
 def _table(results: Sequence[Result], parts: Sequence[Part]) -> ConstantTable:

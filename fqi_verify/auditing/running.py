@@ -26,22 +26,29 @@ def audit_course(
 ) -> Audit:
     """Judge the named results, or all of them, in `jobs` processes (by default one for each core)."""
     chosen, settings = _chosen(course, names), settings or Settings()
-    parts = iter(judge_all([form for result in chosen for form in result.forms], settings, jobs, progress))
+    forms = [form for result in chosen for form in result.forms]
+    parts = iter(judge_all(forms, course.evidence, settings, jobs, progress))
     outcomes = [_outcome(course, result, tuple(next(parts) for _ in result.forms)) for result in chosen]
     return Audit(course, tuple(outcomes), settings.seed, settings.effort, is_whole=not names)
 
 
 def judge(form: Form) -> Part:
-    [part] = judge_all([form], Settings(cache=False), 1)
+    """With no stored evidence."""
+    [part] = judge_all([form], {}, Settings(cache=False), 1)
     return part
 
 
 def judge_all(
-    forms: Sequence[Form], settings: Settings, jobs: int | None, progress: Progress | None = None
+    forms: Sequence[Form],
+    evidence: Mapping[str, str],
+    settings: Settings,
+    jobs: int | None,
+    progress: Progress | None = None,
 ) -> list[Part]:
     # With the claims about probability at one end, only the processes at that end prove its theory.
     order = sorted(range(len(forms)), key=lambda i: "Pr(" in forms[i].claim.show)
-    with closing(check_tasks([_task(forms[i]) for i in order], settings, jobs)) as pending:
+    tasks = [replace(task_of(forms[i]), evidence=evidence.get(forms[i].claim.name, "")) for i in order]
+    with closing(check_tasks(tasks, settings, jobs)) as pending:
         found = dict(zip(order, progress(pending, len(forms)) if progress else pending, strict=True))
     parts = []
     for i, form in enumerate(forms):
@@ -51,7 +58,7 @@ def judge_all(
     return parts
 
 
-def _task(form: Form) -> Task:
+def task_of(form: Form) -> Task:
     """What is expected sets the order of the work only: search first for an error, prove first otherwise."""
     witnesses = [{name: as_json(value) for name, value in witness.items()} for witness in form.witnesses]
     task = Task(form.claim, witnesses=witnesses, first_look=SHORT_LOOK, steps_first_look=False)

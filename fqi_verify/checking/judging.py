@@ -7,6 +7,7 @@ is still open. Each witness is replayed on every formula of the claim, proved or
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -21,6 +22,7 @@ from fqi_verify.checking.settling import behind, settling
 from fqi_verify.checking.tasks import FIRST_LOOK, Task
 from fqi_verify.checking.understanding import understood
 from fqi_verify.checking.unnamed import judged
+from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
@@ -70,6 +72,18 @@ def _judged(task: Task, settings: Settings) -> Finding:
     return finding
 
 
+def evidence(task: Task, settings: Settings) -> str:
+    """What to keep as the task's `evidence`, or nothing if some formula stays open."""
+    from fqi_verify.checking.recalling import recorded
+
+    inquiry = _Inquiry(task, settings)
+    if inquiry.run().verdict == "vacuous" or len(inquiry.theorems | inquiry.witnesses) < len(inquiry.formulas):
+        return ""
+    attempts = {i: inquiry.proofs.attempt(i) for i in inquiry.theorems}
+    found = [x.to_json() for _, x in sorted(inquiry.witnesses.items(), reverse=True) if not task.witnesses]
+    return recorded(inquiry.statement, attempts, [x for i, x in enumerate(found) if x not in found[:i]])
+
+
 @dataclass(frozen=True)
 class _Trust:
     """A cited claim may be taken on trust if it stays open: it is searched and tried as any other."""
@@ -111,6 +125,7 @@ class _Inquiry:
 
     def run(self) -> Finding:
         task = self.task
+        self._recall()
         for witness in task.witnesses:
             self._replay(witness)
         early = [i for i in self._open() if task.steps_first_look or i == self.last]
@@ -128,6 +143,16 @@ class _Inquiry:
             if self.theorems:  # They may come from a contradiction, or lead to one.
                 self._try_vacuity(LAST_TRY_AT_VACUITY)
         return self._finding()
+
+    def _recall(self) -> None:
+        if known := self.proofs.recalled:
+            self.theorems |= {i: x.theorem for i, x in known.attempts.items() if x.theorem}
+            if known.example is not None:
+                self.was_met, self.instances = True, Instances(1, 1)
+                self._replay(known.example, [self.last])
+            for witness in known.witnesses:
+                with suppress(InputError):  # It may be of other variables than the claim has now.
+                    self._replay(witness)
 
     def _try_vacuity(self, share: float) -> None:
         if self._may_be_vacuous():
@@ -175,11 +200,11 @@ class _Inquiry:
             if outcome.witness and len(self.formulas) > 1:
                 self._replay(outcome.witness.to_json())
 
-    def _replay(self, values: Mapping[str, object]) -> None:
-        for i, formula in enumerate(self.formulas):
+    def _replay(self, values: Mapping[str, object], positions: Iterable[int] = ()) -> None:
+        for i in positions or self.positions:
             if self._verdict(i) != "refuted":
                 try:
-                    if witness := replay(self.statement, formula, values):
+                    if witness := replay(self.statement, self.formulas[i], values):
                         self._record(i, witness)
                 except _PAST_LIMITS as error:
                     self.too_large = self._reason(error)

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
+from fqi_verify import garbage
 from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.citing import cited
 from fqi_verify.checking.findings import Finding, Outcome, Rejection
@@ -88,6 +89,8 @@ def _outcome(task: Task, settings: Settings) -> Outcome:
         return Rejection(task.name, str(error), task.claim.origin.file, states=task.claim.states)
     except Exception as error:
         return _failure(task, bug_report(error))
+    finally:
+        garbage.after_claim()
     return finding
 
 

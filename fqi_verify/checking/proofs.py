@@ -21,6 +21,7 @@ from fqi_verify.language import Formula, Statement, translate
 from fqi_verify.language.unnamed import unnamed
 
 if TYPE_CHECKING:
+    from fqi_verify.checking.recalling import Recalled
     from fqi_verify.prover.claims import Attempt, Prover
 
 Trust = Callable[[Task], bool] | None  # whether a claim with `cited` may be used without a proof
@@ -58,7 +59,13 @@ class Proofs:
         inherited = (lemma._assumable.values() for lemma in self._lemmas.values() if lemma)
         self._assumable: dict[int, Statement] = {id(x): x for x in chain(self._trusted.values(), *inherited)}
         self._attempts: dict[int, Attempt] = {}
-        if self.statement.citations:
+        self.recalled: Recalled | None = None
+        if task.evidence:
+            from fqi_verify.checking.recalling import recalled
+
+            self.recalled = recalled(self.statement, task.evidence)
+            self._attempts |= self.recalled.attempts
+        if self.statement.citations and not self._attempts:
             _ = self._prover  # A mistake in `using` is bad input even if the claim turns out to be false.
 
     @classmethod

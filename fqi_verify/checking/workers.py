@@ -15,6 +15,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import Any, cast
 
+from fqi_verify import garbage
 from fqi_verify.checking.findings import Outcome
 from fqi_verify.checking.tasks import Task
 
@@ -63,6 +64,7 @@ def in_workers(
 def _start_worker(tasks: Sequence[tuple[int, Task]], judge: Judge, counts: Any) -> None:
     global _work
     _work = tasks, judge, counts, (FRONT, BACK)[_take(counts, STARTED) % 2]
+    garbage.collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent acts on it.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

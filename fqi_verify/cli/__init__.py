@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from fqi_verify import garbage
 from fqi_verify.cli.interrupts import ending_on_interrupt
 from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, bug_report
 from fqi_verify.files import printable
@@ -57,7 +58,7 @@ for _name in COMMANDS:
 
 def main() -> None:
     # Nearly all that a short run makes stays in use, so looking for garbage early or at exit is wasted.
-    gc.set_threshold(max(gc.get_threshold()[0], 50_000))
+    garbage.collect_seldom()
     atexit.register(gc.freeze)
     try:
         with ending_on_interrupt():

@@ -1,7 +1,7 @@
 """A text as a whole."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from fqi_verify.courses.plots import Plot
@@ -30,6 +30,7 @@ class Course:
     how_read: str = ""  # what the text leaves open
     informal: tuple[str, ...] = ()  # what it says that is not precise enough to be true or false
     remarks: tuple[Remark, ...] = ()
+    evidence: Mapping[str, str] = field(default_factory=dict, repr=False)  # for a claim's task, by its name
     plots: Callable[[Any], Sequence[Plot]] | None = None  # from an audit of it
 
     def __post_init__(self) -> None:

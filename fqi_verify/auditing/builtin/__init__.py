@@ -14,10 +14,14 @@ from fqi_verify.auditing.running import Progress, audit_course
 from fqi_verify.courses.course import Course
 from fqi_verify.settings import Settings
 
+EVIDENCE = Path(lecture.__file__).with_name("evidence.proofs")
+
 
 def course() -> Course:
     """The plots evaluate the lecture's guarantees, so the lecture cannot hold them itself."""
-    return replace(lecture.course(), plots=lecture_plots)
+    lines = EVIDENCE.read_text("utf-8").splitlines() if EVIDENCE.exists() else []
+    evidence = {name: text for name, _, text in (line.partition(":") for line in lines) if text}
+    return replace(lecture.course(), evidence=evidence, plots=lecture_plots)
 
 
 def audit(

@@ -1,0 +1,79 @@
+"""The evidence that was found for a claim, kept as text so that a course need not search for it again.
+
+Nothing here is believed. The kernel runs each proof again, and it must end in the formula as it is read now.
+Each instance is replayed exactly. What fails that is ignored, and is searched for as if it were not there.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fqi_verify import derivation
+from fqi_verify.errors import InputError
+from fqi_verify.kernel import FALSE, TRUE, Term, Theorem
+from fqi_verify.language import Formula, Statement
+from fqi_verify.prover import library, stored
+from fqi_verify.prover.claims import Attempt
+from fqi_verify.prover.known import conjuncts_of, given_together
+from fqi_verify.search import replay, search
+
+Instance = Mapping[str, Any]
+
+_NEVER = Formula("False", FALSE, TRUE, FALSE)  # Whatever meets the hypotheses refutes it.
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """`attempts` are by position. The `example` is known to meet the hypotheses."""
+
+    attempts: Mapping[int, Attempt]
+    witnesses: Sequence[Instance] = ()
+    example: Instance | None = None
+
+
+def recalled(statement: Statement, text: str) -> Recalled:
+    """All of it, or if any part no longer holds, nothing."""
+    formulas = (*statement.steps, statement.show)
+    try:
+        record = stored.unpacked(text)
+        theorems = derivation.decode(record["derivation"], statement.claim.name, library._referred_to)
+        attempts = {}
+        for position, row, names in record["proofs"]:
+            theorem = given_together(theorems[row], [statement.hypotheses])
+            if not statement.is_proved_by(theorem, formulas[position]):
+                return Recalled({})
+            used = assumptions_in(statement, theorems[row])
+            attempts[position] = Attempt(theorem, assumptions=used, results=tuple(names))
+        if record["example"] is not None and not replay(statement, _NEVER, record["example"]):
+            return Recalled({})
+        return Recalled(attempts, record["witnesses"], record["example"])
+    except (ValueError, LookupError, InputError, derivation.Refused):
+        return Recalled({})
+
+
+def recorded(statement: Statement, attempts: Mapping[int, Attempt], witnesses: Sequence[Instance]) -> str:
+    """The proofs may cite the library, and no other claim."""
+    opened = {i: _opened(x.theorem, statement.hypotheses) for i, x in attempts.items() if x.theorem}
+    tables, rows = derivation.encode(opened.values(), library._REFERENCES)
+    said = {(theorem.conclusion, theorem.hypotheses): row for theorem, row in rows.items()}
+    proofs = [[i, said[x.conclusion, x.hypotheses], attempts[i].results] for i, x in opened.items()]
+    is_proved = len(opened) > len(statement.steps)
+    found = search(replace(statement, show=_NEVER))[0].witness if is_proved else None
+    example = found and found.to_json()
+    return stored.packed({"derivation": tables, "proofs": proofs, "witnesses": witnesses, "example": example})
+
+
+def assumptions_in(statement: Statement, theorem: Theorem) -> frozenset[int]:
+    used = theorem.hypotheses.difference(*map(conjuncts_of, statement.standing))
+    formulas = enumerate(statement.assumptions)
+    return frozenset(n for n, formula in formulas if not used.isdisjoint(conjuncts_of(formula.holds)))
+
+
+def _opened(theorem: Theorem, hypotheses: Term) -> Theorem:
+    """The inverse of `given_together`, whose hypotheses show what the proof needs."""
+    (inner,) = theorem.premises
+    while inner.rule == "detach" and inner.premises[0].rule == "discharge":
+        if inner.premises[1].hypotheses != {hypotheses}:
+            break
+        (inner,) = inner.premises[0].premises
+    return inner
