@@ -28,13 +28,15 @@ def checked_effort(effort: object, name: str = "effort") -> float:
 class Settings:
     """`effort` scales the work of the search and of the prover. `certify` asks for certificates.
 
-    Without `cache`, nothing of an earlier run is used, and nothing is kept for a later one.
+    Without `cache`, nothing of an earlier run is used, and nothing is kept for a later one. `suggest` asks
+    for the hints that make each proof quick.
     """
 
     seed: int = 0
     effort: float = 1.0
     certify: bool = False
     cache: bool = True
+    suggest: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", checked_seed(self.seed))

@@ -38,7 +38,10 @@ def main() -> int:
         if not is_current(form, text := course.evidence.get(name, "")):
             text = evidence(task_of(form), Settings(cache=False))
             faults += not text
-            print(f"{name}: {'found' if text else 'still open'} after {process_time() - start:.1f} s", flush=True)
+            print(
+                f"{name}: {'found' if text else 'still open'} after {process_time() - start:.1f} s",
+                flush=True,
+            )
         garbage.after_claim()
         lines += [f"{name}:{text}\n"] * bool(text)
     builtin.EVIDENCE.write_text(HEADER + "".join(lines), "utf-8", newline="\n")

@@ -4,7 +4,7 @@ from fqi_verify.checking.api import check
 from fqi_verify.checking.brackets import Bracket, Tightening
 from fqi_verify.checking.certificates.saving import certificate_outputs, save_certificates
 from fqi_verify.checking.findings import Finding, Findings, Instances, Judgement, Rejection, Verdict
-from fqi_verify.checking.pool import check_tasks
+from fqi_verify.checking.pool import as_ready, check_tasks
 from fqi_verify.checking.proofs import Unsound, proof_of
 from fqi_verify.checking.sources import Sources, read_tasks
 from fqi_verify.checking.tasks import Task, in_order, select
@@ -24,6 +24,7 @@ __all__ = [
     "Tightening",
     "Unsound",
     "Verdict",
+    "as_ready",
     "certificate_outputs",
     "check",
     "check_tasks",

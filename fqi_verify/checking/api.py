@@ -28,6 +28,7 @@ def check(
     witnesses: Iterable[Mapping[str, object]] = ...,
     certify: bool = ...,
     cache: bool = ...,
+    suggest: bool = ...,
 ) -> Finding: ...
 @overload
 def check(
@@ -39,6 +40,7 @@ def check(
     lemmas: Iterable[Claim] = ...,
     certify: bool = ...,
     cache: bool = ...,
+    suggest: bool = ...,
     jobs: int | None = ...,
 ) -> Findings: ...
 def check(
@@ -51,6 +53,7 @@ def check(
     witnesses: Iterable[Mapping[str, object]] = (),
     certify: bool = False,
     cache: bool = True,
+    suggest: bool = False,
     jobs: int | None = 1,
 ) -> Finding | Findings:
     """Prove or refute a claim, several claims, or those of a file or a folder.
@@ -58,9 +61,13 @@ def check(
     One claim gives a `Finding`, or raises `InputError`. Several give `Findings`, which lists those that could
     not be understood under `rejections`. `using` may name earlier claims and `lemmas`. `witnesses`, in their
     JSON form, are tried before any search. `jobs` is the number of processes, or None for one for each core.
-    Without `cache`, no finding of an earlier run is used, and none is kept.
+    Without `cache`, no finding of an earlier run is used, and none is kept. `suggest` asks for `hints`.
     """
-    settings, known, tried = Settings(seed, effort, certify, cache), _claims(lemmas), tuple(witnesses)
+    settings, known, tried = (
+        Settings(seed, effort, certify, cache, suggest),
+        _claims(lemmas),
+        tuple(witnesses),
+    )
     if isinstance(claims, Claim):
         task, earlier = replace(task_after(known, claims), witnesses=tried), Cache(settings)
         if (finding := earlier.finding(task)) is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
@@ -78,9 +79,16 @@ def in_full(finding: Finding) -> str:
         list(_evidence(finding)),
         list(_steps(finding)),
         list(mend_lines(finding)),
+        list(hint_lines(finding)),
         [line for warning in finding.warnings for line in wrapped(f"warning: {warning}")],
     ]
     return under(in_brief(finding), [line for part in parts if part for line in ["", *part]][1:])
+
+
+def errors(findings: Findings, *, strict: bool = False) -> list[str]:
+    """One line for each claim that is not as expected, with the false ones ahead of those that are open."""
+    wrong = [finding for finding in findings if not finding.is_expected(strict=strict)]
+    return [in_brief(x) for x in sorted(wrong, key=lambda finding: finding.is_expected())]
 
 
 def summary(findings: Findings) -> str:
@@ -136,6 +144,18 @@ def mend_lines(finding: Finding) -> Iterator[str]:
         for change in finding.mend.changes:
             for sign, text in (("-", change.old), ("+", change.new)):
                 yield from wrapped(text, f"{sign} {change.key}: ")
+
+
+def hint_lines(finding: Finding) -> Iterator[str]:
+    """They are TOML, so no formula is wrapped."""
+    if hints := finding.hints:
+        yield f"# With these lines it takes {hints.work:,} steps of search, in place of {hints.work_before:,}."
+        for key, texts in (("steps", hints.steps), ("using", hints.using)):
+            entries = [json.dumps(one_line(text), ensure_ascii=False) for text in texts]
+            if len(line := f"{key} = [{', '.join(entries)}]") > WIDTH:
+                yield from (f"{key} = [", *(f"    {entry}," for entry in entries), "]")
+            elif entries or getattr(finding.claim, key):
+                yield line
 
 
 def at_every_value(finding: Finding) -> str:

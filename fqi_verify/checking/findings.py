@@ -117,6 +117,19 @@ class Mend:
         return {"slip": self.slip, "changes": changes}
 
 
+@dataclass(frozen=True)
+class Hints:
+    """In the place of the claim's own, these prove it in `work` steps of search. It took `work_before`."""
+
+    steps: tuple[str, ...]
+    using: tuple[str, ...]
+    work: int
+    work_before: int
+
+    def json(self) -> dict[str, Any]:
+        return asdict(self) | {"steps": list(self.steps), "using": list(self.using)}
+
+
 @dataclass(frozen=True, repr=False)
 class Finding:
     """All that was found of one claim.
@@ -129,6 +142,7 @@ class Finding:
     `constants` has the value, also put into `claim`, at which each "?" was judged. If a witness breaks the
     claim at all values, `family` gives the formula in a large t that each of some of its numbers stands for.
     `mend` is a repair that was found and proved, for a claim that is false and was not known to be.
+    `hints` are for a proved claim, if they were asked for and some make its proof no slower.
     """
 
     claim: Claim
@@ -146,6 +160,7 @@ class Finding:
     constants: Mapping[str, str] = field(default_factory=dict, hash=False)
     family: Mapping[str, str] | None = field(default=None, hash=False)
     mend: Mend | None = None
+    hints: Hints | None = None
 
     @property
     def name(self) -> str:
@@ -206,6 +221,7 @@ class Finding:
             **{key: getattr(self.claim, key) or None for key in ("states", "partial", "corrects", "cited")},
             "repaired_by": list(self.repairs),
             "repair": self.mend and self.mend.json(),
+            "suggestion": self.hints and self.hints.json(),
             "constants": dict(self.constants),
             "family": None if self.family is None else dict(self.family),
             "file": self.claim.origin.file or None,

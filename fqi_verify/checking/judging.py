@@ -9,13 +9,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from fqi_verify.checking.advice import advised
 from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.certificates.claims import as_typed, certificate
 from fqi_verify.checking.description import CAVEATS
-from fqi_verify.checking.findings import Finding, Instances, Judgement, Verdict
+from fqi_verify.checking.findings import Advice, Finding, Instances, Judgement, Verdict
 from fqi_verify.checking.probing import undefined_part, values_at
 from fqi_verify.checking.proofs import Proofs, Unsound, results_behind, values_for
 from fqi_verify.checking.settling import behind, settling
@@ -41,7 +43,7 @@ _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryErro
 def judge(task: Task, settings: Settings) -> Finding:
     """The finding on one claim. Raises `InputError` if the claim cannot be understood."""
     if unnamed(task.claim):
-        trust = _Trust(replace(settings, certify=False))
+        trust = _Trust(replace(settings, certify=False, suggest=False))
         values = values_for(task, settings.effort, trust)
         finding = judged(task, values, settings.effort, lambda named: _judged(named, settings))
         return replace(finding, certificate=as_typed(finding, task.claim))
@@ -69,6 +71,11 @@ def _judged(task: Task, settings: Settings) -> Finding:
     with settling(inquiry.statement, settings.effort):
         finding = inquiry.run()
     inquiry.proofs.release()
+    if settings.suggest and finding.verdict == "proved":
+        from fqi_verify.checking.suggesting import suggested
+
+        prove = partial(Proofs, effort=settings.effort, trust=None)
+        return replace(finding, hints=suggested(task, inquiry.proofs, prove))
     return finding
 
 
@@ -77,7 +84,9 @@ def evidence(task: Task, settings: Settings) -> str:
     from fqi_verify.checking.recalling import recorded
 
     inquiry = _Inquiry(task, settings)
-    if inquiry.run().verdict == "vacuous" or len(inquiry.theorems | inquiry.witnesses) < len(inquiry.formulas):
+    if inquiry.run().verdict == "vacuous" or len(inquiry.theorems | inquiry.witnesses) < len(
+        inquiry.formulas
+    ):
         return ""
     attempts = {i: inquiry.proofs.attempt(i) for i in inquiry.theorems}
     found = [x.to_json() for _, x in sorted(inquiry.witnesses.items(), reverse=True) if not task.witnesses]
@@ -108,7 +117,9 @@ class _Inquiry:
 
     def __init__(self, task: Task, settings: Settings) -> None:
         self.task, self.settings = task, settings
-        self.proofs = Proofs.of(task, settings.effort, _Trust(replace(settings, certify=False)))
+        self.proofs = Proofs.of(
+            task, settings.effort, _Trust(replace(settings, certify=False, suggest=False))
+        )
         self.statement, self.formulas = self.proofs.statement, self.proofs.formulas
         self.positions = range(len(self.formulas))
         self.last = self.positions[-1]
@@ -117,6 +128,7 @@ class _Inquiry:
         self.conditional: dict[int, Theorem] = {}  # These rest on cited claims, so the search goes on.
         self.contradiction: Attempt | None = None
         self.closest: dict[int, Approach] = {}
+        self.advice: dict[int, Advice] = {}
         self.instances = Instances()
         self.was_met = False
         self.evaluated: set[int] = set()  # the formulas that had a truth value on an instance that counts
@@ -142,6 +154,7 @@ class _Inquiry:
             self._search(sorted(late - set(early) if task.first_look >= 1 else late), task.search)
             if self.theorems:  # They may come from a contradiction, or lead to one.
                 self._try_vacuity(LAST_TRY_AT_VACUITY)
+            self._advise()
         return self._finding()
 
     def _recall(self) -> None:
@@ -153,6 +166,14 @@ class _Inquiry:
             for witness in known.witnesses:
                 with suppress(InputError):  # It may be of other variables than the claim has now.
                     self._replay(witness)
+
+    def _advise(self) -> None:
+        for i in self.positions:
+            if self._verdict(i) == "not-refuted" and (attempt := self.proofs.attempt(i)).left:
+                self.advice[i], witness = advised(self.statement, self.formulas[i], attempt, self.settings)
+                if witness:
+                    with suppress(InputError):
+                        self._replay(witness.to_json())
 
     def _try_vacuity(self, share: float) -> None:
         if self._may_be_vacuous():
@@ -243,7 +264,9 @@ class _Inquiry:
         found = Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
         conditions = self.proofs.conditions(position) if verdict == "proved-if" else []
         names = tuple(statement.claim.name for statement in conditions)
-        return replace(found, caveat=self._caveat(position), conditions=names)
+        return replace(
+            found, caveat=self._caveat(position), conditions=names, advice=self.advice.get(position)
+        )
 
     def _caveat(self, position: int) -> str:
         verdict = self._verdict(position)

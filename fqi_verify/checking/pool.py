@@ -1,7 +1,8 @@
 """Judge several claims at once: each from the cache, in this process or in a worker."""
 
 import os
-from collections.abc import Generator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -29,7 +30,32 @@ def check_tasks(
     No outcome depends on that number. Closing the generator, or an interrupt, ends every worker at once.
     The repairs of a claim are judged with it, as they decide whether it is expected to be false.
     """
-    cache = cache or Cache(settings)
+    with closing(as_ready(tasks, settings, jobs, cache, ordered=True)) as pending:
+        yield from (outcome for _, outcome in pending)
+
+
+def as_ready(
+    tasks: Sequence[Task | Rejection],
+    settings: Settings,
+    jobs: int | None = 1,
+    cache: Cache | None = None,
+    *,
+    ordered: bool = False,
+) -> Generator[tuple[int, Outcome], None, None]:
+    """The same with their positions, each as soon as it is known, and if `ordered` those before it too."""
+    ready: dict[int, Outcome] = {}
+    due = 0
+    with closing(_outcomes(tasks, settings, jobs, cache or Cache(settings))) as pending:
+        for position, outcome in pending:
+            ready[position if ordered else due] = outcome
+            while due in ready:
+                yield due if ordered else position, ready.pop(due)
+                due += 1
+
+
+def _outcomes(
+    tasks: Sequence[Task | Rejection], settings: Settings, jobs: int | None, cache: Cache
+) -> Generator[tuple[int, Outcome], None, None]:
     repairs = {task: _repairs(task) for task in tasks if isinstance(task, Task)}
     outcomes: dict[Task, Outcome] = {}
     waiting: dict[int, Task] = {}
@@ -38,24 +64,32 @@ def check_tasks(
             outcomes[task] = finding
         else:
             waiting[position] = task
+    blocked: defaultdict[Task, list[int]] = defaultdict(list)
+
+    def completed(positions: Iterable[int]) -> Iterator[tuple[int, Outcome]]:
+        for i in positions:
+            if isinstance(each := tasks[i], Rejection):
+                yield i, each
+            elif needed := next((x for x in (each, *repairs[each]) if x not in outcomes), None):
+                blocked[needed].append(i)
+            else:
+                yield i, _linked(each, outcomes[each], [outcomes[x] for x in repairs[each]])
+
+    yield from completed(range(len(tasks)))
     with closing(_judged(waiting, settings, jobs)) as finished:
+        for i, outcome in finished:
+            outcomes[waiting[i]] = outcome or _failure(waiting[i], _DIED)
+            if isinstance(outcome, Finding):
+                cache.keep(waiting[i], outcome)
+            yield from completed(blocked.pop(waiting[i], ()))
 
-        def awaited(task: Task) -> Outcome:
-            while task not in outcomes:
-                i, outcome = next(finished)
-                outcomes[waiting[i]] = outcome or _failure(waiting[i], _DIED)
-                if isinstance(outcome, Finding):
-                    cache.keep(waiting[i], outcome)
-            return outcomes[task]
 
-        for each in tasks:
-            found = each if isinstance(each, Rejection) else awaited(each)
-            if isinstance(each, Task) and isinstance(found, Finding):
-                tried = map(awaited, repairs[each])
-                proved = tuple(x.name for x in tried if isinstance(x, Finding) and x.verdict == "proved")
-                files = {name: x.claim.origin.file for name, x in cited(each).items() if isinstance(x, Task)}
-                found = replace(found, cites=files, repairs=proved)
-            yield found
+def _linked(task: Task, outcome: Outcome, repairs: Sequence[Outcome]) -> Outcome:
+    if isinstance(outcome, Rejection):
+        return outcome
+    proved = tuple(x.name for x in repairs if isinstance(x, Finding) and x.verdict == "proved")
+    files = {name: x.claim.origin.file for name, x in cited(task).items() if isinstance(x, Task)}
+    return replace(outcome, cites=files, repairs=proved)
 
 
 def _repairs(task: Task) -> list[Task]:

@@ -13,8 +13,8 @@ from fqi_verify.errors import InputError
 from fqi_verify.kernel import FALSE, TRUE, Term, Theorem
 from fqi_verify.language import Formula, Statement
 from fqi_verify.prover import library, stored
-from fqi_verify.prover.claims import Attempt
-from fqi_verify.prover.known import conjuncts_of, given_together
+from fqi_verify.prover.claims import Attempt, assumptions_in
+from fqi_verify.prover.known import given_together
 from fqi_verify.search import replay, search
 
 Instance = Mapping[str, Any]
@@ -36,7 +36,7 @@ def recalled(statement: Statement, text: str) -> Recalled:
     formulas = (*statement.steps, statement.show)
     try:
         record = stored.unpacked(text)
-        theorems = derivation.decode(record["derivation"], statement.claim.name, library._referred_to)
+        theorems = derivation.decode(record["derivation"], statement.claim.name, library.referred_to)
         attempts = {}
         for position, row, names in record["proofs"]:
             theorem = given_together(theorems[row], [statement.hypotheses])
@@ -54,19 +54,13 @@ def recalled(statement: Statement, text: str) -> Recalled:
 def recorded(statement: Statement, attempts: Mapping[int, Attempt], witnesses: Sequence[Instance]) -> str:
     """The proofs may cite the library, and no other claim."""
     opened = {i: _opened(x.theorem, statement.hypotheses) for i, x in attempts.items() if x.theorem}
-    tables, rows = derivation.encode(opened.values(), library._REFERENCES)
+    tables, rows = derivation.encode(opened.values(), library.REFERENCES)
     said = {(theorem.conclusion, theorem.hypotheses): row for theorem, row in rows.items()}
     proofs = [[i, said[x.conclusion, x.hypotheses], attempts[i].results] for i, x in opened.items()]
     is_proved = len(opened) > len(statement.steps)
     found = search(replace(statement, show=_NEVER))[0].witness if is_proved else None
     example = found and found.to_json()
     return stored.packed({"derivation": tables, "proofs": proofs, "witnesses": witnesses, "example": example})
-
-
-def assumptions_in(statement: Statement, theorem: Theorem) -> frozenset[int]:
-    used = theorem.hypotheses.difference(*map(conjuncts_of, statement.standing))
-    formulas = enumerate(statement.assumptions)
-    return frozenset(n for n, formula in formulas if not used.isdisjoint(conjuncts_of(formula.holds)))
 
 
 def _opened(theorem: Theorem, hypotheses: Term) -> Theorem:

@@ -22,8 +22,8 @@ class Task:
     `lemmas` are the claims that `using` may name. `witnesses`, in their JSON form, are replayed before any
     search. `search` scales every search, and `first_look` is the part of a full one that comes before the
     prover; without `steps_first_look`, that is on the conclusion only. `proof_effort` scales the prover's
-    work on the conclusion. `repairs` are the tasks whose claims correct this one. `evidence` is what an earlier
-    search found, to be checked again: see `recalling`.
+    work on the conclusion. `repairs` are the tasks whose claims correct this one. `evidence` is what an
+    earlier search found, to be checked again: see `recalling`.
     """
 
     claim: Claim

@@ -1,8 +1,9 @@
 """Proving the formulas of a claim."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 
 from fqi_verify.kernel import (
     FALSE,
@@ -38,7 +39,7 @@ class Attempt:
     """A theorem that passes `Statement.is_proved_by`, or else the goal that is left.
 
     The rest is what the proof used, through steps too: positions in `assume`, results of the library, and
-    earlier claims.
+    earlier claims, of which `instances` has each use. `work` is in steps of search.
     """
 
     theorem: Theorem | None
@@ -48,6 +49,8 @@ class Attempt:
     lemmas: tuple[str, ...] = ()
     place: str = ""  # of the step where an outline is stuck
     nearest: Nearest | None = None
+    instances: tuple[tuple[str, Theorem], ...] = ()
+    work: int = 0
 
 
 def _engine(statement: Statement, citations: Sequence[Citation]) -> tuple[Analyst, list[Term]]:
@@ -134,7 +137,7 @@ class Prover:
         goal = FALSE if formula is None else formula.holds
         allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
         outline = None if formula is None else formula.outline
-        theorem, stuck = None, None
+        theorem, stuck, before = None, None, self._engine.work
         try:
             if outline is None:
                 theorem = self._derive(goal, allowance, Help(self.statement.hints, self._steps))
@@ -147,14 +150,17 @@ class Prover:
         if theorem is None:
             stuck = stuck or self._stuck(goal)
             if (theorem := self._retry(goal, allowance, outline)) is None:
-                return self._failure(formula, stuck)
+                return replace(self._failure(formula, stuck), work=ceil(self._engine.work - before))
         self._remember(theorem)
-        names = sorted(set(self._applied(theorem)))
+        instances = tuple(self._applied(theorem))
+        names = sorted({name for name, _ in instances})
         return Attempt(
             given_together(theorem, [self.statement.hypotheses]),
-            assumptions=self._assumptions(theorem),
+            assumptions=assumptions_in(self.statement, theorem),
             results=tuple(name for name in names if name not in self._lemmas),
             lemmas=tuple(name for name in names if name in self._lemmas),
+            instances=instances,
+            work=ceil(self._engine.work - before),
         )
 
     def _stuck(self, goal: Term) -> Stuck:
@@ -171,20 +177,22 @@ class Prover:
         self._hypotheses, self._steps, self._grounds, self._engine.left_in = [], (), {}, Context()
         self._scope = Scope(self, self._cite, Known(()), Known(()))
 
-    def _assumptions(self, theorem: Theorem) -> frozenset[int]:
-        used = theorem.hypotheses.difference(*map(conjuncts_of, self.statement.standing))
-        formulas = enumerate(self.statement.assumptions)
-        return frozenset(n for n, formula in formulas if not used.isdisjoint(conjuncts_of(formula.holds)))
-
-    def _applied(self, theorem: Theorem) -> Iterator[str]:
+    def _applied(self, theorem: Theorem) -> Iterator[tuple[str, Theorem]]:
         applied = self._engine.instances.applied
         seen, pending = {theorem}, [theorem]
         while pending:
             if (step := pending.pop()) in applied and applied[step] != STEP:
-                yield applied[step]
+                yield applied[step], step
             else:
                 pending += [premise for premise in step.premises if premise not in seen]
                 seen.update(step.premises)
+
+
+def assumptions_in(statement: Statement, theorem: Theorem) -> frozenset[int]:
+    """The positions in `assume` of what a theorem has among its hypotheses."""
+    used = theorem.hypotheses.difference(*map(conjuncts_of, statement.standing))
+    formulas = enumerate(statement.assumptions)
+    return frozenset(n for n, formula in formulas if not used.isdisjoint(conjuncts_of(formula.holds)))
 
 
 def prove(

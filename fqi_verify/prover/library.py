@@ -31,7 +31,7 @@ Declaration = tuple[list[Var], Term, Proof]
 
 _CHAPTERS, _BOOTSTRAP = Path(__file__).parents[1] / "library", Path(__file__).parent / "theory"
 _ORIGINS: dict[Theorem, Result] = {}
-_REFERENCES: dict[Theorem, tuple[str, Sorts]] = {}  # how a stored proof names each theorem of a result
+REFERENCES: dict[Theorem, tuple[str, Sorts]] = {}  # how a stored proof names each theorem of a result
 _UNDER_WAY: ContextVar[tuple[Result, ...]] = ContextVar("under way", default=())
 
 
@@ -75,7 +75,7 @@ class Result:
                 raise KernelError(f"{self.name} still depends on {loose[0]}")
             self._theorems[sorts] = theorem
             is_listed = not isinstance(self, Helper)
-            _REFERENCES.setdefault(
+            REFERENCES.setdefault(
                 theorem, (self.name if is_listed else f"{self._module}.{self.name}", sorts)
             )
             if is_listed:
@@ -167,7 +167,7 @@ class Filed(Stated):
     def _replayed(self, record: stored.Record, form: Form) -> Theorem | None:
         if record.form == stored.label(form) and record.proof:
             with suppress(ValueError, InputError, derivation.Refused):
-                theorem = derivation.decode(stored.unpacked(record.proof), self.name, _referred_to)[-1]
+                theorem = derivation.decode(stored.unpacked(record.proof), self.name, referred_to)[-1]
                 if theorem.conclusion is bind("forall", *self._stated(form)):
                     return theorem if all(map(is_fact, theorem.hypotheses)) else None
         return None
@@ -190,7 +190,7 @@ class Filed(Stated):
             for old in self._records:
                 if old.content == content and self._replayed(old, form):
                     return record._replace(proof=old.proof)
-            proof = stored.packed(derivation.encode([super()._derived(form)], _REFERENCES)[0])
+            proof = stored.packed(derivation.encode([super()._derived(form)], REFERENCES)[0])
         self._records = [record._replace(proof=proof), *self._records]
         return self._records[0]
 
@@ -283,7 +283,7 @@ def claim_of(name: str) -> Claim:
     return result.claim
 
 
-def _referred_to(name: str, sorts: Sorts) -> Theorem:
+def referred_to(name: str, sorts: Sorts) -> Theorem:
     module, _, own = name.rpartition(".")
     try:
         result: Result = getattr(import_module(f"{__package__}.{module}"), own) if module else results()[own]
@@ -292,6 +292,11 @@ def _referred_to(name: str, sorts: Sorts) -> Theorem:
     if len(sorts) != len(result.sort_parameters):
         raise KernelError(f"{name} is generic in other sets")
     return result(*sorts)
+
+
+def origin(theorem: Theorem) -> list[Var] | None:
+    """The variables of the result whose theorem this is, if it is one."""
+    return _ORIGINS[theorem].statement(*REFERENCES[theorem][1])[0] if theorem in _ORIGINS else None
 
 
 def cited(theorem: Theorem, *, deep: bool = False) -> Iterator[Result]:

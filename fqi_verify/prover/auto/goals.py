@@ -171,7 +171,7 @@ class Engine:
         self.solver = Solver()
         self.instances = Instances(citations, self)
         self.backward = Backward(self.instances)
-        self.allowance = 0.0
+        self.allowance = self.work = 0.0  # what is left for the goal at hand, and what all have taken
         self.left: Term | None = None  # the part of the latest goal that is open
         self.left_in = Context()  # and what is known there
         self._nesting = 0
@@ -179,6 +179,7 @@ class Engine:
 
     def spend(self, work: float) -> None:
         self.allowance -= work
+        self.work += work
         self._spent += work
         self.oracle.is_awake |= self._spent > PATIENCE
         if self._spent > self._stop:
