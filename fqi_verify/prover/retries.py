@@ -16,8 +16,6 @@ from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.elimination import eliminate
 from fqi_verify.prover.auto.facts import Fact, Plan
 
-SHARED_SEARCHES = 2  # the work, in whole searches, of all the retries that leave out one hint
-
 
 class Help(NamedTuple):
     """Entries of `using`, and proved steps. The search stops after the `share` of its usual work."""
@@ -32,7 +30,7 @@ class Help(NamedTuple):
         if count := len(hints) + len(steps):
             yield Help((), ())
         if count > 1:
-            share = min(SHARED_SEARCHES / count, 1)
+            share = 1 if count == 2 else 1 / count  # so a failure costs a few searches, however many hints
             yield from (Help(hints[:n] + hints[n + 1 :], steps, share) for n in reversed(range(len(hints))))
             yield from (Help(hints, steps[:n] + steps[n + 1 :], share) for n in reversed(range(len(steps))))
 

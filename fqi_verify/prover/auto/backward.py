@@ -73,7 +73,7 @@ class Backward:
         if not self.instances.citations:
             return None
         scene = scene_of(goal, context)
-        return self._first(
+        return self.first(
             (rule for citation in self.instances.citations for rule in citation(scene)), goal, context, level
         )
 
@@ -81,7 +81,7 @@ class Backward:
         """Prove a goal that is the very conclusion of a hypothesis or a result, cited or not."""
         assert isinstance(goal, App)
         general = (fact for fact in context.predicates.get(goal.head, ()) if fact.variables or fact.premises)
-        if (plan := self._first(map(as_rule, general), goal, context, level)) is not None:
+        if (plan := self.first(map(as_rule, general), goal, context, level)) is not None:
             return plan
         if goal.head is NAT:
             return None
@@ -98,11 +98,11 @@ class Backward:
             if fact.role == "hypothesis"
             and any(x.sort == REAL and NAT(x) not in fact.premises for x in fact.variables)
         )
-        return self._first(general, goal, context, level)
+        return self.first(general, goal, context, level)
 
     def from_library(self, goal: Term, context: Context, level: int) -> Plan | None:
         """Prove a goal that is the very conclusion of a result. Its premises are proved at `level`."""
-        return self._first(self._concluding(goal, context), goal, context, level)
+        return self.first(self._concluding(goal, context), goal, context, level)
 
     def _concluding(self, goal: Term, context: Context) -> Iterator[Rule]:
         """The results of the library that have no word in their conclusion but those of the goal."""
@@ -119,7 +119,7 @@ class Backward:
                 for sorts in catalogue.fitting(entry.result, scene, axes):
                     yield catalogue.as_rule(entry.result, sorts)
 
-    def _first(self, rules: Iterable[Rule], goal: Term, context: Context, level: int) -> Plan | None:
+    def first(self, rules: Iterable[Rule], goal: Term, context: Context, level: int) -> Plan | None:
         for whole in rules:
             self.host.spend(0.2)
             for rule in conclusions(whole):

@@ -1,7 +1,7 @@
 """The library as rules: which results to try in a scene, and at which sorts."""
 
 import re
-from collections.abc import Container, Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Mapping, Set
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -114,8 +114,41 @@ def _entries(topic: Topic) -> list[Entry]:
     return [_entry(result) for result in topic.results.values() if not result.is_helper]
 
 
-def entries(present: Set[str], only: Container[str] | None = None) -> Iterator[Entry]:
+@cache
+def _tagged() -> dict[str, list[int]]:
+    """The places of the topics, by each word for which they are tried."""
+    return _index(topic.tags for topic in topics())
+
+
+@cache
+def _by_word(topic: Topic) -> dict[str, list[int]]:
+    """The places of its entries, by each word of their conclusions."""
+    return _index(entry.names for entry in _entries(topic))
+
+
+def _index(keys: Iterable[Set[str]]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for place, words in enumerate(keys):
+        for word in words:
+            found.setdefault(word, []).append(place)
+    return found
+
+
+def _places(index: Mapping[str, list[int]], words: Iterable[str]) -> list[int]:
+    return sorted({place for word in words for place in index.get(word, ())})
+
+
+def _about(topic: Topic, words: Set[str] | None) -> list[Entry]:
+    own = _entries(topic)
+    return own if words is None else [own[place] for place in _places(_by_word(topic), words)]
+
+
+def entries(
+    present: Set[str], only: Container[str] | None = None, about: Set[str] | None = None
+) -> Iterator[Entry]:
     """The results of the topics that are tagged with a word at hand. The others are not even loaded.
+
+    With `about`, they are only those that conclude something of one of those words.
 
     A claim of the library gets no more than the ranges and masses of its symbols, and cites all else. So its
     proof is quick, does not go round in a circle, and does not change when the library grows.
@@ -123,9 +156,9 @@ def entries(present: Set[str], only: Container[str] | None = None) -> Iterator[E
     if only is None and is_proving_a_claim():
         return
     words = {"anything", *(name.removeprefix("@") for name in present)}
-    for topic in topics():
-        if (only is None or topic.name in only) and not words.isdisjoint(topic.tags):
-            yield from (entry for entry in _entries(topic) if not comes_later(entry.result))
+    for topic in (topics()[place] for place in _places(_tagged(), words)):
+        if only is None or topic.name in only:
+            yield from (entry for entry in _about(topic, about) if not comes_later(entry.result))
 
 
 def mentioning(words: Set[str]) -> Iterator[Entry]:
@@ -137,7 +170,7 @@ def mentioning(words: Set[str]) -> Iterator[Entry]:
 
 def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
     """At stage 0 the results that bound each symbol. Each later stage lets a result bring one more word."""
-    for entry in entries(present, None if stage else guidance.STANDING.topics):
+    for entry in entries(present, None if stage else guidance.STANDING.topics, present):
         absent, words = entry.names - present, entry.names - entry.predicates
         is_near = (
             words - absent and absent <= guidance.AUXILIARY and len(absent & words - {"inverse"}) <= stage
@@ -154,9 +187,9 @@ def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
 def bounding(name: str, inside: Set[str], present: Set[str]) -> Iterator[Entry]:
     """The results that conclude something of a word which has these inside it, and bring few new ones."""
     chained = (topic for topic in topics() if not inside.isdisjoint(guidance.CHAINED.get(topic.name, ())))
-    plain = [entry for topic in chained for entry in _entries(topic) if not is_proving_a_claim()]
-    for entry in dict.fromkeys([*entries(inside), *plain]):
-        if name in entry.names and not entry.is_deep and entry.names - present <= guidance.AUXILIARY:
+    plain = [entry for topic in chained for entry in _about(topic, {name}) if not is_proving_a_claim()]
+    for entry in dict.fromkeys([*entries(inside, about={name}), *plain]):
+        if not entry.is_deep and entry.names - present <= guidance.AUXILIARY:
             yield entry
 
 

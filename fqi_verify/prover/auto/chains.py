@@ -121,6 +121,7 @@ class Chains:
         self.scene = scene_of(goal, context)
         self.axes = catalogue.axes_in(self.scene)
         self._bounds: dict[int, list[Fact]] = {}
+        self._matching: dict[Term, list[tuple[Rule, Term]]] = {}
         self._seen: set[int] = set()
         assumed = (fact.formula for fact in context.known.values() if fact.role == "hypothesis")
         gaps = (gap for gap in map(written_gap, assumed) if gap is not None)
@@ -129,6 +130,8 @@ class Chains:
     def __iter__(self) -> Iterator[list[Fact]]:
         """The facts of the chains that have come to an end, and at last those of the best at each depth."""
         links = self._kept([Link(wider, ()) for gap in _gaps(self.goal) for wider in _with_norms(gap)])
+        if links and (whole := self._concluded(links[0], 2)).facts:
+            yield list(whole.facts)
         best: list[Link] = []
         for depth in range(MAX_DEPTH):
             longer = [
@@ -139,7 +142,7 @@ class Chains:
             ]
             links = self._kept(sorted(longer, key=self._distance))
             best += links[: max(WIDTH - 2 * depth, 1)]
-            links = [self._concluded(link) for link in links]
+            links = [self._concluded(link, 1) if not depth else link for link in links]
             if ended := [link for link in links if not self._loose(link.gap)]:
                 yield _facts(ended)
                 best = [link for link in best if link not in ended]
@@ -158,12 +161,15 @@ class Chains:
                     kept.append(link)
         return kept
 
-    def _concluded(self, link: Link) -> Link:
-        """With nothing left, if what is left is the very conclusion of a result."""
-        goal = link.gap >= 0
-        if self._loose(link.gap) and (plan := Backward(self.instances).from_library(goal, self.context, 1)):
-            return Link(Num(0), (*link.facts, Fact(goal, plan, cost=CITED_COST, role="cited")))
-        return link
+    def _concluded(self, link: Link, level: int) -> Link:
+        """With nothing left, if what is left is the very conclusion of a result about one of its words."""
+        goal = link.gap >= 0 if link.facts else self.goal
+        rules = dict.fromkeys(
+            r for x in self._loose(link.gap) for r, pattern in self._rules(x) if _is_telling(pattern)
+        )
+        if (plan := Backward(self.instances).first(rules, goal, self.context, level)) is None:
+            return link
+        return Link(Num(0), (*link.facts, Fact(goal, plan, cost=CITED_COST, role="cited")))
 
     def _holds(self, formula: Term) -> bool:
         return bool(self.host.oracle.holds(formula, self.context))
@@ -208,20 +214,31 @@ class Chains:
             ]
         return self._bounds[key]
 
+    def _rules(self, atom: App) -> list[tuple[Rule, Term]]:
+        """Those whose conclusion has a word that matches, with that word."""
+        if atom not in self._matching:
+            inside = {name_of(head) for head in Scene(atom >= 0, []).words}
+            entries = catalogue.bounding(
+                name_of(atom.head), inside, {*inside, *map(name_of, self.scene.words)}
+            )
+            rules = (
+                catalogue.as_rule(e.result, s)
+                for e in entries
+                for s in catalogue.sort_choices(e.result, self.axes)
+            )
+            alike = [each for rule in rules for each in _patterns(rule).get(atom.head, ())]
+            self.host.spend(0.2 * len(alike))
+            self._matching[atom] = [(rule, pattern) for rule, pattern in alike if match(pattern, atom)]
+        return self._matching[atom]
+
     def _instances(self, atom: App) -> Iterator[Fact]:
-        inside = {name_of(head) for head in Scene(atom >= 0, []).words}
-        for entry in catalogue.bounding(
-            name_of(atom.head), inside, {*inside, *map(name_of, self.scene.words)}
-        ):
-            for sorts in catalogue.sort_choices(entry.result, self.axes):
-                for rule, pattern in _patterns(catalogue.as_rule(entry.result, sorts)).get(atom.head, ()):
-                    self.host.spend(0.2)
-                    for start in match(pattern, atom):
-                        self.host.spend(3)
-                        for _, values in candidates(rule, self.scene, start, eager=False)[:PER_RESULT]:
-                            fact = instance(rule, values, CITED_COST)
-                            if fact is not None and not fact.variables:
-                                yield self.instances.recorded(replace(fact, role="cited"), rule.name)
+        for rule, pattern in self._rules(atom):
+            for start in match(pattern, atom):
+                self.host.spend(3)
+                for _, values in candidates(rule, self.scene, start, eager=False)[:PER_RESULT]:
+                    fact = instance(rule, values, CITED_COST)
+                    if fact is not None and not fact.variables:
+                        yield self.instances.recorded(replace(fact, role="cited"), rule.name)
 
     def _triangles(self, atom: App) -> Iterator[Fact]:
         """Through each norm that a hypothesis has, if it shares a term with this one."""
@@ -235,6 +252,11 @@ class Chains:
                     name = guidance.TRIANGLES[name_of(atom.head)]
                     fact = law(name, *sides, *atom.args[1:], sorts=(sides[0].sort.axes,))
                     yield self.instances.recorded(replace(fact, cost=CITED_COST, role="cited"), name)
+
+
+def _is_telling(pattern: Term) -> bool:
+    """Whether it is more than a norm of anything at all."""
+    return sum(not depth and word(t) is not None for t, depth in subterms(pattern).items()) > 1
 
 
 def _facts(links: Sequence[Link]) -> list[Fact]:

@@ -35,6 +35,7 @@ from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_quantified,
 from fqi_verify.prover.auto.nonlinear import atoms_of, by_products
 from fqi_verify.prover.auto.products import digest, movable
 from fqi_verify.prover.auto.quotients import atoms_in, cancelled, factored, line
+from fqi_verify.prover.auto.sampling import is_scalar, samples
 from fqi_verify.prover.auto.signs import EVIDENT, Host
 from fqi_verify.prover.auto.variants import applications
 from fqi_verify.prover.auto.words import bulky, replaced, subterms
@@ -241,15 +242,32 @@ def by_logarithms(goal: Term, context: Context, level: int, host: Host) -> Plan 
 
     known += filter(None, (between("_log_keeps_order", x, y) for x, y in combinations(logs, 2)))
     known += filter(None, (settled(step) for atom in atoms for step in _shared_steps(atom, atoms)))
-    constants = dict.fromkeys(x for t in (*formulas, *(f.formula for f in known)) for x in transcendental(t))
-    for found in filter(None, (enclosure(x, PRECISIONS[0]) for x in constants if not x.free)):
-        known += found.facts()
     pairs = list(permutations(logs, 2))
-    for more in [[], [pair for pair in pairs if Num(1) in pair]] if level < 2 else [pairs[:MAX_TANGENTS]]:
-        tangents = filter(None, (between("_log_below_tangent", x, y) for x, y in more))
-        if (plan := by_products(goal, context, 1, host, [*known, *tangents])) is not None:
+    rounds = [[], [pair for pair in pairs if Num(1) in pair]] if level < 2 else [pairs[:MAX_TANGENTS]]
+    if level > 1 and (guessed := list(_guessed_tangents(goal, list(logs), context))):
+        logs |= {y: settled(expander.expanded(y)) or _unsplit(y) for _, y in guessed if y not in logs}
+        rounds.append(guessed)
+    for more in rounds:
+        given = [*known, *filter(None, (between("_log_below_tangent", x, y) for x, y in more))]
+        present = dict.fromkeys(
+            x for t in (*formulas, *(f.formula for f in given)) for x in transcendental(t)
+        )
+        for found in filter(None, (enclosure(x, PRECISIONS[0]) for x in present if not x.free)):
+            given += found.facts()
+        if (plan := by_products(goal, context, 1, host, given)) is not None:
             return plan
     return None
+
+
+def _guessed_tangents(goal: Term, numbers: Sequence[Term], context: Context) -> Iterator[tuple[Term, Term]]:
+    """Tangents of the goal's logarithm, at small multiples of the other numbers, that suffice at samples."""
+    logs = [x for x in transcendental(goal) if x.head is LOG and x.free and x.args[0] in numbers]
+    for atom in logs[:1] if is_scalar(goal) else ():
+        [x], tried = atom.args, samples(goal.free, context)
+        others = [y for y in numbers if y.free.isdisjoint(x.free) and y.free <= goal.free]
+        for at in (normal(c * y) for y in others for c in (2, Fraction(1, 2), 4)):
+            if not len(tried.failures(replaced(normal(goal), atom, LOG(at) + x / at - 1))):
+                yield x, at
 
 
 def _restated(fact: Fact, formula: Term, first: Fact, second: Fact, factor: Term) -> Fact:
