@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from fqi_verify.discounted import is_member
 from fqi_verify.kernel import (
     BOOL,
     EXP,
@@ -27,7 +26,15 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import all_below, expect, indicator, is_distribution, pointwise, smallest
+from fqi_verify.language.definitions import (
+    DEFINITIONS,
+    all_below,
+    expect,
+    indicator,
+    is_distribution,
+    pointwise,
+    smallest,
+)
 from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import arith, every, nonlinear, obtain, transport, use
 from fqi_verify.prover.theory import reals
@@ -279,7 +286,7 @@ def of_member(K: Sort, X: Axes) -> Declaration:
     """What holds of each F[k] holds of each member of F"""
     [f] = functions("f", X)
     F, holds = Var("F", function(K, f.sort)), Var("holds", function(f.sort, BOOL))
-    each, member = forall([K], lambda k: holds(F(k))), is_member(F, f)
+    each, member = forall([K], lambda k: holds(F(k))), DEFINITIONS["is_member"](F, f)
 
     def proof() -> Theorem:
         return obtain(
