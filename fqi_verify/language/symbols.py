@@ -2,7 +2,7 @@
 
 A symbol is a kernel variable whose name starts with "@", which no user's name can. Its fact says that it
 solves an equation wherever a guard holds. The facts are the only hypotheses that the theorem behind a
-`proved` may have. Each needs a proof in `prover/existence.py` that something satisfies it.
+`proved` may have. Each needs a proof in `tests/soundness/existence.py` that something satisfies it.
 """
 
 from __future__ import annotations

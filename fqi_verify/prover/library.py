@@ -75,9 +75,7 @@ class Result:
                 raise KernelError(f"{self.name} still depends on {loose[0]}")
             self._theorems[sorts] = theorem
             is_listed = not isinstance(self, Helper)
-            REFERENCES.setdefault(
-                theorem, (self.name if is_listed else f"{self._module}.{self.name}", sorts)
-            )
+            REFERENCES.setdefault(theorem, (self.name if is_listed else f"{self._module}.{self.name}", sorts))
             if is_listed:
                 _ORIGINS.setdefault(theorem, self)
         return self._theorems[sorts]

@@ -22,10 +22,10 @@ from fqi_verify.language.kinds import (
     Element,
     Function,
     Kind,
+    Number,
     Record,
     Set,
     Subset,
-    Number,
     as_read,
     function_of,
     indices_and_end,
@@ -110,7 +110,9 @@ class Notation:
 
     def draws(self) -> list[str]:
         """Each entry of `draw`."""
-        setter = _Setter(Source("True"), self._model | self._sorts, self._symbols, frozenset(), self._words, self._lets)
+        setter = _Setter(
+            Source("True"), self._model | self._sorts, self._symbols, frozenset(), self._words, self._lets
+        )
         return [setter.drawn(block) for block in self._blocks]
 
     def _piece(self, text: str, unlike: str | None, parameters: Sorts | None = None) -> Piece:

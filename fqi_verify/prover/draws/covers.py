@@ -245,7 +245,9 @@ class Covering:
         if len(error.sort.axes) > 1 or not (error.free | eps.free).isdisjoint(spot.open):
             return None
         place, signs = spot.inner.fresh(error.sort)
-        chance = partial(lemma, "_l1_by_signs", MASS, abstract([spot.v], error), eps, over=[OUTCOMES, *error.sort.axes])
+        chance = partial(
+            lemma, "_l1_by_signs", MASS, abstract([spot.v], error), eps, over=[OUTCOMES, *error.sort.axes]
+        )
         guard, bound = arguments(arguments(chance(0).premises[-1])[0](signs))
         one = as_event(arguments(arguments(bound)[0])[1](spot.v))
         assert one is not None

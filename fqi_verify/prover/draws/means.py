@@ -11,12 +11,12 @@ from fqi_verify.kernel import (
     AND,
     REAL,
     TRUE,
-    discharge,
     Num,
     Term,
     Theorem,
     Var,
     abstract,
+    discharge,
     eq,
     lam,
     operands,
@@ -26,6 +26,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.symbols import is_ordered, position
 from fqi_verify.prover.auto.facts import Fact, Kind, Plan, assumed, compare, is_comparison
 from fqi_verify.prover.auto.likeness import fingerprint, surface
 from fqi_verify.prover.draws.filtration import Filtration, event_of, on_event, weight_of
@@ -48,7 +49,6 @@ from fqi_verify.prover.draws.rewriting import (
     written_gap,
 )
 from fqi_verify.prover.tactics import arith, use
-from fqi_verify.language.symbols import is_ordered, position
 
 MAX_SUBSTITUTES = 3  # of the facts about every outcome that are put into one mean
 
@@ -90,7 +90,9 @@ class Means:
             (i, j), ties = apart[0], []
             if i.sort.is_finite:
                 order = assumed(is_ordered(i.sort))
-                ties = [Fact(arguments(arguments(order.formula)[0](i))[0](j), partial(use, order.theorem, i, j))]
+                ties = [
+                    Fact(arguments(arguments(order.formula)[0](i))[0](j), partial(use, order.theorem, i, j))
+                ]
             before = i < j if i.sort == REAL else position(i.sort)(i) < position(i.sort)(j)
             after = j < i if i.sort == REAL else position(i.sort)(j) < position(i.sort)(i)
             cases = [p for p in (before, after, eq(i, j)) if p in place.local]
@@ -99,11 +101,17 @@ class Means:
             same = put(goal, assumed(eq(i, j)))
             plans = [self.prove(goal, place.assuming(p), level) for p in (before, after)]
             tie = place.plainly(~eq(i, j))
-            if tie is None and (plan := self.prove(arguments(same.formula)[1], place.assuming(eq(i, j)), level)):
+            if tie is None and (
+                plan := self.prove(arguments(same.formula)[1], place.assuming(eq(i, j)), level)
+            ):
                 tie = partial(_given, eq(i, j), partial(_hence, goal, plan, same))
             if tie is None or not (plans[0] and plans[1]):
                 return None
-            both = [Fact(p >> goal, partial(_given, p, plan)) for p, plan in zip((before, after), plans, strict=True) if plan]
+            both = [
+                Fact(p >> goal, partial(_given, p, plan))
+                for p, plan in zip((before, after), plans, strict=True)
+                if plan
+            ]
             return partial(_hence, goal, tie, *both, *ties)
         return None
 

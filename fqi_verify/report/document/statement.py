@@ -11,7 +11,17 @@ from fqi_verify.kernel import Num
 from fqi_verify.language import Claim, Variable, translate
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.draws import blocks
-from fqi_verify.language.kinds import Function, Kind, Number, Record, Set, as_read, indices_and_end, is_adapted, is_private
+from fqi_verify.language.kinds import (
+    Function,
+    Kind,
+    Number,
+    Record,
+    Set,
+    as_read,
+    indices_and_end,
+    is_adapted,
+    is_private,
+)
 from fqi_verify.language.latex import Notation
 from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.sorts import is_model, is_real
@@ -44,7 +54,10 @@ def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = N
     groups: Mapping[str, Sequence[b.Text]] = {
         "for all": [scope] if (scope := _scope(claim, notation)) else [],
         "where": _defined(notation, needed, other),
-        "draw": [b.Math(x, True, " ".join(text.split())) for x, text in zip(notation.draws(), claim.draw, strict=True)],
+        "draw": [
+            b.Math(x, True, " ".join(text.split()))
+            for x, text in zip(notation.draws(), claim.draw, strict=True)
+        ],
         "if": _packed(assumed),
         "then" if assumed else "claim": [conclusion],
     }

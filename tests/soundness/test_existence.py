@@ -6,7 +6,7 @@ from fqi_verify import discounted
 from fqi_verify.discounted import QFUNCTION, VFUNCTION
 from fqi_verify.kernel import BOOL, REAL, Var, bind, finite, function
 from fqi_verify.language import symbols
-from fqi_verify.prover.existence import satisfiable
+from tests.soundness.existence import satisfiable
 
 RECURSIONS = [REAL, BOOL, finite("X"), VFUNCTION, QFUNCTION, function(VFUNCTION, REAL)]
 SYMBOLS = [*symbols.SPECIFIED, *map(symbols.recursion, RECURSIONS)]
