@@ -29,7 +29,8 @@ BY_METHOD = {
     "witnesses": "heavy_state b_greedy_some_action",
     "induction": "backward_discounted inverse_squares harmonic_lower b_product_bound pi_monotone",
     "parameters": "relaxed_contracts avi_policy",
-    "chains": "stopping_rule q_iteration_policy b_reward_affine eps_greedy_improves",
+    "clearing": "c_softmax_floor",
+    "chains": "c_suboptimal_action_test stopping_rule q_iteration_policy b_reward_affine eps_greedy_improves",
 }
 
 

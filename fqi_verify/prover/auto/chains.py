@@ -149,6 +149,15 @@ class Chains:
         if best:
             yield _facts(best)
 
+    def restated(self) -> Iterator[Link]:
+        """The goal, where an identity has put one mean in the place of several of its words."""
+        for gap in _gaps(self.goal):
+            for link in self._steps(Link(gap, ()), any_equation=True):
+                [fact], new = link.facts, set(_words(link.gap)).difference(_words(gap))
+                is_mean = len(new) == 1 and any(map(expect.match, new))
+                if is_mean and len(_words(link.gap)) < len(_words(gap)) and self._holds(link.gap >= 0):
+                    yield from [link] * all(self.host.establish(t, self.context, 0) for t in fact.premises)
+
     def _kept(self, links: Sequence[Link]) -> list[Link]:
         kept: list[Link] = []
         for link in links:
@@ -187,7 +196,7 @@ class Chains:
     def _distance(self, link: Link) -> int:
         return sum(3 + sum(not depth for depth in subterms(x).values()) for x in self._loose(link.gap))
 
-    def _steps(self, link: Link) -> Iterator[Link]:
+    def _steps(self, link: Link, *, any_equation: bool = False) -> Iterator[Link]:
         for atom in self._loose(link.gap):
             line = _line(link.gap, atom)
             for fact in self._bounding(atom):
@@ -199,8 +208,8 @@ class Chains:
                     continue
                 if getattr(fact.formula, "head", None) in (LE, LT):
                     yield from [new] * self._holds(line[0] * own[0] >= 0)
-                elif self._distance(new) < self._distance(link):  # the search unfolds equations itself
-                    yield new
+                elif any_equation or self._distance(new) < self._distance(link):
+                    yield new  # the search unfolds other equations itself
 
     def _bounding(self, atom: App) -> list[Fact]:
         """The instances of results that mention a word, and whose premises hold in the examples."""

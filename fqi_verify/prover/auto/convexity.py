@@ -38,7 +38,7 @@ from fqi_verify.prover.auto.quotients import cancelled, factored, line
 from fqi_verify.prover.auto.sampling import is_scalar, samples
 from fqi_verify.prover.auto.strategies import Reducer, by_rule, eigenvariable, means
 from fqi_verify.prover.auto.variants import applications
-from fqi_verify.prover.auto.words import replaced, subterms
+from fqi_verify.prover.auto.words import name_of, replaced, subterms
 from fqi_verify.prover.tactics import arith, congruence, suppose, use
 
 MAX_TANGENTS = 6
@@ -102,8 +102,25 @@ def by_exponentials(goal: Term, said: Relation, context: Context, prove: Reducer
     return rest and (lambda: use(rest(), first()))
 
 
-def _is_sum(t: App) -> bool:
-    return getattr(t.head, "name", "") in ("sum", "range_sum")
+def by_clearing(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Multiply by a sum of exponentials that divides, so that terms can be compared."""
+    inverses = applications(polynomial(said.gap), "inverse")
+    masses = [x for x in inverses if _is_sum(x.args[0]) and any(t.head is EXP for t in subterms(x))]
+    if said.kind != ">=" or len(masses) != 1 or line(said.gap, masses[0]) is None:
+        return None
+    scale = joined(MUL, [x.args[0] for x in inverses if _is_sum(x.args[0])], Num(1))
+    cleared = cancelled(scale * said.gap) >= 0
+    if (sign := prove(scale > 0, context, briefly=True)) is None or any(
+        map(masses.__contains__, subterms(cleared))
+    ):
+        return None
+    plan = prove(cleared, context)
+    rest = plan and prove((cleared & (scale > 0)) >> goal, context)
+    return plan and rest and (lambda: use(rest(), [plan(), sign()]))
+
+
+def _is_sum(t: Term) -> bool:
+    return isinstance(t, App) and name_of(t.head) in ("sum", "range_sum")
 
 
 def by_divergence(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

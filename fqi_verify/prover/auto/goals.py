@@ -6,7 +6,7 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from itertools import product
+from itertools import islice, product
 from math import inf
 
 from fqi_verify.kernel import (
@@ -38,6 +38,7 @@ from fqi_verify.kernel import (
     polynomial,
     specialise,
 )
+from fqi_verify.language.definitions import expect
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto import (
     cases,
@@ -117,6 +118,7 @@ STRATEGIES: Sequence[Strategy] = (
 SPECIAL: Sequence[Strategy] = (
     cases.by_settling,
     cases.by_sides,
+    convexity.by_clearing,
     convexity.by_divergence,
     convexity.by_exponentials,
     convexity.by_slopes,
@@ -497,6 +499,8 @@ class Engine:
             return summands.by_terms(goal, context, premises, self)
         if turn.method == "cauchy":
             return summands.by_cauchy_schwarz(goal, context, premises, self)
+        if turn.method == "restated":
+            return self._within(self.allowance * 0.4, partial(self._by_identity, goal, context, trail))
         if turn.method == "chains":
             return self._chained(goal, context, turn.size, premises)
         if turn.method == "logarithms":
@@ -596,4 +600,14 @@ class Engine:
             search = self._search if parameters(goal, rich) is None else self._sampled
             if (plan := search(goal, rich, 2, steps, level)) is not None:
                 return plan
+        return None
+
+    def _by_identity(self, goal: Term, context: Context, trail: Trail) -> Plan | None:
+        """Turn the goal into a comparison of means by an identity, and show that point by point."""
+        if trail or not any(map(expect.match, subterms(goal))) or not self.oracle.holds(goal, context):
+            return None
+        for link in islice(Chains(goal, context, self.instances).restated(), 2):
+            if (plan := self._reduce(link.gap >= 0, context, [strategies.under_mean], 1, trail)) is not None:
+                richer = context.extend([*link.facts, Fact(link.gap >= 0, plan, cost=0.5)])
+                return self.prove(goal, richer, 1, trail)
         return None
