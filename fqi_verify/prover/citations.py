@@ -9,16 +9,19 @@ from itertools import islice, product
 from fqi_verify.discounted import PAIR, QFUNCTION, VFUNCTION, A, S
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.kernel import (
+    ITE,
     REAL,
     App,
     Defined,
     Lam,
+    Num,
     Primitive,
     Sort,
     Term,
     Theorem,
     Var,
     abstract,
+    eq,
     instantiate,
     lam,
     unused,
@@ -213,6 +216,9 @@ def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
             return random
     if value.sort == REAL and x.sort.result == REAL:
         return lam(x.sort.axes, lambda *_: value)
+    end = (*value.sort.axes, value.sort.result)
+    if end[-1].is_finite and x.sort.result == REAL and x.sort.axes in (end, (REAL, *end)):  # a point mass
+        return lam(x.sort.axes, lambda *at: ITE(eq(at[-1], value(*at[-len(end) : -1])), Num(1), Num(0)))
     if (value.sort, x.sort) == (VFUNCTION, QFUNCTION):
         return lam(PAIR, lambda s, _: value(s))
     if (event := _event(value)) is not None and event.sort == x.sort:
