@@ -43,7 +43,7 @@ _ADVICE = {
     "$": "dollar signs enclose the whole formula, or else none of it.",
     "|": "`|` is not allowed. Write abs(x), sup_norm(f), len(S) or `or`.",
     "&": "`&` is not allowed. Write `and`.",
-    "?": "give a number here. For a constant, `fqi-verify tighten` then looks for the best one.",
+    "?": 'give a number here. Only a check finds a value for a `"?"` under `constants`.',
     "√": "write sqrt(x).",
 }
 _WINDOW = 100

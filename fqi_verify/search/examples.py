@@ -8,6 +8,7 @@ import numpy as np
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.kernel import BOOL, REAL, KernelError, Term, Var
 from fqi_verify.language.statement import Statement
+from fqi_verify.search.conditions import arguments, head, subterms
 from fqi_verify.search.draw.generator import Generator
 from fqi_verify.search.shapes import Shape, finite_sorts
 
@@ -47,7 +48,7 @@ class Examples:
         return None
 
     def _slack(self, formula: Term) -> Array:
-        if self._world is not None:
+        if self._world is not None and not any(map(_is_guessed, subterms(formula))):
             new = [x for x in formula.free if x not in self._world.values and x.name[0] != "@"]
             is_known = set(finite_sorts([formula])) <= dict(self._shape.sizes).keys()
             if is_known and not any(x.sort.parts or x.sort == BOOL for x in new):
@@ -66,6 +67,12 @@ class Examples:
         if x.sort != REAL:
             return np.asarray(u * self._shape.size(x.sort)).astype(int)
         return np.asarray(np.where(kind < 0.75, np.floor(u**2 * (self._shape.limit + 1)), 3 * u - 1))
+
+
+def _is_guessed(t: Term) -> bool:
+    """A quantifier over functions, or an optimum: floats only guess at those, and slowly."""
+    is_general = head(t) == "forall" and bool(arguments(t)[0].sort.axes[0].parts)
+    return is_general or head(t) in ("has_maximum", "has_supremum", "is_upper_bound", "supremum")
 
 
 def _merit(shape: Shape, share: float) -> tuple[bool, bool, float]:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from fqi_verify.kernel import (
     ITE,
     App,
+    Lam,
+    Num,
+    Primitive,
     Term,
     Theorem,
     Var,
@@ -12,9 +15,11 @@ from fqi_verify.kernel import (
     bind,
     eq,
     exists,
+    lam,
     normal,
     polynomial,
     substitute,
+    total,
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import optima
@@ -23,7 +28,7 @@ from fqi_verify.prover.auto.facts import Fact, Plan, Relation, by_premises, law,
 from fqi_verify.prover.auto.products import movable
 from fqi_verify.prover.auto.strategies import Reducer, eigenvariable
 from fqi_verify.prover.auto.words import replaced, subterms
-from fqi_verify.prover.tactics import arith, for_all, obtain, transport, use
+from fqi_verify.prover.tactics import arith, exhibit, for_all, obtain, transport, use
 from fqi_verify.prover.theory import optima as theory
 
 
@@ -150,11 +155,29 @@ def _at_maximiser(top: App, goal: Term, context: Context, prove: Reducer) -> Pla
 
 
 def from_maximum(goal: Term, context: Context, prove: Reducer) -> Plan | None:
-    """What has a maximum has a supremum."""
+    """What has a maximum has a supremum, and a count of elements has a maximum."""
+    if arguments := optima.has_maximum.match(goal):
+        return _largest_count(goal, *arguments, context=context, prove=prove)
     if not (arguments := optima.has_supremum.match(goal)):
         return None
     rule = law(theory.maximum_is_supremum, *arguments, sorts=arguments[1].sort.axes).hence(goal)
     return by_premises(rule, lambda premise: prove(premise, context))
+
+
+def _largest_count(goal: Term, member: Term, f: Term, *, context: Context, prove: Reducer) -> Plan | None:
+    match f(eigenvariable(f.sort.axes[0], goal, context)):
+        case App(Primitive("sum", over), (Lam(_, App(Primitive("ite"), (_, Num(), Num()))),)):
+            size = total([over], lam([over], lambda _: 1))
+            rule = law(theory.naturals_have_maximum, member, f, size, sorts=f.sort.axes[:1]).hence(goal)
+            some, empty = exists(f.sort.axes[:1], member), lam([over], lambda _: 0)
+
+            def premise(p: Term) -> Plan | None:
+                if p is some and empty.sort == f.sort.axes[0] and (plan := prove(member(empty), context)):
+                    return lambda: exhibit(member, empty, plan())
+                return prove(p, context)
+
+            return by_premises(rule, premise)
+    return None
 
 
 def bounds(goal: Term, context: Context) -> Iterator[Fact]:

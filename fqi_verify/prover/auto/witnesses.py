@@ -94,7 +94,10 @@ def _obtained(there: Plan, plan: Plan, p: Term, goal: Term) -> Theorem:
 
 
 def _existences(over: Sort, goal: Term, context: Context, instances: Instances) -> Iterator[Fact]:
-    yield from (fact for fact in context.clauses if not fact.variables and _existence(fact, over) is not None)
+    stated = [fact for fact in context.clauses if not fact.variables and _existence(fact, over) is not None]
+    # That an optimum is attained says little of where.
+    vague = [fact for fact in stated if any(map(optima.is_upper_bound.match, subterms(fact.formula)))]
+    yield from (fact for fact in stated if fact not in vague)
     scene = scene_of(goal, context)
     rules = [rule for citation in instances.citations for rule in citation(scene)]
     for entry in catalogue.entries({"any"}):
@@ -110,3 +113,4 @@ def _existences(over: Sort, goal: Term, context: Context, instances: Instances) 
     for _, rule, values in sorted(found, key=lambda each: -each[0]):
         if not any(map(movable, values.values())):
             yield instances.recorded(rule.fact.instance(values), rule.name)
+    yield from vague

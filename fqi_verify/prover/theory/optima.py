@@ -120,6 +120,32 @@ def maximum_is_supremum(K: Sort) -> Declaration:
     return declare([member, f], [has_maximum(member, f)], goal, proof)
 
 
+@Helper
+def naturals_have_maximum(K: Sort) -> Declaration:
+    """Some natural numbers that have a bound have a largest"""
+    member, f = _over(K)
+    premises = [exists([K], member), is_upper_bound(member, f, c), forall([K], lambda k: NAT(f(k)))]
+    goal, top = has_maximum(member, f), supremum(member, f)
+
+    def proof() -> Theorem:
+        some, bound, natural = map(assume, premises)
+        bounded = use(supremum_below(K), member, f, c, some, bound)
+        bounds, least = split(use(supremum_is_least(K), member, f, bounded))
+        near = arith(~is_upper_bound(member, f, top - 1), use(least, top - 1))
+
+        def best(k: Var, fact: Theorem) -> Theorem:
+            def beaten(j: Term) -> Theorem:
+                return arith(
+                    member(j) >> (f(j) <= f(k)), fact, use(bounds, j), use(natural, j), use(natural, k)
+                )
+
+            return exhibit(lambda j: optima.is_best(member, f, j), k, [fact, every([K], beaten)])
+
+        return obtain(arith(exists([K], lambda k: member(k) & (top - 1 < f(k))), near), goal, best)
+
+    return declare([member, f, c], premises, goal, proof)
+
+
 def among(largest: bool, member: Term, f: Term) -> Term:
     """The extreme of f over the members of a finite set, as the language writes it."""
     top, bottom = (defs.largest, defs.smallest) if largest else (defs.smallest, defs.largest)
