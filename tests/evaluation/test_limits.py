@@ -63,6 +63,7 @@ RATIONAL = {
     "lim(iterate(lambda w: T(w, pi), v, n)[s] for n in Nat)": "V(pi)[s]",
     "sum(gamma ** n * d(pi, n) for n in Nat)[s]": "d(pi)[s] / (1 - gamma)",
     "sum(gamma ** n * E(pairs(d(pis, n), pis[n]), r) for n in Nat)": "J(pis)",
+    "lim(J((1 - x ** n) * pi + x ** n * other) for n in Nat)": "J(pi)",
     "lim(max(x ** n, 1 - 1 / n) for n in Nat)": "1",
     "grad(x ** 3 / y, x)": "3 * x ** 2 / y",
     "grad(grad(x ** 3 * y, x), x)": "6 * x * y",

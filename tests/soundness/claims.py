@@ -45,6 +45,7 @@ GRAMMAR = {
         " | max({N} for a in A) | sum({N} for k in range(k)) | max({N} for k in range(k)) | Pr(X >= {N})"
         " | floor({N}) | ceil({N}) | sup({N} for x in Real if 0 < x < 1) | max({N} for pi in Policy)"
         " | min({N} for rho in StateDist) | inf({N} for k in Nat) | sum({N} for b in Subset[S])"
+        " | lim({N} for k in Nat) | sum(gamma**k * {N} for k in Nat) | grad({N}, x) | grad({N}, f)[s, a]"
         " | Pr(mean(X, k) >= {N}) | concentrability({D})",
     ),
     "V": (

@@ -34,6 +34,7 @@ Found = TypeVar("Found")
 _GUESS_FROM = 24  # iterates, of which the pattern suggests a fixed point
 
 _N = Var("%n")
+_CONTINUOUS = ("@V", "@d", "@Q_star")
 
 
 class Outcome(NamedTuple):
@@ -87,7 +88,10 @@ class Asymptotics(Spans):
             return Outcome(-1.0 if all(part.lead is not None for part in parts) else 0.0)
         if any(part.lead is None or part.scale[:2] >= harmonic[:2] for part in parts):
             return Outcome(0.0)
-        tails = (reals.hull(ZERO, reals.mul(part.box, part.scale.tail())) for part in parts)
+        least = [part.scale.least_tail() if self.period == 1 else ZERO for part in parts]
+        tails = (
+            reals.mul(x.box, reals.hull(low, x.scale.tail())) for x, low in zip(parts, least, strict=True)
+        )
         return Outcome(1.0, reduce(reals.add, [*self._terms(f(_N), _N, FAR), *tails]))
 
     def _by_residue(self, find: Callable[[int], Found]) -> list[Found]:
@@ -148,7 +152,27 @@ class Asymptotics(Spans):
         with suppress(Undecided):
             value, start = self._settled(t, n)
             return Growth(value, UNIT, value if start <= FAR else None)
+        if isinstance(t, App) and isinstance(t.head, Var) and t.head.name in _CONTINUOUS:
+            return self._solution(t, n, j)
         return self._accumulated(t, n, j)
+
+    def _solution(self, t: App, n: Var, j: int) -> Growth:
+        """The solution of a Bellman equation is continuous in its data, where its guard holds.
+
+        That is part of the word's condition of definedness, and passes to limits at a fixed discount.
+        """
+        arguments = list(t.args)
+        for place, x in enumerate(t.args):
+            if n in x.free:
+                if not x.sort.parts:
+                    raise Undecided("a discount or an index moves")
+                limits = [self._growth(x(*at), n, j).limit for at in self._points(x.sort)]
+                if any(type(limit) is not fmpq for limit in limits):
+                    raise Undecided("the data of an equation have no rational limit")
+                arguments[place] = y = Var(f"%limit {x.digest} {self.period} {j}", x.sort)
+                shape = [self.walk.sizes[X] for X in x.sort.axes]
+                self.walk.assign(y, np.array(limits, object).reshape(*shape, 1))
+        return Growth(self._number(t.head(*arguments)))
 
     def _power(self, base: Term, exponent: Term, n: Var, j: int) -> Growth:
         if n not in base.free and type(x := self._number(base)) is fmpq:

@@ -39,6 +39,14 @@ class Scale(NamedTuple):
         """An enclosure of its values from FAR on, if it does not grow."""
         return reals.hull(ZERO, self.at(FAR)) if reals.le(self.ratio(), ONE) > 0 else None
 
+    def least_tail(self) -> Real:
+        """A lower bound on the sum of its values from FAR on, if that is finite."""
+        if self.logs:
+            return ZERO
+        if self.base == 1:  # by the integral
+            return reals.mul(reals.power(fmpq(FAR), self.degree + 1), -1 / (self.degree + 1))
+        return reals.mul(self.at(FAR), 1 / (1 - self.base)) if self.degree >= 0 else self.at(FAR)
+
     def tail(self) -> Real:
         """A bound on the sum of its values from FAR on."""
         if reals.le(ONE, self.ratio()) < 0:

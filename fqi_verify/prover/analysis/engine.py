@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import product
+from typing import cast
 
 from fqi_verify.kernel import (
     AND,
@@ -41,14 +42,25 @@ from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.analysis.tendencies import Found, applied, is_available, line, new, tidy
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, is_comparison, is_quantified, law, relation
+from fqi_verify.prover.auto.facts import (
+    Fact,
+    Plan,
+    by_premises,
+    is_comparison,
+    is_quantified,
+    is_trivial,
+    law,
+    relation,
+)
 from fqi_verify.prover.auto.goals import Engine, Trail
 from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import movable
-from fqi_verify.prover.auto.words import subterms
-from fqi_verify.prover.library import results
+from fqi_verify.prover.auto.words import opened, subterms
 from fqi_verify.prover.tactics import arith, conjoin, every, for_all, split, transport, use
 
+Finder = Callable[[App, Context], Found | None]
+
+MAX_EXPANSION = 100  # of a formula once a value is put into it, in products
 _VALUES = ("limit", "slope")
 _GLANCE = 100_000  # of work in linear arithmetic
 
@@ -127,6 +139,51 @@ def _for_naturals(q: Term, fact: Fact) -> Theorem:
     return use(bootstrap.eventually_of_always(), q, each)
 
 
+def _point(family: Term, count: int, context: Context) -> list[Var]:
+    point: list[Var] = []
+    for sort in family.sort.axes[:count]:
+        point.append(new(sort, context, family, *point))
+    return point
+
+
+def _equal_to(limit: App, found: Found | None) -> Found | None:
+    """From what a sequence tends to, that its limit is that."""
+    if found is None or not is_available("limit_found"):
+        return None
+    rule, value = law("limit_found", limit.args[0], *found.values), tidy(found.values[0])
+    return Found((value,), cache(lambda: arith(eq(limit, value), _granted(rule, found.plan))))
+
+
+@cache
+def _expansion(t: Term) -> int:
+    """About how many products the largest polynomial in the normal form of t has."""
+    if isinstance(t, Lam):
+        return _expansion(t.body)
+    if not isinstance(t, App):
+        return 1
+    inner = _expansion(body) if (body := opened(t)) is not None else max(map(_expansion, t.args))
+    return max(inner, _products(t))
+
+
+@cache
+def _products(t: Term) -> int:
+    match t:
+        case App(Primitive("add" | "mul" as name), (a, b)):
+            return _products(a) + _products(b) if name == "add" else _products(a) * _products(b)
+        case App(Primitive("power"), (a, Num(k))) if k in range(9):
+            return int(_products(a) ** int(k))
+        case App(Primitive("sum" | "range_sum"), (*_, body)) | Lam(_, body):
+            return _products(body)
+    return 1 if (inner := opened(t)) is None else _products(inner)
+
+
+def _at_naturals(goal: Term, n: Var, each: Fact) -> Theorem:
+    """|- eventually(p), from a fact at n whose one premise is that n is natural."""
+    assert isinstance(goal, App)
+    always_so = generalise(discharge(arith(goal.args[0](n), each.theorem), NAT(n)), n)
+    return bootstrap.together(goal.args[0], [], always_so)
+
+
 def _later(q: Term, g: Term, c: Term, known: Plan, paced: Plan) -> Theorem:
     return use(bootstrap.eventually_along(), q, g, c, known(), paced())
 
@@ -142,6 +199,20 @@ def _fact(formula: Term, plan: Plan) -> Fact:
 class Analyst(Engine):
     """The engine, with the methods of analysis in front of it."""
 
+    @cached_property
+    def _findings(self) -> dict[Hashable, list[tuple[frozenset[Fact], Found]]]:
+        return {}
+
+    def _remembered(self, key: Hashable, context: Context, find: Callable[[], Found | None]) -> Found | None:
+        """What is found in one context holds in each that has its facts."""
+        if key not in context.memo:
+            stated, earlier = frozenset(context.stated), self._findings.setdefault(key, [])
+            context.memo[key] = next((found for facts, found in earlier if facts <= stated), None)
+            if context.memo[key] is None and (found := find()) is not None:
+                context.memo[key] = found
+                earlier.append((stated, found))
+        return cast("Found | None", context.memo[key])
+
     def condition(self, goal: Term, context: Context, level: int = 1) -> Plan | None:
         """A side condition of a rule."""
         left, self._nesting = self.left, self._nesting + 1
@@ -153,7 +224,7 @@ class Analyst(Engine):
 
     def _prove(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
         if not _is_about(goal):
-            if level > 1 and not trail and is_comparison(goal):
+            if level > 1 and not (trail or self._nesting) and is_comparison(goal):
                 context = self._evaluated(context)
             return super()._prove(goal, context, level, trail)
         if (fact := context.states(goal)) is not None:
@@ -192,15 +263,24 @@ class Analyst(Engine):
     # Predicates
 
     def _sealed(self, goal: App, context: Context, level: int) -> Plan | None:
-        match applied(goal), goal.args:
+        limits, name = Limits(self, context), applied(goal)
+        is_known = name in ("converges", "tends_to") and limits.of(goal.args[0])
+        if name != "eventually" and not is_known and (changed := self._changed(goal, context)):
+            around, family, value, equal = changed
+            rest = self.prove(around(value), context, level)
+            return rest and (lambda: put_back(around, family, value, equal(), rest()))
+        match name, goal.args:
             case "eventually", (p,):
                 return self.backward.by_predicate(goal, context, 0) or self._eventually(p, context, level)
             case "converges", (x,):
-                limits = Limits(self, context)
-                found = self._limit(x, context) or limits.monotone(x) or limits.towards(x, analysis.limit(x))
+                found = limits.of(x) or limits.monotone(x) or limits.towards(x, analysis.limit(x))
                 return found and (lambda: use(bootstrap.limit_chosen(), x, *found.values, found.plan()))
             case "tends_to", (x, v):
-                return self._tends_to(goal, x, v, context, level)
+                found = limits.of(x)
+                if found and (plan := self._agreeing(partial(tends_to, x), found, [v], context, level)):
+                    return plan
+                found = limits.towards(x, v)
+                return found.plan if found else self._by_epsilon(x, v, context, level)
             case "has_rate", (x, *values, scale):
                 found = Limits(self, context, scale).of(x)
                 plan = found and self._agreeing(
@@ -213,28 +293,6 @@ class Analyst(Engine):
             case "nearby", (p,):
                 return self._nearby(p, context)
         return None
-
-    def _limit(self, x: Term, context: Context) -> Found | None:
-        """Limits and slopes within the sequence are evaluated first."""
-        whole = tends_to(x, Var("~value"))
-        if (changed := self._changed(whole, context)) is None:
-            return Limits(self, context).of(x)
-        around, family, value, equal = changed
-        inner = around(value)
-        assert isinstance(inner, App)
-        if (found := self._limit(inner.args[0], context)) is None:
-            return None
-        holds = _around(tends_to(x, found.values[0]), family)
-        return Found(
-            found.values, lambda: put_back(holds, family, value, equal(), arith(holds(value), found.plan()))
-        )
-
-    def _tends_to(self, goal: Term, x: Term, v: Term, context: Context, level: int) -> Plan | None:
-        found = self._limit(x, context)
-        if found and (plan := self._agreeing(partial(tends_to, x), found, [v], context, level)):
-            return plan
-        found = Limits(self, context).towards(x, v)
-        return found.plan if found else self._by_epsilon(x, v, context, level)
 
     def _agreeing(
         self, holds: Callable[..., Term], found: Found, wanted: list[Term], context: Context, level: int
@@ -331,6 +389,8 @@ class Analyst(Engine):
                 ]
             case App(Primitive("le" | "lt"), (a, b)) if (growth := line(b - a, n)) and growth[0] is Num(1):
                 return [_large(1 - growth[1])]
+            case App(Primitive("nat"), (index,)) if (growth := line(index, n)) and growth[0] is Num(1):
+                return [_large(-growth[1])]
             case App(Primitive("le" | "lt"), (a, b)):
                 gap, name = b - a, "eventually_positive"
             case App(Primitive("not"), (App(Primitive("eq", over), (a, b)),)) if over == REAL:
@@ -340,8 +400,11 @@ class Analyst(Engine):
                     return [(signed, lambda: bootstrap.together(signed, [], generalise(plan(), n)))]
             case _:
                 return []
-        if n not in gap.free or not is_available(name) or self.condition(NAT(n) >> part, context, 0):
+        if n not in gap.free or not is_available(name):
             return []
+        if outright := self.condition(NAT(n) >> part, context):
+            holds = abstract([n], part)
+            return [(holds, lambda: bootstrap.together(holds, [], generalise(outright(), n)))]
         if ("in the limit", key := abstract([n], gap)) in context.memo:
             return []
         context.memo["in the limit", key] = True
@@ -373,10 +436,7 @@ class Analyst(Engine):
 
     def _slope(self, p: Term, f: Term, context: Context) -> Found | None:
         """The derivative, with the theorem that it exists and is that."""
-        if (key := ("slope", p, f)) not in context.memo:
-            context.memo[key] = self._differentiated(p, f, context)
-        found: Found | None = context.memo[key]
-        return found
+        return self._remembered(("slope", p, f), context, partial(self._differentiated, p, f, context))
 
     def _differentiated(self, p: Term, f: Term, context: Context) -> Found | None:
         h = new(analysis.SEQUENCE, context, p, f)
@@ -405,35 +465,30 @@ class Analyst(Engine):
 
         return Found((d,), plan)
 
-    def _value(self, t: App, context: Context) -> tuple[Term, Plan] | None:
-        """Another way to write a limit or a slope, and that it is equal."""
+    def _value(self, t: App, context: Context) -> Found | None:
+        """What a limit or a slope equals. That may be itself, for a limit that is only known to exist."""
         if applied(t) == "slope":
-            found = self._slope(t.args[0], t.args[1], context)
-            return found and (found.values[0], lambda: split(found.plan())[1])
-        [x] = t.args
-        found = Limits(self, context).of(x)
-        if found is None or not is_available("limit_found") or t in subterms(value := tidy(found.values[0])):
+            slope = self._slope(t.args[0], t.args[1], context)
+            return slope and Found(slope.values, lambda: split(slope.plan())[1])
+        return _equal_to(t, Limits(self, context).of(t.args[0]))
+
+    def _everywhere(self, family: Term, count: int, context: Context, find: Finder) -> Found | None:
+        """A function that equals a family of limits or slopes at all its `count` arguments."""
+        point = _point(family, count, context)
+        if not isinstance(at := family(*point), App) or (found := find(at, context)) is None:
             return None
-        return value, lambda: arith(
-            eq(t, value), use(results()["limit_found"](), x, *found.values, found.plan())
-        )
+        return Found((abstract(point, found.values[0]),), cache(lambda: for_all(point, found.plan())))
 
     def _changed(self, t: Term, context: Context) -> tuple[Term, Term, Term, Plan] | None:
         """The first family in t that has a value everywhere: its context, itself, that value, and why."""
-        for family, bound in _families(t).items():
-            if (key := ("value", family)) not in context.memo:
-                point: list[Var] = []
-                for x in bound:
-                    point.append(new(x.sort, context, family, *point))
-                at = family(*point)
-                assert isinstance(at, App)
-                context.memo[key] = None
-                if (found := self._value(at, context)) is not None:
-                    equal = cache(partial(lambda point, plan: for_all(point, plan()), point, found[1]))
-                    context.memo[key] = abstract(point, found[0]), equal
-            if context.memo[key] is not None:
-                value, why = context.memo[key]
-                return _around(t, family), family, value, why
+        families = _families(t)  # A limit may be known as it stands, whatever slopes it has inside.
+        for family, bound in sorted(families.items(), key=lambda each: applied(each[0](*each[1])) == "slope"):
+            find = partial(self._everywhere, family, len(bound), context, self._value)
+            found = self._remembered(("value", family), context, find)
+            if found is not None and family not in _families(value := found.values[0]):
+                around = _around(t, family)
+                if _expansion(around(value)) <= MAX_EXPANSION:
+                    return around, family, value, found.plan
         return None
 
     def _evaluated(self, context: Context) -> Context:
@@ -441,11 +496,40 @@ class Analyst(Engine):
         if "evaluated" not in context.memo:
             context.memo["evaluated"] = context
             facts = [fact for stated in context.stated for fact in self._restated(stated, context)]
+            if any(applied(fact.formula) in ("converges", "tends_to") for fact in context.clauses):
+                facts += self._limiting(context)
             if facts := [fact for fact in facts if context.states(fact.formula) is None]:
                 context.memo["evaluated"] = child = context.extend(facts)
                 child.memo["evaluated"] = child
         evaluated: Context = context.memo["evaluated"]
         return evaluated
+
+    def _limiting(self, context: Context) -> Iterator[Fact]:
+        """Each comparison that is known at every n, with the limit taken on both sides."""
+        for fact in context.clauses:
+            indices = [x for x in fact.variables if not x.sort.is_finite]
+            name = {"le": "limit_le", "lt": "limit_le", "eq": "limit_eq"}.get(applied(fact.formula), "")
+            if not (
+                is_comparison(fact.formula) and name and is_available(name) and not _is_about(fact.formula)
+            ):
+                continue
+            if [x.sort for x in indices] != [REAL] or fact.premises != (NAT(indices[0]),):
+                continue
+            point = _point(abstract(fact.variables, fact.formula), len(fact.variables), context)
+            n, each = (
+                point[fact.variables.index(indices[0])],
+                fact.instance(dict(zip(fact.variables, point, strict=True))),
+            )
+            assert isinstance(each.formula, App)
+            x, y = (abstract([n], side) for side in each.formula.args)
+            left, right = (Limits(self, context, guesses=False).of(side) for side in (x, y))
+            if left and right:
+                rule = law(name, x, y, *left.values, *right.values)
+                plans = {tends_to(x, *left.values): left.plan, tends_to(y, *right.values): right.plan}
+                plans[rule.premises[-1]] = partial(_at_naturals, rule.premises[-1], n, each)
+                if is_trivial(rule.formula) is None:
+                    proof = partial(_granted, rule, *map(plans.__getitem__, rule.premises))
+                    yield _guarded([z for z in point if z is not n], TRUE, tidy(rule.formula), proof)
 
     def _restated(self, stated: Fact, context: Context) -> Iterator[Fact]:
         if stated.premises or stated.variables or not _is_about(stated.formula):
@@ -484,26 +568,27 @@ class Analyst(Engine):
             or self.prove(goal, plain, level)
         )
 
+    def _unrolled(self, t: App, context: Context) -> Found | None:
+        terms = analysis.summed(t.args[0]) if applied(t) == "limit" else None
+        return None if terms is None else _equal_to(t, Limits(self, context, guesses=False).unrolled(terms))
+
     def _facts_about(self, goal: Term, context: Context) -> Iterator[Fact]:
         """The values that hold at natural arguments only, and the equation and the bounds of each series."""
+        lengths = [u.args[0] for u in subterms(goal) if applied(u) == "range_sum" and not movable(u.args[0])]
         for family, bound in _families(goal).items():
-            point: list[Var] = []
-            for x in bound:
-                point.append(new(x.sort, context, family, *point))
+            point = _point(family, len(bound), context)
             at, guard = family(*point), conjunction(NAT(x) for x in point if x.sort == REAL)
             assert isinstance(at, App)
             inner = context if guard is TRUE else context.assuming(guard)
-            found = None if guard is TRUE else self._value(at, inner)
-            terms = analysis.summed(at.args[0]) if applied(at) == "limit" else None
-            if found is None and terms is not None and (series := Limits(self, inner).unrolled(terms)):
-                equal = law("limit_found", at.args[0], *series.values)
-                found = tidy(series.values[0]), partial(_granted, equal, series.plan)
-            if found is not None:
-                yield _guarded(point, guard, eq(at, found[0]), found[1])
-            if terms is not None and applied(goal) != "eq":
-                lengths = [
-                    u.args[0] for u in subterms(goal) if applied(u) == "range_sum" and not movable(u.args[0])
-                ]
+            for method in [self._unrolled, self._value][: 1 + (guard is not TRUE)]:
+                found = self._remembered((method.__name__, at), inner, partial(method, at, inner))
+                if found is not None and found.values[0] is not at:
+                    yield _guarded(point, guard, eq(at, found.values[0]), found.plan)
+            if (
+                applied(at) == "limit"
+                and applied(goal) != "eq"
+                and (terms := analysis.summed(at.args[0])) is not None
+            ):
                 for fact in Limits(self, inner).tail_bounds(terms, list(dict.fromkeys([Num(0), *lengths]))):
                     yield _guarded(point, guard, fact.formula, fact.derive)
 

@@ -88,6 +88,8 @@ class Limits(Tendencies):
                 if is_indexed and index.sort == REAL and index is not n and (growth := line(index, n)):
                     whole = abstract([n], head(*(n if x is index else x for x in arguments)))
                     return self.by("subsequence", whole, abstract([n], index), -growth[1])
+                if isinstance(head, Var) and index is n and self.guesses:
+                    return self.by_matching(abstract([n], t), is_unnamed=True)
         return None
 
     def towards(self, x: Term, target: Term) -> Found | None:
@@ -103,7 +105,7 @@ class Limits(Tendencies):
         return result
 
     def _rates(self, x: Term) -> list[Term]:
-        """Guesses at the factor by which x contracts: from the rule of its recursion, or any number at hand."""
+        """Guesses at the factor by which x contracts: from its rule, or any number at hand below 1."""
         n, guesses = new(REAL, self.context, x), []
         for u in subterms(x(n)):
             match u:
@@ -195,6 +197,14 @@ class Limits(Tendencies):
         def series(t: Term) -> Term:
             return RANGE_SUM(n, abstract([n], t))
 
+        match terms(n):
+            case App(Primitive("ite"), (App(Primitive("le" | "lt") as order, (k, m)), term, Num(0))) if (
+                m is n
+            ):
+                first = k if order.name == "le" else k + 1
+                return (
+                    None if n in k.free else self.by_result("series_from", terms, abstract([n], term), first)
+                )
         if fixed and moving:
             return self.of(abstract([n], _product(fixed) * series(_product(moving))))
         powers = [f for f in moving if _geometric(f, n)]

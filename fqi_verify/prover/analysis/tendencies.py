@@ -138,11 +138,7 @@ def _concluding(rule: Rule) -> list[Rule]:
 
 
 def is_available(name: str) -> bool:
-    """A claim of the library rests on those before it in its topic."""
-    names = next((topic.names for topic in library.topics() if name in topic.names), [])
-    return bool(names) and not any(
-        result.name in names[: names.index(name) + 1] for result in library._UNDER_WAY.get()
-    )
+    return name in library.results() and library.may_cite(name)
 
 
 def _is_flexible(pattern: Term) -> bool:
@@ -184,7 +180,7 @@ class Tendencies:
     host: Host
     context: Context
     scale: Term | None = None
-    guesses: bool = True  # whether to try if a sequence tends to the number that it is compared with
+    guesses: bool = True  # at a limit, from what it is compared with, and at a name for a series
 
     def statement(self, x: Term, values: Sequence[Term]) -> Term:
         return (
@@ -192,8 +188,6 @@ class Tendencies:
         )
 
     def of(self, x: Term) -> Found | None:
-        if (found := self.context.memo.get(("tendency", x, self.scale, not self.guesses))) is not None:
-            return cast(Found, found)
         if (key := ("tendency", x, self.scale, self.guesses)) not in self.context.memo:
             self.context.memo[key] = None
             self.host.spend(0.3)
@@ -209,7 +203,12 @@ class Tendencies:
     def _find(self, x: Term, n: Var) -> Found | None:
         if n not in (t := x(n)).free:
             return self.by("constant", t)
-        return self.by_matching(x) or self._by_structure(x, t, n)
+        found = self.by_matching(x)
+        if found is None or (found.values[0] is analysis.limit(x) and analysis.summed(x) is not None):
+            return (
+                self._by_structure(x, t, n) or found
+            )  # A series that is known to converge may have a value.
+        return found
 
     # Rules
 
@@ -224,26 +223,31 @@ class Tendencies:
         found: list[Rule] = list(self.context.memo[key])
         scene = scene_of(analysis.tends_to(x, 0), self.context)
         whole = [rule for citation in self.host.instances.citations for rule in citation(scene)]
-        for entry in catalogue.entries({name}):
+        for entry in catalogue.entries({name}) if self.guesses or analysis.summed(x) is None else ():
             if not entry.predicates.isdisjoint([name, "converges"]):
                 choices = catalogue.sort_choices(entry.result, catalogue.axes_in(scene))
                 whole += [catalogue.as_rule(entry.result, sorts) for sorts in choices]
         found += [part for rule in whole for part in _concluding(rule)]
         return (rule for rule in found if applied(rule.fact.formula) == name)
 
-    def by_matching(self, x: Term, target: Term | None = None, rate: Term | None = None) -> Found | None:
-        """By a rule for this very form of sequence. One for any sequence needs the `target`, and may a `rate`."""
+    def by_matching(
+        self, x: Term, target: Term | None = None, rate: Term | None = None, *, is_unnamed: bool = False
+    ) -> Found | None:
+        """By a rule for this very form of sequence, or else by one for any sequence.
+
+        That needs the `target` and a `rate`, or if x `is_unnamed` it must name the limit itself.
+        """
         n = new(REAL, self.context, x)
         for rule in self.rules(x):
             assert isinstance(rule.fact.formula, App)
             pattern, value, *_ = rule.fact.formula.args
-            if _is_flexible(pattern) != (target is not None):
+            if _is_flexible(pattern) != (target is not None or is_unnamed):
                 continue
-            if rule.name and target is None and applied(pattern(n)) != applied(x(n)):
+            if (_RATE in rule.fact.variables) != (rate is not None) or (is_unnamed and _is_flexible(value)):
+                continue
+            if rule.name and not _is_flexible(pattern) and applied(pattern(n)) != applied(x(n)):
                 continue
             if rate is not None:
-                if _RATE not in rule.fact.variables:
-                    continue
                 rule = replace(rule, defaults={**rule.defaults, _RATE: rate})
             for values in match(pattern, x) or ([_read_backwards(pattern, x)] if rule.name else []):
                 for more in [{}] if target is None else match(substitute(value, values), target):
@@ -294,13 +298,11 @@ class Tendencies:
             values = dict(next((found for _, found in candidates(rule, scene, values, eager=False)), values))
         if any(x not in values for x in fact.needed):
             return None
+        is_guess = _is_flexible(fact.formula.args[0]) and _RATE not in fact.variables
+        level = 2 if rule.name and not is_guess else 1
         for premise in fact.premises:
             if premise not in plans:
-                if (
-                    plan := self.host.condition(
-                        substitute(premise, values), self.context, 1 + bool(rule.name)
-                    )
-                ) is None:
+                if (plan := self.host.condition(substitute(premise, values), self.context, level)) is None:
                     return None
                 plans[premise] = plan
         formula = substitute(fact.formula, values)
