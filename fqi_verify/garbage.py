@@ -13,9 +13,13 @@ def collect_seldom() -> None:
     gc.set_threshold(_YOUNG, 10, 10)
 
 
-def after_claim() -> None:
-    """What outlives its claim is not looked at again. A program that imports the package is left alone."""
+def after_claim(*, has_searched: bool = True) -> None:
+    """What outlives its claim is not looked at again. A program that imports the package is left alone.
+
+    It is the search for a proof that leaves cycles behind, and not the kernel.
+    """
     young, older, _ = gc.get_count()
     if gc.get_threshold()[0] == _YOUNG and (older or young > _BETWEEN):
-        gc.collect()
+        if has_searched:
+            gc.collect()
         gc.freeze()

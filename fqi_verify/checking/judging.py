@@ -84,13 +84,14 @@ def evidence(task: Task, settings: Settings) -> str:
     from fqi_verify.checking.recalling import recorded
 
     inquiry = _Inquiry(task, settings)
-    if inquiry.run().verdict == "vacuous" or len(inquiry.theorems | inquiry.witnesses) < len(
-        inquiry.formulas
-    ):
+    with settling(inquiry.statement, settings.effort):
+        is_vacuous = inquiry.run().verdict == "vacuous"
+    if is_vacuous or len(inquiry.theorems | inquiry.witnesses) < len(inquiry.formulas):
         return ""
     attempts = {i: inquiry.proofs.attempt(i) for i in inquiry.theorems}
     found = [x.to_json() for _, x in sorted(inquiry.witnesses.items(), reverse=True) if not task.witnesses]
-    return recorded(inquiry.statement, attempts, [x for i, x in enumerate(found) if x not in found[:i]])
+    with settling(inquiry.statement, settings.effort):
+        return recorded(inquiry.statement, attempts, [x for i, x in enumerate(found) if x not in found[:i]])
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,9 @@ class _Inquiry:
         self._recall()
         for witness in task.witnesses:
             self._replay(witness)
+        known = self.proofs.recalled
+        if known and len(self.theorems) == len(self.formulas) and (self.was_met or known.example is None):
+            return self._finding()
         early = [i for i in self._open() if task.steps_first_look or i == self.last]
         self._search(early, task.search * task.first_look)
         if self._may_be_vacuous() and task.first_look < SECOND_LOOK:
@@ -159,8 +163,10 @@ class _Inquiry:
 
     def _recall(self) -> None:
         if known := self.proofs.recalled:
+            from fqi_verify.checking.recalling import is_example
+
             self.theorems |= {i: x.theorem for i, x in known.attempts.items() if x.theorem}
-            if known.example is not None:
+            if known.example is not None and is_example(self.statement, known.example):
                 self.was_met, self.instances = True, Instances(1, 1)
                 self._replay(known.example, [self.last])
             for witness in known.witnesses:

@@ -124,7 +124,7 @@ def _outcome(task: Task, settings: Settings) -> Outcome:
     except Exception as error:
         return _failure(task, bug_report(error))
     finally:
-        garbage.after_claim()
+        garbage.after_claim(has_searched=not task.evidence)
     return finding
 
 

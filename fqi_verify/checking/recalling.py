@@ -5,6 +5,7 @@ Each instance is replayed exactly. What fails that is ignored, and is searched f
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,7 +25,7 @@ _NEVER = Formula("False", FALSE, TRUE, FALSE)  # Whatever meets the hypotheses r
 
 @dataclass(frozen=True)
 class Recalled:
-    """`attempts` are by position. The `example` is known to meet the hypotheses."""
+    """`attempts` are by position. The `example` is to meet the hypotheses, and is None if none was found."""
 
     attempts: Mapping[int, Attempt]
     witnesses: Sequence[Instance] = ()
@@ -32,7 +33,7 @@ class Recalled:
 
 
 def recalled(statement: Statement, text: str) -> Recalled:
-    """All of it, or if any part no longer holds, nothing."""
+    """All of it, or if some proof no longer holds, nothing."""
     formulas = (*statement.steps, statement.show)
     try:
         record = stored.unpacked(text)
@@ -44,11 +45,15 @@ def recalled(statement: Statement, text: str) -> Recalled:
                 return Recalled({})
             used = assumptions_in(statement, theorems[row])
             attempts[position] = Attempt(theorem, assumptions=used, results=tuple(names))
-        if record["example"] is not None and not replay(statement, _NEVER, record["example"]):
-            return Recalled({})
         return Recalled(attempts, record["witnesses"], record["example"])
     except (ValueError, LookupError, InputError, derivation.Refused):
         return Recalled({})
+
+
+def is_example(statement: Statement, instance: Instance | None) -> bool:
+    with suppress(InputError):
+        return instance is not None and replay(statement, _NEVER, instance) is not None
+    return False
 
 
 def recorded(statement: Statement, attempts: Mapping[int, Attempt], witnesses: Sequence[Instance]) -> str:

@@ -47,17 +47,36 @@ Lemmas = Mapping[str, Task | Rejection]
 
 def in_order(claims: Iterable[Claim | Rejection], imported: Lemmas | None = None) -> list[Task | Rejection]:
     """A task for each claim, in which it may cite those before it, and the `imported` that none hides."""
-    earlier: dict[str, Task | Rejection] = {}
+    earlier: dict[str, tuple[int, Task | Rejection]] = {}
     tasks: list[Task | Rejection] = []
     for claim in claims:
         if isinstance(claim, Rejection):
             task: Task | Rejection = claim
         else:
-            task = Task(claim, {**(imported or {}), **earlier} if claim.hints else {})
-        tasks.append(task)
+            task = Task(claim, _Earlier(earlier, len(tasks), imported or {}))
         if task.name is not None:
-            earlier.setdefault(task.name, task)
+            earlier.setdefault(task.name, (len(tasks), task))
+        tasks.append(task)
     return tasks
+
+
+@dataclass(frozen=True, eq=False)
+class _Earlier(Mapping[str, Task | Rejection]):
+    """The claims before a position, as a view: a copy for each claim would take quadratic space."""
+
+    own: Mapping[str, tuple[int, Task | Rejection]]
+    position: int
+    imported: Lemmas
+
+    def __getitem__(self, name: str) -> Task | Rejection:
+        is_earlier = name in self.own and self.own[name][0] < self.position
+        return self.own[name][1] if is_earlier else self.imported[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return filter(self.__contains__, {**self.imported, **self.own})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def with_repairs(tasks: Sequence[Task | Rejection], named: Lemmas) -> Iterator[Task | Rejection]:
