@@ -9,7 +9,7 @@ Times are CPU times with one job, start-up included.
 import sys
 import tempfile
 
-from cache import ROOT, Bench
+from harness import Bench, compile_all
 
 CHAPTER = 20
 PROSE = "We go on to bound $\\sum_t \\gamma^t x_t$, as in the *last* section.\n" * 30
@@ -47,11 +47,12 @@ def measure(bench, size):
     runs["report"] = bench.ours("report", course, "-o", "report.html")
     alone = bench.file(f"[one]\ngiven = {{ x = \"Real\" }}\nshow = '$x^2 + {size + 1} \\ge x$'\n")
     runs["that claim alone"] = bench.peer("check", alone)
-    for label, (seconds, memory) in runs.items():
-        print(f"{size:5} claims  {label:18}{seconds:7.2f} s {memory:5.0f} MB", flush=True)
+    for label, run in runs.items():
+        print(f"{size:5} claims  {label:18}{run.cpu:7.2f} s {run.megabytes:5.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        compile_all(scratch)
         for size in map(int, sys.argv[1:] or (200, 400, 800)):
-            measure(Bench(scratch, ROOT), size)
+            measure(Bench(scratch), size)

@@ -1,6 +1,6 @@
 """The `steps` and `using` that make a found proof quick. Each is tried as the author would paste it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -22,7 +22,7 @@ def suggested(task: Task, proofs: Proofs, prove: Callable[[Task], Proofs]) -> Hi
     """The best of a few ways to write the proof down, if it takes no more work than the claim as it is."""
     attempts = [proofs.attempt(i) for i in range(len(proofs.formulas))]
     best, before = None, sum(attempt.work for attempt in attempts)
-    for claim in dict.fromkeys(_Script(proofs, attempts).claims()):
+    for claim in dict.fromkeys(_Script(proofs, attempts).claims(task.lemmas)):
         with suppress(InputError):
             hinted = replace(task, claim=claim)
             work = None if claim == task.claim else _work(prove(hinted))
@@ -50,15 +50,18 @@ class _Script:
         self._claim, self._attempts = proofs.statement.claim, attempts
         self._variables = [x for variable in proofs.statement.variables for x in variable.parts]
 
-    def claims(self) -> Iterator[Claim]:
-        """The shortest first. Steps that are tables are the author's own script, and are left alone."""
+    def claims(self, hidden: Container[str]) -> Iterator[Claim]:
+        """The shortest first. Steps that are tables are the author's own script, and are left alone.
+
+        A result cannot be named if its name is `hidden` by a claim.
+        """
         claim, last = self._claim, self._attempts[-1]
         if not all(isinstance(step, str) for step in claim.steps):
             return
         steps = [text for text, attempt in zip(claim.lines, self._attempts, strict=False) if attempt.theorem]
         instances = [x for attempt in self._attempts for x in attempt.instances]
         own = [hint for hint in claim.using if hint.partition("(")[0].strip() in last.lemmas]
-        names = [name for attempt in self._attempts for name in attempt.results]
+        names = [name for attempt in self._attempts for name in attempt.results if name not in hidden]
         yield replace(claim, steps=steps, using=[*own, *dict.fromkeys(names)])
         hints = [*own, *dict.fromkeys(self._hint(name, x) for name, x in instances if name in names)]
         yield replace(claim, steps=steps, using=hints)
