@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import islice
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import REAL
+from fqi_verify.kernel import REAL, TRUE
 from fqi_verify.language import Statement, expression, translate
+from fqi_verify.language.draws import blocks
 from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.statement import Formula
 from fqi_verify.numerals import number
 from fqi_verify.search import Witness, replay
 
@@ -31,6 +33,12 @@ def values_at(statement: Statement, witness: Witness) -> Iterator[str]:
 def undefined_part(statement: Statement, formula: str, witness: Witness) -> str:
     """The innermost part of an ill-defined formula that has no value, short of going under a binder."""
     claim = statement.claim
+    if statement.experiment:
+        choices = (choice for block in blocks(claim) for choice in block.choices)
+        for choice, defined in zip(choices, statement.experiment.definedness, strict=True):
+            alone = Formula("", defined, defined, TRUE)
+            if replay(replace(statement, assumptions=()), alone, witness.to_json()):
+                return choice.law.text
     abbreviations = {canonical(name): text for name, text in {**claim.constants, **claim.let}.items()}
 
     def is_undefined(text: str) -> bool:

@@ -5,6 +5,7 @@ That works because a sum which cancels to rounding error is set to 0, so zeros s
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import islice
@@ -188,10 +189,10 @@ class Floats:
         data = stored(variable, value, lambda x: np.asarray(x, float, order="C"), batched=True)
         self._walk.assign(variable, data)
 
-    def draw(self, experiment: Experiment) -> int:
+    def draw(self, experiment: Experiment, most: int) -> int:
         """Make the draws, once every other variable has its value. Returns the number of outcomes."""
         with np.errstate(all="ignore"):
-            paths = Space.of(experiment, self._walk).build(self._walk)
+            paths = replace(Space.of(experiment, self._walk), most=most).build(self._walk)
         self._arithmetic.work += paths.work
         return len(paths.mass)
 

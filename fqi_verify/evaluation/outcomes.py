@@ -52,6 +52,7 @@ class Space:
     experiment: Experiment
     tables: dict[Var, Array]
     cases: Mapping[History, int] | None = None
+    most: int = MAX_EXACT_PATHS  # paths of one instance
 
     @classmethod
     def of(cls, experiment: Experiment, walk: Walk, cases: Mapping[History, int] | None = None) -> Space:
@@ -116,8 +117,7 @@ class Paths:
                 raise Undecided("the indices of the draws are too large")
             self.drawn[x] = self._blank(x, lengths)
         cells = sum(table[..., 0, 0].size for table in self.drawn.values())
-        most = MAX_EXACT_PATHS if self._zero.dtype == object else MAX_PATHS
-        most = min(most, max(MAX_CELLS // (cells * self.walk.batch), 4))
+        most = min(self.space.most, max(MAX_CELLS // (cells * self.walk.batch), 4))
         laws = dict(zip(experiment.sites, experiment.laws, strict=True))
         for step, index in zip(steps, indices, strict=True):
             if step.site is None:

@@ -78,7 +78,7 @@ def _bernoulli(p: Term, defined: Term) -> Law:
     return Law(
         lam([REAL], lambda x: ITE(eq(x, 1), p, 1 - p)),
         lam([_STATISTIC], lambda f: p * f(1) + (1 - p) * f(0)),
-        lam([REAL], lambda x: NAT(x) & (x <= 1) & (eq(x, 0) | eq(x, 1))),
+        lam([REAL], lambda x: NAT(x) & (x <= 1) & ((eq(x, 0) & (p < 1)) | (eq(x, 1) & (p > 0)))),
         both(defined, p >= 0, p <= 1),
         Num(2),
         lam([REAL], lambda x: x),

@@ -9,7 +9,7 @@ import numpy as np
 
 from fqi_verify.evaluation import Exact, Floats, Interval
 from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.evaluation.outcomes import History, Paths
+from fqi_verify.evaluation.outcomes import MAX_PATHS, History, Paths
 from fqi_verify.kernel import Sort, Term, Var
 from fqi_verify.language.experiment import Experiment
 from fqi_verify.language.kinds import OUTCOMES
@@ -78,10 +78,10 @@ class FloatWorld(World):
         self.values[x] = value
         self.floats.assign(x, value)
 
-    def draw(self, experiment: Experiment | None) -> None:
+    def draw(self, experiment: Experiment | None, most: int = MAX_PATHS) -> None:
         """Make the draws, if there are any, once every variable has its value."""
         if experiment:
-            self.experiment, self._outcomes = experiment, self.floats.draw(experiment)
+            self.experiment, self._outcomes = experiment, self.floats.draw(experiment, most)
 
     def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
         value = self.floats.value(t, length=length)

@@ -10,7 +10,7 @@ import traceback
 from collections import Counter, defaultdict
 from functools import partial
 
-from tests.soundness import agreement, claims, derivations, laws, matrices
+from tests.soundness import agreement, claims, derivations, draws, laws, matrices
 
 
 def _laws(formulas, met, rng):
@@ -44,6 +44,8 @@ def main():
         "mutated claims": partial(claims.check, claims.mutant, count=15),
         "claims about matrices": partial(claims.check, matrices.random_claim, count=30),
         "mutated claims about matrices": partial(claims.check, matrices.mutant, count=15),
+        "claims about draws": partial(claims.check, draws.random_claim, count=30),
+        "mutated claims about draws": partial(claims.check, draws.mutant, count=15),
     }
     totals, seconds, faults, seed = defaultdict(Counter), Counter(), 0, options.seed
     end = time.monotonic() + 60 * options.minutes

@@ -49,6 +49,8 @@ from fqi_verify.prover.draws.rewriting import (
     arguments,
     as_event,
     as_mean,
+    as_running_maximum,
+    mean_of_sum,
     product,
     summed,
     tidied,
@@ -234,11 +236,26 @@ class Covering:
             total,
             each.covers,
             follows(total >= 0, signed).derive,
-            follows(spot.mean(total) <= summed(length, bounds), mean),
+            follows(spot.mean(total) <= summed(length, bounds), mean, mean_of_sum(MASS, length, f, spot.v)),
         )
         return cover, for_each(
             x, guard, lambda: discharge(arith(total >= 1, each.covers(), least.theorem), event)
         )
+
+    def _some_round(
+        self, event: Term, part: Callable[[Term], Term], f: Term, n: Term, spot: Spot
+    ) -> Cover | None:
+        """A comparison of a running maximum holds of one of its terms."""
+        attained = spot.inner.granted(lemma("_running_maximum_is_attained", f, n))
+        found = self._for_any(lambda k: part(f(k)), REAL, n + 1, spot) if attained else None
+        if attained is None or found is None:
+            return None
+        cover, general = found
+
+        def at(k: Var, there: Theorem) -> Theorem:
+            return use(general(), k, [there], [there, assume(event)])
+
+        return cover._replace(covers=lambda: obtain(attained.theorem, cover.term >= 1, at))
 
     def _by_signs(self, event: Term, error: Term, eps: Term, spot: Spot) -> Cover | None:
         """The L1 norm is the largest of the signed sums."""
@@ -262,11 +279,10 @@ class Covering:
     def _comparison(self, event: Term, spot: Spot) -> Cover | None:
         if (said := written_gap(event)) is None or said[0] == "==":
             return self.leaf(event, spot.assuming(event)) if self.leaf else None
-        if self.leaf and getattr(self.leaf, "is_whole", False):
-            return self.leaf(event, spot.assuming(event))
         kind, gap = said
+        is_whole = getattr(self.leaf, "is_whole", False)
         for m, c in surface(gap).items():
-            if len(m) != 1 or spot.v not in m[0].free:
+            if len(m) != 1 or spot.v not in m[0].free or (is_whole and not as_running_maximum(m[0])):
                 continue
             atom, rest = m[0], tidied(gap - c * m[0])
             if word_of(atom) in _EXTREMES and (body := opened(atom)) is not None:
@@ -277,6 +293,8 @@ class Covering:
                 return _union(event, parts, [self.cover(part, spot) for part in parts], spot)
             if word_of(atom) == "l1" and c > 0 and spot.v not in rest.free:
                 return self._by_signs(event, arguments(atom)[0], tidied(rest * (-1 / c)), spot)
+            if c > 0 and (running := as_running_maximum(atom)):
+                return self._some_round(event, lambda x: compare(kind, c * x + rest), *running, spot)  # noqa: B023
             if word_of(atom) == "max" and c > 0:
                 [f] = arguments(atom)
                 found = self._for_any(lambda x: compare(kind, c * f(x) + rest), f.sort.parts[0], None, spot)  # noqa: B023

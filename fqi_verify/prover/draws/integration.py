@@ -38,6 +38,7 @@ from fqi_verify.prover.draws.rewriting import (
     as_mean,
     as_sum,
     equations,
+    mean_of_sum,
     product,
     put,
     summed,
@@ -115,12 +116,15 @@ class Integral:
         result = tidied(t - old + new)
         return Stage(result, follows(eq(self.of(t), self.of(result)), equal))
 
+    def pointwise(self, equal: Fact) -> Fact:
+        """The means of the two sides of an equation that holds on every outcome."""
+        sides = (abstract([self.v], side) for side in arguments(equal.formula))
+        return supplied(lemma("_mean_congruence", self.measure, *sides), for_each(self.v, TRUE, equal.derive))
+
     def _rewritten(self, t: Term, place: Place) -> Stage | None:
         for equal in equations(t, self.v, place):
             each = put(t, equal)
-            after = arguments(each.formula)[1]
-            rule = lemma("_mean_congruence", self.measure, abstract([self.v], t), abstract([self.v], after))
-            return Stage(after, supplied(rule, for_each(self.v, TRUE, each.derive)))
+            return Stage(arguments(each.formula)[1], self.pointwise(each))
         return None
 
     def _by_rounds(self, t: Term, place: Place) -> Stage | None:
@@ -138,8 +142,7 @@ class Integral:
         if not any(self.v in part.free for part in old):
             return None
         each = follows(eq(added(old), added(new)), *facts)
-        rule = lemma("_mean_congruence", self.measure, *(abstract([self.v], added(x)) for x in (old, new)))
-        return self.changed(t, added(old), added(new), supplied(rule, for_each(self.v, TRUE, each.derive)))
+        return self.changed(t, added(old), added(new), self.pointwise(each))
 
     @property
     def weight(self) -> Term:
@@ -265,5 +268,9 @@ class Integral:
                 rule = lemma("range_sum_congruence", before, after, length)
             if (equal := place.granted(supplied(rule, for_each(i, guard, step.equal.derive)))) is not None:
                 new = Num(0) if not polynomial(step.term) else summed(length, abstract([i], step.term))
-                return self.changed(t, old, new, equal)
+                swaps = (mean_of_sum(self.measure, length, g, self.v) for g in (f, abstract([i], step.term)))
+                merged = self.pointwise(follows(eq(old, summed(length, f))))
+                return self.changed(
+                    t, old, new, follows(eq(self.of(old), self.of(new)), equal, merged, *swaps)
+                )
         return None

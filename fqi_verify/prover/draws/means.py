@@ -16,6 +16,7 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
+    bind,
     discharge,
     eq,
     lam,
@@ -32,13 +33,15 @@ from fqi_verify.prover.auto.likeness import fingerprint, surface
 from fqi_verify.prover.draws.filtration import Filtration, event_of, on_event, weight_of
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.paths import LATER, decompositions
-from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
+from fqi_verify.prover.draws.places import Place, added_up, follows, for_each, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
     added,
     applications,
     arguments,
     as_mean,
+    as_running_maximum,
     as_sum,
+    mean_of_sum,
     means_in,
     product,
     put,
@@ -48,7 +51,7 @@ from fqi_verify.prover.draws.rewriting import (
     word_of,
     written_gap,
 )
-from fqi_verify.prover.tactics import arith, use
+from fqi_verify.prover.tactics import use
 
 MAX_SUBSTITUTES = 3  # of the facts about every outcome that are put into one mean
 
@@ -60,6 +63,7 @@ class Means:
 
     def prove(self, goal: Term, place: Place, level: int) -> Plan | None:
         goal = with_plain_means(goal)
+        place = _with_maxima(goal, place)
         if (plan := self._merged(goal, place, [0])) is not None:
             return plan
         levels = range(1, min(level, 2) + 1)
@@ -173,13 +177,13 @@ class Means:
         measures = dict.fromkeys(u.args[0] for u in means_in(goal) if not u.args[0].loose)
         inner, v = place.fresh(OUTCOMES)
         for measure in [m for m in reversed(measures) if event_of(m) is not None][:2]:
-            inside, outside = _split(said[1], measure, v)
+            inside, outside, swaps = _split(said[1], measure, v)
             integral = Integral(self.filtration, measure, v, first, LATER)
             for level in levels if inside is not Num(0) else ():
                 if (
                     plan := self._signed(integral, said[0], tidied(inside), outside, inner, level, 2)
                 ) is not None:
-                    return partial(_hence, goal, plan)
+                    return partial(_hence, goal, plan, *swaps)
         return None
 
     def _signed(
@@ -252,6 +256,20 @@ class Means:
                     yield tidied(t - less), Fact(compare(sign, integral.of(less)), plan)
 
 
+def _with_maxima(goal: Term, place: Place) -> Place:
+    """With Doob's inequality for each running maximum of squares, which holds on every outcome."""
+    inner, v = place.fresh(OUTCOMES)
+    k, facts = Var("~round"), []
+    inside = (u for mean in means_in(goal) if not mean.loose for u in applications(mean.args[1](v)))
+    for whole in inside:
+        if (found := as_running_maximum(whole)) and word_of(square := found[0](k)) == "power":
+            fact = inner.granted(lemma("doob_square", abstract([k], arguments(square)[0]), found[1]))
+            if fact and arguments(square)[1] is Num(2):
+                same = follows(whole <= arguments(fact.formula)[1], fact)
+                facts.append(Fact(bind("forall", [v], same.formula), for_each(v, TRUE, same.derive)))
+    return replace(place, base=place.base.extend(facts)) if facts else place
+
+
 def _with_counts(goal: Term, place: Place) -> Place:
     """With the number of pairs of rounds, which the mean of a squared sum comes down to."""
     squares = [u.args[0] for u in applications(goal) if word_of(u) == "power" and u.args[1] is Num(2)]
@@ -267,7 +285,7 @@ def _given(p: Term, plan: Plan) -> Theorem:
 
 
 def _hence(goal: Term, plan: Plan, *facts: Fact) -> Theorem:
-    return arith(goal, plan(), *(fact.theorem for fact in facts))
+    return added_up(goal, plan(), *(fact.theorem for fact in facts))
 
 
 def _with_given_elements(goal: Term, event: Term, v: Var) -> tuple[Term, list[Fact]]:
@@ -283,9 +301,9 @@ def _with_given_elements(goal: Term, event: Term, v: Var) -> tuple[Term, list[Fa
     return goal, equal
 
 
-def _split(t: Term, measure: Term, v: Var) -> tuple[Term, Term]:
-    """(x, c) such that t is the mean of x, as a term in v, plus c."""
-    inside, outside = [], []
+def _split(t: Term, measure: Term, v: Var) -> tuple[Term, Term, list[Fact]]:
+    """x and c such that t is the mean of x, as a term in v, plus c, and some facts that show it."""
+    inside, outside, swaps = [], [], []
     for m, c in surface(t).items():
         for n, atom in sorted(enumerate(m), key=lambda entry: -entry[1].height):
             rest, mean, total = product(c, m[:n] + m[n + 1 :]), as_mean(atom), as_sum(atom)
@@ -294,11 +312,12 @@ def _split(t: Term, measure: Term, v: Var) -> tuple[Term, Term]:
                 break
             if total and means_in(atom):
                 i = Var(f"~term{atom.height}", total[0])
-                x, left = _split(total[2](i), measure, v)
+                x, left, _ = _split(total[2](i), measure, v)
                 if x is not Num(0):
                     inside.append(rest * summed(total[1], abstract([i], x)))
+                    swaps.append(mean_of_sum(measure, total[1], abstract([i], rest * x), v))
                     outside += [rest * summed(total[1], abstract([i], left))] * (left is not Num(0))
                     break
         else:
             outside.append(product(c, m))
-    return added(inside), added(outside)
+    return added(inside), added(outside), swaps

@@ -13,7 +13,6 @@ from itertools import product as choices
 from fqi_verify.kernel import (
     ITE,
     REAL,
-    TRUE,
     App,
     Num,
     Sort,
@@ -25,6 +24,7 @@ from fqi_verify.kernel import (
     normal,
     substitute,
 )
+from fqi_verify.language.definitions import pointwise
 from fqi_verify.language.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.facts import Fact, law
@@ -32,7 +32,7 @@ from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.words import name_of, replaced
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
-from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
+from fqi_verify.prover.draws.places import Place, follows, lemma
 from fqi_verify.prover.draws.rewriting import applications, arguments, as_sum, product, put, word_of
 from fqi_verify.prover.library import Result, results, topics
 
@@ -72,12 +72,24 @@ def _tables(sort: Sort, filtration: Filtration, near: Term, own: Sequence[Var]) 
     return list({normal(table): table for table in found}.values())
 
 
+def _signed(x: Var, near: Term) -> list[Term]:
+    """A table, or its negative if that is what the term has. Costs are negated rewards."""
+    is_negated = any(
+        word_of(u) == "mul" and u.args[0] is Num(-1) and getattr(u.args[1], "head", None) is x
+        for u in applications(near)
+    )
+    return [pointwise(lambda y: -y, x), x] if is_negated else [x]
+
+
 def _settings(result: Result, filtration: Filtration, near: Term, place: Place) -> Iterator[dict[Var, Term]]:
     """Values for the variables that do not depend on the term at hand."""
     assert filtration.experiment
     known = place.taken.union(*(t.free for t in filtration.experiment.terms))
     own = [x for x in _statement(result)[0] if x.name not in _FOUND and not _is_path(x)]
-    options = [_tables(x.sort, filtration, near, own) if x.name in _READ else [x] * (x in known) for x in own]
+    options = [
+        _tables(x.sort, filtration, near, own) if x.name in _READ else _signed(x, near) * (x in known)
+        for x in own
+    ]
     return (dict(zip(own, values, strict=True)) for values in choices(*options))
 
 
@@ -113,7 +125,7 @@ def _decomposable(
     conclusion = _statement(result)[1]
     while word_of(conclusion) == "implies":
         conclusion = arguments(conclusion)[1]
-    wanted = {x for x in arguments(conclusion)[0].free if values.get(x) is x and x.sort.parts}
+    wanted = {x for x in arguments(conclusion)[0].free if x in values and x.sort.parts}
     return (u for u in applications(t) if word_of(u) == "range_sum" and wanted <= u.free)
 
 
@@ -133,12 +145,7 @@ def _decomposed(
             if (equal := equal or _equation(result, values, integral, whole, place)) is not None:
                 each = put(product(c, m), equal)
                 before, after = arguments(each.formula)
-                old, new = (abstract([integral.v], side) for side in (before, after))
-                same = supplied(
-                    lemma("_mean_congruence", integral.measure, old, new),
-                    for_each(integral.v, TRUE, each.derive),
-                )
-                return integral.changed(t, before, after, same)
+                return integral.changed(t, before, after, integral.pointwise(each))
     return None
 
 
@@ -176,9 +183,10 @@ def _equation(
     values = {x: substitute(value, here) for x, value in values.items()}
     fact = _instance(result, {**values, **paths}, {"t": start, "n": normal(start + arguments(whole)[0])})
     left, right = arguments(fact.formula)
-    if not (is_same(left, whole) and normal(left) is normal(whole)):
+    sign = 1 if is_same(left, whole) else -1
+    if not (is_same(left, sign * whole) and normal(left) is normal(sign * whole)):
         return None
-    equal = fact.hence(eq(whole, right))
+    equal = fact.hence(eq(whole, right if sign > 0 else -right))
     return place.granted(equal) if is_checked else equal
 
 

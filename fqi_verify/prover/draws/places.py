@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial, reduce
+from itertools import product
 from typing import Protocol
 
 from fqi_verify.kernel import (
     AND,
     NAT,
+    NOT,
     TRUE,
     App,
     KernelError,
@@ -24,20 +26,23 @@ from fqi_verify.kernel import (
     deduce,
     detach,
     discharge,
+    eq,
     generalise,
     operands,
+    polynomial,
     unfold,
     unused,
 )
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, assumed, by_premises, is_quantified, law
+from fqi_verify.prover.auto.facts import Fact, Plan, assumed, by_premises, is_comparison, is_quantified, law
 from fqi_verify.prover.auto.instances import Instances
 from fqi_verify.prover.library import results
-from fqi_verify.prover.tactics import arith, conjoin
+from fqi_verify.prover.tactics import arith, conjoin, for_all, use
 
 WORK = 60_000  # of arithmetic on indices
+MAX_SUMMANDS = 5
 SMALL = 8  # the height of a fact that may bear on an index
 
 
@@ -171,7 +176,36 @@ def supplied(fact: Fact, *plans: Plan) -> Fact:
 
 def follows(goal: Term, *facts: Fact) -> Fact:
     """What linear arithmetic is known to give."""
-    return Fact(goal, lambda: arith(goal, *(fact.theorem for fact in facts)))
+    return Fact(goal, lambda: added_up(goal, *(fact.theorem for fact in facts)))
+
+
+def added_up(goal: Term, *facts: Theorem) -> Theorem:
+    """Like `arith`. Where one sum runs as far as the index of another, a normal form is not its own normal
+    form, and `arith` can lose sight of a term. So then each side is added or subtracted as a whole.
+    """
+    try:
+        return arith(goal, *facts)
+    except KernelError:
+        stated = [goal, *(fact.conclusion for fact in facts)]
+        comparisons = [p for p in stated if isinstance(p, App) and is_comparison(p) and p.head is not NOT]
+        if len(comparisons) < len(stated) or len(facts) > MAX_SUMMANDS:
+            raise
+    sides = [side for p in comparisons for side in p.args]
+    names = [Var(f"side{n}") for n in range(len(sides))]
+    wanted, *given = (p.head(*names[2 * n : 2 * n + 2]) for n, p in enumerate(comparisons))
+    balances: list[Theorem] = []
+    for signs in product((1, -1, 0), repeat=len(facts)):
+        rest, named = (
+            sum((s * (x[2 * n + 3] - x[2 * n + 2]) for n, s in enumerate(signs)), x[0] - x[1])
+            for x in (sides, names)
+        )
+        if not polynomial(rest):
+            given.insert(0, eq(named, 0))
+            balances.insert(0, arith(eq(rest, 0)))
+            with suppress(KernelError):
+                general = arith(reduce(lambda p, q: q >> p, reversed(given), wanted))
+                return use(for_all(names, general), *sides, *balances, *facts)
+    raise KernelError(f"the facts do not add up to {goal}")
 
 
 def in_range(i: Term, n: Term) -> Term:

@@ -31,7 +31,7 @@ from fqi_verify.kernel import (
     unused,
     variables,
 )
-from fqi_verify.language.definitions import expect
+from fqi_verify.language.definitions import expect, larger
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.facts import Fact, Kind, Plan, is_comparison
@@ -95,12 +95,33 @@ def summed(length: Term | None, f: Term) -> Term:
     return Primitive("sum", f.sort.parts[0])(f) if length is None else RANGE_SUM(length, f)
 
 
+def mean_of_sum(measure: Term, length: Term | None, f: Term, v: Var) -> Fact:
+    """That the mean of a sum is the sum of the means. The terms f mention the outcome v."""
+    i = unused(f.sort.parts[0], f.free, "~term")
+    each = abstract([i, v], f(i))
+    if length is None:
+        return lemma("_mean_of_sum", measure, each, over=[OUTCOMES, i.sort])
+    return lemma("_mean_of_range_sum", measure, each, length)
+
+
 def as_mean(t: Term) -> tuple[Term, Term] | None:
     """The distribution and the function, if t is a mean over the draws."""
     while word_of(t) in ("variance", "covariance") and (body := opened(t)) is not None:
         t = body
     both = expect.match(t)
     return (both[0], both[1]) if both and both[0].sort == MASS.sort and MASS in both[0].free else None
+
+
+def as_running_maximum(t: Term) -> tuple[Term, Term] | None:
+    """The sequence f and the index n, if t is the largest of f(0), ..., f(n)."""
+    match t:
+        case App(Var("@recurse"), (first, rule, n)) if first.sort == REAL and not t.loose:
+            k, x = Var("~round"), Var("~so far")
+            both = larger.match(rule(k, x))
+            f = both and both[0] is x and abstract([k], replaced(both[1], k + 1, k))
+            if isinstance(f, Term) and x not in f.free and f(0) is first:
+                return f, normal(n)
+    return None
 
 
 def as_event(t: Term) -> Term | None:

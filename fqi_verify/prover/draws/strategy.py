@@ -49,6 +49,8 @@ class DrawEngine(Analyst):
             and _DERIVATIVES.isdisjoint(map(name_of, heads(goal)))
         ):
             is_mean = level > 0 and is_comparison(goal) and MASS in goal.free
+            if is_mean and not self._nesting and not trail:
+                self.left, self.left_in = goal, context
             plan = self.backward.head_on(goal, context, level) if is_mean else None
             if (plan := plan or self._about_draws(goal, context, level)) is not None:
                 return plan
@@ -97,13 +99,13 @@ class DrawEngine(Analyst):
         """A method is not tried on the goals that it leaves."""
         if name in self._under_way:
             return None
-        left = self.left
+        left = self.left, self.left_in
         self._under_way.add(name)
         try:
             return self._within(self.allowance * share, find)
         finally:
             self._under_way.remove(name)
-            self.left = left
+            self.left, self.left_in = left
 
     def _predictable(self, goal: Term, place: Place) -> Plan | None:
         """That something depends on the past alone, as a lemma's `Adapted` variable must."""

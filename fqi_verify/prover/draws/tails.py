@@ -85,15 +85,19 @@ class Tails:
     def leaves(self, event: Term, target: Term) -> Iterator[Leaf]:
         """The likeliest first."""
         words = {word_of(u) for t in (event, target) for u in applications(t)}
+        maximal: list[Leaf] = [
+            partial(self._maximal, *way) for way in (("ville", 1), ("doob_maximal", 2), ("doob_maximal", 1))
+        ]
         sharp: list[Leaf] = [
             partial(self._hoeffding, target, False),
             partial(self._bernstein, target),
             partial(self._hoeffding, target, True),
         ]
-        crude: list[Leaf] = [self._ville, Whole(self._chebyshev), Whole(self._markov), Whole(self._itself)]
+        whole: list[Leaf] = [*maximal, self._chebyshev, self._markov, self._itself]
+        crude: list[Leaf] = [Whole(leaf) for leaf in whole]
         if "variance" in words:
             sharp.insert(0, sharp.pop(1))
-        yield from [*sharp, *crude] if words & {"exp", "log"} else [*crude[:3], sharp[0], crude[3]]
+        yield from [*sharp, *crude] if words & {"exp", "log"} else [*crude[:-1], sharp[0], crude[-1]]
 
     def _itself(self, event: Term, spot: Spot) -> Cover | None:
         chance = spot.mean(indicator(event))
@@ -109,14 +113,16 @@ class Tails:
         level, x = sides
         return _scaled((arguments(x)[0] if word_of(x) == "abs" else x) ** 2, level**2, spot)
 
-    def _ville(self, event: Term, spot: Spot) -> Cover | None:
+    def _maximal(self, name: str, power: int, event: Term, spot: Spot) -> Cover | None:
         experiment = self.means.filtration.experiment
         if not (experiment and experiment.has_rounds and (sides := _sides(event, spot.v))):
             return None
         for k in (k for k in spot.open if k in sides[1].free and k not in sides[0].free):
-            process = abstract([k, spot.v], sides[1])
-            rule = lemma("ville", MASS, experiment.by_rounds, _horizon(k, spot), process, sides[0])
-            return _applied(rule, k, spot)
+            level, x = sides
+            if power == 2:
+                level, x = level**2, (arguments(x)[0] if word_of(x) == "abs" else x) ** 2
+            rule = lemma(name, MASS, experiment.by_rounds, _horizon(k, spot), abstract([k, spot.v], x), level)
+            return _applied(rule, k, spot, also=[level <= x])
         return None
 
     def _walk(self, gap: Term, spot: Spot) -> Walk | None:
@@ -419,6 +425,9 @@ def _sides(event: Term, v: Var) -> tuple[Term, Term] | None:
     if word_of(inner) not in ("le", "lt"):
         return None
     level, x = arguments(inner)[:: -1 if is_denied else 1]
+    if level is Num(0):
+        level = -added([product(c, m) for m, c in surface(x).items() if not any(v in a.free for a in m)])
+        level, x = tidied(level), tidied(x + level)
     return None if v in level.free else (level, x)
 
 

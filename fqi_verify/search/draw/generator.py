@@ -12,10 +12,11 @@ import numpy as np
 
 from fqi_verify.discounted import REWARDS
 from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.outcomes import MAX_PATHS
 from fqi_verify.kernel import TRUE, Num, Term, Var
 from fqi_verify.language.experiment import IS_LISTED
 from fqi_verify.language.statement import Statement
-from fqi_verify.search.conditions import subterms
+from fqi_verify.search.conditions import head, subterms
 from fqi_verify.search.draw.decoder import Decoder
 from fqi_verify.search.draw.genes import Layout
 from fqi_verify.search.draw.prior import Prior
@@ -24,6 +25,8 @@ from fqi_verify.search.plan.sizes import counts, shapes
 from fqi_verify.search.rounding import rational
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.worlds import ExactWorld, FloatWorld
+
+MAX_PAIRED_PATHS = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +99,12 @@ class Generator:
         few = len(self.shapes) / 50 + max(map(self.size, self.shapes)) / 8
         return min(few, max(1, self.size(usual) / 32), 2.5)
 
+    @cached_property
+    def _most_paths(self) -> int:
+        """Conditioning on a list compares each outcome with each."""
+        in_pairs = any(head(t) == "conditioned" and t.loose for t in subterms(*self.terms))
+        return MAX_PAIRED_PATHS if in_pairs else MAX_PATHS
+
     def size(self, shape: Shape) -> int:
         """How many numbers an instance has."""
         return sum(prod(map(shape.size, recipe.part.axes)) for recipe in self.plan.recipes)
@@ -142,7 +151,7 @@ class Generator:
             world.floats.limit_steps(shape.most_steps)
         with np.errstate(all="ignore"):
             Decoder(self.plan, self.layout(shape), self.statement.reward_bounds, genes, world).run()
-        world.draw(self.statement.experiment)
+        world.draw(self.statement.experiment, self._most_paths)
         return world
 
     def exactly(self, genome: Genome) -> ExactWorld:
