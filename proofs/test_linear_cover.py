@@ -1,4 +1,4 @@
-from fqi_verify.lecture.results.linear_cover import PRINTED, RADIUS, RESULT
+from fqi_verify.lecture.results.linear_cover import CELLS, PRINTED, RADIUS, RESULT
 from proofs import families
 from proofs.harness import (
     PropertyTest,
@@ -27,7 +27,7 @@ def test_holds_on_random_instances(claim, report):
 
 @each_mutant(
     changed(PRINTED, f"<= {RADIUS}", f"<= 0.99 * {RADIUS}"),
-    with_let(PRINTED, q="2 * m + 2"),
+    with_let(CELLS, q="2 * m + 2"),
     without(PRINTED, "sup_norm(w) <= B"),
 )
 def test_a_false_variant_is_caught(mutant):

@@ -4,6 +4,8 @@ The cube of weights is cut into q^d equal cells, one for each k with entries bel
 function at the centre of each. F is in general not complete, but its inherent Bellman error is small.
 """
 
+from dataclasses import replace
+
 import sympy as sp
 
 from fqi_verify.language import Claim
@@ -43,8 +45,17 @@ PRINTED = Claim(
     given={**GIVEN, "w": "Vec[D]"},
     let=LET,
     assume=[*CUBE, "sup_norm(w) <= B"],
-    steps=[*ROUNDING, ZERO],
-    show=f"0 <= cell(w) < q and centre(m) == 0 and sup_norm(phi @ w - phi @ centre(cell(w))) <= {RADIUS}",
+    steps=ROUNDING[:1],
+    using=ROUNDING[1].using,
+    show=ROUNDING[1].show,
+)
+
+CELLS = replace(
+    PRINTED,
+    name="linear_cover_cells",
+    steps=[ROUNDING[0], ZERO],
+    using=[],
+    show="0 <= cell(w) < q and centre(m) == 0",
 )
 
 INHERENT_ERROR = Claim(
@@ -68,7 +79,7 @@ INHERENT_ERROR = Claim(
     show=f"all(any(sup_norm(f - T(g)) <= {RADIUS} for f in F) for g in F)",
 )
 
-CORNER = {"Rmax": 1, "D": 1, "phi": [[[1]]], "B": 1, "m": 1, "w": [1 - t]}
+CORNER = {"Rmax": 1, "D": 1, "phi": [[[1 - t]]], "B": 1, "m": 1, "w": [1]}
 
 RESULT = Result(
     "linear_cover",
@@ -78,7 +89,7 @@ RESULT = Result(
     location=section("1.2"),
     added=True,
     theory=("linear_functions_near",),
-    forms=(*forms("printed", PRINTED), *forms("printed", INHERENT_ERROR)),
+    forms=(*forms("printed", PRINTED), *forms("printed", CELLS), *forms("printed", INHERENT_ERROR)),
     derivation=(
         Line("Cell k of a weight has the centre", centre),
         Line("Rounding to it moves the weight by at most", radius),
@@ -90,7 +101,7 @@ RESULT = Result(
             printed=PRINTED,
             proved=PRINTED,
             unit="B / q",
-            family=Family("a weight near the end of its range", CORNER),
+            family=Family("a weight at the end of its range, and a feature near 1", CORNER),
         ),
     ),
     note="The inherent Bellman error of the grid is at most B / q if T maps it into the linear class.",

@@ -7,5 +7,5 @@ links       the laws between two determinants or two inverses
 algebra     the equations at hand for a goal: hypotheses, inverses, roots
 forms       what is known of quadratic forms: signs, completed squares, Cauchy-Schwarz
 method      proves a comparison by these
-notation    tells terms that are about matrices, and how they are written
+notation    tells the terms that are about matrices
 """

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice, product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from fqi_verify.kernel import (
     NAT,
     NOT,
     REAL,
+    SQRT,
     App,
     Num,
     Operand,
@@ -108,6 +109,7 @@ class Algebra:
     def __init__(self, context: Context, host: Host, level: int, definite: Positivity) -> None:
         self.context, self.host, self.level, self._definite = context, host, level, definite
         self._memo: dict[Hashable, object] = {}
+        self._asking: set[Hashable] = set()
         self.stated = [
             (fact, said.gap)
             for fact in context.clauses
@@ -119,14 +121,19 @@ class Algebra:
 
     def once(self, key: Hashable, find: Callable[[], T]) -> T | None:
         """A question that comes up while it is being answered has no answer."""
+        if key in self._asking:
+            return None
         if key not in self._memo:
-            self._memo[key] = None
+            self._asking.add(key)
             try:
                 self._memo[key] = find()
-            except BaseException:
-                del self._memo[key]
-                raise
-        return self._memo[key]  # type: ignore[return-value]
+            finally:
+                self._asking.remove(key)
+        return cast(T, self._memo[key])
+
+    def forget_failures(self) -> None:
+        """They may be those of a side condition, which is given little work."""
+        self._memo = {key: found for key, found in self._memo.items() if found}
 
     def asked(self, goal: Term, find: Callable[[], Plan | None]) -> Plan | None:
         """A property of a matrix. Where that varies over a range, it is proved at an arbitrary index."""
@@ -167,7 +174,10 @@ class Algebra:
             if _is_equation(fact)
             for instance in self.instances(fact, indices)
         ]
-        subjects = (_subject(atom) for t in terms for atom in atoms_in(t))
+        gaps = (said.gap for fact in facts if (said := relation(fact.formula)))
+        norms = (atom for gap in gaps if len(polynomial(gap)) <= 2 for m in polynomial(gap) for atom in m)
+        roots = [atom for atom in norms if getattr(atom, "head", None) is SQRT]
+        subjects = map(_subject, [*(atom for t in terms for atom in atoms_in(t)), *roots])
         for subject in dict.fromkeys(t for t in subjects if t is not None):
             facts += self.once(("laws", subject), partial(self._laws, subject)) or ()
         facts += assumed

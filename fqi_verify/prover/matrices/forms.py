@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
 from itertools import combinations
@@ -34,11 +35,12 @@ from fqi_verify.kernel import (
 from fqi_verify.language import matrices
 from fqi_verify.language.definitions import point, pointwise
 from fqi_verify.language.matrices import form, inv, min_eig, side, times
-from fqi_verify.prover.auto.facts import Fact, Kind, Plan, Relation, compare, relation
+from fqi_verify.prover.auto.facts import Fact, Kind, Plan, Relation, compare, law, relation
 from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, movable, summed
 from fqi_verify.prover.auto.rows import Row, Signed
 from fqi_verify.prover.auto.signs import anything
 from fqi_verify.prover.auto.solver import Atom
+from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.algebra import Algebra, Bound, atoms_in, by
 from fqi_verify.prover.matrices.equations import Steps, from_steps
 from fqi_verify.prover.matrices.networks import (
@@ -263,7 +265,9 @@ class Forms:
                         ),
                     )
         if not p.ranges:
-            level = int(any(getattr(atom, "head", None) in (SQRT, INVERSE) for atom in p.atoms([])))
+            if len(p.nodes) == 1 and (plan := self._positive_power(*p.atoms([]))):
+                return Signed(">", p.term, plan)
+            level = int(any(map(_has_a_sign_by_laws, p.atoms([]))))
             weak = algebra.establish(p.term >= 0, level)
             strong = weak and strict and algebra.establish(p.term > 0, level)
             return Signed(">", p.term, strong) if strong else weak and Signed(">=", p.term, weak)
@@ -277,6 +281,15 @@ class Forms:
                     sides = [canonical(x.at({right: left}), self.rewriter.symmetric)[0] for x in halves]
                     if left.sort == right.sort != REAL and len(sides) == 2 and sides[0] == sides[1]:
                         return self._about(abstract([left], sides[0].term), letter(*before), strict)
+        return None
+
+    def _positive_power(self, t: Term) -> Plan | None:
+        """|- 0 < t, for a power such as lam ** len(D), or its inverse"""
+        match t:
+            case App(Primitive("inverse"), (x,)) if plan := self._positive_power(x):
+                return by("inverse_positive", None, x, plan)
+            case App(Primitive("power"), (x, y)) if plan := self.algebra.establish(x > 0):
+                return by("real_power_positive", None, x, y, plan)
         return None
 
     def _about(self, v: Term, M: Term, strict: bool) -> Signed | None:
@@ -462,6 +475,7 @@ class Forms:
             [*(fact.combination for fact in hypotheses), *(dict(networks_of(x)) for x in stated)]
         )
         yield from (fact.fact for fact in hypotheses if len(fact.steps) > 1)
+        yield from self._squared_norms()
         yield from (known.fact for p in near if (known := self.sign(p, strict=True)))
         for atom in dict.fromkeys([*atoms_in(term_of(self.reduced)), *atoms_in(self.gap)]):
             match atom:
@@ -491,6 +505,22 @@ class Forms:
                             found.append((len(missing), self._schwarz(u, bound, v, symmetric, has_roots)))
         for _, facts in sorted(found, key=lambda pair: pair[0])[:MAX_SCHWARZ]:
             yield from facts
+
+    def _squared_norms(self) -> Iterator[Fact]:
+        """Each hypothesis that bounds a root, as a bound on what is under it."""
+        for fact, _ in self.algebra.stated if may_cite("_square_of_root_le") else ():
+            match fact.formula:
+                case App(Primitive("le"), (low, high)) if fact.role == "hypothesis":
+                    root = normal(low)
+                    if (
+                        isinstance(root, App)
+                        and root.head is SQRT
+                        and not root.free.isdisjoint(self.gap.free)
+                    ):
+                        squared = law(results()["_square_of_root_le"], root.args[0], high)
+                        yield fact.hence(squared.premises[-1]).then(
+                            replace(squared, premises=squared.premises[::-1])
+                        )
 
     def _factors(self, combinations: Iterable[Combination]) -> dict[Network, None]:
         parts = (part for c in combinations for p in c for part in p.components() if part.ranges)
@@ -533,6 +563,10 @@ def _square(x: Term) -> Theorem:
 
 def _semidefinite(X: Sort, plan: Plan) -> Theorem:
     return arith(min_eig(matrices.eye(X)) >= 0, plan())
+
+
+def _has_a_sign_by_laws(atom: Term) -> bool:
+    return getattr(atom, "head", None) in (SQRT, INVERSE) or argument_of(matrices.det, atom) is not None
 
 
 def _numbers_in(atom: Term) -> list[Term]:

@@ -4,50 +4,69 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from fqi_verify.kernel import (
     SQRT,
     TRUE,
     App,
+    Defined,
     KernelError,
     Num,
+    Primitive,
     Term,
+    Theorem,
     Var,
+    abstract,
+    eq,
     from_polynomial,
     polynomial,
+    unused,
 )
 from fqi_verify.language.matrices import det, min_eig, side
 from fqi_verify.prover.auto.context import Context
 from fqi_verify.prover.auto.facts import Fact, Kind, Plan, compare, relation
 from fqi_verify.prover.auto.signs import Host
 from fqi_verify.prover.auto.words import bulky, name_of
-from fqi_verify.prover.matrices.algebra import Algebra, by, lone_eigenvalue
+from fqi_verify.prover.library import results
+from fqi_verify.prover.matrices.algebra import Algebra, atoms_in, by, lone_eigenvalue
 from fqi_verify.prover.matrices.equations import from_steps
 from fqi_verify.prover.matrices.forms import Forms, at_least, definite
-from fqi_verify.prover.matrices.networks import networks_of, term_of
-from fqi_verify.prover.matrices.notation import is_written_in_matrices
-from fqi_verify.prover.matrices.rewriting import argument_of
-from fqi_verify.prover.tactics import arith, use
+from fqi_verify.prover.matrices.networks import DELTAS, networks_of, points, term_of
+from fqi_verify.prover.matrices.notation import dimensions
+from fqi_verify.prover.matrices.rewriting import argument_of, places
+from fqi_verify.prover.tactics import arith, for_all, transport, use
 from fqi_verify.prover.theory import automation
 
 _MARK = Fact(TRUE, lambda: arith(TRUE), role="law")  # of a context that has the facts about forms already
 
 
+@cache
+def _has_indices(t: Term) -> bool:
+    """Whether a number has in it, however deep, a sum of products, an entry of a matrix, or a word of one."""
+    is_plain = all(len(p.nodes) < 2 or not p.ranges for p, _ in networks_of(t))
+    if not is_plain or any(len(slots) > 1 for p, _ in networks_of(t) for _, slots in p.nodes):
+        return True
+    insides = (x(*points(x)) for atom in atoms_in(t) if isinstance(atom, App) for _, x in places(atom))
+    return any(map(_has_indices, insides))
+
+
 def _algebra(goal: Term, context: Context, host: Host, level: int) -> Algebra | None:
-    if "has matrices" not in context.memo:
-        context.memo["has matrices"] = any(
-            is_written_in_matrices(fact.formula) for fact in context.stated if fact.role == "hypothesis"
-        )
-    if level < 0 or not (context.memo["has matrices"] or is_written_in_matrices(goal)) or bulky(goal):
+    if "dimensions" not in context.memo:
+        stated = (dimensions(fact.formula) for fact in context.stated if fact.role == "hypothesis")
+        context.memo["dimensions"] = frozenset().union(*stated)
+    is_near = any(not context.memo["dimensions"].isdisjoint(x.sort.axes) for x in goal.free)
+    if level < 0 or not (is_near or dimensions(goal)) or bulky(goal):
         return None
     said = relation(goal)
-    if said is None or all(isinstance(atom, Var) for m in polynomial(said.gap) for atom in m):
+    if said is None or not _has_indices(said.gap):
         return None
     key = ("algebra", min(level, 1))
     if key not in context.memo:
         context.memo[key] = Algebra(context, host, min(level, 1), definite)
     algebra: Algebra = context.memo[key]
+    if level > 1:
+        algebra.forget_failures()
     return algebra
 
 
@@ -56,9 +75,45 @@ def by_algebra(goal: Term, context: Context, host: Host, level: int) -> Plan | N
     if (algebra := _algebra(goal, context, host, level)) is None:
         return None
     with suppress(KernelError):  # a product is too large to expand, or a range has no natural length
-        plan = _by_algebra(goal, algebra)
+        plan = _at_one_element(goal, algebra) or _by_algebra(goal, algebra)
+        plan = plan or (_by_entries(goal, algebra) if level > 1 else None)
         return plan and (lambda: arith(goal, plan()))
     return None
+
+
+def _by_entries(goal: Term, algebra: Algebra) -> Plan | None:
+    """Bound a largest entry that has an identity matrix in it: on the diagonal, and off it."""
+    match goal:
+        case App(Primitive("le"), (App(Defined("sup_norm"), (f,)), bound)):
+            at = [
+                unused(X, goal.free | algebra.context.mentioned, f"~at{n}") for n, X in enumerate(f.sort.axes)
+            ]
+            deltas = (
+                node for p, _ in networks_of(f(*at)) for node in p.nodes if node[0] in DELTAS and not p.ranges
+            )
+            if (node := next(deltas, None)) is None:
+                return None
+            same, entry = eq(*node[1]), abs(f(*at)) <= bound
+            plans = [algebra.host.establish(case >> entry, algebra.context, 2) for case in (same, ~same)]
+            if plans[0] and plans[1]:
+                each = from_steps(entry, filter(None, plans))
+                return lambda: use(results()["sup_norm_le"](f.sort.axes), f, bound, for_all(at, each()))
+    return None
+
+
+def _at_one_element(goal: Term, algebra: Algebra) -> Plan | None:
+    """Where two elements are assumed equal, put one for the other under the sums."""
+    for fact in algebra.context.known.values():
+        match fact.formula:
+            case App(Primitive("eq"), (Var() as x, Var() as y)) if x.sort.is_finite and {x, y} <= goal.free:
+                at = abstract([x], goal)
+                if x is not y and (plan := algebra.establish(at(y), 1)):
+                    return partial(_transported, at, y, x, fact, plan)
+    return None
+
+
+def _transported(p: Term, old: Term, new: Term, equal: Fact, plan: Plan) -> Theorem:
+    return transport(p, old, new, arith(eq(old, new), equal.theorem), plan())
 
 
 def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:
@@ -89,11 +144,11 @@ def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:
 
 
 def _is_plain_product(gap: Term) -> bool:
-    """Whether it is one product with no sum, no eigenvalue and no entry of a diagonal."""
+    """Whether it is one product with no sum, eigenvalue, determinant or entry of a diagonal."""
     (first, _), *others = networks_of(gap)
     if others or first.ranges or any(len(set(slots)) < len(slots) for _, slots in first.nodes):
         return False
-    return all(argument_of(min_eig, x) is None for x in first.atoms([]))
+    return all(argument_of(word, x) is None for x in first.atoms([]) for word in (det, min_eig))
 
 
 def _by_squares(gap: Term, algebra: Algebra, nonnegative: Callable[[Term], Plan | None]) -> Plan | None:
@@ -129,7 +184,7 @@ def by_forms(
             forms, known = Forms(algebra, gap), {fact.formula for fact in context.stated}
             facts = {fact.formula: fact for fact in forms.facts() if fact.formula not in known}
             reduced = compare(kind, term_of(forms.reduced))
-            is_new = bool(facts or forms.steps)
+            is_new = bool(facts) or forms.reduced != forms.rewriter.oriented(networks_of(gap), {})
             context.memo[key] = is_new and (
                 reduced,
                 context.extend([*facts.values(), _MARK]).about(reduced),

@@ -154,7 +154,7 @@ def _opened(monomial: Monomial) -> Network:
 def node_of(atom: Term) -> tuple[Term, tuple[Term, ...]]:
     """The slots of an atom are the variables that it depends on, and then the point at which it is taken."""
     match atom:
-        case App(Primitive("ite"), (App(Primitive("eq", over), sides), _, _)) if over.is_finite:
+        case App(Primitive("ite"), (App(Primitive("eq", over), sides), _, _)) if all(map(_is_element, sides)):
             x, y = index(over, None, "x"), index(over, None, "y")
             letter = abstract([x, y], ITE(eq(x, y), 1, 0))
             DELTAS.add(letter)
@@ -162,7 +162,7 @@ def node_of(atom: Term) -> tuple[Term, tuple[Term, ...]]:
             return letter, sides
     rest = atom
     point: list[Term] = []
-    while isinstance(rest, App) and rest.args[-1].sort.is_finite:
+    while isinstance(rest, App) and _is_element(rest.args[-1]):
         point.insert(0, rest.args[-1])
         rest = rest.head(*rest.args[:-1])
     inner = sorted(filter(is_slot, rest.free), key=hash)
@@ -176,6 +176,11 @@ def node_of(atom: Term) -> tuple[Term, tuple[Term, ...]]:
     if commutes(best):
         COMMUTING.add(letters[best])
     return letters[best], (*best, *point)
+
+
+def _is_element(t: Term) -> bool:
+    """One that is computed from an index, as pi[s] is, belongs inside its letter."""
+    return t.sort.is_finite and (isinstance(t, Var) or not any(map(is_slot, t.free)))
 
 
 def flipped(node: Node) -> Node:

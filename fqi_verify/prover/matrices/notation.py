@@ -1,8 +1,8 @@
-"""Vectors and matrices as a claim would have them, from the functions that they are to the kernel."""
+"""Telling the terms that are about matrices."""
 
 from functools import cache
 
-from fqi_verify.kernel import App, Bound, Defined, Lam, Primitive, Term, Var
+from fqi_verify.kernel import App, Bound, Defined, Lam, Primitive, Sort, Term, Var
 from fqi_verify.language import matrices
 from fqi_verify.prover.matrices.rewriting import argument_of
 
@@ -13,22 +13,27 @@ _WORDS = frozenset(
 
 
 @cache
-def is_written_in_matrices(t: Term) -> bool:
-    """Whether it has a word of linear algebra, the square of a vector, or a product down a column."""
+def dimensions(t: Term) -> frozenset[Sort]:
+    """The sets of its words of linear algebra, its squares of vectors, and its products down a column."""
+    own: tuple[Term, ...] = ()
     match t:
-        case Defined(name):
-            return name in _WORDS
-        case App(Primitive("choose"), _) if folded(t) is not None:
+        case Defined(name) if name in _WORDS:
+            return frozenset(X for sort in t.sort.axes for X in (sort, *sort.axes) if X.is_finite)
+        case App(Primitive("choose"), (_, *rest)):
+            own = tuple(rest[:1]) if folded(t) is not None else ()
+        case App(Defined("expect"), (u, v)) if u is v or _is_column(u) or _is_column(v):
+            own = (u,)
+        case App(Defined("expect"), (Lam(_, App(Defined("expect"), _)) as u, _)):
+            own = (u,)
+    parts = (t.head, *t.args) if isinstance(t, App) else (t.body,) if isinstance(t, Lam) else ()
+    return frozenset(X for x in own for X in x.sort.axes).union(*map(dimensions, parts))
+
+
+def _is_column(f: Term) -> bool:
+    match f:
+        case Lam(_, App(Var(), (*_, Bound(0), _))):
             return True
-        case App(Defined("expect"), (u, v)) if u is v:
-            return True
-        case App(Defined("expect"), (_, Lam(_, App(Var(), (*_, Bound(0), _))))):
-            return True
-        case App(Defined("expect"), (Lam(_, App(Var(), (*_, Bound(0), _)) | App(Defined("expect"), _)), _)):
-            return True
-        case App(head, arguments):
-            return any(map(is_written_in_matrices, (head, *arguments)))
-    return isinstance(t, Lam) and is_written_in_matrices(t.body)
+    return False
 
 
 def folded(t: Term) -> Term | None:
