@@ -1,6 +1,6 @@
 """z3 and cvc5 on claims of the corpus at 2 states and 2 actions, beside `check` on the same at every size.
 
-The claims are the first eight theorems and the first eight mistakes that come to real arithmetic at that size.
+The claims are the first eight theorems and the first eight mistakes that come to real arithmetic there.
 Each solver gets the claim's own term, written out, with the equations of the values that occur in it.
 
     python benchmarks/solvers.py [SECONDS]
@@ -78,7 +78,7 @@ def curried(count, f):
 
 
 class Grounding:
-    """A function is a closure. `facts` are the equations of each symbol at the arguments that it was given."""
+    """A function is a closure. `facts` are the equations of each symbol at the arguments it was given."""
 
     def __init__(self):
         self.tables, self.facts = {}, []

@@ -18,8 +18,11 @@ from fqi_verify.kernel.sorts import BOOL, REAL, KernelError, Sort, function
 Operand: TypeAlias = "Term | int | Fraction"
 
 _INTERNED: dict[tuple[object, ...], Any] = {}
+_APPLICATIONS: dict[int, App] = {}  # each under the first free key from its digest on
 _NO_VARIABLES: frozenset[Var] = frozenset()
+_NO_INDICES: frozenset[tuple[int, Sort]] = frozenset()
 
+_fix = object.__setattr__
 _recent = lru_cache(maxsize=2**15)
 _union = _recent(frozenset.union)  # so that terms share their sets of variables
 
@@ -37,22 +40,28 @@ class Term:
     digest: int  # a hash that is the same in every process, so that orders and proofs are repeatable
 
     @classmethod
-    def _make(
-        cls, fields: tuple[object, ...], sort: Sort, label: str, parts: tuple[Term, ...] = (), loose: int = 0
-    ) -> Self:
+    def _blank(cls, sort: Sort, digest: int, free: frozenset[Var], loose: int, below: int) -> Self:
         self = object.__new__(cls)
-        fix = object.__setattr__
+        _fix(self, "sort", sort)
+        _fix(self, "digest", digest)
+        _fix(self, "free", free)
+        _fix(self, "loose", loose)
+        _fix(self, "height", below + 1)
+        return self
+
+    @classmethod
+    def _make(
+        cls, fields: tuple[object, ...], sort: Sort, label: str, body: Term | None = None, loose: int = 0
+    ) -> Self:
+        code = crc32(label.encode())
+        if body is None:
+            self = cls._blank(sort, hash((code,)), _NO_VARIABLES, loose, 0)
+        else:
+            self = cls._blank(sort, hash((code, body)), body.free, loose, body.height)
         for name, value in zip(cls.__match_args__, fields, strict=True):
-            fix(self, name, value)
-        fix(self, "digest", hash((crc32(label.encode()), *parts)))
-        height, free = 0, frozenset([self]) if isinstance(self, Var) else _NO_VARIABLES
-        for part in parts:
-            height = part.height if part.height > height else height
-            free = free if part.free <= free else part.free if free <= part.free else _union(free, part.free)
-        fix(self, "sort", sort)
-        fix(self, "loose", loose)
-        fix(self, "height", height + 1)
-        fix(self, "free", free)
+            _fix(self, name, value)
+        if cls is Var:
+            _fix(self, "free", frozenset([self]))
         made: Self = _INTERNED.setdefault((cls, *fields), self)
         return made
 
@@ -228,19 +237,28 @@ class App(Term):
     head: Term
     args: tuple[Term, ...]
 
-    def __new__(cls, head: Term, args: tuple[Term, ...]) -> Self:
-        old: Self | None = _INTERNED.get((cls, head, args))
-        if old is not None:
-            return old
-        sort = head.sort
+    def __new__(cls, head: Term, args: tuple[Term, ...]) -> App:
+        # Nearly every term is one of these, so it is looked up by the digest that it needs anyway.
+        key = digest = hash((0, head, *args))
+        while (old := _APPLICATIONS.get(key)) is not None:
+            if old.head is head and old.args == args:
+                return old
+            key += 1
+        sort, free, loose, height = head.sort, head.free, head.loose, head.height
         for argument in args:
             if not sort.parts or sort.parts[0] != argument.sort:
                 raise KernelError(f"cannot apply {head}: {head.sort} to {argument}: {argument.sort}")
-            sort = sort.parts[1]
-        if isinstance(head, App | Lam) or not args:
+            sort, more = sort.parts[1], argument.free
+            if more is not free and not more <= free:
+                free = more if free <= more else _union(free, more)
+            loose = argument.loose if argument.loose > loose else loose
+            height = argument.height if argument.height > height else height
+        if isinstance(head, (App, Lam)) or not args or type(args) is not tuple:
             raise KernelError(f"malformed application of {head}")
-        parts = (head, *args)
-        return cls._make((head, args), sort, "", parts, max([part.loose for part in parts]))
+        self = App._blank(sort, digest, free, loose, height)
+        _fix(self, "head", head)
+        _fix(self, "args", args)
+        return self if _APPLICATIONS.setdefault(key, self) is self else cls(head, args)
 
 
 class Lam(Term):
@@ -255,10 +273,10 @@ class Lam(Term):
         old: Self | None = _known(cls, domain, body)
         if old is not None:
             return old
-        if _sorts_at(body, 0) - {domain}:
+        if _innermost(body) - {domain}:
             raise KernelError(f"a variable bound at {domain} is used at another sort in {body}")
         sort = function(domain, body.sort)
-        return cls._make((domain, body), sort, str(domain), (body,), max(body.loose - 1, 0))
+        return cls._make((domain, body), sort, str(domain), body, max(body.loose - 1, 0))
 
 
 def _fixed(*sorts: Sort) -> tuple[Callable[[Sort], bool], Callable[[Sort], Sort]]:
@@ -304,24 +322,30 @@ def _map(t: Term, change: Callable[[Term, int], Term], depth: int) -> Term:
 
 
 def _lambda(domain: Sort, body: Term) -> Term:
-    if isinstance(body, App) and body.args[-1] is Bound(0, domain):
+    if isinstance(body, App) and body.args[-1].loose == 1 and body.args[-1] is Bound(0, domain):
         rest = body.head(*body.args[:-1])
-        if not _sorts_at(rest, 0):
+        if not _innermost(rest):
             return _shift(rest, -1, 0)
     return Lam(domain, body)
 
 
 @_recent
-def _sorts_at(t: Term, index: int) -> frozenset[Sort]:
-    """The sorts at which a de Bruijn index is used."""
-    if t.loose <= index:
-        return frozenset()
-    if isinstance(t, Bound):
-        return frozenset([t.sort] if t.index == index else [])
+def _loose(t: Term) -> frozenset[tuple[int, Sort]]:
+    """Each de Bruijn index that is loose in a term, with each sort at which it is used."""
+    if isinstance(t, App):
+        found = _loose(t.head) if t.head.loose else _NO_INDICES
+        for part in t.args:
+            if part.loose and not (more := _loose(part)) <= found:
+                found = more if found <= more else found | more
+        return found
     if isinstance(t, Lam):
-        return _sorts_at(t.body, index + 1)
-    assert isinstance(t, App)
-    return frozenset().union(*[_sorts_at(part, index) for part in (t.head, *t.args) if part.loose > index])
+        return frozenset([(index - 1, sort) for index, sort in _loose(t.body) if index])
+    return frozenset([(t.index, t.sort)]) if isinstance(t, Bound) else _NO_INDICES
+
+
+def _innermost(t: Term) -> set[Sort]:
+    """The sorts at which the index 0 is used."""
+    return {sort for index, sort in _loose(t) if not index}
 
 
 @_recent
@@ -339,7 +363,11 @@ def _instantiate(t: Term, value: Term, depth: int) -> Term:
         return t
     if isinstance(t, Bound):
         return _shift(value, depth, 0) if t.index == depth else Bound(t.index - 1, t.sort)
-    return _map(t, lambda part, n: _instantiate(part, value, n) if part.loose > n else part, depth)
+    if isinstance(t, Lam):
+        return _lambda(t.domain, _instantiate(t.body, value, depth + 1))
+    assert isinstance(t, App)
+    args = tuple([_instantiate(x, value, depth) if x.loose > depth else x for x in t.args])
+    return _instantiate(t.head, value, depth)(*args) if t.head.loose > depth else App(t.head, args)
 
 
 @_recent
@@ -348,7 +376,11 @@ def _close(t: Term, x: Var, depth: int) -> Term:
         return t
     if t is x:
         return Bound(depth, x.sort)
-    return _map(t, lambda part, n: _close(part, x, n) if x in part.free else part, depth)
+    if isinstance(t, Lam):
+        return _lambda(t.domain, _close(t.body, x, depth + 1))
+    assert isinstance(t, App)
+    args = tuple([_close(part, x, depth) if x in part.free else part for part in t.args])
+    return App(Bound(depth, x.sort) if t.head is x else t.head, args)
 
 
 def abstract(variables: Iterable[Var], body: Operand) -> Term:

@@ -305,5 +305,11 @@ def cited(theorem: Theorem, *, deep: bool = False) -> Iterator[Result]:
             seen.add(step)
             if step in _ORIGINS:
                 yield _ORIGINS[step]
-            if deep or step not in _ORIGINS:
+                yield from _behind(step) if deep else ()
+            else:
                 pending += step.premises
+
+
+@cache
+def _behind(theorem: Theorem) -> tuple[Result, ...]:
+    return tuple(dict.fromkeys(cited(theorem, deep=True)))
