@@ -132,6 +132,8 @@ class Chains:
         links = self._kept([Link(wider, ()) for gap in _gaps(self.goal) for wider in _with_norms(gap)])
         if links and (whole := self._concluded(links[0], 2)).facts:
             yield list(whole.facts)
+        if margins := list(self._margins()):
+            yield margins
         best: list[Link] = []
         for depth in range(MAX_DEPTH):
             longer = [
@@ -148,6 +150,14 @@ class Chains:
                 best = [link for link in best if link not in ended]
         if best:
             yield _facts(best)
+
+    def _margins(self) -> Iterator[Fact]:
+        """For a strict goal, the results by which the word on its larger side is positive."""
+        match self.goal:
+            case App(Primitive("lt"), (_, App() as high)) if word(high) is not None:
+                for fact in self._bounding(high):
+                    if getattr(fact.formula, "head", None) is LT and is_same(fact.formula, high > 0):
+                        yield fact
 
     def restated(self) -> Iterator[Link]:
         """The goal, where an identity has put one mean in the place of several of its words."""

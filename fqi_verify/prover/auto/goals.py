@@ -98,6 +98,7 @@ GLANCE = 10  # the needs that a search at level 0 may meet
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
 PREMISE_WORK = 300  # for a side condition at level 1
 WORTH_KEEPING = 40  # the work on one part of a conjunction above which the later parts may use it
+WITNESS_WORK = 700  # for each element at hand that may be the one that a goal says there is
 MAX_NESTING = 7  # of side conditions
 MAX_GLANCES = 3  # deeper side conditions must be evident
 MAX_STRATEGIES = 3  # applied one inside another
@@ -399,7 +400,8 @@ class Engine:
         )
         for effort, x in product([1, 2] if is_sought else [min(level, 1)], options):
             find = partial(self.prove, negation(p(x)), context, effort)
-            if (plan := self._within(self.allowance * (0.3 if is_sought else 1), find)) is not None:
+            work = self.allowance * 0.3 if is_sought else WITNESS_WORK
+            if (plan := self._within(work, find)) is not None:
                 return partial(lambda x, plan: refutes(x, plan()), x, plan)
         at = eigenvariable(over, goal, context)
         said = relation(~p(at))
