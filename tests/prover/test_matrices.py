@@ -11,7 +11,9 @@ from fqi_verify.prover.claims import Prover
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions
 
-CLAIMS = load_claims(Path(__file__).with_name("matrices.claims.toml"))
+CLAIMS = [
+    c for path in sorted(Path(__file__).parent.glob("matrices*.claims.toml")) for c in load_claims(path)
+]
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.name)

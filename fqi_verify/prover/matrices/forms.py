@@ -422,7 +422,7 @@ class Forms:
                         yield self._square(bound, pointwise(lambda x, y, sign=sign: x + sign * y, u, v), both)
 
     def _weighted_squares(self) -> Iterator[Known]:
-        """The sums of w * (a - b) ** 2, where the gap has a sum of w * a * b and w is not negative."""
+        """Where the gap sums w * a * b with w >= 0: the sums of w * (a - b) ** 2, and the variance of a."""
         families: dict[tuple[Term, tuple[Var, ...]], dict[Network, None]] = {}
         for p in dict.fromkeys([*self.reduced, *dict(networks_of(self.gap))]):
             for weight, indices, halves in _weighted_halves(p):
@@ -432,15 +432,12 @@ class Forms:
                 self.algebra.natural(LENGTHS[x]) for x in indices if x in LENGTHS
             ):
                 distinct = dict.fromkeys(canonical(half, self.rewriter.symmetric)[0] for half in family)
-                for a, b in combinations(list(distinct)[: MAX_VECTORS // 2], 2):
-                    for base in (a.term - b.term, a.term + b.term):
-                        factors = (
-                            Signed(">=", weight, sign),
-                            Signed(">=", base * base, partial(_square, base)),
-                        )
-                        yield self._known(
-                            ">=", summed(indices, weight * base * base), self._sum_of(factors, indices)
-                        )
+                sides = [half.term for half in distinct][: MAX_VECTORS // 2]
+                bases = [a + turn * b for a, b in combinations(sides, 2) for turn in (1, -1)]
+                for base in (*bases, *(a - summed(indices, weight * a) for a in sides)):
+                    factors = Signed(">=", weight, sign), Signed(">=", base * base, partial(_square, base))
+                    total = summed(indices, weight * base * base)
+                    yield self._known(">=", total, self._sum_of(factors, indices))
 
     def _sum_of(self, factors: Sequence[Signed], indices: Sequence[Var]) -> Plan:
         row = Row(Atom(">=", {}), (), tuple(factors), tuple(indices))
