@@ -149,7 +149,7 @@ def answer(solver, limit, script):
     try:
         return subprocess.run(
             command, input=text, capture_output=True, text=True, timeout=limit, check=True
-        ).stdout.strip()
+        ).stdout.split()[0]
     except subprocess.TimeoutExpired:
         return "unknown"
 
