@@ -141,7 +141,10 @@ def _decomposed(
             if any(as_sum(atom) and integral.reads(atom) for atom in m if atom is not whole):
                 step = integral.termwise(product(c, m), place, whole)
                 return step and integral.changed(t, product(c, m), step.term, step.equal)
-            equal = _split(whole, integral.weight * rest, integral, place)
+            (n, f), cut = arguments(whole), _cut(whole, integral.weight * rest, integral, place)
+            if cut is normal(n):  # all of it is in the past
+                continue
+            equal = None if cut is None else place.granted(lemma("_range_sum_split", f, n, cut))
             if (equal := equal or _equation(result, values, integral, whole, place)) is not None:
                 each = put(product(c, m), equal)
                 before, after = arguments(each.formula)
@@ -201,16 +204,15 @@ def _rounds_of(reads: Sequence[App], integral: Integral) -> dict[Var, Term]:
     return found
 
 
-def _split(whole: Term, factor: Term, integral: Integral, place: Place) -> Fact | None:
-    """The terms before the latest round that the factor reads, and those from then on."""
-    n, f = arguments(whole)
+def _cut(whole: Term, factor: Term, integral: Integral, place: Place) -> Term | None:
+    """How many terms of a sum come before the latest round that the factor reads, unless none does."""
     start = _first_reads(whole, integral, place)[0][2]
     rounds = [
         [i for i in read.args if i.sort == REAL][-1:] for read in integral.reads(factor) if not read.loose
     ]
     for [now] in sorted(filter(None, rounds), key=lambda found: -found[0].height):
         if normal(now - start) is not Num(0):
-            return place.granted(lemma("_range_sum_split", f, n, normal(now - start)))
+            return normal(now - start)
     return None
 
 
