@@ -13,7 +13,7 @@ from fqi_verify.kernel import Var, bind, conjunction, eq, lam, unfold
 from fqi_verify.language import Claim, expression, translate
 from fqi_verify.language.definitions import indicator
 from fqi_verify.language.experiment import OUTCOME, has_law
-from fqi_verify.search.draw.generator import Generator, Genome
+from fqi_verify.search.draw.generator import MAX_PAIRED_PATHS, Generator, Genome
 from fqi_verify.search.witness.reading import read_instance
 from fqi_verify.search.witness.replaying import describe
 
@@ -129,7 +129,8 @@ def instances():
     world = generator.floats(shape, genes)
     exact = {i: generator.exactly(Genome(shape, genes[:, i])) for i in range(40)}
     chosen = sorted(
-        (i for i in exact if len(exact[i].paths.mass) <= 100), key=lambda i: -len(exact[i].paths.mass)
+        (i for i in exact if len(exact[i].paths.mass) <= MAX_PAIRED_PATHS),
+        key=lambda i: -len(exact[i].paths.mass),
     )
     return statement, world, {i: describe(statement, exact[i]).to_json() for i in chosen[:6]}
 
