@@ -80,6 +80,11 @@ def _code(t: Term) -> Code:
             make = operations.meaning(t)
             return lambda walk, _: make(walk)
         case Defined(_, body):
+            # `lambda x: floor(x)` is the term `floor`, and needs the same native code.
+            call = t(Bound(0, t.sort.parts[0])) if t.sort.parts and not is_tabular(t.sort) else None
+            if isinstance(call, App) and operations.native(call, evaluate):
+                inner = compiled(call)
+                return lambda *_: Closure(inner, (), 0)
             return compiled(body)
         case Lam():
             return _function(t)

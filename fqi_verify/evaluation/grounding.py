@@ -44,8 +44,8 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
+from fqi_verify.language import analysis, optima, symbols
 from fqi_verify.language import definitions as defs
-from fqi_verify.language import optima, symbols
 from fqi_verify.language.kinds import Dist, Number
 from fqi_verify.language.values import both, negated, provided
 
@@ -210,7 +210,8 @@ class Ground:
                 return both(*self._below(*arguments))
             if any(is_exactly(t, d) for d in (optima.supremum, optima.has_supremum, optima.has_maximum)):
                 return self._optimum(t.sort, *arguments)
-            return self.of(head.body(*arguments))
+            if head.name not in analysis.SEALED:
+                return self.of(head.body(*arguments))
         if isinstance(head, Primitive):
             return self._primitive(head, arguments)
         if isinstance(head, Var) and head.sort.parts and head is symbols.recursion(head.sort.parts[0]):

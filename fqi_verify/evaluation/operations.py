@@ -79,6 +79,10 @@ def _undecidable(*_: object) -> Array:
     raise Undecided("a quantifier ranges over an infinite set")
 
 
+def _unspecified(*_: object) -> Array:
+    raise Undecided("a value is known only by a property of it")
+
+
 def _numeric(name: str, arity: int) -> Builtin:
     return Builtin(lambda walk, *xs: getattr(walk.arithmetic, name)(*map(number, xs)), arity)
 
@@ -103,6 +107,7 @@ _PRIMITIVES: Mapping[str, Value] = {
     "sum": Builtin(lambda walk, f: walk.arithmetic.total(f.data), 1),
     "max": Builtin(lambda walk, f: walk.arithmetic.largest(f.data), 1),
     "argmax": Builtin(_argmax, 1),
+    "choose": Builtin(_unspecified, 1),
 }
 
 _SYMBOLS: Mapping[Var, Builtin] = {

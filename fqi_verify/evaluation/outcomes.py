@@ -89,8 +89,7 @@ class Paths:
 
     @property
     def is_irrational(self) -> bool:
-        numbers = (x for table in (self.mass, *self.drawn.values()) for x in table.ravel().tolist())
-        return not all(isinstance(x, int | fmpq) for x in numbers)
+        return not _are_fractions(self.mass, *self.drawn.values())
 
     def _blank(self, x: Var, lengths: Sequence[int]) -> Array:
         sizes = [
@@ -190,6 +189,8 @@ class Paths:
         self.starts.append(len(self.entries))
         if (cases := self.space.cases) is not None:
             now = np.array([[cases.get(history, 0)] for history in self.histories(len(self.entries))])
+        elif self._zero.dtype == object and not _are_fractions(*self.drawn.values()):
+            raise Undecided("a witness could not name this history")
         else:
             x, table = next(iter(self.space.tables.items()))
             now = self.code % table.shape[x.sort.axes.index(OUTCOMES)]
@@ -280,6 +281,10 @@ class Paths:
         chosen = situations[np.minimum(rounds, len(situations) - 1)]
         chosen = np.expand_dims(chosen, (*range(1, axis), *range(axis + 1, table.ndim - 1)))
         return np.take_along_axis(table[np.minimum(rounds, len(table) - 1)], chosen, axis)
+
+
+def _are_fractions(*tables: Array) -> bool:
+    return all(isinstance(x, int | fmpq) for table in tables for x in table.ravel().tolist())
 
 
 def _exported(value: Any) -> int | Fraction:

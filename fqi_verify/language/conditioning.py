@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
-from fqi_verify.kernel import BOOL, TRUE, Term, Var, abstract, eq, substitute, temporary
+from fqi_verify.kernel import AND, BOOL, TRUE, Term, Var, abstract, eq, operands, substitute, temporary
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import folds, generators
 from fqi_verify.language.chance import Chance
@@ -22,12 +22,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Conditional(Chance):
-    """A chance whose law is conditioned. Only the outcomes of `within` can then occur."""
+    """A chance whose law is conditioned on an event. Only the outcomes of `within` can then occur."""
 
     within: Term = TRUE
 
     def surely(self, condition: Term) -> Term:
         return super().surely(provided(self.within, condition))
+
+
+@dataclass(frozen=True)
+class _Informed(Chance):
+    """A chance whose law is conditioned on some values. Only the outcomes that are `alike` can then occur."""
+
+    alike: Term = TRUE
+
+    def surely(self, condition: Term) -> Term:
+        v = temporary(self.placeholder.sort)
+        parts = ((part, substitute(part, {self.placeholder: v})) for part in operands(AND, condition))
+        return everywhere([v], both(*(p if p is q else provided(self.alike(v), q) for p, q in parts)))
 
 
 def chance_of(c: Call, items: Sequence[Item], given: Argument | None) -> Chance | None:
@@ -53,8 +65,9 @@ def chance_of(c: Call, items: Sequence[Item], given: Argument | None) -> Chance 
         inside = abstract([w], defs.indicator(known.plain))
         return Conditional(conditioned(chance.law, inside), None, w, known.plain)
     v = temporary(w.sort)
-    inside = abstract([v], defs.indicator(_same(reader, node, (w, v)).plain))
-    return Conditional(conditioned(chance.law, inside), None, w)
+    alike = _same(reader, node, (w, v)).plain
+    inside = abstract([v], defs.indicator(alike))
+    return _Informed(conditioned(chance.law, inside), None, w, abstract([v], alike))
 
 
 def is_list(node: ast.expr) -> bool:
@@ -67,6 +80,7 @@ def is_list(node: ast.expr) -> bool:
 def _same(reader: Reader, node: ast.expr, outcomes: tuple[Var, Var] | None) -> Truth:
     """That each listed value is the same at two outcomes. It is defined if every one of them is."""
     reader, node = reader.written(node)
+    moved: dict[Var, Term] = dict([outcomes] if outcomes else [])
     match node:
         case ast.List(parts) | ast.Tuple(parts):
             return reduce(_both, (_same(reader, part, outcomes) for part in parts), Truth.of(TRUE))
@@ -75,7 +89,8 @@ def _same(reader: Reader, node: ast.expr, outcomes: tuple[Var, Var] | None) -> T
         case ast.Starred(inner):
             return _same(reader, inner, outcomes)
         case ast.GeneratorExp(element) | ast.ListComp(element):
-            return generators.fold(reader, node, lambda inner: (_same(inner, element, outcomes),) * 2, _each)
+            each: Callable[[folds.Loop, Truth], Truth] = partial(_each, moved)
+            return generators.fold(reader, node, lambda inner: (_same(inner, element, outcomes),) * 2, each)
     with reader.blaming(node):
         item = reader.read(node)
         value = Value(defs.indicator(item.plain), item.defined) if isinstance(item, Truth) else as_value(item)
@@ -83,7 +98,7 @@ def _same(reader: Reader, node: ast.expr, outcomes: tuple[Var, Var] | None) -> T
     here = value.at(*point)
     # A table of draws has only the entries that are drawn.
     is_partial = value.defined.sort != BOOL and not reader.chances.of(Truth.of(here.defined))
-    there = substitute(here.term, dict([outcomes] if outcomes else []))
+    there = substitute(here.term, moved)
     same = everywhere(point, provided(here.defined if is_partial else TRUE, eq(here.term, there)))
     return Truth.of(same, everywhere(point, here.finite) if is_partial else value.usable())
 
@@ -92,7 +107,15 @@ def _both(p: Truth, q: Truth) -> Truth:
     return Truth.of(both(p.plain, q.plain), both(p.defined, q.defined))
 
 
-def _each(loop: folds.Loop, element: Truth) -> Truth:
+def _each(moved: dict[Var, Term], loop: folds.Loop, element: Truth) -> Truth:
+    """Where it is random which entries a list has, the list tells that too."""
     if not loop.domain.is_finite:
         raise Refusal("this list runs over a set or a range.")
-    return Truth.of(loop.each(provided(loop.test.plain, element.plain)), loop.defined(element.defined))
+    test, length = loop.test.plain, loop.domain.length
+    same = provided(test, element.plain)
+    if (other := substitute(test, moved)) is not test:
+        same = both(test >> other, other >> test, same)
+    same = loop.each(same)
+    if length is not None and (other := substitute(length, moved)) is not length:
+        same = both(eq(defs.larger(length, 0), defs.larger(other, 0)), same)
+    return Truth.of(same, loop.defined(element.defined))

@@ -238,6 +238,8 @@ def _loop(reader: Reader, clause: ast.comprehension, label: str) -> tuple[str, R
             ) from None
         if not over.is_finite or is_private(over.sort):
             raise Refusal("draws are repeated over a set, a Subset or a range.")
+        if reader.chances.of_all([over, test]):
+            raise Refusal("how often a draw is repeated cannot depend on a RandomVariable.")
         loop = Repeat(x)
         if over.length is not None:
             first, low = over.element(x), normal(as_value(over.element(Num(0))).term)
@@ -266,7 +268,9 @@ def _slot(reader: Reader, node: ast.expr, loops: Sequence[Repeat]) -> tuple[Var 
     try:
         at = reader.value(node)
     except _Unsorted:
-        raise reader.source.error(node, "which entry is drawn cannot be random.") from None
+        at = None
+    if at is None or reader.chances.of(at):
+        raise reader.source.error(node, "which entry is drawn cannot be random.")
     own = [loop for loop in loops if loop.x in at.term.free]
     if len(own) == 1 and at.term is own[0].x:
         return own[0].x, Num(0)

@@ -131,6 +131,11 @@ def fold(
     for loop in reversed(loops):
         for part in parts:
             reader.chances.check_unbound(part, loop.x)
+        if loop.x in reader.chances.averaged and reader.chances.of(loop.domain.element(loop.x)):
+            raise Refusal(
+                "this range starts at a random number, so its variable cannot stand inside Pr, E, Var or "
+                "Cov. Run over a fixed range, and choose its elements with `if`."
+            )
         result = combine(loop, result)
     return result
 

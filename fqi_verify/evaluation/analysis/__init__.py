@@ -18,7 +18,7 @@ from fqi_verify.evaluation.arithmetic import Array, Undecided
 from fqi_verify.evaluation.closures import Builtin, loose_indices
 from fqi_verify.evaluation.values import Table, Value, data_of, depth_of
 from fqi_verify.evaluation.walk import Walk
-from fqi_verify.kernel import App, Bound, Defined, Lam, Sort, Term, Var, abstract, eq, unfold
+from fqi_verify.kernel import App, Bound, Defined, Lam, Sort, Term, Var, abstract, eq, unfold, unused
 from fqi_verify.language import analysis
 
 _OF_SEQUENCES = ("limit", "converges", "eventually", "at_every_term")
@@ -67,8 +67,7 @@ def _closed(t: Term) -> tuple[Term, list[Var], list[Term]]:
                     note(part, depth)
 
     note(t, 0)
-    taken = sum(x.name.startswith("%bound") for x in t.free)
-    variables = {i: Var(f"%bound {taken} {i}", sort) for i, sort in sorted(sorts.items())}
+    variables = {i: unused(sort, t.free, f"%bound {i}") for i, sort in sorted(sorts.items())}
     for i in range(t.loose):
         x = variables.get(i, Var("%none"))
         t = Lam(x.sort, t)(x)

@@ -1,12 +1,13 @@
 """Limits and derivatives"""
 
 import ast
+from functools import cache
 
-from fqi_verify.kernel import REAL, TRUE, Term, Var, abstract, substitute, temporary
+from fqi_verify.kernel import REAL, TRUE, App, Lam, Term, Var, abstract, substitute, temporary
 from fqi_verify.language import analysis, generators, operators
 from fqi_verify.language import definitions as defs
-from fqi_verify.language.experiment import MASS
 from fqi_verify.language.folds import Loop
+from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.values import Refusal, Truth, Value, both, describe, everywhere, spread
 from fqi_verify.language.vocabulary.elementary import fold_generator
 from fqi_verify.language.words import Argument, Call, word
@@ -121,6 +122,14 @@ def _variable(c: Call, theta: Argument) -> tuple[Var, list[Term]]:
     return root.term, at
 
 
+@cache
+def _spans_outcomes(t: Term) -> bool:
+    """Whether a term speaks of all outcomes of the draws, as a mean or a maximum over them does."""
+    if t.sort.axes == (OUTCOMES,):
+        return True
+    return any(map(_spans_outcomes, t.args if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []))
+
+
 @word(
     "grad(y, theta)",
     "the partial derivatives of the number y in a real variable or function, or in a part such as theta[h]",
@@ -131,7 +140,7 @@ def _grad(c: Call, y: Argument, theta: Argument, /) -> Value:
         if (number := y.numeric()).axes:
             raise Refusal(f"this is {describe(number)}, but a number is needed. Take one entry, as in v[s].")
     entries, (x, indices) = theta.value(), _variable(c, theta)
-    if x in c.reader.chances.steering and any(MASS in t.free for t in number.terms):
+    if x in c.reader.chances.steering and any(map(_spans_outcomes, number.terms)):
         raise Refusal(
             f"the draws themselves depend on {x.name}, so a mean over them cannot be differentiated. "
             "Write that mean with its distribution, as in E(pi, g)."

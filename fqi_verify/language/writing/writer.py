@@ -155,6 +155,8 @@ class Writer:
             return f"Dist[{', '.join(map(self._sort, t.args[0].sort.axes))}]"
         if defs.is_boolean.match(t):
             self._boolean.add(t.args[0])
+            if not t.args[0].sort.axes:
+                return "Bool"
             *indices, last = map(self._sort, t.args[0].sort.axes)
             return f"({', '.join(indices)} -> Subset[{last}])" if indices else f"Subset[{last}]"
         name = getattr(t.head, "name", "")

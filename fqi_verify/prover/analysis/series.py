@@ -57,7 +57,7 @@ class Limits(Tendencies):
         if (below := next((f for f in inverses if line(f.args[0], n)), None)) is None:
             return None
         inner = {f: f.args[0] if isinstance(f, App) and f.head is LOG else f for f in factors if n in f.free}
-        above = next((f for f in inner if line(inner[f], n)), _ONE)
+        above = next((f for f in inner if f is not below and line(inner[f], n)), _ONE)
         rest = list(factors)
         for factor in (below, above)[: 1 + (above is not _ONE)]:
             rest.remove(factor)

@@ -1,12 +1,14 @@
 """The exact test behind every `refuted` and `ill-defined`. Nothing else in the search is trusted."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 
 from fqi_verify.discounted import U
 from fqi_verify.evaluation import Interval
+from fqi_verify.evaluation.arithmetic import Undecided
 from fqi_verify.kernel import REAL, Sort, Term, Var
 from fqi_verify.language.claim import model_of
 from fqi_verify.language.kinds import OUTCOMES, is_adapted, is_private
@@ -162,9 +164,10 @@ def _sides(c: Condition, world: ExactWorld, statement: Statement) -> Sides | Non
             world.exact.assign(c.x, Fraction(index) if c.x.sort == REAL else index)
             if world.exact.truth(c.body.term) and (sides := _sides(c.body, world, statement)):
                 if c.x.sort == OUTCOMES and (paths := world.paths):
-                    return replace(
-                        sides, outcome=Drawn.of(paths.histories(len(paths.entries))[index], paths.entries)
-                    )
+                    with suppress(Undecided):  # An outcome is shown only if all that is drawn is rational.
+                        history = paths.histories(len(paths.entries))[index]
+                        sides = replace(sides, outcome=Drawn.of(history, paths.entries))
+                    return sides
                 point = ((_axis(c.x.sort, statement), index), *sides.point)
                 return replace(sides, point=point)
     return None
