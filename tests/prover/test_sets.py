@@ -1,8 +1,10 @@
 """The prover on the sets that a claim declares."""
 
+from pathlib import Path
+
 import pytest
 
-from fqi_verify.language import Claim, translate
+from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import prove
 
 GIVEN = {"X": "Set", "p": "Dist[X]", "q": "Dist[X]", "f": "X -> Real", "U": "Subset[X]", "x": "X", "y": "X"}
@@ -21,4 +23,16 @@ GIVEN = {"X": "Set", "p": "Dist[X]", "q": "Dist[X]", "f": "X -> Real", "U": "Sub
 )
 def test_proved_with_no_hints(given, show):
     statement = translate(Claim(given=given, show=show))
+    assert statement.is_proved_by(prove(statement, statement.show).theorem, statement.show)
+
+
+OPEN = {"mean_minimises_squared_error", "optimal_value_is_least_supersolution", "visits_drift_linearly"}
+STATED = [
+    claim for claim in load_claims(Path(__file__).parent / "finite.claims.toml") if claim.name not in OPEN
+]
+
+
+@pytest.mark.parametrize("claim", STATED, ids=lambda claim: claim.name)
+def test_what_texts_state_is_proved(claim):
+    statement = translate(claim)
     assert statement.is_proved_by(prove(statement, statement.show).theorem, statement.show)

@@ -41,7 +41,7 @@ def at_hand(p: Term, whole: Term, context: Context) -> list[Term]:
     if over == REAL:
         found = [*_solved(p), *_compared(p, whole), Num(0), *context.naturals, *found, Num(1)]
     elif over.result == REAL:
-        found.append(lam(over.axes, lambda *_: 0))
+        found = [*list(dict.fromkeys(found))[: MAX_AT_HAND // 2], lam(over.axes, lambda *_: 0), *found]
     return list(dict.fromkeys(found))[:MAX_AT_HAND]
 
 

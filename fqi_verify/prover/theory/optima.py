@@ -139,9 +139,9 @@ def naturals_have_maximum(K: Sort) -> Declaration:
                     member(j) >> (f(j) <= f(k)), fact, use(bounds, j), use(natural, j), use(natural, k)
                 )
 
-            return exhibit(lambda j: optima.is_best(member, f, j), k, [fact, every([K], beaten)])
+            return exhibit(lambda j: optima.is_best(member, f, j), k, fact, every([K], beaten))
 
-        return obtain(arith(exists([K], lambda k: member(k) & (top - 1 < f(k))), near), goal, best)
+        return obtain(arith(exists([K], lambda k: ~(member(k) >> (f(k) <= top - 1))), near), goal, best)
 
     return declare([member, f, c], premises, goal, proof)
 
