@@ -182,10 +182,11 @@ class Chains:
 
     def _concluded(self, link: Link, level: int) -> Link:
         """With nothing left, if what is left is the very conclusion of a result about one of its words."""
+        loose = self._loose(link.gap)
+        if len(loose) < 2 or (level > 1 and any(x.args[-1].sort.is_finite for x in loose)):
+            return link  # bounding one word at a time, or the search at a point, does as well for less
         goal = link.gap >= 0 if link.facts else self.goal
-        rules = dict.fromkeys(
-            r for x in self._loose(link.gap) for r, pattern in self._rules(x) if _is_telling(pattern)
-        )
+        rules = dict.fromkeys(r for x in loose for r, pattern in self._rules(x) if _is_telling(pattern))
         if (plan := Backward(self.instances).first(rules, goal, self.context, level)) is None:
             return link
         return Link(Num(0), (*link.facts, Fact(goal, plan, cost=CITED_COST, role="cited")))

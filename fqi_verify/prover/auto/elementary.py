@@ -241,6 +241,9 @@ def by_logarithms(goal: Term, context: Context, level: int, host: Host) -> Plan 
         return settled(restated) if x.free or y.free else None
 
     known += filter(None, (between("_log_keeps_order", x, y) for x, y in combinations(logs, 2)))
+    factors = dict.fromkeys(x for fact in logs.values() for x in transcendental(right_side(fact)))
+    unnamed = (x.args[0] for x in factors if x.head is LOG and x.free and x.args[0] not in logs)
+    known += filter(None, (settled(law("log_le_sub_one", x)) for x in unnamed))
     known += filter(None, (settled(step) for atom in atoms for step in _shared_steps(atom, atoms)))
     pairs = list(permutations(logs, 2))
     rounds = [[], [pair for pair in pairs if Num(1) in pair]] if level < 2 else [pairs[:MAX_TANGENTS]]
