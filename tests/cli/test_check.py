@@ -86,7 +86,7 @@ def test_tighten(run):
 
 
 def test_library_lists_names_that_using_accepts(run):
-    results = json.loads(run("library --json")[1])["results"]
+    results = json.loads(run("library greedy --json")[1])["results"]
     assert all(result["summary"] and result["conclusion"] for result in results)
     assert results[0]["name"] in run(f"library {results[0]['name']}")[1]
     assert run("check a.claims.toml", f'{TRUE}using = ["{results[0]["name"]}"]')[0] == 0

@@ -11,7 +11,7 @@ from fqi_verify import checking
 from fqi_verify.checking import pool
 
 THREE = "".join(f'[{name}]\nshow = "1 < 2"\n' for name in ("first", "bad", "last"))
-UNMET = '[unmet]\ngiven = { mu = "PairDist" }\nassume = ["concentrability(mu) < 1"]\nshow = "gamma < 1"\n'
+UNMET = '[unmet]\ngiven = { x = "Real" }\nassume = ["exp(x) + x == 3"]\nshow = "x < 3"\n'
 
 
 @pytest.mark.parametrize(

@@ -233,7 +233,7 @@ DEEP = [["op", "exp", 0], ["var", "x", 0], *(["app", 0, i] for i in range(1, 200
     [
         (["schema"], 2, "this version reads"),
         (["kind"], "proof", "not a certificate"),
-        (["verdict"], "true", "five verdicts"),
+        (["verdict"], "true", "six verdicts"),
         (["claim", "show"], "__import__('os')", "claim"),
         (["proof"], -1, "not the position"),
         (["derivation"], tables(terms=DOUBLING), "past the limit"),

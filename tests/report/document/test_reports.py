@@ -135,7 +135,7 @@ def every_formula():
     found |= {expression(line.math).latex for result in results().values() for line in result.derivation}
     for claim in claims:
         found |= set(
-            map(Notation(claim).latex, [*claim.let.values(), *claim.assume, *claim.steps, claim.show])
+            map(Notation(claim).latex, [*claim.let.values(), *claim.assume, *claim.lines, claim.show])
         )
     return sorted(found)
 

@@ -159,7 +159,7 @@ def test_a_value_for_a_quantifier_refutes_only_what_is_false():
     [
         ([], "all(x <= 1 for x in Real)", {"x": 2}, "refuted"),
         ([], "all(x <= 1 for x in Real)", {"x": 1}, None),
-        ([], "all(x <= 1 for x in Real)", {}, None),
+        ([], "all(x <= 1 for x in Real)", {}, "refuted"),
         ([], "any(x <= 1 for x in Real)", {"x": 2}, None),
         ([], "not all(x <= 1 for x in Real)", {"x": 0}, None),
         ([], "implies(all(x <= 1 for x in Real), 1 < 0)", {"x": 0}, None),
@@ -167,7 +167,7 @@ def test_a_value_for_a_quantifier_refutes_only_what_is_false():
         ([], "(1 if all(x <= 1 for x in Real) else 0) == 0", {"x": 0}, None),
         ([], "all(n >= 0 and n * n >= n for n in Nat)", {"n": "1/2"}, None),
         ([], "all(p[s] <= 1 for p in Dist[S] for s in S)", {"p": [2]}, None),
-        ([], "all(1 / x > 1 for x in Real)", {"x": 0}, None),
+        ([], "all(1 / x > 1 for x in Real)", {"x": 0}, "refuted"),
         ([], "all(1 / x > 1 for x in Real)", {"x": 2}, "refuted"),
         ([], "all(1 / (n - 20) < 0 for n in Nat)", {"n": 21}, "ill-defined"),
         ([], "all(1 / (20 - n) < 1 for n in Nat)", {"n": 19}, "refuted"),
