@@ -44,6 +44,7 @@ def test_a_slip_gets_a_repair_that_is_proved_as_printed(line):
         Claim(show="gamma < 1/2"),
         Claim(given=XY, show="x >= 0"),
         Claim(given=XY, show="x == y"),
+        Claim(given={"u": "Seq[Real]", "n": "Nat"}, show="u[n + 1] - u[n] == 0"),
         Claim(given=XY, show="abs(x) + abs(y) <= 0"),
         Claim(given={"pi": "Policy", "s": "S"}, show="d(pi)[s] == 0"),
         Claim(given=XY, assume=["x <= 0"], show="x * y**2 == 0"),

@@ -6,9 +6,11 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from math import inf
 from typing import Any
 
 from fqi_verify.checking.findings import Change
+from fqi_verify.errors import InputError
 from fqi_verify.language import Statement
 from fqi_verify.language.kinds import Dist, Number, Record, Variable, indices_and_end
 from fqi_verify.language.prelude import LIBRARY
@@ -151,14 +153,13 @@ class _Text:
                     yield self._put(stop, f"1, {self.source.segment(stop)} + 1")
 
     def names(self) -> Iterator[str]:
-        """Another variable of the same sort, unless that makes the two operands of something alike."""
+        """Another variable of the same sort."""
         sorts = {canonical(name): sort for name, sort in self._statement.claim.given.items()} | self._bound()
         for node in self._nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and canonical(node.id) in sorts:
                 for other, sort in sorts.items():
                     is_alike = other != canonical(node.id) and sort == sorts[canonical(node.id)] != "Set"
-                    if is_alike and not _repeats(text := self._put(node, other)):
-                        yield text
+                    yield from [self._put(node, other)] * is_alike
 
     def _bound(self) -> dict[str, str]:
         loops = [loop for x in self._nodes for loop in getattr(x, "generators", [])]
@@ -234,12 +235,16 @@ def _tidied(product: str) -> str:
     )
 
 
-def _repeats(text: str) -> bool:
-    for node in ast.walk(Source(text).tree):
-        parts = [ast.dump(x) for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr)]
-        if len(set(parts)) < len(parts) and not _is(node, ast.Mult):
-            return True
-    return False
+def _repeats(text: str) -> float:
+    """How many parts have two operands alike, as in x - x. It is infinite for what is no formula."""
+    try:
+        nodes = [node for node in ast.walk(Source(text).tree) if not _is(node, ast.Mult)]
+    except InputError:
+        return inf
+    operands = (
+        [ast.dump(x) for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr)] for node in nodes
+    )
+    return sum(len(set(parts)) < len(parts) for parts in operands)
 
 
 def _holding(variable: Variable) -> list[str]:
@@ -288,7 +293,8 @@ def edits(statement: Statement, *, is_undefined: bool) -> Iterator[Edit]:
         for text in texts:
             is_suspect = text.has_number_for_side and method in _OF_SIGNS
             for new in method(text):
-                yield Edit(slip, Change(text.key, text.source.text, new), is_suspect)
+                if _repeats(new) <= _repeats(text.source.text):
+                    yield Edit(slip, Change(text.key, text.source.text, new), is_suspect)
 
     if is_undefined:
         yield from each("a strict inequality", _Text.strictness, assumed)
