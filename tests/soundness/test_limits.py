@@ -10,7 +10,18 @@ from fqi_verify.evaluation import Interval
 from fqi_verify.language import Claim, translate
 from tests.evaluation.support import exact
 
-LEAVES = ["n", "(n + 1)", "1", "2", "(-3)", "(1 / 2) ** n", "(-1) ** n", "2 ** n", "(-2 / 3) ** n", "1 / (n + 1)"]
+LEAVES = [
+    "n",
+    "(n + 1)",
+    "1",
+    "2",
+    "(-3)",
+    "(1 / 2) ** n",
+    "(-1) ** n",
+    "2 ** n",
+    "(-2 / 3) ** n",
+    "1 / (n + 1)",
+]
 FORMS = [
     *["({} + {})", "({} - {})", "({} * {})", "({} / (abs({}) + 1))", "max({}, {})", "min({}, {})", "abs({})"],
     *["sqrt(abs({}))", "log(1 + abs({}))", "({}) ** 2", "exp(-min(abs({}), n))", "({} if n > 3 else {})"],

@@ -3,7 +3,7 @@
 import ast
 from functools import cache
 
-from fqi_verify.kernel import REAL, TRUE, App, Lam, Term, Var, abstract, substitute, temporary
+from fqi_verify.kernel import AND, REAL, TRUE, App, Lam, Term, Var, abstract, operands, substitute, temporary
 from fqi_verify.language import analysis, generators, operators
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.folds import Loop
@@ -140,6 +140,8 @@ def _grad(c: Call, y: Argument, theta: Argument, /) -> Value:
         if (number := y.numeric()).axes:
             raise Refusal(f"this is {describe(number)}, but a number is needed. Take one entry, as in v[s].")
     entries, (x, indices) = theta.value(), _variable(c, theta)
+    conditions = operands(AND, number.usable())
+    fixed, domain = [p for p in conditions if x not in p.free], both(*(p for p in conditions if x in p.free))
     if x in c.reader.chances.steering and any(map(_spans_outcomes, number.terms)):
         raise Refusal(
             f"the draws themselves depend on {x.name}, so a mean over them cannot be differentiated. "
@@ -150,7 +152,9 @@ def _grad(c: Call, y: Argument, theta: Argument, /) -> Value:
         t, direction = temporary(REAL), [temporary(axis) for axis in x.sort.axes]
         step = t * defs.point(*indices, *point)(*direction) if direction else t
         moved = {x: abstract(direction, x(*direction) + step)}
-        p, f = (abstract([t], substitute(part, moved)) for part in (number.usable(), number.term))
-        return Value(analysis.slope(p, f), both(entries.at(*point).defined, analysis.differentiable(p, f)))
+        p, f = (abstract([t], substitute(part, moved)) for part in (domain, number.term))
+        return Value(
+            analysis.slope(p, f), both(entries.at(*point).defined, *fixed, analysis.differentiable(p, f))
+        )
 
     return spread(entries.axes, at)

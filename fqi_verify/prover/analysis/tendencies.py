@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import islice, product
 from typing import NamedTuple, Protocol, cast
 
 from fqi_verify.kernel import (
@@ -53,7 +54,7 @@ from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.matching import match, unknowns
 from fqi_verify.prover.auto.products import movable
 from fqi_verify.prover.auto.rules import Rule, candidates
-from fqi_verify.prover.auto.words import name_of, opened, replaced, subterms
+from fqi_verify.prover.auto.words import elements, name_of, opened, replaced, subterms
 from fqi_verify.prover.tactics import arith, characterised, for_all, induction, split, transport, use
 
 _ZERO, _ONE = Num(0), Num(1)
@@ -173,6 +174,19 @@ def _read_backwards(pattern: Term, t: Term, own: tuple[Var, ...] = ()) -> dict[V
     return {x: value for found in parts for x, value in found.items()}
 
 
+def _at_elements(pattern: Term, x: Term, n: Var) -> Iterator[dict[Var, Term]]:
+    """The same, with each element that x names for one that is left open, such as a drawn action."""
+    points = sorted((y for y in unknowns(pattern) if y.sort.is_finite), key=lambda y: y.name)
+    own = tuple(Var(f"~at{i}", y.sort) for i, y in enumerate(points))
+    options = ([z for z in elements(x(n)) if z.sort == y.sort and n not in z.free] for y in points)
+    for chosen in islice(product(*options), 8):
+        general = x
+        for z, y in zip(chosen, own, strict=True):
+            general = replaced(general, z, y)
+        values = _read_backwards(substitute(pattern, dict(zip(points, own, strict=True))), general, own)
+        yield values | dict(zip(points, chosen, strict=True))
+
+
 @dataclass(eq=False)
 class Tendencies:
     """In one context. With a `scale` it finds rates, and otherwise limits."""
@@ -249,7 +263,7 @@ class Tendencies:
                 continue
             if rate is not None:
                 rule = replace(rule, defaults={**rule.defaults, _RATE: rate})
-            for values in match(pattern, x) or ([_read_backwards(pattern, x)] if rule.name else []):
+            for values in match(pattern, x) or (_at_elements(pattern, x, n) if rule.name else []):
                 for more in [{}] if target is None else match(substitute(value, values), target):
                     if (found := self._use(rule, {**values, **more}, x)) is not None:
                         return found
@@ -376,10 +390,21 @@ class Tendencies:
             case App(Defined("larger" | "smaller" as name), (a, b)):
                 return self.by(name, sequence(a), sequence(b))
             case App(Defined(name), _) if name not in SEALED and (body := opened(t)) is not None:
-                return self.of(sequence(body))
+                found = self.of(sequence(body))
+                return found and self._folded(x, found, n)
             case App(Var("@recurse") as symbol, (first, rule, *point)) if not any(n in i.free for i in point):
                 return self._recursion(symbol, sequence(first), sequence(rule), point)
         return None
+
+    def _folded(self, x: Term, found: Found, n: Var) -> Found:
+        """With the value of a word written as that word again, where a probe is all that moves in it."""
+        if self.scale is None or not isinstance(scale := self.scale(n), App):
+            return found
+        probes = [u for u in subterms(scale) if isinstance(u.head, Var) and u.args == (n,)]
+        value = tidy(replaced(x(n), probes[0], _ZERO)) if probes else n
+        if n in value.free or not is_same(value, found.values[0]):
+            return found
+        return Found((value, *found.values[1:]), found.plan)
 
     def _collapsed(self, x: Term, found: Found, over: Sort) -> Found | None:
         """The derivative of a sum, where only one of its terms moves."""
@@ -440,7 +465,7 @@ class Tendencies:
             earlier = {x: orbit(i) for x, orbit in zip(ends, orbits, strict=False)}
             orbits.append(symbol(value, abstract([i, end], substitute(following, earlier))))
 
-        def elements(k: Term) -> list[Term]:
+        def iterates(k: Term) -> list[Term]:
             return [lam([REAL], lambda n: symbol(first(n), rule(n), k)), *(orbit(k) for orbit in orbits)]
 
         def holds(parts: Sequence[Term]) -> Term:
@@ -452,7 +477,7 @@ class Tendencies:
             equations = [generalise(equation(symbol(first(n), rule(n))), n), *map(equation, orbits)]
             parts = [sides(each.conclusion)[1] for each in equations]
             theorem = arith(holds(parts), theorem)
-            for place, (element, each) in enumerate(zip(elements(k), equations, strict=True)):
+            for place, (element, each) in enumerate(zip(iterates(k), equations, strict=True)):
                 context = lam(
                     [element.sort], lambda z, place=place: holds([*parts[:place], z, *parts[place + 1 :]])
                 )
@@ -464,12 +489,12 @@ class Tendencies:
             return split(use(characterised(symbol), *orbit.args))
 
         def passes(k: Var, nat: Theorem, before: Theorem) -> Theorem:
-            general = use(for_all(own, discharge(step.plan(), known)), k, *elements(k), [nat, before])
+            general = use(for_all(own, discharge(step.plan(), known)), k, *iterates(k), [nat, before])
             return folded(k + 1, general, lambda orbit: use(equations_of(orbit)[1], k, nat))
 
         def plan() -> Theorem:
             base = folded(_ZERO, start.plan(), lambda orbit: equations_of(orbit)[0])
-            return use(induction(lambda k: holds(elements(k)), base, passes), at[0], natural(), *at[1:])
+            return use(induction(lambda k: holds(iterates(k)), base, passes), at[0], natural(), *at[1:])
 
         return Found(tuple(orbit(*at) for orbit in orbits), plan)
 
