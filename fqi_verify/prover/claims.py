@@ -1,6 +1,6 @@
 """Proving the formulas of a claim."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -11,6 +11,7 @@ from fqi_verify.kernel import (
     Term,
     Theorem,
     assume,
+    conjunction,
     detach,
 )
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
@@ -26,7 +27,7 @@ from fqi_verify.prover.leftovers import Leftovers, Nearest
 from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.retries import Grounds, Help
 from fqi_verify.prover.steps import Scope
-from fqi_verify.prover.tactics import conjoin
+from fqi_verify.prover.tactics import conjoin, conjuncts
 
 __all__ = ["Attempt", "Lemma", "Prover", "prove"]
 
@@ -74,6 +75,7 @@ class Prover:
         self._lemmas = lemmas or {}
         self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
         self._engine, hypotheses = _engine(statement, list(map(self._cite, statement.hints)))
+        self.withheld = frozenset(conjuncts_of(statement.hypotheses)).difference(hypotheses)
         self._allowance = 0.0  # for each goal of an outline
         self._hypotheses = [assumed(part) for part in hypotheses]
         names = frozenset(x for variable in statement.variables for x in variable.parts)
@@ -81,6 +83,7 @@ class Prover:
         self._scope = Scope(self, self._cite, known, known, statement.hints, names)
         self._steps: tuple[Fact, ...] = ()
         self._grounds: dict[bool, Grounds] = {}
+        self._laws_defined: dict[Term, Theorem] = {}
 
     def learn(self, theorem: Theorem) -> None:
         """Use a theorem that proves a formula of the statement."""
@@ -128,9 +131,19 @@ class Prover:
     def _follow(self, goal: Term, outline: Outline, allowance: float) -> Theorem:
         self._allowance, before = allowance, self._scope
         theorem = before.prove(outline)
-        restated = before.restated(goal, outline, theorem)
+        restated = self._restated(goal, partial(before.restated, outline=outline, theorem=theorem))
         self._scope = before.after(outline, theorem)
         return restated
+
+    def _restated(self, goal: Term, restate: Callable[[Term], Theorem]) -> Theorem:
+        """Every formula of a claim with draws says that their laws are defined. That is proved once."""
+        if self.statement.experiment is None:
+            return restate(goal)
+        own = conjunction(part for part in conjuncts_of(goal) if part not in self._laws_defined)
+        parts = conjuncts(restate(own)) | self._laws_defined
+        shared = conjuncts_of(conjunction(self.statement.experiment.definedness))
+        self._laws_defined = {part: parts[part] for part in shared if part in parts}
+        return conjoin(goal, parts.__getitem__)
 
     def prove(self, formula: Formula | None, share: float = 1.0) -> Attempt:
         """Prove a formula, or for None that the hypotheses are contradictory. `share` scales the work."""

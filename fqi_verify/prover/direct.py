@@ -26,6 +26,7 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
+    assume,
     deduce,
     detach,
     discharge,
@@ -46,7 +47,7 @@ from fqi_verify.prover.auto.matching import match
 from fqi_verify.prover.auto.products import Values
 from fqi_verify.prover.auto.rules import Rule, Scene
 from fqi_verify.prover.auto.words import elements, opened, replaced
-from fqi_verify.prover.known import Known, Searcher, Stuck, given_together, proved
+from fqi_verify.prover.known import Known, Searcher, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.tactics import arith, congruence, conjoin
 
 MAX_INSTANCES = 24  # of one fact or hint
@@ -71,7 +72,7 @@ class Direct:
             return theorem
         match goal:
             case App(Primitive("and"), _):
-                return conjoin(goal, self.prove)
+                return self._each(goal)
             case App(Primitive("implies"), (p, q)):
                 return given_together(replace(self, known=self.known.assuming(p)).prove(q), [p])
             case App(Primitive("forall", over), (p,)):
@@ -84,6 +85,19 @@ class Direct:
                 return self.at_a_glance(goal) or arith(goal, self.prove(inner.args[0]))
         return self._leaf(goal)
 
+    def _each(self, goal: Term) -> Theorem:
+        """Conditions of definedness come first. They may rest on each other, but seldom on hints."""
+        here, shown = self, {}
+        for part in (parts := conjuncts_of(goal)):
+            if self.citations and is_quantified(part) and part is not parts[-1]:
+                with suppress(Stuck):
+                    shown[part] = replace(here, citations=(), share=PREMISE_SHARE).prove(part)
+            if part not in shown:
+                shown[part] = here.prove(part)
+            if isinstance(part, App) and part.head is NAT:
+                here = replace(here, known=here.known.adding(proved(shown[part])))
+        return conjoin(goal, shown.__getitem__)
+
     def at_a_glance(self, goal: Term) -> Theorem | None:
         return added_up(goal, self._read(self.known))
 
@@ -91,6 +105,8 @@ class Direct:
         """A fact or a hint that says just this, as a quantified goal may be."""
         if not is_quantified(goal):
             return None
+        if goal in self.searcher.withheld:
+            return assume(goal)
         for fact in self.known.all:
             if fact.formula is goal:
                 return fact.theorem
@@ -101,6 +117,10 @@ class Direct:
         return None
 
     def _leaf(self, goal: Term) -> Theorem:
+        # A step has many conditions of definedness. Most follow from the few facts about their own variables.
+        near = (f for f in self.known.all if all(x.sort == REAL for x in f.formula.free - goal.free))
+        if (theorem := added_up(goal, [f for f in near if not is_quantified(f.formula)])) is not None:
+            return theorem
         here = replace(self, points=tuple(dict.fromkeys([*self.points, *elements(goal)])))
         known, cited = self.known, []
         for rule, values in here._instances(goal):

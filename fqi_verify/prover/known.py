@@ -22,6 +22,8 @@ class Stuck(Exception):
 
 
 class Searcher(Protocol):
+    withheld: frozenset[Term]  # the hypotheses that are kept out of every list of facts: the laws of draws
+
     def solve(self, goal: Term, context: Context, citations: Sequence[Citation], share: float = 1) -> Theorem:
         """With a share of the work of one step. Raises `Stuck`."""
 

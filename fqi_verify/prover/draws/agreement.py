@@ -26,6 +26,7 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     assume,
+    detach,
     discharge,
     eq,
     function,
@@ -138,11 +139,25 @@ class Agreement:
                         not is_same(here, t) or any(self.w in x.free for x in values.values())
                     ):
                         continue
-                    if (
-                        plan := by_premises(instance, lambda premise: self.shows(premise, place))
-                    ) is not None:
+                    if (plan := self._granted(instance, place)) is not None:
                         read = read if is_exact else self.there(t)
                         yield read, partial(_restated, eq(t, read), plan)
+
+    def _granted(self, fact: Fact, place: Place) -> Plan | None:
+        """That an index such as H - 1 - j is natural comes first, since only then is it 0 or at least 1."""
+        compound = (p for p in fact.premises if isinstance(p, App) and p.head is NAT and p.args[0].height > 1)
+        if (naturals := every(compound, place.plainly)) is None:
+            return None
+        if (plan := by_premises(fact, lambda p: self.shows(p, place.assuming(*naturals)))) is None:
+            return None
+
+        def derive() -> Theorem:
+            theorem = plan()
+            for natural, proof in naturals.items():
+                theorem = detach(discharge(theorem, natural), proof())
+            return theorem
+
+        return derive
 
     def _completed(
         self, fact: Fact, unknown: dict[Var, Var], found: dict[Var, Term]

@@ -126,12 +126,13 @@ def _by_test(goal: Term, place: Place, level: int) -> Plan | None:
     tests = (u.args[0] for u in applications(goal) if word_of(u) == "ite" and not u.args[0].loose)
     for test in (p for p in tests if word_of(p) == "eq" and arguments(p)[0].sort.is_finite):
         old, new = sorted(arguments(test), key=lambda side: -side.height)
-        if old.height > 1 and sum(old in u.args for u in applications(goal)) > 1:
+        if old is not new and old.height > 1 and sum(old in u.args for u in applications(goal)) > 1:
             yes, no = (
                 put(goal, follows(eq(old, new), assumed(test))),
                 put(goal, follows(eq(test, FALSE), assumed(~test))),
             )
-            first = place.assuming(test).prove(arguments(yes.formula)[1], level, 0.5)
+            inner, there = place.assuming(test), arguments(yes.formula)[1]
+            first = _by_test(there, inner, level) or inner.prove(there, level, 0.5)
             second = first and place.assuming(~test).prove(arguments(no.formula)[1], level, 0.9)
             if first and second:
                 cases = [(first, yes, test), (second, no, ~test)]
