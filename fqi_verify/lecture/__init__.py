@@ -14,8 +14,6 @@ _HOW_READ = (
     " read with an explicit constant."
 )
 
-_INFORMAL = ("A generative model lets one choose a mu with good coverage.",)
-
 _REMARKS = (
     Remark(
         "Theorems 3 and 6 cover few MDPs. If F is finite, complete and holds 0, value iteration from 0 ends"
@@ -37,7 +35,6 @@ def course() -> Course:
         kind="lecture",
         readings=READINGS,
         how_read=_HOW_READ,
-        informal=_INFORMAL,
         remarks=_REMARKS,
     )
 
