@@ -18,7 +18,7 @@ from fqi_verify.strategies import Example, holds_on_examples
 
 FOLDER = Path(__file__).parents[1] / "examples" / "theorems"
 TASKS = {task.name: task for path in sorted(FOLDER.glob("*.claims.toml")) for task in read_tasks([path])}
-THEOREMS = ["explore_then_commit", "sample_complexity", "ucb"]
+THEOREMS = ["explore_then_commit", "sample_complexity", "ucb", "ucbvi"]
 
 CHANCES = [Fraction(1, 3), Fraction(3, 4)]  # that each arm pays the more of its two amounts
 PAYS = [[0, Fraction(9, 10)], [Fraction(1, 7), 1]]
@@ -90,3 +90,35 @@ def test_the_plan_is_that_of_the_sampled_model():
     mdp = {"gamma": gamma, "P": [LAWS, [[0, 1]] * 2], "r": [[little, 0], [1, 1]], "d0": [1, 0]}
     instance = {**mdp, "n": 2, "eps": 100, "delta": "1/2"}
     assert value(bare("sample_complexity"), "E(sum(q))", instance) == expected + 2 * 2
+
+
+def test_the_regret_is_that_of_ucbvi():
+    """The bonus is made small, since in so few episodes the real one would put every value at H."""
+    P = [[LAWS, LAWS[::-1]]] * 2
+    r = [[[Fraction(1, 5), Fraction(1, 11)], [Fraction(1, 3), Fraction(1, 2)]], [[0, Fraction(1, 7)], [1, 0]]]
+
+    def plan(runs):
+        q = [[[0, 0], [0, 0]]]
+        for h in (1, 0):
+            after = [[[run[h][2] for run in runs if run[h][:2] == (s, a)] for a in (0, 1)] for s in (0, 1)]
+
+            def entry(s, a, h=h, after=after):
+                n = max(1, len(after[s][a]))
+                return min(2, r[h][s][a] + 2 * sqrt(0.01 / n) + sum(max(q[0][t]) for t in after[s][a]) / n)
+
+            q.insert(0, [[entry(s, a) for a in (0, 1)] for s in (0, 1)])
+        return q
+
+    def earned(runs, run, s):
+        if len(run) == 2:
+            return earned([*runs, run], [], 0) if len(runs) < 1 else 0
+        h, row = len(run), plan(runs)[len(run)][s]
+        a = row.index(max(row))
+        return r[h][s][a] + sum(P[h][s][a][t] * earned(runs, [*run, (s, a, t)], t) for t in (0, 1))
+
+    best = max(r[0][0][a] + sum(P[0][0][a][t] * max(r[1][t]) for t in (0, 1)) for a in (0, 1))
+    claim = bare("ucbvi")
+    claim = replace(claim, let={**claim.let, "L": "1 / 100"}, show="regret >= 0")
+    assert value(claim, "regret", {"H": 2, "P": P, "r": r, "d0": [1, 0], "K": 2}) == 2 * best - earned(
+        [], [], 0
+    )
