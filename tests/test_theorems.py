@@ -13,8 +13,9 @@ import pytest
 
 from fqi_verify.checking import proof_of, read_tasks
 from fqi_verify.language import expression, translate
+from fqi_verify.search import search
 from fqi_verify.search.witness.reading import read_instance
-from fqi_verify.strategies import Example, holds_on_examples
+from fqi_verify.strategies import Example
 
 FOLDER = Path(__file__).parents[1] / "examples" / "theorems"
 TASKS = {task.name: task for path in sorted(FOLDER.glob("*.claims.toml")) for task in read_tasks([path])}
@@ -52,7 +53,8 @@ def test_proved(name):
 
 @pytest.mark.parametrize("name", THEOREMS)
 def test_instances_meet_the_hypotheses(name):
-    assert holds_on_examples(bare(name), 8, least_met=0.25).decided >= 2
+    (outcome,) = search(translate(bare(name)), effort=0.1)
+    assert outcome.witness is None and outcome.met_hypotheses and outcome.was_evaluated
 
 
 def test_the_regret_is_that_of_explore_then_commit():
