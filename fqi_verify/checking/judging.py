@@ -28,6 +28,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
+from fqi_verify.search.plan.sizes import mentions_large_size
 from fqi_verify.settings import MAX_SEED, Settings
 
 if TYPE_CHECKING:
@@ -319,6 +320,8 @@ class _Inquiry:
             yield f"The search could not evaluate all of this claim: {self.too_large.rstrip('.')}."
         elif self.instances.tried and self._may_be_vacuous():
             yield f"No instance met {self._unmet()}, so the claim may be vacuous."
+            if mentions_large_size(self.statement):
+                yield "If that takes a large set or horizon, it is beyond the sizes that the search tries."
         for i in (i for i in self.conditional if i in self.witnesses):
             names = ", ".join(_quoted(x.claim.name) for x in self.proofs.conditions(i))
             text = _quoted(self.formulas[i].text)

@@ -78,3 +78,10 @@ def test_a_true_claim_that_needs_a_huge_value_is_not_refuted():
 def test_tighten_starts_from_the_value_that_is_found():
     [bracket] = tighten(CLAIMS["squares_of_sums"], effort=0.2).brackets
     assert bracket.proved_at == "2"
+
+
+def test_a_set_too_large_to_search_is_said_to_be():
+    claim = Claim(given={"X": "Set", "f": "X -> Real"}, assume=["len(X) >= 100000"], show="sum(f) <= 1")
+    finding = check(claim, effort=0.05)
+    assert finding.verdict == "not-refuted"
+    assert any("beyond the sizes" in warning for warning in finding.warnings)

@@ -55,6 +55,12 @@ def counts(terms: Sequence[Term]) -> list[Term]:
     return found
 
 
+def mentions_large_size(statement: Statement) -> bool:
+    """Whether a hypothesis has a number beyond the sizes of sets that are tried."""
+    terms = subterms(*(assumption.holds for assumption in statement.assumptions))
+    return any(isinstance(t, Num) and t.value >= MAX_SIZE for t in terms)
+
+
 def shapes(statement: Statement, plan: Plan, terms: Sequence[Term]) -> Mapping[Shape, float]:
     """The shapes to try, small ones first, each with its share of the work."""
     parts = [recipe.part for recipe in plan.recipes]
