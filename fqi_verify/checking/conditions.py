@@ -17,7 +17,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.kernel.terms import Defined, at_sets
 from fqi_verify.language import Formula, Statement
-from fqi_verify.language.symbols import fact, is_fact, is_symbol
+from fqi_verify.language.symbols import fact, is_fact, is_symbol, position
 
 
 def on_trust(statement: Statement) -> Theorem:
@@ -67,9 +67,14 @@ def _is_instance(term: Term, general: Term) -> bool:
                 sets.update({ours: theirs} if ours != theirs else {})
             pending += zip(*map(_parts, pair), strict=False)
     try:
-        return at_sets(general, sets) is term and (not sets or all(is_fact(fact(x)) for x in term.free))
+        return at_sets(general, sets) is term and (not sets or all(map(_has_meaning, term.free)))
     except (KernelError, LookupError):
         return False
+
+
+def _has_meaning(symbol: Var) -> bool:
+    """The order of a set has no fact: a claim that uses it is stated for every order."""
+    return symbol in map(position, symbol.sort.axes[:1]) or is_fact(fact(symbol))
 
 
 def _parts(term: Term) -> tuple[Term, ...]:

@@ -208,10 +208,10 @@ class _Over:
     def _question(
         self, walk: Walk, bound: Sequence[Value], shape: tuple[int, ...], cell: tuple[int, ...]
     ) -> Question:
+        if any(type(value) not in (np.ndarray, Table) for value in bound):
+            raise Undecided("a quantifier depends on a value that is no table")
         values = dict(walk.values)
         for x, value in zip(self.variables, bound, strict=True):
-            if type(value) not in (np.ndarray, Table):
-                raise Undecided("a quantifier depends on a value that is no table")
             data = data_of(value, len(shape) - 1)
             values[x] = np.broadcast_to(data, data.shape[: -len(shape)] + shape)[(..., *cell, None)]
         walk.spend(walk.arithmetic.max_cells // MAX_CELLS)

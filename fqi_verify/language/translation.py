@@ -176,7 +176,7 @@ def _proof(outliner: Outliner, base: Reader) -> tuple[tuple[Formula, ...], Formu
 def _formula(claim: Claim, base: Reader, key: str, text: str) -> Formula:
     reader = replace(base, source=_source(claim, key, text))
     truth = reader.truth(reader.source.tree)
-    if OUTCOME in truth.holds.free:  # it is claimed of every outcome
+    if any(OUTCOME in t.free for t in truth.terms):  # it is claimed of every outcome
         holds, defined = (everywhere([OUTCOME], p) for p in (truth.holds, truth.defined))
         return Formula(reader.source.text, holds, defined, bind("forall", [OUTCOME], truth.plain))
     return Formula(reader.source.text, truth.holds, truth.defined, truth.plain)

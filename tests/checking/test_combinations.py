@@ -79,3 +79,22 @@ def test_no_witness_names_an_irrational_history():
 )
 def test_a_verdict_is_right_or_is_withheld(show, verdict):
     assert check(Claim(show=show, expect="false")).verdict in (verdict, "not-refuted")
+
+
+def test_a_draw_in_a_formula_that_is_never_defined():
+    assert check(Claim(show="x / 0 <= 1", draw=COINS, expect="false")).verdict == "ill-defined"
+
+
+def test_a_limit_of_optima():
+    show = "lim(sup(E(p, u * k) for p in Dist[D]) for k in Nat) <= 0"
+    assert failure(show, {"D": 2, "u": [0, 0]}, given={"D": "Set", "u": "Vec[D]"}) is None
+
+
+def test_a_cited_claim_that_orders_a_set_is_used_at_another():
+    def khinchin(name, over, **keys):
+        show = f"E(abs(sum(2 * x[k] - 1 for k in {over}))) >= sqrt(len({over}) / 2)"
+        return Claim(name, show=show, draw=[f"x[k] ~ bernoulli(1/2) for k in {over}"], **keys)
+
+    source = khinchin("source", "K", given={"K": "Set"}, cited="Khinchin's inequality")
+    use = khinchin("use", "L", given={"K": "Set", "L": "Set"}, using=["source"])
+    assert check(use, lemmas=[source]).verdict == "proved-if"
