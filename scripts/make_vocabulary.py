@@ -35,7 +35,10 @@ def page() -> str:
     for section in dict.fromkeys(word.section for word in WORDS if word.meaning):
         words = [word for word in WORDS if word.section == section and word.meaning]
         rows = [
-            ("`" + word.signature.replace("), ", ")`, `") + "`" + r"\*" * word.per_mdp, as_code(word.meaning))
+            (
+                "`" + word.signature.replace("), ", ")`, `") + "`" + r"\*" * word.per_model,
+                as_code(word.meaning),
+            )
             for word in words
         ]
         tables.append(table(section, "Name", rows))

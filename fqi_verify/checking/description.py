@@ -149,7 +149,7 @@ def mend_lines(finding: Finding) -> Iterator[str]:
 def hint_lines(finding: Finding) -> Iterator[str]:
     """They are TOML, so no formula is wrapped."""
     if hints := finding.hints:
-        yield f"# With these lines it takes {hints.work:,} steps of search, in place of {hints.work_before:,}."
+        yield f"# With these lines it takes {hints.work:,} steps of search, not {hints.work_before:,}."
         for key, texts in (("steps", hints.steps), ("using", hints.using)):
             entries = [json.dumps(one_line(text), ensure_ascii=False) for text in texts]
             if len(line := f"{key} = [{', '.join(entries)}]") > WIDTH:

@@ -38,8 +38,8 @@ def understood(statement: Statement) -> tuple[str, ...]:
 
 def _scopes(statement: Statement) -> Iterator[str]:
     kinds = {variable.name: variable.sort for variable in statement.variables}
-    given, (low, high) = statement.claim.given, statement.reward_bounds
-    if statement.uses_mdp:
+    given, (low, high) = statement.claim.given, statement.bounds
+    if statement.uses_model:
         bound = str(high) if isinstance(high, Num) else "Rmax"
         least = low if low is Num(0) else f"-{bound}"
         rewards = "random rewards" if NOISE in kinds.values() else f"{statement.claim.objective}s"

@@ -1,4 +1,4 @@
-"""The axioms. They speak of real numbers and finite sums only: none mentions an MDP or a probability."""
+"""The axioms. They speak of real numbers and finite sums only."""
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType

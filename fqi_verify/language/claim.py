@@ -56,7 +56,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Claim:
-    """For every finite MDP and every value of each `given`: if all of `assume` hold, then `show` holds.
+    """For every model and every value of each `given`: if all of `assume` hold, then `show` holds.
 
     LaTeX is read when the claim is made. It then holds plain formulas only, and no `macros` or `notation`.
     """
@@ -136,6 +136,15 @@ class Claim:
         if "show" not in table:
             raise InputError(f"{origin.place(name)}: there is no `show`, the conclusion.")
         return cls(name, **table, origin=origin)
+
+    @property
+    def model_name(self) -> str:
+        return self.mdp
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether its bounded numbers may be negative."""
+        return self.rewards == "signed"
 
     def table(self) -> dict[str, Any]:
         """The inverse of `from_table`, without the keys that are at their default."""

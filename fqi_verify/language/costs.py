@@ -25,7 +25,7 @@ def _negated(value: Value) -> Value:
 
 
 def mirrored(word: Word) -> Callable[..., Item | Term]:
-    """The word for costs: itself on the opposite rewards, with the signs of its values changed."""
+    """The word for costs: itself on the opposite costs, with the signs of its values changed."""
     negated = word.negated_for_costs or ()
 
     def flipped(name: str, argument: Argument) -> Argument:
@@ -33,7 +33,7 @@ def mirrored(word: Word) -> Callable[..., Item | Term]:
             return argument.holding(_negated(argument.value())) if name in negated else argument
 
     def build(c: Call, *listed: Argument, **named: Argument) -> Item | Term:
-        if word.per_mdp:
+        if word.per_model:
             c.parts = {**c.parts, "r": opposite(c.part("r"))}
         positional = [*map(flipped, word.parameters, listed), *listed[len(word.parameters) :]]
         result = word.build(c, *positional, **{name: flipped(name, x) for name, x in named.items()})

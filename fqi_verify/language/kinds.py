@@ -21,7 +21,7 @@ class Number(Enum):
     NATURAL = "natural"
     INTEGER = "integer"
     BOUND = "bound"  # positive: the unit in which other numbers are measured
-    BOUNDED = "bounded"  # between the statement's `reward_bounds`
+    BOUNDED = "bounded"  # between the statement's `bounds`
     FRACTION = "fraction"  # at least 0 and below 1
 
 

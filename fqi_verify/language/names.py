@@ -1,4 +1,4 @@
-"""The names that a claim declares: which are allowed, and which would mislead beside the MDP's own."""
+"""The names that a claim declares: which are allowed, and which would mislead beside the model's own."""
 
 import keyword
 from collections.abc import Iterator
@@ -7,8 +7,10 @@ from fqi_verify.kernel import Num, Var
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import KEYS, Claim
 from fqi_verify.language.kinds import Number
+from fqi_verify.language.prelude import BOUND, message
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.shapes import SETS
+from fqi_verify.language.sorts import MODEL
 from fqi_verify.language.source import canonical
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.values import Item, Truth, Value
@@ -42,10 +44,12 @@ def check_meaning(statement: Statement, reader: Reader) -> None:
     for key, declaration in names(claim):
         name, parameters = heading(declaration)
         if canonical(name) in reserved:
-            cause = f"this claim uses the MDP, so {name!r} is already the MDP's. Remove it or rename it."
+            cause = (
+                f"this claim uses the {MODEL}, so {name!r} is already the {MODEL}'s. Remove it or rename it."
+            )
             raise claim.error(f"{key} {declaration}", cause)
         for cause in () if parameters else _doubts(statement, reader, canonical(name), reader.named(name)):
-            if not reader.edition.guesses(f"{name} is the claim's own, and says nothing of the MDP"):
+            if not reader.edition.guesses(f"{name} is the claim's own, and says nothing of the {MODEL}"):
                 raise claim.error(f"{key} {name}", cause)
 
 
@@ -63,7 +67,7 @@ def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iter
     is_bare = is_free or isinstance(item.term, Num)
     if name in SETS and is_bare and item.natural and statement.involves(SETS[name]):
         yield f"this number is not the size of the set {name}. Write len({name}), or choose another name."
-    if not statement.uses_mdp:
+    if not statement.uses_model:
         return
     determined = (w for w in reader.vocabulary.values() if w.is_determined)
     meant = next((w for w in determined if _letters(w.name) == _letters(name)), None)
@@ -72,12 +76,12 @@ def _doubts(statement: Statement, reader: Reader, name: str, item: Item) -> Iter
         meant
         and is_loose
         and meant.name[0] == name[0]
-        and (reader.model.is_bounded or "Rmax" not in meant.meaning)
+        and (reader.model.is_bounded or BOUND not in meant.meaning)
     ):
         yield f"this makes {name} arbitrary. Remove it and write {meant.name}, or choose another name."
     if not reader.model.is_bounded:
         return
-    if name == "Rmax" and item.axes:
-        yield "Rmax bounds the rewards, so it is a number. Declare it `Real`, or choose another name."
-    if _letters(name) == "rmax" and is_bare and not item.axes and "Rmax" not in reader.scope:
-        yield "rewards would still be at most 1. Spell it Rmax to make it their bound, or rename it."
+    if name == BOUND and item.axes:
+        yield message("bound_not_a_number")
+    if _letters(name) == _letters(BOUND) and is_bare and not item.axes and BOUND not in reader.scope:
+        yield message("bound_misspelt")

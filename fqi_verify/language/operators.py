@@ -23,6 +23,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import shapes, symbols
+from fqi_verify.language.sorts import MODEL
 from fqi_verify.language.values import (
     Refusal,
     Truth,
@@ -165,7 +166,7 @@ def transpose(M: Value, *, before_product: bool) -> Value:
             return M
         raise Refusal("a vector is neither a row nor a column. Write u @ v, or outer(u, v) for the matrix.")
     if not M.is_numeric or len(M.axes) != 2:
-        raise Refusal(f"this is {describe(M)}, but only a matrix or an MDP has .T.")
+        raise Refusal(f"this is {describe(M)}, but only a matrix or an {MODEL} has .T.")
     return spread(M.axes[::-1], lambda j, i: M.at(i, j))
 
 

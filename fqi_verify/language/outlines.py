@@ -12,6 +12,7 @@ from fqi_verify.language import sorts
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.kinds import Variable
+from fqi_verify.language.prelude import BOUND
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Hint, Outline
@@ -81,9 +82,11 @@ class Outliner:
             try:
                 if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("__"):
                     raise InputError("this cannot be a name.")
-                if canonical(name) in (*reader.scope, *reader.model.variables, "Rmax"):
+                if canonical(name) in (*reader.scope, *reader.model.variables, BOUND):
                     raise InputError(f"{name} means something here already. Choose another name.")
-                variable = Variable(name, sorts.parse(text, reader.sets(), name, {"MDP": reader.model.other}))
+                variable = Variable(
+                    name, sorts.parse(text, reader.sets(), name, {sorts.MODEL: reader.model.other})
+                )
             except InputError as error:
                 raise self.claim.error(f"{key} {name}", str(error)) from None
             item = item_of(variable.sort, sorts.as_typed(variable))

@@ -20,3 +20,10 @@ def prelude() -> Mapping[str, Mapping[str, Any]]:
 def entries(table: str) -> Mapping[str, Any]:
     """What all the files have in a table of that name."""
     return {name: entry for file in prelude().values() for name, entry in file.get(table, {}).items()}
+
+
+def message(key: str, **names: str) -> str:
+    return str(entries("message")[key]).format(**names)
+
+
+BOUND: str = entries("bound")["name"]

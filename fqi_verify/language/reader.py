@@ -21,7 +21,7 @@ from fqi_verify.language.chance import Chances
 from fqi_verify.language.editions import Edition
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.models import Model
-from fqi_verify.language.prelude import entries
+from fqi_verify.language.prelude import BOUND, entries, message
 from fqi_verify.language.shapes import SETS, USUAL
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.values import (
@@ -60,7 +60,7 @@ _UNSUPPORTED: Mapping[type[ast.AST], str] = {
 class Reader:
     source: Source
     scope: Scope
-    reward_bound: Term
+    bound: Term
     model: Model
     minimises: bool = False
     parts: Mapping[str, Term] = field(default_factory=dict)  # see Call
@@ -71,7 +71,7 @@ class Reader:
     inside: str = ""  # "Pr", "E" or "mean" where the outcome of a random variable is held fixed
     depth: int = 0  # of bound variables
     chances: Chances = field(default_factory=Chances)
-    uses: set[str] = field(default_factory=set)  # "mdp", "noise" and "quantifier", once one is met
+    uses: set[str] = field(default_factory=set)  # "model", its extras and "quantifier", once one is met
     calls: Iterator[int] = field(default_factory=count)
     marks: dict[Var, Variable] | None = None  # see `translation.marked`
     pieces: list[tuple[Reader, ast.expr, Item]] | None = None  # collects what is read, for the writer
@@ -167,25 +167,27 @@ class Reader:
         return replace(self, scope={**self.scope, canonical(name): value}, depth=self.depth + 1)
 
     def word(self, node: ast.expr) -> tuple[Word, Call, Term] | None:
-        """The built-in that `node` names, a call of it, and the condition that its MDP is defined."""
+        """The built-in that `node` names, a call of it, and the condition that its model is defined."""
         match node:
             case ast.Name(name) if canonical(name) not in self.scope:
                 if canonical(name) in self.vocabulary:
                     return self.vocabulary[canonical(name)], Call(self, self.parts), TRUE
                 if others := [w.model for w in WORDS if w.name == canonical(name) and w.meaning]:
-                    cause = f'{name} belongs to claims with mdp = "{others[0]}". Or declare it in `given`.'
+                    cause = message("of_another_model", name=name, model=others[0])
                     raise self.source.error(node, cause)
                 raise self.source.error(node, unknown_name(name, [*self.vocabulary, *self.scope]))
             case ast.Attribute(owner, name):
-                known = [entry.name for entry in self.vocabulary.values() if entry.per_mdp]
+                known = [entry.name for entry in self.vocabulary.values() if entry.per_model]
                 if name not in known:
-                    advice = suggestion(name, known) or f" An MDP has {', '.join(known)}."
+                    advice = suggestion(name, known) or f" An {sorts.MODEL} has {', '.join(known)}."
                     raise self.source.error(node, f"unknown attribute {name!r}.{advice}")
-                mdp = self.read(owner)
-                if not (isinstance(mdp, Bundle) and sorts.is_model(mdp.kind) and not mdp.depth):
-                    raise self.source.error(owner, f"this is {describe(mdp)}, but only an MDP has .{name}.")
-                parts = dict(zip(dict(mdp.kind.fields), mdp.parts, strict=True))
-                return self.vocabulary[name], Call(self, parts), mdp.defined
+                other = self.read(owner)
+                if not (isinstance(other, Bundle) and sorts.is_model(other.kind) and not other.depth):
+                    raise self.source.error(
+                        owner, f"this is {describe(other)}, but only an {sorts.MODEL} has .{name}."
+                    )
+                parts = dict(zip(dict(other.kind.fields), other.parts, strict=True))
+                return self.vocabulary[name], Call(self, parts), other.defined
         return None
 
     def function(self, node: ast.Lambda, axes: Axes) -> Value:
@@ -397,8 +399,8 @@ class Reader:
             inspect.signature(word.build).bind(call, *arguments, **keywords)
         except TypeError:
             raise Refusal(f"these arguments do not fit {word.signature}.") from None
-        if self.minimises and word.needs_rewards:
-            raise Refusal(f"{word.name} is about rewards, and has no meaning in a claim about costs.")
+        if self.minimises and word.only_for_gains:
+            raise Refusal(message("only_for_gains", name=word.name))
         is_mirrored = self.minimises and word.negated_for_costs is not None
         result = (costs.mirrored(word) if is_mirrored else word.build)(call, *arguments, **keywords)
         defined = both(defined, *call.conditions)
@@ -410,18 +412,18 @@ class Reader:
         return result.given(defined) if isinstance(result, Value) else result
 
     def _check_detached(self, word: Word, result: Item | Term) -> None:
-        """A bound name such as gamma is not the model's, so the model's words would not vary with it."""
+        """A bound name is not the model's, so the model's words would not vary with it."""
         if self.in_prelude or not word.model:
             return
-        hidden = [x for x in (*self.model.variables, "Rmax") if x in self.scope and x not in self.declared]
+        hidden = [x for x in (*self.model.variables, BOUND) if x in self.scope and x not in self.declared]
         terms = [result] if isinstance(result, Term) else result.terms
         for name in hidden:
-            own = self.model.variables[name].parts[0] if name != "Rmax" else None
+            own = self.model.variables[name].parts[0] if name != BOUND else None
             if any(own in t.free for t in terms) or (own is None and word.name not in self.model.variables):
                 self.doubt(
-                    f"{word.name} is about the MDP's own {name}, and not the {name} that is bound here. Bind "
-                    "another name. For another model, write mdp(P2, r2) or V(pi, reward=x).",
-                    f"{word.name} is about the MDP's own {name}, even where that name is bound",
+                    f"{word.name} is about the {sorts.MODEL}'s own {name}, and not the {name} that is "
+                    f"bound here. Bind another name. {message('another_model')}",
+                    f"{word.name} is about the {sorts.MODEL}'s own {name}, even where that name is bound",
                 )
 
     def _index(self, item: Item, node: ast.expr) -> Item:

@@ -1,4 +1,4 @@
-"""Extremes, sums and products over a sort that is not a set: `Policy`, `Real`, `Subset[X]` and the like."""
+"""Extremes, sums and products over a sort that is not a set: `Dist[X]`, `Real`, `Subset[X]` and the like."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
+from fqi_verify.language.prelude import message
 
 MAX_LENGTH = 10_000
 MAX_NESTING = 120
@@ -151,7 +152,7 @@ class Source:
         elif re.search(r"(?<![<>=!])=(?!=)", near):
             cause = "write an equation with `==`, and an inequality with `<=` or `>=`."
         elif re.search(r"\b[VQJ]\*\s*([),\[<>=]|$)", self.text):
-            cause = "the optimal values are V_star, Q_star and J_star."
+            cause = message("starred")
         elif "decimal literal" in cause or "forgot a comma" in error.msg:
             cause = "an operator or a comma is missing. A product needs its `*`."
         return self._error_at(start, max(start + 1, (error.end_offset or 0) - 1), cause)

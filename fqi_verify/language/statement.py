@@ -82,12 +82,12 @@ class Statement:
     claim: Claim
     variables: tuple[
         Variable, ...
-    ]  # Rmax, then the MDP and its noise if they are used, then the rest of `given`
+    ]  # the bound, then the model and its extras if they are used, then the rest of `given`
     standing: tuple[Term, ...]  # what the sorts of the variables say
-    reward_bounds: tuple[Term, Term]
+    bounds: tuple[Term, Term]
     assumptions: tuple[
         Formula, ...
-    ]  # those of `assume`, then what its own Rmax is, and what its model assumes
+    ]  # those of `assume`, then what its own bound is, and what its model assumes
     steps: tuple[Formula, ...]
     show: Formula
     hints: tuple[Hint, ...]
@@ -121,7 +121,7 @@ class Statement:
         return [hint for hint in hints if hint.name not in own]
 
     @property
-    def uses_mdp(self) -> bool:
+    def uses_model(self) -> bool:
         return any(variable.is_ambient and variable.name == "P" for variable in self.variables)
 
     @property

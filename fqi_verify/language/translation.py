@@ -16,7 +16,7 @@ from fqi_verify.language.experiment import MASS, OUTCOME, Experiment
 from fqi_verify.language.kinds import Number, Variable, indices_and_end
 from fqi_verify.language.names import check_meaning, check_spelling, names
 from fqi_verify.language.outlines import Outliner
-from fqi_verify.language.prelude import LIBRARY, entries
+from fqi_verify.language.prelude import BOUND, LIBRARY, entries, message
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.shapes import ALL_SETS, SETS
 from fqi_verify.language.source import Source, canonical
@@ -40,7 +40,7 @@ def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
     A mark is a variable that stands for the identity on truth values. It keeps the name that a term drops.
     """
     marks: dict[Var, Variable] = {}
-    return _read(claim, Edition(LATEST), _Bound(names_of(claim).reward_bound), marks)[0], marks
+    return _read(claim, Edition(LATEST), _Bound(names_of(claim).bound), marks)[0], marks
 
 
 def expression(claim: Claim, text: str) -> Term:
@@ -54,7 +54,7 @@ def expression(claim: Claim, text: str) -> Term:
 
 @dataclass(frozen=True)
 class _Bound:
-    """The bound on rewards. Where it is a variable that is not free to be any number, `condition` says so."""
+    """Where the bound is a variable that is not free to be any number, `condition` says so."""
 
     term: Term = Num(1)  # noqa: RUF009 (terms are immutable)
     condition: Callable[[Reader], Formula] | None = None
@@ -65,7 +65,7 @@ def _understood(claim: Claim, edition: int, is_total: bool = False) -> tuple[Sta
     check_spelling(claim)
     plain = _plain_bound(claim)
     statement, reader = _read(claim, Edition(edition), plain or _Bound(), is_total=is_total)
-    if not plain and statement.uses_mdp and (bound := _own_bound(claim, reader)):
+    if not plain and statement.uses_model and (bound := _own_bound(claim, reader)):
         statement, reader = _read(claim, Edition(edition), bound, is_total=is_total)
     check_meaning(statement, reader)
     return replace(
@@ -81,26 +81,26 @@ def names_of(claim: Claim) -> Reader:
     return _declarations(claim, Edition(LATEST), plain.term, None)[1]
 
 
-def _named_rmax(claim: Claim) -> tuple[str, str]:
-    """The key that declares Rmax and its spelling there, or two empty strings."""
-    return next(((key, name) for key, name in names(claim) if canonical(name) == "Rmax"), ("", ""))
+def _named_bound(claim: Claim) -> tuple[str, str]:
+    """The key that declares the bound and its spelling there, or two empty strings."""
+    return next(((key, name) for key, name in names(claim) if canonical(name) == BOUND), ("", ""))
 
 
 def _plain_bound(claim: Claim) -> _Bound | None:
-    """The bound, unless Rmax is a number of the claim's own, which is one only if the MDP is used."""
-    key, name = _named_rmax(claim)
+    """The bound, unless the claim has a number of its name, which is one only if the model is used."""
+    key, name = _named_bound(claim)
     if not (name and model_of(claim).is_bounded):
         return _Bound()
     return _Bound(Var(name)) if key == "given" and sorts.is_real(claim.given[name]) else None
 
 
 def _own_bound(claim: Claim, reader: Reader) -> _Bound | None:
-    """The bound that a claim gives by a number named Rmax, other than an arbitrary real one."""
-    key, name = _named_rmax(claim)
+    """The bound that a claim gives by a number of that name, other than an arbitrary real one."""
+    key, name = _named_bound(claim)
     own = reader.named(name)
     if not (isinstance(own, Value) and own.term.sort == REAL):
         return None
-    if reader.edition.guesses(f"{name} is the claim's own, and the bound on rewards is 1"):
+    if reader.edition.guesses(message("bound_guessed", name=name)):
         return None
     if key == "given":
         whole = Formula(f"{name} in Nat", NAT(own.term), TRUE, NAT(own.term))
@@ -109,7 +109,7 @@ def _own_bound(claim: Claim, reader: Reader) -> _Bound | None:
         text = f"{name} == ({getattr(claim, key)[name]})"
         return _Bound(Var(name), lambda base: _formula(claim, base, f"{key} {name}", text))
     if own.term.value <= 0 or own.defined is not TRUE:
-        raise claim.error(f"{key} {name}", "Rmax bounds the rewards, so it is a positive number.")
+        raise claim.error(f"{key} {name}", message("bound_not_positive"))
     return _Bound(own.term)
 
 
@@ -123,14 +123,14 @@ def _read(
     declared, base, experiment = _declarations(claim, edition, bound.term, marks)
     assumptions = [_formula(claim, base, f"assume {i}", text) for i, text in enumerate(claim.assume, 1)]
     assumptions += [bound.condition(base)] if bound.condition else []
-    bounds = (-bound.term if claim.rewards == "signed" else Num(0), bound.term)
+    bounds = (-bound.term if claim.is_signed else Num(0), bound.term)
     steps, show, hints = _proof(Outliner(claim, bounds, is_total), base)
     if experiment and not is_total:
         *others, show = (_needing(experiment.definedness, formula) for formula in (*steps, show))
         steps = tuple(others)
 
-    if base.model.assume and "mdp" in base.uses:
-        assumptions.append(_formula(claim, replace(base, scope={}), "mdp", base.model.assume))
+    if base.model.assume and "model" in base.uses:
+        assumptions.append(_formula(claim, replace(base, scope={}), "model", base.model.assume))
     first = isinstance(bound.term, Var)
     variables = (*declared[:first], *_ambient(base), *declared[first:])
     facts = [
@@ -205,7 +205,7 @@ def _declarations(
             Variable(bound.name, Number.BOUND, bound.name not in claim.given),
             *(v for v in declared if v.parts != (bound,)),
         ]
-        scope.setdefault("Rmax", Value(bound))
+        scope.setdefault(BOUND, Value(bound))
     reader = Reader(
         Source("True"),
         scope,
@@ -219,11 +219,11 @@ def _declarations(
         declared=frozenset(canonical(heading(name)[0]) for _, name in names(claim)),
     )
     ends = {indices_and_end(variable.sort)[1] for variable in declared}
-    reader.uses.update(["mdp"] * (model.other in ends))
+    reader.uses.update(["model"] * (model.other in ends))
     for entry in filter(lambda entry: "uses" in entry, map(sorts.about, ends)):
         if entry["uses"] not in model.extras or reader.minimises or not model.is_bounded:
             raise claim.error("given", entry["elsewhere"])
-        reader.uses.update(["mdp", entry["uses"]])
+        reader.uses.update(["model", entry["uses"]])
     experiment, random = draws.read(claim, declared, lambda some: _with_lets(claim, reader, some, False))
     reader.chances.steering.update(*(t.free for t in (experiment.terms if experiment else ())))
     return declared, _with_lets(claim, reader, random, True), experiment
@@ -261,7 +261,7 @@ def _checked(reader: Reader, abbreviation: Abbreviation) -> Item:
 
 def _ambient(reader: Reader) -> list[Variable]:
     extras = (variable for name, variable in reader.model.extras.items() if name in reader.uses)
-    return [*reader.model.variables.values(), *extras] if "mdp" in reader.uses else []
+    return [*reader.model.variables.values(), *extras] if "model" in reader.uses else []
 
 
 def _extra_fact(base: Reader, name: str, bounds: sorts.Bounds) -> Term:

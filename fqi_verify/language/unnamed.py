@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from fqi_verify.language.claim import Claim
+from fqi_verify.language.prelude import BOUND, message
 from fqi_verify.language.source import canonical
 
 UNNAMED = "?"
@@ -20,8 +21,8 @@ def unnamed(claim: Claim) -> list[str]:
             "constants", f'at most {MAX_UNNAMED} constants may be "?". Give the others a value.'
         )
     for name in names:
-        if canonical(name) == "Rmax":
-            raise claim.error(f"constants {name}", "Rmax is a bound on the rewards. Declare it in `given`.")
+        if canonical(name) == BOUND:
+            raise claim.error(f"constants {name}", message("bound_unnamed"))
     return names
 
 

@@ -38,7 +38,7 @@ WORDS: list[Word] = []
 
 @dataclass(frozen=True)
 class Word:
-    """`latex` has one template for each number of arguments: #1, #2, ... are these, and #M marks the MDP.
+    """`latex` has one template for each number of arguments: #1, #2, ... are these, and #M marks the model.
 
     A word of one `model` is unknown in the others. For costs, a word that depends on the objective lists the
     parameters whose sign changes, and its own name if its value's does; see `costs`.
@@ -51,10 +51,10 @@ class Word:
     build: Callable[..., Item | Term]
     section: str
     parameters: tuple[str, ...]  # those that can be given by position
-    per_mdp: bool = False  # whether M.name works too
+    per_model: bool = False  # whether M.name works too
     model: str = ""
     negated_for_costs: tuple[str, ...] | None = None
-    needs_rewards: bool = False  # it has no meaning for costs
+    only_for_gains: bool = False  # it has no meaning for costs
     is_operator: bool = False  # `iterate` takes its bare name
     is_determined: bool = False  # a variable of this name is surely a slip
     gives: str = ""  # the sort of its value, if the prelude says
@@ -96,7 +96,7 @@ class Call:
     conditions: list[Term] = field(default_factory=list)
 
     def part(self, name: str) -> Term:
-        self.reader.uses.add("mdp")
+        self.reader.uses.add("model")
         return self.parts[name] if name in self.parts else self.reader.model.variables[name].parts[0]
 
     def model_scope(self, extra: str | None = None) -> dict[str, Item]:

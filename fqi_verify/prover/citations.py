@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, product
 
-from fqi_verify.discounted import PAIR, QFUNCTION, VFUNCTION, A, S
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.kernel import (
     ITE,
@@ -28,6 +27,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.experiment import MASS, OUTCOME, Experiment
 from fqi_verify.language.kinds import OUTCOMES, Number, Set, is_private
+from fqi_verify.language.shapes import USUAL
 from fqi_verify.language.statement import Hint, Statement
 from fqi_verify.prover.auto import catalogue
 from fqi_verify.prover.auto.facts import Fact
@@ -115,7 +115,7 @@ def _of_lemma(hint: Hint, lemma: Lemma, own: Statement) -> Citation:
         instance = instantiate(general, sets) if sets else general
         fact = Fact(instance.conclusion, lambda: instance, renamed, role="cited")
         defaults: dict[Var, Term] = {x: x for x in renamed if x in mine}
-        return Rule.of(hint.name, fact, defaults | dict.fromkeys(bounds, own.reward_bounds[1]), given)
+        return Rule.of(hint.name, fact, defaults | dict.fromkeys(bounds, own.bounds[1]), given)
 
     rules = [rule(theorem, *instance) for instance in instances[:MAX_INSTANCES]]
     return lambda _: rules
@@ -159,7 +159,7 @@ def _of_result(hint: Hint, result: Result) -> Citation:
         choices = catalogue.sort_choices(result, axes) if values else catalogue.fitting(result, scene, axes)
         return filter(None, map(rule, choices))
 
-    usual = list(dict.fromkeys([*suggested, (S,), PAIR, (A,), ()]))
+    usual = list(dict.fromkeys([*suggested, USUAL[:1], USUAL, USUAL[1:], ()]))
     if not any(map(rule, catalogue.sort_choices(result, usual))):
         _arguments(hint, catalogue.as_fact(result, catalogue.example_sorts(result)).variables)
     return rules
@@ -204,7 +204,7 @@ def _event(value: Term) -> Term | None:
 
 
 def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
-    """A value at the sort of a variable. A number extends to any function, and a VFunction to a QFunction."""
+    """A value at the sort of a variable. A number or a function extends over further indices."""
     if value.sort == x.sort:
         return value
     if (
@@ -219,8 +219,8 @@ def _fitted(hint: Hint, x: Var, value: Term, names: str) -> Term:
     end = (*value.sort.axes, value.sort.result)
     if end[-1].is_finite and x.sort.result == REAL and x.sort.axes in (end, (REAL, *end)):  # a point mass
         return lam(x.sort.axes, lambda *at: ITE(eq(at[-1], value(*at[-len(end) : -1])), Num(1), Num(0)))
-    if (value.sort, x.sort) == (VFUNCTION, QFUNCTION):
-        return lam(PAIR, lambda s, _: value(s))
+    if (value.sort.axes, x.sort.axes, value.sort.result) == (USUAL[:1], USUAL, x.sort.result):
+        return lam(USUAL, lambda s, _: value(s))
     if (event := _event(value)) is not None and event.sort == x.sort:
         return event
     if x.sort.parts == (REAL, value.sort):

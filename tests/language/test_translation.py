@@ -165,7 +165,7 @@ def test_a_long_chain_of_deep_abbreviations_is_refused():
 
 def test_a_claim_without_the_mdp_may_use_its_letters():
     statement = translate(Claim(given={"gamma": "Real", "r": "Real", "T": "Nat"}, show="gamma ** T <= r"))
-    assert not statement.uses_mdp
+    assert not statement.uses_model
     assert [variable.sort for variable in statement.variables] == [Number.REAL, Number.REAL, Number.NATURAL]
 
 

@@ -1,7 +1,6 @@
 """The prover's general methods, on claims that get no hint. The claims are model-written."""
 
 import random
-import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from flint import arb, ctx, fmpq
 from fqi_verify import check
 from fqi_verify.kernel import EXP, LOG, SQRT, Num
 from fqi_verify.language import Claim, load_claims, translate
-from fqi_verify.prover import auto
 from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.enclosures import enclosure
 from fqi_verify.prover.claims import prove
@@ -90,9 +88,3 @@ def test_the_guidance_names_results_and_topics_that_exist():
     assert {*guidance.CHAINED, *guidance.STANDING.topics, *guidance.ROUTINE.topics} <= {
         t.name for t in topics()
     }
-
-
-def test_the_search_has_no_word_of_reinforcement_learning():
-    words = re.compile(r"gamma|Rmax|polic|greedy|discount|reward|Bellman|MDP|Q_star|VFunction|\bmax_a\b")
-    found = {path.name: words.findall(path.read_text()) for path in Path(auto.__path__[0]).glob("*.py")}
-    assert {name: each for name, each in found.items() if each} == {}

@@ -163,7 +163,7 @@ def test_a_claim_takes_the_variables_that_it_lists_and_the_lets_that_it_mentions
     (tmp_path / "a.claims.toml").write_text(CHAPTER.replace("VARIABLES", "c, f"), encoding="utf-8")
     [claim] = load_claims(tmp_path / "a.claims.toml")
     assert (list(claim.given), list(claim.let)) == (["X", "c", "f"], ["top", "gap"])
-    assert not translate(claim).uses_mdp
+    assert not translate(claim).uses_model
     (tmp_path / "a.claims.toml").write_text(CHAPTER.replace("VARIABLES", "c, g"), encoding="utf-8")
     with pytest.raises(InputError, match=r"variables \(line 8\): 'g' is not in the `given`"):
         load_claims(tmp_path / "a.claims.toml")

@@ -75,7 +75,7 @@ def _notation(claim: Claim, macros: Macros) -> Notation:
                     sorts.parse(guard, sets, "%")
             except InputError as error:
                 raise Fault(str(error).rpartition("\n")[2].removeprefix("formula: ")) from None
-    return replace(notation.field_notation(claim.mdp), own=rules)
+    return replace(notation.field_notation(claim.model_name), own=rules)
 
 
 def parser_for(claim: Claim, rules: Notation) -> Parser:

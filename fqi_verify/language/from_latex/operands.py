@@ -146,7 +146,7 @@ def _suits(p: Parser, font: str, name: str) -> bool:
 
 
 def _lettered(p: Parser, row: Row, i: int) -> Step | None:
-    """Letters typed side by side that spell a name, as in Rmax or KL."""
+    """Letters typed side by side that spell a name, as in KL."""
     end = i + 1
     while end < len(row) and _is_typed(row[end - 1]) and row[end - 1].is_bare and _is_typed(row[end]):
         if row[end].is_spaced or row[end].start != row[end - 1].end:

@@ -37,17 +37,17 @@ class Proposal:
 
 
 def propose(
-    latex: str, macros: Sequence[str] = (), given: Mapping[str, str] | None = None, mdp: str = DEFAULT
+    latex: str, macros: Sequence[str] = (), given: Mapping[str, str] | None = None, model: str = DEFAULT
 ) -> Proposal:
     """Read a formula, with the first of the usual sorts that fit for each name that `given` lacks."""
-    rules, work, attempts = field_notation(mdp), Work(), count()
+    rules, work, attempts = field_notation(model), Work(), count()
     failures: list[Fault] = []
 
     def attempt(row: Row, declared: Mapping[str, str]) -> Proposal | None:
         if next(attempts) >= MAX_ATTEMPTS:
             return None
         try:
-            claim = Claim(show="True", given=declared, mdp=mdp)
+            claim = Claim(show="True", given=declared, mdp=model)
             work.symbols.clear()
             found = read(replace(parser_for(claim, rules), work=work), row, as_steps=True)
             is_statement = all(phrase.is_statement for phrase in found)
@@ -57,8 +57,8 @@ def propose(
         except InputError as error:
             failures.append(Misfit(str(error).rpartition("\n")[2], *row))
         except Unknown as unknown:
-            # A name such as V_star is the model's own, so to declare it would be to say something else.
-            is_word = "_" in unknown.names[0] and unknown.names[0] in vocabulary(mdp)
+            # Such a name is the model's own, so to declare it would be to say something else.
+            is_word = "_" in unknown.names[0] and unknown.names[0] in vocabulary(model)
             options = [] if is_word else _declarations(unknown, rules.usual, declared)
             for name, sort in options:
                 if proposal := attempt(row, {**declared, name: sort}):

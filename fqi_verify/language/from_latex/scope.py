@@ -17,6 +17,7 @@ from fqi_verify.language.from_latex.atoms import Atom, Row
 from fqi_verify.language.from_latex.faults import Ambiguous, Fault, Misfit
 from fqi_verify.language.from_latex.phrases import Phrase, filled, outline
 from fqi_verify.language.kinds import Variable, indices_and_end
+from fqi_verify.language.prelude import BOUND
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.shapes import SETS
 from fqi_verify.language.source import Source
@@ -122,14 +123,14 @@ class Scope:
     def _unhidden(self, template: str, name: str, at: Row) -> str:
         """A word of the model that the claim's own name hides is reached through the model."""
         word, model = self.reader.vocabulary.get(name), self.notation.model
-        if not (word and word.per_mdp and word.takes_arguments and model):
+        if not (word and word.per_model and word.takes_arguments and model):
             self.check_words(at, name)
         self.check_words(at, *sorted(outline(model)[1]))
         return re.sub(rf"(?<![\w.]){name}\b", f"{model}.{name}", template)
 
     def _is_built_in(self, name: str) -> bool:
         """A claim may declare these and keep their meaning."""
-        return name == "Rmax" or (name in SETS and self.reader.sets().get(name) == SETS[name])
+        return name == BOUND or (name in SETS and self.reader.sets().get(name) == SETS[name])
 
     def check_words(self, at: Row, *names: str) -> None:
         for name in filter(self.has, names):

@@ -66,7 +66,7 @@ class Notation:
     """How the formulas of one claim are set. They must be ones that `translate` accepts."""
 
     def __init__(self, claim: Claim) -> None:
-        self._words = vocabulary(claim.mdp)
+        self._words = vocabulary(claim.model_name)
         declared = sorts.declare(claim.given, claim.error)
         self._sorts: dict[str, Kind | None] = {canonical(v.name): as_read(v.sort) for v in declared}
         self._blocks, drawn = blocks(claim), translate(claim).experiment if claim.draw else None
@@ -298,7 +298,7 @@ class _Setter:
 
     def _word(self, head: ast.expr, arguments: Sequence[ast.expr], keywords: Mapping[str, ast.expr]) -> Piece:
         name = head.attr if isinstance(head, ast.Attribute) else canonical(self.source.segment(head))
-        mdp = self.piece(head.value).latex if isinstance(head, ast.Attribute) else ""
+        owner = self.piece(head.value).latex if isinstance(head, ast.Attribute) else ""
         word, named, ordered = self.words[name], dict(keywords), list(arguments)
         for parameter in word.parameters[len(ordered) :]:
             if parameter not in named:
@@ -306,9 +306,9 @@ class _Setter:
             ordered.append(named.pop(parameter))
         if word.takes_arguments and not ordered:  # an operator, as an argument of `iterate` or of a `let`
             bare = word.latex[0].removesuffix(" #1") if word.latex else "#1"
-            return filled(spelt_out(name) + "#M" if re.search(r"#\d", bare) else bare, [], mdp)
+            return filled(spelt_out(name) + "#M" if re.search(r"#\d", bare) else bare, [], owner)
         if name == "norm" and len(ordered) == 1 and self._is_matrix(ordered[0]):
-            return filled(r"\left\|#1\right\|_F", [self.piece(ordered[0])], mdp)
+            return filled(r"\left\|#1\right\|_F", [self.piece(ordered[0])], owner)
         places = ", ".join(f"#{i + 1}" for i in range(len(ordered)))
         template = word.template(len(ordered)) or rf"{spelt_out(name)}#M\left({places}\right)"
         pieces = [self.piece(argument) for argument in ordered]
@@ -317,7 +317,7 @@ class _Setter:
             pieces = [Piece(rf"\left\{{n : {self._range('', 'n', loop)}\right\}}")]
         if "given" in named:
             pieces[-1] = Piece(rf"{pieces[-1].latex} \mid {self._condition(named.pop('given'))}")
-        piece = filled(template, pieces, mdp)
+        piece = filled(template, pieces, owner)
         options = ", ".join(
             f"{spelt_out(key)} = {self._at(value, Level.SUM)}" for key, value in named.items()
         )

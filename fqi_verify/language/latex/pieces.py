@@ -39,7 +39,7 @@ class Piece:
         return rf"\left({self.latex}\right)" if taken else self.within(Level.ATOM)
 
 
-def filled(template: str, arguments: Sequence[Piece], mdp: str = "") -> Piece:
+def filled(template: str, arguments: Sequence[Piece], owner: str = "") -> Piece:
     """A template of the vocabulary, with brackets round each argument whose place in it asks for them."""
     outline = _outline(template.replace("#M", ""))
     level = next((level for pattern, level in _LEVELS if re.search(pattern, outline)), Level.ATOM)
@@ -58,18 +58,18 @@ def filled(template: str, arguments: Sequence[Piece], mdp: str = "") -> Piece:
         return piece.within(Level.PRODUCT if level == Level.SUM else Level(min(level + 1, Level.ATOM)))
 
     latex = re.sub(r"(?<![\w^}])\{#\d\}(?=[_^])|#\d", argument, template)
-    return Piece(_marked(latex, template, mdp), level)
+    return Piece(_marked(latex, template, owner), level)
 
 
-def _marked(latex: str, template: str, mdp: str) -> str:
-    """With the name of the MDP, if it is not the claim's own, in the place of #M."""
-    if not mdp:
+def _marked(latex: str, template: str, owner: str) -> str:
+    """With the name of the model, if it is not the claim's own, in the place of #M."""
+    if not owner:
         return latex.replace("#M", "")
     if re.search(r"\\text\{[^}]*\}#M", template):
-        return latex.replace("#M", rf"\text{{ in }} {mdp}")
+        return latex.replace("#M", rf"\text{{ in }} {owner}")
     if re.search(r"_\{#\d\}#M", template):
-        return latex.replace("}#M", f", {mdp}}}")
-    return latex.replace("#M", f"_{{{mdp}}}")
+        return latex.replace("}#M", f", {owner}}}")
+    return latex.replace("#M", f"_{{{owner}}}")
 
 
 def _outline(latex: str) -> str:

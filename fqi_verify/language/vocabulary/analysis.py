@@ -107,7 +107,7 @@ def _variable(c: Call, theta: Argument) -> tuple[Var, list[Term]]:
         indices[:0] = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         node = node.value
     root = reader.value(node)
-    own = {x for variable in reader.model.variables.values() for x in variable.parts} | {reader.reward_bound}
+    own = {x for variable in reader.model.variables.values() for x in variable.parts} | {reader.bound}
     with theta.blamed():
         if not isinstance(root.term, Var) or root.term in own or root.term.sort.result != REAL:
             raise Refusal("a derivative is taken in a real variable or a real function of `given`.")

@@ -205,7 +205,7 @@ def _words(file: Entry, model: str) -> Iterator[Word]:
             gives=forms[-1].entry.get("gives", ""),
             **{
                 key: entry[key]
-                for key in ("per_mdp", "needs_rewards", "is_operator", "is_determined")
+                for key in ("per_model", "only_for_gains", "is_operator", "is_determined")
                 if key in entry
             },
         )

@@ -32,7 +32,7 @@ def raw_words() -> Iterator[Word]:
 
 @word("_bound", "")
 def _bound(c: Call) -> Term:
-    return c.reader.reward_bound
+    return c.reader.bound
 
 
 @word("_ratio(top, bottom)", "")

@@ -269,7 +269,7 @@ def _by_rows(g: Argument, of_row: Callable[[Value], Value]) -> Value:
     return spread(value.axes[:-1], at)
 
 
-@word("softmax(g)", "exp(g), scaled to a distribution over the last index, so that softmax(q) is a Policy")
+@word("softmax(g)", "exp(g), scaled to a distribution over the last index, so that each row has mass 1")
 def _softmax(_: Call, g: Argument) -> Value:
     value, totals = g.numeric(), _by_rows(g, lambda row: Value(defs.partition(row.term)))
 

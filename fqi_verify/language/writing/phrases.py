@@ -106,7 +106,7 @@ class Phrases:
                 for name, sort in given.items():
                     variable = Variable(f"%{name}", sorts.of_prelude(sort))
                     scope[name] = item_of(variable.sort, sorts.as_typed(variable))
-                for owner in ["", *(f"{name}." for name in models if word.per_mdp)]:
+                for owner in ["", *(f"{name}." for name in models if word.per_model)]:
                     with suppress(InputError):  # The claim hides the word, or has no use for it.
                         source = Source(owner + text)
                         reader = replace(self._reader, source=source, scope=scope)
@@ -144,7 +144,7 @@ def words_of(reader: Reader) -> Phrases:
         name for name, x in reader.scope.items() if isinstance(x, Bundle) and sorts.is_model(x.kind)
     )
     hidden = frozenset(reader.scope.keys() & reader.vocabulary.keys())
-    if (key := (reader.model, reader.minimises, reader.reward_bound, models, hidden)) not in _WORDS:
+    if (key := (reader.model, reader.minimises, reader.bound, models, hidden)) not in _WORDS:
         _WORDS[key] = Phrases(reader)
         _WORDS[key].add_words(models)
     return _WORDS[key]

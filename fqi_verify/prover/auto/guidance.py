@@ -29,6 +29,7 @@ USUAL_SETS: list[tuple[Sort, ...]] = [tuple(map(finite, names)) for names in _SA
 CONSTANTS, AUXILIARY, LIFTING, SEALED, TELLING = (
     frozenset[str](_SAID[key]) for key in ("constants", "auxiliary", "lifting", "sealed", "telling")
 )
+READ_OFF: list[str] = _SAID["read_off"]
 MEMBERSHIP: str = _SAID["membership"]
 EQUATIONS: Mapping[str, int] = _SAID["equations"]
 BULKY: Mapping[str, str] = {word: subject for subject, words in _SAID["bulky"].items() for word in words}

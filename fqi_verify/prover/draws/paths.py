@@ -1,6 +1,6 @@
 """Means that no one draw settles. The library's `episodes` has the results, and this finds their variables.
 
-A sequence in such a result stands for the draws of one name. A policy is read off the law of a draw, or is
+A sequence in such a result stands for the draws of one name. A rule is read off the law of a draw, or is
 one that the claim has. Any other variable stands for the claim's own of that name.
 """
 
@@ -27,6 +27,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import pointwise
 from fqi_verify.language.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto import guidance
 from fqi_verify.prover.auto.facts import Fact, law
 from fqi_verify.prover.auto.likeness import is_same, surface
 from fqi_verify.prover.auto.words import name_of, replaced
@@ -37,7 +38,7 @@ from fqi_verify.prover.draws.rewriting import applications, arguments, as_sum, p
 from fqi_verify.prover.library import Result, results, topics
 
 _TOPIC = "episodes"
-_READ = ("pi", "policy")  # the variables that are read off a law
+_READ = guidance.READ_OFF  # the variables that are read off a law
 _FOUND = ("t", "n", "h", "f", "p", "weight")  # the variables that are read off the term at hand
 
 
@@ -73,7 +74,7 @@ def _tables(sort: Sort, filtration: Filtration, near: Term, own: Sequence[Var]) 
 
 
 def _signed(x: Var, near: Term) -> list[Term]:
-    """A table, or its negative if that is what the term has. Costs are negated rewards."""
+    """A table, or its negative if that is what the term has."""
     is_negated = any(
         word_of(u) == "mul" and u.args[0] is Num(-1) and getattr(u.args[1], "head", None) is x
         for u in applications(near)
@@ -194,7 +195,7 @@ def _equation(
 
 
 def _rounds_of(reads: Sequence[App], integral: Integral) -> dict[Var, Term]:
-    """What the loops' variables are at some reads, for a policy that changes from episode to episode."""
+    """What the loops' variables are at some reads, for a rule that changes from episode to episode."""
     assert integral.filtration.experiment
     found: dict[Var, Term] = {OUTCOME: integral.v}
     for site in integral.filtration.experiment.sites:

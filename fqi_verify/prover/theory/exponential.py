@@ -27,7 +27,7 @@ from fqi_verify.prover.theory.ranges import power_nonnegative
 from fqi_verify.prover.theory.reals import times
 from fqi_verify.prover.theory.writing import cite, declare, hence
 
-x, y, c, t, n, k, gamma = variables("x y c t n k gamma")
+x, y, c, t, n, k = variables("x y c t n k")
 
 
 @Result

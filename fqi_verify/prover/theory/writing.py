@@ -1,6 +1,6 @@
 """How the results of the theory are written: `declare` states one, and `cite` applies another in its proof.
 
-A result lists the variables that a user would choose first, and those of the MDP last. `X` is a tuple of
+A result lists the variables that a user would choose first. `X` is a tuple of
 finite sorts, and a function on X has one argument for each. `K` is the sort that indexes a function class.
 """
 
@@ -103,8 +103,8 @@ def routine(result: Result) -> Result:
 def cite(result: Result, *arguments: Argument, over: Axes | None = None, **named: Operand) -> Theorem:
     """The conclusion of a result.
 
-    Terms give its variables in order, or by name. Any other variable stands for itself, as `gamma` mostly
-    does. Theorems serve its premises, with `establish`. X is `over`, or else the axes of the first term.
+    Terms give its variables in order, or by name. Any other variable stands for itself.
+    Theorems serve its premises, with `establish`. X is `over`, or else the axes of the first term.
     """
     facts = [argument for argument in arguments if isinstance(argument, Theorem)]
     values = [argument for argument in arguments if not isinstance(argument, Theorem)]

@@ -95,8 +95,8 @@ def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
     understood = translate(claim)
     declared = [variable for variable in understood.variables if variable.name in claim.given]
     parts: list[b.Text] = []
-    if understood.uses_mdp:
-        bound = understood.reward_bounds[1]
+    if understood.uses_model:
+        bound = understood.bounds[1]
         top: b.Text = str(bound) if isinstance(bound, Num) else ["R", b.Script("max", "sub")]
         bottom = ["−", top] if claim.rewards == "signed" else "0"
         models, values = "finite" + f" {claim.mdp}" * (claim.mdp != DEFAULT), f"{claim.objective}s"

@@ -21,7 +21,7 @@ _SELF_PASSES = 4  # for a policy that is greedy for its own values, these are st
 class Decoder:
     plan: Plan
     layout: Layout
-    reward_bounds: tuple[Term, Term]
+    bounds: tuple[Term, Term]
     genes: Array
     world: World
 
@@ -93,10 +93,10 @@ class Decoder:
         if part.is_mean_reward and REWARDS in world.values:
             return np.asarray((world.values[REWARDS] * world.values[CHANCES]).sum(2))
         if part.role == "reward":
-            return value * world.numbers(self.reward_bounds[1])
+            return value * world.numbers(self.bounds[1])
         if (part.var, "scale") not in self.layout.blocks:
             return value
-        unit = world.numbers(self.reward_bounds[1])
+        unit = world.numbers(self.bounds[1])
         if isinstance(_GAMMA, Var) and _GAMMA in world.values and not part.lists_outcomes:
             unit = np.where(
                 self._gene(recipe, "unit") == 1, world.divide(unit, 1 - world.values[_GAMMA]), unit
@@ -121,7 +121,7 @@ class Decoder:
 
     def _range(self, recipe: Recipe) -> tuple[Any, Any]:
         if recipe.part.role == "reward":
-            return self.world.numbers(self.reward_bounds[0]), self.world.numbers(self.reward_bounds[1])
+            return self.world.numbers(self.bounds[0]), self.world.numbers(self.bounds[1])
         low = -np.inf if recipe.part.is_signed else 0
         return low, 1 if recipe.part.role in ("mass", "discount", "truth") else np.inf
 
@@ -167,7 +167,7 @@ class Decoder:
     def _centre_noise(self, r: Array, mean: Array) -> None:
         """Give the noise the mean r, and narrow it as far as the bounds on rewards then require."""
         world = self.world
-        low, high = (world.numbers(bound) for bound in self.reward_bounds)
+        low, high = (world.numbers(bound) for bound in self.bounds)
         offsets, centre = world.values[REWARDS] - mean[:, :, None], r[:, :, None]
         room = world.divide(np.where(offsets > 0, high, low) - centre, offsets)
         narrowing = np.minimum(np.where(offsets == 0, 1, room).min(2, keepdims=True), 1)

@@ -150,7 +150,7 @@ class Generator:
         if shape.most_steps:
             world.floats.limit_steps(shape.most_steps)
         with np.errstate(all="ignore"):
-            Decoder(self.plan, self.layout(shape), self.statement.reward_bounds, genes, world).run()
+            Decoder(self.plan, self.layout(shape), self.statement.bounds, genes, world).run()
         world.draw(self.statement.experiment, self._most_paths)
         return world
 
@@ -158,7 +158,7 @@ class Generator:
         """The instance in fractions. It is only proposed: whoever relies on it checks the hypotheses."""
         genes = np.array([self.fraction(x) for x in genome.genes.tolist()], dtype=object).reshape(-1, 1)
         world = ExactWorld(genome.shape)
-        Decoder(self.plan, self.layout(genome.shape), self.statement.reward_bounds, genes, world).run()
+        Decoder(self.plan, self.layout(genome.shape), self.statement.bounds, genes, world).run()
         world.draw(self.statement.experiment)
         return world
 
@@ -184,7 +184,7 @@ class Generator:
             if block.role == "discount":
                 rows = rows / (1 - rows)
             elif block.role == "reward":
-                rows = rows / world.numbers(self.statement.reward_bounds[1])
+                rows = rows / world.numbers(self.statement.bounds[1])
             elif block.role == "mass":
                 scales = [lcm(*(x.denominator for x in row)) for row in rows]
                 rows = rows * np.array([n if n < 10**9 else 1 for n in scales], dtype=object)[:, None]

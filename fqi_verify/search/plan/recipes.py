@@ -95,7 +95,7 @@ def make_plan(
     for stage in plan.stages:
         for recipe in stage:
             if not recipe.is_literal:
-                recipe.anchors = _anchors(recipe.part, earlier, known, statement.uses_mdp)
+                recipe.anchors = _anchors(recipe.part, earlier, known, statement.uses_model)
         earlier += [recipe.part for recipe in stage]
     return plan
 
@@ -270,7 +270,7 @@ def _is_unguarded(rule: Rule) -> bool:
     return TRUE in subterms(rule.applies)
 
 
-def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_mdp: bool) -> list[Term]:
+def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_model: bool) -> list[Term]:
     """Terms that a part is often close to in a counterexample: those of its sort that the claim mentions."""
     if part.is_number or part.is_discrete or part.is_noise or part.lists_outcomes or part.depth > 1:
         return []
@@ -280,7 +280,7 @@ def _anchors(part: Part, earlier: list[Part], known: list[Term], uses_mdp: bool)
     previous = Var(PREVIOUS, sort)
     options: list[Term] = [previous] * part.depth
     if part.role == "real":
-        if uses_mdp and sort in (VFUNCTION, QFUNCTION):
+        if uses_model and sort in (VFUNCTION, QFUNCTION):
             policies = [p.var for p in earlier if p.is_law(A, given=(S,)) and not p.depth][:1]
             options = [mdp.T(previous)] * part.depth
             options += [mdp.V_star if sort == VFUNCTION else mdp.Q_star]

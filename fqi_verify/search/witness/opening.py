@@ -55,7 +55,7 @@ def open_quantifiers(
     def rewritten(each: Formula, wanted: bool) -> Formula:
         return opener.opened(twins[each], wanted) if each in twins else each
 
-    facts = (standing_fact(variable, statement.reward_bounds) for variable in opener.chosen.values())
+    facts = (standing_fact(variable, statement.bounds) for variable in opener.chosen.values())
     wider = replace(
         statement,
         variables=(*statement.variables, *opener.chosen.values()),

@@ -122,7 +122,7 @@ def _within_episode(
     statement: Statement, formula: Formula, world: ExactWorld, verdict: Failure
 ) -> tuple[ExactWorld, dict[tuple[Term, int], int]]:
     """The instance without the steps of a model that come after its last, and the lengths of those models."""
-    horizon = world.values.get(Var(model_of(statement.claim).length)) if statement.uses_mdp else None
+    horizon = world.values.get(Var(model_of(statement.claim).length)) if statement.uses_model else None
     if horizon is None or horizon[0] > MAX_COUNT:
         return world, {}
     models = [v for v in statement.variables if v.is_ambient or is_model(v.sort)]
