@@ -86,8 +86,10 @@ class Leftovers:
         for rule in (*hints, *self._library(scene)):
             for _, values in candidates(rule, scene, {}, eager=False)[:2]:
                 if wanted and (fact := instance(rule, values, 1)) and (found := _parts(fact.formula)):
-                    own = found.union(*map(_parts, fact.premises)).difference(*map(_parts, values.values()))
-                    score = len(own & wanted) / len(wanted) - len(found - wanted) / len(found) / 2
+                    put_in = frozenset().union(*map(_parts, values.values()))
+                    own = found.union(*map(_parts, fact.premises)) - put_in
+                    size = len(wanted - put_in) + len(wanted & put_in) / 3
+                    score = len(own & wanted) / size - len(found - wanted) / len(found) / 2
                     scored.append((score + HINT_BONUS * any(rule is hint for hint in hints), rule.name, fact))
         scored.sort(key=lambda entry: (-entry[0], len(entry[2].premises)))
         return [(name, fact) for score, name, fact in scored if score >= LEAST_SCORE and name[:1].isalpha()]

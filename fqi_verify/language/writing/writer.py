@@ -41,6 +41,7 @@ from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.kinds import is_private
 from fqi_verify.language.prelude import entries
 from fqi_verify.language.source import Source
+from fqi_verify.language.steps import lines, nested
 from fqi_verify.language.symbols import is_symbol, position
 from fqi_verify.language.translation import names_of
 from fqi_verify.language.values import Domain, Item, Truth, Value
@@ -79,8 +80,9 @@ class Writer:
         sets = (X for x in variables for X in (*x.sort.axes, x.sort.result) if X.is_finite)
         others |= {X.name: Domain(X, Value) for X in sets if X not in reader.sets().values()}
         self._reader = replace(reader, scope={**others, **reader.scope})
+        inner = (line for step in nested(claim.steps) for line in lines(step.steps))
         self._own = Phrases(self._reader)
-        self._own.add_texts([*reader.scope, claim.show, *claim.assume, *claim.lines])
+        self._own.add_texts([*reader.scope, claim.show, *claim.assume, *claim.lines, *inner])
         self._bound: dict[Term, ast.Name] = {}
         self._boolean = {x.term for x in reader.scope.values() if isinstance(x, Value) and x.is_boolean}
         self._work = count()
