@@ -81,7 +81,7 @@ def is_refuted(claim):
 @cache
 def is_proved(claim):
     """With little effort, as a failure spends all of it."""
-    proofs = Proofs(Task(claim), effort=0.05)
+    proofs = Proofs(Task(claim), 0.05, None)
     proved = all(proofs.attempt(i).theorem is not None for i in range(len(proofs.formulas)))
     proofs.release()
     return proved

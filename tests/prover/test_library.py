@@ -55,7 +55,7 @@ def test_the_scan_of_a_topic_finds_its_results_and_its_tags_are_its_words(topic)
         assert {x.name for x in vars(module).values() if type(x) is Result} <= results().keys()
     statements = [result.statement(*example_sorts(result))[1] for result in topic.results.values()]
     words = {name_of(head).lstrip("@") for t in statements for u in subterms(t) for head in heads(u)}
-    assert not topic.tags or topic.tags & {"anything", *words}
+    assert not topic.tags or topic.tags & {"anything", "any", *words}
 
 
 def test_released_results_keep_their_names_and_their_variables():

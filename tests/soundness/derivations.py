@@ -23,7 +23,7 @@ from fqi_verify.kernel import (
     eq,
 )
 from fqi_verify.kernel.calculus import derivative
-from fqi_verify.prover.arithmetic.cases import Evidence, find
+from fqi_verify.prover.arithmetic.cases import find
 from tests.soundness.instances import Unsound, examined, random_instance
 from tests.soundness.laws import TESTABLE
 from tests.soundness.terms import Terms, subterms
@@ -169,7 +169,7 @@ def _step(terms, theorem, other):
 
     def arith(goal, *facts):
         known = tuple(fact.conclusion for fact in facts)
-        laws, steps = find(goal, known, rng.random() < 0.3, _WORK) or Evidence((), ())
+        laws, steps, *_ = find(goal, known, rng.random() < 0.3, _WORK) or ((), ())
         return kernel.deduce(goal, *facts, *laws, evidence=steps)
 
     def equation():

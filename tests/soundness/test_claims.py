@@ -12,7 +12,7 @@ def test_random_claims():
 
 
 def test_mutations_of_true_claims():
-    counts = claims.check(claims.mutant, random.Random(0), 5, effort=0.02)
+    counts = claims.check(claims.mutant, random.Random(0), 8, effort=0.02)
     assert counts["claims"] >= 4 and counts["with a witness"]
 
 

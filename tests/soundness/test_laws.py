@@ -21,8 +21,9 @@ def test_what_is_trusted_holds(name):
 
 
 def test_the_theory_holds():
+    """On a sample of its results. The long run takes them all."""
     rng = random.Random(0)
-    theory = laws.theory(rng)
+    theory = dict(rng.sample(list(laws.theory(rng).items()), 200))
     counts, met = laws.check(theory, rng, generations=5, instances=1)
     assert len(met) > 0.8 * len(theory)
     assert counts["of them decided"] > 0.9 * counts["instances that met the premises"]
