@@ -57,7 +57,7 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
         run, own = _OPTIMA[found], t.args[: found.arity]
     else:
         return None
-    if own[0].sort.axes[0] == BOOL:
+    if own[0].sort.axes[0].result == BOOL:  # No sort of the language has such values.
         return None
     outer = sorted({x for part in own for x in _loose(part, 0)}, key=lambda x: x.index)
     over = _Over(t.head, own, tuple(outer), lambda walk, part: evaluate(walk, part, ()))
