@@ -42,7 +42,7 @@ def main() -> int:
                 f"{name}: {'found' if text else 'still open'} after {process_time() - start:.1f} s",
                 flush=True,
             )
-        garbage.after_claim()
+        garbage.before_claim()
         lines += [f"{name}:{text}\n"] * bool(text)
     builtin.EVIDENCE.write_text(HEADER + "".join(lines), "utf-8", newline="\n")
     return bool(faults)

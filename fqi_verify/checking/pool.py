@@ -116,6 +116,7 @@ def _cores() -> int:
 
 
 def _outcome(task: Task, settings: Settings) -> Outcome:
+    garbage.before_claim(will_search=not task.evidence)
     try:
         finding = judge(task, settings)
         str(finding)  # A finding that cannot be shown would otherwise end the whole run.
@@ -123,8 +124,6 @@ def _outcome(task: Task, settings: Settings) -> Outcome:
         return Rejection(task.name, str(error), task.claim.origin.file, states=task.claim.states)
     except Exception as error:
         return _failure(task, bug_report(error))
-    finally:
-        garbage.after_claim(has_searched=not task.evidence)
     return finding
 
 
