@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fqi_verify.kernel import REAL, Operand, Sort, Term, function
+from fqi_verify.kernel import REAL, Operand, Term, function
 from fqi_verify.language import sorts
 from fqi_verify.language.definitions import DEFINITIONS, expect
 from fqi_verify.language.models import DEFAULT, model
@@ -30,17 +30,10 @@ Q_STAR, VALUE, VALUE_FROM, OCCUPANCY, PEAK = map(
 is_policy = DEFINITIONS["is_policy"]
 is_policy_sequence = DEFINITIONS["is_policy_sequence"]
 is_kernel = DEFINITIONS["is_kernel"]
-is_deterministic = DEFINITIONS["is_deterministic"]
-is_greedy = DEFINITIONS["is_greedy"]
 max_a = DEFINITIONS["max_a"]
-avg = DEFINITIONS["avg"]
 pairs = DEFINITIONS["pairs"]
 greedy = DEFINITIONS["greedy"]
-preferred = DEFINITIONS["preferred"]
-countdown = DEFINITIONS["countdown"]
-next_value = DEFINITIONS["next_value"]
 step = DEFINITIONS["step"]
-advance = DEFINITIONS["advance"]
 stationary = DEFINITIONS["stationary"]
 states_at = DEFINITIONS["states_at"]
 lookahead = DEFINITIONS["lookahead"]
@@ -48,35 +41,12 @@ backup = DEFINITIONS["backup"]
 policy_backup = DEFINITIONS["policy_backup"]
 bounds_admissible = DEFINITIONS["bounds_admissible"]
 reaches = DEFINITIONS["reaches"]
-reach = DEFINITIONS["reach"]
-covers = DEFINITIONS["covers"]
-is_attained = DEFINITIONS["is_attained"]
-is_member = DEFINITIONS["is_member"]
-is_complete = DEFINITIONS["is_complete"]
-is_noise = DEFINITIONS["is_noise"]
 transitions = DEFINITIONS["transitions"]
-target = DEFINITIONS["target"]
-squared_error = DEFINITIONS["squared_error"]
-loss = DEFINITIONS["loss"]
-excess = DEFINITIONS["excess"]
-is_fit = DEFINITIONS["is_fit"]
 fit = DEFINITIONS["fit"]
-fqi = DEFINITIONS["fqi"]
 
 
 def is_discount(gamma: Term) -> Term:
     return (gamma >= 0) & (gamma < 1)
-
-
-def members(F: Term) -> Sort:
-    return F.sort.axes[0]
-
-
-def residual_means(gamma: Term, P: Term, r: Term, start: Term, mu: Term, F: Term) -> tuple[Term, Term]:
-    """For each f and f' in F, the mean of (f - T f')^2: its supremum if admissible, and under mu."""
-    return DEFINITIONS["peak_residuals"](gamma, P, r, start, F), DEFINITIONS["mean_residuals"](
-        gamma, P, r, mu, F
-    )
 
 
 _gamma, _P, _r, _d0 = (variable.parts[0] for variable in _MODEL.variables.values())

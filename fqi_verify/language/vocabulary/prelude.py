@@ -141,7 +141,9 @@ def _applied(form: Form, arguments: Mapping[str, Argument], c: Call, model: Mapp
         scope[name] = Abbreviation(
             caller.source, argument.node, caller.scope, is_argument=True, in_prelude=caller.in_prelude
         )
-    read = {name: arguments[name].of_kind(kind) for name, kind in form.kinds.items() if name in arguments}
+    order = arguments if form.entry["reads_as_typed"] else form.kinds
+    typed = (name for name in order if name in arguments and name in form.kinds)
+    read = {name: arguments[name].of_kind(form.kinds[name]) for name in typed}
     for name, weights in form.entry.get("averaged", {}).items():
         read[name] = Value(arguments[name].integrand(as_value(read[weights]).term))
     for name, cause in form.entry.get("refuses", {}).items():
@@ -181,7 +183,7 @@ def _words(file: Entry, model: str) -> Iterator[Word]:
             yield Word(name, name, entry["meaning"], tuple(entry["latex"]), build, file["title"], ())
     for name, entry in file.get("word", {}).items():
         forms = [
-            Form(signature, each)
+            Form(signature, {**each, "reads_as_typed": file.get("reads_as_typed")})
             for signature, listed in entry["form"].items()
             for each in (listed if isinstance(listed, list) else [listed])
         ]
