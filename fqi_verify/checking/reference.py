@@ -14,7 +14,7 @@ from fqi_verify.language import Claim
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.writing import Writer
 from fqi_verify.prover import forms
-from fqi_verify.prover.auto.catalogue import example_sorts
+from fqi_verify.prover.auto.citing.catalogue import example_sorts
 from fqi_verify.prover.library import Result, Stated, Topic, topics
 
 

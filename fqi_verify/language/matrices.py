@@ -1,8 +1,8 @@
 """What the words of linear algebra mean, as closed kernel terms.
 
 The determinant, the inverse and the least eigenvalue have no closed form over an arbitrary finite set. Each
-is the function that has the properties which characterise it. `prover/theory/determinants.py` and
-`prover/theory/spectra.py` prove that there is one.
+is the function that has the properties which characterise it. `prover/matrices/theory/`
+proves that there is one.
 """
 
 from functools import cache

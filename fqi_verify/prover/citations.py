@@ -29,10 +29,10 @@ from fqi_verify.language.experiment import MASS, OUTCOME, Experiment
 from fqi_verify.language.kinds import OUTCOMES, Number, Set, is_private
 from fqi_verify.language.shapes import USUAL
 from fqi_verify.language.statement import Hint, Statement
-from fqi_verify.prover.auto import catalogue
-from fqi_verify.prover.auto.facts import Fact
-from fqi_verify.prover.auto.instances import Citation
-from fqi_verify.prover.auto.rules import Rule, Scene
+from fqi_verify.prover.auto.citing import catalogue
+from fqi_verify.prover.auto.citing.instances import Citation
+from fqi_verify.prover.auto.citing.rules import Rule, Scene
+from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.library import Result, results
 from fqi_verify.prover.tactics import use
 

@@ -16,11 +16,11 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.prover.analysis.engine import Analyst
-from fqi_verify.prover.auto.catalogue import heads
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, assumed
-from fqi_verify.prover.auto.instances import Citation
-from fqi_verify.prover.auto.words import name_of
+from fqi_verify.prover.auto.citing.catalogue import heads
+from fqi_verify.prover.auto.citing.instances import Citation
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, assumed
+from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.citations import STEP, Lemma, citation
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.leftovers import Leftovers, Nearest

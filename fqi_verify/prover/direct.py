@@ -39,14 +39,14 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.prover.arithmetic.cases import find
-from fqi_verify.prover.auto.companions import equated
-from fqi_verify.prover.auto.facts import Fact, denial, is_comparison, is_quantified
-from fqi_verify.prover.auto.instances import Citation
-from fqi_verify.prover.auto.likeness import is_same, surface
-from fqi_verify.prover.auto.matching import match
-from fqi_verify.prover.auto.products import Values
-from fqi_verify.prover.auto.rules import Rule, Scene
-from fqi_verify.prover.auto.words import elements, opened, replaced
+from fqi_verify.prover.auto.citing.instances import Citation
+from fqi_verify.prover.auto.citing.rules import Rule, Scene
+from fqi_verify.prover.auto.comparisons.companions import equated
+from fqi_verify.prover.auto.knowledge.facts import Fact, denial, is_comparison, is_quantified
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.matching import match
+from fqi_verify.prover.auto.terms.products import Values
+from fqi_verify.prover.auto.terms.words import elements, opened, replaced
 from fqi_verify.prover.known import Known, Searcher, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.tactics import arith, congruence, conjoin
 

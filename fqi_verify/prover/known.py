@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Protocol
 
 from fqi_verify.kernel import TRUE, App, Primitive, Term, Theorem, assume, conjunction, detach, discharge
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, assumed
-from fqi_verify.prover.auto.instances import Citation
+from fqi_verify.prover.auto.citing.instances import Citation
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, assumed
 from fqi_verify.prover.tactics import conjuncts
 
 

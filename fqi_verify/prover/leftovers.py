@@ -27,13 +27,14 @@ from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.language.writing import Writer
-from fqi_verify.prover.auto import catalogue
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact
-from fqi_verify.prover.auto.goals import Engine, Exhausted
-from fqi_verify.prover.auto.instances import scene_of
-from fqi_verify.prover.auto.rules import Rule, Scene, candidates, instance
-from fqi_verify.prover.auto.words import name_of
+from fqi_verify.prover.auto.citing import catalogue
+from fqi_verify.prover.auto.citing.instances import scene_of
+from fqi_verify.prover.auto.citing.rules import Rule, Scene, candidates, instance
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact
+from fqi_verify.prover.auto.terms.words import name_of
+from fqi_verify.prover.engine.goals import Engine
+from fqi_verify.prover.engine.work import Exhausted
 from fqi_verify.prover.known import conjuncts_of
 
 WORK = 900  # for the premises of the nearest result

@@ -1,7 +1,7 @@
 """Named results: how one is declared, found, and traced in a proof.
 
-A topic is a claim file of `fqi_verify/library/`, or a module of tactic code in `theory/`. Its text is scanned
-for its names and its tags, and it is loaded only when one of its results is wanted.
+A topic is a claim file of `fqi_verify/library/`, or a module of tactic code in a `theory/`. Its text is
+scanned for its names and its tags, and it is loaded only when one of its results is wanted.
 """
 
 from __future__ import annotations
@@ -29,7 +29,8 @@ from fqi_verify.prover.topic_files import TopicFile
 Proof = Callable[[], Theorem]
 Declaration = tuple[list[Var], Term, Proof]
 
-_CHAPTERS, _BOOTSTRAP = Path(__file__).parents[1] / "library", Path(__file__).parent / "theory"
+_PROVER = Path(__file__).parent
+_CHAPTERS, _BOOTSTRAP = _PROVER.parent / "library", (_PROVER / "theory", _PROVER / "matrices" / "theory")
 _ORIGINS: dict[Theorem, Result] = {}
 REFERENCES: dict[Theorem, tuple[str, Sorts]] = {}  # how a stored proof names each theorem of a result
 _UNDER_WAY: ContextVar[tuple[Result, ...]] = ContextVar("under way", default=())
@@ -232,13 +233,18 @@ class Topic(TopicFile):
         """In their order."""
         if self.is_claim_file:
             return {name: Filed(self, name) for name in self.names}
-        module = import_module(f"{__package__}.theory.{self.name}")
+        module = import_module(
+            ".".join([str(__package__), *self.path.relative_to(_PROVER).with_suffix("").parts])
+        )
         return {name: getattr(module, name) for name in self.names}
 
 
 @cache
 def topics() -> list[Topic]:
-    paths = [*_BOOTSTRAP.glob("*.py"), *_CHAPTERS.glob("*.claims.toml")]
+    paths = [
+        *_CHAPTERS.glob("*.claims.toml"),
+        *(path for folder in _BOOTSTRAP for path in folder.glob("*.py")),
+    ]
     return [
         topic
         for topic in map(Topic, sorted(paths, key=lambda path: path.name))

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from fqi_verify.kernel import Term, Theorem, Var
 from fqi_verify.language.statement import Hint
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.elimination import eliminate
-from fqi_verify.prover.auto.facts import Fact, Plan
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
+from fqi_verify.prover.auto.reductions.elimination import eliminate
 
 
 class Help(NamedTuple):

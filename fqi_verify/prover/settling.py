@@ -31,7 +31,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.prover.analysis.engine import Analyst
 from fqi_verify.prover.arithmetic.cases import find
-from fqi_verify.prover.auto.context import Context
+from fqi_verify.prover.auto.knowledge.context import Context
 
 Point = dict[str, Fraction]
 

@@ -32,8 +32,8 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.language.statement import INDUCTION, Hint, Outline
-from fqi_verify.prover.auto.facts import Fact, assumed, denial, negation
-from fqi_verify.prover.auto.instances import Citation
+from fqi_verify.prover.auto.citing.instances import Citation
+from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, denial, negation
 from fqi_verify.prover.citations import of_step
 from fqi_verify.prover.direct import Direct, added_up
 from fqi_verify.prover.known import Known, Searcher, Stuck, conjuncts_of, given_together, proved

@@ -10,8 +10,8 @@ from flint import arb, ctx, fmpq
 from fqi_verify import check
 from fqi_verify.kernel import EXP, LOG, SQRT, Num
 from fqi_verify.language import Claim, load_claims, translate
-from fqi_verify.prover.auto import guidance
-from fqi_verify.prover.auto.enclosures import enclosure
+from fqi_verify.prover.auto.comparisons.enclosures import enclosure
+from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.claims import prove
 from fqi_verify.prover.library import results, topics
 

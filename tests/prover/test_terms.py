@@ -6,10 +6,10 @@ import pytest
 
 from fqi_verify.kernel import Var, normal, substitute
 from fqi_verify.language import Claim, expression
-from fqi_verify.prover.auto.division import divide
-from fqi_verify.prover.auto.likeness import is_same
-from fqi_verify.prover.auto.matching import match
-from fqi_verify.prover.auto.products import expand, hole, multiply
+from fqi_verify.prover.auto.terms.division import divide
+from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.matching import match
+from fqi_verify.prover.auto.terms.products import expand, hole, multiply
 
 GIVEN = {"pi": "Policy", "q": "QFunction", "u": "VFunction", "v": "VFunction", "rho": "StateDist", "M": "MDP"}
 GIVEN |= {"s": "State", "a": "Action", "x": "Real", "y": "Real", "n": "Nat", "X": "RandomVariable"}

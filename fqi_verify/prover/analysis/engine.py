@@ -41,8 +41,8 @@ from fqi_verify.prover.analysis.bootstrap import put_back
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.analysis.tendencies import Found, applied, is_available, line, new, tidy
 from fqi_verify.prover.arithmetic.cases import find
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import (
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import (
     Fact,
     Plan,
     by_premises,
@@ -52,10 +52,11 @@ from fqi_verify.prover.auto.facts import (
     law,
     relation,
 )
-from fqi_verify.prover.auto.goals import Engine, Trail
-from fqi_verify.prover.auto.matching import match
-from fqi_verify.prover.auto.products import movable
-from fqi_verify.prover.auto.words import opened, subterms
+from fqi_verify.prover.auto.terms.matching import match
+from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.words import opened, subterms
+from fqi_verify.prover.engine.goals import Engine
+from fqi_verify.prover.engine.work import Trail
 from fqi_verify.prover.tactics import arith, conjoin, every, for_all, split, transport, use
 
 Finder = Callable[[App, Context], Found | None]
@@ -217,7 +218,7 @@ class Analyst(Engine):
         """A side condition of a rule."""
         left, self._nesting = self.left, self._nesting + 1
         try:
-            plan = self._within(self.allowance * 0.5, partial(self.prove, tidy(goal), context, level))
+            plan = self.within(self.allowance * 0.5, partial(self.prove, tidy(goal), context, level))
         finally:
             self.left, self._nesting = left, self._nesting - 1
         return plan and (lambda: arith(goal, plan()))
@@ -550,11 +551,11 @@ class Analyst(Engine):
         is_stated = any(
             not _families(fact.formula).keys().isdisjoint(_families(goal)) for fact in context.stated
         )
-        if is_stated and (plan := self._within(self.allowance * 0.1, partial(self.prove, goal, plain, 1))):
+        if is_stated and (plan := self.within(self.allowance * 0.1, partial(self.prove, goal, plain, 1))):
             return plan
         if (changed := self._changed(goal, context)) is not None:
             around, family, value, equal = changed
-            rest = self._within(
+            rest = self.within(
                 self.allowance * 0.9, partial(self.prove, around(value), self._evaluated(context), level)
             )
             if rest is not None:
@@ -563,8 +564,8 @@ class Analyst(Engine):
         plain = self._evaluated(context).extend(self._facts_about(goal, context))
         plain.memo["as it stands", goal] = True
         return (
-            self._within(self.allowance * 0.2, partial(self.prove, goal, plain, 1))
-            or self._within(self.allowance * 0.5, partial(self._passing, goal, context, level))
+            self.within(self.allowance * 0.2, partial(self.prove, goal, plain, 1))
+            or self.within(self.allowance * 0.5, partial(self._passing, goal, context, level))
             or self.prove(goal, plain, level)
         )
 

@@ -27,10 +27,10 @@ from fqi_verify.kernel import (
 from fqi_verify.language import analysis
 from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
 from fqi_verify.prover.analysis.tendencies import Found, Tendencies, applied, is_available, line, new
-from fqi_verify.prover.auto.facts import Fact, by_premises, is_comparison, law
-from fqi_verify.prover.auto.likeness import is_same, surface
-from fqi_verify.prover.auto.products import movable
-from fqi_verify.prover.auto.words import opened, replaced, subterms
+from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, is_comparison, law
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.words import opened, replaced, subterms
 from fqi_verify.prover.tactics import use
 
 _ONE = Num(1)

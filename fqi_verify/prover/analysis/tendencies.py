@@ -46,15 +46,15 @@ from fqi_verify.language.analysis import SEALED
 from fqi_verify.language.definitions import indicator
 from fqi_verify.prover import library
 from fqi_verify.prover.analysis.bootstrap import put_back
-from fqi_verify.prover.auto import catalogue
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan
-from fqi_verify.prover.auto.instances import Instances, as_rule, scene_of
-from fqi_verify.prover.auto.likeness import is_same, surface
-from fqi_verify.prover.auto.matching import match, unknowns
-from fqi_verify.prover.auto.products import movable
-from fqi_verify.prover.auto.rules import Rule, candidates
-from fqi_verify.prover.auto.words import elements, name_of, opened, replaced, subterms
+from fqi_verify.prover.auto.citing import catalogue
+from fqi_verify.prover.auto.citing.instances import Instances, as_rule, scene_of
+from fqi_verify.prover.auto.citing.rules import Rule, candidates
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.matching import match, unknowns
+from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.words import elements, name_of, opened, replaced, subterms
 from fqi_verify.prover.tactics import arith, characterised, for_all, induction, split, transport, use
 
 _ZERO, _ONE = Num(0), Num(1)

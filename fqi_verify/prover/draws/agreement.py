@@ -37,9 +37,9 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import symbols
 from fqi_verify.language.definitions import all_below
-from fqi_verify.prover.auto.facts import Fact, Plan, assumed, by_premises, clauses, is_quantified
-from fqi_verify.prover.auto.likeness import is_same
-from fqi_verify.prover.auto.matching import match
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, by_premises, clauses, is_quantified
+from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.draws.places import Place, every, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.rewriting import arguments, chosen, put, word_of
 from fqi_verify.prover.tactics import (

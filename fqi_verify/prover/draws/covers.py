@@ -39,10 +39,10 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import all_below, expect, indicator, smaller
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto.facts import Fact, Plan, compare, denial, negation
-from fqi_verify.prover.auto.likeness import surface
-from fqi_verify.prover.auto.matching import match
-from fqi_verify.prover.auto.words import opened
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, compare, denial, negation
+from fqi_verify.prover.auto.terms.likeness import surface
+from fqi_verify.prover.auto.terms.matching import match
+from fqi_verify.prover.auto.terms.words import opened
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
     added,

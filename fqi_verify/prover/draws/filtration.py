@@ -29,8 +29,8 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect, indicator
 from fqi_verify.language.experiment import MASS, Experiment, Law, Moment, Site, conditioned, is_known
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto.facts import Fact, Plan, assumed, clauses
-from fqi_verify.prover.auto.words import name_of
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses
+from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.draws.agreement import Agreement, reflexive
 from fqi_verify.prover.draws.places import Place, follows, lemma, supplied
 from fqi_verify.prover.tactics import arith, for_all, use

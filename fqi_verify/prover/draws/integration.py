@@ -26,9 +26,9 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect
 from fqi_verify.language.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto.facts import Fact
-from fqi_verify.prover.auto.likeness import is_same, surface
-from fqi_verify.prover.auto.words import replaced
+from fqi_verify.prover.auto.knowledge.facts import Fact
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.filtration import Draw, Filtration, event_of
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (

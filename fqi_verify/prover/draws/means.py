@@ -28,8 +28,8 @@ from fqi_verify.language.definitions import expect
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.symbols import is_ordered, position
-from fqi_verify.prover.auto.facts import Fact, Kind, Plan, assumed, compare, is_comparison
-from fqi_verify.prover.auto.likeness import fingerprint, surface
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, assumed, compare, is_comparison
+from fqi_verify.prover.auto.terms.likeness import fingerprint, surface
 from fqi_verify.prover.draws.filtration import Filtration, event_of, on_event, weight_of
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.paths import LATER, decompositions

@@ -27,10 +27,10 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import pointwise
 from fqi_verify.language.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto import guidance
-from fqi_verify.prover.auto.facts import Fact, law
-from fqi_verify.prover.auto.likeness import is_same, surface
-from fqi_verify.prover.auto.words import name_of, replaced
+from fqi_verify.prover.auto.knowledge.facts import Fact, law
+from fqi_verify.prover.auto.terms import guidance
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.words import name_of, replaced
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.places import Place, follows, lemma

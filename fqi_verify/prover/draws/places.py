@@ -35,9 +35,17 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.arithmetic.cases import find
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, assumed, by_premises, is_comparison, is_quantified, law
-from fqi_verify.prover.auto.instances import Instances
+from fqi_verify.prover.auto.citing.instances import Instances
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import (
+    Fact,
+    Plan,
+    assumed,
+    by_premises,
+    is_comparison,
+    is_quantified,
+    law,
+)
 from fqi_verify.prover.library import results
 from fqi_verify.prover.tactics import arith, conjoin, for_all, use
 
@@ -56,7 +64,7 @@ class Searcher(Protocol):
 
     def afresh(self, find: Callable[[], Fact | None]) -> Fact | None: ...
 
-    def _within(self, allowance: float, find: Callable[[], Plan | None]) -> Plan | None: ...
+    def within(self, allowance: float, find: Callable[[], Plan | None]) -> Plan | None: ...
 
 
 @dataclass(frozen=True)
@@ -111,7 +119,7 @@ class Place:
         if not is_quantified(goal) and (plan := self.plainly(goal)) is not None:
             return plan
         search = partial(self.searcher.prove, goal, self.context, level)
-        return self.searcher._within(self.searcher.allowance * share, search)
+        return self.searcher.within(self.searcher.allowance * share, search)
 
     def opening(self, goal: Term, leaf: Callable[[Place, Term], Plan | None]) -> Plan | None:
         """Take a formula apart, and give each part that is left to `leaf`."""

@@ -34,9 +34,9 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect, larger
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto.facts import Fact, Kind, Plan, is_comparison
-from fqi_verify.prover.auto.likeness import is_same, surface
-from fqi_verify.prover.auto.words import name_of, opened, replaced
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, is_comparison
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.words import name_of, opened, replaced
 from fqi_verify.prover.draws.places import Place, for_each, lemma, supplied
 from fqi_verify.prover.tactics import arith, congruence, for_all, nonlinear, use
 

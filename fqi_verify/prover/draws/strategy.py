@@ -11,20 +11,20 @@ from fqi_verify.language.experiment import MASS, is_conditional, is_known
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.analysis.engine import Analyst
-from fqi_verify.prover.auto.catalogue import heads
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, assumed, is_comparison
-from fqi_verify.prover.auto.goals import Trail
-from fqi_verify.prover.auto.instances import Citation
-from fqi_verify.prover.auto.likeness import is_same
-from fqi_verify.prover.auto.signs import EVIDENT
-from fqi_verify.prover.auto.words import name_of
+from fqi_verify.prover.auto.citing.catalogue import heads
+from fqi_verify.prover.auto.citing.instances import Citation
+from fqi_verify.prover.auto.comparisons.signs import EVIDENT
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, is_comparison
+from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.draws.covers import Chances
 from fqi_verify.prover.draws.filtration import Filtration, event_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows
 from fqi_verify.prover.draws.rewriting import applications, arguments, means_in, put, word_of
 from fqi_verify.prover.draws.tails import Tails
+from fqi_verify.prover.engine.work import Trail
 from fqi_verify.prover.tactics import arith, for_all
 
 _DERIVATIVES = frozenset(["slope"])  # these are worked out first
@@ -102,7 +102,7 @@ class DrawEngine(Analyst):
         left = self.left, self.left_in
         self._under_way.add(name)
         try:
-            return self._within(self.allowance * share, find)
+            return self.within(self.allowance * share, find)
         finally:
             self._under_way.remove(name)
             self.left, self.left_in = left

@@ -36,10 +36,10 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect, indicator
 from fqi_verify.language.experiment import MASS, Moment
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto.facts import Fact, negation
-from fqi_verify.prover.auto.likeness import is_same, surface
-from fqi_verify.prover.auto.products import movable
-from fqi_verify.prover.auto.words import opened
+from fqi_verify.prover.auto.knowledge.facts import Fact, negation
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.words import opened
 from fqi_verify.prover.draws.covers import Cover, Leaf, Spot
 from fqi_verify.prover.draws.filtration import Draw
 from fqi_verify.prover.draws.integration import Integral

@@ -35,12 +35,12 @@ from fqi_verify.kernel import (
 from fqi_verify.language import matrices
 from fqi_verify.language.definitions import constant, difference
 from fqi_verify.language.matrices import det, inv, is_symmetric, min_eig, side, times, transposed
-from fqi_verify.prover.auto import laws
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Plan, by_premises, relation
-from fqi_verify.prover.auto.products import LENGTHS, index, make, movable
-from fqi_verify.prover.auto.signs import Host
-from fqi_verify.prover.auto.words import bulky, name_of
+from fqi_verify.prover.auto.comparisons.signs import Host
+from fqi_verify.prover.auto.knowledge import laws
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, relation
+from fqi_verify.prover.auto.terms.products import LENGTHS, index, make, movable
+from fqi_verify.prover.auto.terms.words import bulky, name_of
 from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.equations import over_holes, within_ranges
 from fqi_verify.prover.matrices.links import linking_laws

@@ -24,8 +24,8 @@ from fqi_verify.kernel import (
     operands,
     substitute,
 )
-from fqi_verify.prover.auto.facts import Fact, Plan
-from fqi_verify.prover.auto.products import LENGTHS, guard, summed
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
+from fqi_verify.prover.auto.terms.products import LENGTHS, guard, summed
 from fqi_verify.prover.matrices.networks import (
     Combination,
     Network,

@@ -35,11 +35,11 @@ from fqi_verify.kernel import (
 from fqi_verify.language import matrices
 from fqi_verify.language.definitions import point, pointwise
 from fqi_verify.language.matrices import form, inv, min_eig, side, times
-from fqi_verify.prover.auto.facts import Fact, Kind, Plan, Relation, compare, law, relation
-from fqi_verify.prover.auto.products import LENGTHS, ONE, Product, movable, summed
-from fqi_verify.prover.auto.rows import Row, Signed
-from fqi_verify.prover.auto.signs import anything
-from fqi_verify.prover.auto.solver import Atom
+from fqi_verify.prover.auto.comparisons.rows import Row, Signed
+from fqi_verify.prover.auto.comparisons.signs import anything
+from fqi_verify.prover.auto.comparisons.solver import Atom
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, law, relation
+from fqi_verify.prover.auto.terms.products import LENGTHS, ONE, Product, movable, summed
 from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.algebra import Algebra, Bound, atoms_in, by
 from fqi_verify.prover.matrices.equations import Steps, from_steps

@@ -24,10 +24,10 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.language.matrices import det, min_eig, side
-from fqi_verify.prover.auto.context import Context
-from fqi_verify.prover.auto.facts import Fact, Kind, Plan, compare, relation
-from fqi_verify.prover.auto.signs import Host
-from fqi_verify.prover.auto.words import bulky, name_of
+from fqi_verify.prover.auto.comparisons.signs import Host
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, compare, relation
+from fqi_verify.prover.auto.terms.words import bulky, name_of
 from fqi_verify.prover.library import results
 from fqi_verify.prover.matrices.algebra import Algebra, atoms_in, by, lone_eigenvalue
 from fqi_verify.prover.matrices.equations import from_steps

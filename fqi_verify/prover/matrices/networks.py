@@ -29,7 +29,7 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.prover.auto.products import LENGTHS, index, summed
+from fqi_verify.prover.auto.terms.products import LENGTHS, index, summed
 
 Slot: TypeAlias = "int | Term"
 Node: TypeAlias = "tuple[Term, tuple[Slot, ...]]"

@@ -27,8 +27,8 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import matrices
 from fqi_verify.language.symbols import is_symbol
-from fqi_verify.prover.auto.facts import Fact, Plan, relation
-from fqi_verify.prover.auto.products import LENGTHS, index, movable
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, relation
+from fqi_verify.prover.auto.terms.products import LENGTHS, index, movable
 from fqi_verify.prover.library import results
 from fqi_verify.prover.matrices.equations import Equation, Steps, Uses, from_steps, over_holes
 from fqi_verify.prover.matrices.networks import (

@@ -1,0 +1,12 @@
+"""Reducing one comparison to others.
+
+strategies    induction, the maximum principle, squares, means
+descent       backward induction
+generalising  guesses a stronger statement for an induction
+cases         splits a goal by a condition, or into the parts of a maximum
+convexity     logarithms of sums, divergences, and functions of one variable
+extremes      a supremum, or a maximum under a condition, by its members
+integers      numbers that are whole by their form
+summands      a term against its sum, and the inequality of Cauchy and Schwarz
+elimination   puts in the variables that a hypothesis defines
+"""

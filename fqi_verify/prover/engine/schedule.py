@@ -1,0 +1,67 @@
+"""The order in which the methods are tried on one comparison.
+
+Effort comes in levels. Below level 1 there is only a glance, for signs and side conditions. Each higher level
+has longer searches, more of the library, and the strategies.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from fqi_verify.prover.auto.knowledge.facts import Plan
+from fqi_verify.prover.engine.turns import Try
+
+
+class Turn(NamedTuple):
+    """A way to try a comparison, with the `stage`, `size` and `premises` of its `Try`."""
+
+    level: int  # the least at which it is taken
+    method: Callable[[Try], Plan | None]
+    stage: int
+    size: int = 0
+    premises: int = 0
+
+
+# Cheap and likely turns come first.
+SCHEDULE = (
+    Turn(1, Try.addition, 1, premises=1),
+    Turn(1, Try.forms, 1, 2),
+    Turn(1, Try.search, 1, 40, premises=1),
+    Turn(1, Try.congruence, 1),
+    Turn(1, Try.points, 1),
+    Turn(1, Try.integers, 1),
+    Turn(1, Try.products, 1, 1),
+    Turn(1, Try.sampled, 1, 50, premises=1),
+    Turn(1, Try.logarithms, 1, 1),
+    Turn(1, Try.identities, 1, 50, premises=1),
+    Turn(2, Try.library, 2),
+    Turn(2, Try.logarithms, 1, 2),
+    Turn(1, Try.terms, 1, premises=1),
+    Turn(2, Try.descent, 2),
+    Turn(2, Try.special, 2),
+    Turn(2, Try.cauchy, 1, premises=1),
+    Turn(2, Try.chains, 2, 60, premises=1),
+    Turn(2, Try.addition, 2),
+    Turn(2, Try.forms, 2, 3),
+    Turn(2, Try.forms, 2),
+    Turn(2, Try.sampled, 2, 80, premises=1),
+    Turn(2, Try.induction, 2),
+    Turn(3, Try.restated, 1),
+    Turn(2, Try.search, 2, 50),
+    Turn(1, Try.principle, 1),
+    Turn(2, Try.search, 2, 120),
+    Turn(2, Try.products, 2, 1),
+    Turn(2, Try.library, 2, premises=1),
+    Turn(2, Try.search, 2, 150, premises=1),
+    Turn(1, Try.search, 1, 110, premises=2),
+    Turn(1, Try.strategies, 1),
+    Turn(3, Try.sampled, 3, 150, premises=1),
+    Turn(3, Try.search, 3, 140),
+    Turn(2, Try.products, 2, 2),
+    Turn(2, Try.strategies, 2),
+    Turn(3, Try.library, 2, premises=2),
+    Turn(2, Try.search, 2, 350, premises=2),
+    Turn(3, Try.products, 3, 3),
+    Turn(3, Try.search, 3, 400, premises=1),
+    Turn(3, Try.search, 1, 800, premises=2),
+    Turn(3, Try.strategies, 3),
+)

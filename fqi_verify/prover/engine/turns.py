@@ -1,0 +1,239 @@
+"""The ways to try one comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+from fqi_verify.kernel import (
+    Term,
+)
+from fqi_verify.language.definitions import expect
+from fqi_verify.prover.auto.citing.chains import Chains
+from fqi_verify.prover.auto.comparisons import points
+from fqi_verify.prover.auto.comparisons.elementary import (
+    by_logarithms,
+    identities,
+    is_elementary,
+    is_logarithmic,
+)
+from fqi_verify.prover.auto.comparisons.linear import by_addition
+from fqi_verify.prover.auto.comparisons.nonlinear import by_congruence, by_products
+from fqi_verify.prover.auto.comparisons.parameters import Point, parameters
+from fqi_verify.prover.auto.comparisons.sampling import is_scalar
+from fqi_verify.prover.auto.comparisons.saturation import Search
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import (
+    Fact,
+    Plan,
+    relation,
+)
+from fqi_verify.prover.auto.reductions import (
+    cases,
+    convexity,
+    descent,
+    generalising,
+    integers,
+    strategies,
+    summands,
+)
+from fqi_verify.prover.auto.reductions.strategies import Strategy
+from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.engine.work import Searcher, Trail
+from fqi_verify.prover.matrices.method import by_forms
+
+WORK_PER_STEP = 12  # with all that a search spends on side conditions
+MAX_STRATEGIES = 3  # applied one inside another
+
+STRATEGIES: Sequence[Strategy] = (
+    strategies.by_witness,
+    strategies.both_ways,
+    strategies.by_induction,
+    descent.by_descent,
+    strategies.maximum_principle,
+    strategies.by_squares,
+    strategies.under_mean,
+    strategies.under_sum,
+    cases.by_parts,
+    cases.by_cases,
+)
+# Each of these applies to few goals, and is then likely to succeed.
+SPECIAL: Sequence[Strategy] = (
+    cases.by_settling,
+    cases.by_sides,
+    convexity.by_clearing,
+    convexity.by_divergence,
+    convexity.by_exponentials,
+    convexity.by_slopes,
+    generalising.by_shifting,
+    generalising.by_tail,
+)
+_INDUCTIONS = (strategies.by_induction, descent.by_descent, generalising.by_shifting, generalising.by_tail)
+_ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways, convexity.by_exponentials)
+_FREE = (cases.by_sides, cases.by_settling)  # they make the goal smaller, so any number may be applied
+
+
+def _may_follow(strategy: Strategy, trail: Trail) -> bool:
+    if (
+        strategy in _INDUCTIONS
+    ):  # After the maximum principle the point is fixed, which weakens the hypothesis.
+        return not {*_INDUCTIONS, strategies.maximum_principle}.intersection(trail)
+    return strategy not in trail or strategy not in _ONCE
+
+
+@dataclass(frozen=True)
+class Try:
+    """One try at a comparison. Each public method is a way to make it."""
+
+    engine: Searcher
+    goal: Term
+    context: Context
+    level: int
+    trail: Trail
+    stage: int = 0  # how much of the library it sees, or the level of its subgoals
+    size: int = 0  # the needs of a search, or the level of the nonlinear solver
+    premises: int = 0  # the level at which side conditions are proved
+
+    def _rich(self) -> Context:
+        return self.engine.instances.enriched(self.goal, self.context, self.stage)
+
+    def addition(self) -> Plan | None:
+        return by_addition(self.goal, self._rich(), self.premises, self.engine)
+
+    def congruence(self) -> Plan | None:
+        return by_congruence(self.goal, self._rich(), self.engine)
+
+    def products(self) -> Plan | None:
+        return by_products(self.goal, self._rich(), self.size, self.engine)
+
+    def points(self) -> Plan | None:
+        rich = self._rich()
+        is_apt = points.is_about_points(self.goal, self.context)
+        return points.by_instances(self.goal, rich, self.engine) if is_apt else None
+
+    def library(self) -> Plan | None:
+        return self.engine.backward.from_library(self.goal, self.context, self.premises)
+
+    def terms(self) -> Plan | None:
+        return summands.by_terms(self.goal, self.context, self.premises, self.engine)
+
+    def cauchy(self) -> Plan | None:
+        return summands.by_cauchy_schwarz(self.goal, self.context, self.premises, self.engine)
+
+    def logarithms(self) -> Plan | None:
+        is_apt = is_elementary(self.goal, self.context)
+        return by_logarithms(self.goal, self.context, self.size, self.engine) if is_apt else None
+
+    def identities(self) -> Plan | None:
+        goal = self.goal
+        facts = (
+            identities(goal, self.context, self.engine) if any(map(is_logarithmic, subterms(goal))) else []
+        )
+        facts += convexity.tangents(goal)
+        return self._saturated(self.context.extend(facts)) if facts else None
+
+    def integers(self) -> Plan | None:
+        said, trail = relation(self.goal), (*self.trail, strategies.both_ways)
+        if not said or strategies.both_ways in self.trail or not integers.is_rounded(self.goal, self.context):
+            return None
+        reducer = self.engine.reducer(min(self.level, 2), trail)
+        return integers.by_integrality(self.goal, said, self.context, self.engine, reducer)
+
+    def forms(self) -> Plan | None:
+        """A goal about matrices, as it reduces: by nonlinear arithmetic if the turn has a size."""
+        engine = self.engine
+
+        def prove(goal: Term, richer: Context) -> Plan | None:
+            if self.size:
+                return by_addition(goal, richer, 0, engine) or by_products(goal, richer, self.size, engine)
+            return engine.within(engine.allowance * 0.4, partial(engine.prove, goal, richer, 1, self.trail))
+
+        return by_forms(self.goal, self._rich(), engine, prove)
+
+    def glance(self) -> Plan | None:
+        """A sum of multiples of the facts at hand."""
+        return self._saturated(self.context)
+
+    def search(self) -> Plan | None:
+        """The same, with instances of the library."""
+        return self._saturated(self._rich())
+
+    def sampled(self) -> Plan | None:
+        """The same, with the parameters fixed at a sample."""
+        return self._sampled(self._rich())
+
+    def _saturated(self, context: Context) -> Plan | None:
+        if (key := ("search", self.goal, self.stage)) not in context.memo:
+            self.engine.spend(1)
+            context.memo[key] = Search(self.goal, context, self.engine, self.stage, None)
+        return self._resumed(context.memo[key])
+
+    def _sampled(self, context: Context) -> Plan | None:
+        if (key := ("sampled", self.goal, self.stage)) not in context.memo:
+            self.engine.spend(3)
+            variables = parameters(self.goal, context)
+            point = None if variables is None else Point(variables, context)
+            context.memo[key] = point and Search(self.goal, context, self.engine, self.stage, point)
+        search: Search | None = context.memo[key]
+        if search is None:
+            return None
+        return self._resumed(search) or (search.table.finish(2) if self.premises else None)
+
+    def _resumed(self, search: Search) -> Plan | None:
+        return self.engine.within(WORK_PER_STEP * self.size, partial(search.run, self.size, self.premises))
+
+    def chains(self) -> Plan | None:
+        goal, instances = self.goal, self.engine.instances
+        if is_scalar(goal) or not self.engine.oracle.holds(goal, self.context, insist=True):
+            return None
+        for facts in Chains(goal, instances.enriched(goal, self.context, 1), instances):
+            rich = instances.enriched(goal, self.context.extend(facts), 1)
+            search = self._saturated if parameters(goal, rich) is None else self._sampled
+            if (plan := search(rich)) is not None:
+                return plan
+        return None
+
+    def restated(self) -> Plan | None:
+        """Turn the goal into a comparison of means by an identity, and show that point by point."""
+        return self.engine.within(self.engine.allowance * 0.4, self._restated)
+
+    def _restated(self) -> Plan | None:
+        engine, goal, context = self.engine, self.goal, self.context
+        if self.trail or not any(map(expect.match, subterms(goal))) or not engine.oracle.holds(goal, context):
+            return None
+        for link in islice(Chains(goal, context, engine.instances).restated(), 2):
+            if (plan := replace(self, goal=link.gap >= 0)._reduce([strategies.under_mean])) is not None:
+                richer = context.extend([*link.facts, Fact(link.gap >= 0, plan, cost=0.5)])
+                return engine.prove(goal, richer, 1, self.trail)
+        return None
+
+    def strategies(self) -> Plan | None:
+        return self._reduce(STRATEGIES)
+
+    def special(self) -> Plan | None:
+        return self._reduce(SPECIAL)
+
+    def principle(self) -> Plan | None:
+        return self._reduce([strategies.maximum_principle])
+
+    def descent(self) -> Plan | None:
+        return self._reduce([descent.by_descent]) if descent.counts_down(self.goal, self.context) else None
+
+    def induction(self) -> Plan | None:
+        is_apt = strategies.is_inductive(self.goal, self.context)
+        return self._reduce([strategies.by_induction]) if is_apt else None
+
+    def _reduce(self, options: Sequence[Strategy]) -> Plan | None:
+        engine, trail = self.engine, self.trail
+        if (said := relation(self.goal)) is None or sum(s not in _FREE for s in trail) >= MAX_STRATEGIES:
+            return None
+        share = 0.6 if len(options) == 1 or options is SPECIAL else 0.4
+        for strategy in options:
+            if _may_follow(strategy, trail):
+                reducer = engine.reducer(self.stage, (*trail, strategy))
+                find = partial(strategy, self.goal, said, self.context, reducer)
+                if (plan := engine.within(engine.allowance * share, find)) is not None:
+                    return plan
+        return None

@@ -1,0 +1,1 @@
+"""The bootstrap of linear algebra, which is proved by rewriting."""
