@@ -22,6 +22,7 @@ from typing import Any, TypeVar
 from fqi_verify import kernel
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, parse_number
+from fqi_verify.inspection import constituents
 from fqi_verify.kernel import (
     App,
     Bound,
@@ -122,7 +123,7 @@ class _Writer:
             case tuple():
                 return tuple(map(self.argument, x))
             case Term():
-                for part in bottom_up([x], _parts, self._rows):
+                for part in bottom_up([x], constituents, self._rows):
                     self._rows[part] = self._terms.setdefault(self._spelt(part), len(self._terms))
                 return self._rows[x]
         return x
@@ -145,7 +146,7 @@ class _Writer:
                 return "def", name, self._rows[body]
             case Lam(domain, body):
                 return "lam", self.argument(domain), self._rows[body]
-        return "app", *(self._rows[part] for part in _parts(t))
+        return "app", *(self._rows[part] for part in constituents(t))
 
 
 def bottom_up(
@@ -158,12 +159,6 @@ def bottom_up(
             pending += waiting[::-1]
         elif (node := pending.pop()) not in done:
             yield node
-
-
-def _parts(t: Term) -> tuple[Term, ...]:
-    if isinstance(t, App):
-        return t.head, *t.args
-    return (t.body,) if isinstance(t, Lam | Defined) else ()
 
 
 def decode(
@@ -243,7 +238,7 @@ class _Reader:
 
     def term(self, row: object) -> Term:
         t = self._build(row)
-        extents = [self._extents[part] for part in _parts(t)]
+        extents = [self._extents[part] for part in constituents(t)]
         height = 1 + max((height for height, _ in extents), default=0)
         size = 1 + sum(size for _, size in extents)
         if height > MAX_HEIGHT or size > MAX_TERM_SIZE:

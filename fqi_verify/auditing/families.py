@@ -11,7 +11,8 @@ import sympy as sp
 from fqi_verify.courses.algebra import t
 from fqi_verify.courses.results import Instance
 from fqi_verify.evaluation.symbolic import Regime, Symbolic
-from fqi_verify.kernel import App, Sort, Term, Var, temporary
+from fqi_verify.inspection import arguments
+from fqi_verify.kernel import Sort, Var, temporary
 from fqi_verify.language import Claim, expression, translate
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.source import Source
@@ -51,19 +52,14 @@ class Specimen:
     def _at_sample(self, text: str) -> sp.Expr:
         """With the frequencies seen for the sample, and their divergence from its law for `rate`."""
         # Only an event can mention the sample, so the value is taken back out of one.
-        _, law, _, statistic = _arguments(expression(self._claim, f"Pr(({text}) < 0)"))
+        _, law, _, statistic = arguments(expression(self._claim, f"Pr(({text}) < 0)"))
         seen = temporary(law.sort)
         self._evaluator.assign(seen, self._seen)
         if not self._evaluator.truth(defs.is_distribution(seen) & defs.is_dominated(seen, law)):
             raise ValueError("no sample has the frequencies of this family")
-        event = _arguments(statistic(seen))[0]
-        value = self._evaluator.value(_arguments(event)[0])
+        event = arguments(statistic(seen))[0]
+        value = self._evaluator.value(arguments(event)[0])
         return value.subs(_RATE, self._evaluator.value(defs.kl(seen, law)))
-
-
-def _arguments(term: Term) -> tuple[Term, ...]:
-    assert isinstance(term, App)
-    return term.args
 
 
 def sides(claim: Claim) -> tuple[str, str]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
+from fqi_verify.inspection import constituents
 from fqi_verify.kernel import (
-    App,
     KernelError,
-    Lam,
     Primitive,
     Sort,
     Term,
@@ -15,7 +14,7 @@ from fqi_verify.kernel import (
     bind,
     specialise,
 )
-from fqi_verify.kernel.terms import Defined, at_sets
+from fqi_verify.kernel.terms import at_sets
 from fqi_verify.language import Formula, Statement
 from fqi_verify.language.symbols import fact, is_fact, is_symbol, position
 
@@ -65,7 +64,7 @@ def _is_instance(term: Term, general: Term) -> bool:
             seen.add(pair)
             for ours, theirs in zip(*map(_sorts, pair), strict=False):
                 sets.update({ours: theirs} if ours != theirs else {})
-            pending += zip(*map(_parts, pair), strict=False)
+            pending += zip(*map(constituents, pair), strict=False)
     try:
         return at_sets(general, sets) is term and (not sets or all(map(_has_meaning, term.free)))
     except (KernelError, LookupError):
@@ -75,12 +74,6 @@ def _is_instance(term: Term, general: Term) -> bool:
 def _has_meaning(symbol: Var) -> bool:
     """The order of a set has no fact: a claim that uses it is stated for every order."""
     return symbol in map(position, symbol.sort.axes[:1]) or is_fact(fact(symbol))
-
-
-def _parts(term: Term) -> tuple[Term, ...]:
-    if isinstance(term, App):
-        return (term.head, *term.args)
-    return (term.body,) if isinstance(term, Lam | Defined) else ()
 
 
 def _sorts(term: Term) -> list[Sort]:

@@ -5,12 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TypeAlias
 
 from fqi_verify.evaluation.values import Value, depth_of
 from fqi_verify.evaluation.walk import Walk
-from fqi_verify.kernel import App, Lam, Term
 
 
 class Function(ABC):
@@ -55,14 +53,3 @@ class Closure(Function):
 
     def apply(self, walk: Walk, argument: Value) -> Value:
         return self.body(walk, Frame((argument, *self.bound)))
-
-
-@cache
-def loose_indices(t: Term) -> frozenset[int]:
-    if not t.loose:
-        return frozenset()
-    if isinstance(t, Lam):
-        return frozenset(i - 1 for i in loose_indices(t.body) if i)
-    if isinstance(t, App):
-        return loose_indices(t.head).union(*map(loose_indices, t.args))
-    return frozenset([t.loose - 1])

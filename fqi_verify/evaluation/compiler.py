@@ -8,9 +8,10 @@ import numpy as np
 
 from fqi_verify.evaluation import far, operations
 from fqi_verify.evaluation.arithmetic import Undecided
-from fqi_verify.evaluation.closures import Builtin, Closure, Code, Frame, loose_indices
+from fqi_verify.evaluation.closures import Builtin, Closure, Code, Frame
 from fqi_verify.evaluation.values import Table, Value, data_of, depth_of, is_tabular, number, tabled
 from fqi_verify.evaluation.walk import Split, Walk
+from fqi_verify.inspection import loose_indices
 from fqi_verify.kernel import (
     BOOL,
     ITE,

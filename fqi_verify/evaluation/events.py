@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
+from fqi_verify.inspection import inside, replaced
 from fqi_verify.kernel import (
     ADD,
     MUL,
@@ -110,7 +111,7 @@ class _Reader:
             return []
         X = h.sort.axes[0]
         k = temporary(X)
-        good = abstract([k], _replaced(p, argmax(h), k))
+        good = abstract([k], replaced(p, argmax(h), k))
         if self.D in good.free:
             return []
         spoiler = argmax(lam([X], lambda j: indicator(~good(j))))
@@ -159,18 +160,4 @@ def _maximised(t: Term) -> Iterator[Term]:
             match part:
                 case App(Primitive("argmax"), (h,)) if not h.loose:
                     yield h
-            pending += [part.body] if isinstance(part, Lam) else getattr(part, "args", ())
-
-
-def _replaced(t: Term, old: Term, new: Term) -> Term:
-    @cache
-    def changed(part: Term) -> Term:
-        if part is old:
-            return new
-        if not old.free <= part.free:
-            return part
-        if isinstance(part, Lam):
-            return Lam(part.domain, changed(part.body))
-        return part.head(*map(changed, part.args)) if isinstance(part, App) else part
-
-    return changed(t)
+            pending += inside(part)

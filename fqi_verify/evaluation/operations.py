@@ -20,9 +20,10 @@ from fqi_verify.evaluation import (
     sequences,
 )
 from fqi_verify.evaluation.arithmetic import Array, Undecided, signs
-from fqi_verify.evaluation.closures import Builtin, loose_indices
+from fqi_verify.evaluation.closures import Builtin
 from fqi_verify.evaluation.values import Far, Table, Value, number
 from fqi_verify.evaluation.walk import Walk
+from fqi_verify.inspection import loose_indices
 from fqi_verify.kernel import (
     BOOL,
     REAL,

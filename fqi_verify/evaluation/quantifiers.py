@@ -6,7 +6,7 @@ what those show as a guess. Exact arithmetic takes only a counterexample, and `s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -23,6 +23,7 @@ from fqi_verify.evaluation.settling import Question, has_settler
 from fqi_verify.evaluation.spaces import Space, at_each
 from fqi_verify.evaluation.values import Far, Table, Value, data_of, depth_of, number, row
 from fqi_verify.evaluation.walk import Walk
+from fqi_verify.inspection import loose_variables
 from fqi_verify.kernel import (
     BOOL,
     REAL,
@@ -59,7 +60,7 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
         return None
     if own[0].sort.axes[0].result == BOOL:  # No sort of the language has such values.
         return None
-    outer = sorted({x for part in own for x in _loose(part, 0)}, key=lambda x: x.index)
+    outer = sorted({x for part in own for x in loose_variables(part)}, key=lambda x: x.index)
     over = _Over(t.head, own, tuple(outer), lambda walk, part: evaluate(walk, part, ()))
 
     def whole(walk: Walk, *values: Value) -> Value:
@@ -67,14 +68,6 @@ def native(t: App, evaluate: samples.Evaluate) -> tuple[Builtin, tuple[Term, ...
         return walk.apply(run(over, walk, bound, *functions), *values[len(own) + len(outer) :])
 
     return Builtin(whole, len(t.args) + len(outer)), (*own, *outer, *t.args[len(own) :])
-
-
-def _loose(t: Term, depth: int) -> Iterator[Bound]:
-    if t.loose > depth:
-        if isinstance(t, Bound):
-            yield Bound(t.index - depth, t.sort)
-        for part in (t.head, *t.args) if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []:
-            yield from _loose(part, depth + isinstance(t, Lam))
 
 
 def _floor(walk: Walk, x: Value) -> Array:

@@ -14,9 +14,9 @@ from typing import TypeAlias
 import numpy as np
 
 from fqi_verify.evaluation.arithmetic import Array, Undecided
-from fqi_verify.evaluation.closures import loose_indices
 from fqi_verify.evaluation.values import Table, Value, data_of, depth_of, number, tabled
 from fqi_verify.evaluation.walk import Split, Walk
+from fqi_verify.inspection import loose_indices
 from fqi_verify.kernel import ITE, App, Bound, Defined, Lam, Num, Sort, Term
 from fqi_verify.language.definitions import expect
 

@@ -8,12 +8,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from itertools import count, pairwise
 
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import parse_number
-from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, App, Lam, Sort, Term, Var
+from fqi_verify.inspection import size_of
+from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, Sort, Term, Var
 from fqi_verify.language import costs, generators, lambdas, operators, sorts
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.abbreviations import Abbreviation, Scope, resolved, unknown_name
@@ -137,7 +138,7 @@ class Reader:
             item = self._read(node)
             # What `mean` averages may use both one draw and the sample that it is drawn in.
             (self.chances.sources if self.inside == "mean" else self.chances.of)(item)
-            if any(t.height > MAX_HEIGHT or _size(t) > MAX_SIZE for t in item.terms):
+            if any(t.height > MAX_HEIGHT or size_of(t) > MAX_SIZE for t in item.terms):
                 raise Refusal(
                     f"in full, this is past the limit of {MAX_HEIGHT} levels or {MAX_SIZE:,} symbols."
                 )
@@ -477,11 +478,3 @@ class Reader:
         if isinstance(yes, Truth) and isinstance(no, Truth):
             return test.implies(yes).and_then(test.negation().implies(no))
         return operators.choose(test, as_value(yes), as_value(no))
-
-
-@cache
-def _size(t: Term) -> int:
-    """The number of symbols in a term, counting a shared part each time that it occurs."""
-    if isinstance(t, App):
-        return 1 + sum(map(_size, t.args))
-    return 1 + _size(t.body) if isinstance(t, Lam) else 1

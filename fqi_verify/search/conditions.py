@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
-from fqi_verify.kernel import REAL, App, Defined, Lam, Primitive, Term, Var
+from fqi_verify.inspection import arguments, head_of, opened
+from fqi_verify.kernel import REAL, App, Defined, Primitive, Term, Var
 from fqi_verify.language.analysis import SEALED
 from fqi_verify.language.kinds import Bool, Subset
 from fqi_verify.language.statement import Statement
@@ -35,7 +35,7 @@ class Comparison:
 
     def reads(self, truths: frozenset[Var]) -> bool:
         """Whether it only reads an entry of one of these variables, so that it has no sides to show."""
-        return any((x.head if isinstance(x, App) else x) in truths for x in (self.left, self.right))
+        return any(head_of(x) in truths for x in (self.left, self.right))
 
     def negated(self) -> Comparison:
         if self.relation in ("==", "!="):
@@ -76,30 +76,6 @@ def head(t: Term) -> str:
     if isinstance(applied, Primitive | Defined) or (isinstance(applied, Var) and is_symbol(applied)):
         return applied.name
     return ""
-
-
-def arguments(t: Term) -> tuple[Term, ...]:
-    return t.args if isinstance(t, App) else ()
-
-
-def opened(t: Term) -> Term:
-    """`t` with the definition at its head replaced by its body, once."""
-    return t.head.body(*t.args) if isinstance(t, App) and isinstance(t.head, Defined) else t
-
-
-def subterms(*terms: Term) -> Iterator[Term]:
-    """Each distinct subterm, outermost and leftmost first. Definitions stay closed."""
-    seen: set[Term] = set()
-    pending = list(reversed(terms))
-    while pending:
-        t = pending.pop()
-        if t not in seen:
-            seen.add(t)
-            yield t
-            if isinstance(t, App):
-                pending += [*reversed(t.args), t.head]
-            elif isinstance(t, Lam):
-                pending.append(t.body)
 
 
 @cache

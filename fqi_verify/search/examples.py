@@ -6,9 +6,10 @@ from zlib import crc32
 import numpy as np
 
 from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.inspection import arguments, subterms
 from fqi_verify.kernel import BOOL, REAL, KernelError, Term, Var
 from fqi_verify.language.statement import Statement
-from fqi_verify.search.conditions import arguments, head, subterms
+from fqi_verify.search.conditions import head
 from fqi_verify.search.draw.generator import Generator
 from fqi_verify.search.shapes import Shape, finite_sorts
 

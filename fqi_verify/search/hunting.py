@@ -7,6 +7,7 @@ from math import ceil
 import numpy as np
 
 from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.inspection import subterms
 from fqi_verify.kernel import AND, TRUE, Primitive, Term, operands
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.climb.climbing import CHAINS, NEARLY_TIED, climb, outgrow, starts
@@ -14,7 +15,7 @@ from fqi_verify.search.climb.goals import TIED, WORST, Approach, Goal
 from fqi_verify.search.climb.margins import FLAT
 from fqi_verify.search.climb.schedule import Schedule
 from fqi_verify.search.climb.trials import Batch, Tally, Trials
-from fqi_verify.search.conditions import head, subterms
+from fqi_verify.search.conditions import head
 from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.shapes import Shape
 from fqi_verify.search.shrink.shrinking import shrink

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from fqi_verify.discounted import A, S, U
+from fqi_verify.inspection import subterms
 from fqi_verify.kernel import REAL, Lam, Primitive, Sort, Term, Var
 from fqi_verify.language.kinds import Set, is_private
 from fqi_verify.language.statement import Statement
-from fqi_verify.search.conditions import subterms
 
 MAX_CELLS = 12_000  # of one table, apart from the indices of a Seq
 MAX_COUNT = 2000

@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 
 from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.inspection import arguments
 from fqi_verify.kernel import LE, REAL, TRUE, Operand, Term, Var, forall, term
 from fqi_verify.language.kinds import Number, Variable
 from fqi_verify.language.statement import Formula, Statement
@@ -21,7 +22,7 @@ from fqi_verify.search.climb.climbing import CHAINS, GENERATIONS, Chains, climb,
 from fqi_verify.search.climb.goals import Goal
 from fqi_verify.search.climb.schedule import CLIMB
 from fqi_verify.search.climb.trials import Tally, Trials
-from fqi_verify.search.conditions import arguments, head
+from fqi_verify.search.conditions import head
 from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.hunting import BUDGET
 from fqi_verify.search.plan.requirements import is_piecewise_linear

@@ -15,11 +15,11 @@ from fqi_verify.checking.proofs import Proofs
 from fqi_verify.checking.settling import settling
 from fqi_verify.checking.tasks import Task
 from fqi_verify.errors import InputError
+from fqi_verify.inspection import subterms
 from fqi_verify.kernel import AND, KernelError, Term, normal, operands
 from fqi_verify.language import Claim, Statement, translate
 from fqi_verify.language.source import on_the_line
 from fqi_verify.search import TooLarge, replay, search
-from fqi_verify.search.conditions import subterms
 
 # At effort 1.
 MAX_READING = 30_000  # parts of terms, over all the edits

@@ -15,10 +15,11 @@ from fqi_verify.evaluation.analysis.asymptotics import Asymptotics
 from fqi_verify.evaluation.analysis.derivatives import derivative
 from fqi_verify.evaluation.analysis.spans import Evaluate
 from fqi_verify.evaluation.arithmetic import Array, Undecided
-from fqi_verify.evaluation.closures import Builtin, loose_indices
+from fqi_verify.evaluation.closures import Builtin
 from fqi_verify.evaluation.values import Table, Value, data_of, depth_of
 from fqi_verify.evaluation.walk import Walk
-from fqi_verify.kernel import App, Bound, Defined, Lam, Sort, Term, Var, abstract, eq, unfold, unused
+from fqi_verify.inspection import loose_variables
+from fqi_verify.kernel import App, Bound, Defined, Lam, Term, Var, abstract, eq, unfold, unused
 from fqi_verify.language import analysis
 
 _OF_SEQUENCES = ("limit", "converges", "eventually", "at_every_term")
@@ -54,19 +55,7 @@ _derivative = cache(derivative)
 
 def _closed(t: Term) -> tuple[Term, list[Var], list[Term]]:
     """t with variables in place of its loose indices, those variables, and the indices."""
-    sorts: dict[int, Sort] = {}
-
-    def note(u: Term, depth: int) -> None:
-        if isinstance(u, Bound) and u.index >= depth:
-            sorts[u.index - depth] = u.sort
-        elif isinstance(u, Lam):
-            note(u.body, depth + 1)
-        elif isinstance(u, App):
-            for part in (u.head, *u.args):
-                if any(i >= depth and i - depth not in sorts for i in loose_indices(part)):
-                    note(part, depth)
-
-    note(t, 0)
+    sorts = {x.index: x.sort for x in loose_variables(t)}
     variables = {i: unused(sort, t.free, f"%bound {i}") for i, sort in sorted(sorts.items())}
     for i in range(t.loose):
         x = variables.get(i, Var("%none"))

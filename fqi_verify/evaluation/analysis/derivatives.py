@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from fqi_verify import discounted
 from fqi_verify.evaluation.arithmetic import Undecided
+from fqi_verify.inspection import opened
 from fqi_verify.kernel import (
     ADD,
     FALSE,
@@ -76,10 +77,6 @@ def _plus(a: Term, b: Term) -> Term:
 
 def _times(a: Term, b: Term) -> Term:
     return _ZERO if _ZERO in (a, b) else b if a is _ONE else a if b is _ONE else a * b
-
-
-def _opened(t: Term) -> Term:
-    return t.head.body(*t.args) if isinstance(t, App) and isinstance(t.head, Defined) else t
 
 
 class _Side:
@@ -187,7 +184,7 @@ class _Side:
             return d, both(regular, other)
         if name in analysis.SEALED:
             raise Undecided("a limit has no rule of differentiation")
-        return self.of(_opened(u))
+        return self.of(opened(u))
 
     def _inner(self, p: Term, f: Term) -> tuple[Term, Term]:
         """A derivative that is taken inside this one, and that it exists as t moves."""
@@ -267,7 +264,7 @@ class _Side:
                 case App(Defined("differentiable"), (q, f)) if wanted:
                     return self._inner(q, f)[1]
                 case App(Defined(name), _) if name not in analysis.SEALED:
-                    return inner(_opened(p))
+                    return inner(opened(p))
                 case App(Primitive("le" | "lt" | "eq" as name), (a, b)) if a.sort == REAL:
                     return self._keeps_sign(name, b - a, wanted, strictly)
         except Undecided:
@@ -309,7 +306,7 @@ class _Side:
                 case App(Primitive("forall", over), (q,)) if over.is_finite:
                     return ~bind("forall", [x := temporary(over)], ~self.leaves(q(x)))
                 case App(Defined(name), _) if name not in {*analysis.SEALED, "always", "all_below"}:
-                    return self.leaves(_opened(p))
+                    return self.leaves(opened(p))
                 case App(Primitive("le" | "eq" as name), (a, b)) if a.sort == REAL:
                     d, regular = self.of(b - a)
                     drifts = both(regular, eq(self.start(b - a), 0), d < 0 if name == "le" else ~eq(d, 0))

@@ -3,7 +3,8 @@
 import ast
 from functools import cache
 
-from fqi_verify.kernel import AND, REAL, TRUE, App, Lam, Term, Var, abstract, operands, substitute, temporary
+from fqi_verify.inspection import inside
+from fqi_verify.kernel import AND, REAL, TRUE, Term, Var, abstract, operands, substitute, temporary
 from fqi_verify.language import analysis, generators, operators
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.folds import Loop
@@ -127,7 +128,7 @@ def _spans_outcomes(t: Term) -> bool:
     """Whether a term speaks of all outcomes of the draws, as a mean or a maximum over them does."""
     if t.sort.axes == (OUTCOMES,):
         return True
-    return any(map(_spans_outcomes, t.args if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []))
+    return any(map(_spans_outcomes, inside(t)))
 
 
 @word(

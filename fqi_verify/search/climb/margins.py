@@ -9,18 +9,10 @@ import numpy as np
 from fqi_verify.discounted import Mdp
 from fqi_verify.evaluation import TOLERANCE
 from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.inspection import arguments, subterms
 from fqi_verify.kernel import REAL, Num, Term, Var, abstract, maximum
 from fqi_verify.search.climb.views import has_tail, views
-from fqi_verify.search.conditions import (
-    Comparison,
-    Condition,
-    Junction,
-    Opaque,
-    Quantifier,
-    arguments,
-    head,
-    subterms,
-)
+from fqi_verify.search.conditions import Comparison, Condition, Junction, Opaque, Quantifier, head
 from fqi_verify.search.shapes import MAX_COUNT
 from fqi_verify.search.worlds import FloatWorld
 

@@ -13,10 +13,11 @@ import numpy as np
 from fqi_verify.discounted import REWARDS
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.evaluation.outcomes import MAX_PATHS
+from fqi_verify.inspection import subterms
 from fqi_verify.kernel import TRUE, Num, Term, Var
 from fqi_verify.language.experiment import IS_LISTED
 from fqi_verify.language.statement import Statement
-from fqi_verify.search.conditions import head, subterms
+from fqi_verify.search.conditions import head
 from fqi_verify.search.draw.decoder import Decoder
 from fqi_verify.search.draw.genes import Layout
 from fqi_verify.search.draw.prior import Prior

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from fqi_verify.inspection import arguments, opened
 from fqi_verify.kernel import REAL, App, Num, Term, Var, substitute
 from fqi_verify.language.matrices import eye, side
-from fqi_verify.search.conditions import arguments, head, opened
+from fqi_verify.search.conditions import head
 from fqi_verify.search.plan.parts import Part
 from fqi_verify.search.plan.requirements import Requirement, Rule, at_points, solved
 

@@ -8,10 +8,11 @@ from typing import Literal
 
 from fqi_verify import discounted
 from fqi_verify.discounted import QFUNCTION, TRANSITION, VFUNCTION, A, Mdp, S
+from fqi_verify.inspection import subterms
 from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.symbols import is_symbol
-from fqi_verify.search.conditions import head, subterms
+from fqi_verify.search.conditions import head
 from fqi_verify.search.plan import cones
 from fqi_verify.search.plan.parts import Part, ordered_parts
 from fqi_verify.search.plan.requirements import (

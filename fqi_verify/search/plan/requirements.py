@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cache
 
 from fqi_verify import discounted
+from fqi_verify.inspection import arguments, opened, subterms
 from fqi_verify.kernel import (
     ADD,
     ITE,
@@ -28,17 +29,7 @@ from fqi_verify.kernel import (
     term,
 )
 from fqi_verify.language.kinds import Element, Leaf
-from fqi_verify.search.conditions import (
-    Comparison,
-    Condition,
-    Junction,
-    Quantifier,
-    arguments,
-    condition,
-    head,
-    opened,
-    subterms,
-)
+from fqi_verify.search.conditions import Comparison, Condition, Junction, Quantifier, condition, head
 from fqi_verify.search.plan.parts import Part
 
 SPECIAL = frozenset({"is_complete", "is_fit", "is_deterministic"})

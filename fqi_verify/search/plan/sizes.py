@@ -5,11 +5,12 @@ from itertools import product
 from math import comb, prod
 
 from fqi_verify.discounted import A, S, U
+from fqi_verify.inspection import arguments, subterms
 from fqi_verify.kernel import REAL, App, Num, Sort, Term, Var
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.optima import floor
 from fqi_verify.language.statement import Statement
-from fqi_verify.search.conditions import arguments, head, subterms
+from fqi_verify.search.conditions import head
 from fqi_verify.search.plan.recipes import Plan
 from fqi_verify.search.shapes import (
     MAX_CELLS,

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from fqi_verify.evaluation import Interval
+from fqi_verify.inspection import arguments
 from fqi_verify.kernel import (
     AND,
     App,
@@ -28,7 +29,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import symbols
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.search.conditions import arguments, head
+from fqi_verify.search.conditions import head
 from fqi_verify.search.rounding import simplest
 from fqi_verify.search.worlds import ExactWorld
 

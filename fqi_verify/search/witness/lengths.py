@@ -5,8 +5,9 @@ from fractions import Fraction
 from math import ceil
 
 from fqi_verify.evaluation import Exact
+from fqi_verify.inspection import subterms
 from fqi_verify.kernel import REAL, App, Term, Var
-from fqi_verify.search.conditions import head, subterms
+from fqi_verify.search.conditions import head
 from fqi_verify.search.shapes import MAX_COUNT
 
 MAX_VISITS = 2000  # of indices of ranges. After that, a range is read at its two ends only.

@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from fqi_verify.inspection import arguments, opened
 from fqi_verify.kernel import (
     BOOL,
     NAT,
@@ -28,7 +29,7 @@ from fqi_verify.language.kinds import OUTCOMES, Kind, Variable, function_of
 from fqi_verify.language.sorts import MAX_SEQUENCE_DEPTH, standing_fact
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.language.translation import marked
-from fqi_verify.search.conditions import arguments, head, opened
+from fqi_verify.search.conditions import head
 from fqi_verify.search.witness.continuing import continue_sequences
 
 Marks: TypeAlias = Mapping[Var, Variable]
