@@ -221,3 +221,14 @@ def test_text():
     for _ in range(20):
         deep, nested = u(deep), Lam(K, nested)
     assert repr(deep) == "u(" * 14 + "..." + ")" * 14 and repr(nested).count(":") == 14
+
+
+def test_terms_with_one_digest_stay_apart():
+    names = "plumless", "buckeroo"  # they have one CRC
+    (a, b), (f, g) = ([Var(name, sort) for name in names] for sort in (REAL, function(REAL, REAL)))
+    built = [(head, x) for head in (f, g) for x in (a, b)]
+    applications = [head(x) for head, x in built]
+    assert len({t.digest for t in applications}) == 1
+    for (head, x), t in zip(built, applications, strict=True):
+        assert t.head is head and t.args[0] is x
+        assert head(x) is t
