@@ -15,9 +15,10 @@ The orders chosen below affect only which equal terms are recognised, never soun
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import attrgetter
 from types import MappingProxyType
+from typing import Any
 
 from fqi_verify.kernel.notation import bind, joined, operands
 from fqi_verify.kernel.sorts import BOOL, REAL, KernelError
@@ -52,7 +53,11 @@ MAX_POWER, MAX_DEGREE, MAX_PRODUCTS, MAX_BITS = 32, 128, 50_000, 12_000
 
 _ONE = Fraction(1)
 _by_digest = attrgetter("digest")
-_UNCOLOURED: dict[Term, int] = {}  # the shapes of terms with no index, which are the same in every sum
+
+
+def _read(t: Term) -> tuple[Any, ...]:
+    """The name of the primitive that a term applies, and its arguments. Empty for any other term."""
+    return (t.head.name, *t.args) if type(t) is App and type(t.head) is Primitive else ()
 
 
 @cache
@@ -63,16 +68,17 @@ def normal(t: Term) -> Term:
     if t.sort.parts:
         x = unused(t.sort.parts[0], t.free)
         return abstract([x], normal(t(x)))
-    match t := unfold(t):
-        case App(Primitive("le"), (a, b)):
+    match _read(t := unfold(t)):
+        case "le", a, b:
             gap = normal(b - a)
             return (TRUE if gap.value >= 0 else FALSE) if isinstance(gap, Num) else LE(0, gap)
-        case App(Primitive("lt"), (a, b)):
+        case "lt", a, b:
             return normal(~(b <= a))
-        case App(Primitive("eq", over) as equal, (a, b)):
+        case "eq", a, b:
+            over = a.sort
             a, b = (Num(0), _unsigned(b - a)) if over == REAL else sorted(map(normal, (a, b)), key=_by_digest)
-            return TRUE if a is b else FALSE if isinstance(b, Num) else equal(a, b)
-        case App(Primitive("not"), (a,)):
+            return TRUE if a is b else FALSE if isinstance(b, Num) else Primitive("eq", over)(a, b)
+        case "not", a:
             a = normal(a)
             if isinstance(a, App) and a.head is NOT:
                 return a.args[0]
@@ -91,42 +97,50 @@ def polynomial(t: Term) -> Polynomial:
 
 
 def _expand(t: Term) -> Polynomial:
-    match t:
-        case Num(value):
-            return {(): value} if value else {}
-        case App(Primitive("add"), (a, b)):
+    if type(t) is Num:
+        return {(): t.value} if t.value else {}
+    match _read(t):
+        case "add", a, b:
             return collect([*polynomial(a).items(), *polynomial(b).items()])
-        case App(Primitive("mul"), (a, b)):
+        case "mul", a, b:
             return times(polynomial(a), polynomial(b))
-        case App(Primitive("power"), (a, b)) if (n := _small_natural(b)) is not None:
+        case "power", a, b if (n := _small_natural(b)) is not None:
             return reduce(times, [polynomial(a)] * n, {(): _ONE})
-        case App(Primitive("inverse"), (a,)):
+        case "inverse", a:
             return _inverse(a)
-        case App(Primitive("abs"), (a,)):
+        case "abs", a:
             a = _unsigned(a)
             return polynomial(a) if isinstance(a, Num) else {(ABS(a),): _ONE}
-        case App(Primitive("ite"), (condition, a, b)):
+        case "ite", condition, a, b:
             jump = times(_indicator(normal(condition)), polynomial(a - b))
             return collect([*polynomial(b).items(), *jump.items()])
-        case App(Primitive("sum", over), (f,)):
-            return _sum(unused(over, t.free), None, f)
-        case App(Primitive("range_sum"), (n, f)):
+        case "sum", f:
+            return _sum(unused(f.sort.parts[0], t.free), None, f)
+        case "range_sum", n, f:
             return _sum(unused(REAL, t.free), normal(n), f)
     return {(_atom(t),): _ONE}
 
 
 def from_polynomial(p: Polynomial) -> Term:
-    parts = [joined(MUL, m if p[m] == 1 else (Num(p[m]), *m), Num(1)) for m in sorted(p, key=hash)]
-    return joined(ADD, parts, Num(0))
+    return joined(ADD, [_multiple(Num(p[m]), m) for m in sorted(p, key=hash)], Num(0))
+
+
+@cache
+def _multiple(c: Num, m: Monomial) -> Term:
+    return joined(MUL, m if c.value == 1 else (c, *m), Num(1))
 
 
 def times(p: Polynomial, q: Polynomial) -> Polynomial:
     if len(p) * len(q) > MAX_PRODUCTS:
         raise KernelError("a product is too large to expand")
-    product = collect((_monomial(m + n), c * d) for m, c in p.items() for n, d in q.items())
+    product = collect([(_monomial(m + n), _product(c, d)) for m, c in p.items() for n, d in q.items()])
     if any(len(m) > MAX_DEGREE or abs(c.numerator * c.denominator) >> MAX_BITS for m, c in product.items()):
         raise KernelError("a product is too large to expand")
     return product
+
+
+def _product(c: Fraction, d: Fraction) -> Fraction:
+    return d if c is _ONE else c if d is _ONE else c * d
 
 
 def _monomial(atoms: Iterable[Term]) -> Monomial:
@@ -137,7 +151,7 @@ def collect(parts: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
     result: dict[Monomial, Fraction] = {}
     for m, c in parts:
         result[m] = result[m] + c if m in result else c
-    return {m: c for m, c in result.items() if c}
+    return result if all(result.values()) else {m: c for m, c in result.items() if c}
 
 
 def _small_natural(t: Term) -> int | None:
@@ -160,12 +174,12 @@ def _indicator(condition: Term) -> Polynomial:
 
 
 def _inverse(t: Term) -> Polynomial:
-    match unfold(t):
-        case App(Primitive("mul"), (a, b)):
+    match _read(unfold(t)):
+        case "mul", a, b:
             return polynomial(INVERSE(a) * INVERSE(b))
-        case App(Primitive("power"), (a, b)) if _small_natural(b) is not None:
+        case "power", a, b if _small_natural(b) is not None:
             return polynomial(INVERSE(a) ** b)
-        case App(Primitive("inverse"), (a,)):
+        case "inverse", a:
             return polynomial(a)
     match reduced := normal(t):
         case Num(value):
@@ -192,12 +206,12 @@ def _multiple_sum(x: Var, length: Term | None, factors: Monomial) -> Term:
     outer = frozenset().union(*(t.free for t in (*factors, length) if t is not None)) - {x}
     pending, flat = list(factors), []
     while pending:
-        match pending.pop():
-            case App(Primitive("sum"), (f,)):
+        match _read(factor := pending.pop()):
+            case "sum", f:
                 length = None
-            case App(Primitive("range_sum"), (length, f)) if length.free.isdisjoint(lengths):
+            case "range_sum", length, f if length.free.isdisjoint(lengths):
                 pass
-            case factor:
+            case _:
                 flat.append(factor)
                 continue
         y = unused(f.sort.parts[0], [*outer, *lengths])
@@ -220,7 +234,7 @@ def _order(lengths: Mapping[Var, Term | None], factors: list[Term]) -> list[Var]
 
     def part(y: Var, colours: Mapping[Var, int]) -> int:
         marked = {**colours, y: colours[y] + 1}
-        return sum(_shape(factor, marked, {}) for factor in factors if y in factor.free) + colours[y]
+        return sum(_shape(factor, marked) for factor in factors if y in factor.free) + colours[y]
 
     while len(rest := [y for y in lengths if y not in chosen]) > 1:
         role = {y: part(y, colour) for y in rest}
@@ -234,26 +248,26 @@ def _order(lengths: Mapping[Var, Term | None], factors: list[Term]) -> list[Var]
     return chosen + rest
 
 
-def _shape(t: Term, colour: Mapping[Var, int], seen: dict[Term, int]) -> int:
+def _shape(t: Term, colour: Mapping[Var, int]) -> int:
     """A hash of `t` that is blind to the names of indices and to every order that depends on them."""
-    if colour and t.free.isdisjoint(colour):
-        return _shape(t, {}, _UNCOLOURED)
-    if t not in seen:
-        match t:
-            case Var():
-                seen[t] = colour.get(t, t.digest)
-            case Num(value):
-                seen[t] = hash(abs(value))
-            case App(Primitive("add" | "mul") as head):
-                parts = [part for part in operands(head, t) if not isinstance(part, Num)]
-                shapes = sorted(_shape(part, colour, seen) for part in parts)
-                seen[t] = shapes[0] if len(shapes) == 1 else hash((head, *shapes))
-            case App(head, args):
-                shapes = [_shape(part, colour, seen) for part in args]
-                symmetric = t.sort == BOOL and isinstance(head, Primitive)
-                seen[t] = hash((_shape(head, colour, seen), *(sorted(shapes) if symmetric else shapes)))
-            case Lam(_, body):
-                seen[t] = _shape(body, colour, seen)
-            case _:
-                seen[t] = 0 if isinstance(t, Bound) else t.digest
-    return seen[t]
+    return _coloured(t, *[pair for pair in colour.items() if pair[0] in t.free])
+
+
+@lru_cache(maxsize=2**15)
+def _coloured(t: Term, *colours: tuple[Var, int]) -> int:
+    colour = dict(colours)
+    match t:
+        case App(head, _) if head is ADD or head is MUL:
+            shapes = sorted(_shape(part, colour) for part in operands(head, t) if not isinstance(part, Num))
+            return shapes[0] if len(shapes) == 1 else hash((head, *shapes))
+        case App(head, args):
+            shapes = [_shape(part, colour) for part in args]
+            symmetric = t.sort == BOOL and isinstance(head, Primitive)
+            return hash((_shape(head, colour), *(sorted(shapes) if symmetric else shapes)))
+        case Var():
+            return colour.get(t, t.digest)
+        case Num(value):
+            return hash(abs(value))
+        case Lam(_, body):
+            return _shape(body, colour)
+    return 0 if isinstance(t, Bound) else t.digest

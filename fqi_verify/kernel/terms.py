@@ -16,48 +16,58 @@ from zlib import crc32
 from fqi_verify.kernel.sorts import BOOL, REAL, KernelError, Sort, function
 
 Operand: TypeAlias = "Term | int | Fraction"
+Indices: TypeAlias = frozenset[tuple[int, Sort]]
 
 _INTERNED: dict[tuple[object, ...], Any] = {}
 _APPLICATIONS: dict[int, App] = {}  # each under the first free key from its digest on
 _NO_VARIABLES: frozenset[Var] = frozenset()
-_NO_INDICES: frozenset[tuple[int, Sort]] = frozenset()
+_NO_INDICES: Indices = frozenset()
+_SETS: dict[frozenset[Any], frozenset[Any]] = {}  # so that terms share their sets of variables and indices
 
 _fix = object.__setattr__
 _recent = lru_cache(maxsize=2**15)
-_union = _recent(frozenset.union)  # so that terms share their sets of variables
+_function = cache(function)
+
+
+def _union(a: frozenset[Any], b: frozenset[Any]) -> frozenset[Any]:
+    return a if b <= a else b if a <= b else _SETS.setdefault(both := a | b, both)
+
+
+@cache
+def _code(label: object) -> int:
+    return crc32(str(label).encode())
 
 
 class Term:
     """The base of Var, Bound, Num, Primitive, Defined, App and Lam."""
 
-    __slots__ = ("digest", "free", "height", "loose", "sort")
+    __slots__ = ("digest", "free", "height", "indices", "loose", "sort")
     __match_args__: tuple[str, ...] = ()
 
     sort: Sort
     free: frozenset[Var]
+    indices: Indices  # each de Bruijn index that is loose in the term, with each sort at which it is used
     loose: int  # how many enclosing binders the term refers to
     height: int
     digest: int  # a hash that is the same in every process, so that orders and proofs are repeatable
 
     @classmethod
-    def _blank(cls, sort: Sort, digest: int, free: frozenset[Var], loose: int, below: int) -> Self:
+    def _blank(
+        cls, sort: Sort, digest: int, free: frozenset[Var], indices: Indices, loose: int, below: int
+    ) -> Self:
         self = object.__new__(cls)
         _fix(self, "sort", sort)
         _fix(self, "digest", digest)
         _fix(self, "free", free)
+        _fix(self, "indices", indices)
         _fix(self, "loose", loose)
         _fix(self, "height", below + 1)
         return self
 
     @classmethod
-    def _make(
-        cls, fields: tuple[object, ...], sort: Sort, label: str, body: Term | None = None, loose: int = 0
-    ) -> Self:
-        code = crc32(label.encode())
-        if body is None:
-            self = cls._blank(sort, hash((code,)), _NO_VARIABLES, loose, 0)
-        else:
-            self = cls._blank(sort, hash((code, body)), body.free, loose, body.height)
+    def _leaf(cls, fields: tuple[object, ...], sort: Sort, label: str, loose: int = 0) -> Self:
+        indices = frozenset([(loose - 1, sort)]) if loose else _NO_INDICES
+        self = cls._blank(sort, hash((crc32(label.encode()),)), _NO_VARIABLES, indices, loose, 0)
         for name, value in zip(cls.__match_args__, fields, strict=True):
             _fix(self, name, value)
         if cls is Var:
@@ -81,15 +91,14 @@ class Term:
         return _text(self, 0, 14)
 
     def __call__(self, *arguments: Operand) -> Term:
-        result = self
-        for position, argument in enumerate(arguments):
-            if not isinstance(result, Lam):
-                rest = tuple(map(term, arguments[position:]))
-                return App(result.head, result.args + rest) if isinstance(result, App) else App(result, rest)
-            if term(argument).sort != result.domain:
-                raise KernelError(f"{result} needs an argument of sort {result.domain}, not {argument}")
-            result = _instantiate(result.body, term(argument), 0)
-        return result
+        result, rest = self, tuple([x if isinstance(x, Term) else Num(x) for x in arguments])
+        while rest and type(result) is Lam:
+            if rest[0].sort != result.domain:
+                raise KernelError(f"{result} needs an argument of sort {result.domain}, not {rest[0]}")
+            result, rest = _instantiate(result.body, rest[0], 0), rest[1:]
+        if not rest:
+            return result
+        return App(result.head, result.args + rest) if type(result) is App else App(result, rest)
 
     def __add__(self, other: Operand) -> Term:
         return ADD(self, other)
@@ -149,10 +158,6 @@ class Term:
         return IMPLIES(self, other)
 
 
-def _known(*key: object) -> Any:
-    return _INTERNED.get(key)
-
-
 class Var(Term):
     """A free variable. The same name at two sorts is two variables."""
 
@@ -161,8 +166,8 @@ class Var(Term):
     name: str
 
     def __new__(cls, name: str, sort: Sort = REAL) -> Self:
-        old: Self | None = _known(cls, name, sort)
-        return cls._make((name, sort), sort, f"{name}: {sort}") if old is None else old
+        old: Self | None = _INTERNED.get((cls, name, sort))
+        return cls._leaf((name, sort), sort, f"{name}: {sort}") if old is None else old
 
 
 class Bound(Term):
@@ -175,8 +180,8 @@ class Bound(Term):
     def __new__(cls, index: int, sort: Sort) -> Self:
         if index < 0:
             raise KernelError(f"negative index {index}")
-        old: Self | None = _known(cls, index, sort)
-        return cls._make((index, sort), sort, f"{index} {sort}", loose=index + 1) if old is None else old
+        old: Self | None = _INTERNED.get((cls, index, sort))
+        return cls._leaf((index, sort), sort, f"{index} {sort}", loose=index + 1) if old is None else old
 
 
 class Num(Term):
@@ -187,12 +192,15 @@ class Num(Term):
     value: Fraction
 
     def __new__(cls, value: int | Fraction) -> Self:
-        if not isinstance(value, int | Fraction):
+        if not isinstance(value, (int, Fraction)):
             raise KernelError(f"{value!r} is not an exact number")
-        old: Self | None = _known(cls, value)
-        if old is not None:
-            return old
-        return cls._make((Fraction(value),), REAL, f"{value.numerator:x}/{value.denominator:x}")
+        made: Self = _number(*value.as_integer_ratio())
+        return made
+
+
+@cache  # Two integers are hashed far faster than their fraction.
+def _number(numerator: int, denominator: int) -> Any:
+    return Num._leaf((Fraction(numerator, denominator),), REAL, f"{numerator:x}/{denominator:x}")
 
 
 class Primitive(Term):
@@ -204,12 +212,12 @@ class Primitive(Term):
     over: Sort
 
     def __new__(cls, name: str, over: Sort = REAL) -> Self:
-        old: Self | None = _known(cls, name, over)
+        old: Self | None = _INTERNED.get((cls, name, over))
         if old is not None:
             return old
         if name not in SIGNATURE or not SIGNATURE[name][0](over):
             raise KernelError(f"there is no operation {name} over {over}")
-        return cls._make((name, over), SIGNATURE[name][1](over), f"{name} over {over}")
+        return cls._leaf((name, over), SIGNATURE[name][1](over), f"{name} over {over}")
 
 
 class Defined(Term):
@@ -221,12 +229,12 @@ class Defined(Term):
     body: Term
 
     def __new__(cls, name: str, body: Term) -> Self:
-        old: Self | None = _known(cls, name, body)
+        old: Self | None = _INTERNED.get((cls, name, body))
         if old is not None:
             return old
         if body.free or body.loose:
             raise KernelError(f"the definition of {name} is not closed: {body}")
-        return cls._make((name, body), body.sort, f"{name} = {body.digest}")
+        return cls._leaf((name, body), body.sort, f"{name} = {body.digest}")
 
 
 class App(Term):
@@ -244,18 +252,20 @@ class App(Term):
             if old.head is head and old.args == args:
                 return old
             key += 1
-        sort, free, loose, height = head.sort, head.free, head.loose, head.height
+        sort, free, indices, loose, height = head.sort, head.free, head.indices, head.loose, head.height
         for argument in args:
-            if not sort.parts or sort.parts[0] != argument.sort:
+            if not (parts := sort.parts) or parts[0] != argument.sort:
                 raise KernelError(f"cannot apply {head}: {head.sort} to {argument}: {argument.sort}")
-            sort, more = sort.parts[1], argument.free
-            if more is not free and not more <= free:
-                free = more if free <= more else _union(free, more)
-            loose = argument.loose if argument.loose > loose else loose
+            sort = parts[1]
+            if argument.free and argument.free is not free:
+                free = _union(free, argument.free) if free else argument.free
+            if argument.loose:
+                indices = _union(indices, argument.indices) if loose else argument.indices
+                loose = argument.loose if argument.loose > loose else loose
             height = argument.height if argument.height > height else height
         if isinstance(head, (App, Lam)) or not args or type(args) is not tuple:
             raise KernelError(f"malformed application of {head}")
-        self = App._blank(sort, digest, free, loose, height)
+        self = App._blank(sort, digest, free, indices, loose, height)
         _fix(self, "head", head)
         _fix(self, "args", args)
         return self if _APPLICATIONS.setdefault(key, self) is self else cls(head, args)
@@ -270,13 +280,29 @@ class Lam(Term):
     body: Term
 
     def __new__(cls, domain: Sort, body: Term) -> Self:
-        old: Self | None = _known(cls, domain, body)
+        old: Self | None = _INTERNED.get((cls, domain, body))
         if old is not None:
             return old
-        if _innermost(body) - {domain}:
+        if _innermost(body.indices) - {domain}:
             raise KernelError(f"a variable bound at {domain} is used at another sort in {body}")
-        sort = function(domain, body.sort)
-        return cls._make((domain, body), sort, str(domain), body, max(body.loose - 1, 0))
+        sort, digest = _function(domain, body.sort), hash((_code(domain), body))
+        self = cls._blank(sort, digest, body.free, _outer(body.indices), max(body.loose - 1, 0), body.height)
+        _fix(self, "domain", domain)
+        _fix(self, "body", body)
+        made: Self = _INTERNED.setdefault((cls, domain, body), self)
+        return made
+
+
+@cache
+def _innermost(indices: Indices) -> frozenset[Sort]:
+    """The sorts at which the index 0 is used."""
+    return frozenset(sort for index, sort in indices if not index)
+
+
+@cache
+def _outer(indices: Indices) -> Indices:
+    """The other indices, as they are seen from outside the innermost binder."""
+    return frozenset((index - 1, sort) for index, sort in indices if index)
 
 
 def _fixed(*sorts: Sort) -> tuple[Callable[[Sort], bool], Callable[[Sort], Sort]]:
@@ -322,30 +348,11 @@ def _map(t: Term, change: Callable[[Term, int], Term], depth: int) -> Term:
 
 
 def _lambda(domain: Sort, body: Term) -> Term:
-    if isinstance(body, App) and body.args[-1].loose == 1 and body.args[-1] is Bound(0, domain):
+    if type(body) is App and body.args[-1].loose == 1 and body.args[-1] is Bound(0, domain):
         rest = body.head(*body.args[:-1])
-        if not _innermost(rest):
+        if not _innermost(rest.indices):
             return _shift(rest, -1, 0)
     return Lam(domain, body)
-
-
-@_recent
-def _loose(t: Term) -> frozenset[tuple[int, Sort]]:
-    """Each de Bruijn index that is loose in a term, with each sort at which it is used."""
-    if isinstance(t, App):
-        found = _loose(t.head) if t.head.loose else _NO_INDICES
-        for part in t.args:
-            if part.loose and not (more := _loose(part)) <= found:
-                found = more if found <= more else found | more
-        return found
-    if isinstance(t, Lam):
-        return frozenset([(index - 1, sort) for index, sort in _loose(t.body) if index])
-    return frozenset([(t.index, t.sort)]) if isinstance(t, Bound) else _NO_INDICES
-
-
-def _innermost(t: Term) -> set[Sort]:
-    """The sorts at which the index 0 is used."""
-    return {sort for index, sort in _loose(t) if not index}
 
 
 @_recent
@@ -361,26 +368,24 @@ def _shift(t: Term, by: int, depth: int) -> Term:
 def _instantiate(t: Term, value: Term, depth: int) -> Term:
     if t.loose <= depth:
         return t
-    if isinstance(t, Bound):
-        return _shift(value, depth, 0) if t.index == depth else Bound(t.index - 1, t.sort)
-    if isinstance(t, Lam):
+    if type(t) is App:
+        args = tuple([_instantiate(x, value, depth) if x.loose > depth else x for x in t.args])
+        return _instantiate(t.head, value, depth)(*args) if t.head.loose > depth else App(t.head, args)
+    if type(t) is Lam:
         return _lambda(t.domain, _instantiate(t.body, value, depth + 1))
-    assert isinstance(t, App)
-    args = tuple([_instantiate(x, value, depth) if x.loose > depth else x for x in t.args])
-    return _instantiate(t.head, value, depth)(*args) if t.head.loose > depth else App(t.head, args)
+    assert isinstance(t, Bound)
+    return _shift(value, depth, 0) if t.index == depth else Bound(t.index - 1, t.sort)
 
 
 @_recent
 def _close(t: Term, x: Var, depth: int) -> Term:
-    if x not in t.free:
-        return t
-    if t is x:
-        return Bound(depth, x.sort)
-    if isinstance(t, Lam):
+    """x is free in t."""
+    if type(t) is App:
+        args = tuple([_close(part, x, depth) if x in part.free else part for part in t.args])
+        return App(Bound(depth, x.sort) if t.head is x else t.head, args)
+    if type(t) is Lam:
         return _lambda(t.domain, _close(t.body, x, depth + 1))
-    assert isinstance(t, App)
-    args = tuple([_close(part, x, depth) if x in part.free else part for part in t.args])
-    return App(Bound(depth, x.sort) if t.head is x else t.head, args)
+    return Bound(depth, x.sort)
 
 
 def abstract(variables: Iterable[Var], body: Operand) -> Term:
@@ -389,7 +394,7 @@ def abstract(variables: Iterable[Var], body: Operand) -> Term:
     if result.loose:
         raise KernelError(f"{result} has a loose bound variable")
     for x in reversed(list(variables)):
-        result = _lambda(x.sort, _close(result, x, 0))
+        result = _lambda(x.sort, _close(result, x, 0) if x in result.free else result)
     return result
 
 
@@ -445,8 +450,8 @@ def unused(sort: Sort, taken: Iterable[Var], stem: str = "#") -> Var:
 def unfold(t: Term) -> Term:
     """Replace the defined name at the head of `t` by its body, until the head is not a defined name."""
     while True:
-        head, args = (t.head, t.args) if isinstance(t, App) else (t, ())
-        if not isinstance(head, Defined):
+        head, args = (t.head, t.args) if type(t) is App else (t, ())
+        if type(head) is not Defined:
             return t
         t = head.body(*args)
 
