@@ -37,7 +37,8 @@ def printable(text: object) -> str:
         hidden = unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") or character in _DIRECTION_MARKS
         return hidden and character not in "\n\t"
 
-    return "".join(ascii(character)[1:-1] if steers(character) else character for character in str(text))
+    shown = str(text)
+    return shown if shown.isprintable() else "".join(ascii(x)[1:-1] if steers(x) else x for x in shown)
 
 
 def excerpt(value: object, width: int = 40) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -44,7 +43,7 @@ from fqi_verify.language.values import (
     where_positive,
 )
 from fqi_verify.language.vocabulary import WORDS, vocabulary
-from fqi_verify.language.words import Argument, Call, Word
+from fqi_verify.language.words import Argument, Call, Word, takes
 
 MAX_HEIGHT, MAX_SIZE, MAX_BOUND_VARIABLES = 300, 100_000, 16
 MAX_CALLS = 20_000  # of a `let` with parameters, in one claim
@@ -121,6 +120,8 @@ class Reader:
     def written(self, node: ast.expr) -> tuple[Reader, ast.expr]:
         """A reader at what is written for `node`, which may be the name of a `let` or of an argument."""
         source, node, scope = resolved(self.source, node, self.scope)
+        if source is self.source and scope is self.scope:
+            return self, node
         return replace(
             self, source=source, scope=scope, in_prelude=self.in_prelude and source is self.source
         ), node
@@ -396,10 +397,8 @@ class Reader:
     def applied(
         self, word: Word, call: Call, defined: Term, arguments: list[Argument], keywords: dict[str, Argument]
     ) -> Item:
-        try:
-            inspect.signature(word.build).bind(call, *arguments, **keywords)
-        except TypeError:
-            raise Refusal(f"these arguments do not fit {word.signature}.") from None
+        if not takes(word.build, len(arguments), *keywords):
+            raise Refusal(f"these arguments do not fit {word.signature}.")
         if self.minimises and word.only_for_gains:
             raise Refusal(message("only_for_gains", name=word.name))
         is_mirrored = self.minimises and word.negated_for_costs is not None

@@ -5,6 +5,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
+from functools import cache
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
@@ -50,6 +51,7 @@ _ADVICE = {
 _WINDOW = 100
 
 
+@cache
 def canonical(name: str) -> str:
     """One spelling for each name, so that γ is gamma and ε_r is epsilon_r."""
 
@@ -68,8 +70,10 @@ def on_the_line(text: str) -> str:
         raised = unicodedata.decomposition(character).startswith("<super>")
         return character if raised else unicodedata.normalize("NFKC", character)
 
-    text = _SUPERSCRIPT.sub(lambda power: "**" + unicodedata.normalize("NFKC", power[0]), text)
-    return printable(" ".join("".join(map(plain, text)).translate(_PASTED).split()))
+    if not text.isascii():
+        text = _SUPERSCRIPT.sub(lambda power: "**" + unicodedata.normalize("NFKC", power[0]), text)
+        text = "".join(map(plain, text)).translate(_PASTED)
+    return printable(" ".join(text.split()))
 
 
 def free_names(node: ast.AST, bound: frozenset[str]) -> Iterator[str]:
@@ -94,17 +98,24 @@ class Source:
         self.place = place
         if len(text) > MAX_LENGTH:
             raise InputError(f"{place}: the formula is longer than the limit of {MAX_LENGTH:,} characters.")
-        self.text = printable(" ".join(_RAISED_FIRST.sub(r"\2\1", text.translate(_PASTED)).split()))
-        for pattern, advice in _OFF_THE_LINE.items():
-            if found := pattern.search(self.text):
-                raise self._error_at(*found.span(), advice)
-        self.text = on_the_line(self.text)
+        if not text.isascii():
+            text = self.text = printable(
+                " ".join(_RAISED_FIRST.sub(r"\2\1", text.translate(_PASTED)).split())
+            )
+            for pattern, advice in _OFF_THE_LINE.items():
+                if found := pattern.search(text):
+                    raise self._error_at(*found.span(), advice)
+        self.text = on_the_line(text)
         if not self.text:
             raise InputError(f"{place}: the formula is empty.")
-        for column, character in enumerate(self.text):
-            raised = unicodedata.decomposition(character).startswith("<super>")
-            if raised or character in _ADVICE:
-                raise self._error_at(column, column + 1, _ADVICE.get(character, "write a power with `**`."))
+        refused = {
+            x for x in set(self.text) if x in _ADVICE or unicodedata.decomposition(x).startswith("<super>")
+        }
+        if refused:
+            column = min(map(self.text.index, refused))
+            raise self._error_at(
+                column, column + 1, _ADVICE.get(self.text[column], "write a power with `**`.")
+            )
         self.tree = self._parse()
 
     def segment(self, node: ast.expr) -> str:
@@ -138,10 +149,9 @@ class Source:
             raise too_deep from None
         level: list[ast.AST] = [tree]
         for _ in range(MAX_NESTING):
-            level = [child for node in level for child in ast.iter_child_nodes(node)]
-        if level:
-            raise too_deep
-        return tree
+            if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
+                return tree
+        raise too_deep
 
     def _syntax_error(self, error: SyntaxError) -> InputError:
         start = min(error.offset or len(self.text) + 1, len(self.text) + 1) - 1

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from fqi_verify.kernel import (
     AND,
@@ -51,6 +51,7 @@ class Refusal(Exception):
     """A piece of a formula makes no sense. The reader adds the place."""
 
 
+@lru_cache(maxsize=4096)
 def both(*parts: Term) -> Term:
     return FALSE if FALSE in parts else conjunction(parts)
 
@@ -190,6 +191,8 @@ class Value:
 
     def usable(self) -> Term:
         """The condition that it is defined and finite at every point."""
+        if self.defined is TRUE and self.finite is TRUE:
+            return TRUE
         point = [temporary(axis) for axis in self.axes]
         here = self.at(*point)
         return everywhere(point, both(here.defined, here.finite))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, forall, temporary
@@ -70,6 +72,16 @@ class Word:
         return fitting[0] if fitting else None
 
 
+@lru_cache(maxsize=1024)
+def takes(build: Callable[..., object], listed: int, /, *named: str) -> bool:
+    """Whether a Call fits it, with so many arguments by position and these by name."""
+    try:
+        inspect.signature(build).bind(*[None] * (1 + listed), **dict.fromkeys(named))
+    except TypeError:
+        return False
+    return True
+
+
 def word(signature: str, meaning: str, *latex: str, **options: Any) -> Callable[[Build], Build]:
     """Add the decorated function to the vocabulary. It takes a Call, and then its Arguments."""
 
@@ -117,10 +129,8 @@ class Argument:
     is_named: bool = False  # it was given by keyword
     _item: Item | None = None
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        with self.call.reader.blaming(self.node):
-            yield
+    def blamed(self) -> AbstractContextManager[None]:
+        return self.call.reader.blaming(self.node)
 
     def holding(self, item: Item) -> Argument:
         """The same place in the formula, with another value."""
