@@ -12,7 +12,7 @@ from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.ranking import RANKED
 from fqi_verify.coverage.result import Coverage, measure
 from fqi_verify.coverage.schedules import cover_policy
-from fqi_verify.coverage.solver import Options
+from fqi_verify.coverage.bounding.solver import Options
 from fqi_verify.coverage.targets import listed_targets
 from fqi_verify.errors import InputError
 from fqi_verify.mdp.loaders import load_model
@@ -21,7 +21,7 @@ from fqi_verify.mdp.numbers import Array
 from fqi_verify.mdp.policies import read_policy
 
 if TYPE_CHECKING:
-    from fqi_verify.coverage.pruning import Progress
+    from fqi_verify.coverage.bounding.pruning import Progress
 
 MAX_LP_TRANSITIONS = 50_000
 _TARGETS_AT_ONCE = 64

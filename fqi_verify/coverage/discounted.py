@@ -17,10 +17,10 @@ from fqi_verify.coverage.coefficients import as_model
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Budget, OutOfWork
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.programs import SolverFailure, best_occupancy, failure_note
+from fqi_verify.coverage.bounding.programs import SolverFailure, best_occupancy, failure_note
 from fqi_verify.coverage.result import Coverage, Programs, without_search
 from fqi_verify.coverage.schedules import WALK_WORK, follow, walk_cost
-from fqi_verify.coverage.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
+from fqi_verify.coverage.bounding.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
 from fqi_verify.coverage.targets import HUGE, StateTargets, clipped
 from fqi_verify.coverage.walks import LOST, Walk, ranked
 from fqi_verify.mdp.bellman import solve_exactly
@@ -164,7 +164,7 @@ def _screen(
     high = (rest * d0 + discount * matrix.max(axis=0).toarray().ravel())[states] * (1 + unit) + 1 / HUGE
     low, high, budget = np.zeros(len(rows)), np.minimum(high, 1), Budget(FLOAT_WORK * options.effort)
     if len(rows) * dynamics.transitions > _HITTING_WORK and isinstance(targets, StateTargets):
-        from fqi_verify.coverage.hitting import narrow
+        from fqi_verify.coverage.bounding.hitting import narrow
 
         narrow(dynamics, targets, gamma, rows, weights, low, high, first_pass := Budget(budget.left))
         if first_pass.left <= 0:

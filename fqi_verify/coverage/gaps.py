@@ -8,7 +8,7 @@ import numpy as np
 from fqi_verify.coverage import digits
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.ranking import Ranking, ranking
-from fqi_verify.coverage.solver import Options, solve
+from fqi_verify.coverage.bounding.solver import Options, solve
 from fqi_verify.coverage.targets import FunctionTargets, StateTargets, integers
 from fqi_verify.mdp.numbers import MAX_DENOMINATOR_BITS, Array
 

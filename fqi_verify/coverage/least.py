@@ -10,13 +10,13 @@ import numpy as np
 from fqi_verify.coverage import digits
 from fqi_verify.coverage.coefficients import as_model
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.solver import Options, is_closed, solve
+from fqi_verify.coverage.bounding.solver import Options, is_closed, solve
 from fqi_verify.coverage.text import prospect
 from fqi_verify.mdp.labels import Labels
 from fqi_verify.mdp.numbers import common_denominator
 
 if TYPE_CHECKING:
-    from fqi_verify.coverage.pruning import Progress
+    from fqi_verify.coverage.bounding.pruning import Progress
 
 _SHOWN_STATES = 12
 _EXACT_BITS = 1000

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fqi_verify.coverage.chain import Chain
+from fqi_verify.coverage.backups.chain import Chain
 from fqi_verify.coverage.dynamics import Dynamics, reachable
 from fqi_verify.coverage.evidence import Budget, OutOfWork
 from fqi_verify.coverage.targets import StateTargets, Targets, Where, class_targets

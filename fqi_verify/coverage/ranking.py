@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from fqi_verify.coverage import digits
-from fqi_verify.coverage.solver import SETTLED, Solution, is_closed
+from fqi_verify.coverage.bounding.solver import SETTLED, Solution, is_closed
 from fqi_verify.coverage.targets import StateTargets
 
 RANKED = 5

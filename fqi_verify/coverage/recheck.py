@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fqi_verify.coverage.chain import Chain
+from fqi_verify.coverage.backups.chain import Chain
 from fqi_verify.coverage.evidence import Bounds, Budget, Leaps, Lower, OutOfWork, Rounded, Tail, Upper, Wait
-from fqi_verify.coverage.exact import Trace
-from fqi_verify.coverage.leaps import MAX_STATES, Leaper
+from fqi_verify.coverage.bounding.exact import Trace
+from fqi_verify.coverage.backups.leaps import MAX_STATES, Leaper
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.solver import (
+from fqi_verify.coverage.bounding.solver import (
     EXACT_WORK,
     FLOAT_WORK,
     SURVEY_WORK,
@@ -20,11 +20,11 @@ from fqi_verify.coverage.solver import (
     bound_on_rest,
     decide_attainment,
 )
-from fqi_verify.coverage.tails import check_tail, waiting_limit
+from fqi_verify.coverage.bounding.tails import check_tail, waiting_limit
 from fqi_verify.mdp.numbers import Array
 
 if TYPE_CHECKING:
-    from fqi_verify.coverage.pruning import Table
+    from fqi_verify.coverage.bounding.pruning import Table
 
 _ALLOWANCE = 10
 """A replay may take this many times the work that a search of the same effort has."""
@@ -105,8 +105,8 @@ def _run_floats(
     problem: Problem, evidence: Evidence, depths: Array, options: Options
 ) -> tuple["Table", float]:
     """Return the bounds in floats on all targets, and the unweighted lower end if floats give it."""
-    from fqi_verify.coverage.pruning import MAX_PHASE_STATES, Table
-    from fqi_verify.coverage.rounded import Block, Graph, floor
+    from fqi_verify.coverage.bounding.pruning import MAX_PHASE_STATES, Table
+    from fqi_verify.coverage.backups.rounded import Block, Graph, floor
 
     graph, budget = (
         Graph(problem.dynamics),

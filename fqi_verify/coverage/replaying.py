@@ -15,7 +15,7 @@ from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.recheck import Evidence, Unsound, recheck
 from fqi_verify.coverage.result import Coverage, assemble, without_search
 from fqi_verify.coverage.schedules import WALK_WORK, follow, walk_cost
-from fqi_verify.coverage.solver import Options
+from fqi_verify.coverage.bounding.solver import Options
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable
 from fqi_verify.mdp.loaders import model_parts

@@ -4,14 +4,14 @@ from itertools import product
 import numpy as np
 import pytest
 
-from fqi_verify.coverage import solver
+from fqi_verify.coverage.bounding import solver
 from fqi_verify.mdp import Model
 
 
 @pytest.fixture
 def floats_only(monkeypatch):
     """Send even small models down the path for large ones, single precision included."""
-    from fqi_verify.coverage import pruning
+    from fqi_verify.coverage.bounding import pruning
 
     monkeypatch.setattr(solver, "SMALL", 0)
     monkeypatch.setattr(solver, "_polished", lambda solution, *rest: solution)

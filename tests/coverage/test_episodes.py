@@ -224,7 +224,7 @@ def test_a_distant_reward_decides_the_optimal_policy():
 
 @pytest.mark.parametrize("horizon", [30, None])
 def test_one_policy_on_a_large_model_is_walked(horizon, grid, monkeypatch):
-    monkeypatch.setattr("fqi_verify.coverage.solver.FLOAT_WORK", 1e8)
+    monkeypatch.setattr("fqi_verify.coverage.bounding.solver.FLOAT_WORK", 1e8)
     model, rule = grid(33, "skewed"), np.ones(33**2, dtype=int)
     rule[-33:] = 0
     model = Model(**model.to_json(), terminal=[33**2 - 1])

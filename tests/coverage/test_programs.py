@@ -6,8 +6,12 @@ import cvxpy
 import numpy as np
 import pytest
 
-from fqi_verify.coverage import concentrability, programs, relaxed_concentrability, replay, solver
-from fqi_verify.coverage.chain import Chain
+from fqi_verify.coverage import concentrability
+from fqi_verify.coverage.bounding import programs
+from fqi_verify.coverage import relaxed_concentrability
+from fqi_verify.coverage import replay
+from fqi_verify.coverage.bounding import solver
+from fqi_verify.coverage.backups.chain import Chain
 from fqi_verify.mdp import Model, step_distribution
 
 
@@ -29,7 +33,7 @@ def test_the_lp_needs_no_induction_up_to_a_horizon(grid, monkeypatch):
     truth = concentrability(grid(3, "skewed"), horizon=12, method="induction")
     monkeypatch.delattr(Chain, "backup")
     monkeypatch.delattr(Chain, "best_actions")
-    monkeypatch.setattr("fqi_verify.coverage.exact.MATRIX_STATES", 0)
+    monkeypatch.setattr("fqi_verify.coverage.bounding.exact.MATRIX_STATES", 0)
     found = concentrability(grid(3, "skewed"), horizon=12)
     assert (found.summary(), found.method, len(found.policy().prefix)) == (truth.summary(), "lp", truth.step)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 
-from fqi_verify.coverage.chain import Chain
+from fqi_verify.coverage.backups.chain import Chain
 from fqi_verify.coverage.evidence import Bounds, Lower, OutOfWork, Tail, Upper, Wait
-from fqi_verify.coverage.planner import Planner, Request
-from fqi_verify.coverage.proposals import MATRIX_STATES, propose
-from fqi_verify.coverage.tails import check_tail, waiting_limit
+from fqi_verify.coverage.bounding.planner import Planner, Request
+from fqi_verify.coverage.bounding.proposals import MATRIX_STATES, propose
+from fqi_verify.coverage.bounding.tails import check_tail, waiting_limit
 from fqi_verify.coverage.targets import Targets
 from fqi_verify.mdp.numbers import Array
 

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from flint import fmpq_mat, fmpz_mat
 
-from fqi_verify.coverage.chain import Chain, Vector
+from fqi_verify.coverage.backups.chain import Chain, Vector
 from fqi_verify.coverage.evidence import Tail, Wait
 from fqi_verify.mdp.numbers import Array
 

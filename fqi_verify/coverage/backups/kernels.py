@@ -6,7 +6,7 @@ from typing import Any, cast
 import numba
 import numpy as np
 
-from fqi_verify.coverage.lanes import add, add_multiple, flushed, larger, load, store, zero
+from fqi_verify.coverage.backups.lanes import add, add_multiple, flushed, larger, load, store, zero
 from fqi_verify.mdp.numbers import Array
 
 NEGLIGIBLE = 2.0**-950

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fqi_verify import numerals
-from fqi_verify.coverage import leaps
-from fqi_verify.coverage.chain import Chain
+from fqi_verify.coverage.backups import leaps
+from fqi_verify.coverage.backups.chain import Chain
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Tail
-from fqi_verify.coverage.exact import ExactSearch
-from fqi_verify.coverage.planner import Planner
-from fqi_verify.coverage.proposals import MATRIX_STATES
-from fqi_verify.coverage.tails import first_step_at
+from fqi_verify.coverage.bounding.exact import ExactSearch
+from fqi_verify.coverage.bounding.planner import Planner
+from fqi_verify.coverage.bounding.proposals import MATRIX_STATES
+from fqi_verify.coverage.bounding.tails import first_step_at
 from fqi_verify.coverage.targets import StateTargets, Targets
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt
@@ -26,7 +26,7 @@ from fqi_verify.mdp.numbers import Array
 from fqi_verify.settings import checked_effort
 
 if TYPE_CHECKING:
-    from fqi_verify.coverage.pruning import Progress, Table
+    from fqi_verify.coverage.bounding.pruning import Progress, Table
 
 EXACT_WORK = 1.5e9
 FLOAT_WORK = 4e10
@@ -204,8 +204,8 @@ def _search_exactly(
 
 
 def _in_floats(dynamics: Dynamics, targets: Targets, options: Options, known: dict[int, Bounds]) -> Solution:
-    from fqi_verify.coverage.pruning import FloatSearch
-    from fqi_verify.coverage.survey import survey
+    from fqi_verify.coverage.bounding.pruning import FloatSearch
+    from fqi_verify.coverage.bounding.survey import survey
 
     search, effort = FloatSearch(dynamics, targets, options.horizon, options.progress), options.effort
     wanted, needed = len(targets) if options.every else 1, None
