@@ -1,33 +1,45 @@
-"""What the parts of a claim come to at a witness, found by replaying it on small formulas about them."""
+"""What the parts of a claim come to at a witness, in exact arithmetic."""
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import REAL, TRUE
-from fqi_verify.language import Statement, expression, translate
+from fqi_verify.language import Statement, translate
+from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.draws import blocks
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula
+from fqi_verify.language.translation import names_of
+from fqi_verify.language.values import Value
 from fqi_verify.numerals import number
 from fqi_verify.search import Witness, replay
+from fqi_verify.search.witness.reading import read_instance
 
 MAX_PARTS = 20
 
 
 def values_at(statement: Statement, witness: Witness) -> Iterator[str]:
     """The numbers that `let` names, as equations. An undefined or infinite one is left out."""
-    for name in islice(statement.claim.let, MAX_PARTS):
-        try:
-            is_number = expression(statement.claim, name).sort == REAL
-        except InputError:
-            continue  # It is a statement, or it is random.
-        # This is false exactly where the number is defined, and its left side is then that number.
-        found = _probe(statement, f"{name} + 0 < {name} + 0", witness) if is_number else None
-        if found and found.sides:
-            yield f"{name} = {number(found.sides.left, exact=found.sides.exact)}"
+    if not (names := [name for name in islice(statement.claim.let, MAX_PARTS) if not heading(name)[1]]):
+        return
+    reader = names_of(statement.claim)
+    numbers = {
+        name: item
+        for name in names
+        if isinstance(item := reader.named(name), Value)
+        and item.term.sort == REAL
+        and not reader.chances.sources(item)
+    }
+    with suppress(InputError):
+        exact = read_instance(statement, witness.to_json(), "witness").exact if numbers else None
+        for name, item in numbers.items():
+            if exact and exact.truth(item.usable()) and (x := exact.value(item.term)) is not None:
+                yield f"{name} = {number(x) if isinstance(x, Fraction) else number(x.lower, exact=False)}"
 
 
 def undefined_part(statement: Statement, formula: str, witness: Witness) -> str:

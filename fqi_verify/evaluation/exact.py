@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache, partial
-from math import isqrt
+from math import comb, isqrt
 from numbers import Rational
 from typing import Any
 
@@ -27,6 +27,7 @@ from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var
 from fqi_verify.language.experiment import Experiment
 
 _TAIL_TRIES = 8000
+_MOST_OUTCOMES = 60_000  # of a sample, that are summed in full
 _MOST_CELLS = 5_000_000
 _MAX_EXPONENT = 1 << 20  # of an endpoint that is handed out as a fraction
 
@@ -55,7 +56,7 @@ def _floats(f: Callable[..., float], arity: int) -> Any:
 
 
 def _rational(x: object) -> Any:
-    if not isinstance(x, Rational):
+    if not isinstance(x, (int, Fraction, Rational)):
         raise ValueError(f"{x!r} is not an exact number")
     return fmpq(int(x.numerator), int(x.denominator))
 
@@ -105,6 +106,7 @@ class ExactArithmetic(Arithmetic):
 
     def __init__(self, max_outcomes: int) -> None:
         self.max_outcomes, self.summed_in_part = max_outcomes, False
+        self.is_bound_only = False  # of some probability, whatever the attempt
         self._algebraic = Algebraic()
 
     def make_room(self, cells: int) -> None:
@@ -135,6 +137,7 @@ class ExactArithmetic(Arithmetic):
         if len(law) > tails.MAX_SUPPORT or not _is_law(law) or not all(law):
             return super().probability(n, masses, holds)
         self.summed_in_part = True
+        self.is_bound_only |= comb(n + len(law) - 1, n) > _MOST_OUTCOMES
         # Under binders there is one event for each of their values. Its axes are those of any one answer.
         result = np.full(holds(np.array([[n]] + [[0]] * (len(law) - 1))).shape[1:], None)
         tries = min(self.max_outcomes // 2, _TAIL_TRIES)
@@ -147,7 +150,7 @@ class ExactArithmetic(Arithmetic):
         [size], masses = n, law.ravel().tolist()
         if reals.is_natural(size) <= 0 or type(size) is not fmpq or size < 1 or not _is_law(masses):
             return super().union(walk, event, law, n)
-        self.summed_in_part = True
+        self.summed_in_part = self.is_bound_only = True
         sure = {True: reals.ZERO, False: reals.ZERO}
         for holds in sure:
             for family in events.implying(event, holds=holds):
@@ -201,7 +204,7 @@ class CancellingArithmetic(ExactArithmetic):
 # Each attempt at what is undecided: its bits of precision, and its arithmetic.
 _ATTEMPTS: tuple[tuple[int, Callable[[], ExactArithmetic]], ...] = (
     (192, partial(ExactArithmetic, 3000)),
-    (768, partial(CancellingArithmetic, 60_000)),
+    (768, partial(CancellingArithmetic, _MOST_OUTCOMES)),
     (3072, partial(CancellingArithmetic, 3000)),
 )
 
@@ -256,16 +259,20 @@ class Exact:
         truth: bool | None = self.value(formula)
         return truth
 
-    def value(self, t: Term, length: int = 1) -> Any:
-        """Nested lists of Fraction, Interval, or None for undecided. A real argument is below `length`."""
+    def value(self, t: Term, length: int = 1, *, is_rough: bool = False) -> Any:
+        """Nested lists of Fraction, Interval, or None for undecided. A real argument is below `length`.
+
+        If it `is_rough`, a probability that can only be bounded gets no more work than has been spent on it.
+        """
         best = np.full(shape_of(self._walks[0], t.sort, length), None)
-        for data in self._attempts(t, length):
+        for attempt, data in self._attempts(t, length):
             best = _each(_sharper, 2)(best, data)
-            if all(map(_is_sharp, best.flat)):
+            is_spent = is_rough and attempt is self._arithmetics[-1] and attempt.is_bound_only
+            if all(_is_sharp(x) or (is_spent and x is not None) for x in best.flat):
                 break
         return best.tolist()[0] if best.ndim == 1 else best[..., 0].tolist()
 
-    def _attempts(self, t: Term, length: int) -> Iterator[Array]:
+    def _attempts(self, t: Term, length: int) -> Iterator[tuple[ExactArithmetic, Array]]:
         export = {REAL: _exported, BOOL: lambda truth: truth > 0 if truth else None}.get(t.sort.result, int)
         for attempt, (bits, arithmetic) in enumerate(_ATTEMPTS):
             if attempt == len(self._walks):
@@ -284,7 +291,7 @@ class Exact:
             except Undecided:
                 pass
             else:
-                yield data
+                yield self._arithmetics[attempt], data
             # The last attempt has more bits only, which add nothing to a partial sum.
             if walk.work > walk.arithmetic.max_work or (
                 attempt and self._arithmetics[attempt].summed_in_part

@@ -83,7 +83,9 @@ class Shared:
 
     def reduce(self, x: Array, axis: int = 0) -> Array:
         """Fold an associative and commutative operation along an axis."""
-        if x.size <= _SMALL or x.shape[axis] == 1:
+        if x.shape[axis] == 1:
+            return x.squeeze(axis)  # A copy would write out the axes that it does not vary on.
+        if x.size <= _SMALL:
             return np.asarray(self.each.reduce(x, axis))
         codes, values = palette(np.moveaxis(x, axis, 0))
         shape = np.moveaxis(x, axis, 0).shape

@@ -127,7 +127,7 @@ class ExactWorld(World):
         self.draw(other.experiment, other.paths.space.cases if other.paths else None)
 
     def assign(self, x: Var, value: Array) -> None:
-        self.values[x] = np.asarray(np.frompyfunc(int if x.sort.result.is_finite else Fraction, 1, 1)(value))
+        self.values[x] = np.asarray(np.frompyfunc(int if x.sort.result.is_finite else _fraction, 1, 1)(value))
         self.exact.assign(x, self.values[x][..., 0].tolist())
 
     def _table(self, t: Term, length: int) -> Array:
@@ -143,6 +143,10 @@ class ExactWorld(World):
     def divide(self, top: Any, bottom: Array) -> Array:
         quotient: Array = np.frompyfunc(lambda x, y: Fraction(x) / y if y else Fraction(0), 2, 1)(top, bottom)
         return quotient
+
+
+def _fraction(x: Any) -> Fraction:
+    return x if type(x) is Fraction else Fraction(x)
 
 
 def _outward(x: Fraction | Interval | None) -> tuple[Fraction, Fraction]:

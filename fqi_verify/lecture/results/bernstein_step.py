@@ -88,8 +88,8 @@ RARE_COINS: Instance = {
     "noise": {"values": [[[0]]] * 3, "probs": [[[1]]] * 3},
     "F": [[[0], [0], [0]], [[0], [1], [-1]]],
     "mu": [[sp.Rational(4, 5)], [sp.Rational(1, 10)], [sp.Rational(1, 10)]],
-    "n": 100_000,
-    "delta": sp.Rational(1, 10**40),
+    "n": 200_000,
+    "delta": sp.Rational(1, 10**50),
     "g": [[0], [1], [-1]],
 }
 

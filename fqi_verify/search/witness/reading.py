@@ -146,14 +146,14 @@ def _filled(table: Any, lengths: Sequence[int]) -> Any:
 
 
 def _number(value: object, where: str) -> Fraction:
-    if isinstance(value, int | Fraction) and not isinstance(value, bool):
-        return Fraction(value)
-    if not isinstance(value, str | float):
+    if isinstance(value, (str, float)):
+        try:
+            return parse_number(str(value))
+        except ValueError as error:
+            raise InputError(f"{where}: {error}.") from None
+    if isinstance(value, bool) or not isinstance(value, (int, Fraction)):
         raise InputError(f"{where}: expected a number.")
-    try:
-        return parse_number(str(value))
-    except ValueError as error:
-        raise InputError(f"{where}: {error}.") from None
+    return Fraction(value)
 
 
 def _whole(value: object, where: str) -> int:

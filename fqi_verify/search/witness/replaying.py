@@ -147,7 +147,7 @@ def _sides(c: Condition, world: ExactWorld, statement: Statement) -> Sides | Non
     """Follow a condition that holds down to the comparison that makes it hold: the last, after any guards."""
     if isinstance(c, Comparison) and not c.reads(truths(statement)):
         claimed = c.negated()
-        values = [world.exact.value(side) for side in (claimed.left, claimed.right)]
+        values = [world.exact.value(side, is_rough=True) for side in (claimed.left, claimed.right)]
         if any(value is None for value in values):
             return None
         # An enclosure that is far from tight is a bound on a probability: its end says what is known.
