@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fqi_verify.coverage.bounding.solver import Options
 from fqi_verify.coverage.dynamics import reachable
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.ranking import RANKED
 from fqi_verify.coverage.result import Coverage, measure
 from fqi_verify.coverage.schedules import cover_policy
-from fqi_verify.coverage.bounding.solver import Options
 from fqi_verify.coverage.targets import listed_targets
 from fqi_verify.errors import InputError
 from fqi_verify.mdp.loaders import load_model

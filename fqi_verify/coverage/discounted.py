@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.bounding.programs import SolverFailure, best_occupancy, failure_note
+from fqi_verify.coverage.bounding.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
 from fqi_verify.coverage.coefficients import as_model
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Budget, OutOfWork
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.bounding.programs import SolverFailure, best_occupancy, failure_note
 from fqi_verify.coverage.result import Coverage, Programs, without_search
 from fqi_verify.coverage.schedules import WALK_WORK, follow, walk_cost
-from fqi_verify.coverage.bounding.solver import EXACT_WORK, FLOAT_WORK, Options, is_closed
 from fqi_verify.coverage.targets import HUGE, StateTargets, clipped
 from fqi_verify.coverage.walks import LOST, Walk, ranked
 from fqi_verify.mdp.bellman import solve_exactly

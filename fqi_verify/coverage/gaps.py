@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.bounding.solver import Options, solve
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.ranking import Ranking, ranking
-from fqi_verify.coverage.bounding.solver import Options, solve
 from fqi_verify.coverage.targets import FunctionTargets, StateTargets, integers
 from fqi_verify.mdp.numbers import MAX_DENOMINATOR_BITS, Array
 

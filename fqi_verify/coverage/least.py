@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.bounding.solver import Options, is_closed, solve
 from fqi_verify.coverage.coefficients import as_model
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.bounding.solver import Options, is_closed, solve
 from fqi_verify.coverage.text import prospect
 from fqi_verify.mdp.labels import Labels
 from fqi_verify.mdp.numbers import common_denominator

@@ -13,10 +13,10 @@ import numpy as np
 from flint import arb_mat, ctx, fmpz_mat
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.bounding.solver import Options, is_closed
 from fqi_verify.coverage.dynamics import reachable
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.result import Coverage, measure, without_search
-from fqi_verify.coverage.bounding.solver import Options, is_closed
 from fqi_verify.coverage.targets import FunctionTargets, integers
 from fqi_verify.errors import InputError
 from fqi_verify.mdp.bellman import step_distribution

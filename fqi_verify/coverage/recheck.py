@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fqi_verify.coverage.backups.chain import Chain
-from fqi_verify.coverage.evidence import Bounds, Budget, Leaps, Lower, OutOfWork, Rounded, Tail, Upper, Wait
-from fqi_verify.coverage.bounding.exact import Trace
 from fqi_verify.coverage.backups.leaps import MAX_STATES, Leaper
-from fqi_verify.coverage.problem import Problem
+from fqi_verify.coverage.bounding.exact import Trace
 from fqi_verify.coverage.bounding.solver import (
     EXACT_WORK,
     FLOAT_WORK,
@@ -21,6 +19,8 @@ from fqi_verify.coverage.bounding.solver import (
     decide_attainment,
 )
 from fqi_verify.coverage.bounding.tails import check_tail, waiting_limit
+from fqi_verify.coverage.evidence import Bounds, Budget, Leaps, Lower, OutOfWork, Rounded, Tail, Upper, Wait
+from fqi_verify.coverage.problem import Problem
 from fqi_verify.mdp.numbers import Array
 
 if TYPE_CHECKING:
@@ -105,8 +105,8 @@ def _run_floats(
     problem: Problem, evidence: Evidence, depths: Array, options: Options
 ) -> tuple["Table", float]:
     """Return the bounds in floats on all targets, and the unweighted lower end if floats give it."""
-    from fqi_verify.coverage.bounding.pruning import MAX_PHASE_STATES, Table
     from fqi_verify.coverage.backups.rounded import Block, Graph, floor
+    from fqi_verify.coverage.bounding.pruning import MAX_PHASE_STATES, Table
 
     graph, budget = (
         Graph(problem.dynamics),

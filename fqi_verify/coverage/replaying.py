@@ -9,13 +9,13 @@ import numpy as np
 from flint import fmpq
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.bounding.solver import Options
 from fqi_verify.coverage.certificates import KIND, SCHEMA, digest, sealed
 from fqi_verify.coverage.evidence import Leaps, OutOfWork, Rounded, Tail, Wait
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.coverage.recheck import Evidence, Unsound, recheck
 from fqi_verify.coverage.result import Coverage, assemble, without_search
 from fqi_verify.coverage.schedules import WALK_WORK, follow, walk_cost
-from fqi_verify.coverage.bounding.solver import Options
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable
 from fqi_verify.mdp.loaders import model_parts

@@ -7,13 +7,13 @@ from fractions import Fraction
 from typing import Any
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.bounding.programs import failure_note
+from fqi_verify.coverage.bounding.solver import SETTLED, Options, Solution, is_closed, solve
 from fqi_verify.coverage.certificates import certify
 from fqi_verify.coverage.digits import Ratio
 from fqi_verify.coverage.gaps import Uncovered, uncovered
 from fqi_verify.coverage.problem import Problem
-from fqi_verify.coverage.bounding.programs import failure_note
 from fqi_verify.coverage.ranking import Ranking, ranking
-from fqi_verify.coverage.bounding.solver import SETTLED, Options, Solution, is_closed, solve
 from fqi_verify.coverage.targets import StateTargets
 from fqi_verify.coverage.text import describe
 from fqi_verify.errors import InputError

@@ -9,11 +9,11 @@ from fractions import Fraction
 import numpy as np
 
 from fqi_verify.coverage import digits
+from fqi_verify.coverage.bounding.solver import LARGE, Options, is_closed
 from fqi_verify.coverage.evidence import OutOfWork
 from fqi_verify.coverage.gaps import Uncovered
 from fqi_verify.coverage.problem import Lead, Problem
 from fqi_verify.coverage.result import Coverage
-from fqi_verify.coverage.bounding.solver import LARGE, Options, is_closed
 from fqi_verify.coverage.walks import LOST, Walk, ranked
 from fqi_verify.mdp.model import Model
 from fqi_verify.mdp.numbers import Array

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fqi_verify.coverage.bounding.solver import SETTLED
 from fqi_verify.coverage.digits import show
 from fqi_verify.coverage.evidence import Wait
-from fqi_verify.coverage.bounding.solver import SETTLED
 from fqi_verify.mdp.spaces import Space
 
 if TYPE_CHECKING:

@@ -6,16 +6,17 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from fqi_verify.coverage import concentrability
-from fqi_verify.coverage import exact_coverage
-from fqi_verify.coverage.bounding import pruning
-from fqi_verify.coverage import ratio_by_step
-from fqi_verify.coverage import relaxed_concentrability
-from fqi_verify.coverage import replay
-from fqi_verify.coverage.bounding import solver
+from fqi_verify.coverage import (
+    concentrability,
+    exact_coverage,
+    ratio_by_step,
+    relaxed_concentrability,
+    replay,
+)
+from fqi_verify.coverage.backups.rounded import Block, Graph, ceiling, floor
+from fqi_verify.coverage.bounding import pruning, solver
 from fqi_verify.coverage.dynamics import reachable
 from fqi_verify.coverage.evidence import Budget, Rounded
-from fqi_verify.coverage.backups.rounded import Block, Graph, ceiling, floor
 from fqi_verify.coverage.targets import StateTargets
 from fqi_verify.errors import InputError
 from fqi_verify.mdp import Model, backup, step_distribution

@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fqi_verify.coverage import concentrability
-from fqi_verify.coverage import exact_coverage
-from fqi_verify.coverage import exact_peak
-from fqi_verify.coverage import ratio_by_step
-from fqi_verify.coverage import relaxed_concentrability
-from fqi_verify.coverage import replay
+from fqi_verify.coverage import (
+    concentrability,
+    exact_coverage,
+    exact_peak,
+    ratio_by_step,
+    relaxed_concentrability,
+    replay,
+)
 from fqi_verify.coverage.bounding import solver
 from fqi_verify.coverage.bounding.exact import ExactSearch
 from fqi_verify.mdp import Model, load_model

@@ -6,12 +6,9 @@ import cvxpy
 import numpy as np
 import pytest
 
-from fqi_verify.coverage import concentrability
-from fqi_verify.coverage.bounding import programs
-from fqi_verify.coverage import relaxed_concentrability
-from fqi_verify.coverage import replay
-from fqi_verify.coverage.bounding import solver
+from fqi_verify.coverage import concentrability, relaxed_concentrability, replay
 from fqi_verify.coverage.backups.chain import Chain
+from fqi_verify.coverage.bounding import programs, solver
 from fqi_verify.mdp import Model, step_distribution
 
 

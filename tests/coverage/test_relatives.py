@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from fqi_verify.coverage import concentrability
-from fqi_verify.coverage import design
-from fqi_verify.coverage import discounted
-from fqi_verify.coverage import discounted_concentrability
+from fqi_verify.coverage import (
+    concentrability,
+    design,
+    discounted,
+    discounted_concentrability,
+    relaxed_concentrability,
+    replay,
+)
 from fqi_verify.coverage.bounding import hitting
-from fqi_verify.coverage import relaxed_concentrability
-from fqi_verify.coverage import replay
 from fqi_verify.coverage.evidence import Budget
 from fqi_verify.coverage.problem import Problem
 from fqi_verify.mdp import Model, occupancy, step_distribution

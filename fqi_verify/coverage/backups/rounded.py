@@ -16,9 +16,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from fqi_verify.coverage.backups import kernels
+from fqi_verify.coverage.backups.lanes import ROW_BYTES
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Budget, Rounded
-from fqi_verify.coverage.backups.lanes import ROW_BYTES
 from fqi_verify.coverage.targets import StateTargets, Targets
 from fqi_verify.mdp.numbers import Array
 

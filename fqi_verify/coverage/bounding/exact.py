@@ -7,10 +7,10 @@ from contextlib import suppress
 from fractions import Fraction
 
 from fqi_verify.coverage.backups.chain import Chain
-from fqi_verify.coverage.evidence import Bounds, Lower, OutOfWork, Tail, Upper, Wait
 from fqi_verify.coverage.bounding.planner import Planner, Request
 from fqi_verify.coverage.bounding.proposals import MATRIX_STATES, propose
 from fqi_verify.coverage.bounding.tails import check_tail, waiting_limit
+from fqi_verify.coverage.evidence import Bounds, Lower, OutOfWork, Tail, Upper, Wait
 from fqi_verify.coverage.targets import Targets
 from fqi_verify.mdp.numbers import Array
 

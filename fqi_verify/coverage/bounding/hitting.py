@@ -9,9 +9,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from fqi_verify.coverage.backups.rounded import Block, Graph
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Budget
-from fqi_verify.coverage.backups.rounded import Block, Graph
 from fqi_verify.coverage.targets import StateTargets
 from fqi_verify.mdp.numbers import Array
 

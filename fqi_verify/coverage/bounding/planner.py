@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fqi_verify.coverage.backups.chain import Chain, Vector
-from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.bounding.programs import SolverFailure, best_flows
+from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.mdp.numbers import Array
 
 _FEWEST_STEPS = 8

@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csgraph
 
+from fqi_verify.coverage.backups.rounded import Block, Findings, Graph, ceiling, floor
 from fqi_verify.coverage.dynamics import Dynamics
 from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Rounded, Upper
-from fqi_verify.coverage.backups.rounded import Block, Findings, Graph, ceiling, floor
 from fqi_verify.coverage.targets import HUGE, StateTargets, Targets
 from fqi_verify.mdp.numbers import Array
 

@@ -13,12 +13,12 @@ import numpy as np
 from fqi_verify import numerals
 from fqi_verify.coverage.backups import leaps
 from fqi_verify.coverage.backups.chain import Chain
-from fqi_verify.coverage.dynamics import Dynamics
-from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Tail
 from fqi_verify.coverage.bounding.exact import ExactSearch
 from fqi_verify.coverage.bounding.planner import Planner
 from fqi_verify.coverage.bounding.proposals import MATRIX_STATES
 from fqi_verify.coverage.bounding.tails import first_step_at
+from fqi_verify.coverage.dynamics import Dynamics
+from fqi_verify.coverage.evidence import Bounds, Budget, Lower, OutOfWork, Tail
 from fqi_verify.coverage.targets import StateTargets, Targets
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from fqi_verify.coverage.evidence import Budget
-from fqi_verify.coverage.bounding.pruning import FloatSearch, kth_largest
 from fqi_verify.coverage.backups.rounded import Graph
+from fqi_verify.coverage.bounding.pruning import FloatSearch, kth_largest
+from fqi_verify.coverage.evidence import Budget
 from fqi_verify.coverage.targets import StateTargets
 from fqi_verify.mdp.numbers import Array
 
