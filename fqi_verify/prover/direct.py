@@ -47,6 +47,7 @@ from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values
 from fqi_verify.prover.auto.terms.words import elements, opened, replaced
+from fqi_verify.prover.choice import by_choice
 from fqi_verify.prover.known import Known, Searcher, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.tactics import arith, congruence, conjoin
 
@@ -83,6 +84,9 @@ class Direct:
                 return arith(goal, self.prove(unfold(goal)))
             case App(Primitive("not"), (App(Primitive("not"), _) as inner,)):
                 return self.at_a_glance(goal) or arith(goal, self.prove(inner.args[0]))
+        with suppress(Stuck):
+            if theorem := by_choice(goal, self.known.all, self.names | goal.free, self.prove):
+                return arith(goal, theorem)
         return self._leaf(goal)
 
     def _each(self, goal: Term) -> Theorem:

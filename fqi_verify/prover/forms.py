@@ -90,11 +90,8 @@ class _Speller(NamedTuple):
         """A claim or a step."""
         elements, found = dict(outer), dict(keys)
         found |= {key: self._declared(keys[key], elements) for key in ("given", "obtain") if key in keys}
-        for key in keys.keys() & {"assume", "using", "cases", "take", "unfold", "steps"}:
-            each = (
-                self._text(x, elements) if isinstance(x, str) else self.table(x, elements) for x in keys[key]
-            )
-            found[key] = list(each)
+        for key in filter(keys.__contains__, ("assume", "steps", "using", "cases", "take", "unfold")):
+            found[key] = [entry for x in keys[key] for entry in self._entries(key, x, elements)]
         if "variables" in keys:
             sets = {
                 X: factors * (X in keys["given"] and keys["given"][X] == "Set")
@@ -106,6 +103,21 @@ class _Speller(NamedTuple):
                 _spelt(x, elements): self._text(text, elements) for x, text in keys["let"].items()
             }
         return found | {"show": self._text(keys["show"], elements)}
+
+    def _entries(self, key: str, entry: str | Mapping[str, Any], elements: dict[str, list[str]]) -> list[Any]:
+        """An element of a product is taken, or obtained, one factor at a time."""
+        if isinstance(entry, str):
+            return elements[entry] if key == "take" and entry in elements else [self._text(entry, elements)]
+        step = self.table(entry, elements)
+        if len(values := list(step.get("obtain", {}).items())) < 2:
+            return [step]
+        elements.update({name: [x for x, _ in values] for name in entry["obtain"]})
+        found: list[dict[str, Any]] = []
+        for n, (name, sort) in enumerate(values, 1):
+            rest = " ".join(f"for {x} in {X}" for x, X in values[n:])
+            own = {"obtain": {name: sort}, "show": f"any(({step['show']}) {rest})" if rest else step["show"]}
+            found.append(own if found else step | own)
+        return found
 
     def _declared(self, given: Mapping[str, str], elements: dict[str, list[str]]) -> dict[str, str]:
         found: dict[str, str] = {}

@@ -20,6 +20,12 @@ steps = [
 ]
 show = "T(T(x)) <= T(T(y)) + 1"
 
+[a_value_for_each_index]
+given = { u = "Seq[Real]" }
+assume = ["all(any(m >= n and u[m] > 0 for m in Nat) for n in Nat)"]
+steps = [{ obtain = { g = "Seq[Nat]" }, show = "all(g[n] >= n and u[g[n]] > 0 for n in Nat)" }]
+show = "any(all(u[f[n]] > 0 for n in Nat) for f in Seq[Nat])"
+
 [a_general_step]
 given = { a = "Real", b = "Real" }
 assume = ["a > 0", "b > 0"]
