@@ -19,9 +19,9 @@ def each_form(result):
 
 
 def assert_verdict(form):
-    """A true form is proved, step by step, and a known error is refuted."""
+    """A true form is proved, step by step, on hypotheses that can be met. A known error is refuted."""
     part = judge(form)
-    if not part.is_expected:
+    if not part.is_expected or part.finding.caveat:
         pytest.fail(f"\n{part.finding}", pytrace=False)
 
 

@@ -59,6 +59,7 @@ _GRID = 2**40  # of the bounds on an irrational number
 
 # Moving one row of their last argument moves these along a segment, so they lie in the hull of the corners.
 _IN_HULL = ("@V", "@d")
+_MEANS = ("@peak",)  # each is a supremum of means of its last argument
 
 
 class TooLong(Exception):
@@ -79,6 +80,16 @@ def entry(space: Space, shape: Index, coordinates: Coordinates, index: Index) ->
     if not space.mass_axes or index[len(rows) :] != tuple(n - 1 for n in last):
         return coordinates(index)
     return 1 - joined(ADD, [coordinates((*rows, *other)) for other in list(np.ndindex(last))[:-1]], Num(0))
+
+
+def _fact_at(symbol: Var, arguments: Sequence[Term]) -> App:
+    """That the guard of a symbol gives its equation, at these arguments."""
+    fact = symbols.fact(symbol)
+    for argument in arguments:
+        assert isinstance(fact, App)
+        fact = fact.args[0](argument)
+    assert isinstance(fact, App)
+    return fact
 
 
 class Ground:
@@ -220,6 +231,8 @@ class Ground:
             return self.of((following(k - 1, head(first, following, k - 1)) if k else first)(*at))
         if isinstance(head, Var) and head.name in _IN_HULL and symbols.is_symbol(head):
             return self._solution(head, arguments)
+        if isinstance(head, Var) and head.name in _MEANS and symbols.is_symbol(head):
+            return self._among_entries(head, arguments)
         raise Undecided("nothing is known of this term")
 
     def _primitive(self, head: Primitive, arguments: Sequence[Term]) -> Term:
@@ -278,6 +291,15 @@ class Ground:
                 return TRUE if sort == BOOL else self._largest(list(corners))
         raise Undecided("an optimum depends on a quantified variable")
 
+    def _among_entries(self, symbol: Var, arguments: Sequence[Term]) -> Term:
+        """Where its guard holds, it lies between the least and the largest entry."""
+        g, value = arguments[-1], self._unknown(REAL)
+        entries = [self.of(g(*at)) for at in product(*map(self._elements, g.sort.axes))]
+        below, above = ([value <= x for x in entries], [x <= value for x in entries])
+        guard = self.of(_fact_at(symbol, arguments).args[0])
+        self.facts.append(provided(guard, both(joined(OR, below, FALSE), joined(OR, above, FALSE))))
+        return value
+
     def _solution(self, symbol: Var, arguments: Sequence[Term]) -> Term:
         """An entry of the solution of an equation."""
         *parameters, pi, at = arguments
@@ -285,11 +307,7 @@ class Ground:
         if whole not in self._solved:
             self._solved.add(whole)
             self._done |= {whole(x): self._unknown(REAL) for x in elements}
-            fact = symbols.fact(symbol)
-            for argument in (*parameters, pi):
-                assert isinstance(fact, App)
-                fact = fact.args[0](argument)
-            self.facts.append(self.of(fact))
+            self.facts.append(self.of(_fact_at(symbol, [*parameters, pi])))
             if (
                 isinstance(pi, Var)
                 and pi in self._open

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from fqi_verify.language import Claim
+from fqi_verify.language.steps import Step
 from fqi_verify.lecture.outline import section
 from fqi_verify.lecture.results.linear_coverage import LINEAR
 from fqi_verify.lecture.shape import Line, Result, forms, formula
@@ -32,14 +33,22 @@ ATTAINED = Claim(
     show=f"concentrability(mu) <= {LEAST}",
 )
 
+SOME = "any(relaxed_concentrability(mu, F) <= len(D) for mu in PairDist)"
+
 BY_DESIGN = Claim(
     "generative_model_by_design",
-    given={"Rmax": "Real", "F": "FunctionClass", "mu": "PairDist", "D": "Set", "phi": "S, A -> Vec[D]"},
-    let={"gram(nu)": "sum(nu[s, a] * outer(phi[s, a], phi[s, a]) for s in S for a in A)"},
-    assume=["det(gram(mu)) != 0", "all(det(gram(nu)) <= det(gram(mu)) for nu in PairDist)", LINEAR],
-    steps=["all(phi[s, a] @ inv(gram(mu)) @ phi[s, a] <= len(D) for s in S for a in A)"],
-    using=["kiefer_wolfowitz(phi, mu)", "leverage_coverage(F, mu, len(D), phi)"],
-    show="relaxed_concentrability(mu, F) <= len(D)",
+    given={"Rmax": "Real", "F": "FunctionClass", "D": "Set", "phi": "S, A -> Vec[D]"},
+    assume=[LINEAR],
+    steps=[
+        Step(
+            obtain={"design": "PairDist"},
+            show="all((phi[s, a] @ w) ** 2 <= len(D) * E(design, (phi @ w) ** 2)"
+            " for s in S for a in A for w in Vec[D])",
+            using=("covering_design_exists(phi)",),
+        ),
+        Step(show=SOME, take=("design",), using=("design_coverage(F, design, len(D), phi)",)),
+    ],
+    show=SOME,
 )
 
 RESULT = Result(
@@ -48,12 +57,11 @@ RESULT = Result(
     title="The best mu has C = |A| sum(m), and C_F <= d",
     place=57,
     location=section("1.4"),
-    theory=("least_concentrability",),
+    theory=("least_concentrability", "covering_design_exists"),
     forms=(*forms("printed", AT_LEAST), *forms("printed", ATTAINED), *forms("printed", BY_DESIGN)),
     derivation=(
         Line("If the greatest probabilities m of the states add up to M, the pairs need the mass", needed),
         Line("That is at most 1, so C is at least", least),
     ),
-    note="The bound on C_F is for a mu that maximises the determinant of the features' second moments."
-    " That such a mu exists, by compactness, is not checked.",
+    note="The mu with C_F <= d is a design of Kiefer and Wolfowitz, which depends on the features alone.",
 )
