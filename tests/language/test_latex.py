@@ -183,3 +183,8 @@ def test_every_template_is_balanced():
 def test_episodes_and_subsets(text, latex):
     given = {"h": "Nat", "s": "S", "t": "S", "a": "A", "v": "VFunction", "U": "Subset[S]"}
     assert Notation(Claim(given=given, mdp="episodic", show="True")).latex(text) == latex
+
+
+def test_a_best_entry_of_a_policy_is_not_set_as_its_value():
+    notation = Notation(Claim(given={"pi": "Policy"}, show="True"))
+    assert notation.latex("max_a(pi) - pi") == r"\max_a\left(\pi\right) - \pi"
