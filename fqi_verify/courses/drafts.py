@@ -5,15 +5,15 @@ Its words are not understood. So unless they only join the formulas, the claim h
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from textwrap import wrap
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
 from fqi_verify.language import Claim, translate
-from fqi_verify.language.from_latex import expanded, propose
+from fqi_verify.language.from_latex import Proposal, expanded, propose
 from fqi_verify.texts.book import Book
 from fqi_verify.texts.formulas import MAX_QUOTE, Formula, split
 from fqi_verify.texts.pages import Passage
@@ -34,7 +34,14 @@ _SPACES = {
     "N": "Nat",
     "R^S": "VFunction",
     r"R^S\timesA": "QFunction",
+    r"S\toR": "VFunction",
+    r"S\timesA\toR": "QFunction",
+    r"S\toA": "S -> A",
+    r"S\to\Delta(A)": "Policy",
+    r"\Delta(S)": "StateDist",
+    r"\Delta(S\timesA)": "PairDist",
 }
+_SEQUENCE = re.compile(r"(?:\\\{|\()\s*(.+?)_\{?([a-z])\}?\s*(?:\\\}|\))_\{?\2\b[^,]*")
 _NOUN = re.compile(rf"\b(?:{'|'.join(f'({noun})' for noun in _NOUNS)})\s*$", re.IGNORECASE)
 _NOUN_AFTER = re.compile(
     rf"\s*(?:be|are|is) (?:an? |any |two )?(?:memoryless |stationary )?"
@@ -42,11 +49,16 @@ _NOUN_AFTER = re.compile(
 )
 _GREEDY = re.compile(r"\s*(?:is|be) greedy (?:for|with respect to|w\.r\.t\.)\s*")
 _SUPPOSING = re.compile(r"\b(?:if|suppose|assume|let|for|given|whenever|where|with|provided|that)\b", re.I)
-_CUES = re.compile(rf"\bthen\b|\bwe have(?: that)?|\bit holds that|[.,:;](?=\s|$)|{_SUPPOSING.pattern}", re.I)
+_CUES = re.compile(
+    rf"\b(?:then|thus|hence)\b|\bwe have(?: that)?|\bit holds that|[.,:;](?=\s|$)|{_SUPPOSING.pattern}", re.I
+)
+_FOR_EVERY = re.compile(r"\s*,?\s*(?:holds )?for (?:all|every|each|any)(?: state| action)?\s*")
 _JOINING = re.compile(
     r"for|all|any|every|each|two|both|and|if|suppose|assume|that|such|let|be|then|we|have|it|holds", re.I
 )
-_QUANTIFIED = re.compile(r"(?is)\b(?:if|suppose|assume|such)\b(?:(?!\bthen\b).)*\b(?:all|any|every|each)\b")
+_QUANTIFIED = re.compile(
+    r"(?is)\b(?:if|suppose|assume|such|satisf\w+)\b(?:(?!\bthen\b).)*\b(?:all|any|every|each)\b"
+)
 _WIDTH = 108
 
 
@@ -72,6 +84,7 @@ class _Draft:
     show: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
+    guesses: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._body = re.sub(r"\\label\{[^{}]*\}|\{#eq-[^{}]*\}", "", self.passage.body[:MAX_QUOTE])
@@ -83,6 +96,7 @@ class _Draft:
         self.mdp = "episodic" if has_steps and not re.search(r"\\gamma|γ", latex) else "discounted"
         self._declare()
         self._declared = set(self.given)
+        self._done: list[tuple[str, tuple[str, ...]]] = []  # each formula, and what it was read as
         self._read()
 
     def _declare(self) -> None:
@@ -119,51 +133,96 @@ class _Draft:
     def _read(self) -> None:
         is_supposed = False
         names = [[self._name(each) for each in latex.split(",")] for latex in self._formulas]
+        is_used = False
         for i, latex in enumerate(self._formulas):
-            if (
-                i
-                and _GREEDY.fullmatch(self._words[i])
-                and is_supposed
-                and all(pair := names[i - 1] + names[i])
-            ):
-                self.given = {pair[0]: "Policy", pair[-1]: "QFunction"} | self.given
-                self.assume.append(f"is_greedy({', '.join(pair)})")
-                self._words[i] = ""
+            if i and is_supposed and self._is_greedy(names[i - 1], i):
+                self._words[i], is_used = "", True
             for cue in _CUES.findall(self._words[i]):
                 is_supposed = bool(_SUPPOSING.fullmatch(cue)) or (
                     is_supposed and cue == "," and self._then(i)
                 )
-            if not all(names[i]):
+            if is_used or all(names[i]):
+                is_used = False
+            elif _SEQUENCE.fullmatch(latex):  # It names a sequence, and the words say the rest.
+                self.words.append(latex)
+            elif not (is_used := is_supposed and self._is_for_every(i)):
                 self._add(latex, self.assume if is_supposed else self.show)
             is_supposed &= not latex.endswith((".", r".\end{equation}"))
         self.words += [x for x in re.findall(r"[^\W_]+", " ".join(self._words)) if not _JOINING.fullmatch(x)]
+
+    def _is_greedy(self, before: list[str], i: int) -> bool:
+        """Assume that a policy is greedy for the formula at i, if the words between them say so."""
+        if not (_GREEDY.fullmatch(self._words[i]) and len(before) == 1 and before[0]):
+            return False
+        with suppress(InputError, ValueError):
+            given = {before[0]: "Policy"} | self.given
+            found = self._proposed(self._formulas[i], given)
+            for q in (found.plain[0], f"r + gamma * (P @ {found.plain[0]})"):
+                with suppress(InputError):
+                    translate(Claim(given=found.given, show=f"is_greedy({before[0]}, {q})", mdp=self.mdp))
+                    self._keep(self._formulas[i], found)
+                    self.assume.append(f"is_greedy({before[0]}, {q})")
+                    return True
+        return False
+
+    def _is_for_every(self, i: int) -> bool:
+        """Assume the formula at i together with the words "for every" and the next one, if those follow."""
+        if not (self._formulas[i + 1 :] and _FOR_EVERY.fullmatch(self._words[i + 1])):
+            return False
+        with suppress(InputError, ValueError):
+            latex = rf"{self._formulas[i]} \quad \forall {self._formulas[i + 1]}"
+            self._keep(latex, found := self._proposed(latex, self.given))
+            self.assume += found.plain
+            self._words[i + 1] = ""
+            return True
+        return False
 
     def _then(self, i: int) -> bool:
         """Whether the conclusion is still to be announced."""
         return bool(re.search(r"\bthen\b", " ".join(self._words[i:]), re.IGNORECASE))
 
+    def _proposed(self, latex: str, given: Mapping[str, str]) -> Proposal:
+        return propose(latex, self._macros(latex), given, self.mdp)
+
+    def _fitted(self, latex: str) -> Proposal:
+        """A sort that was guessed gives way, if the earlier formulas read the same without it."""
+        try:
+            return self._proposed(latex, self.given)
+        except InputError:
+            guessed = [x for x in self.given if x not in self._declared and x.partition("_")[0] in latex]
+            for freed in [*([x] for x in guessed), *[guessed] * bool(guessed[1:])]:
+                with suppress(InputError):
+                    found = self._proposed(latex, {x: y for x, y in self.given.items() if x not in freed})
+                    given = {**found.given, **self.given, **found.given}
+                    if all(self._proposed(x, given).plain == plain for x, plain in self._done):
+                        return replace(found, given=given)
+            raise
+
+    def _keep(self, latex: str, found: Proposal) -> None:
+        self.given = dict(found.given)
+        self.guesses |= dict.fromkeys(found.guesses)
+        self._done.append((latex, found.plain))
+
     def _add(self, latex: str, formulas: list[str]) -> None:
         if formulas is self.assume and self._is_declaration(latex):
             return
         try:
-            found = propose(latex, self._macros(latex), self.given, self.mdp)
+            found = self._fitted(latex)
         except (InputError, ValueError) as error:
             self.unread += [f"not read: ${latex}$", str(error).strip().rpartition("\n")[2]]
             return
         if found.is_statement:
-            self.given = dict(found.given)
+            self._keep(latex, found)
             formulas += found.plain
         else:  # Only the words round it say something of it.
             self.words.append(latex)
 
     def _is_declaration(self, latex: str) -> bool:
-        """Give its sort to each new name of a hypothesis such as `s \\in \\mathcal{S}`."""
+        """Give its sort to each new name of a hypothesis such as `s \\in \\mathcal{S}`, or `f: S \\to R`."""
         with suppress(InputError, ValueError):
-            listed, _, space = (
-                expanded(latex, self._macros(latex)).replace(r"\in\m", r"\in \m").partition(r"\in ")
-            )
+            listed, space = re.split(r"\\in(?![a-z])|\\colon|:", expanded(latex, self._macros(latex)))
             names = [self._name(each) for each in listed.split(",")]
-            sort = _SPACES.get(re.sub(r"\\math[a-z]+|[{}\s.,]", "", space))
+            sort = _SPACES.get(re.sub(r"\\math[a-z]+|[{}\s.,]", "", space).replace(r"\rightarrow", r"\to"))
             if sort and all(name and self.given.get(name, sort) == sort for name in names):
                 self.given.update(dict.fromkeys(names, sort))
                 self._declared.update(names)
@@ -173,6 +232,7 @@ class _Draft:
     def _holes(self) -> Iterator[str]:
         if count := len(self.unread) // 2:
             yield f"state the formula{'s' * (count > 1)} that could not be read"
+        yield from (f"confirm that {guess}" for guess in self.guesses)
         if _QUANTIFIED.search(" ".join(self._words)):
             yield "put all(... for ...) round each hypothesis that holds for every value of a name"
         if self.words or self.passage.body[MAX_QUOTE:]:

@@ -237,6 +237,40 @@ def test_a_draft_takes_sorts_from_nouns_and_from_membership(run):
     assert table["show"] == "u[x] <= w[x]" and "todo" not in table and "guessed" not in printed
 
 
+def drafted(run, statement):
+    return tomllib.loads(run("draft .", a_md=f"**Lemma 1.** {statement}\n")[1])["lemma_1"]
+
+
+@pytest.mark.parametrize(
+    ("latex", "plain", "guess"),
+    [
+        (r"\|v - w\| \le 1", "sup_norm(v - w) <= 1", "the sup norm"),
+        (r"\mathcal{B}^\pi v \le \mathrm{L} v", "T(v, pi) <= T(v)", "the Bellman operator"),
+        (r"\hat V^\pi \le V^\pi", "M_hat.V(pi) <= V(pi)", "a second MDP"),
+        (r"M_\pi q \le M q", "avg(pi, q) <= max_a(q)", "the best action"),
+        (r"\max_a q(s,a) - r(s,a) \ge 0", "max(q[s, a] - r[s, a] for a in A) >= 0", "under the max over a"),
+    ],
+)
+def test_notation_that_a_draft_guesses_at_must_be_confirmed(run, latex, plain, guess):
+    table = drafted(run, f"We have ${latex}$.")
+    assert table["show"] == plain and table["todo"].startswith("confirm that") and guess in table["todo"]
+    assert ("M_hat" in table["given"]) == ("M_hat" in plain) and "Dim" not in table["given"]
+
+
+def test_a_draft_reads_greedy_policies_and_hypotheses_for_every_value(run):
+    table = drafted(run, r"If $\pi'$ is greedy w.r.t. $v^\pi$, then $v^\pi \le v^{\pi'}$.")
+    assert table["assume"] == ["is_greedy(pi_prime, r + gamma * (P @ V(pi)))"] and "todo" not in table
+    notes = r"Let $f: \mathcal{S} \to \mathbb{R}$. If $f(s) \le 1$ for every state $s \in S$, then $f \le 2$."
+    table = drafted(run, notes)
+    assert table["given"] == {"f": "VFunction"} and table["assume"] == ["all(f[s] <= 1 for s in S)"]
+
+
+def test_a_guessed_sort_gives_way_to_a_later_formula(run):
+    table = drafted(run, r"If $x \ne 0$ and $G \succ 0$, then $x^\top G x > 0$.")
+    assert table["given"] == {"Dim": "Set", "x": "Vec[Dim]", "G": "Mat[Dim, Dim]"}
+    assert (table["assume"], table["show"]) == (["x != 0", "is_pd(G)"], "x @ G @ x > 0")
+
+
 def test_a_file_of_a_course_that_fails_alone_points_to_its_folder(run):
     status, _, errors = run(f"check {SAMPLE / 'course.claims.toml'} -k greedy_as_printed")
     assert status == 2 and "check FOLDER" in errors

@@ -109,7 +109,7 @@ def scope(p: Parser, word: str, bound: Sequence[str], row: Row, i: int) -> Step:
     if later & p.hidden and not (is_enclosed and later <= p.hidden):
         raise _rebound(min(later & p.hidden), row[i:])
     if later - p.hidden:
-        return _widened(p, bound, row, i)
+        return _widened(p, word, bound, row, i)
     last = max((k for k, factor in enumerate(found) if factor.phrase.names & {*bound}), default=0)
     tail = found[-1].phrase.names if found[last + 1 :] else found[-1].phrase.tail
     tail = None if tail is None or tail & {*bound} else tail
@@ -126,7 +126,7 @@ def _rebound(name: str, at: Row) -> Ambiguous:
     return Ambiguous(f"the later {name} could be the one bound here or the one outside. Add brackets.", *at)
 
 
-def _widened(p: Parser, bound: Sequence[str], row: Row, i: int) -> Step:
+def _widened(p: Parser, word: str, bound: Sequence[str], row: Row, i: int) -> Step:
     """A later term names the variable, which nothing else binds. So the scope must reach that far."""
     rest = row[i + 1 :]
     body = p.sum(rest)
@@ -135,6 +135,10 @@ def _widened(p: Parser, bound: Sequence[str], row: Row, i: int) -> Step:
     is_bound_again = any({*_binds(p, atom)} & {*bound} for atom in rest)
     if not is_last_free or is_bound_again:
         raise Ambiguous("it is not clear where the scope of this ends. Add brackets.", *row[i:])
+    if isinstance(body.tree, ast.BinOp) and ast.dump(body.tree.left) == ast.dump(last):
+        cause = f"the same term twice is not meant inside this. Declare the later {min(is_last_free)}."
+        raise Ambiguous(cause, *row[i:])
+    p.work.guesses[f"the terms after the first are all under the {word} over {min(is_last_free)}"] = None
     return body, len(row)
 
 
@@ -175,9 +179,9 @@ def _check_power(bracket: Atom, at: Row) -> None:
 def _of_list(p: Parser, word: str, row: Row, i: int) -> Step:
     bracket = row[i + 1]
     listed = split(bracket.parts[0], ",") if bracket.bracket in GROUPING else []
-    if word not in ("max", "min") or len(listed) < 2 or row[i].sup:
+    parts = [p.formula(each, bracket) for each in listed] if word in ("max", "min") else []
+    if not (parts[1:] or (parts and p.fits(parts[0], "Vector"))) or row[i].sup:
         raise Misfit("say what this runs over, in a subscript.", row[i])
-    parts = [p.formula(each, bracket) for each in listed]
     made = p.make(f"{word}({holes(len(parts))})", row[i : i + 2], *parts)
     return operands.applied(p, operands.scripted(p, made, bracket), i + 2, row)
 
@@ -196,7 +200,8 @@ def _argument(p: Parser, row: Row, i: int) -> Step:
     if inner.tail is not None:
         raise either("inside the function", "outside it", row[end - 1])
     own, other = word_of(p, row[i]), word_of(p, following[0]) if following else ""
-    is_apart = (own in _LOGARITHMS and other in (*_LOGARITHMS, "nabla")) or own == other == "nabla"
+    is_apart = own in _LOGARITHMS and other in (*_LOGARITHMS, "nabla")
+    is_apart |= own == other and own in ("nabla", "det")
     if p.goes_on(row, end) and not (is_apart or (own == "E" and _is_sure(p, row, end))):
         raise either("inside the function", "outside it", *row[end : end + 2])
     return inner, end
@@ -208,8 +213,17 @@ def _is_sure(p: Parser, row: Row, i: int) -> bool:
     return not any(p.is_random(factor.phrase) for factor in found)
 
 
+def _is_exponent(p: Parser, row: Row) -> bool:
+    with suppress(Misfit):
+        return p.formula(row).is_number
+    return False
+
+
 def _function(p: Parser, word: str, row: Row, i: int) -> Step:
-    atom = row[i]
+    atom, first = row[i], row[i + 1]
+    if word == "det" and atom.is_bare and first.bracket == "(" and _is_exponent(p, first.sup):
+        # The determinant of a power is the power of the determinant.
+        return operands.scripted(p, _function(p, word, (atom, first.unscripted), 0)[0], first), i + 2
     inner, end = _argument(p, row, i)
     if word != "det" and p.is_matrix(inner):
         raise either("a function of each entry", "one of the matrix", *row[i:end])

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fqi_verify.language.from_latex import symbols
+from fqi_verify.language.from_latex import remarks, symbols
 from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, is_term_boundary, positions
 from fqi_verify.language.from_latex.faults import Ambiguous, Fault
 from fqi_verify.language.from_latex.symbols import BARS, BRACKETS, BREAK, GAP
@@ -97,7 +97,8 @@ class _Layout:
             self.stream.put([replace(self.stream.take(), is_spaced=True)] if self.stream else [])
         elif text in symbols.SILENT_WITH_ARGUMENT:
             self.stream.takes("*")
-            self.stream.argument(token)
+            if remarks.is_conditional_tag(joined(self.stream.argument(token))) and text == r"\tag":
+                raise Fault("this tag is a condition. Put it in `assume`.", token)
         elif text in ("^", "_"):
             self._script(token, self._argument(token))
         elif text == "'" and self.atoms and self.atoms[-1].sign not in ("'", "*"):
@@ -221,7 +222,7 @@ class _Layout:
             self.atoms += atoms
             self._script(replace(token, text="_"), self._inner(remark).row())
         elif len(atoms) == 1 and atoms[0].sign in (*symbols.COMPARISONS, r"\implies", r"\iff"):
-            if re.search(r"a\.? ?s\b|^d$|\?|!|^(\\\w+\{)?d\}", joined(remark)):
+            if remarks.changes_relation(joined(remark)):
                 raise Fault("this remark changes what the relation means.", token, *atoms)
             self.atoms += atoms
         else:

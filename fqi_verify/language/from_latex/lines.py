@@ -1,21 +1,13 @@
 """The lines of a display, and the wide spaces in them."""
 
-import re
 from dataclasses import replace
 
-from fqi_verify.language.from_latex import symbols
+from fqi_verify.language.from_latex import remarks, symbols
 from fqi_verify.language.from_latex.atoms import Row, Shape, inside, positions, split
 from fqi_verify.language.from_latex.faults import either
 from fqi_verify.language.from_latex.statements import trimmed
 from fqi_verify.language.from_latex.symbols import BREAK, COMPARISONS, GAP, QUANTIFIERS
 
-_REASON = re.compile(r"\(|(by|since|because|from|using)\b", re.IGNORECASE)
-_CONDITION = re.compile(
-    r"\b(if|for|when|whenever|unless|where|with|provided|assum\w+|given|a\.[se]|w\.(h\.)?p|almost|up to"
-    r"|in (expectation|probability|distribution)|(?<!depends )on|under|eventually|as"
-    r"|subject|otherwise|else|or|not)\b",
-    re.IGNORECASE,
-)
 _LOGIC = (*QUANTIFIERS, r"\implies", r"\iff", ",", ";", GAP, *symbols.CONNECTIVES, r"\wedge", r"\vee")
 
 
@@ -81,11 +73,10 @@ def _without_remark(line: Row) -> Row:
             and trimmed(line[:i])[-1].ends_operand
         ):
             continue
-        is_reason = words is not tail or _REASON.match(words[0].text)
+        text = " ".join(atom.text for atom in words)
+        is_reason = words is not tail or text.startswith("(") or remarks.is_reason(text)
         is_prose = (" " in words[0].text or line[i - 1].sign == GAP) and not words[0].is_operator
-        is_condition = positions(words, (*QUANTIFIERS, ":")) or any(
-            _CONDITION.search(x.text) for x in words if x.shape is Shape.WORD
-        )
+        is_condition = positions(words, (*QUANTIFIERS, ":")) or remarks.is_condition(text)
         if (is_reason or (is_prose and not positions(words, COMPARISONS))) and not is_condition:
             return line[:i]
     return line

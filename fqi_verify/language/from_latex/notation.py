@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from fqi_verify.language.from_latex import symbols
 from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, is_term_boundary, positions, walk
@@ -23,12 +24,16 @@ Captures = Mapping[int, Row]
 
 @dataclass(frozen=True)
 class Rule:
-    """`guards` has the sorts that each hole may have. A rule that `is_own` speaks of the claim's names."""
+    """`guards` has the sorts that each hole may have. A rule that `is_own` speaks of the claim's names.
+
+    One with a `guess` is for drafts only, and that says what it takes the notation to mean.
+    """
 
     pattern: Row
     template: str
     guards: tuple[tuple[str, ...], ...]
     is_own: bool
+    guess: str = ""
 
     @cached_property
     def is_infix(self) -> bool:
@@ -89,18 +94,40 @@ def field_notation(model: str) -> Notation:
     rules: list[Rule] = []
     usual: dict[str, Sequence[str]] = {}
     own = ""
-    for path in sorted(_FOLDER.glob("*.toml")):
-        file = tomllib.loads(path.read_text("utf-8"))
+    for file, section in _sections(model):
         own = file.get("model", own)
-        for section in (file.get("any", {}), file.get(model, {})):
-            for letters, listed in section.pop("usual", {}).items():
-                usual |= dict.fromkeys(letters.split(), listed)
-            for pattern, meanings in section.items():
-                head = next((head for head in file.get("variants", {}) if pattern.startswith(head)), "")
-                for variant in (head, *file.get("variants", {}).get(head, ())):
-                    for meaning in [meanings] if isinstance(meanings, str) else meanings:
-                        rules.append(rule(variant + pattern[len(head) :], meaning, {}, is_own=False))
+        for letters, listed in section.pop("usual", {}).items():
+            usual |= dict.fromkeys(letters.split(), listed)
+        section.pop("guess", None)
+        rules += _rules(section, file.get("variants", {}))
     return Notation((), rules, usual, own)
+
+
+@cache
+def guessing(model: str) -> tuple[Notation, Mapping[str, str]]:
+    """The notation with what a draft may guess, and the sorts of the names that a guess may bring in."""
+    field, rules, implied = field_notation(model), list[Rule](), dict[str, str]()
+    for file, section in _sections(model):
+        implied |= file.get("implied", {})
+        for guess in section.get("guess", ()):
+            that, others = guess.pop("that"), guess.pop("variants", {})
+            respelt = {key: section[key] for key in section if key.startswith((*others,))}
+            rules += (replace(x, guess=that) for x in _rules(respelt, others) if x not in field.field)
+            rules += (replace(x, guess=that, is_own=True) for x in _rules(guess, {}))
+    return replace(field, field=[*field.field, *rules]), implied
+
+
+def _sections(model: str) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    files = (tomllib.loads(path.read_text("utf-8")) for path in sorted(_FOLDER.glob("*.toml")))
+    return ((file, file.get(key, {})) for file in files for key in ("any", model))
+
+
+def _rules(table: Mapping[str, str | list[str]], variants: Mapping[str, Sequence[str]]) -> Iterator[Rule]:
+    for pattern, meanings in table.items():
+        head = next((head for head in variants if pattern.startswith(head)), "")
+        for variant in (head, *variants.get(head, ())):
+            for meaning in [meanings] if isinstance(meanings, str) else meanings:
+                yield rule(variant + pattern[len(head) :], meaning, {}, is_own=False)
 
 
 def _is_hole(atom: Atom) -> bool:

@@ -112,6 +112,8 @@ def _unknown(p: Parser, atom: Atom) -> Misfit:
         )
     if atom.text in ("O", "o", r"\Theta", r"\Omega") and not atom.sub:
         advice = ' To state a rate, use a constant: `constants = { c = "?" }`.'
+    elif atom.font and p.has(names.name_of(atom)):
+        advice = " A name in this font must be a set or a function. Give it a meaning in `notation`."
     else:
         advice = suggestion(names.name_of(atom), p.reader.scope) * (len(names.name_of(atom)) > 2)
     shown = names.name_of(replace(atom, sub=()))
@@ -272,7 +274,10 @@ def instance(p: Parser, rule: Rule, parts: dict[int, Phrase], at: Row) -> Phrase
         if not any(p.fits(part, guard) for guard in guards):
             cause = f"`{part.text[:60]}` is {describe(part.item)}, and this notation is not read for that."
             raise Misfit(f"{cause} Write the plain form, or give it a meaning in `notation`.", *at)
-    return p.make(rule.template, at, *ordered, is_own=rule.is_own)
+    made = p.make(rule.template, at, *ordered, is_own=rule.is_own)
+    if rule.guess:
+        p.work.guesses[rule.guess] = None
+    return made
 
 
 def _operated(p: Parser, rule: Rule, hole: int, parts: dict[int, Phrase], row: Row, i: int, j: int) -> Step:
@@ -454,13 +459,17 @@ def _raised(p: Parser, base: Phrase, atom: Atom) -> Phrase:
         if not (base.is_numeric and base.axes) or base.role not in (None, Role.ROW):
             raise Misfit(f"`{base.text[:60]}` is {describe(base.item)}, which has no transpose.", atom)
         return replace(base, role=None if base.role else Role.ROW)
+    if atom.sup[0].sign == "-" and _is_transposition(p, atom.sup[1:]) and p.is_matrix(base):
+        return p.make("inv(#1).T", at, base)
     exponent = p.formula(atom.sup, atom)
     is_enclosed = inside(atom.sup) is not atom.sup and len(inside(atom.sup)) == 1
     if base.is_sequence:
         if atom.sup[0].shape is Shape.NUMBER and exponent.text not in "01" and len(atom.sup) == 1:
             raise Misfit("this could be a power or an index. Write an index as a subscript.", atom)
         return p.indexed(base, [exponent], at)
-    base = p.counted(base) if exponent.text.isdigit() else base
+    if not (is_enclosed or base.axes) and (exponent.is_number or p.fits(exponent, "Set")):
+        base = p.counted(base)
+        exponent = p.counted(exponent) if base.is_number else exponent
     if exponent.is_element and base.axes:
         return _indexed(p, base, [exponent], atom)
     if not exponent.is_number or is_enclosed:
@@ -475,6 +484,8 @@ def _raised(p: Parser, base: Phrase, atom: Atom) -> Phrase:
         if isinstance(exponent.tree, ast.UnaryOp):
             return p.make("matrix_power(inv(#1), -#2)", at, base, exponent)
         return p.make("matrix_power(#1, #2)", at, base, exponent)
+    if base.axes[-1:] in [(axis,) for axis in base.axes[:-1]] and atom.is_symbol and p.mass(base):
+        raise Misfit("this could be a power of each entry or several steps of the kernel.", atom)
     if base.axes and atom.is_symbol and not exponent.text.isdigit():
         raise Misfit(f"this could be a power or an index, and {base.text} is no Seq. Add brackets.", atom)
     if p.fits(base, "Euclidean"):

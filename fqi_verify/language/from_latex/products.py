@@ -79,7 +79,8 @@ def _check_neighbours(p: Parser, left: Factor, right: Factor) -> None:
     is_numeral = first.text == r"\frac" and all(len(x) == 1 and x[0].text.isdigit() for x in first.parts)
     if is_numeral and last.shape is Shape.NUMBER and last.is_bare:
         raise either("a product", "a mixed number", last, first)
-    is_called = right.phrase.is_number or len(left.phrase.axes) == 1
+    is_moved = p.is_matrix(right.phrase) and p.fits(left.phrase, "Dist")
+    is_called = right.phrase.is_number or (len(left.phrase.axes) == 1 and not is_moved)
     if first.bracket in ("(", "[") and last.is_symbol and is_called and not left.phrase.role:
         content = first.parts[0]
         is_lone = len(content) == 1 and (content[0].is_symbol or content[0].shape is Shape.NUMBER)
@@ -152,14 +153,20 @@ def _of_functions(p: Parser, left: Factor, right: Factor) -> Phrase:
         return p.make("#1 @ #2", at, x, y)
     if can_contract and not sign and p.fits(x, "Dist"):
         is_dotted = any(atom.sign == r"\cdot" for atom in walk(left.at))
-        if p.is_matrix(y) or (_is_row(p, x) and not is_dotted):
+        if p.is_matrix(y) or _is_contraction(x) or (_is_row(p, x) and not is_dotted):
             return p.make("#1 @ #2", at, x, y)
     if sign == r"\cdot" and p.fits(x, "Euclidean") and p.fits(y, "Euclidean"):
         return p.make("#1 @ #2", at, x, y)
     if not sign and not any(p.mass(f) or p.is_matrix(f) or any(map(p.is_euclidean, f.axes)) for f in (x, y)):
+        if _is_contraction(x) and left.at[1:]:
+            raise either("inside the matrix product", "outside it", *right.at)
         return p.make("#1 * #2", at, x, y)
     cause = r"this could be a product at each point or a sum over an index. Write \odot, ^\top or \sum."
     raise Misfit(cause, *at)
+
+
+def _is_contraction(x: Phrase) -> bool:
+    return isinstance(x.tree, ast.BinOp) and isinstance(x.tree.op, ast.MatMult)
 
 
 def _is_row(p: Parser, x: Phrase) -> bool:

@@ -13,7 +13,7 @@ from fqi_verify.language.from_latex.atoms import Row
 from fqi_verify.language.from_latex.claims import parser_for
 from fqi_verify.language.from_latex.faults import Ambiguous, Fault, Misfit, Unknown
 from fqi_verify.language.from_latex.formulas import atoms_of, blaming, macros_of, read
-from fqi_verify.language.from_latex.notation import field_notation
+from fqi_verify.language.from_latex.notation import guessing
 from fqi_verify.language.from_latex.scope import Work
 from fqi_verify.language.from_latex.tokens import expand, joined, tokenised
 from fqi_verify.language.kinds import Variable
@@ -29,31 +29,39 @@ _NEVER = ("O", "o", "Theta", "Omega", "O_tilde", "E", "Pr")  # notation, and no 
 
 @dataclass(frozen=True)
 class Proposal:
-    """`plain` has a formula for each line of a chain. `given` has the sorts under which it was read."""
+    """`plain` has a formula for each line of a chain. `given` has the sorts under which it was read.
+
+    `guesses` say what else was taken for granted.
+    """
 
     plain: tuple[str, ...]
     given: Mapping[str, str]
     is_statement: bool
+    guesses: tuple[str, ...] = ()
 
 
 def propose(
     latex: str, macros: Sequence[str] = (), given: Mapping[str, str] | None = None, model: str = DEFAULT
 ) -> Proposal:
     """Read a formula, with the first of the usual sorts that fit for each name that `given` lacks."""
-    rules, work, attempts = field_notation(model), Work(), count()
+    (rules, implied), work, attempts = guessing(model), Work(), count()
     failures: list[Fault] = []
 
     def attempt(row: Row, declared: Mapping[str, str]) -> Proposal | None:
         if next(attempts) >= MAX_ATTEMPTS:
             return None
         try:
-            claim = Claim(show="True", given=declared, mdp=model)
+            claim = Claim(show="True", given={**implied, **declared}, mdp=model)
             work.symbols.clear()
+            work.guesses.clear()
             found = read(replace(parser_for(claim, rules), work=work), row, as_steps=True)
             is_statement = all(phrase.is_statement for phrase in found)
             plain = tuple(phrase.text for phrase in found)
             translate(replace(claim, assume=plain) if is_statement else replace(claim, let={"_": plain[0]}))
-            return Proposal(plain, declared, is_statement)
+            named = {name for phrase in found for name in phrase.names}
+            named |= {word for sort in declared.values() for word in re.findall(r"\w+", sort)}
+            needed = {name: sort for name, sort in implied.items() if name in named}
+            return Proposal(plain, {**needed, **declared}, is_statement, (*work.guesses,))
         except InputError as error:
             failures.append(Misfit(str(error).rpartition("\n")[2], *row))
         except Unknown as unknown:
@@ -99,6 +107,8 @@ def _declarations(
 
 
 def _arity(sort: str) -> int:
+    if sort.startswith(("Vec", "Mat")):
+        return sort.count(",") + 1
     return sum(axis != REAL for axis in Variable("%", sorts.parse(sort, SETS, "%")).parts[0].sort.axes)
 
 

@@ -6,6 +6,7 @@ import ast
 import keyword
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -97,6 +98,9 @@ def heading(p: Parser, row: Row, top: Row = ()) -> tuple[list[Bound], list[Row]]
         elif len(signs) == 2 and all(sign in _UPWARD for sign in signs):
             strict = (signs[0] == "<", signs[1] == "<")
             found += [Bound(x, low=sides[0], high=sides[2], is_strict=strict) for x in own]
+        elif len(own) == len(signs) == 1 and not top and _is_test(p, signs[0], sides[1]):
+            found.append(Bound(own[0]))
+            conditions.append(part)
         elif signs in ([">"], [r"\ge"]) and not top:
             found += [Bound(x, low=sides[1], is_strict=(signs == [">"], False)) for x in own]
         elif signs == [r"\ne"] and len(own) == 1 and names.name_of(own[0]) not in p.bound:
@@ -110,6 +114,13 @@ def heading(p: Parser, row: Row, top: Row = ()) -> tuple[list[Bound], list[Row]]
     if len({bound.name for bound in found}) < len(found):
         raise Misfit("a variable is bound twice.", *row)
     return found, conditions
+
+
+def _is_test(p: Parser, sign: str, other: Row) -> bool:
+    """Whether x, this sign and `other` pick some of the elements of a set, which has its own ends."""
+    with suppress(Misfit):
+        return sign == r"\notin" or (sign in (*_UPWARD, ">", r"\ge") and p.formula(other).is_element)
+    return False
 
 
 def _as_set(row: Row) -> Row:
@@ -231,7 +242,18 @@ def _within(p: Parser, bound: Bound) -> tuple[str, str]:
         return "Real", _condition(replace(bound, is_strict=ends[2]), low, high)
     if counted := whole_numbers(p, row):
         return _counted(p, bound, *counted)
+    if signed := half_line(row):
+        return space(p, signed[0]).replace("Int", "Nat"), f"{bound.name} {signed[1]} 0"
     return space(p, row), ""
+
+
+def half_line(row: Row) -> tuple[Row, str] | None:
+    """The numbers, and how those of them that are meant compare with 0. A plus may or may not let 0 in."""
+    if len(row) == 1 and row[0].font == r"\mathbb" and row[0].text in _NUMBERS and not row[0].sup:
+        script = [atom.text for atom in row[0].sub]
+        if script in ([">", "0"], [r"\ge", "0"]):
+            return (row[0].unscripted,), symbols.RELATIONS[script[0]]
+    return None
 
 
 def interval(row: Row) -> tuple[Row, Row, tuple[bool, bool]] | None:

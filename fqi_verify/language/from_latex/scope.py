@@ -39,6 +39,7 @@ class Work:
 
     done: int = 0
     symbols: dict[str, Atom] = field(default_factory=dict)  # the one that each name was typed as
+    guesses: dict[str, None] = field(default_factory=dict)  # what a draft should have confirmed
 
     def add(self, amount: int, at: Row) -> None:
         self.done += amount
@@ -274,6 +275,10 @@ def _mass(reader: Reader, node: ast.expr, axes: Sequence[Sort]) -> int:
     reader, node = reader.written(node)
     if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.MatMult):
         return max(_mass(reader, side, axes) for side in (node.left, node.right))
+    if isinstance(node, ast.BinOp) and len(axes) == 1:  # A distribution, moved on by a matrix.
+        row = replace(reader, inside="mean", calls=count()).read(node.left)
+        if isinstance(row, Value) and len(row.axes) == 1:
+            return _mass(reader, node.left, row.axes)
     if isinstance(node, ast.UnaryOp):
         return _mass(reader, node.operand, axes)
     try:

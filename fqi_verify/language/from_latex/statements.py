@@ -108,7 +108,8 @@ def _joined(p: Parser, row: Row, joints: list[int]) -> Phrase:
     for left, right in pairwise(parts):
         # 0 <= x, y <= 1 mostly bounds both on both sides.
         ends = left[-2:-1] + right[1:2]
-        are_names = left[-1].is_symbol and right[0].is_symbol
+        is_repeated = right[0] in left or left[-1] in right
+        are_names = left[-1].is_symbol and right[0].is_symbol and not is_repeated
         is_listed = any(row[i].sign == "," and row[i - 1] is left[-1] for i in joints)
         if are_names and is_listed and len(ends) == 2 and all(x.sign in _ORDER for x in ends):
             raise either("two statements", "bounds on both names", *left, *right)
@@ -219,6 +220,8 @@ def _comparison(p: Parser, row: Row) -> Phrase:
     if found := infix(p, row, is_statement=True):
         return found
     cuts = positions(row, COMPARISONS)
+    if not cuts and positions(row, (r"\to",)):
+        return _convergence(p, row)
     if not cuts:
         return p.sum(row)
     ends = [-1, *cuts, len(row)]
@@ -251,6 +254,21 @@ def _comparison(p: Parser, row: Row) -> Phrase:
     return p.make("#1" + "".join(f" {RELATIONS[sign]} #{k}" for k, sign in enumerate(signs, 2)), row, *parts)
 
 
+def _convergence(p: Parser, row: Row) -> Phrase:
+    """y -> v as n -> infinity."""
+    cuts = [i for i, atom in enumerate(row) if atom.text == "as"]
+    sides = split(trimmed(row[: cuts[0]]), (r"\to",)) if len(cuts) == 1 else []
+    if len(sides) != 2 or not all(sides):
+        raise Misfit(r"say what grows, as in x_n \to 0 \text{ as } n \to \infty.", *row)
+    word = replace(row[cuts[0]], text="lim", sub=row[cuts[0] + 1 :])
+    terms = replace(word.unscripted, shape=Shape.BRACKET, text="(", parts=(sides[0],))
+    limit, value = p.formula((word, terms)), p.formula(sides[1])
+    if {names.name_of(x) for x in word.sub[:1]} & value.names:
+        raise Misfit("a limit cannot depend on what grows.", *sides[1])
+    p.check_words(row, "converges")
+    return p.make(f"converges{limit.text.removeprefix('lim')} and #1 == #2", row, limit, value, is_own=True)
+
+
 def _membership(p: Parser, x: Phrase, among: Row, at: Row) -> Phrase:
     if ends := ranges.interval(among):
         first, second = ("<" if is_strict else "<=" for is_strict in ends[2])
@@ -272,6 +290,13 @@ def _membership(p: Parser, x: Phrase, among: Row, at: Row) -> Phrase:
         if x.axes:
             raise either("true at each point", "of the whole function", *at)
         return p.make(" or ".join(f"#1 == #{k + 2}" for k in range(len(listed))), at, x, *listed)
+    if signed := ranges.half_line(among):
+        is_sure = x.is_whole or (x.is_number and signed[0][0].text == "R")
+        test = "" if is_sure else f"#1 in {ranges.space(p, signed[0])} and "
+        return p.make(f"{test}#1 {signed[1]} 0", at, x, is_own=True)
+    if among[0].font == r"\mathbb" or among[0].text == r"\Delta":
+        with suppress(Misfit):
+            return p.make(f"#1 in {ranges.space(p, among)}", at, x, is_own=True)
     found = p.sum(among)
     match found.tree:
         case ast.Call(ast.Name("argmax" | "argmin" as word), [ast.GeneratorExp(body, [loop])]):
