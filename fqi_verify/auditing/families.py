@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.polys.ring_series import rs_log
 
 from fqi_verify.courses.algebra import t
 from fqi_verify.courses.results import Instance
@@ -18,12 +19,14 @@ from fqi_verify.language import definitions as defs
 from fqi_verify.language.source import Source
 
 _RATE = sp.Symbol("rate", positive=True)
+_ORDER = 6  # of the series that stands for a logarithm in a limit
 
 
 class Specimen:
     """A claim on the instances of a family, for all small t."""
 
     def __init__(self, claim: Claim, instance: Instance, seen: Sequence[Any] | None = None) -> None:
+        claim = replace(claim, steps=(), using=())
         if seen is not None:
             claim, instance = (
                 replace(claim, given={**claim.given, "rate": "Real"}),
@@ -72,10 +75,24 @@ def sides(claim: Claim) -> tuple[str, str]:
 def limit(value: sp.Expr) -> sp.Expr:
     """The value as t goes to 0, written as sympy derives such constants."""
     if value.has(t):
-        value = sp.limit(value, t, 0, "+")
+        series = value.replace(sp.log, _expanded).replace(lambda x: x.is_Add and x.is_polynomial(t), sp.expand)
+        quick = sp.limit(series, t, 0, "+")
+        value = quick if quick.is_number and quick.is_finite else sp.limit(value, t, 0, "+")
         # Simplifying would move the factors of a logarithm into it, as powers with thousands of digits.
         value = value if value.has(sp.log) else sp.simplify(value)
     if exponentials := sp.numer(value).atoms(sp.exp):
         top, bottom = (sp.expand(part / max(exponentials)) for part in sp.fraction(value))
         return top / bottom
     return value if value.has(sp.log) else sp.expand(value)
+
+
+def _expanded(x: sp.Expr) -> sp.Expr:
+    """log(x), as a series if x is a rational function that tends to 1, since sympy is slow to find that.
+
+    The remainder is an unknown multiple of a power of t. So a limit that is a number does not depend on it.
+    """
+    if not (x.free_symbols == {t} and x.is_rational_function(t) and x.subs(t, 0) == 1):
+        return sp.log(x)
+    ring, (top, bottom) = sp.sring(sp.fraction(sp.cancel(x)), t, field=True)
+    above, below = (rs_log(p / p.coeff(1), ring.gens[0], _ORDER) for p in (top, bottom))
+    return (above - below).as_expr() + sp.Dummy(real=True) * t**_ORDER

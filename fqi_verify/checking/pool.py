@@ -76,7 +76,7 @@ def _outcomes(
                 yield i, _linked(each, outcomes[each], [outcomes[x] for x in repairs[each]])
 
     yield from completed(range(len(tasks)))
-    with closing(_judged(waiting, settings, jobs)) as finished:
+    with closing(_judged(waiting, settings, jobs)) as finished, cache.in_batches():
         for i, outcome in finished:
             outcomes[waiting[i]] = outcome or _failure(waiting[i], _DIED)
             if isinstance(outcome, Finding):

@@ -100,6 +100,7 @@ def _signs(x: Expr, regime: Regime | None) -> Signs:
     return found
 
 
+@lru_cache(maxsize=20_000)
 def _tidy(x: Expr) -> Expr:
     return x if x.is_Atom else sympy.cancel(x) if x.is_rational_function() else sympy.factor_terms(x)
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 _PACKAGE = __name__.partition(".")[0]
@@ -22,6 +23,8 @@ def encoded(value: object, without: type | tuple[type, ...] = ()) -> Any:
     """A table keeps its order. Each value of the types `without` becomes None."""
 
     def encode(value: Any) -> Any:
+        if type(value) in (str, int):  # as nearly all are
+            return value
         if value is None or isinstance(value, without):
             return None
         if isinstance(value, Enum):
@@ -65,6 +68,7 @@ def decoded(data: Any) -> Any:
     raise NotPlain("this is no stored value")
 
 
+@cache
 def _fields(cls: type) -> list[str] | None:
     """What a dataclass or a named tuple is made from."""
     if is_dataclass(cls):
@@ -72,6 +76,7 @@ def _fields(cls: type) -> list[str] | None:
     return list(cls._fields) if issubclass(cls, tuple) and hasattr(cls, "_fields") else None
 
 
+@cache
 def _name(cls: type) -> str:
     name = f"{cls.__module__}.{cls.__qualname__}"
     _class(name)

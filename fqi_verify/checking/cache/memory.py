@@ -1,10 +1,11 @@
 """What is stored, and under which key."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from hashlib import sha256
+from time import monotonic
 from typing import Any, TypeVar, cast
 
 from fqi_verify.checking.cache import program
@@ -21,6 +22,7 @@ Value = TypeVar("Value")
 
 # A value that is not plain data, an entry that is not ours, or a package that cannot be read as files.
 _FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, OSError, ImportError)
+_BATCH = 0.5  # seconds
 
 
 class Cache:
@@ -33,6 +35,18 @@ class Cache:
         self._settings, self._recent = settings, recent
         self._store = Store.of_user() if settings.cache else None
         self._digests: dict[Task, str] = {}
+        self._unwritten: dict[str, object] = {}
+        self._wait, self._written_at = 0.0, monotonic()
+
+    @contextmanager
+    def in_batches(self) -> Iterator[None]:
+        """What comes in quick succession is written together, as each writing looks over the whole package."""
+        self._wait = _BATCH
+        try:
+            yield
+        finally:
+            self._wait = 0.0
+            self._flush()
 
     def finding(self, task: Task) -> Finding | None:
         """It gets the task's own claim, which may have moved since."""
@@ -67,8 +81,17 @@ class Cache:
 
     def _write(self, subject: object, settings: Settings, value: object) -> None:
         with suppress(*_FAULTS):
-            if self._store and program.is_as_loaded():
-                self._store.write(self._key(subject, settings), encoded(value))
+            if self._store:
+                self._unwritten[self._key(subject, settings)] = encoded(value)
+        if monotonic() >= self._written_at + self._wait:
+            self._flush()
+
+    def _flush(self) -> None:
+        entries, self._unwritten, self._written_at = self._unwritten, {}, monotonic()
+        if self._store and entries and program.is_as_loaded():
+            for key, value in entries.items():
+                with suppress(*_FAULTS):
+                    self._store.write(key, value)
 
     def _key(self, subject: object, settings: Settings) -> str:
         about = ("task", self._digest(subject)) if isinstance(subject, Task) else ("value", subject)
