@@ -75,7 +75,9 @@ def sides(claim: Claim) -> tuple[str, str]:
 def limit(value: sp.Expr) -> sp.Expr:
     """The value as t goes to 0, written as sympy derives such constants."""
     if value.has(t):
-        series = value.replace(sp.log, _expanded).replace(lambda x: x.is_Add and x.is_polynomial(t), sp.expand)
+        series = value.replace(sp.log, _expanded).replace(
+            lambda x: x.is_Add and x.is_polynomial(t), sp.expand
+        )
         quick = sp.limit(series, t, 0, "+")
         value = quick if quick.is_number and quick.is_finite else sp.limit(value, t, 0, "+")
         # Simplifying would move the factors of a logarithm into it, as powers with thousands of digits.

@@ -23,14 +23,15 @@ def encoded(value: object, without: type | tuple[type, ...] = ()) -> Any:
     """A table keeps its order. Each value of the types `without` becomes None."""
 
     def encode(value: Any) -> Any:
-        if type(value) in (str, int):  # as nearly all are
+        cls: type = type(value)
+        if cls is str or cls is int:  # as nearly all are
             return value
         if value is None or isinstance(value, without):
             return None
         if isinstance(value, Enum):
-            return [_name(type(value)), value.name]
-        if (names := _fields(type(value))) is not None:
-            return [_name(type(value)), {name: encode(getattr(value, name)) for name in names}]
+            return [_name(cls), value.name]
+        if (names := _fields(cls)) is not None:
+            return [_name(cls), {name: encode(getattr(value, name)) for name in names}]
         match value:
             case str() | int():
                 return value

@@ -40,7 +40,7 @@ class Cache:
 
     @contextmanager
     def in_batches(self) -> Iterator[None]:
-        """What comes in quick succession is written together, as each writing looks over the whole package."""
+        """What comes in quick succession is written together, as each write looks over the package."""
         self._wait = _BATCH
         try:
             yield
