@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from fqi_verify.evaluation.arithmetic import Array
 from fqi_verify.language import Claim, translate
+from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search.climb.trials import Tally, Trials
 from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.shapes import Shape
@@ -25,6 +26,10 @@ _SPARES = 96
 
 @lru_cache(maxsize=256)
 def generator_of(claim: Claim) -> Generator:
+    if unnamed(claim):
+        from fqi_verify.checking import check  # Only such a claim needs the prover.
+
+        claim = check(claim, cache=False).claim
     written = translate(claim)
     statement, show = open_quantifiers(written, written.show)
     return Generator(replace(statement, show=show), [show.plain, show.defined])

@@ -19,7 +19,9 @@ class Counterexample(AssertionError):
     """An example meets the hypotheses of a claim, and breaks its conclusion."""
 
     def __init__(self, example: Example) -> None:
-        super().__init__(f"{example.statement.claim.show} fails on {example!r}")
+        claim = example.statement.claim
+        constants = "".join(f" ({name} = {value})" for name, value in claim.constants.items())
+        super().__init__(f"{claim.show}{constants} fails on {example!r}")
         self.example = example
 
 

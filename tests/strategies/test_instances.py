@@ -140,3 +140,11 @@ def test_a_witness_or_an_array_serves_as_a_member():
 def test_a_bad_member_is_refused(member, message):
     with pytest.raises(InputError, match=f"the family of residual.*{message}"):
         holds_on_examples(RESIDUAL, around=st.just(member))
+
+
+def test_an_unnamed_constant_has_the_value_of_its_finding():
+    entries = {"given": {"x": "Real", "y": "Real"}, "constants": {"c": "?"}}
+    true = Claim(**entries, show="(x + y) ** 2 <= c * (x ** 2 + y ** 2)")
+    assert {example.value("c") for example in drawn(instances(true), 5)} == {2}
+    with pytest.raises(Counterexample, match=r"\(c = [\d/]+\) fails"):
+        holds_on_examples(Claim(**entries, show="c * x >= 0"), 20, shrink=False)
