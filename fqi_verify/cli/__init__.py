@@ -2,14 +2,14 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from fqi_verify import garbage
-from fqi_verify.cli.interrupts import ending_on_interrupt
+from fqi_verify.cli.interrupts import STATUS, ending_on_interrupt
 from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, bug_report
 from fqi_verify.files import printable
 
@@ -26,40 +26,32 @@ COMMANDS = (
     "replay",
 )
 
-app = typer.Typer(
-    help="Prove or refute the mathematics of reinforcement-learning theory, for all finite MDPs.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # click would print a line, and exit with 1.
+            sys.exit(STATUS)
+
+
+@click.group(cls=_Commands, commands=[getattr(import_module(f"{__name__}.{x}"), x) for x in COMMANDS])
+@click.version_option(
+    package_name="fqi-verify", message="%(package)s %(version)s", help="Print the version and exit."
 )
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"fqi-verify {version('fqi-verify')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version and exit.")
-    ] = False,
-) -> None:
-    pass
-
-
-for _name in COMMANDS:
-    app.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
+def app() -> None:
+    """Prove or refute the mathematics of reinforcement-learning theory, for all finite MDPs."""
 
 
 def main() -> None:
     # Nearly all that a short run makes stays in use, so looking for garbage early or at exit is wasted.
     garbage.collect_seldom()
     atexit.register(gc.freeze)
+    if sys.argv[1:2] not in (["coverage"], ["guarantee"]):  # Only those have matrices that are worth threads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with ending_on_interrupt():
             app(prog_name="fqi-verify")

@@ -1,32 +1,42 @@
 """`fqi-verify audit`."""
 
 import os
+import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from fqi_verify.cli import options
 from fqi_verify.cli.failures import show_failures
-from fqi_verify.cli.options import Annotate, Certificates, Effort, Force, Jobs, Json, NoCache, Seed, Strict
 from fqi_verify.cli.printouts import Printout
 from fqi_verify.settings import Settings
 
 
+@click.command
+@click.argument(
+    "names", nargs=-1, metavar="[FOLDER] [NAME...]", help="Your course, and results to show in full."
+)
+@options.strict
+@options.annotate
+@options.as_json
+@options.seed
+@options.effort
+@options.certificates
+@options.force
+@options.jobs
+@options.no_cache
 def audit(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[FOLDER] [NAME...]", help="Your course, and results to show in full."),
-    ] = None,
-    strict: Strict = False,
-    annotate: Annotate = None,
-    as_json: Json = False,
-    seed: Seed = 0,
-    effort: Effort = 1.0,
-    certificates: Certificates = None,
-    force: Force = False,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
+    names: tuple[str, ...],
+    strict: bool,
+    annotate: str | None,
+    as_json: bool,
+    seed: int,
+    effort: float,
+    certificates: Path | None,
+    force: bool,
+    jobs: int | None,
+    no_cache: bool,
 ) -> None:
     """Prove or refute each statement of your course, or of the lecture on Fitted Q-Iteration."""
     from fqi_verify.checking import Finding, Rejection, save_certificates
@@ -45,14 +55,14 @@ def audit(
         show_failures(outcomes, annotate, strict=strict)
         if certificates:
             save_certificates(certificates, outcomes, force=force)
-        raise typer.Exit(own.exit_status())
+        sys.exit(own.exit_status())
     findings: list[Finding] = []
 
     def audited() -> Printout:
         from fqi_verify import audit as run
 
         found = run(
-            *names or (),
+            *names,
             seed=seed,
             effort=effort,
             jobs=jobs,
@@ -68,7 +78,7 @@ def audit(
     printout.show()
     if certificates:
         save_certificates(certificates, findings, force=force)
-    raise typer.Exit(printout.status)
+    sys.exit(printout.status)
 
 
 def _is_path(name: str) -> bool:

@@ -3,40 +3,59 @@
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from fqi_verify.cli import options
 from fqi_verify.cli.failures import show_failures
-from fqi_verify.cli.options import Annotate, Certificates, Effort, Force, Jobs, Json, NoCache, Seed, Strict
 from fqi_verify.errors import InputError
 
 SCREEN = 20  # lines, among which an error is seen without a summary
 
 
+@click.command
+@click.argument(
+    "files",
+    nargs=-1,
+    required=True,
+    type=Path,
+    metavar="PATH...",
+    help="*.claims.toml, Markdown with claim blocks, or folders.",
+)
+@click.option(
+    "-k",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="Only this claim. Wildcards work, and so does repeating -k.",
+)
+@options.strict
+@click.option("--brief", is_flag=True, help="Print one line for each claim.")
+@click.option("--watch", is_flag=True, help="Check what changed, on each save.")
+@click.option("--suggest", is_flag=True, help="Print the steps and hints that make each proof quick.")
+@options.annotate
+@options.as_json
+@options.seed
+@options.effort
+@options.certificates
+@options.force
+@options.jobs
+@options.no_cache
 def check(
-    files: Annotated[
-        list[Path],
-        typer.Argument(metavar="PATH...", help="*.claims.toml, Markdown with claim blocks, or folders."),
-    ],
-    names: Annotated[
-        list[str] | None,
-        typer.Option("-k", metavar="NAME", help="Only this claim. Wildcards work, and so does repeating -k."),
-    ] = None,
-    strict: Strict = False,
-    brief: Annotated[bool, typer.Option("--brief", help="Print one line for each claim.")] = False,
-    watch: Annotated[bool, typer.Option("--watch", help="Check what changed, on each save.")] = False,
-    suggest: Annotated[
-        bool, typer.Option("--suggest", help="Print the steps and hints that make each proof quick.")
-    ] = False,
-    annotate: Annotate = None,
-    as_json: Json = False,
-    seed: Seed = 0,
-    effort: Effort = 1.0,
-    certificates: Certificates = None,
-    force: Force = False,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
+    files: tuple[Path, ...],
+    names: tuple[str, ...],
+    strict: bool,
+    brief: bool,
+    watch: bool,
+    suggest: bool,
+    annotate: str | None,
+    as_json: bool,
+    seed: int,
+    effort: float,
+    certificates: Path | None,
+    force: bool,
+    jobs: int | None,
+    no_cache: bool,
 ) -> None:
     """Prove or refute the claims in your files and folders."""
     from fqi_verify import checking
@@ -58,7 +77,7 @@ def check(
 
         if as_json or certificates:
             raise InputError("--watch: it goes with neither --json nor --certificates.")
-        watching.watch(files, names or (), settings, jobs, show)
+        watching.watch(files, names, settings, jobs, show)
     sources = checking.Sources(files, cache=settings.cache)
     for note in sources.notes:
         terminal.show_error(f"warning: {note}")
@@ -91,4 +110,4 @@ def check(
             terminal.show("A proof with no suggestion is as quick as any hints that were tried make it.")
     if certificates:
         checking.save_certificates(certificates, outcomes, force=force)
-    raise typer.Exit(findings.exit_status(strict=strict))
+    sys.exit(findings.exit_status(strict=strict))

@@ -1,34 +1,40 @@
 """`fqi-verify constants`."""
 
+import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from fqi_verify.cli import options
 from fqi_verify.cli.failures import show_failures
-from fqi_verify.cli.options import Effort, Jobs, Json, NoCache, Seed
 from fqi_verify.cli.printouts import Printout
 from fqi_verify.errors import BAD_INPUT
 from fqi_verify.settings import Settings
 
 
+@click.command
+@click.argument(
+    "paths",
+    nargs=-1,
+    type=Path,
+    metavar="[PATH...]",
+    help="Your claim files or folders. Without any, the lecture.",
+)
+@options.as_json
+@options.seed
+@options.effort
+@options.jobs
+@options.no_cache
 def constants(
-    paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[PATH...]", help="Your claim files or folders. Without any, the lecture."),
-    ] = None,
-    as_json: Json = False,
-    seed: Seed = 0,
-    effort: Effort = 1.0,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
+    paths: tuple[Path, ...], as_json: bool, seed: int, effort: float, jobs: int | None, no_cache: bool
 ) -> None:
     """List your constants, or the lecture's: printed, proved, and forced by an exact instance."""
     from fqi_verify.report import terminal
 
     if paths:
-        raise typer.Exit(_of_claims(paths, Settings(seed, effort, cache=not no_cache), as_json))
+        sys.exit(_of_claims(paths, Settings(seed, effort, cache=not no_cache), as_json))
 
     def listed() -> Printout:
         from fqi_verify import constants as run
@@ -39,10 +45,10 @@ def constants(
 
     printout = Printout.cached(("constants", as_json), Settings(seed, effort, cache=not no_cache), listed)
     printout.show()
-    raise typer.Exit(printout.status)
+    sys.exit(printout.status)
 
 
-def _of_claims(paths: list[Path], settings: Settings, as_json: bool) -> int:
+def _of_claims(paths: Sequence[Path], settings: Settings, as_json: bool) -> int:
     from fqi_verify.auditing.constant_table import ConstantRow, ConstantTable
     from fqi_verify.auditing.own_constants import constant_rows, with_constants
     from fqi_verify.checking import Rejection, read_tasks

@@ -3,13 +3,14 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from fqi_verify.cli.options import Certificates, Effort, Force, Json, Seed
+from fqi_verify.cli import options
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable, write_atomically
 
@@ -20,56 +21,64 @@ _CERTIFIED = ("C", "C_F", "C_pi")
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None, "none": None}
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
+@click.command
+@click.argument(
+    "model", metavar="MODEL", help="A .json or .npz model, gymnasium:ID, or a log to estimate one from."
+)
+@click.option("--mu", metavar="uniform|FILE", help="The data: a table mu[s][a], or a log as CSV or .npz.")
+@click.option("--d0", metavar="uniform|FILE", help="Use this start distribution.")
+@click.option("--horizon", type=int, metavar="H", help="Cover steps 0 to H only.  [default: all steps]")
+@click.option(
+    "--method",
+    default="auto",
+    metavar="auto|lp|induction",
+    help="Find the bounds by this.  [default: auto, the LP on small models]",
+)
+@click.option(
+    "--terminal",
+    metavar="stop|absorb|reset",
+    help="What follows the end of an episode.  [default: stop; for gymnasium:ID, absorb]",
+)
+@click.option(
+    "--env",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="An option of the Gymnasium environment. May be repeated.",
+)
+@click.option("--policy", metavar="optimal|FILE", help="Also give the coverage of this one policy.")
+@click.option("--discounted", is_flag=True, help="Also cover discounted occupancies.")
+@click.option("--gamma", metavar="X", help="Use this discount factor.")
+@click.option("--design", is_flag=True, help="Also give the mu that makes C least.")
+@click.option("--tolerance", default=1e-09, metavar="X", help="Stop at this relative width.  [default: 1e-9]")
+@click.option(
+    "--save-policy", type=Path, metavar="FILE", help="Write the worst policy for C, as .npz or JSON."
+)
+@click.option("--save-mu", type=Path, metavar="FILE", help="Write the mu of --design, as .npz, .csv or JSON.")
+@options.as_json
+@options.seed
+@options.effort
+@options.certificates
+@options.force
 def coverage(
-    model: Annotated[
-        str,
-        typer.Argument(
-            metavar="MODEL", help="A .json or .npz model, gymnasium:ID, or a log to estimate one from."
-        ),
-    ],
-    mu: Annotated[
-        str | None, _option("uniform|FILE", "The data: a table mu[s][a], or a log as CSV or .npz.")
-    ] = None,
-    d0: Annotated[str | None, _option("uniform|FILE", "Use this start distribution.")] = None,
-    horizon: Annotated[int | None, _option("H", "Cover steps 0 to H only.  [default: all steps]")] = None,
-    method: Annotated[
-        str,
-        _option("auto|lp|induction", "Find the bounds by this.  [default: auto, the LP on small models]"),
-    ] = "auto",
-    terminal: Annotated[
-        str | None,
-        _option(
-            "stop|absorb|reset",
-            "What follows the end of an episode.  [default: stop; for gymnasium:ID, absorb]",
-        ),
-    ] = None,
-    env: Annotated[
-        list[str] | None, _option("KEY=VALUE", "An option of the Gymnasium environment. May be repeated.")
-    ] = None,
-    policy: Annotated[
-        str | None, _option("optimal|FILE", "Also give the coverage of this one policy.")
-    ] = None,
-    discounted: Annotated[
-        bool, typer.Option("--discounted", help="Also cover discounted occupancies.")
-    ] = False,
-    gamma: Annotated[str | None, _option("X", "Use this discount factor.")] = None,
-    design: Annotated[bool, typer.Option("--design", help="Also give the mu that makes C least.")] = False,
-    tolerance: Annotated[float, _option("X", "Stop at this relative width.  [default: 1e-9]")] = 1e-9,
-    save_policy: Annotated[
-        Path | None, _option("FILE", "Write the worst policy for C, as .npz or JSON.")
-    ] = None,
-    save_mu: Annotated[
-        Path | None, _option("FILE", "Write the mu of --design, as .npz, .csv or JSON.")
-    ] = None,
-    as_json: Json = False,
-    seed: Seed = 0,
-    effort: Effort = 1.0,
-    certificates: Certificates = None,
-    force: Force = False,
+    model: str,
+    mu: str | None,
+    d0: str | None,
+    horizon: int | None,
+    method: str,
+    terminal: str | None,
+    env: tuple[str, ...],
+    policy: str | None,
+    discounted: bool,
+    gamma: str | None,
+    design: bool,
+    tolerance: float,
+    save_policy: Path | None,
+    save_mu: Path | None,
+    as_json: bool,
+    seed: int,
+    effort: float,
+    certificates: Path | None,
+    force: bool,
 ) -> None:
     """Bound the concentrability coefficients C and C_F of a model, over all steps and policies."""
     from fqi_verify import coverage as engine
@@ -89,7 +98,7 @@ def coverage(
     with report.status() as status:
         status.say("reading the model")
         loaded = load_model(
-            model, mu=mu, d0=d0, gamma=gamma, terminal=terminal, options=environment_options(env or [])
+            model, mu=mu, d0=d0, gamma=gamma, terminal=terminal, options=environment_options(env)
         )
         needed = ["gamma"] * discounted + ["gamma", "r"] * loaded.has("F")
         covering = (
@@ -139,7 +148,7 @@ def coverage(
         saving.save_policy(save_policy, results["C"].policy())
 
 
-def environment_options(pairs: list[str]) -> dict[str, Any]:
+def environment_options(pairs: Sequence[str]) -> dict[str, Any]:
     """Read each value as a literal of Python or JSON, or else as text."""
     settings: dict[str, Any] = {}
     for pair in pairs:

@@ -1,16 +1,16 @@
 """`fqi-verify draft`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from fqi_verify.errors import BAD_INPUT
 
 
-def draft(
-    path: Annotated[Path, typer.Argument(metavar="FILE_OR_FOLDER", help="Notes in Markdown or LaTeX.")],
-) -> None:
+@click.command
+@click.argument("path", type=Path, metavar="FILE_OR_FOLDER", help="Notes in Markdown or LaTeX.")
+def draft(path: Path) -> None:
     """Print a first claim for each statement of your notes that has none."""
     from fqi_verify.courses.drafts import drafts
     from fqi_verify.language.folders import course_at
@@ -26,4 +26,4 @@ def draft(
         terminal.show_error(problem)
     if not missing:
         terminal.show_error("Every statement has a claim." if passages else "No statement was found.")
-    raise typer.Exit(BAD_INPUT if folder.faults else 0)
+    sys.exit(BAD_INPUT if folder.faults else 0)

@@ -1,27 +1,22 @@
 """`fqi-verify library`."""
 
-from typing import Annotated
+import click
 
-import typer
-
-from fqi_verify.cli.options import Json
+from fqi_verify.cli import options
 
 
-def library(
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[WORD...]", help="A result's name, or words that it must mention."),
-    ] = None,
-    full: Annotated[
-        bool, typer.Option("--full", help="Show each exact statement, with its premises.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@click.command
+@click.argument(
+    "words", nargs=-1, metavar="[WORD...]", help="A result's name, or words that it must mention."
+)
+@click.option("--full", is_flag=True, help="Show each exact statement, with its premises.")
+@options.as_json
+def library(words: tuple[str, ...], full: bool, as_json: bool) -> None:
     """List the results that `using` can name."""
     from fqi_verify.checking.reference import listing, look_up
     from fqi_verify.report import terminal
 
-    entries = look_up(words or ())
+    entries = look_up(words)
     if as_json:
         terminal.print_json({"schema": 1, "results": [entry.json() for entry in entries]})
     else:

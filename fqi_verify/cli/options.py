@@ -1,9 +1,10 @@
 """The options that several commands share, each checked before any work starts."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, make_directory
@@ -34,29 +35,41 @@ def _directory(path: Path | None) -> Path | None:
     return path and make_directory(path)
 
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Fail on not-refuted and proved-if too.")]
-Annotate = Annotated[
-    str | None,
-    typer.Option(
-        metavar="editor|github", callback=_style, help="Give each failure with its line and column."
-    ),
-]
-Force = Annotated[bool, typer.Option("--force", help="Replace a file that fqi-verify did not write.")]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep earlier findings.")]
-Seed = Annotated[int, typer.Option("--seed", metavar="N", callback=_seed, help="The seed of the search.")]
-Effort = Annotated[
-    float, typer.Option("--effort", metavar="X", callback=_effort, help="Do X times the usual work.")
-]
-Jobs = Annotated[
-    int | None,
-    typer.Option(
-        "--jobs", metavar="N", callback=_jobs, help="Use N processes.  [default: one for each core]"
-    ),
-]
-Certificates = Annotated[
-    Path | None,
-    typer.Option(
-        "--certificates", metavar="DIR", callback=_directory, help="Save certificates here, for `replay`."
-    ),
-]
+def _checked(check: Callable[[Any], object]) -> Callable[..., object]:
+    return lambda _context, _option, value: check(value)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+strict = click.option("--strict", is_flag=True, help="Fail on not-refuted and proved-if too.")
+annotate = click.option(
+    "--annotate",
+    metavar="editor|github",
+    callback=_checked(_style),
+    help="Give each failure with its line and column.",
+)
+force = click.option("--force", is_flag=True, help="Replace a file that fqi-verify did not write.")
+no_cache = click.option("--no-cache", is_flag=True, help="Neither use nor keep earlier findings.")
+seed = click.option(
+    "--seed", default=0, metavar="N", callback=_checked(_seed), help="The seed of the search.  [default: 0]"
+)
+effort = click.option(
+    "--effort",
+    default=1.0,
+    metavar="X",
+    callback=_checked(_effort),
+    help="Do X times the usual work.  [default: 1.0]",
+)
+jobs = click.option(
+    "--jobs",
+    type=int,
+    metavar="N",
+    callback=_checked(_jobs),
+    help="Use N processes.  [default: one for each core]",
+)
+certificates = click.option(
+    "--certificates",
+    type=Path,
+    metavar="DIR",
+    callback=_checked(_directory),
+    help="Save certificates here, for `replay`.",
+)

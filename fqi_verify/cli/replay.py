@@ -1,24 +1,33 @@
 """`fqi-verify replay`."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from fqi_verify.cli.options import Json
+from fqi_verify.cli import options
 from fqi_verify.errors import InputError
 
 
-def replay(
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="CERTIFICATE...", help="Certificates, or directories of them.")
-    ],
-    solver: Annotated[
-        str, typer.Option(metavar="z3|cvc5", help="With cvc5, a second solver rechecks the arithmetic.")
-    ] = "z3",
-    as_json: Json = False,
-) -> None:
+@click.command
+@click.argument(
+    "paths",
+    nargs=-1,
+    required=True,
+    type=Path,
+    metavar="CERTIFICATE...",
+    help="Certificates, or directories of them.",
+)
+@click.option(
+    "--solver",
+    default="z3",
+    metavar="z3|cvc5",
+    help="With cvc5, a second solver rechecks the arithmetic.",
+    show_default=True,
+)
+@options.as_json
+def replay(paths: tuple[Path, ...], solver: str, as_json: bool) -> None:
     """Recheck saved certificates, with no search."""
     from fqi_verify.checking.certificates.replaying import (
         certificate_files,
@@ -51,4 +60,4 @@ def replay(
         terminal.show(f"\n{len(replays) - invalid} valid, {invalid} invalid{unread}")
         if solver == "cvc5":
             terminal.show(f"cvc5: {opinions}")
-    raise typer.Exit(2 if errors else int(invalid > 0))
+    sys.exit(2 if errors else int(invalid > 0))

@@ -1,15 +1,16 @@
 """`fqi-verify report`."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
+from fqi_verify.cli import options
 from fqi_verify.cli.failures import show_failures
-from fqi_verify.cli.options import Annotate, Effort, Force, Jobs, NoCache, Seed, Strict
 from fqi_verify.cli.printouts import Printout
 from fqi_verify.errors import InputError
 from fqi_verify.files import write_atomically
@@ -20,24 +21,36 @@ if TYPE_CHECKING:
     from fqi_verify.checking.findings import Outcome
 
 
+@click.command
+@click.option(
+    "-o", "--output", required=True, type=Path, metavar="PATH", help="Ends in .html, .md, .tex or .json."
+)
+@click.argument(
+    "files",
+    nargs=-1,
+    type=Path,
+    metavar="[PATH...]",
+    help="Your course's folder, or claim files. Without any, the lecture.",
+)
+@click.option("--title", default="", metavar="TEXT", help="The report's heading.")
+@options.strict
+@options.annotate
+@options.force
+@options.seed
+@options.effort
+@options.jobs
+@options.no_cache
 def report(
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="PATH", help="Ends in .html, .md, .tex or .json.")
-    ],
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="[PATH...]", help="Your course's folder, or claim files. Without any, the lecture."
-        ),
-    ] = None,
-    title: Annotated[str, typer.Option("--title", metavar="TEXT", help="The report's heading.")] = "",
-    strict: Strict = False,
-    annotate: Annotate = None,
-    force: Force = False,
-    seed: Seed = 0,
-    effort: Effort = 1.0,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
+    output: Path,
+    files: tuple[Path, ...],
+    title: str,
+    strict: bool,
+    annotate: str | None,
+    force: bool,
+    seed: int,
+    effort: float,
+    jobs: int | None,
+    no_cache: bool,
 ) -> None:
     """Write a report on the lecture, on your course, or on the claims in your files."""
     from fqi_verify.checking import Sources
@@ -46,7 +59,7 @@ def report(
     from fqi_verify.report.document.seal import is_report
 
     form = document.format_of(output)
-    sources = Sources(files or [], cache=not no_cache)
+    sources = Sources(files, cache=not no_cache)
     if sources.folders[1:]:
         raise InputError("a report is on one course. Name one folder, which may hold the others.")
     check_outputs([Output(output, "the report", is_report)], sources.files, force=force)
@@ -59,7 +72,7 @@ def report(
         text, status = printout.content, printout.status
     write_atomically(output, text)
     terminal.show(f"Wrote {output}." + " Some results are not as expected." * status)
-    raise typer.Exit(status)
+    sys.exit(status)
 
 
 def _on_lecture(settings: Settings, jobs: int | None, form: str, title: str) -> Printout:
@@ -91,7 +104,7 @@ def _on_own(
         show_failures(outcomes, style, strict=strict)
         if (found := checking.Findings.of(outcomes)).rejections:
             terminal.show_error("No report was written.")
-            raise typer.Exit(found.exit_status())
+            sys.exit(found.exit_status())
 
     refuse([task for task in sources.tasks if isinstance(task, checking.Rejection)])
     progress = partial(terminal.progress, label="checking")

@@ -1,21 +1,20 @@
 """`fqi-verify tighten`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from fqi_verify.cli.options import Effort, Json, Seed
+from fqi_verify.cli import options
 from fqi_verify.errors import InputError
 
 
-def tighten(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A claim file.")],
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A claim in it that has `constants`.")],
-    as_json: Json = False,
-    seed: Seed = 0,
-    effort: Effort = 1.0,
-) -> None:
+@click.command
+@click.argument("file", type=Path, metavar="FILE", help="A claim file.")
+@click.argument("name", metavar="NAME", help="A claim in it that has `constants`.")
+@options.as_json
+@options.seed
+@options.effort
+def tighten(file: Path, name: str, as_json: bool, seed: int, effort: float) -> None:
     """Bracket the best value of each constant of a claim."""
     from fqi_verify import checking
     from fqi_verify.checking.tightening import brackets, tightened
