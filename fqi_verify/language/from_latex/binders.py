@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from fqi_verify.language.from_latex import names, operands, products, ranges, symbols
 from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, is_term_boundary, positions, split
 from fqi_verify.language.from_latex.faults import Ambiguous, Fault, Misfit, either
-from fqi_verify.language.from_latex.operands import GROUPING, Step
+from fqi_verify.language.from_latex.operands import GROUPING
 from fqi_verify.language.from_latex.phrases import Phrase, filled, holes
 from fqi_verify.language.from_latex.ranges import Bound, Loops
+from fqi_verify.language.from_latex.scripts import Step, scripted
 
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.grammar import Parser
@@ -183,7 +184,7 @@ def _of_list(p: Parser, word: str, row: Row, i: int) -> Step:
     if not (parts[1:] or (parts and p.fits(parts[0], "Vector"))) or row[i].sup:
         raise Misfit("say what this runs over, in a subscript.", row[i])
     made = p.make(f"{word}({holes(len(parts))})", row[i : i + 2], *parts)
-    return operands.applied(p, operands.scripted(p, made, bracket), i + 2, row)
+    return operands.applied(p, scripted(p, made, bracket), i + 2, row)
 
 
 def _argument(p: Parser, row: Row, i: int) -> Step:
@@ -223,7 +224,7 @@ def _function(p: Parser, word: str, row: Row, i: int) -> Step:
     atom, first = row[i], row[i + 1]
     if word == "det" and atom.is_bare and first.bracket == "(" and _is_exponent(p, first.sup):
         # The determinant of a power is the power of the determinant.
-        return operands.scripted(p, _function(p, word, (atom, first.unscripted), 0)[0], first), i + 2
+        return scripted(p, _function(p, word, (atom, first.unscripted), 0)[0], first), i + 2
     inner, end = _argument(p, row, i)
     if word != "det" and p.is_matrix(inner):
         raise either("a function of each entry", "one of the matrix", *row[i:end])
@@ -240,7 +241,7 @@ def _function(p: Parser, word: str, row: Row, i: int) -> Step:
     made = p.make(template, row[i:end], p.counted(inner), *[base] if base else [])
     if atom.sup and not (len(atom.sup) == 1 and atom.sup[0].shape is Shape.NUMBER):
         raise either("a power", "an inverse or an iterate", atom)
-    return operands.scripted(p, made, replace(atom, sub=())), end
+    return scripted(p, made, replace(atom, sub=())), end
 
 
 def _gradient(p: Parser, row: Row, i: int) -> Step:
@@ -305,7 +306,7 @@ def _moment(p: Parser, word: str, row: Row, i: int) -> Step:
     made = p.plain(filled(template + ")", parts), row[i:end])
     if not atom.sub and not any(map(p.is_random, parts)):
         raise Misfit(r"nothing here is random. Say what is drawn, as in _{s \sim \mu}.", *row[i:end])
-    return (operands.scripted(p, made, first) if first.bracket in GROUPING else made), end
+    return (scripted(p, made, first) if first.bracket in GROUPING else made), end
 
 
 def _history(p: Parser, row: Row) -> str:
@@ -351,7 +352,7 @@ def _drawn(p: Parser, word: str, row: Row, i: int) -> Step:
         _check_power(first, row[i : i + 2])
     made, end = _nested(p, outer, draws, body, row[i:])
     is_closed = end == i + 2 and first.bracket in GROUPING and (word != "E" or first.bracket != "(")
-    return (operands.scripted(p, made, first) if is_closed else made), end
+    return (scripted(p, made, first) if is_closed else made), end
 
 
 def _nested(

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from fqi_verify.language.from_latex import binders, operands, products, ranges, statements, symbols
+from fqi_verify.language.from_latex import binders, dots, operands, products, ranges, statements, symbols
 from fqi_verify.language.from_latex.atoms import Atom, Row, positions, split
 from fqi_verify.language.from_latex.faults import Misfit, either, most_telling
-from fqi_verify.language.from_latex.operands import Step
 from fqi_verify.language.from_latex.phrases import Level, Phrase, holes, level
 from fqi_verify.language.from_latex.scope import Scope
+from fqi_verify.language.from_latex.scripts import Step
 from fqi_verify.language.values import describe
 
 _LATTICE = {r"\wedge": "min", r"\vee": "max"}
@@ -51,6 +51,7 @@ class Parser(Scope):
             return found
         if positions(row, (*_LATTICE, *_OF_SETS)):
             return self._lattice(row)
+        row = dots.with_sum_sign(row, self.has) or row
         signs, terms, i = list[str](), list[Phrase](), 0
         while i < len(row):
             signs.append(row[i].sign * (row[i].sign in symbols.SIGNS and row[i].is_bare))

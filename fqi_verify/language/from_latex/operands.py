@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import ast
 import keyword
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,42 +17,30 @@ from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, inside, posit
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, Unknown, either, most_telling
 from fqi_verify.language.from_latex.notation import Captures, Rule
 from fqi_verify.language.from_latex.phrases import Phrase, Role, holes
-from fqi_verify.language.values import Bundle, Value, describe
+from fqi_verify.language.from_latex.scripts import (
+    Step,
+    indexed,
+    is_dot,
+    is_transposition,
+    scripted,
+    takes_index,
+    the_only,
+)
+from fqi_verify.language.values import Bundle, describe
 
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.grammar import Parser
 
-Step = tuple[Phrase, int]  # what was read, and where the row goes on
 
 GROUPING = ("(", "[", r"\{")
 _ADVICE = {
-    r"\dots": "dots are not read. Write a sum or a product with both ends.",
+    r"\dots": r"dots are read as in (x_1 + \dots + x_n) only. Write a sum or a product with both ends.",
     r"\infty": "infinity is not a number. It is read at the end of a sum, in a limit and in a norm.",
     r"\int": "an integral cannot be stated. Everything summed is finite, or a series.",
     r"\pm": "write the two statements apart.",
     r"\mid": "this bar is neither closed nor inside the brackets of a distribution, a mean or a chance.",
     "*": "a star that marks an optimum is a script, as in V^*.",
 }
-
-
-def the_only(attempts: Iterable[Callable[[], Step]], at: Row) -> Step:
-    """The reading of those that fit, which must agree."""
-    found: dict[tuple[str, int], Step] = {}
-    failures: list[Misfit] = []
-    for attempt in attempts:
-        try:
-            phrase, end = attempt()
-            found[phrase.text, end] = phrase, end
-        except Misfit as failure:
-            failures.append(failure)
-    if len(found) > 1:
-        first, second, *_ = (f"`{text}`" for text, _ in found)
-        raise Ambiguous(
-            f"this could be {first} or {second}. Say which in `notation`, or write the plain form.", *at
-        )
-    if not found:
-        raise most_telling(failures)
-    return next(iter(found.values()))
 
 
 def operand(p: Parser, row: Row, i: int) -> Step:
@@ -285,7 +272,7 @@ def _operated(p: Parser, rule: Rule, hole: int, parts: dict[int, Phrase], row: R
     if row[j].bracket in GROUPING:
         inner, end = bracketed(p, row[j]), j + 1
         made = instance(p, rule, {**parts, hole: inner}, row[i:end])
-        if row[j].sup and not _is_transposition(p, row[j].sup):
+        if row[j].sup and not is_transposition(p, row[j].sup):
             raise either("a power of the result", "one of the operand", *row[i:end])
         return scripted(p, made, row[j]), end
     inner, end = primary(p, row, j)
@@ -354,7 +341,7 @@ def bracketed(p: Parser, atom: Atom) -> Phrase:
 
 def applied(p: Parser, phrase: Phrase, j: int, row: Row) -> Step:
     """An operand with the arguments, and the factorial sign, that follow it."""
-    while j < len(row) and row[j].bracket in ("(", "[") and _takes_index(phrase) and not phrase.role:
+    while j < len(row) and row[j].bracket in ("(", "[") and takes_index(phrase) and not phrase.role:
         try:
             found = _at_arguments(p, phrase, row[j])
         except Misfit:
@@ -369,10 +356,6 @@ def applied(p: Parser, phrase: Phrase, j: int, row: Row) -> Step:
     return phrase, j
 
 
-def _takes_index(phrase: Phrase) -> bool:
-    return bool(phrase.axes) or (isinstance(phrase.item, Bundle) and phrase.item.depth > 0)
-
-
 def _is_factor(p: Parser, bracket: Atom) -> bool:
     with suppress(Misfit):
         return p.formula(bracket.parts[0], bracket).is_numeric
@@ -385,7 +368,7 @@ def _at_arguments(p: Parser, function: Phrase, bracket: Atom) -> Phrase:
     if conditions[1:]:
         raise Misfit("there is more than one bar here.", bracket)
     listed = [each for part in (*conditions, outcome) for each in split(inside(part), ",")]
-    indices = [None if _is_dot(each) else p.formula(each, bracket) for each in listed]
+    indices = [None if is_dot(each) else p.formula(each, bracket) for each in listed]
     *first, last = indices
     if last and not first and p.fits(last, "Set") and p.fits(function, "Law") and last.axes == function.axes:
         x = p.fresh("x", [function, last])
@@ -404,90 +387,4 @@ def _at_arguments(p: Parser, function: Phrase, bracket: Atom) -> Phrase:
         raise Misfit("this is a real number, but an index is a whole one.", bracket)
     if conditions and len(indices) != len(function.axes):
         raise Misfit(f"`{function.text[:60]}` takes {len(function.axes)} arguments.", bracket)
-    return _indexed(p, function, indices, bracket)
-
-
-def _indexed(p: Parser, function: Phrase, indices: Sequence[Phrase | None], at: Atom) -> Phrase:
-    is_square = p.is_matrix(function) and function.axes[0] == function.axes[1]
-    if is_square and len(indices) == 1 and indices[0] and indices[0].is_element and not p.mass(function):
-        raise either("a row", "a column", at)
-    return p.indexed(function, indices, (at,))
-
-
-def _is_dot(row: Row) -> bool:
-    return len(row) == 1 and row[0].sign in (r"\cdot", ".", ":")
-
-
-def scripted(p: Parser, base: Phrase, atom: Atom) -> Phrase:
-    """A phrase under the scripts of an atom. The marks of a symbol are a part of its name already."""
-    if atom.marks and not atom.is_symbol:
-        raise Misfit(r"a prime or a star is read on a name only. For a transpose, write ^\top.", atom)
-    if not (atom.sub and atom.sup):
-        return _raised(p, _lowered(p, base, atom), atom)
-    attempts = [lambda: (_raised(p, _lowered(p, base, atom), atom), 0)]
-    if base.axes[1:] and not (atom.sup[-1].shape is Shape.NUMBER and len(atom.sup) == 1):
-        attempts.append(lambda: (_lowered(p, p.indexed(base, [p.formula(atom.sup)], (atom,)), atom), 0))
-    return the_only(attempts, (atom,))[0]
-
-
-def _lowered(p: Parser, base: Phrase, atom: Atom) -> Phrase:
-    if not atom.sub:
-        return base
-    if not _takes_index(base):
-        raise Misfit(f"`{base.text[:60]}` is {describe(base.item)}, and takes no subscript.", atom)
-    listed = split(inside(atom.sub), ",")
-    if len(listed) == 1 and 1 < len(atom.sub) <= len(base.axes) and all(x.is_symbol for x in atom.sub):
-        listed = [(each,) for each in atom.sub]
-    return _indexed(p, base, [None if _is_dot(each) else p.formula(each, atom) for each in listed], atom)
-
-
-def _is_transposition(p: Parser, sup: Row) -> bool:
-    return (
-        len(sup) == 1
-        and sup[0].is_bare
-        and (sup[0].sign == r"\top" or (sup[0].text == "T" and not p.has("T")))
-    )
-
-
-def _raised(p: Parser, base: Phrase, atom: Atom) -> Phrase:
-    if not atom.sup:
-        return base
-    at = (atom,)
-    if _is_transposition(p, atom.sup):
-        if p.is_matrix(base):
-            return p.make("#1.T", at, base)
-        if not (base.is_numeric and base.axes) or base.role not in (None, Role.ROW):
-            raise Misfit(f"`{base.text[:60]}` is {describe(base.item)}, which has no transpose.", atom)
-        return replace(base, role=None if base.role else Role.ROW)
-    if atom.sup[0].sign == "-" and _is_transposition(p, atom.sup[1:]) and p.is_matrix(base):
-        return p.make("inv(#1).T", at, base)
-    exponent = p.formula(atom.sup, atom)
-    is_enclosed = inside(atom.sup) is not atom.sup and len(inside(atom.sup)) == 1
-    if base.is_sequence:
-        if atom.sup[0].shape is Shape.NUMBER and exponent.text not in "01" and len(atom.sup) == 1:
-            raise Misfit("this could be a power or an index. Write an index as a subscript.", atom)
-        return p.indexed(base, [exponent], at)
-    if not (is_enclosed or base.axes) and (exponent.is_number or p.fits(exponent, "Set")):
-        base = p.counted(base)
-        exponent = p.counted(exponent) if base.is_number else exponent
-    if exponent.is_element and base.axes:
-        return _indexed(p, base, [exponent], atom)
-    if not exponent.is_number or is_enclosed:
-        raise Misfit(f"this is no power, and `{base.text[:60]}` is no Seq for it to index.", atom)
-    if exponent.text == "T" and base.axes:
-        raise either("a transpose", "a power", atom)
-    if p.is_matrix(base):
-        if exponent.text == "-1":
-            return p.make("inv(#1)", at, base)
-        if not (exponent.is_whole and isinstance(exponent.item, Value)):
-            raise Misfit("a matrix takes a whole power only.", atom)
-        if isinstance(exponent.tree, ast.UnaryOp):
-            return p.make("matrix_power(inv(#1), -#2)", at, base, exponent)
-        return p.make("matrix_power(#1, #2)", at, base, exponent)
-    if base.axes[-1:] in [(axis,) for axis in base.axes[:-1]] and atom.is_symbol and p.mass(base):
-        raise Misfit("this could be a power of each entry or several steps of the kernel.", atom)
-    if base.axes and atom.is_symbol and not exponent.text.isdigit():
-        raise Misfit(f"this could be a power or an index, and {base.text} is no Seq. Add brackets.", atom)
-    if p.fits(base, "Euclidean"):
-        raise either("a power of each entry", "one of the length", atom)
-    return p.make("#1 ** #2", at, base, exponent)
+    return indexed(p, function, indices, bracket)

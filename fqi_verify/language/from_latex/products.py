@@ -12,6 +12,7 @@ from fqi_verify.language.from_latex import operands, symbols
 from fqi_verify.language.from_latex.atoms import Row, Shape, walk
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, either
 from fqi_verify.language.from_latex.phrases import Phrase, Role
+from fqi_verify.language.from_latex.scripts import Step
 from fqi_verify.language.values import describe
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def factors(p: Parser, row: Row, i: int) -> tuple[list[Factor], int]:
     return found, i
 
 
-def _operator_at_point(p: Parser, left: Factor, row: Row, i: int) -> operands.Step | None:
+def _operator_at_point(p: Parser, left: Factor, row: Row, i: int) -> Step | None:
     """P v(s) is (P v)(s), since a number does not follow a matrix."""
     if len(left.phrase.axes) < 2 or left.sign == "/" or left.phrase.role or row[i].is_operator:
         return None

@@ -15,6 +15,7 @@ from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, inside, posit
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, either
 from fqi_verify.language.from_latex.phrases import Phrase, holes
 from fqi_verify.language.from_latex.ranges import Loops
+from fqi_verify.language.from_latex.scripts import Step, the_only
 from fqi_verify.language.from_latex.symbols import COMPARISONS, GAP, QUANTIFIERS, RELATIONS
 
 if TYPE_CHECKING:
@@ -191,7 +192,7 @@ def _halves(tree: ast.expr) -> Sequence[ast.expr]:
 def infix(p: Parser, row: Row, *, is_statement: bool) -> Phrase | None:
     """The reading of a whole row by notation that starts with a hole."""
 
-    def read(rule: notation.Rule, captures: notation.Captures) -> operands.Step:
+    def read(rule: notation.Rule, captures: notation.Captures) -> Step:
         for part in captures.values():
             if positions(part, COMPARISONS) if is_statement else not p.is_operand(part):
                 raise Misfit("it is not clear how far this notation reaches. Add brackets.", *row)
@@ -209,7 +210,7 @@ def infix(p: Parser, row: Row, *, is_statement: bool) -> Phrase | None:
         ]
         if attempts:
             try:
-                return operands.the_only(attempts, row)[0]
+                return the_only(attempts, row)[0]
             except Misfit:
                 if any(" " in text for rule in candidates for text in rule.landmarks):
                     raise
@@ -236,6 +237,10 @@ def _comparison(p: Parser, row: Row) -> Phrase:
     signs = [row[i].sign for i in cuts]
     if len(cuts) > 1 and not all(sign in (*_ORDER, "=", r"\ne") for sign in signs):
         links = [_comparison(p, row[a + 1 : b]) for a, b in zip(ends, ends[2:], strict=False)]
+        return p.make(holes(len(links), 1, " and "), row, *links)
+    tuples = [split(inside(side), ",") for side in sides if inside(side) is not side]
+    if signs == ["="] and len(tuples) == 2 and len(tuples[0]) == len(tuples[1]) > 1:
+        links = [_comparison(p, (*x, row[cuts[0]], *y)) for x, y in zip(*tuples, strict=True)]
         return p.make(holes(len(links), 1, " and "), row, *links)
     if signs[0] in (r"\in", r"\notin"):
         found = _membership(p, p.sum(sides[0]), sides[1], row)
