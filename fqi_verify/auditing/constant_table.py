@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import isclose
 from typing import Any, overload
 
@@ -145,6 +146,11 @@ def _same(claim: Claim) -> Claim:
 
 
 def constant_row(result: Result, constant: Constant, is_proved: bool) -> ConstantRow:
+    return _row(result.name, constant, is_proved)
+
+
+@lru_cache(maxsize=256)
+def _row(name: str, constant: Constant, is_proved: bool) -> ConstantRow:
     family = constant.family
 
     def per_unit(side: str) -> str:
@@ -155,13 +161,11 @@ def constant_row(result: Result, constant: Constant, is_proved: bool) -> Constan
         return limit(specimen.value(per_unit(sides(claim)[1]) if constant.unit else constant.value))
 
     printed = stated(constant.printed) if constant.printed else None
-    row = ConstantRow(
-        result.name, constant.label, printed, stated(constant.proved) if is_proved else None, None
-    )
+    row = ConstantRow(name, constant.label, printed, stated(constant.proved) if is_proved else None, None)
     if not family:
         return row
     specimen = Specimen(constant.proved, family.instance, family.seen)
     if not specimen.meets_hypotheses():
-        raise ValueError(f"the family of {result.name} does not meet its hypotheses")
+        raise ValueError(f"the family of {name} does not meet its hypotheses")
     ratio = specimen.value(family.ratio or per_unit(sides(constant.proved)[0]))
     return replace(row, forced=limit(ratio), ratio=ratio, family=family.description)

@@ -321,6 +321,10 @@ class Audit(Mapping[str, Outcome]):
         return {line: tuple(o for o in self.errors if line in o.rescues) for line in lines}
 
     def plots(self) -> Sequence[Plot]:
+        return self._plots
+
+    @cached_property
+    def _plots(self) -> Sequence[Plot]:
         return self.course.plots(self) if self.course.plots else ()
 
     def dependents(self, name: str, *, directly: bool = False) -> tuple[Outcome, ...]:

@@ -45,8 +45,10 @@ def judge_all(
     jobs: int | None,
     progress: Progress | None = None,
 ) -> list[Part]:
-    # With the claims about probability at one end, only the processes at that end prove its theory.
-    order = sorted(range(len(forms)), key=lambda i: "Pr(" in forms[i].claim.show)
+    # With the true claims about probability at one end, only the processes at that end prove its theory.
+    order = sorted(
+        range(len(forms)), key=lambda i: "Pr(" in forms[i].claim.show and forms[i].claim.expect == "true"
+    )
     tasks = [replace(task_of(forms[i]), evidence=evidence.get(forms[i].claim.name, "")) for i in order]
     with closing(check_tasks(tasks, settings, jobs)) as pending:
         found = dict(zip(order, progress(pending, len(forms)) if progress else pending, strict=True))

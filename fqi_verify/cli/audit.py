@@ -4,13 +4,17 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from fqi_verify.cli import options
+from fqi_verify.cli import lecture, options
 from fqi_verify.cli.failures import show_failures
 from fqi_verify.cli.printouts import Printout
 from fqi_verify.settings import Settings
+
+if TYPE_CHECKING:
+    from fqi_verify.auditing import Audit
 
 
 @click.command
@@ -40,6 +44,7 @@ def audit(
 ) -> None:
     """Prove or refute each statement of your course, or of the lecture on Fitted Q-Iteration."""
     from fqi_verify.checking import Finding, Rejection, save_certificates
+    from fqi_verify.checking.cache import Cache
     from fqi_verify.report import terminal
 
     progress = partial(terminal.progress, label="auditing claim")
@@ -56,7 +61,9 @@ def audit(
         if certificates:
             save_certificates(certificates, outcomes, force=force)
         sys.exit(own.exit_status())
-    findings: list[Finding] = []
+    settings = Settings(seed, effort, cache=not no_cache)
+    prepares = not names and Cache(settings).is_on
+    done: list[Audit] = []
 
     def audited() -> Printout:
         from fqi_verify import audit as run
@@ -68,16 +75,18 @@ def audit(
             jobs=jobs,
             certify=bool(certificates),
             cache=not no_cache,
-            progress=progress,
+            progress=lecture.deriving if prepares else progress,
         )
-        findings.extend(part.finding for part in found.parts)
+        done.append(found)
+        findings = (part.finding for part in found.parts)
         return Printout.of(found.json() if as_json else str(found), found.exit_status(), findings)
 
-    settings = Settings(seed, effort, cache=not no_cache)
     printout = audited() if certificates else Printout.cached(("audit", names, as_json), settings, audited)
     printout.show()
     if certificates:
-        save_certificates(certificates, findings, force=force)
+        save_certificates(certificates, [part.finding for part in done[0].parts], force=force)
+    if prepares and done and printout.is_repeatable:
+        lecture.prepare_reports(done[0], settings)
     sys.exit(printout.status)
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Printout:
-    """`content` is text, or a JSON document."""
+    """`content` is text, a JSON document, or the blocks of a report."""
 
     content: Any
     status: int

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fqi_verify.cli import options
+from fqi_verify.cli import lecture, options
 from fqi_verify.cli.failures import show_failures
 from fqi_verify.cli.printouts import Printout
 from fqi_verify.errors import InputError
@@ -67,24 +67,12 @@ def report(
     if files:
         text, status = _on_own(sources, settings, jobs, form, title, strict, annotate)
     else:
-        make = partial(_on_lecture, settings, jobs, form, title)
+        make = partial(lecture.report, settings, jobs, form, title)
         printout = Printout.cached(("report", form, title), settings, make)
         text, status = printout.content, printout.status
     write_atomically(output, text)
     terminal.show(f"Wrote {output}." + " Some results are not as expected." * status)
     sys.exit(status)
-
-
-def _on_lecture(settings: Settings, jobs: int | None, form: str, title: str) -> Printout:
-    from fqi_verify import audit
-    from fqi_verify.report import document, terminal
-
-    progress = partial(terminal.progress, label="auditing claim")
-    found = audit(
-        seed=settings.seed, effort=settings.effort, jobs=jobs, cache=settings.cache, progress=progress
-    )
-    text = document.course_report(found, form, title=title)
-    return Printout.of(text, found.exit_status(), (part.finding for part in found.parts))
 
 
 def _on_own(

@@ -63,7 +63,7 @@ class Family:
     seen: Sequence[Any] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Constant:
     """A constant of a result. Its printed and proved values are read off the claims, never typed again.
 

@@ -98,7 +98,7 @@ def _coverage(audit: Audit) -> Iterator[Plot]:
         "ever closer to C, and no step reaches it.",
         "step h",
         "largest ν(s, a) / μ(s, a)",
-        range(_STEPS + 1),
+        list(range(_STEPS + 1)),
         [
             Series("C, the supremum", [float(supremum)] * (_STEPS + 1), "--"),
             Series("at step h", list(map(float, ratio_by_step(model, _STEPS))), "o-"),

@@ -38,6 +38,10 @@ class Cache:
         self._unwritten: dict[str, object] = {}
         self._wait, self._written_at = 0.0, monotonic()
 
+    @property
+    def is_on(self) -> bool:
+        return self._store is not None
+
     @contextmanager
     def in_batches(self) -> Iterator[None]:
         """What comes in quick succession is written together, as each write looks over the package."""

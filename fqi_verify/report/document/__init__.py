@@ -5,18 +5,20 @@
 
 from __future__ import annotations
 
+import json
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import FilePath, excerpt, printable
+from fqi_verify.report.document.blocks import Document
 from fqi_verify.report.document.seal import sealed
 
 if TYPE_CHECKING:
     from fqi_verify.auditing import Audit
     from fqi_verify.checking import Findings
-    from fqi_verify.report.document.blocks import Document
     from fqi_verify.settings import Settings
 
 FORMATS = {
@@ -50,20 +52,25 @@ def claims_report(
     title = title or claims.default_title(findings)
     if form == "json":
         return data.claims_json(findings, settings, title, strict=strict)
-    return _written(claims.claims_document(findings, settings, title), form)
+    return written(claims.claims_document(findings, settings, title), form)
 
 
 def course_report(audit: Audit, form: str, *, title: str = "") -> str:
+    return written(course_contents(audit, as_data=form == "json"), form, title)
+
+
+def course_contents(audit: Audit, *, as_data: bool) -> Document | str:
+    """The blocks of the report under its usual title, or else its JSON."""
     from fqi_verify.auditing.constant_table import audited_constants
     from fqi_verify.report.document import course, data
 
-    title, table = title or course.default_title(audit), audited_constants(audit)
-    plots = [] if form == "tex" else audit.plots()
-    if form == "json":
-        return data.course_json(audit, table, plots, title)
-    return _written(course.course_document(audit, table, plots, title), form)
+    make = data.course_json if as_data else course.course_document
+    return make(audit, audited_constants(audit), audit.plots(), course.default_title(audit))
 
 
-def _written(document: Document, form: str) -> str:
-    text: str = getattr(import_module(f"{__name__}.{form}"), form)(document)
-    return sealed(text, form)
+def written(contents: Document | str, form: str, title: str = "") -> str:
+    """With a `title`, that replaces its own."""
+    if isinstance(contents, str):
+        return json.dumps(json.loads(contents) | {"title": title}, indent=2) + "\n" if title else contents
+    write = getattr(import_module(f"{__name__}.{form}"), form)
+    return sealed(write(replace(contents, title=title or contents.title)), form)

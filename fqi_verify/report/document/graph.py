@@ -186,8 +186,6 @@ def _ordered(layers: list[list[_Slot]], links: Sequence[tuple[_Slot, _Slot]]) ->
 
 def _placed(layers: list[list[_Slot]], links: Sequence[tuple[_Slot, _Slot]]) -> dict[_Slot, float]:
     """Each slot as near to its neighbours as the order allows, within the width of the widest layer."""
-    from scipy.optimize import isotonic_regression
-
     neighbours = defaultdict(list)
     for upper, lower in links:
         neighbours[lower].append(upper)
@@ -208,6 +206,22 @@ def _placed(layers: list[list[_Slot]], links: Sequence[tuple[_Slot, _Slot]]) -> 
                 fmean(x[other] for other in neighbours[slot] or [slot]) - packed[slot] for slot in layer
             ]
             weights = [len(neighbours[slot]) + 0.01 for slot in layer]
-            shifts = isotonic_regression(wanted, weights=weights).x.clip(0, spare) if layer else []
-            x |= {slot: round(packed[slot] + float(shift)) for slot, shift in zip(layer, shifts, strict=True)}
+            shifts = (min(max(shift, 0), spare) for shift in _increasing(wanted, weights))
+            x |= {slot: round(packed[slot] + shift) for slot, shift in zip(layer, shifts, strict=True)}
     return x
+
+
+def _increasing(values: Sequence[float], weights: Sequence[float]) -> list[float]:
+    """The nearest increasing sequence, by pooling neighbours. scipy's takes longer to load than a report."""
+    pools: list[tuple[float, float, int]] = []
+    for mean, weight in zip(values, weights, strict=True):
+        size = 1
+        while pools and pools[-1][0] >= mean:
+            before, more, count = pools.pop()
+            mean, weight, size = (
+                (before * more + mean * weight) / (more + weight),
+                more + weight,
+                count + size,
+            )
+        pools.append((mean, weight, size))
+    return [mean for mean, _, size in pools for _ in range(size)]

@@ -71,3 +71,12 @@ def test_an_audit_that_met_a_fault_is_not_kept(run, monkeypatch):
         patch.setattr(pool, "judge", lambda *_: 1 / 0)
         assert run("audit")[0] != 0
     assert run("audit")[0] == 0
+
+
+def test_a_whole_audit_leaves_the_contents_of_every_report(run, monkeypatch):
+    lines = [f"report -o r.{suffix} --title Ours" for suffix in ("html", "md", "tex", "json")]
+    plain = [run(f"{line} --no-cache") for line in lines]
+    assert all(b"Ours" in text for *_, written in plain for text in written.values())
+    run("audit")
+    monkeypatch.setattr(fqi_verify, "audit", None)
+    assert list(map(run, lines)) == plain
