@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from fqi_verify.kernel import App, Bound, Defined, Lam, Primitive, Term, Var, abstract
+from fqi_verify.kernel import App, Bound, Defined, Lam, Primitive, Term, Var, abstract, substitute, temporary
 
 
 def head_of(t: Term) -> Term:
@@ -98,3 +98,27 @@ def replaced(t: Term, old: Term, new: Term) -> Term:
         return part.head(*map(changed, part.args))
 
     return changed(t)
+
+
+def matched(pattern: Term, t: Term, unknown: frozenset[Var]) -> dict[Var, Term] | None:
+    """Values for the unknowns of a pattern at which it is the very term `t`."""
+    values: dict[Var, Term] = {}
+
+    def collect(pattern: Term, t: Term, bound: frozenset[Var]) -> bool:
+        """It may accept terms that differ."""
+        if pattern.free.isdisjoint(unknown) or pattern.sort != t.sort:
+            return pattern is t
+        if isinstance(pattern, Lam):
+            x = temporary(pattern.domain)
+            return collect(pattern(x), t(x), bound | {x})
+        head, own = head_of(pattern), arguments(pattern)
+        if isinstance(head, Var) and head in unknown and bound.issuperset(own):
+            value = abstract([x for x in own if isinstance(x, Var)], t)
+            return value.free.isdisjoint(bound) and values.setdefault(head, value) is value
+        if not isinstance(t, App) or (split := len(t.args) - len(own)) < 0:
+            return head in unknown
+        pairs = zip((head, *own), (t.head(*t.args[:split]), *t.args[split:]), strict=True)
+        return all(collect(*pair, bound) for pair in pairs)
+
+    is_whole = collect(pattern, t, frozenset()) and len(values) == len(unknown & pattern.free)
+    return values if is_whole and substitute(pattern, values) is t else None

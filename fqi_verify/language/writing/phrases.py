@@ -12,7 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import TRUE, App, Lam, Num, Term, Var, abstract, substitute, temporary
+from fqi_verify.inspection import head_of, matched
+from fqi_verify.kernel import TRUE, Num, Term, Var, temporary
 from fqi_verify.language import sorts
 from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.kinds import Variable
@@ -22,10 +23,6 @@ from fqi_verify.language.values import Bundle, Item, Truth, Value, item_of
 from fqi_verify.language.writing.syntax import call
 
 _WHOLE = (ast.Name, ast.Attribute, ast.Call, ast.DictComp, ast.SetComp)  # an index reads well after these
-
-
-def head_of(t: Term) -> Term:
-    return t.head if isinstance(t, App) else t
 
 
 def _unknown(t: Term) -> frozenset[Var]:
@@ -44,38 +41,6 @@ class Phrase:
     term: Term
     unknown: frozenset[Var]
 
-    def match(self, t: Term) -> dict[Var, Term] | None:
-        values: dict[Var, Term] = {}
-        agrees = _match(self.term, t, self.unknown, values, frozenset())
-        return (
-            values
-            if agrees and len(values) == len(self.unknown) and substitute(self.term, values) is t
-            else None
-        )
-
-
-def _match(
-    pattern: Term, t: Term, unknown: frozenset[Var], values: dict[Var, Term], opened: frozenset[Var]
-) -> bool:
-    """Collect the values that the two terms show. It may accept terms that differ."""
-    if pattern.free.isdisjoint(unknown) or pattern.sort != t.sort:
-        return pattern is t
-    if isinstance(pattern, Lam):
-        x = temporary(pattern.domain)
-        return _match(pattern(x), t(x), unknown, values, opened | {x})
-    head, arguments = head_of(pattern), pattern.args if isinstance(pattern, App) else ()
-    if isinstance(head, Var) and head in unknown:
-        if len(bound := [x for x in arguments if isinstance(x, Var) and x in opened]) == len(arguments):
-            value = abstract(bound, t)
-            return value.free.isdisjoint(opened) and values.setdefault(head, value) is value
-        if not (isinstance(t, App) and len(t.args) >= len(arguments)):
-            return True
-    if not (isinstance(t, App) and len(t.args) >= len(arguments)):
-        return False
-    split = len(t.args) - len(arguments)
-    pairs = zip((head, *arguments), (t.head(*t.args[:split]), *t.args[split:]), strict=True)
-    return all(_match(*pair, unknown, values, opened) for pair in pairs)
-
 
 class Phrases:
     """By the head of their terms."""
@@ -86,7 +51,7 @@ class Phrases:
 
     def fitting(self, t: Term) -> Iterator[tuple[Phrase, dict[Var, Term]]]:
         for phrase in self._by_head[head_of(t)].values():
-            if (values := phrase.match(t)) is not None:
+            if (values := matched(phrase.term, t, phrase.unknown)) is not None:
                 yield phrase, values
 
     def add_texts(self, texts: Iterable[str]) -> None:

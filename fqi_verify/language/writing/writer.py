@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain, count
 
 from fqi_verify.errors import InputError
+from fqi_verify.inspection import head_of
 from fqi_verify.kernel import (
     AND,
     BOOL,
@@ -46,7 +47,7 @@ from fqi_verify.language.symbols import is_symbol, position
 from fqi_verify.language.translation import names_of
 from fqi_verify.language.values import Domain, Item, Truth, Value
 from fqi_verify.language.writing import syntax
-from fqi_verify.language.writing.phrases import Phrase, Phrases, head_of, words_of
+from fqi_verify.language.writing.phrases import Phrase, Phrases, words_of
 from fqi_verify.language.writing.syntax import call
 
 MAX_WORK = 1500  # parts of terms that one writer looks at. The rest is left out.

@@ -9,12 +9,12 @@ from contextvars import ContextVar
 from inspect import signature
 from typing import TypeAlias
 
+from fqi_verify.inspection import matched
 from fqi_verify.kernel import (
     REAL,
     TRUE,
     App,
     KernelError,
-    Lam,
     Num,
     Operand,
     Primitive,
@@ -138,8 +138,7 @@ def establish(goal: Term, *facts: Theorem) -> Theorem:
             return arith(goal, fact)
     for result in _ROUTINE:
         bound, statement = result.statement()
-        values: dict[Var, Term] = {}
-        if matches(_parts(statement)[1], goal, bound, values):
+        if (values := matched(_parts(statement)[1], goal, frozenset(bound))) is not None:
             return arith(goal, cite(result, *(values.get(x, x) for x in bound), *facts))
     return hence(goal, *facts)
 
@@ -150,19 +149,6 @@ def _parts(statement: Term) -> tuple[list[Term], Term]:
         premise, statement = statement.args
         premises.append(premise)
     return premises, statement
-
-
-def matches(pattern: Term, t: Term, bound: list[Var], values: dict[Var, Term]) -> bool:
-    if pattern.sort != t.sort:
-        return False
-    if isinstance(pattern, Var) and pattern in bound:
-        return not t.loose and values.setdefault(pattern, t) is t
-    if isinstance(pattern, Lam) and isinstance(t, Lam):
-        return matches(pattern.body, t.body, bound, values)
-    if isinstance(pattern, App) and isinstance(t, App):
-        both = [(pattern.head(*pattern.args[:-1]), t.head(*t.args[:-1])), (pattern.args[-1], t.args[-1])]
-        return all(matches(mine, theirs, bound, values) for mine, theirs in both)
-    return pattern is t
 
 
 def slack(theorem: Theorem) -> tuple[Term, bool]:

@@ -1,6 +1,5 @@
 """The library as rules: which results to try in a scene, and at which sorts."""
 
-import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Set
 from functools import cache
 from itertools import product
@@ -164,7 +163,7 @@ def entries(
 def mentioning(words: Set[str]) -> Iterator[Entry]:
     """The results of the topics whose text has all these words, whether or not they are tried unasked."""
     for topic in topics() if words and not is_proving_a_claim() else ():
-        if words <= set(re.findall(r"\w+", topic.path.read_text("utf-8"))):
+        if words <= topic.words:
             yield from _entries(topic)
 
 
