@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,17 +10,14 @@ from fqi_verify.checking.findings import Advice
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, normal
 from fqi_verify.language import Formula, Statement, translate
-from fqi_verify.search import TooLarge, Witness, search
-from fqi_verify.settings import Settings
+from fqi_verify.search import Witness
 
 if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt
 
-EFFORT = 0.1
-
 
 def advised(
-    statement: Statement, formula: Formula, attempt: Attempt, settings: Settings
+    statement: Statement, formula: Formula, attempt: Attempt, search: Callable[[Statement], Witness | None]
 ) -> tuple[Advice, Witness | None]:
     """The advice, and an instance on which the open goal is false. That may break the formula too."""
 
@@ -28,14 +26,16 @@ def advised(
             own = translate(replace(statement.claim, steps=(), using=(), show=text))
             if normal(own.show.plain) is normal(formula.plain):  # That has been searched.
                 return None
-            (outcome,) = search(own, seed=settings.seed, effort=EFFORT * settings.effort)
-        except (InputError, TooLarge, KernelError, OverflowError, RecursionError):
+        except (InputError, KernelError):
             return None
-        return outcome.witness if outcome.witness and outcome.witness.verdict == "refuted" else None
+        return witness if (witness := search(own)) and witness.verdict == "refuted" else None
 
-    witness, near = counterexample(attempt.left), attempt.nearest
-    if witness or near is None:
-        return Advice(is_goal_false=witness is not None), witness
-    return Advice(
-        False, near.name, near.gives, near.lacks, bool(near.lacks and counterexample(near.lacks))
-    ), None
+    if witness := counterexample(attempt.left):
+        return Advice(is_goal_false=True), witness
+    advice = Advice(has_too_many_hints=attempt.is_crowded)
+    if near := attempt.nearest:
+        is_false = bool(near.lacks and counterexample(near.lacks))
+        advice = replace(
+            advice, nearest=near.name, gives=near.gives, lacks=near.lacks, is_premise_false=is_false
+        )
+    return advice, None

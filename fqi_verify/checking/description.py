@@ -185,7 +185,12 @@ def _details(judgement: Judgement) -> Iterator[str]:
 
 
 def advice(judgement: Judgement) -> str:
-    if (found := judgement.advice) is None or not (found.is_goal_false or found.nearest):
+    if (found := judgement.advice) and found.has_too_many_hints:
+        return (
+            "too many hints stand before this goal to try them in pairs, so one may crowd out another: "
+            "move lines inside the step that needs them, or into a claim of their own"
+        )
+    if found is None or not (found.is_goal_false or found.nearest):
         return ""
     if found.is_goal_false:
         return "that goal is false, so this way cannot succeed"

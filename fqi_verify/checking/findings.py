@@ -37,6 +37,7 @@ class Advice:
     gives: str = ""
     lacks: str = ""
     is_premise_false: bool = False
+    has_too_many_hints: bool = False  # for each pair of them to get a search
 
 
 @dataclass(frozen=True)

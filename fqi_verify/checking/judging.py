@@ -26,6 +26,7 @@ from fqi_verify.checking.understanding import understood
 from fqi_verify.checking.unnamed import judged
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Theorem
+from fqi_verify.language import Statement
 from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
 from fqi_verify.search.plan.sizes import mentions_large_size
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt
 
 SECOND_LOOK = 0.25  # for an instance that meets the hypotheses, which costs less than a failed proof
+GLANCE = 0.1  # for the goal that is left, and a premise that is lacking
 LAST_TRY_AT_VACUITY = 2  # times the work of the first, once the full search has met no instance either
 LEAST_FOR_STEPS = 0.35  # of the conclusion's effort, when several steps share their instances
 
@@ -177,10 +179,18 @@ class _Inquiry:
     def _advise(self) -> None:
         for i in self.positions:
             if self._verdict(i) == "not-refuted" and (attempt := self.proofs.attempt(i)).left:
-                self.advice[i], witness = advised(self.statement, self.formulas[i], attempt, self.settings)
+                self.advice[i], witness = advised(self.statement, self.formulas[i], attempt, self._glance)
                 if witness:
                     with suppress(InputError):
                         self._replay(witness.to_json())
+
+    def _glance(self, other: Statement) -> Witness | None:
+        """A short search for a counterexample to another claim."""
+        try:
+            return search(other, seed=self.settings.seed, effort=GLANCE * self.settings.effort)[0].witness
+        except _PAST_LIMITS as error:
+            self.lacked_memory |= isinstance(error, MemoryError)
+            return None
 
     def _try_vacuity(self, share: float) -> None:
         if self._may_be_vacuous():

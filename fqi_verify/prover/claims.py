@@ -1,8 +1,9 @@
 """Proving the formulas of a claim."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import ceil
 
 from fqi_verify.kernel import (
@@ -14,18 +15,17 @@ from fqi_verify.kernel import (
     conjunction,
     detach,
 )
+from fqi_verify.language.experiment import OUTCOME
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
-from fqi_verify.prover.analysis.engine import Analyst
-from fqi_verify.prover.auto.citing.catalogue import heads
 from fqi_verify.prover.auto.citing.instances import Citation
-from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed
-from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.citations import STEP, Lemma, citation
+from fqi_verify.prover.firm import confined, is_crowded
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.leftovers import Leftovers, Nearest
 from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.retries import Grounds, Help
+from fqi_verify.prover.searches import Searches
 from fqi_verify.prover.steps import Scope
 from fqi_verify.prover.tactics import conjoin, conjuncts
 
@@ -44,25 +44,22 @@ class Attempt:
     """
 
     theorem: Theorem | None
-    left: str = ""
+    leftovers: Leftovers | str = ""
     assumptions: frozenset[int] = frozenset()
     results: tuple[str, ...] = ()
     lemmas: tuple[str, ...] = ()
     place: str = ""  # of the step where an outline is stuck
-    nearest: Nearest | None = None
     instances: tuple[tuple[str, Theorem], ...] = ()
     work: int = 0
+    is_crowded: bool = False  # some open goal had more hints than are tried apart
 
+    @property
+    def left(self) -> str:
+        return self.leftovers if isinstance(self.leftovers, str) else self.leftovers.goal
 
-def _engine(statement: Statement, citations: Sequence[Citation]) -> tuple[Analyst, list[Term]]:
-    """The search, and the hypotheses that it is to index. The laws of draws have a strategy of their own."""
-    parts = conjuncts_of(statement.hypotheses)
-    if not (statement.experiment or "is_known" in map(name_of, heads(statement.hypotheses))):
-        return Analyst(citations, statement), parts
-    from fqi_verify.prover.draws.strategy import DrawEngine  # only such claims pay for it
-
-    engine = DrawEngine(citations, statement)
-    return engine, [part for part in parts if part not in engine.withheld]
+    @cached_property
+    def nearest(self) -> Nearest | None:
+        return None if isinstance(self.leftovers, str) else self.leftovers.nearest()
 
 
 class Prover:
@@ -74,15 +71,15 @@ class Prover:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
         self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
-        self._engine, hypotheses = _engine(statement, list(map(self._cite, statement.hints)))
-        self.withheld = frozenset(conjuncts_of(statement.hypotheses)).difference(hypotheses)
-        self._allowance = 0.0  # for each goal of an outline
-        self._hypotheses = [assumed(part) for part in hypotheses]
+        self._searches = searches = Searches(statement)
+        self._hypotheses = tuple(
+            assumed(x) for x in conjuncts_of(statement.hypotheses) if x not in searches.withheld
+        )
         names = frozenset(x for variable in statement.variables for x in variable.parts)
-        known = Known(tuple(self._hypotheses), are_assumed=True)
-        self._scope = Scope(self, self._cite, known, known, statement.hints, names)
+        known = Known(self._hypotheses, are_assumed=True)
+        self._start = self._scope = Scope(searches, self._cite, known, known, statement.hints, names)
         self._steps: tuple[Fact, ...] = ()
-        self._grounds: dict[bool, Grounds] = {}
+        self._grounds: dict[tuple[bool, tuple[Fact, ...]], Grounds] = {}
         self._laws_defined: dict[Term, Theorem] = {}
 
     def learn(self, theorem: Theorem) -> None:
@@ -92,44 +89,52 @@ class Prover:
     def _remember(self, theorem: Theorem) -> None:
         self._steps += (proved(theorem),)
 
-    def _derive(self, goal: Term, allowance: float, given: Help) -> Theorem | None:
-        # The arguments of a hint speak of the variables as they were declared.
-        eliminating = not given.hints and not self.statement.experiment
-        if eliminating not in self._grounds:
-            fixed = self.statement.hypotheses.free
-            self._grounds[eliminating] = Grounds(self._hypotheses, fixed, eliminating=eliminating)
-        self._engine.instances.citations = list(map(self._cite, given.hints))
-        search = partial(self._engine.attempt, allowance=allowance, share=given.share)
-        try:
-            return self._grounds[eliminating].derive(goal, given.steps, search)
-        except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
-            return None
-
-    def _retry(self, goal: Term, allowance: float, outline: Outline | None) -> Theorem | None:
-        """A claim of the library gets no retry, since its proof is meant to be as it is written."""
-        whole = Help(self.statement.hints, self._steps)
-        for given in () if is_proving_a_claim() else (*[whole] * (outline is not None), *whole.lessened()):
-            if (theorem := self._derive(goal, allowance, given)) is not None:
-                if outline is not None and outline.term is goal:
-                    self._scope = self._scope.after(outline, theorem)
-                return theorem
-        return None
-
     def _cite(self, hint: Hint) -> Citation:
         """A hint that names a step gives nothing until that step is proved."""
         return self._citations.get(hint, lambda _: [])
 
-    def note(self, name: str, instance: Theorem) -> None:
-        self._engine.instances.applied[instance] = name
+    def _derive(self, goal: Term, given: Help, searches: Searches) -> Theorem | None:
+        # The arguments of a hint speak of the variables as they were declared.
+        eliminating = not given.hints and not self.statement.experiment
+        hypotheses = self._hypotheses
+        if searches is not self._searches:
+            hypotheses = confined(Known(hypotheses), goal, (), (), self._searches.brought(hypotheses)).all
+        if (key := (eliminating, hypotheses)) not in self._grounds:
+            fixed = self.statement.hypotheses.free
+            self._grounds[key] = Grounds(hypotheses, fixed, eliminating=eliminating)
+        search = partial(searches.plan, citations=list(map(self._cite, given.hints)), stop=given.share)
+        try:
+            return self._grounds[key].derive(goal, given.steps, search)
+        except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
+            return None
 
-    def solve(self, goal: Term, context: Context, citations: Sequence[Citation], share: float = 1) -> Theorem:
-        self._engine.instances.citations = citations
-        if (plan := self._engine.attempt(goal, context.extend([]), self._allowance * share)) is None:
-            raise self._stuck(goal)
-        return plan()
+    def _retry(self, goal: Term, outline: Outline | None) -> Theorem | None:
+        """A claim of the library gets no retry, since its proof is meant to be as it is written."""
+        theorem = None if is_proving_a_claim() else next(filter(None, self._retries(goal, outline)), None)
+        if theorem is not None and outline is not None and outline.term is goal:
+            self._scope = self._scope.after(outline, theorem)
+        return theorem
 
-    def _follow(self, goal: Term, outline: Outline, allowance: float) -> Theorem:
-        self._allowance, before = allowance, self._scope
+    def _retries(self, goal: Term, outline: Outline | None) -> Iterator[Theorem | None]:
+        whole = Help(self.statement.hints, self._steps)
+        if outline is not None:
+            yield self._derive(goal, whole, self._searches)
+        # An outline has been tried firmly. But with draws its goal is not that of the plain formula.
+        is_new = outline is None or (outline.term is not goal and {*outline.variables} <= {OUTCOME})
+        if is_new and (whole.hints or whole.steps):
+            yield self._firmly(goal)
+        if whole.hints or whole.steps or self._searches.brought(self._hypotheses):
+            yield self._derive(goal, Help((), ()), self._searches.apart)
+        yield from (self._derive(goal, given, self._searches) for given in whole.lessened())
+
+    def _firmly(self, goal: Term) -> Theorem | None:
+        scope = replace(self._start, everything=self._start.hypotheses.adding(*self._steps))
+        with suppress(Stuck, KernelError):
+            return self._restated(goal, lambda own: scope.firmly(Outline("", own)))
+        return None
+
+    def _follow(self, goal: Term, outline: Outline) -> Theorem:
+        before = self._scope
         theorem = before.prove(outline)
         restated = self._restated(goal, partial(before.restated, outline=outline, theorem=theorem))
         self._scope = before.after(outline, theorem)
@@ -148,22 +153,24 @@ class Prover:
     def prove(self, formula: Formula | None, share: float = 1.0) -> Attempt:
         """Prove a formula, or for None that the hypotheses are contradictory. `share` scales the work."""
         goal = FALSE if formula is None else formula.holds
-        allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
+        searches, engine = self._searches, self._searches.engine
+        searches.allowance = WORK * self.effort * share * (VACUITY_SHARE if formula is None else 1)
         outline = None if formula is None else formula.outline
-        theorem, stuck, before = None, None, self._engine.work
+        theorem, stuck, before = None, None, engine.work
         try:
             if outline is None:
-                theorem = self._derive(goal, allowance, Help(self.statement.hints, self._steps))
+                theorem = self._derive(goal, Help(self.statement.hints, self._steps), searches)
             else:
-                theorem = self._follow(goal, outline, allowance)
+                theorem = self._follow(goal, outline)
         except Stuck as error:
             stuck = error
         except KernelError:  # as in a search
             pass
         if theorem is None:
-            stuck = stuck or self._stuck(goal)
-            if (theorem := self._retry(goal, allowance, outline)) is None:
-                return replace(self._failure(formula, stuck), work=ceil(self._engine.work - before))
+            stuck = stuck or searches.stuck(goal)
+            stuck.is_crowded |= is_crowded([*self._steps, *self.statement.hints])
+            if (theorem := self._retry(goal, outline)) is None:
+                return replace(self._failure(formula, stuck), work=ceil(engine.work - before))
         self._remember(theorem)
         instances = tuple(self._applied(theorem))
         names = sorted({name for name, _ in instances})
@@ -173,25 +180,23 @@ class Prover:
             results=tuple(name for name in names if name not in self._lemmas),
             lemmas=tuple(name for name in names if name in self._lemmas),
             instances=instances,
-            work=ceil(self._engine.work - before),
+            work=ceil(engine.work - before),
         )
-
-    def _stuck(self, goal: Term) -> Stuck:
-        return Stuck(goal if self._engine.left is None else self._engine.left, self._engine.left_in)
 
     def _failure(self, formula: Formula | None, stuck: Stuck) -> Attempt:
         if formula is None:
             return Attempt(None, "False")
-        leftovers = Leftovers(self.statement, formula, stuck.left, stuck.context)
-        return Attempt(None, leftovers.goal(), place=stuck.place, nearest=leftovers.nearest(self._engine))
+        leftovers = Leftovers(self.statement, formula, stuck, list(map(self._cite, self.statement.hints)))
+        return Attempt(None, leftovers, place=stuck.place, is_crowded=stuck.is_crowded)
 
     def close(self) -> None:
         """Free the facts. Nothing more can be proved after this."""
-        self._hypotheses, self._steps, self._grounds, self._engine.left_in = [], (), {}, Context()
-        self._scope = Scope(self, self._cite, Known(()), Known(()))
+        self._hypotheses, self._steps, self._grounds = (), (), {}
+        self._searches.close()
+        self._start = self._scope = Scope(self._searches, self._cite, Known(()), Known(()))
 
     def _applied(self, theorem: Theorem) -> Iterator[tuple[str, Theorem]]:
-        applied = self._engine.instances.applied
+        applied = self._searches.engine.instances.applied
         seen, pending = {theorem}, [theorem]
         while pending:
             if (step := pending.pop()) in applied and applied[step] != STEP:

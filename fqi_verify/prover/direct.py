@@ -48,7 +48,8 @@ from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values
 from fqi_verify.prover.auto.terms.words import elements, opened, replaced
 from fqi_verify.prover.choice import by_choice
-from fqi_verify.prover.known import Known, Searcher, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.searches import Searches
 from fqi_verify.prover.tactics import arith, congruence, conjoin
 
 MAX_INSTANCES = 24  # of one fact or hint
@@ -61,7 +62,7 @@ PREMISE_SHARE = 0.05  # of the work of a step
 class Direct:
     """`points` are the values that a general fact is read at, and `names` the variables at hand."""
 
-    searcher: Searcher
+    searcher: Searches
     known: Known
     citations: Sequence[Citation]
     names: frozenset[Var]
@@ -120,10 +121,13 @@ class Direct:
                 return found.theorem
         return None
 
-    def _leaf(self, goal: Term) -> Theorem:
-        # A step has many conditions of definedness. Most follow from the few facts about their own variables.
+    def _from_nearby(self, goal: Term) -> Theorem | None:
+        """A step has many conditions of definedness. Most follow from the few facts on their variables."""
         near = (f for f in self.known.all if all(x.sort == REAL for x in f.formula.free - goal.free))
-        if (theorem := added_up(goal, [f for f in near if not is_quantified(f.formula)])) is not None:
+        return added_up(goal, [f for f in near if not is_quantified(f.formula)])
+
+    def _leaf(self, goal: Term) -> Theorem:
+        if (theorem := self._from_nearby(goal)) is not None:
             return theorem
         here = replace(self, points=tuple(dict.fromkeys([*self.points, *elements(goal)])))
         known, cited = self.known, []
@@ -137,7 +141,7 @@ class Direct:
         formulas = [goal, *(fact.formula for fact in cited)]
         equal: dict[Term, Fact] = {}
         for _ in range(REWRITES):
-            new = {fact.formula: fact for fact in islice(_rewritten(formulas, facts), MAX_REWRITTEN)}
+            new = {fact.formula: fact for fact in islice(rewritten(formulas, facts), MAX_REWRITTEN)}
             if new and (theorem := added_up(goal, [*facts, *(equal := equal | new).values()])) is not None:
                 return theorem
             formulas = list(new)
@@ -246,7 +250,7 @@ def _terms(formula: Term) -> Iterator[Term]:
             yield formula
 
 
-def _rewritten(formulas: Iterable[Term], facts: Iterable[Fact]) -> Iterator[Fact]:
+def rewritten(formulas: Iterable[Term], facts: Iterable[Fact]) -> Iterator[Fact]:
     """That each term of the formulas keeps its value if one side of an equation is put for the other."""
     terms = list(dict.fromkeys(t for formula in formulas for t in _terms(formula)))
     for fact in facts:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Protocol
+from functools import cached_property, lru_cache
 
-from fqi_verify.kernel import TRUE, App, Primitive, Term, Theorem, assume, conjunction, detach, discharge
-from fqi_verify.prover.auto.citing.instances import Citation
+from fqi_verify.kernel import AND, TRUE, Term, Theorem, assume, conjunction, detach, discharge, operands
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed
 from fqi_verify.prover.tactics import conjuncts
@@ -19,16 +17,7 @@ class Stuck(Exception):
 
     def __init__(self, left: Term, context: Context) -> None:
         self.left, self.context, self.place = left, context, ""
-
-
-class Searcher(Protocol):
-    withheld: frozenset[Term]  # the hypotheses that are kept out of every list of facts: the laws of draws
-
-    def solve(self, goal: Term, context: Context, citations: Sequence[Citation], share: float = 1) -> Theorem:
-        """With a share of the work of one step. Raises `Stuck`."""
-
-    def note(self, name: str, instance: Theorem) -> None:
-        """Record that a theorem is an instance of the rule of this name."""
+        self.is_crowded = False  # it had more hints than are tried apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +42,13 @@ class Known:
     def adding(self, *facts: Fact) -> Known:
         return Known(facts, self) if facts else self
 
+    def only(self, is_kept: Callable[[Fact], bool]) -> Known:
+        """As if the other facts had never been added."""
+        below, facts = self.below and self.below.only(is_kept), tuple(filter(is_kept, self.facts))
+        if below is self.below and len(facts) == len(self.facts):
+            return self
+        return Known(facts, below, self.are_assumed) if facts or below is None else below
+
     def assuming(self, *formulas: Term) -> Known:
         facts = tuple(assumed(part) for formula in formulas for part in conjuncts_of(formula))
         return Known(facts, self, are_assumed=True) if facts else self
@@ -63,10 +59,12 @@ def proved(theorem: Theorem) -> Fact:
 
 
 def conjuncts_of(formula: Term) -> list[Term]:
-    match formula:
-        case App(Primitive("and"), (p, q)):
-            return [*conjuncts_of(p), *conjuncts_of(q)]
-    return [] if formula is TRUE else [formula]
+    return [part for part in operands(AND, formula) if part is not TRUE]
+
+
+@lru_cache(maxsize=8)  # every step of a claim has the same hypotheses
+def _split(whole: Term) -> dict[Term, Theorem]:
+    return conjuncts(assume(whole))
 
 
 def given_together(theorem: Theorem, premises: Sequence[Term]) -> Theorem:
@@ -75,7 +73,7 @@ def given_together(theorem: Theorem, premises: Sequence[Term]) -> Theorem:
         return theorem
     whole = conjunction(premises)
     if not theorem.hypotheses.isdisjoint(conjuncts_of(whole)):
-        for part, given in conjuncts(assume(whole)).items():
+        for part, given in _split(whole).items():
             if part in theorem.hypotheses and part is not whole:
                 theorem = detach(discharge(theorem, part), given)
     return discharge(theorem, whole)

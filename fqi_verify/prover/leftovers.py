@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import (
@@ -14,10 +14,10 @@ from fqi_verify.kernel import (
     NAT,
     App,
     KernelError,
-    Lam,
     Term,
     Var,
     abstract,
+    assume,
     bind,
     conjunction,
 )
@@ -28,14 +28,16 @@ from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.language.writing import Writer
 from fqi_verify.prover.auto.citing import catalogue
-from fqi_verify.prover.auto.citing.instances import scene_of
+from fqi_verify.prover.auto.citing.instances import Citation, scene_of
 from fqi_verify.prover.auto.citing.rules import Rule, Scene, candidates, instance
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.engine.goals import Engine
 from fqi_verify.prover.engine.work import Exhausted
-from fqi_verify.prover.known import conjuncts_of
+from fqi_verify.prover.firm import parts_of
+from fqi_verify.prover.known import Stuck, conjuncts_of
+from fqi_verify.prover.searches import Searches
 
 WORK = 900  # for the premises of the nearest result
 MAX_RESULTS = 30  # that are matched with the goal
@@ -53,42 +55,55 @@ class Nearest:
 
 
 class Leftovers:
-    """Each text is a formula of the claim that was read back as its term. So it can be pasted as a step."""
+    """Each text is a formula of the claim that was read back as its term. So it can be pasted as a step.
 
-    def __init__(self, statement: Statement, formula: Formula, goal: Term, context: Context) -> None:
-        self._formula, self._goal, self._context = formula, goal, context
-        own = [x for variable in statement.variables for x in variable.parts]
-        self._fixed = statement.goal(formula).free.union(own)
+    Nothing is worked out until it is asked for. Until then it keeps formulas, and no proofs.
+    """
+
+    def __init__(
+        self, statement: Statement, formula: Formula, stuck: Stuck, hints: Sequence[Citation]
+    ) -> None:
+        self._statement, self._formula, self._hints = statement, formula, hints
+        self._goal, self._fixed_there = stuck.left, stuck.context.fixed
+        self._facts = [replace(x, derive=partial(assume, x.formula)) for x in stuck.context.stated]
+        self._own = [x for variable in statement.variables for x in variable.parts]
+        self._fixed = statement.goal(formula).free.union(self._own)
         given = set(conjuncts_of(statement.hypotheses))
-        supposed = (part for fact in context.stated if fact.is_assumed for part in conjuncts_of(fact.formula))
+        supposed = (part for fact in self._facts if fact.is_assumed for part in conjuncts_of(fact.formula))
         self._supposed = list(dict.fromkeys(part for part in supposed if part not in given))
-        self._writer = Writer(statement.claim, own)
 
+    @cached_property
+    def _writer(self) -> Writer:
+        return Writer(self._statement.claim, self._own)
+
+    @cached_property
     def goal(self) -> str:
         return self._text(self._goal, self._supposed) or self._formula.text
 
-    def nearest(self, engine: Engine) -> Nearest | None:
+    def nearest(self) -> Nearest | None:
         with suppress(Exhausted, KernelError):
-            for name, fact in self._alike(engine)[:3]:
+            engine, context = Searches(self._statement).engine, Context().extend(self._facts)
+            engine.instances.citations, context.fixed = self._hints, self._fixed_there
+            for name, fact in self._alike(context)[:3]:
                 if gives := self._text(fact.formula, self._guards(fact.formula)):
                     engine.allowance = WORK
-                    lacking = (x for x in fact.premises if not _is_established(engine, x, self._context))
+                    lacking = (x for x in fact.premises if not _is_established(engine, x, context))
                     if (premise := next(lacking, None)) is None:
                         return Nearest(name, gives, "")
                     if lacks := self._text(premise, self._supposed):
                         return Nearest(name, gives, lacks)
         return None
 
-    def _alike(self, engine: Engine) -> list[tuple[str, Fact]]:
+    def _alike(self, context: Context) -> list[tuple[str, Fact]]:
         """Instances, by how much of the goal the rule itself explains, and not the values put into it."""
-        scene, wanted = scene_of(self._goal, self._context), _parts(self._goal)
-        hints = [rule for citation in engine.instances.citations for rule in citation(scene)]
+        scene, wanted = scene_of(self._goal, context), parts_of(self._goal)
+        hints = [rule for citation in self._hints for rule in citation(scene)]
         scored = []
         for rule in (*hints, *self._library(scene)):
             for _, values in candidates(rule, scene, {}, eager=False)[:2]:
-                if wanted and (fact := instance(rule, values, 1)) and (found := _parts(fact.formula)):
-                    put_in = frozenset().union(*map(_parts, values.values()))
-                    own = found.union(*map(_parts, fact.premises)) - put_in
+                if wanted and (fact := instance(rule, values, 1)) and (found := parts_of(fact.formula)):
+                    put_in = frozenset().union(*map(parts_of, values.values()))
+                    own = found.union(*map(parts_of, fact.premises)) - put_in
                     size = len(wanted - put_in) + len(wanted & put_in) / 3
                     score = len(own & wanted) / size - len(found - wanted) / len(found) / 2
                     scored.append((score + HINT_BONUS * any(rule is hint for hint in hints), rule.name, fact))
@@ -98,7 +113,7 @@ class Leftovers:
     def _library(self, scene: Scene) -> Iterator[Rule]:
         present, axes = set(map(name_of, scene.words)), catalogue.axes_in(scene)
         outright = set(map(name_of, catalogue.heads(self._goal)))
-        typed = set(re.findall(r"\w+", self.goal())) & VOCABULARY.keys()
+        typed = set(re.findall(r"\w+", self.goal)) & VOCABULARY.keys()
         entries = {x.result: x for x in (*catalogue.entries(present), *catalogue.mentioning(typed))}
         related = [entry for entry in entries.values() if entry.names & outright]
         related.sort(key=lambda entry: -len(entry.names & outright) / len(entry.names | outright))
@@ -139,16 +154,3 @@ def _for_all(x: Var, tests: list[Term], t: Term) -> Term:
 
 def _is_established(engine: Engine, premise: Term, context: Context) -> bool:
     return any(engine.establish(premise, context, level) for level in (0, 1))
-
-
-@cache
-def _parts(t: Term) -> frozenset[Term]:
-    """The compound parts of a term, without the points at which they are taken."""
-    if isinstance(t, Lam):
-        return _parts(t.body)
-    if not isinstance(t, App):
-        return frozenset()
-    found, arguments = frozenset().union(*map(_parts, t.args)), list(t.args)
-    while arguments and (arguments[-1].sort.is_finite or arguments[-1].loose):
-        arguments.pop()
-    return found | {t.head(*arguments)} if arguments else found

@@ -1,4 +1,4 @@
-"""Searching again with fewer hints, so that a hint cannot cost a proof.
+"""The search on a whole formula, with all its hints or with fewer.
 
 A search is limited, so one more fact can crowd out the one that it needs. But it depends on nothing except
 its goal, its hints and the steps proved so far. A retry is therefore the very search that the claim would get
@@ -25,11 +25,9 @@ class Help(NamedTuple):
     share: float = 1
 
     def lessened(self) -> Iterator[Help]:
-        """With no help, and then without each one hint or step, the latest first."""
+        """Without each one hint or step, the latest first."""
         hints, steps = self.hints, self.steps
-        if count := len(hints) + len(steps):
-            yield Help((), ())
-        if count > 1:
+        if (count := len(hints) + len(steps)) > 1:
             share = 1 if count == 2 else 1 / count  # so a failure costs a few searches, however many hints
             yield from (Help(hints[:n] + hints[n + 1 :], steps, share) for n in reversed(range(len(hints))))
             yield from (Help(hints, steps[:n] + steps[n + 1 :], share) for n in reversed(range(len(steps))))
@@ -54,7 +52,7 @@ class Grounds:
                 for elimination in self._eliminations:
                     fact = elimination.forward(fact)
                 self._path[place:] = [(step, self._path[place - 1][1].extend([fact]))]
-        return self._path[len(steps)][1].extend([])  # a copy, so that no search leaves a trace
+        return self._path[len(steps)][1]
 
     def derive(
         self, goal: Term, steps: Sequence[Fact], search: Callable[[Term, Context], Plan | None]

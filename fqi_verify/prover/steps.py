@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 from fqi_verify.kernel import (
     NAT,
@@ -13,6 +13,7 @@ from fqi_verify.kernel import (
     REAL,
     App,
     Defined,
+    KernelError,
     Lam,
     Num,
     Primitive,
@@ -36,7 +37,10 @@ from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, denial, negation
 from fqi_verify.prover.citations import of_step
 from fqi_verify.prover.direct import Direct, added_up
-from fqi_verify.prover.known import Known, Searcher, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.firm import Clue, Firm, confined, is_crowded
+from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
+from fqi_verify.prover.library import is_proving_a_claim
+from fqi_verify.prover.searches import Searches
 from fqi_verify.prover.tactics import arith, characterised, conjoin, for_all, obtain, use
 
 
@@ -47,6 +51,7 @@ class Witness:
     variable: Var
     holds: Term
     existence: Theorem
+    facts: tuple[Fact, ...]  # as its property is known
 
     def forget(self, theorem: Theorem) -> Theorem:
         if theorem.hypotheses.isdisjoint(conjuncts_of(self.holds)):
@@ -57,9 +62,9 @@ class Witness:
 
 @dataclass(frozen=True)
 class Scope:
-    """One place in a proof. `hints` are those of the nearest table that has any."""
+    """One place in a proof. `hints` are those of the nearest table that has any, and `hidden` the others."""
 
-    searcher: Searcher
+    searcher: Searches
     cite: Callable[[Hint], Citation]
     hypotheses: Known
     everything: Known
@@ -67,11 +72,20 @@ class Scope:
     names: frozenset[Var] = frozenset()
     named: Mapping[str, tuple[Outline, Fact]] = field(default_factory=dict)
     witnesses: tuple[Witness, ...] = ()
+    hidden: tuple[Hint, ...] = ()
+    is_firm: bool = False  # its goals are proved as `firm` describes
 
     def assuming(self, *formulas: Term) -> Scope:
-        hypotheses = self.hypotheses.assuming(*formulas)
-        everything = hypotheses if self.everything is self.hypotheses else self.everything.assuming(*formulas)
-        return replace(self, hypotheses=hypotheses, everything=everything)
+        return self._supposing(tuple(assumed(part) for formula in formulas for part in conjuncts_of(formula)))
+
+    def _supposing(self, facts: tuple[Fact, ...]) -> Scope:
+        if not facts:
+            return self
+        hypotheses, everything = (
+            Known(facts, x, are_assumed=True) for x in (self.hypotheses, self.everything)
+        )
+        is_same = self.everything is self.hypotheses
+        return replace(self, hypotheses=hypotheses, everything=hypotheses if is_same else everything)
 
     def after(self, outline: Outline, theorem: Theorem) -> Scope:
         """The place after a step that is proved."""
@@ -80,9 +94,10 @@ class Scope:
         if outline.obtained is None:
             return replace(self, everything=self.everything.adding(fact), named=named)
         variable, holds, existence = outline.obtained
-        witness = Witness(variable, holds, arith(existence, theorem))
+        facts = tuple(map(assumed, conjuncts_of(holds)))
+        witness = Witness(variable, holds, arith(existence, theorem), facts)
         return replace(
-            self.assuming(holds),
+            self._supposing(facts),
             named=named,
             names=self.names | {variable},
             witnesses=(*self.witnesses, witness),
@@ -128,7 +143,10 @@ class Scope:
             return theorem
         # What is left says that the hypotheses of the step are defined.
         known = self.everything.adding(*map(assumed, given), proved(fact))
-        return self.searcher.solve(goal, known.context, ())
+        return _first(
+            lambda: self.searcher.solve(goal, known.context, ()),
+            lambda: replace(self, everything=known).firmly(Outline("", goal)),
+        )
 
     def _by_induction(self, outline: Outline, n: Var) -> Theorem:
         others = tuple(x for x in outline.variables if x is not n)
@@ -150,20 +168,73 @@ class Scope:
         return for_all(outline.variables, given_together(theorem, outline.premises))
 
     def _implication(self, outline: Outline, premises: Sequence[Term]) -> Theorem:
-        scope, inner = replace(self.assuming(*premises), hints=outline.hints or self.hints), []
+        """An inner step that stays open is passed over, and is blamed if the goal stays open too."""
+        scope, inner, failures = self.assuming(*premises), [], []
+        if outline.hints:
+            scope = replace(scope, hints=outline.hints, hidden=(*self.hidden, *self.hints))
         for step in outline.steps:
-            scope = scope.after(step, line := scope.prove(step))
-            inner.append(proved(line))
-        theorem = None
-        if cited := [hint for hint in outline.hints if hint.name in self.named]:
-            whole = (self.named[hint.name][1] for hint in cited if not (hint.arguments or hint.keywords))
-            narrow = replace(scope, everything=scope.hypotheses.adding(*whole, *inner))
-            with suppress(Stuck):
-                theorem = narrow._by_cases(outline, outline.cases)
-        theorem = theorem or scope._by_cases(outline, outline.cases)
+            try:
+                scope = scope.after(step, line := scope.prove(step))
+                inner.append(proved(line))
+            except (Stuck, KernelError) as failure:
+                if is_proving_a_claim():
+                    raise
+                failures.append(failure)
+        try:
+            written = partial(scope._as_written, outline, inner)
+            theorem = _first(written, partial(scope.firmly, outline), partial(scope._unaided, outline))
+        except (Stuck, KernelError) as failure:
+            if isinstance(blamed := [*failures, failure][0], Stuck):
+                blamed.is_crowded |= is_crowded([*scope._clues({}), *scope.hidden])
+            raise blamed from None
         for witness in reversed(scope.witnesses[len(self.witnesses) :]):
             theorem = witness.forget(theorem)
         return given_together(theorem, premises)
+
+    def _as_written(self, outline: Outline, inner: Sequence[Fact]) -> Theorem:
+        if cited := [hint for hint in outline.hints if hint.name in self.named]:
+            whole = (self.named[hint.name][1] for hint in cited if not (hint.arguments or hint.keywords))
+            narrow = replace(self, everything=self.hypotheses.adding(*whole, *inner))
+            with suppress(Stuck):
+                return narrow._by_cases(outline, outline.cases)
+        return self._by_cases(outline, outline.cases)
+
+    def firmly(self, outline: Outline) -> Theorem:
+        """The goal, in a way that no further step or hint can spoil."""
+        scope = replace(self, hints=(*self.hints, *self.hidden), is_firm=True)
+        return scope._by_cases(outline, outline.cases)
+
+    def _unaided(self, outline: Outline) -> Theorem:
+        """As it would be proved with no steps and no hints."""
+        if not (clues := self._clues({})):
+            raise Stuck(outline.goal, self.everything.context)
+        known = confined(self.everything, outline.goal, (), clues, self._brought())
+        return Scope(self.searcher.apart, self.cite, known, known, (), self.names)._by_cases(
+            outline, outline.cases
+        )
+
+    def _clues(self, forms: Mapping[Fact, Fact]) -> list[Clue]:
+        """Each hint at this place. A step comes with its other form, if it has one."""
+        steps = (fact for fact in self.everything.all if not fact.is_assumed)
+        return [
+            *(Clue((fact.formula,), (fact, forms.get(fact, fact))) for fact in steps),
+            *(Clue((witness.holds,)) for witness in self.witnesses),
+            *(
+                Clue((*hint.arguments, *(value for _, value in hint.keywords)), citations=(citation,))
+                for hint, citation in self._citations()
+            ),
+        ]
+
+    def _brought(self) -> dict[Fact, frozenset[Var]]:
+        obtained = {fact: frozenset([each.variable]) for each in self.witnesses for fact in each.facts}
+        return self.searcher.brought(self.everything.all) | obtained
+
+    def _citations(self) -> Iterator[tuple[Hint, Citation]]:
+        for hint in self.hints:
+            if hint.name not in self.named:
+                yield hint, self.cite(hint)
+            elif (found := self.named[hint.name])[0].variables:
+                yield hint, of_step(hint, found[0].variables, found[1])
 
     def _by_cases(self, outline: Outline, cases: Sequence[Term]) -> Theorem:
         if not cases:
@@ -196,24 +267,36 @@ class Scope:
         return self._searched(goal, values, words)
 
     def _searched(self, goal: Term, points: Sequence[Term], uses: Sequence[Term]) -> Theorem:
-        citations = []
-        for hint in self.hints:
-            if hint.name not in self.named:
-                citations.append(self.cite(hint))
-            elif (found := self.named[hint.name])[0].variables:
-                citations.append(of_step(hint, found[0].variables, found[1]))
+        citations = [citation for _, citation in self._citations()]
         heads = [t.head if isinstance(t, App) else t for t in uses]
         words = frozenset(head.name for head in heads if isinstance(head, Defined))
         known = self.everything.adding(
             *(_equation(t) for t in uses if isinstance(t, App) and isinstance(t.head, Var))
         )
         opened = ((fact, unfolded(fact.formula, words)) for fact in known.all)
-        known = known.adding(*(fact.hence(t) for fact, t in opened if t is not fact.formula))
+        forms = {fact: fact.hence(t) for fact, t in opened if t is not fact.formula}
+        known = known.adding(*forms.values())
         said = {fact.formula for fact in known.all}
         naturals = (x for x in self.names if x.sort == REAL and NAT(x) in said)
         own = sorted([*naturals, *(x for x in self.names if x.sort.is_finite)], key=lambda x: x.name)
-        direct = Direct(self.searcher, known, citations, self.names | goal.free, (*points, *own))
+        setting = (known, citations, self.names | goal.free, (*points, *own))
+        direct = Direct(self.searcher, *setting)
+        if self.is_firm:
+            brought = self._brought()
+            brought |= {forms[fact]: brought[fact] for fact in brought.keys() & forms}
+            direct = Firm(self.searcher.apart, *setting, clues=self._clues(forms), brought=brought)
         return arith(goal, direct.prove(unfolded(goal, words)))
+
+
+def _first(as_written: Callable[[], Theorem], *others: Callable[[], Theorem]) -> Theorem:
+    """If all fail, the failure is that of the first. The library's proofs are to be as they are written."""
+    try:
+        return as_written()
+    except (Stuck, KernelError):
+        for prove in () if is_proving_a_claim() else others:
+            with suppress(Stuck, KernelError):
+                return prove()
+        raise
 
 
 def _equation(t: App) -> Fact:

@@ -1,7 +1,7 @@
 """Trying a goal on examples, so that no work goes into one that is false. It can only save a search."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fqi_verify.kernel import AND, Term, Var, operands, substitute
 from fqi_verify.language.statement import Statement
@@ -10,6 +10,14 @@ from fqi_verify.prover.auto.terms.words import bulky
 from fqi_verify.search.examples import TOO_LARGE, Examples
 
 PATIENCE = 150  # the steps of search after which examples are worth drawing
+
+
+@lru_cache(maxsize=2)  # a claim has many engines, with its hints or without
+def _examples_of(statement: Statement) -> Examples | None:
+    try:
+        return Examples(statement)
+    except (*TOO_LARGE, ValueError):  # no shape is small enough
+        return None
 
 
 class Oracle:
@@ -21,10 +29,7 @@ class Oracle:
 
     @cached_property
     def _examples(self) -> Examples | None:
-        try:
-            return Examples(self.statement) if self.statement else None
-        except (*TOO_LARGE, ValueError):  # no shape is small enough
-            return None
+        return _examples_of(self.statement) if self.statement else None
 
     def holds(self, goal: Term, context: Context, *, insist: bool = False) -> bool | None:
         """None is no opinion. A search that has only begun gets none, unless it insists."""
