@@ -232,9 +232,12 @@ def _order(lengths: Mapping[Var, Term | None], factors: list[Term]) -> list[Var]
     chosen: list[Var] = []
     colour = {y: hash((Bound(0, y.sort), 0 if n is None else n)) for y, n in lengths.items()}
 
-    def part(y: Var, colours: Mapping[Var, int]) -> int:
+    def shapes(y: Var, colours: Mapping[Var, int]) -> list[int]:
         marked = {**colours, y: colours[y] + 1}
-        return sum(_shape(factor, marked) for factor in factors if y in factor.free) + colours[y]
+        return [_shape(factor, marked) for factor in factors if y in factor.free]
+
+    def part(y: Var, colours: Mapping[Var, int]) -> int:
+        return sum(shapes(y, colours)) + colours[y]
 
     while len(rest := [y for y in lengths if y not in chosen]) > 1:
         role = {y: part(y, colour) for y in rest}
@@ -243,7 +246,7 @@ def _order(lengths: Mapping[Var, Term | None], factors: list[Term]) -> list[Var]
             if len(set(further.values())) <= len(ties):
                 break
             role = further
-        chosen.append(min(rest, key=lambda y: (ties[role[y]], role[y])))
+        chosen.append(min(rest, key=lambda y: (ties[role[y]], role[y], sorted(shapes(y, colour)))))
         colour[chosen[-1]] = len(chosen)
     return chosen + rest
 

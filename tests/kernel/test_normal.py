@@ -1,7 +1,7 @@
 """Which terms share a normal form, and which must not."""
 
 from fractions import Fraction
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import pytest
 
@@ -195,6 +195,23 @@ def test_sums_neither_free_an_index_nor_capture_a_length(t):
 )
 def test_the_order_of_sums_does_not_matter(body):
     assert len({normal(add(*order, body)) for order in permutations([i, j, k])}) == 1
+
+
+def test_the_trace_of_a_product_commutes_whatever_the_names():
+    for M, N in permutations(variables("A B C G K M N P Q R W", h.sort), 2):
+        assert normal(add(i, j, M(i, j) * N(j, i))) is normal(add(j, i, M(i, j) * N(j, i)))
+
+
+def test_indices_with_the_same_part_are_told_apart_by_their_neighbours():
+    indices = variables("a b c d e", K)
+    path = f(indices[0]) * g(indices[-1])
+    for here, there in pairwise(indices):
+        path *= h(here, there)
+    assert len({normal(add(*order, path)) for order in permutations(indices)}) == 1
+
+
+def test_a_variable_with_the_name_of_an_operation_is_not_that_operation():
+    assert normal(Var("add", function(REAL, REAL, REAL))(x, y)) is not normal(x + y)
 
 
 def test_high_powers_stay_atoms():
