@@ -56,21 +56,13 @@ def size_of(t: Term) -> int:
     return 1 + sum(map(size_of, inside(t)))
 
 
-@cache
 def loose_variables(t: Term) -> frozenset[Bound]:
     """The variables of enclosing binders that a term mentions."""
-    if not t.loose:
-        return frozenset()
-    if isinstance(t, Lam):
-        return frozenset(Bound(x.index - 1, x.sort) for x in loose_variables(t.body) if x.index)
-    return (
-        frozenset([t]) if isinstance(t, Bound) else frozenset().union(*map(loose_variables, constituents(t)))
-    )
+    return frozenset(Bound(*each) for each in t.indices)
 
 
-@cache
 def loose_indices(t: Term) -> frozenset[int]:
-    return frozenset(x.index for x in loose_variables(t))
+    return frozenset(index for index, _ in t.indices)
 
 
 def opened(t: Term) -> Term:

@@ -12,6 +12,7 @@ from fqi_verify.kernel import (
     BOOL,
     IMPLIES,
     INVERSE,
+    ITE,
     LE,
     LT,
     MUL,
@@ -32,6 +33,7 @@ from fqi_verify.kernel import (
     abstract,
     argmax,
     bind,
+    choose,
     conjunction,
     eq,
     exists,
@@ -232,3 +234,25 @@ def test_terms_with_one_digest_stay_apart():
     for (head, x), t in zip(built, applications, strict=True):
         assert t.head is head and t.args[0] is x
         assert head(x) is t
+
+
+def test_a_choice_has_the_sort_that_it_is_made_from():
+    assert choose(REAL, lambda t: t > 0) is Primitive("choose")(lam([REAL], lambda t: t > 0))
+
+
+def test_the_arguments_of_an_application_cannot_change():
+    with pytest.raises(KernelError, match="malformed"):
+        App(ABS, [Var("never applied before")])
+
+
+def test_every_use_of_a_bound_variable_must_have_its_sort():
+    wrong, other = ITE(Bound(0, BOOL), 1, 0), Bound(1, REAL)
+    for body in (wrong + other, other + wrong, wrong + Bound(0, REAL), Bound(0, REAL) + wrong):
+        with pytest.raises(KernelError, match="another sort"):
+            Lam(REAL, body)
+
+
+def test_an_inner_bound_variable_is_not_an_outer_one():
+    inner = Lam(BOOL, ITE(Bound(0, BOOL), Bound(1, REAL), 0))
+    assert inner.indices == {(0, REAL)}
+    assert Lam(REAL, inner).indices == Num(1).indices == frozenset()
