@@ -60,7 +60,6 @@ from fqi_verify.prover.auto.knowledge.facts import (
 )
 from fqi_verify.prover.auto.reductions import (
     cases,
-    descent,
     extremes,
     integers,
 )
@@ -69,7 +68,7 @@ from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import LENGTHS, guard, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, opened
 from fqi_verify.prover.engine.schedule import SCHEDULE
-from fqi_verify.prover.engine.turns import Try
+from fqi_verify.prover.engine.turns import Try, is_inducting
 from fqi_verify.prover.engine.work import TOP_LEVEL, Exhausted, Searcher, Trail
 from fqi_verify.prover.matrices.method import by_algebra
 from fqi_verify.prover.tactics import arith, conjoin, use
@@ -349,8 +348,8 @@ class Engine(Searcher):
             return None
         if extremes.has_extreme(goal):
             find = partial(extremes.by_members, goal, said, context, self.reducer(level, trail))
-        elif descent.by_descent in trail and level > 1:
-            find = partial(descent.by_unrolling, goal, context, self.reducer(level, trail))
+        elif is_inducting(trail) and level > 1 and not self._nesting:
+            return Try(self, goal, context, level, trail).step()
         else:
             find = partial(self.backward.by_hypothesis, goal, context, min(level - 1, 1))
         return self.within(self.allowance * 0.7, find)

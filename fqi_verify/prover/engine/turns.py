@@ -28,23 +28,30 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (
     Fact,
     Plan,
+    Relation,
+    is_trivial,
     relation,
+    together,
 )
 from fqi_verify.prover.auto.reductions import (
     cases,
     convexity,
     descent,
+    dominance,
     generalising,
     integers,
+    peeling,
     strategies,
     summands,
 )
-from fqi_verify.prover.auto.reductions.strategies import Strategy
+from fqi_verify.prover.auto.reductions.layers import Layers
+from fqi_verify.prover.auto.reductions.strategies import Reducer, Strategy
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.engine.work import Searcher, Trail
 from fqi_verify.prover.matrices.method import by_forms
 
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
+PART_WORK = (100, 400, 2500)  # by level, for each part that peeling leaves
 MAX_STRATEGIES = 3  # applied one inside another
 
 STRATEGIES: Sequence[Strategy] = (
@@ -67,19 +74,31 @@ SPECIAL: Sequence[Strategy] = (
     convexity.by_divergence,
     convexity.by_exponentials,
     convexity.by_slopes,
-    generalising.by_shifting,
     generalising.by_tail,
 )
-_INDUCTIONS = (strategies.by_induction, descent.by_descent, generalising.by_shifting, generalising.by_tail)
+_INDUCTIONS = (strategies.by_induction, descent.by_descent, descent.by_shifting, generalising.by_tail)
 _ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways, convexity.by_exponentials)
-_FREE = (cases.by_sides, cases.by_settling)  # they make the goal smaller, so any number may be applied
+
+
+def _peeled(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """It only marks a trail."""
+    return None
+
+
+# They make the goal smaller, so any number may be applied.
+_FREE = (cases.by_sides, cases.by_settling, _peeled)
+
+
+def is_inducting(trail: Trail) -> bool:
+    """Whether a goal is the very base or step of an induction."""
+    return bool(trail) and trail[-1] in _INDUCTIONS
 
 
 def _may_follow(strategy: Strategy, trail: Trail) -> bool:
     if (
         strategy in _INDUCTIONS
     ):  # After the maximum principle the point is fixed, which weakens the hypothesis.
-        return not {*_INDUCTIONS, strategies.maximum_principle}.intersection(trail)
+        return not {*_INDUCTIONS, strategies.maximum_principle, _peeled}.intersection(trail)
     return strategy not in trail or strategy not in _ONCE
 
 
@@ -220,6 +239,48 @@ class Try:
 
     def descent(self) -> Plan | None:
         return self._reduce([descent.by_descent]) if descent.counts_down(self.goal, self.context) else None
+
+    def shifting(self) -> Plan | None:
+        """`size` is the work that it may take."""
+        find = partial(self._reduce, [descent.by_shifting])
+        return self.engine.within(self.size, find) if descent.horizons(self.goal, self.context) else None
+
+    def dominance(self) -> Plan | None:
+        return self._reduce([dominance.by_dominance])
+
+    def peeling(self) -> Plan | None:
+        """At stage 0 what is left must be a sum of the facts at its points. Later it gets a search."""
+        engine, trail = self.engine, (*self.trail, _peeled)
+
+        def prove(goal: Term, context: Context, *, briefly: bool = False) -> Plan | None:
+            level = 0 if briefly else self.stage
+            find = partial(engine.prove, goal, context, level, trail)
+            return engine.within(min(engine.allowance * 0.5, PART_WORK[level]), find)
+
+        def close(goal: Term, gap: Term, layers: Layers) -> Plan | None:
+            if is_trivial(goal):
+                return partial(together, goal)
+            facts = layers.known(gap, engine.instances.enriched(self.goal, self.context, 1))
+            engine.spend(5 + len(facts) / 2)
+            return by_addition(goal, self.context, 0, engine, facts) or (
+                prove(goal, self.context) if self.stage else None
+            )
+
+        if _peeled in self.trail or not peeling.is_layered(self.goal, self.context, prove):
+            return None
+        find = partial(peeling.by_peeling, self.goal, self.context, prove, close)
+        share = 0.8 if self.stage > 1 and is_inducting(self.trail) else 0.3
+        return engine.within(engine.allowance * share, find)
+
+    def unrolling(self) -> Plan | None:
+        prove = self.engine.reducer(self.level, (*self.trail, _peeled))
+        find = partial(peeling.by_peeling, self.goal, self.context, prove, None)
+        return self.engine.within(self.engine.allowance * 0.55, find)
+
+    def step(self) -> Plan | None:
+        """The base or the step of an induction."""
+        quick = (replace(self, stage=stage).peeling() for stage in (0, 1))
+        return next(filter(None, quick), None) or self.unrolling() or replace(self, stage=2).peeling()
 
     def induction(self) -> Plan | None:
         is_apt = strategies.is_inductive(self.goal, self.context)

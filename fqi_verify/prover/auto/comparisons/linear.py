@@ -31,9 +31,13 @@ def _tree(formula: Term, representatives: dict[int, Term]) -> Tree:
     return formula
 
 
-def by_addition(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
+def by_addition(
+    goal: Term, context: Context, level: int, host: Host, more: Sequence[Fact] = ()
+) -> Plan | None:
     """Add up facts that have no variables. Their premises are proved at `level`."""
-    facts = [fact for fact in context.clauses if not fact.variables and not is_quantified(fact.formula)]
+    facts = [
+        fact for fact in (*context.clauses, *more) if not fact.variables and not is_quantified(fact.formula)
+    ]
     facts = [fact for fact in facts if getattr(fact.formula, "head", None) is not Primitive("and")]
     representatives: dict[int, Term] = {}
     trees = [_tree(formula, representatives) for formula in (~goal, *(fact.formula for fact in facts))]

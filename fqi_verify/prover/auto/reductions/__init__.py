@@ -2,6 +2,9 @@
 
 strategies    induction, the maximum principle, squares, means
 descent       backward induction
+unrolling     writes out one step of each recursion
+peeling       strips maxima, minima, absolute values and means, which are its `layers`
+dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
 cases         splits a goal by a condition, or into the parts of a maximum
 convexity     logarithms of sums, divergences, and functions of one variable

@@ -1,5 +1,6 @@
 """Backward induction: from an upper bound on a natural number down to the number itself."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from fqi_verify.kernel import (
@@ -8,28 +9,39 @@ from fqi_verify.kernel import (
     REAL,
     App,
     Lam,
+    Num,
     Term,
     Theorem,
     Var,
     abstract,
     assume,
-    bind,
-    eq,
     function,
     lam,
     normal,
     polynomial,
+    substitute,
+    unused,
     variables,
 )
-from fqi_verify.language.definitions import all_below
+from fqi_verify.language.definitions import all_below, is_distribution
+from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Plan, Relation
-from fqi_verify.prover.auto.reductions.strategies import Reducer, arbitrary, assumed_bounds, eigenvariable
-from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import name_of, replaced, subterms
+from fqi_verify.prover.auto.knowledge.facts import Plan, Relation, by_premises, law
+from fqi_verify.prover.auto.reductions.strategies import (
+    MEANS,
+    Reducer,
+    assumed_bounds,
+    eigenvariable,
+    generalised,
+    means,
+    means_as_written,
+)
+from fqi_verify.prover.auto.reductions.unrolling import reads, recursions
+from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.words import name_of, subterms
 from fqi_verify.prover.library import Declaration, Helper
-from fqi_verify.prover.tactics import arith, characterised, every, split, suppose, transport, use
-from fqi_verify.prover.theory.automation import induction_up_to
+from fqi_verify.prover.tactics import arith, every, for_all, suppose, use
+from fqi_verify.prover.theory import automation
 from fqi_verify.prover.theory.writing import declare
 
 
@@ -63,7 +75,7 @@ def induction_down_to() -> Declaration:
             return suppose(NAT(j) & (j < top - n), within)
 
         counted = lam([REAL], lambda j: holds(top - j))
-        return use(induction_up_to(), counted, top - n, steps, base, every([REAL], step))
+        return use(automation.induction_up_to(), counted, top - n, steps, base, every([REAL], step))
 
     return declare([holds, n, top], premises, holds(n), proof)
 
@@ -79,27 +91,119 @@ def _tops(n: Var, context: Context) -> list[Term]:
     return list(found)[:2]
 
 
+def _lengths(goal: Term) -> Iterator[Term]:
+    """Those of the goal's sums and recursions."""
+    for t in subterms(goal):
+        if name_of(t.head) == "range_sum" or (name_of(t.head) == "@recurse" and len(t.args) > 2):
+            yield t.args[0 if name_of(t.head) == "range_sum" else 2]
+
+
+def _tied(goal: Term, context: Context) -> Iterator[tuple[App, Term]]:
+    """The goal's elements of sequences that a hypothesis gives from later ones, each with its length."""
+    later: dict[Term, Term] = {}  # the sequences that such a hypothesis reads at its own index
+    for fact in context.clauses:
+        if fact.role == "hypothesis" and not fact.variables and (found := all_below.match(fact.formula)):
+            i = eigenvariable(REAL, fact.formula, context)
+            places = {(t.head, normal(t.args[0])) for t in reads(found[1](i))}
+            is_rising = any(_is_made(t, i + 1, found[1](i)) for t in reads(found[1](i)))
+            if not is_rising and any(index is normal(i + 1) for _, index in places):
+                later |= {head: found[0] for head, index in places if index is i or index is normal(i + 1)}
+    yield from ((t, later[t.head]) for t in reads(goal) if t.head in later)
+
+
+def _is_made(t: App, index: Term, formula: Term) -> bool:
+    """Whether an element at this index is the left side of an equation."""
+    equations = (u for u in subterms(formula) if name_of(u.head) == "eq")
+    lefts = (u.args[0] for u in equations if getattr(u.args[0], "head", None) is t.head)
+    return any(isinstance(u, App) and normal(u.args[0]) is normal(index) for u in lefts)
+
+
 def counts_down(goal: Term, context: Context) -> list[Var]:
-    """The naturals that a recursion or the length of a sum in the goal is the shorter for."""
-    lengths = (t.args[2 if name_of(t.head) == "@recurse" else 0] for t in subterms(goal) if _is_counted(t))
-    falling = {m[0] for length in lengths for m, c in polynomial(length).items() if len(m) == 1 and c < 0}
+    """The naturals that a recursion or a sum in the goal is the shorter for, or at which one is read."""
+    falling = {m[0] for n in _lengths(goal) for m, c in polynomial(n).items() if len(m) == 1 and c < 0}
+    falling |= {x for t, top in _tied(goal, context) for x in t.args[0].free - top.free}
     return [n for n in context.naturals if isinstance(n, Var) and n in falling]
 
 
-def _is_counted(t: App) -> bool:
-    return name_of(t.head) == "range_sum" or (name_of(t.head) == "@recurse" and len(t.args) > 2)
+def _is_reached(goal: Term, n: Var, top: Term) -> bool:
+    """Whether each recursion has an element there."""
+    counts = (normal(substitute(t.args[2], {n: top})) for t in recursions(goal))
+    return not any(isinstance(count, Num) and count.value < 0 for count in counts)
 
 
 def by_descent(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """Show the goal for each number from a bound down to n. The hypotheses keep speaking of n itself."""
-    at = arbitrary(goal, context)
-    indices = (t.args[0] for t in subterms(goal) if isinstance(t.head, Var) and not t.args[0].sort.parts)
-    read = {x for index in indices for x in index.free}
+    whole, back = generalised(goal, context)
+    read = {x for t in reads(goal) for x in t.args[0].free}
     for n in counts_down(goal, context) or [n for n in context.naturals if isinstance(n, Var) and n in read]:
-        holds = abstract([n], bind("forall", at, goal))
-        for top in _tops(n, context):
-            if (plan := descend(holds, n, top, context, prove)) is not None:
-                return partial(lambda plan: use(plan(), *at), plan)
+        for top in (top for top in _tops(n, context) if _is_reached(goal, n, top)):
+            if (plan := descend(abstract([n], whole), n, top, context, prove)) is not None:
+                return partial(back, plan)
+    return None
+
+
+def horizons(goal: Term, context: Context) -> list[Var]:
+    """The lengths of the backward recursions of whose start a goal speaks, unless it has a forward one."""
+    found = [top for t, top in _tied(goal, context) if normal(t.args[0]) is Num(0)]
+    found += [n for t in recursions(goal) if (n := normal(t.args[2])) in t.args[1].free]
+    rules = [t.args[1] for t in subterms(goal) if name_of(t.head) == "@recurse" and t.args[2:]]
+    return [n for n in dict.fromkeys(found) if isinstance(n, Var) and all(n in rule.free for rule in rules)]
+
+
+def _later(t: Term, n: Var, h: Var, left: Term) -> Term:
+    """What t says of n steps, said of those from h on. Where n is a mere number it becomes `left`."""
+    if isinstance(t, Lam):
+        x = unused(t.domain, t.free | {h})
+        return abstract([x], _later(t(x), n, h, left))
+    if not isinstance(t, App):
+        return left if t is n else lam([REAL], lambda i: t(i + h)) if _is_sequence(t) else t
+    parts = [_later(part, n, h, left) for part in t.args]
+    if name_of(t.head) == "@recurse" and t.args[2:]:
+        parts[:3] = *t.args[:2], _later(t.args[2], n, h, n - h)
+    elif name_of(t.head) == "range_sum":
+        parts[0] = _later(t.args[0], n, h, n - h)
+    elif _is_sequence(t.head):
+        parts[0] = normal(_later(t.args[0], n, h, n - h) + h)
+    return t.head(*parts)
+
+
+def _is_sequence(t: Term) -> bool:
+    return isinstance(t, Var) and t.sort.axes[:1] == (REAL,) and not is_symbol(t)
+
+
+def by_shifting(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """What is claimed of the start of a backward recursion is shown of each of its tails.
+
+    A mean over the first state is shown state by state.
+    """
+    inner = next((found for found in means(said.gap) if _is_start(found[0], context, prove)), None)
+    if inner is not None and said.kind != "!=":
+        rule = law(MEANS[said.kind], *_as_written(goal, inner), sorts=(inner[0].sort.axes,))
+        *_, each = rule.premises
+        at = [eigenvariable(x, goal, context) for x in inner[0].sort.axes]
+        there = each.args[0](*at) if isinstance(each, App) else each
+        plan = _shifted(there, context, prove)
+        return plan and by_premises(
+            rule, lambda p: (lambda: for_all(at, plan())) if p is each else prove(p, context, briefly=True)
+        )
+    return _shifted(goal, context, prove)
+
+
+def _is_start(nu: Term, context: Context, prove: Reducer) -> bool:
+    is_fixed = len(nu.sort.axes) == 1 and all(x.sort == nu.sort for x in nu.free)
+    return is_fixed and prove(is_distribution(nu), context, briefly=True) is not None
+
+
+def _as_written(goal: Term, mean: tuple[Term, Term, Term]) -> tuple[Term, Term, Term]:
+    return next((found for found in means_as_written(goal) if is_same(found[0], mean[0])), mean)
+
+
+def _shifted(goal: Term, context: Context, prove: Reducer) -> Plan | None:
+    (whole, back), h = generalised(goal, context), eigenvariable(REAL, goal, context)
+    for n in horizons(goal, context):
+        for later in dict.fromkeys(_later(whole, n, h, left) for left in (n - h, n)):
+            if (plan := descend(abstract([h], later), Num(0), n, context, prove)) is not None:
+                return partial(back, plan)
     return None
 
 
@@ -111,55 +215,3 @@ def descend(holds: Term, n: Term, top: Term, context: Context, prove: Reducer) -
             return None
         plans.append(plan)
     return lambda: use(induction_down_to(), holds, n, top, *(plan() for plan in plans))
-
-
-def by_unrolling(goal: Term, context: Context, prove: Reducer) -> Plan | None:
-    """Write each recursion of the goal as one step from the element that the induction hypothesis has."""
-    earlier = {
-        (*t.args[:2], normal(t.args[2] + 1)): t for f in context.supposed for t in _elements(f.formula)
-    }
-    unrolled, equations = goal, []
-    for t in _elements(goal):
-        if (before := earlier.get((*t.args[:2], normal(t.args[2])))) is not None:
-            if (natural := prove(NAT(before.args[2]), context, briefly=True)) is None:
-                return None
-            x, following = Var("~place", t.sort), _tidied(t.args[1](before.args[2], before))
-            hollow = abstract([x], replaced(unrolled, t, x))
-            unrolled = hollow(following)
-            equations.append((hollow, following, t, before.args[2], natural))
-    if not equations or any((*t.args[:2], normal(t.args[2])) in earlier for t in _elements(unrolled)):
-        return None
-    if (plan := prove(unrolled, context)) is None:
-        return None
-
-    def conclude() -> Theorem:
-        theorem = plan()
-        for hollow, following, t, m, natural in reversed(equations):
-            assert isinstance(t.head, Var)
-            step = use(split(use(characterised(t.head), *t.args[:2]))[1], m, natural())
-            theorem = transport(hollow, following, t, _mirrored(following, t, step), theorem)
-        return theorem
-
-    return conclude
-
-
-def _mirrored(a: Term, b: Term, equal: Theorem) -> Theorem:
-    return every(a.sort.axes, lambda *x: arith(eq(a(*x), b(*x)), use(equal, *x)))
-
-
-def _elements(formula: Term) -> list[App]:
-    """The elements of recursions that a formula names outright."""
-    applied = (t for t, depth in subterms(formula).items() if not depth and name_of(t.head) == "@recurse")
-    found = (App(t.head, t.args[:3]) for t in applied if len(t.args) > 2)
-    return [t for t in dict.fromkeys(found) if not movable(t)]
-
-
-def _tidied(t: Term) -> Term:
-    """With the index of each sequence in its normal form, so that r[H - 1 - (H - h - 1)] is r[h]."""
-    if isinstance(t, Lam):
-        x = Var(f"~tidy{t.height}", t.domain)
-        return abstract([x], _tidied(t(x)))
-    if not isinstance(t, App) or name_of(t.head) == "@recurse":
-        return t
-    is_sequence = isinstance(t.head, Var)
-    return t.head(*(normal(x) if is_sequence and x.sort == REAL else _tidied(x) for x in t.args))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Protocol
 
 from fqi_verify.kernel import (
     ADD,
+    AND,
     MUL,
     NAT,
     REAL,
@@ -22,6 +23,7 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     bind,
+    conjunction,
     discharge,
     from_polynomial,
     joined,
@@ -39,6 +41,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     Relation,
     by_premises,
     compare,
+    is_comparison,
     law,
     named,
     relation,
@@ -59,6 +62,7 @@ class Reducer(Protocol):
 
 
 Strategy = Callable[[Term, Relation, Context, Reducer], Plan | None]
+MEANS = {">=": automation.mean_nonnegative, ">": automation.mean_positive, "==": automation.mean_zero}
 
 
 def eigenvariable(sort: Sort, goal: Term, context: Context) -> Var:
@@ -69,6 +73,27 @@ def eigenvariable(sort: Sort, goal: Term, context: Context) -> Var:
 def arbitrary(goal: Term, context: Context) -> list[Var]:
     """The elements in a goal of which nothing is assumed, so that it may be proved for all of them."""
     return sorted((x for x in goal.free - context.fixed if x.sort.is_finite), key=digest)
+
+
+def generalised(goal: Term, context: Context) -> tuple[Term, Callable[[Plan], Theorem]]:
+    """The goal at all elements of which only their order is assumed, and the way back from that."""
+    assumed = [fact for fact in context.clauses if fact.role == "hypothesis" and not _is_conjunction(fact)]
+    order = [f for f in assumed if not f.variables and not f.premises and _is_about_order(f.formula)]
+    fixed = {x for fact in assumed if fact not in order for x in fact.formula.free} & context.fixed
+    at = sorted((x for x in goal.free - fixed if x.sort.is_finite), key=digest)
+    order = [fact for fact in order if not fact.formula.free.isdisjoint(at)]
+    if not order:
+        return bind("forall", at, goal), lambda plan: use(plan(), *at)
+    given = conjunction(fact.formula for fact in order)
+    return bind("forall", at, given >> goal), lambda plan: use(plan(), *at, [fact.theorem for fact in order])
+
+
+def _is_conjunction(fact: Fact) -> bool:
+    return getattr(fact.formula, "head", None) is AND
+
+
+def _is_about_order(formula: Term) -> bool:
+    return is_comparison(formula) and all(x.sort.is_finite or x.name == "@position" for x in formula.free)
 
 
 def by_rule(fact: Fact, context: Context, prove: Reducer) -> Plan | None:
@@ -130,7 +155,7 @@ def by_squares(goal: Term, said: Relation, context: Context, prove: Reducer) -> 
     return by_rule(fact, context, prove)
 
 
-def _weights(p: Product) -> Iterator[tuple[Term, Term]]:
+def weights(p: Product) -> Iterator[tuple[Term, Term]]:
     """(w, g) such that the product is the sum of w * g, for each atom w that has all of its own indices."""
     for n, atom in enumerate(p.atoms):
         own = [x for x in getattr(atom, "args", ()) if x in p.indices and x not in LENGTHS]
@@ -143,13 +168,12 @@ def under_mean(goal: Term, said: Relation, context: Context, prove: Reducer) -> 
     """A comparison of means holds if it holds at each point."""
     if said.kind == "!=":
         return None
-    plain = {">=": automation.mean_nonnegative, ">": automation.mean_positive, "==": automation.mean_zero}
     on_support = {">=": "_mean_nonnegative_on_support", "==": "_mean_zero_on_support"}
     tried: set[Term] = set()
-    for w, g, c in chain(_means_as_written(goal), means(said.gap)):
+    for w, g, c in chain(means_as_written(goal), means(said.gap)):
         if normal(g) not in tried and prove(is_distribution(w), context, briefly=True) is not None:
             tried.add(normal(g))
-            results: list[Result | str] = [plain[said.kind]]
+            results: list[Result | str] = [MEANS[said.kind]]
             if said.kind in on_support and _support_matters(w, g, context):
                 results.append(on_support[said.kind])
             for fact in (law(result, w, g, c, sorts=(w.sort.axes,)) for result in results):
@@ -165,7 +189,7 @@ def _support_matters(w: Term, g: Term, context: Context) -> bool:
     return any(not weights.isdisjoint(t.free) for t in (g, *conditions))
 
 
-def _means_as_written(goal: Term) -> Iterator[tuple[Term, Term, Term]]:
+def means_as_written(goal: Term) -> Iterator[tuple[Term, Term, Term]]:
     """(nu, g, c) such that the gap is E(nu, g) + c, where g keeps the squares that the goal wrote."""
     match goal:
         case App(Primitive("le" | "lt" | "eq"), (low, high)):
@@ -194,7 +218,7 @@ def _as_mean(t: Term) -> tuple[Term, ...] | None:
 def means(gap: Term) -> Iterator[tuple[Term, Term, Term]]:
     """The same from the normal form, for the weights that most of its products have."""
     products = expand(gap)
-    weighted = {p: dict(_weights(p)) for p in products}
+    weighted = {p: dict(weights(p)) for p in products}
     counts = Counter(w for options in weighted.values() for w in options)
     for w, _ in counts.most_common(2):
         at = [Var(f"~point{n}", sort) for n, sort in enumerate(w.sort.axes)]
@@ -281,13 +305,12 @@ def by_induction(goal: Term, said: Relation, context: Context, prove: Reducer) -
     """Show the goal for each number up to n in turn. The hypotheses keep speaking of n itself."""
     if "samples" in bulky(goal):
         return None
-    at = arbitrary(goal, context)
-    whole = bind("forall", at, goal)
+    whole, back = generalised(goal, context)
     inside = {x for m in polynomial(said.gap) for atom in m if not isinstance(atom, Var) for x in atom.free}
     for n in reversed([n for n in context.naturals if isinstance(n, Var) and n in inside]):
         for start in _starts(n, context):
             if (plan := induct(_of_number(whole, n), n, start, context, prove)) is not None:
-                return partial(_at_point, plan, at)
+                return partial(back, plan)
     return None
 
 
@@ -299,10 +322,6 @@ def _of_number(formula: Term, n: Var) -> Term:
     for x, t in names.items():
         frozen = replaced(frozen, t, x)
     return substitute(abstract([n], frozen), names) if n in frozen.free else abstract([n], formula)
-
-
-def _at_point(plan: Plan, at: Sequence[Var]) -> Theorem:
-    return use(plan(), *at)
 
 
 def induct(holds: Term, n: Term, start: Term, context: Context, prove: Reducer) -> Plan | None:

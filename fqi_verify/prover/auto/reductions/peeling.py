@@ -1,0 +1,222 @@
+"""Stripping the maxima, minima, absolute values and means from a comparison, from the outside in.
+
+An extreme on the small side is bounded at an arbitrary point, or in each of its cases, which loses nothing.
+One on the large side is at least its value at a point that has come up, or at least either of its cases.
+Means under one law are compared point by point. Under two laws, a mixed mean is first added and subtracted.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import permutations
+
+from fqi_verify.kernel import (
+    ADD,
+    EXP,
+    LOG,
+    App,
+    Num,
+    Primitive,
+    Sort,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    argmax,
+    axiom,
+    generalise,
+    joined,
+)
+from fqi_verify.language.definitions import expect, is_distribution, span, tv
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Kind, Plan, by_premises, compare, law, together
+from fqi_verify.prover.auto.reductions import extremes
+from fqi_verify.prover.auto.reductions.layers import (
+    NORMS,
+    Layers,
+    Part,
+    below_maximum,
+    cases,
+    depth,
+    is_extreme,
+    is_mean,
+)
+from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, eigenvariable
+from fqi_verify.prover.auto.reductions.unrolling import rolled, unrolled
+from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same
+from fqi_verify.prover.auto.terms.products import digest
+from fqi_verify.prover.auto.terms.words import name_of, subterms
+from fqi_verify.prover.library import may_cite
+from fqi_verify.prover.tactics import arith, suppose, use
+
+MAX_LAYERS = 80  # in all branches
+DISTANCE, JENSEN = "expect_difference_le_tv_span", "mean_le_certainty_equivalent"
+
+Points = tuple[Term, ...]  # those that have come up, the latest first
+Option = tuple[Term, Sequence[Plan]]  # a bound on a part, with the laws that say so
+Closer = Callable[[Term, Term, Layers], Plan | None]  # proves a comparison, of this gap, with no layer left
+
+
+def _only_point(nu: Term) -> Term | None:
+    """Where a law has all its mass, if it is written so."""
+    match nu(x := Var("~inside", nu.sort.axes[0])):
+        case App(Primitive("ite"), (App(Primitive("eq"), (y, at)), Num(1), Num(0))) if y is x:
+            return None if x in at.free else at
+    return None
+
+
+def _opposed(means: list[Part]) -> Iterator[tuple[Part, Part]]:
+    for one, other in permutations(means, 2):
+        if one.term.args[0].sort == other.term.args[0].sort and is_same(one.factor, -other.factor):
+            yield one, other
+
+
+def _gained(part: Part, value: Term, laws: Sequence[Plan]) -> Theorem:
+    return part.weighted(part.margin(value), *(plan() for plan in laws))
+
+
+class _Peeler(Layers):
+    def __init__(self, kind: Kind, context: Context, prove: Reducer, close: Closer) -> None:
+        super().__init__(context, prove)
+        self.kind, self.close, self.layers = kind, close, 0
+        self.mixed: list[Sort] = []  # the laws on each set are mixed once on the way to a leaf
+
+    def peel(self, whole: Term, points: Points = ()) -> Plan | None:
+        self.layers += 1
+        if self.layers > MAX_LAYERS:
+            return None
+        gap = self.spread(whole)
+        parts = [part for part in self.parts(gap) if self.is_open(part.term, part.sign)]
+        means = [part for part in parts if is_mean(part.term)]
+        for part in means:
+            if (at := _only_point(part.term.args[0])) is not None:
+                equal = partial(use, axiom("sum_delta", at.sort), part.term.args[1], at)
+                return self.at_one(gap, part, [(part.term.args[1](at), [equal])], (at, *points))
+        outer = sorted((part for part in parts if is_extreme(part.term)), key=lambda x: not x.is_lossless)
+        for part in outer:
+            if part.is_lossless:
+                return (self.in_each_case if cases(part.term) else self.at_any_point)(gap, part, points)
+            if options := list(self.options(part.term, points)):
+                return self.at_one(gap, part, options, points)
+        before = list(self.mixed)
+        for nu, group in self.groups(means, outer, gap):
+            if (plan := self.under(gap, nu, group, points)) is not None:
+                self.mixed = before
+                return plan
+        bounded = (self.at_one(gap, part, [option], points) for part, option in self.bounds(gap, parts))
+        return self.close(compare(self.kind, gap), gap, self) or next(filter(None, bounded), None)
+
+    def in_each_case(self, gap: Term, part: Part, points: Points) -> Plan | None:
+        goal, plans = compare(self.kind, gap), {}
+        for value in cases(part.term):
+            if (plan := self.peel(part.at(gap, value), points)) is None:
+                return None
+            plans[value] = plan
+
+        def case(value: Term) -> Theorem:
+            margin = part.margin(value)
+            return suppose(margin >= 0, lambda h: arith(goal, plans[value](), part.weighted(margin, h)))
+
+        return lambda: arith(goal, *map(case, plans))
+
+    def at_any_point(self, gap: Term, part: Part, points: Points) -> Plan | None:
+        [f] = part.term.args
+        x, best = eigenvariable(f.sort.axes[0], gap, self.context), argmax(f)
+        if (plan := self.peel(part.at(gap, f(x)), (x, *points))) is None:
+            return None
+        attained = partial(_gained, part, f(best), [partial(below_maximum, f, best)])
+        return partial(together, compare(self.kind, gap), lambda: use(generalise(plan(), x), best), attained)
+
+    def options(self, extreme: App, points: Points) -> Iterator[Option]:
+        """Those of an extreme on the large side."""
+        yield from ((value, ()) for value in cases(extreme))
+        for f in () if cases(extreme) else extreme.args:
+            fixed = sorted((x for x in self.context.fixed if points and x not in f.free), key=digest)
+            at_hand = ([x for x in some if x.sort == f.sort.axes[0]] for some in (points, fixed))
+            yield from ((f(x), [partial(below_maximum, f, x)]) for x in next(filter(None, at_hand), [])[:2])
+
+    def at_one(self, gap: Term, part: Part, options: list[Option], points: Points) -> Plan | None:
+        rest = part.at(gap, Num(0)).free  # a case is likeliest to serve if it has the same variables
+        for value, laws in sorted(options, key=lambda x: -len(x[0].free & rest) / (1 + len(x[0].free))):
+            if (plan := self.peel(part.at(gap, value), points)) is not None:
+                return partial(together, compare(self.kind, gap), plan, partial(_gained, part, value, laws))
+        return None
+
+    def groups(self, means: list[Part], outer: list[Part], gap: Term) -> Iterator[tuple[Term, list[Part]]]:
+        """Each law, with the means that are to be taken point by point under it."""
+        for nu in {fingerprint(part.term.args[0]): part.term.args[0] for part in means}.values():
+            group = [part for part in means if is_same(part.term.args[0], nu)]
+            if len(group) > 1 or any(part.term.args[0].sort == nu.sort for part in outer):
+                yield nu, group
+                return
+        for one, other in sorted(_opposed(means), key=lambda pair: -self.mentions(pair[1].term, gap)):
+            (p, f), g = one.term.args, other.term.args[1]
+            if not is_same(f, g) and p.sort not in self.mixed and isinstance(mixed := expect(p, g), App):
+                self.mixed.append(p.sort)
+                yield p, [one, other._replace(term=mixed)]
+                self.mixed.pop()
+
+    def mentions(self, mean: App, gap: Term) -> int:
+        """How many norms at hand measure the function of a mean. That is the one to keep under both laws."""
+        own = {t.args[:2] for t in subterms(mean.args[1]) if name_of(t.head) == "@recurse"}
+        facts = (fact.formula for fact in self.context.clauses if fact not in self.context.supposed)
+        norms = (t for formula in (gap, *facts) for t in subterms(formula) if name_of(t.head) in NORMS)
+        free = mean.args[1].free.difference(self.context.naturals)
+        return sum(free <= t.free and own <= {u.args[:2] for u in subterms(t)} for t in norms)
+
+    def under(self, gap: Term, nu: Term, group: list[Part], points: Points) -> Plan | None:
+        if (is_law := self.briefly(is_distribution(nu))) is None:
+            return None
+        x = eigenvariable(nu.sort.axes[0], gap, self.context)
+        inside = joined(ADD, [part.factor * part.term.args[1](x) for part in group], Num(0))
+        rest = gap - joined(ADD, [part.factor * part.term for part in group], Num(0))
+        if (plan := self.peel(inside + rest, (x, *points))) is None:
+            return None
+        rule, g = MEANS[self.kind], abstract([x], inside)
+        return lambda: use(rule(nu.sort.axes), nu, g, rest, generalise(plan(), x), is_law())
+
+    def bounds(self, gap: Term, parts: list[Part]) -> Iterator[tuple[Part, Option]]:
+        """The bounds that may lose something: by the distance of two laws, and by Jensen's inequality."""
+        formulas = [gap, *(fact.formula for fact in self.context.stated)]
+        sizes = [t for formula in formulas for t in subterms(formula) if name_of(t.head) == "abs"]
+        for one, other in _opposed([part for part in parts if is_mean(part.term)]):
+            (p, f), (q, g) = one.term.args, other.term.args
+            is_measured = any({x for x in p.free | q.free if x.sort.parts} <= t.free for t in sizes)
+            if one.sign > 0 and is_same(f, g) and is_measured and may_cite(DISTANCE):
+                self.hold(*[span(f)] * any(is_same(t, span(f)) for t in subterms(gap)))
+                if plan := by_premises(law(DISTANCE, p, q, f, sorts=(p.sort.axes,)), self.briefly):
+                    yield one, (other.term - tv(p, q) * span(f), [plan])
+        for part in (part for part in parts if part.term.head is LOG and part.sign > 0):
+            if (
+                is_mean(inner := self.spread(part.term.args[0]))
+                and isinstance(inner, App)
+                and may_cite(JENSEN)
+            ):
+                nu, x = inner.args[0], eigenvariable(inner.args[0].sort.axes[0], gap, self.context)
+                if isinstance(power := inner.args[1](x), App) and power.head is EXP:
+                    g = abstract([x], power.args[0])
+                    if plan := by_premises(law(JENSEN, nu, g, 1, sorts=(nu.sort.axes,)), self.briefly):
+                        yield part, (expect(nu, g), [plan])
+
+
+def is_layered(goal: Term, context: Context, prove: Reducer) -> bool:
+    """Whether there is a step to write out, or more layers than the search takes in its stride."""
+    return depth(goal) > 1 or bool(unrolled(goal, context, prove)[1])
+
+
+def _stripped(goal: App, context: Context, prove: Reducer, close: Closer) -> Plan | None:
+    (low, high), name, plans = goal.args, name_of(goal.head), []
+    for gap in (high - low, low - high)[: 1 + (name == "eq")]:
+        if (plan := _Peeler(">" if name == "lt" else ">=", context, prove, close).peel(gap)) is None:
+            return None
+        plans.append(plan)
+    return partial(together, goal, *plans)
+
+
+def by_peeling(goal: Term, context: Context, prove: Reducer, close: Closer | None) -> Plan | None:
+    """Write out one step of each recursion. With `close`, strip the layers too."""
+    inner, trace = unrolled(goal, context, prove)
+    if close and isinstance(inner, App) and depth(inner) and not extremes.has_extreme(inner):
+        plan = _stripped(inner, context, prove, close)
+    else:
+        plan = prove(inner, context) if trace else None
+    return plan and partial(rolled, trace, plan)

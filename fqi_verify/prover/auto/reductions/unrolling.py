@@ -1,0 +1,189 @@
+"""Writing out one step of each recursion in a goal, be it a `recurrence` or an equation that is assumed."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from fqi_verify.kernel import (
+    NAT,
+    RANGE_SUM,
+    REAL,
+    App,
+    Lam,
+    Num,
+    Primitive,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    eq,
+    lam,
+    normal,
+    polynomial,
+)
+from fqi_verify.language.symbols import is_symbol
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law
+from fqi_verify.prover.auto.reductions.strategies import Reducer
+from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.words import name_of, replaced, subterms
+from fqi_verify.prover.library import may_cite
+from fqi_verify.prover.tactics import arith, characterised, every, for_all, split, transport, use
+
+
+class Step(NamedTuple):
+    """An element of a sequence, what it equals, and a plan for that at every point."""
+
+    element: App
+    value: Term
+    equal: Plan
+
+
+def recursions(formula: Term) -> list[App]:
+    """The elements of recursions that a formula names outright."""
+    applied = (t for t, depth in subterms(formula).items() if not depth and name_of(t.head) == "@recurse")
+    found = (App(t.head, t.args[:3]) for t in applied if len(t.args) > 2)
+    return [t for t in dict.fromkeys(found) if not movable(t)]
+
+
+def reads(formula: Term) -> list[App]:
+    """The elements of the claim's own sequences that a formula names outright."""
+    applied = (t for t, depth in subterms(formula).items() if not depth and _is_read(t))
+    return [t for t in dict.fromkeys(App(t.head, t.args[:1]) for t in applied) if not movable(t)]
+
+
+def _is_read(t: Term) -> bool:
+    return isinstance(t, App) and isinstance(t.head, Var) and not is_symbol(t.head) and t.args[0].sort == REAL
+
+
+def _place(element: App, offset: int = 0) -> tuple[Term, ...]:
+    return element.head, *element.args[:-1], normal(element.args[-1] + offset)
+
+
+def tidied(t: Term) -> Term:
+    """With the index of each sequence in its normal form, so that r[H - 1 - (H - h - 1)] is r[h]."""
+    if isinstance(t, Lam):
+        x = Var(f"~tidy{t.height}", t.domain)
+        return abstract([x], tidied(t(x)))
+    if not isinstance(t, App):
+        return t
+    if name_of(t.head) == "@recurse":
+        return t.head(*t.args[:2], *(normal(x) if x.sort == REAL else tidied(x) for x in t.args[2:]))
+    is_sequence = isinstance(t.head, Var)
+    return t.head(*(normal(x) if is_sequence and x.sort == REAL else tidied(x) for x in t.args))
+
+
+def _by_rule(t: App, earlier: dict[tuple[Term, ...], App], context: Context, prove: Reducer) -> Step | None:
+    symbol, (first, rule, count) = t.head, t.args
+    assert isinstance(symbol, Var)
+
+    def equation(which: int) -> Theorem:
+        return split(use(characterised(symbol), first, rule))[which]
+
+    if normal(count) is Num(0):
+        return Step(t, first, partial(equation, 0))
+    if (before := earlier.get(_place(t, -1))) is None:
+        return None
+    m = before.args[2]
+    natural = prove(NAT(m), context, briefly=True)
+    return natural and Step(t, tidied(rule(m, before)), lambda: use(equation(1), m, natural()))
+
+
+def _sums(formula: Term) -> list[App]:
+    found = (t for t, depth in subterms(formula).items() if not depth and t.head is RANGE_SUM)
+    return [t for t in found if not movable(t)]
+
+
+def _by_term(t: App, shorter: list[App], context: Context, prove: Reducer) -> Step | None:
+    """A sum is its first or its last term, and a sum that the induction hypothesis has."""
+    n, f = t.args
+    for before in (u for u in shorter if is_same(u.args[0], n - 1)):
+        m, is_last = before.args[0], is_same(before.args[1], f)
+        name = "range_sum_successor" if is_last else "range_sum_first"
+        if (is_last or is_same(before.args[1], lam([REAL], lambda i: f(i + 1)))) and may_cite(name):
+            plan = by_premises(law(name, f, m), partial(prove, context=context, briefly=True))
+            return plan and Step(t, before + tidied(f(m if is_last else 0)), plan)
+    return None
+
+
+def definitions(sequence: Term, context: Context) -> Iterator[tuple[Fact, App, Term]]:
+    """The hypotheses that give an element of a sequence at every point, each with its two sides."""
+    for fact in context.clauses:
+        match fact.formula:
+            case App(Primitive("eq"), (App(head, (_, *point)) as left, right)) if head is sequence:
+                is_whole = len(set(point)) == len(point) and set(point) <= set(fact.variables)
+                if is_whole and fact.role == "hypothesis" and fact not in context.supposed:
+                    yield fact, left, right
+
+
+def _by_hypothesis(t: App, context: Context, prove: Reducer) -> Step | None:
+    for fact, left, _ in definitions(t.head, context):
+        index, *holes = left.args
+        point = [Var(f"~axis{n}", x.sort) for n, x in enumerate(holes)]
+        values: dict[Var, Term] = {x: y for x, y in zip(holes, point, strict=True) if isinstance(x, Var)}
+        for k in movable(index)[:1]:
+            if polynomial(index).get((k,)) == 1:
+                values[k] = normal(t.args[0] - index + k)
+        instance = fact.instance(values)
+        assert isinstance(instance.formula, App)
+        own, value = instance.formula.args
+        if movable(instance.formula) or normal(own) is not normal(t(*point)):
+            continue
+        if any(x.free.intersection(point) for x in instance.premises) or _place(t) in map(
+            _place, reads(value)
+        ):
+            continue
+        if (plan := by_premises(instance, partial(prove, context=context, briefly=True))) is not None:
+            return Step(t, abstract(point, tidied(value)), partial(_everywhere, point, plan))
+    return None
+
+
+def _everywhere(point: list[Var], plan: Plan) -> Theorem:
+    return for_all(point, plan())
+
+
+def _steps(goal: Term, done: Iterable[Term], context: Context, prove: Reducer) -> Iterator[Step]:
+    """An element is left as it is if the induction hypothesis has it, or if another is made from it."""
+    supposed = [fact.formula for fact in context.supposed]
+    held = {_place(t): t for formula in supposed for t in recursions(formula)}
+    earlier = {_place(t): t for t in recursions(goal)} | held
+    steps = [_by_rule(t, earlier, context, prove) for t in recursions(goal) if _place(t) not in held]
+    kept = {_place(t) for formula in supposed for t in reads(formula)}
+    fresh = [t for t in reads(goal) if t.head not in done and _place(t) not in kept]
+    steps += [_by_hypothesis(t, context, prove) for t in fresh]
+    found = [step for step in steps if step is not None]
+    made = {_place(t) for step in found for t in (*reads(step.value), *recursions(step.value))}
+    yield from (step for step in found if _place(step.element) not in made)
+    shorter = [t for formula in supposed for t in _sums(formula)]
+    yield from filter(None, (_by_term(t, shorter, context, prove) for t in _sums(goal)))
+
+
+def unrolled(goal: Term, context: Context, prove: Reducer) -> tuple[Term, list[tuple[Term, Step]]]:
+    """The goal in terms of earlier elements, and each step with the formula that it was put into."""
+    trace: list[tuple[Term, Step]] = []
+    done: set[Term] = set()
+    while steps := list(_steps(goal, done, context, prove)):
+        for step in steps:
+            x = Var("~place", step.element.sort)
+            hollow = abstract([x], replaced(goal, step.element, x))
+            goal = hollow(step.value)
+            trace.append((hollow, step))
+        heads = {step.element.head for step in steps if _is_read(step.element)}
+        if not heads:
+            break
+        done |= heads
+    return goal, trace
+
+
+def rolled(trace: list[tuple[Term, Step]], plan: Plan) -> Theorem:
+    """From a plan for what `unrolled` gave, the theorem of what it was given."""
+    theorem = plan()
+    for hollow, step in reversed(trace):
+        theorem = transport(hollow, step.value, step.element, _mirrored(step), theorem)
+    return theorem
+
+
+def _mirrored(step: Step) -> Theorem:
+    a, b, equal = step.value, step.element, step.equal()
+    return every(a.sort.axes, lambda *x: arith(eq(a(*x), b(*x)), use(equal, *x)))
