@@ -22,6 +22,7 @@ from fqi_verify.prover.auto.comparisons.elementary import (
 from fqi_verify.prover.auto.comparisons.linear import by_addition
 from fqi_verify.prover.auto.comparisons.nonlinear import by_congruence, by_products
 from fqi_verify.prover.auto.comparisons.parameters import Point, parameters
+from fqi_verify.prover.auto.comparisons.peaks import by_peaks
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.comparisons.saturation import Search
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -131,6 +132,9 @@ class Try:
         rich = self._rich()
         is_apt = points.is_about_points(self.goal, self.context)
         return points.by_instances(self.goal, rich, self.engine) if is_apt else None
+
+    def peaks(self) -> Plan | None:
+        return by_peaks(self.goal, self._rich(), self.premises, self.engine)
 
     def library(self) -> Plan | None:
         return self.engine.backward.from_library(self.goal, self.context, self.premises)

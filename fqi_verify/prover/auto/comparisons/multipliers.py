@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import NamedTuple
 
-from fqi_verify.kernel import ADD, FALSE, MUL, TRUE, Num, Term, Theorem, joined, normal
+from fqi_verify.kernel import ADD, FALSE, MUL, TRUE, Num, Term, Theorem, Var, joined, normal
 from fqi_verify.prover.arithmetic.comparisons import Poly, exact
 from fqi_verify.prover.arithmetic.simplex import ZERO, Budget, Exhausted, Row, Sign, Simplex
 from fqi_verify.prover.auto.comparisons.parameters import Point, split
@@ -231,7 +231,10 @@ class Weighing:
                 continue
             goal = compare(kind, value)
             doubts = self.point.samples.failures(goal).tolist()
-            if (plan := self.host.establish(goal, self.context, 0 if doubts else 1)) is None:
+            is_likely = not doubts or (
+                isinstance(f, Var) and self.host.oracle.holds(goal, self.context, insist=True)
+            )
+            if (plan := self.host.establish(goal, self.context, 1 if is_likely else 0)) is None:
                 self.doubts, self.stuck = doubts, None if doubts else goal
                 return None
             parts += [Signed(kind, value, plan)] * power

@@ -55,6 +55,10 @@ def parameters(goal: Term, context: Context) -> frozenset[Var] | None:
     return variables if found and not is_scalar_goal else None
 
 
+def coefficient_variables(products: Iterable[Product]) -> frozenset[Var]:
+    return frozenset().union(*filter(None, map(_coefficients, products)))
+
+
 @cache
 def split(p: Product, variables: frozenset[Var]) -> tuple[Product, tuple[Term, ...]]:
     """A product without its parameters, and those. An index that nothing mentions is the size of its set."""
@@ -73,6 +77,15 @@ class Point:
         columns = [(self.samples.values(x), x in context.naturals) for x in sorted(variables, key=digest)]
         oddities = [(v < 3) | (v > 40) if natural else (v < 0.3) * 1 + (v < 0) for v, natural in columns]
         self._order = np.argsort(sum(oddities, np.zeros(self.samples.count)), kind="stable").tolist()
+        self._visited = [self._order[0]]
+
+    def prefer_moderate(self, products: Iterable[Product]) -> None:
+        """Start where the coefficients of some products are nearest to 1, and so floats can be trusted."""
+        scalars = {atom for p in products for atom in split(p, self.variables)[1]}
+        with np.errstate(all="ignore"):
+            values = [self.samples.values(atom) for atom in scalars]
+            sizes = [np.nan_to_num(np.abs(np.log(np.abs(v))), nan=50).clip(1, 50) + (v < 0) for v in values]
+        self._order = np.argsort(sum(sizes, np.zeros(self.samples.count)), kind="stable").tolist()
         self._visited = [self._order[0]]
 
     def move(self, positions: Iterable[int]) -> bool:

@@ -117,7 +117,7 @@ class Table:
                 return None
             plans = self._premises(core, level)
             if plans is not None and (lemmas := self._weighed(core, level)) is not None:
-                return _plan(self.goal, [self.rows[n] for n in core], plans, lemmas)
+                return refutation(self.goal, [self.rows[n] for n in core], plans, lemmas)
         return None
 
     def finish(self, level: int) -> Plan | None:
@@ -129,7 +129,9 @@ class Table:
             ):
                 lemmas = self._weighed(core, level)
                 return (
-                    None if lemmas is None else _plan(self.goal, [self.rows[n] for n in core], plans, lemmas)
+                    None
+                    if lemmas is None
+                    else refutation(self.goal, [self.rows[n] for n in core], plans, lemmas)
                 )
         return None
 
@@ -175,7 +177,7 @@ class Table:
         return plans
 
 
-def _plan(goal: Term, rows: list[Row], premises: dict[Term, Plan], lemmas: list[Plan]) -> Plan:
+def refutation(goal: Term, rows: list[Row], premises: dict[Term, Plan], lemmas: list[Plan]) -> Plan:
     def plan() -> Theorem:
         derived = (theorem for row in rows for theorem in row.theorems(lambda t: premises[t]()))
         theorems, denial = list(dict.fromkeys([*derived, *(lemma() for lemma in lemmas)])), ~goal

@@ -93,7 +93,7 @@ def _laws(t: Term) -> Iterator[Fact]:
             yield from _maximum(t)
         case App(Primitive("abs"), (x,)):
             yield law(automation.abs_above, x)
-            if (factored := _factored(x)) is not None:
+            if (factored := common_factor(x)) is not None:
                 yield replace(law("abs_scale", *factored), cost=1.5)
             if is_small(x):
                 yield law(automation.abs_squared, x)
@@ -142,7 +142,7 @@ def _soft_maximum(t: Term) -> Iterator[Fact]:
                     yield replace(fact, role="structure", cost=1.5)
 
 
-def _factored(t: Term) -> tuple[Term, Term] | None:
+def common_factor(t: Term) -> tuple[Term, Term] | None:
     """(c, x) with t = c * x, where c is the product of the atoms that all terms of t have."""
     p = polynomial(t)
     common = reduce(and_, map(Counter, p))
@@ -200,7 +200,7 @@ def _links(n: Term) -> list[Term]:
 @cache
 def unfoldings(p: Product) -> tuple[Fact, ...]:
     """The laws that depend on a whole product, or on the very number at which an atom is taken."""
-    return tuple(fact for t in _unfoldable(p) for fact in _unfoldings(t))
+    return tuple(fact for t in _unfoldable(p) for fact in steps_of(t))
 
 
 def _unfoldable(p: Product) -> Iterator[Term]:
@@ -226,7 +226,7 @@ def _selects(atom: Term, x: Var) -> Term | None:
 
 
 @cache
-def _unfoldings(t: Term) -> tuple[Fact, ...]:
+def steps_of(t: Term) -> tuple[Fact, ...]:
     return _as_clauses(replace(fact, cost=fact.cost / 2) for fact in _steps(t))
 
 

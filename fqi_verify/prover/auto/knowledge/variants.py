@@ -58,7 +58,7 @@ def variants(fact: Fact, said: Relation, naturals: Collection[Term]) -> Iterator
     if (simpler := _cleared(fact, said)) is not None:
         yield simpler
     for form in filter(None, (fact, simpler)):
-        yield from _without_absolute_value(form)
+        yield from without_absolute_value(form)
 
 
 def _cleared(fact: Fact, said: Relation) -> Fact | None:
@@ -80,7 +80,7 @@ def _cleared(fact: Fact, said: Relation) -> Fact | None:
     return None if current is fact else replace(current, is_cleared=True)
 
 
-def _without_absolute_value(fact: Fact) -> Iterator[Fact]:
+def without_absolute_value(fact: Fact) -> Iterator[Fact]:
     """From c - abs(x) >= 0, both c - x >= 0 and c + x >= 0."""
     said = relation(fact.formula)
     if said is None or said.kind not in (">=", ">"):
