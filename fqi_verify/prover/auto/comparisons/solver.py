@@ -1,14 +1,26 @@
-"""Asking z3 which formulas contradict each other. An answer only picks the facts for a proof."""
+"""Asking which formulas contradict each other. An answer only picks the facts for a proof.
 
-from collections.abc import Iterator, Mapping, Sequence
+z3 takes longer to load and to start than a small question takes by the simplex method, so it gets the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-import z3
+from flint import fmpq
 
-from fqi_verify.kernel import Term
+from fqi_verify.kernel import FALSE, TRUE, Term
+from fqi_verify.prover.arithmetic.simplex import ZERO, Budget, Exhausted, Row, Simplex
 from fqi_verify.prover.auto.terms.products import ONE, Number, Product
 from fqi_verify.prover.smtlib import numeral, script
+
+if TYPE_CHECKING:
+    import z3
+
+SMALL_WORK = 10_000  # of the simplex method, in about the time that z3 takes for any question
 
 
 class Atom(NamedTuple):
@@ -20,7 +32,7 @@ class Atom(NamedTuple):
 
 class Connective(NamedTuple):
     operator: str
-    parts: tuple["Tree", ...]
+    parts: tuple[Tree, ...]
 
 
 Tree: TypeAlias = Atom | Connective | Term  # a term is an opaque formula
@@ -36,8 +48,78 @@ def signs(tree: Tree, polarity: int = 1) -> Iterator[tuple[Product, int]]:
                     yield p, -polarity if c > 0 else polarity
     elif isinstance(tree, Connective):
         for n, part in enumerate(tree.parts):
-            flipped = tree.operator == "not" or (tree.operator == "=>" and not n)
-            yield from signs(part, -polarity if flipped else polarity)
+            yield from signs(part, -polarity if _denies(tree.operator, n) else polarity)
+
+
+def _denies(connective: str, place: int) -> bool:
+    return connective == "not" or (connective == "=>" and not place)
+
+
+class _Said(NamedTuple):
+    """That a part of the formula at `position` holds, or that it fails."""
+
+    tree: Tree
+    holds: bool
+    position: int
+
+
+class _Cases:
+    """A small question, by cases and the simplex method. It raises `Exhausted` for any other."""
+
+    def __init__(self) -> None:
+        self._budget = Budget(SMALL_WORK)
+        self._simplex = Simplex(self._budget)
+
+    def core(self, trees: Sequence[Tree]) -> list[int] | None:
+        said = [_Said(tree, True, n) for n, tree in enumerate(trees)]
+        found = self._clash(said[::-1], {}, {TRUE: (True, -1), FALSE: (False, -1)}, [])
+        return None if found is None else sorted(found - {-1})
+
+    def _clash(
+        self,
+        due: list[_Said],
+        rows: dict[int, int],
+        truths: dict[Term, tuple[bool, int]],
+        choices: list[list[_Said]],
+    ) -> set[int] | None:
+        """The positions behind a contradiction in every case. Each row and truth has its position."""
+        while due:
+            match due.pop():
+                case Atom("=", combination), False, n:
+                    above, below = Atom(">", combination), Atom(">=", combination)
+                    choices.append([_Said(above, True, n), _Said(below, False, n)])
+                case Atom() as atom, holds, n:
+                    rows[self._simplex.add(_row(atom, holds))] = n
+                case Connective(operator, parts), holds, n:
+                    each = [_Said(part, holds != _denies(operator, i), n) for i, part in enumerate(parts)]
+                    if operator == "not" or holds == (operator == "and"):
+                        due += each
+                    else:
+                        choices.append(each)
+                case Term() as opaque, holds, n if truths.setdefault(opaque, (holds, n))[0] != holds:
+                    return {n, truths[opaque][1]}
+        self._budget.spend(10 + len(rows))
+        if weights := self._simplex.contradiction(rows):
+            return {rows[x] for x in weights}
+        core: set[int] = set()
+        for case in choices[0] if choices else ():
+            found = self._clash([case], dict(rows), dict(truths), choices[1:])
+            if found is None or case.position not in found:
+                return found
+            core |= found
+        return core or None
+
+
+def _row(atom: Atom, holds: bool) -> Row:
+    row: dict[Hashable, fmpq] = {
+        p: fmpq(c.numerator if holds else -c.numerator, c.denominator)
+        for p, c in atom.combination.items()
+        if c
+    }
+    constant = row.pop(ONE, ZERO)
+    return Row(
+        row, constant, "==" if atom.operator == "=" else ">" if holds == (atom.operator == ">") else ">="
+    )
 
 
 class Solver:
@@ -50,6 +132,8 @@ class Solver:
 
     @cached_property
     def _context(self) -> z3.Context:
+        import z3
+
         return z3.Context()
 
     def close(self) -> None:
@@ -58,6 +142,13 @@ class Solver:
 
     def linear_core(self, trees: Sequence[Tree], limit: int) -> list[int] | None:
         """The positions of some formulas that cannot all hold, where each product is an unknown."""
+        with suppress(Exhausted):
+            return _Cases().core(trees)
+        return self._linear_core(trees, limit)
+
+    def _linear_core(self, trees: Sequence[Tree], limit: int) -> list[int] | None:
+        import z3
+
         names: dict[object, str] = {}
         lines: list[str] = []
 
@@ -91,6 +182,8 @@ class Solver:
 
     def kernel_core(self, formulas: Sequence[Term], limit: int, *, nonlinear: bool) -> list[int] | None:
         """The same, for formulas in the normal form of the kernel."""
+        import z3
+
         if nonlinear:
             solver = z3.Tactic("qfnra-nlsat", self._context).solver()
         else:
@@ -102,12 +195,16 @@ class Solver:
         return self._core(solver, len(formulas), limit)
 
     def _switched(self, count: int) -> list[z3.BoolRef]:
+        import z3
+
         for n in range(len(self._switches), count):
             self._switches.append(z3.Bool(f"on{n}", self._context))
             self._positions[self._switches[n].get_id()] = n
         return self._switches[:count]
 
     def _core(self, solver: z3.Solver, count: int, limit: int) -> list[int] | None:
+        import z3
+
         solver.set("rlimit", limit, "ctrl_c", False, "unsat_core", True)
         switches = (z3.Ast * count)(*(switch.as_ast() for switch in self._switched(count)))
         answer = z3.Z3_solver_check_assumptions(self._context.ref(), solver.solver, count, switches)
