@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from math import isfinite
-from typing import Any, Literal, overload
+from typing import Any, Literal, NamedTuple, overload
 
 from fqi_verify.checking import description
 from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, InternalError
-from fqi_verify.language import Claim
+from fqi_verify.kernel import Num
+from fqi_verify.language import Claim, Statement, Variable
 from fqi_verify.search import Approach, Witness
 
 SCHEMA = 1
@@ -131,6 +132,22 @@ class Hints:
         return asdict(self) | {"steps": list(self.steps), "using": list(self.using)}
 
 
+class Scope(NamedTuple):
+    """What a claim is about: its declared variables, any model, and the model's bound if a number."""
+
+    variables: tuple[Variable, ...] = ()
+    uses_model: bool = False
+    bound: str = ""
+
+    @classmethod
+    def of(cls, statement: Statement) -> Scope:
+        declared = tuple(
+            variable for variable in statement.variables if variable.name in statement.claim.given
+        )
+        bound = statement.bounds[1]
+        return cls(declared, statement.uses_model, str(bound) if isinstance(bound, Num) else "")
+
+
 @dataclass(frozen=True, repr=False)
 class Finding:
     """All that was found of one claim.
@@ -162,6 +179,7 @@ class Finding:
     family: Mapping[str, str] | None = field(default=None, hash=False)
     mend: Mend | None = None
     hints: Hints | None = None
+    scope: Scope = field(default_factory=Scope)
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ is still open. Each witness is replayed on every formula of the claim, proved or
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +17,7 @@ from fqi_verify.checking.advice import advised
 from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.certificates.claims import as_typed, certificate
 from fqi_verify.checking.description import CAVEATS
-from fqi_verify.checking.findings import Advice, Finding, Instances, Judgement, Verdict
+from fqi_verify.checking.findings import Advice, Finding, Instances, Judgement, Scope, Verdict
 from fqi_verify.checking.probing import undefined_part, values_at
 from fqi_verify.checking.proofs import Proofs, Unsound, results_behind, values_for
 from fqi_verify.checking.settling import behind, settling
@@ -37,14 +37,18 @@ if TYPE_CHECKING:
 
 SECOND_LOOK = 0.25  # for an instance that meets the hypotheses, which costs less than a failed proof
 GLANCE = 0.1  # for the goal that is left, and a premise that is lacking
+FEW_NUMBERS = 4
 LAST_TRY_AT_VACUITY = 2  # times the work of the first, once the full search has met no instance either
 LEAST_FOR_STEPS = 0.35  # of the conclusion's effort, when several steps share their instances
 
 _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryError)
 
 
-def judge(task: Task, settings: Settings) -> Finding:
-    """The finding on one claim. Raises `InputError` if the claim cannot be understood."""
+def judge(task: Task, settings: Settings, early: Callable[[Finding], None] | None = None) -> Finding:
+    """The finding on one claim. Raises `InputError` if the claim cannot be understood.
+
+    `early` gets the finding on a false claim before its repair is sought.
+    """
     if unnamed(task.claim):
         trust = _Trust(replace(settings, certify=False, suggest=False))
         values = values_for(task, settings.effort, trust)
@@ -52,6 +56,8 @@ def judge(task: Task, settings: Settings) -> Finding:
         return replace(finding, certificate=as_typed(finding, task.claim))
     finding = _judged(task, settings)
     if finding.witness and task.claim.expect == "true" and not task.repairs:
+        if early:
+            early(finding)
         return _with_mend(task, finding, settings.effort)
     return finding
 
@@ -148,7 +154,7 @@ class _Inquiry:
         if known and len(self.theorems) == len(self.formulas) and (self.was_met or known.example is None):
             return self._finding()
         early = [i for i in self._open() if task.steps_first_look or i == self.last]
-        self._search(early, task.search * task.first_look)
+        self._search(early, task.search * self._first_look())
         if self._may_be_vacuous() and task.first_look < SECOND_LOOK:
             self._search([self.last], task.search * SECOND_LOOK)
         self._try_vacuity(1)
@@ -163,6 +169,13 @@ class _Inquiry:
                 self._try_vacuity(LAST_TRY_AT_VACUITY)
             self._advise()
         return self._finding()
+
+    def _first_look(self) -> float:
+        """The first samples all but cover a claim about a few numbers, so the prover waits for no more."""
+        parts = [part for variable in self.statement.variables for part in variable.parts]
+        is_flat = parts and not (self.statement.is_quantified or any(part.sort.parts for part in parts))
+        look = self.task.first_look
+        return look * min(len(parts) / FEW_NUMBERS, 1) if is_flat and look < 1 else look
 
     def _recall(self) -> None:
         if known := self.proofs.recalled:
@@ -311,6 +324,7 @@ class _Inquiry:
             unused,
             results_behind(self.theorems.values()) if self.theorems else (),
             is_repeatable=not (self.lacked_memory or self.proofs.lacked_memory),
+            scope=Scope.of(self.statement),
         )
         if not self.settings.certify:
             return finding

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,8 @@ from fqi_verify.files import printable
 from fqi_verify.settings import Settings
 
 MAX_DEFAULT_JOBS = 8  # each process proves its own copy of the theory, so more gain little
+
+Early = Callable[[Finding], None] | None
 
 _DIED = "internal error: the process that checked it died. It may have run out of memory."
 
@@ -41,11 +43,15 @@ def as_ready(
     cache: Cache | None = None,
     *,
     ordered: bool = False,
+    early: Early = None,
 ) -> Generator[tuple[int, Outcome], None, None]:
-    """The same with their positions, each as soon as it is known, and if `ordered` those before it too."""
+    """The same with their positions, each as soon as it is known, and if `ordered` those before it too.
+
+    `early` gets each refutation that is found in this process, before its repair is sought.
+    """
     ready: dict[int, Outcome] = {}
     due = 0
-    with closing(_outcomes(tasks, settings, jobs, cache or Cache(settings))) as pending:
+    with closing(_outcomes(tasks, settings, jobs, cache or Cache(settings), early)) as pending:
         for position, outcome in pending:
             ready[position if ordered else due] = outcome
             while due in ready:
@@ -54,7 +60,7 @@ def as_ready(
 
 
 def _outcomes(
-    tasks: Sequence[Task | Rejection], settings: Settings, jobs: int | None, cache: Cache
+    tasks: Sequence[Task | Rejection], settings: Settings, jobs: int | None, cache: Cache, early: Early
 ) -> Generator[tuple[int, Outcome], None, None]:
     repairs = {task: _repairs(task) for task in tasks if isinstance(task, Task)}
     outcomes: dict[Task, Outcome] = {}
@@ -76,7 +82,7 @@ def _outcomes(
                 yield i, _linked(each, outcomes[each], [outcomes[x] for x in repairs[each]])
 
     yield from completed(range(len(tasks)))
-    with closing(_judged(waiting, settings, jobs)) as finished, cache.in_batches():
+    with closing(_judged(waiting, settings, jobs, early)) as finished, cache.in_batches():
         for i, outcome in finished:
             outcomes[waiting[i]] = outcome or _failure(waiting[i], _DIED)
             if isinstance(outcome, Finding):
@@ -101,11 +107,11 @@ def _repairs(task: Task) -> list[Task]:
 
 
 def _judged(
-    tasks: Mapping[int, Task], settings: Settings, jobs: int | None
+    tasks: Mapping[int, Task], settings: Settings, jobs: int | None, early: Early
 ) -> Generator[tuple[int, Outcome | None], None, None]:
     count = min(jobs or min(_cores(), MAX_DEFAULT_JOBS), len(tasks))
     if count < 2:
-        return ((i, _outcome(task, settings)) for i, task in tasks.items())
+        return ((i, _outcome(task, settings, early)) for i, task in tasks.items())
     from fqi_verify.checking.workers import in_workers
 
     return in_workers(tasks, partial(_outcome, settings=settings), count)
@@ -115,10 +121,10 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _outcome(task: Task, settings: Settings) -> Outcome:
+def _outcome(task: Task, settings: Settings, early: Early = None) -> Outcome:
     garbage.before_claim(will_search=not task.evidence)
     try:
-        finding = judge(task, settings)
+        finding = judge(task, settings, early)
         str(finding)  # A finding that cannot be shown would otherwise end the whole run.
     except InputError as error:
         return Rejection(task.name, str(error), task.claim.origin.file, states=task.claim.states)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from os import fspath
+from os import PathLike, fspath
 from os.path import isdir, realpath
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.citing import cited
@@ -16,9 +17,11 @@ from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, excerpt
 from fqi_verify.language import Claim
 from fqi_verify.language.claim_files import ClaimFile, Files
-from fqi_verify.language.folders import Folder
 from fqi_verify.language.readings import Memory
 from fqi_verify.settings import Settings
+
+if TYPE_CHECKING:
+    from fqi_verify.language.folders import Folder
 
 
 def read_tasks(
@@ -45,23 +48,19 @@ class Sources:
         self._lemmas, self._files, self._linked = lemmas, Files(), lru_cache(None)(self._link)
         distinct: dict[object, FilePath | Folder] = {}
         for path in paths:
-            distinct.setdefault(path if isinstance(path, Folder) else realpath(path), path)
+            distinct.setdefault(realpath(path) if isinstance(path, str | PathLike) else path, path)
         members: set[str] = set()
         for key, path in sorted(distinct.items(), key=lambda item: not _is_folder(item[1])):
             try:
                 if _is_folder(path):
-                    self.folders.append(
-                        folder := path
-                        if isinstance(path, Folder)
-                        else Folder(Path(path), memory=self._memory)
-                    )
+                    self.folders.append(folder := self._opened(path))
                     self.tasks += self._of_folder(folder)
                     members.update(folder.book.texts)
-                elif key not in members and not isinstance(path, Folder):
+                elif key not in members and isinstance(path, str | PathLike):
                     self.tasks += self._linked(self._files.read(path))[0]
             except InputError as error:
                 self.tasks.append(
-                    Rejection(None, str(error), "" if isinstance(path, Folder) else fspath(path))
+                    Rejection(None, str(error), fspath(path) if isinstance(path, str | PathLike) else "")
                 )
         self._named = [key for key in distinct if isinstance(key, str)]
 
@@ -77,6 +76,11 @@ class Sources:
     @property
     def notes(self) -> list[str]:
         return [note for folder in self.folders for note in folder.book.notes]
+
+    def _opened(self, path: FilePath | Folder) -> Folder:
+        from fqi_verify.language.folders import Folder  # with the readers of notes, which a file never needs
+
+        return path if isinstance(path, Folder) else Folder(Path(path), memory=self._memory)
 
     def _link(self, file: ClaimFile) -> tuple[list[Task | Rejection], Lemmas]:
         """The tasks of a file on its own, and what a file that imports it may cite."""
@@ -112,7 +116,7 @@ class Sources:
 
 
 def _is_folder(path: FilePath | Folder) -> bool:
-    return isinstance(path, Folder) or isdir(path)
+    return not isinstance(path, str | PathLike) or isdir(path)
 
 
 def _entry(entry: Claim | InputError, file: ClaimFile) -> Claim | Rejection:

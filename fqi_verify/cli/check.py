@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -63,10 +64,17 @@ def check(
     from fqi_verify.outputs import check_outputs
     from fqi_verify.report import terminal
 
+    begun: list[str] = []
+
+    def begin(finding: checking.Finding) -> None:
+        """A refutation, up to where its repair will stand."""
+        begun.append(str(replace(finding, warnings=())))
+        terminal.show(begun[-1])
+
     def show(outcome: checking.Finding | checking.Rejection) -> None:
         if isinstance(outcome, checking.Finding) and not as_json:
             gist = description.under(description.in_brief(outcome), description.hint_lines(outcome))
-            terminal.show(gist if brief else f"{outcome}\n")
+            terminal.show(gist if brief else f"{outcome}\n".removeprefix(f"{begun.pop()}\n" if begun else ""))
         show_failures([outcome], annotate, strict=strict)
 
     settings = checking.Settings(
@@ -89,7 +97,9 @@ def check(
         check_outputs(checking.certificate_outputs(certificates, named), sources.files, force=force)
     found = {}
     # Whoever watches gets each finding at once. A file or a program gets the same text on every run.
-    with closing(checking.as_ready(tasks, settings, jobs, ordered=not sys.stdout.isatty())) as pending:
+    is_watched = sys.stdout.isatty()
+    early = begin if is_watched and not (as_json or brief) else None
+    with closing(checking.as_ready(tasks, settings, jobs, ordered=not is_watched, early=early)) as pending:
         for position, outcome in terminal.progress(pending, len(tasks), "checking"):
             found[position] = outcome
             show(outcome)

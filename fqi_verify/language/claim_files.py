@@ -22,6 +22,7 @@ from fqi_verify.texts.pages import CLAIMS, MARKDOWN
 
 MAX_BYTES = 2**21
 MAX_CLAIMS = 1000
+MAX_REPAIRS = 30  # in a chain, each of the one before
 MAX_IMPORT_DEPTH = 30
 
 

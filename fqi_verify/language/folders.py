@@ -11,13 +11,11 @@ from typing import Any
 from fqi_verify.errors import InputError
 from fqi_verify.files import excerpt, printable
 from fqi_verify.language.claim import Claim, Origin
-from fqi_verify.language.claim_files import ClaimFile, Files, Table, duplicate
+from fqi_verify.language.claim_files import MAX_REPAIRS, ClaimFile, Files, Table, duplicate
 from fqi_verify.language.readings import Memory
 from fqi_verify.texts.book import Book, root_of
 from fqi_verify.texts.listing import listed
 from fqi_verify.texts.pages import CLAIMS, MARKDOWN, Passage
-
-MAX_REPAIRS = 30  # in a chain, each of the one before
 
 _UNNAMED = re.compile(r"line_\d+")
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from fqi_verify.checking.mending import trying
+
 TRUE = '[true]\ngiven = { x = "Real" }\nshow = "x <= x + 1"\n'
 FALSE = '[false]\ngiven = { x = "Real" }\nconstants = { c = "1" }\nassume = ["x <= 2"]\nshow = "x <= c"\n'
 TYPO = '[typo]\ngiven = { error = "Real" }\nshow = "eror <= 1"\n'
@@ -129,3 +131,14 @@ def test_an_interrupt_leaves_no_worker_and_no_file(tmp_path, jobs, send, number)
             raise
     assert (process.returncode, err.strip()) in [(130, b""), (-signal.SIGKILL, b"")]
     assert not list((tmp_path / "saved").iterdir())
+
+
+def test_a_terminal_gets_a_refutation_before_its_repair_is_sought(run, monkeypatch, capsys):
+    text, mend, early = '[one]\nshow = "sup_norm(V_star) <= Rmax"', trying.mend, []
+    whole = run("check a.claims.toml --effort 1", text)[1]
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda _: True)
+    monkeypatch.setenv("TERM", "dumb")
+    monkeypatch.setattr(trying, "mend", lambda *given: early.append(capsys.readouterr().out) or mend(*given))
+    rest = run("check a.claims.toml --effort 1")[1]
+    assert "refuted" in early[0] and "repair, proved" in rest
+    assert early[0] + rest == whole

@@ -25,7 +25,8 @@ from fqi_verify.search import TooLarge, replay, search
 MAX_READING = 30_000  # parts of terms, over all the edits
 LEAST_READING = 200  # for one edit
 MAX_SEARCHES = 8
-LOOK = 0.1  # of a full search
+LOOK = 0.025  # of a full search
+SETTLING = 0.1  # of the work on quantifiers
 PROOFS = (0.25, 0.1)  # of the prover's work, for each edit in turn that gets so far
 AT_A_GLANCE = 0.001  # of the same: what this proves rests on signs alone
 MAX_ENTRIES = 400  # of a witness that is worth replaying for each edit
@@ -47,7 +48,7 @@ def mend(task: Task, finding: Finding, effort: float) -> Mend | None:
     for edit in islice(
         edits(statement, is_undefined=finding.verdict != "refuted"), int(MAX_READING * effort / size)
     ):
-        with suppress(*_FAULTS), settling(statement, LOOK * effort):
+        with suppress(*_FAULTS), settling(statement, SETTLING * effort):
             edited = translate(changed(bare, edit.change))
             if (meaning := _meaning(edited)) in known or not _has_same_subject(statement, edited):
                 continue
@@ -105,7 +106,7 @@ def _is_trivial(old: Statement, new: Statement, edit: Edit, effort: float) -> bo
         strict = change.new if change.old else change.new.replace("<=", "<").replace(">=", ">")
         narrower = changed(old.claim, replace(change, new=strict))
         statement = translate(replace(narrower, assume=(*narrower.assume, *ordinary(old))))
-        return not search(statement, effort=LOOK * effort / 4, shrinks=False)[0].met_hypotheses
+        return not search(statement, effort=LOOK * effort, shrinks=False)[0].met_hypotheses
     task = Task(new.claim)
     return edit.is_suspect and Proofs(task, AT_A_GLANCE, None).theorem() is not None
 

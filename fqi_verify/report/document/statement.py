@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from fqi_verify.checking import Finding
 from fqi_verify.discounted import DATASET, POLICY
-from fqi_verify.kernel import Num
-from fqi_verify.language import Claim, Variable, translate
+from fqi_verify.language import Claim, Variable
 from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.draws import blocks
 from fqi_verify.language.kinds import (
@@ -36,8 +36,9 @@ def formula(notation: Notation, text: str, unlike: str | None = None) -> b.Math:
     return b.Math(notation.latex(text, unlike), display=True, source=" ".join(text.split()))
 
 
-def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = None) -> b.Lines:
+def statement(finding: Finding, unlike: Claim | None = None, after: Claim | None = None) -> b.Lines:
     """What differs from the claim `unlike` is marked. The setting of the claim `after` is not repeated."""
+    claim = finding.claim
     notation, other = Notation(claim), unlike or claim
     conclusion, needed = (
         formula(notation, claim.show, other.show),
@@ -52,7 +53,7 @@ def statement(claim: Claim, unlike: Claim | None = None, after: Claim | None = N
         for text, like in zip(claim.assume, _counterparts(claim.assume, other.assume), strict=True)
     ]
     groups: Mapping[str, Sequence[b.Text]] = {
-        "for all": [scope] if (scope := _scope(claim, notation)) else [],
+        "for all": [scope] if (scope := _scope(finding, notation)) else [],
         "where": _defined(notation, needed, other),
         "draw": [
             b.Math(x, True, " ".join(text.split()))
@@ -91,13 +92,11 @@ def _packed(formulas: Iterable[b.Math]) -> list[b.Text]:
     return list(lines)
 
 
-def _scope(claim: Claim, notation: Notation) -> list[b.Text]:
-    understood = translate(claim)
-    declared = [variable for variable in understood.variables if variable.name in claim.given]
+def _scope(finding: Finding, notation: Notation) -> list[b.Text]:
+    claim, declared = finding.claim, list(finding.scope.variables)
     parts: list[b.Text] = []
-    if understood.uses_model:
-        bound = understood.bounds[1]
-        top: b.Text = str(bound) if isinstance(bound, Num) else ["R", b.Script("max", "sub")]
+    if finding.scope.uses_model:
+        top: b.Text = finding.scope.bound or ["R", b.Script("max", "sub")]
         bottom = ["−", top] if claim.rewards == "signed" else "0"
         models, values = "finite" + f" {claim.mdp}" * (claim.mdp != DEFAULT), f"{claim.objective}s"
         within: b.Text = [values, " in [", bottom, ",\xa0", top, "]"]

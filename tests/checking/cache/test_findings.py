@@ -42,9 +42,9 @@ def judged(monkeypatch):
     """Call it for the names of the claims that were judged since the last call."""
     names = []
 
-    def noting(task, settings):
+    def noting(task, *rest):
         names.append(task.name)
-        return judging.judge(task, settings)
+        return judging.judge(task, *rest)
 
     for module in (pool, api):
         monkeypatch.setattr(module, "judge", noting)
