@@ -6,8 +6,7 @@ filtration   that the past at a moment is something to condition on, and what th
 integration  takes the latest draw out of a mean
 paths        applies the library's results about a whole sequence of draws
 means        proves a comparison of means
-covers       bounds a probability by unions and by earlier bounds
-tails        bounds one part of a union by concentration
+chances/     bounds a probability by unions, earlier bounds and concentration
 rewriting    the parts of a term, and equations between them
 strategy     says which goals go to which of those
 """

@@ -18,12 +18,12 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, is_comparison
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.words import name_of
-from fqi_verify.prover.draws.covers import Chances
+from fqi_verify.prover.draws.chances.bounds import Chances
+from fqi_verify.prover.draws.chances.leaves import leaves
 from fqi_verify.prover.draws.filtration import Filtration, event_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows
 from fqi_verify.prover.draws.rewriting import applications, arguments, means_in, put, word_of
-from fqi_verify.prover.draws.tails import Tails
 from fqi_verify.prover.engine.work import Trail
 from fqi_verify.prover.tactics import arith, for_all
 
@@ -77,7 +77,7 @@ class DrawEngine(Analyst):
             if (
                 level > 1
                 and chances.said
-                and (plan := self._once("chances", partial(chances.prove, Tails(means).leaves)))
+                and (plan := self._once("chances", partial(chances.prove, partial(leaves, means))))
             ):
                 return plan
             return self._once("means", partial(means.prove, goal, place, level))

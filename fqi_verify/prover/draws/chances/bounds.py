@@ -1,0 +1,160 @@
+"""Proving a bound on one probability: from earlier bounds, or with each kind of leaf in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations
+
+from fqi_verify.kernel import (
+    FALSE,
+    OR,
+    REAL,
+    Num,
+    Primitive,
+    Term,
+    Theorem,
+    abstract,
+    assume,
+    conjunction,
+    detach,
+    discharge,
+    joined,
+)
+from fqi_verify.language.definitions import all_below, indicator, smaller
+from fqi_verify.language.experiment import MASS
+from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, negation
+from fqi_verify.prover.draws.chances.covers import (
+    Cover,
+    Leaf,
+    Spot,
+    as_chance,
+    concluded,
+    together,
+    undenied,
+    union_of,
+)
+from fqi_verify.prover.draws.chances.events import Covering
+from fqi_verify.prover.draws.places import Place, follows, lemma, supplied
+from fqi_verify.prover.draws.rewriting import (
+    arguments,
+    word_of,
+    written_gap,
+)
+from fqi_verify.prover.tactics import arith
+
+MAX_BOUNDS = 5  # of the latest facts about probabilities, which are tried in every combination
+
+
+class Chances:
+    """Proves a bound on one probability. Each of `leaves` is one way to cover a comparison."""
+
+    def __init__(self, goal: Term, place: Place) -> None:
+        inner, v = place.fresh(OUTCOMES)
+        self.goal, self.said = goal, as_chance(goal, v)
+        self.spot = Spot(v, inner, inner, self.said[1] if self.said else goal)
+        clauses = (fact for fact in reversed(place.context.clauses) if MASS in fact.formula.free)
+        self.stated = list({f.formula: f for f in clauses if as_chance(f.formula, v)}.values())
+
+    def prove(self, leaves: Callable[[Term, Term], Iterator[Leaf]]) -> Plan | None:
+        if self.said is None or written_gap(self.goal)[0] != ">=":  # type: ignore[index]
+            return None
+        event, target = self.said
+        whole = self.spot.outer.granted(lemma("expect_constant", MASS, 1))
+        plans = []
+        for bound in smaller.match(target) or [target]:
+            if whole is None or (plan := self._at_most(event, bound, leaves)) is None:
+                return None
+            plans.append(plan)
+        assert whole is not None
+        if plans[1:]:
+            chance = self.spot.mean(indicator(event))
+            least = supplied(lemma("_below_both", chance, *arguments(target)), *plans)
+            return follows(self.goal, whole, least).derive
+        return lambda: arith(self.goal, whole.theorem, plans[0]())
+
+    def _at_most(
+        self, event: Term, target: Term, leaves: Callable[[Term, Term], Iterator[Leaf]]
+    ) -> Plan | None:
+        spot, outer = self.spot, self.spot.outer
+        if isinstance(target, Num) and target.value >= 1:
+            whole = outer.granted(lemma("expect_constant", MASS, 1))
+            assert whole is not None
+            one = Cover(
+                Num(1),
+                partial(arith, Num(1) >= 1),
+                partial(arith, Num(1) >= 0),
+                follows(spot.mean(Num(1)) <= 1, whole),
+            )
+            return self._concluded(event, one, target, partial(arith, Num(1) <= target))
+        stated = [fact.formula for fact in outer.base.known.values() if MASS not in fact.formula.free]
+        for leaf in [None] * bool(self.stated):
+            if (cover := Covering(leaf, self.stated).cover(event, spot)) and (
+                fits := outer.prove(cover.bound <= target, 2)
+            ):
+                return self._concluded(event, cover, target, fits)
+        if (plan := self._by_good_events(event, target)) is not None:
+            return plan
+        for leaf in leaves(conjunction([event, *stated]), target):
+            if (cover := Covering(leaf, self.stated).cover(event, spot)) and (
+                fits := outer.prove(cover.bound <= target, 3)
+            ):
+                return self._concluded(event, cover, target, fits)
+        return None
+
+    def _by_good_events(self, event: Term, target: Term) -> Plan | None:
+        """Show that the event cannot occur unless one does whose probability is bounded already."""
+        spot, known = self.spot, []
+        for fact in self.stated[:MAX_BOUNDS]:
+            if (bad := self._bad_event(fact)) is not None and (
+                cover := Covering(None, [fact]).cover(bad, spot)
+            ):
+                known.append((bad, cover))
+        fitting: list[tuple[tuple[Term, Cover], ...]] = []
+        for some in (some for n in range(len(known), 0, -1) for some in combinations(known, n)):
+            if any(set(some) <= set(more) for more in fitting):
+                continue
+            events, covers = [each for each, _ in some], [cover for _, cover in some]
+            if (fits := spot.outer.prove(together(covers, spot).bound <= target, 1, 0.05)) is None:
+                continue
+            fitting.append(some)
+            good = [_pushed(negation(each)) for each in events]
+            if (never := spot.inner.assuming(*good).prove(_pushed(negation(event)), 3, 0.6)) is not None:
+                either = joined(OR, events, FALSE)
+                union = union_of(either, events, covers, spot)
+                assert union is not None
+
+                def covers_it(
+                    never: Plan = never, good: list[Term] = good, union: Cover = union, either: Term = either
+                ) -> Theorem:
+                    theorem = never()
+                    for each in good:
+                        theorem = discharge(theorem, each)
+                    return detach(discharge(union.covers(), either), arith(either, theorem, assume(event)))
+
+                return self._concluded(event, union._replace(covers=covers_it), target, fits)
+        return None
+
+    def _bad_event(self, fact: Fact) -> Term | None:
+        """That the event of a fact occurs, at some of the points that the fact is about."""
+        said = as_chance(fact.formula, self.spot.v)
+        assert said is not None
+        good, left = negation(said[0]), list(fact.premises)
+        for x in reversed(fact.variables):
+            limits = [p for p in left if word_of(p) == "lt" and arguments(p)[0] is x]
+            if x.sort.is_finite and x.sort != OUTCOMES:
+                good = Primitive("forall", x.sort)(abstract([x], good))
+            elif x.sort == REAL and limits:
+                good = all_below(arguments(limits[0])[1], abstract([x], good))
+            else:
+                return None
+        return negation(good)
+
+    def _concluded(self, event: Term, cover: Cover, target: Term, fits: Plan) -> Plan | None:
+        below = concluded(event, cover, self.spot)
+        return below and (lambda: arith(self.spot.mean(indicator(event)) <= target, below(), fits()))
+
+
+def _pushed(p: Term) -> Term:
+    return undenied(p) if written_gap(p) else p

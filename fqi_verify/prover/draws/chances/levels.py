@@ -1,0 +1,62 @@
+"""The exponent of a tail bound, as it is read off the radius or off the probability that is wanted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from fqi_verify.kernel import (
+    EXP,
+    App,
+    Term,
+    normal,
+    polynomial,
+)
+from fqi_verify.language.experiment import MASS
+from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.draws.places import Place
+from fqi_verify.prover.draws.rewriting import (
+    added,
+    applications,
+    arguments,
+    product,
+    word_of,
+)
+
+
+def cancelled(t: Term) -> Term:
+    """The normal form, in which a factor cancels its inverse, and two equal roots are multiplied."""
+    parts = []
+    for m, c in polynomial(t).items():
+        left = Counter(m)
+        for atom in [atom for atom in left if word_of(atom) == "inverse"]:
+            both = min(left[atom], left[arguments(atom)[0]])
+            left.subtract({atom: both, arguments(atom)[0]: both})
+        roots = [
+            arguments(atom)[0] for atom in left if word_of(atom) == "sqrt" for _ in range(left[atom] // 2)
+        ]
+        atoms = [a for a in left for _ in range(left[a] % 2 if word_of(a) == "sqrt" else left[a])]
+        parts.append(cancelled(product(c, [*atoms, *roots])) if roots else product(c, atoms))
+    return normal(added(parts))
+
+
+def levels(
+    exact: Term | None, eps: Term, target: Term, place: Place, is_exact: bool
+) -> Iterator[tuple[Term, Term]]:
+    """Some levels L, each with exp(-L) as simply as it can be written."""
+
+    def found(word: str, *terms: Term) -> list[App]:
+        inside = (u for t in terms for u in reversed(applications(t)))
+        return [
+            u
+            for u in inside
+            if word_of(u) == word and not u.loose and not any(x.sort == OUTCOMES for x in u.free)
+        ]
+
+    stated = [fact.formula for fact in place.base.known.values() if MASS not in fact.formula.free]
+    options: list[tuple[Term, Term]] = [(-u.args[0], u) for u in found("exp", target)]
+    options += [(u, normal(1 / u.args[0])) for u in found("log", eps) or found("log", *stated)]
+    yield from [] if is_exact else islice(dict.fromkeys(options), 4)
+    if exact is not None:
+        yield (level := cancelled(exact)), EXP(-level)
