@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from fqi_verify.kernel import (
+    FALSE,
     ITE,
     NAT,
     REAL,
@@ -17,6 +18,7 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
+    bind,
     conjunction,
     detach,
     discharge,
@@ -29,6 +31,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect, indicator
 from fqi_verify.language.experiment import MASS, Experiment, Law, Moment, Site, conditioned, is_known
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.values import both, provided
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses
 from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.draws.agreement import Agreement, reflexive
@@ -40,10 +43,10 @@ def event_of(measure: Term) -> Term | None:
     """The event that a distribution of the outcome is conditioned on, as a property of the outcome."""
     if measure is MASS:
         return lam([OUTCOMES], lambda _: TRUE)
-    if (both := conditioned.match(measure)) is None or len(both) != 2 or both[0] is not MASS:
+    if (parts := conditioned.match(measure)) is None or len(parts) != 2 or parts[0] is not MASS:
         return None
     v = Var("~inside", OUTCOMES)
-    inside = both[1](v)
+    inside = parts[1](v)
     is_event = isinstance(inside, App) and inside.head is ITE and inside.args[1:] == (Num(1), Num(0))
     return abstract([v], inside.args[0]) if isinstance(inside, App) and is_event else None
 
@@ -96,6 +99,21 @@ class Filtration:
         """The relation between two outcomes that have the same past."""
         assert self.experiment
         return lam([OUTCOMES] * 2, partial(self.experiment.agree, moment))
+
+    def agree_on(self, is_kept: Callable[[str, Sequence[Term]], Term], w: Term, v: Term) -> Term:
+        """That two outcomes have the same entries of each name, at the indices that are kept."""
+        assert self.experiment
+
+        def on(x: Var) -> Term:
+            index = [Var(f"%index{i}", X) for i, X in enumerate(x.sort.axes[:-1])]
+            kept = both(*(NAT(i) for i in index if i.sort == REAL), is_kept(x.name, index))
+            return (
+                TRUE
+                if kept is FALSE
+                else bind("forall", index, provided(kept, eq(x(*index, w), x(*index, v))))
+            )
+
+        return both(*map(on, self.experiment.drawn.values()))
 
     def draws_of(self, read: App, place: Place) -> Iterator[Draw]:
         """The draw that gave an entry, if the facts at hand say which that is."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from fqi_verify.kernel import (
+    BOOL,
+    REAL,
     TRUE,
     App,
     Num,
@@ -23,20 +25,23 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import expect
+from fqi_verify.language.definitions import expect, indicator
 from fqi_verify.language.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto.knowledge.facts import Fact
+from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, negation
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.filtration import Draw, Filtration, event_of
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
+from fqi_verify.prover.draws.reordering import Reordering
 from fqi_verify.prover.draws.rewriting import (
     added,
     applications,
     arguments,
     as_mean,
     as_sum,
+    decided,
+    either,
     equations,
     mean_of_sum,
     product,
@@ -45,6 +50,7 @@ from fqi_verify.prover.draws.rewriting import (
     tidied,
     word_of,
 )
+from fqi_verify.prover.draws.sums import counted
 from fqi_verify.prover.tactics import arith, use
 
 MAX_STAGES = 12
@@ -95,12 +101,14 @@ class Integral:
 
     def step(self, t: Term, place: Place) -> Stage | None:
         if self.v not in t.free:
-            return None
+            return self._counted(t, place) or self._rewritten(t, place) or self.termwise(t, place)
         place.searcher.spend(3)
         own: tuple[Callable[[Term, Place], Stage | None], ...] = (
             self._rewritten,
             self._tower,
             self._latest,
+            self._counted,
+            self._pulled_out,
             self._by_rounds,
             self.termwise,
         )
@@ -108,6 +116,8 @@ class Integral:
             *(partial(way, self) for way in self.first),
             *own,
             *(partial(way, self) for way in self.last),
+            self._out_of_turn,
+            self._by_test,
         )
         return next(filter(None, (way(t, place) for way in ways)), None)
 
@@ -126,6 +136,72 @@ class Integral:
             each = put(t, equal)
             return Stage(arguments(each.formula)[1], self.pointwise(each))
         return None
+
+    def _counted(self, t: Term, place: Place) -> Stage | None:
+        facts = []
+        for whole in dict.fromkeys(atom for m in surface(t) for atom in m if word_of(atom) == "range_sum"):
+            if self.v not in whole.free and (equal := counted(whole, place)) is not None:
+                facts.append(self.pointwise(each := put(t, equal)))
+                t = arguments(each.formula)[1]
+        start = arguments(facts[0].formula)[0] if facts else None
+        return None if start is None else Stage(t, follows(eq(start, self.of(t)), *facts))
+
+    def _pulled_out(self, t: Term, place: Place) -> Stage | None:
+        """A sum within another of its length comes out as a factor, as the average does in a variance."""
+        _, i = place.fresh(REAL)
+        for whole in (atom for m in surface(t) for atom in m if word_of(atom) == "range_sum"):
+            n, f = arguments(whole)
+            terms = surface(f(i)).items()
+            sums = (
+                a for m, _ in terms for a in m if word_of(a) == "range_sum" and is_same(arguments(a)[0], n)
+            )
+            if any(self.v in a.free and i not in a.free for a in sums):
+                inside = (
+                    summed(n, abstract([i], product(1, [a for a in m if i in a.free]))) for m, _ in terms
+                )
+                outside = (product(c, [a for a in m if i not in a.free]) for m, c in terms)
+                each = put(
+                    t, follows(eq(whole, added([x * y for x, y in zip(outside, inside, strict=True)])))
+                )
+                return Stage(arguments(each.formula)[1], self.pointwise(each))
+        return None
+
+    def _by_test(self, t: Term, place: Place) -> Stage | None:
+        """By cases on a condition that is not random, or on whether two draws are the same one."""
+        tests = [
+            u.args[0]
+            for m in surface(t)
+            if any(self.v in a.free for a in m)
+            for u in applications(product(1, m))
+            if word_of(u) == "ite"
+        ]
+        tests = [p for p in tests if not p.loose and self.v not in p.free and word_of(p) != "le"]
+        for first, second in combinations(self.draws(t, place), 2):
+            pairs = zip(first.rounds, second.rounds, strict=False) if first.site is second.site else ()
+            tests += [eq(i, j) for i, j in pairs if i is not j]
+        for test in [p for p in tests if not (place.plainly(p) or place.plainly(~p))][:1]:
+            yes, no = (self._in_case(t, test, holds, place) for holds in (True, False))
+            if all(self.reads(stage.term) for stage in (yes, no)):
+                return None
+            both = either(self.of(t), test, yes.equal, no.equal)
+            new = no.term + indicator(test) * (yes.term - no.term)
+            return Stage(tidied(new), follows(eq(self.of(t), self.of(tidied(new))), both))
+        return None
+
+    def _in_case(self, t: Term, test: Term, holds: bool, place: Place) -> Stage:
+        case, facts = test if holds else ~test, []
+        equal = [
+            decided(u, holds)
+            for u in applications(t)
+            if word_of(u) == "ite" and u.args[0] is test and not u.loose
+        ]
+        is_equation = word_of(plain := test if holds else negation(test)) == "eq"
+        for fact in [*equal, *[follows(plain, assumed(case))] * is_equation]:
+            facts.append(self.pointwise(each := put(t, fact)))
+            t = arguments(each.formula)[1]
+        *_, last = self.stages(t, place.assuming(case))
+        start = arguments(facts[0].formula)[0] if facts else self.of(t)
+        return Stage(last.term, follows(eq(start, self.of(last.term)), *facts, last.equal))
 
     def _by_rounds(self, t: Term, place: Place) -> Stage | None:
         """A product of two sums of one length is a sum, each term of which reads no later than its round."""
@@ -179,6 +255,24 @@ class Integral:
                         return self.changed(t, old, new, equal)
         return None
 
+    def given(self, alike: Term, t: Term, w: Var, place: Place) -> Stage | None:
+        """The term's mean among outcomes that are alike, with each number that they share held fixed."""
+        inner, u = place.fresh(OUTCOMES)
+        agreement = self.filtration.agreement(place, w, u, alike(w, u))
+
+        def held(x: Term) -> Term:
+            if agreement.equal(there := substitute(x, {self.v: w}), inner):
+                return there
+            numbers = isinstance(x, App) and all(y.sort in (REAL, BOOL) for y in x.args)
+            return x.head(*map(held, x.args)) if numbers and isinstance(x, App) else x
+
+        family = abstract([w, self.v], held(t))
+        if (frozen := self.filtration.frozen(alike(w), w, family, inner)) is None:
+            return None
+        new = substitute(arguments(frozen.formula)[1], {w: self.v})
+        equal = self._through(alike, w, t, new, frozen, inner)
+        return None if equal is None else Stage(new, equal)
+
     def draws(self, t: Term, place: Place) -> list[Draw]:
         """Those that a term reads outside any loop of its own, the latest first."""
         reads = [u for u in self.reads(t) if not u.loose and not any(self.v in i.free for i in u.args[:-1])]
@@ -189,25 +283,42 @@ class Integral:
         )
 
     def _latest(self, t: Term, place: Place) -> Stage | None:
-        inner, w = place.fresh(OUTCOMES)
         for draw in self.draws(t, place):
-            hollow, zs, inside = self.hollowed(t, draw, inner)
-            alike = self.filtration.alike(draw.moment)
-            inside, u = inside.fresh(OUTCOMES)
-            agreement = self.filtration.agreement(place, w, u, alike(w, u))
-            parts = [
-                product(c, m) for m, c in surface(hollow).items() if any(a.free.intersection(zs) for a in m)
-            ]
-            ready = [p for p in parts if agreement.equal(substitute(self.weight * p, {self.v: w}), inside)]
-            if ready and (
-                found := self.conditional_mean(draw, abstract(zs, self.weight * added(ready)), w, inside)
-            ):
-                mean = substitute(draw.at(draw.law.mean), {OUTCOME: self.v})
-                old = abstract(zs, added(ready))(*self._values(draw, self.v))
-                new = added([_averaged(mean, zs, part) for part in ready])
-                if (equal := self._through(alike, w, old, new, found, inside)) is not None:
-                    return self.changed(t, old, new, equal)
+            alike, law = self.filtration.alike(draw.moment), partial(self.filtration.has_law, draw)
+            if (stage := self._without(draw, alike, law, t, place)) is not None:
+                return stage
         return None
+
+    def _out_of_turn(self, t: Term, place: Place) -> Stage | None:
+        for draw in self.draws(t, place):
+            assert self.filtration.experiment
+            order = Reordering(self.filtration, self.filtration.experiment, draw)
+            if order.is_worthwhile and (stage := self._without(draw, order.alike, order.has_law, t, place)):
+                return stage
+        return None
+
+    def _without(
+        self, draw: Draw, alike: Term, law: Callable[[Var, Place], Fact | None], t: Term, place: Place
+    ) -> Stage | None:
+        """Average over a draw, which has its law among outcomes that are alike, the terms that they fix."""
+        inner, w = place.fresh(OUTCOMES)
+        hollow, zs, inner = self.hollowed(t, draw, inner)
+        inner, u = inner.fresh(OUTCOMES)
+        agreement = self.filtration.agreement(place, w, u, alike(w, u))
+        parts = [product(c, m) for m, c in surface(hollow).items() if any(a.free.intersection(zs) for a in m)]
+        ready = [p for p in parts if agreement.equal(substitute(self.weight * p, {self.v: w}), inner)]
+        g, mean = abstract(zs, self.weight * added(ready)), draw.at(draw.law.mean)
+        family = abstract([self.v], lam([OUTCOMES], lambda x: g(*self._values(draw, x))))
+        frozen = self.filtration.frozen(alike(w), w, family, inner) if ready else None
+        if frozen is None or (known := law(w, inner)) is None:
+            return None
+        there = substitute(g, {self.v: w})
+        goal = eq(arguments(frozen.formula)[0], substitute(mean, {OUTCOME: w})(there))
+        found = Fact(goal, lambda: arith(goal, frozen.theorem, use(known.theorem, there)))
+        old = abstract(zs, added(ready))(*self._values(draw, self.v))
+        new = added([_averaged(substitute(mean, {OUTCOME: self.v}), zs, part) for part in ready])
+        equal = self._through(alike, w, old, new, found, inner)
+        return None if equal is None else self.changed(t, old, new, equal)
 
     def _values(self, draw: Draw, at: Term) -> list[Term]:
         assert self.filtration.experiment
@@ -225,20 +336,11 @@ class Integral:
             zs.append(z)
         return t, zs, place
 
-    def conditional_mean(self, draw: Draw, g: Term, w: Var, place: Place) -> Fact | None:
-        """The mean of g at what is drawn, given the past of w. The past must determine g."""
-        event = self.filtration.alike(draw.moment)(w)
-        family = abstract([self.v], lam([OUTCOMES], lambda u: g(*self._values(draw, u))))
-        frozen = self.filtration.frozen(event, w, family, place)
-        if frozen is None or (law := self.filtration.has_law(draw, w, place)) is None:
-            return None
-        assert isinstance(frozen.formula, App)
-        there = substitute(g, {self.v: w})
-        goal = eq(frozen.formula.args[0], substitute(draw.at(draw.law.mean), {OUTCOME: w})(there))
-        return Fact(goal, lambda: arith(goal, frozen.theorem, use(law.theorem, there)))
-
     def _sums(self, t: Term, kept: Term | None) -> Iterator[tuple[Term | None, Term, Term]]:
-        """Each length or set, with the sum over it of all terms of t whose draws change from term to term."""
+        """Each length or set, with the sum over it of all terms of t whose draws change from term to term.
+
+        Once no draw is left, they are those that hold another sum, which may be a count.
+        """
         groups: dict[tuple[Sort, Term | None], list[tuple[Term, Term]]] = {}
         for m, c in surface(t).items():
             for n, atom in enumerate(m):
@@ -246,7 +348,10 @@ class Integral:
                 if found is None or (found[1] is not None and self.v in found[1].free):
                     continue
                 sort, length, f = found
-                if any(u.loose for u in applications(f) if self.v in u.free):
+                is_due = (self.v in u.free and u.loose for u in applications(f))
+                if any(is_due) or (
+                    self.v not in t.free and any(word_of(u) == "range_sum" for u in applications(f))
+                ):
                     each = product(c, m[:n] + m[n + 1 :]) * f(Var("~term", sort))
                     key = sort, length if length is None else normal(length)
                     groups.setdefault(key, []).append((each, product(c, m)))

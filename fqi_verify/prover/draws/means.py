@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import combinations
+from itertools import islice
 
 from fqi_verify.kernel import (
     AND,
-    REAL,
     TRUE,
     Num,
     Term,
@@ -17,19 +16,18 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     bind,
-    discharge,
     eq,
     lam,
     operands,
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import expect
+from fqi_verify.language.definitions import expect, is_distribution
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.language.symbols import is_ordered, position
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, assumed, compare, is_comparison
 from fqi_verify.prover.auto.terms.likeness import fingerprint, surface
+from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.filtration import Filtration, event_of, on_event, weight_of
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.paths import LATER, decompositions
@@ -70,56 +68,51 @@ class Means:
         for way in decompositions(self.filtration, goal, place):
             if (plan := self._merged(goal, place, [0, 1], way)) is not None:
                 return plan
-        place = _with_counts(goal, place)
-        simpler, equal = self._evaluated(goal, place)
+        simpler, equal = self.evaluated(goal, place)
         if equal and means_in(simpler):
             plan = self._merged(simpler, place, [0, *levels]) or place.prove(simpler, 1, 0.2)
         elif equal:
-            plan = place.prove(simpler, level, 0.7)
+            plan = _with_powers(simpler, place).prove(simpler, level, 0.7)
         if plan is not None:
             return partial(_hence, goal, plan, *equal)
         if not means_in(simpler):
             return None
-        return self._in_either_order(goal, place, level) or self._merged(goal, place, levels)
+        return (level > 1 and self._by_conditioning(goal, place)) or self._merged(goal, place, levels)
 
-    def _in_either_order(self, goal: Term, place: Place, level: int) -> Plan | None:
-        """By cases on which of two draws of one loop comes first."""
+    def _by_conditioning(self, goal: Term, place: Place) -> Plan | None:
+        """Given what a conditional mean is given, that mean and all else that is known are numbers."""
         inner, v = place.fresh(OUTCOMES)
-        inside = added([u.args[1](v) for u in means_in(goal) if not u.loose])
-        for first, second in combinations(Integral(self.filtration, MASS, v).draws(inside, inner), 2):
-            apart = [(i, j) for i, j in zip(first.rounds, second.rounds, strict=False) if i is not j]
-            sooner, later = first.moment.precedes(second.moment), second.moment.precedes(first.moment)
-            if not apart or place.plainly(sooner) or place.plainly(later):
-                continue
-            (i, j), ties = apart[0], []
-            if i.sort.is_finite:
-                order = assumed(is_ordered(i.sort))
-                ties = [
-                    Fact(arguments(arguments(order.formula)[0](i))[0](j), partial(use, order.theorem, i, j))
-                ]
-            before = i < j if i.sort == REAL else position(i.sort)(i) < position(i.sort)(j)
-            after = j < i if i.sort == REAL else position(i.sort)(j) < position(i.sort)(i)
-            cases = [p for p in (before, after, eq(i, j)) if p in place.local]
-            if cases:
+        inner, w = inner.fresh(OUTCOMES)
+        integral, equal = Integral(self.filtration, MASS, v), []
+        for word in (u for u in means_in(goal) if not u.loose and u.args[0] is MASS):
+            stages = integral.stages(word.args[1](v), inner) if _conditions(word.args[1](v), v) else ()
+            for plain in [s for s in islice(stages, 2) if not _conditions(s.term, v)]:
+                equal.append(put(goal, plain.equal))
+                goal = arguments(equal[-1].formula)[1]
+        if (said := written_gap(goal)) is None:
+            return None
+        t, c, swaps = _split(said[1], MASS, v)
+        for event in _conditions(t, v)[:1]:
+            if (stage := integral.given(abstract([v], event), t, w, inner)) is None:
                 return None
-            same = put(goal, assumed(eq(i, j)))
-            plans = [self.prove(goal, place.assuming(p), level) for p in (before, after)]
-            tie = place.plainly(~eq(i, j))
-            if tie is None and (
-                plan := self.prove(arguments(same.formula)[1], place.assuming(eq(i, j)), level)
-            ):
-                tie = partial(_given, eq(i, j), partial(_hence, goal, plan, same))
-            if tie is None or not (plans[0] and plans[1]):
+            measure = arguments(stage.term)[0]
+            if (each := self._under_any(measure, compare(said[0], stage.term + c), inner)) is None:
                 return None
-            both = [
-                Fact(p >> goal, partial(_given, p, plan))
-                for p, plan in zip((before, after), plans, strict=True)
-                if plan
-            ]
-            return partial(_hence, goal, tie, *both, *ties)
+            plan = self.pointwise(integral, said[0], stage.term, c, inner.knowing(each), 0)
+            start = arguments(equal[0].formula)[0] if equal else goal
+            return plan and partial(_hence, start, plan, stage.equal, *swaps, *equal)
         return None
 
-    def _evaluated(self, goal: Term, place: Place) -> tuple[Term, list[Fact]]:
+    def _under_any(self, measure: Term, goal: Term, place: Place) -> Fact | None:
+        """A goal about a conditional distribution, from nothing but that it is one."""
+        inner, nu = place.fresh(measure.sort)
+        is_one = self.filtration.is_distribution(measure, place)
+        general = is_one and inner.assuming(is_distribution(nu)).prove(replaced(goal, measure, nu), 3, 0.8)
+        if not (is_one and general):
+            return None
+        return Fact(goal, lambda: use(for_each(nu, is_distribution(nu), general)(), measure, is_one()))
+
+    def evaluated(self, goal: Term, place: Place) -> tuple[Term, list[Fact]]:
         """The goal with the value of each mean that has one in closed form, and that it says the same."""
         equal, tried = [], set()
         while words := [u for u in means_in(goal) if not u.loose and u not in tried]:
@@ -136,7 +129,7 @@ class Means:
             return None
         inside = arguments(measure)[1]
         ratio = expect(MASS, lam([OUTCOMES], lambda v: inside(v) * g(v))) / expect(MASS, inside)
-        value, equal = self._evaluated(ratio, place)
+        value, equal = self.evaluated(ratio, place)
         return None if means_in(value) else follows(eq(word, value), *equal)
 
     def stages(self, integral: Integral, t: Term, place: Place) -> list[Stage]:
@@ -151,10 +144,13 @@ class Means:
             return None
         inner, v = place.fresh(OUTCOMES)
         integral = Integral(self.filtration, measure, v, (), LATER)
+        value = None
         for stage in integral.stages(g(v), inner):
             if (found := self._constant(integral, stage.term, event, inner)) is not None:
-                return follows(eq(word, found[0]), stage.equal, *found[1])
-        return None
+                value = follows(eq(word, found[0]), stage.equal, *found[1])
+                if v in stage.term.free:
+                    break
+        return value
 
     def _constant(
         self, integral: Integral, t: Term, event: Term, place: Place
@@ -212,7 +208,7 @@ class Means:
         v, measure, event = integral.v, integral.measure, event_of(integral.measure)
         if event is None or (kind == ">" and measure is not MASS):
             return None
-        inner, wanted = place.assuming(event(v)), compare(kind, t + c)
+        inner, wanted = _with_powers(t + c, place).assuming(event(v)), compare(kind, t + c)
         simpler, equal = _with_given_elements(wanted, event(v), v)
         each = inner.prove(simpler, level, 0.25)
         if each is None and equal and level:
@@ -267,21 +263,22 @@ def _with_maxima(goal: Term, place: Place) -> Place:
             if fact and arguments(square)[1] is Num(2):
                 same = follows(whole <= arguments(fact.formula)[1], fact)
                 facts.append(Fact(bind("forall", [v], same.formula), for_each(v, TRUE, same.derive)))
-    return replace(place, base=place.base.extend(facts)) if facts else place
+    return place.knowing(*facts)
 
 
-def _with_counts(goal: Term, place: Place) -> Place:
-    """With the number of pairs of rounds, which the mean of a squared sum comes down to."""
-    squares = [u.args[0] for u in applications(goal) if word_of(u) == "power" and u.args[1] is Num(2)]
-    lengths = {u.args[0] for t in squares for u in applications(t) if word_of(u) == "range_sum"}
-    facts = [
-        place.granted(lemma("_pairs_of_rounds", n), level=0) for n in sorted(lengths, key=hash) if not n.loose
-    ]
-    return replace(place, base=place.base.extend(filter(None, facts))) if facts else place
+def _with_powers(goal: Term, place: Place) -> Place:
+    """With the exponential that bounds each power, if the goal has both."""
+    powers = [u.args for u in applications(goal) if word_of(u) == "power" and not u.loose and u.args[1].free]
+    if not any(word_of(u) == "exp" for u in applications(goal)):
+        return place
+    facts = list(filter(None, (place.granted(lemma("power_le_exp", *both)) for both in powers)))
+    return place.knowing(*facts)
 
 
-def _given(p: Term, plan: Plan) -> Theorem:
-    return discharge(plan(), p)
+def _conditions(t: Term, v: Var) -> list[Term]:
+    """The events on which the random means in a term are conditioned."""
+    measures = (u.args[0] for u in means_in(t) if not u.args[0].loose and v in u.args[0].free)
+    return [event for event in map(event_of, measures) if event is not None]
 
 
 def _hence(goal: Term, plan: Plan, *facts: Fact) -> Theorem:

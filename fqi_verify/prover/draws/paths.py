@@ -34,6 +34,7 @@ from fqi_verify.prover.auto.terms.words import name_of, replaced
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.places import Place, follows, lemma
+from fqi_verify.prover.draws.products import multiplied
 from fqi_verify.prover.draws.rewriting import applications, arguments, as_sum, product, put, word_of
 from fqi_verify.prover.library import Result, results, topics
 
@@ -297,4 +298,4 @@ def _marginal(integral: Integral, t: Term, place: Place) -> Stage | None:
     return None
 
 
-LATER: tuple[Way, ...] = (_shortened, _marginal)
+LATER: tuple[Way, ...] = (multiplied, _shortened, _marginal)

@@ -46,6 +46,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     is_quantified,
     law,
 )
+from fqi_verify.prover.draws.ranks import order_facts
 from fqi_verify.prover.library import results
 from fqi_verify.prover.tactics import arith, conjoin, for_all, use
 
@@ -83,6 +84,9 @@ class Place:
     def assuming(self, *formulas: Term) -> Place:
         return replace(self, local=(*self.local, *(p for p in formulas if p is not TRUE)))
 
+    def knowing(self, *facts: Fact) -> Place:
+        return replace(self, base=self.base.extend(facts)) if facts else self
+
     @cached_property
     def context(self) -> Context:
         return reduce(Context.assuming, self.local, self.base)
@@ -101,7 +105,7 @@ class Place:
             and not is_quantified(f.formula)
         ]
         near = goal.free.union(*(f.formula.free for f in facts if f.formula.free & goal.free))
-        facts = [f for f in facts if f.formula.free & near]
+        facts = [*(f for f in facts if f.formula.free & near), *order_facts(goal)]
         with suppress(KernelError):
             if (evidence := find(goal, tuple(f.formula for f in facts), False, WORK)) is not None:
                 needed = [facts[n] for n in evidence.needed]

@@ -23,6 +23,8 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
+    assume,
+    detach,
     discharge,
     eq,
     joined,
@@ -34,11 +36,13 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect, larger
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, is_comparison
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, is_comparison, is_quantified
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.words import name_of, opened, replaced
-from fqi_verify.prover.draws.places import Place, for_each, lemma, supplied
+from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
 from fqi_verify.prover.tactics import arith, congruence, for_all, nonlinear, use
+
+_SIZES = ("largest", "smallest", "sup_norm", "l1", "tv", "norm")
 
 
 def added(parts: Sequence[Term]) -> Term:
@@ -129,6 +133,21 @@ def as_event(t: Term) -> Term | None:
     return t.args[0] if isinstance(t, App) and t.head is ITE and t.args[1:] == (Num(1), Num(0)) else None
 
 
+def written_out(t: Term) -> Term:
+    while word_of(t) in _SIZES and (body := opened(t)) is not None:
+        t = body
+    return t
+
+
+def upper_bounds(goal: Term, v: Var) -> Iterator[tuple[Term, Term]]:
+    """Each term in v, and a bound, such that the goal says that the term's mean is at most the bound."""
+    said = written_gap(goal)
+    gap = surface(said[1]) if said and said[0] == ">=" else {}
+    for m, c in gap.items():
+        if len(m) == 1 and c < 0 and (mean := as_mean(m[0])) and mean[0] is MASS:
+            yield written_out(mean[1](v)), added([product(d / -c, n) for n, d in gap.items() if n != m])
+
+
 def means_in(t: Term) -> list[App]:
     names = ("expect", "variance", "covariance")
     return [u for u in applications(t) if word_of(u) in names and u.args[0].sort == MASS.sort]
@@ -157,13 +176,9 @@ def put(t: Term, equal: Fact) -> Fact:
 
 def equations(t: Term, v: Var, place: Place) -> Iterator[Fact]:
     """For parts of a term: the last of n + 1 summands or factors, and a choice of an element."""
-    for whole in (u for u in applications(t) if not u.loose and v in u.free):
-        for fact in (
-            *_last_term(whole),
-            *_by_cases(whole, place),
-            *_factors(whole),
-            *_reweighted(whole, place),
-        ):
+    for whole in (u for u in applications(t) if not u.loose):
+        ways = (*_last_term(whole), *_by_cases(whole, place), *_factors(whole)) if v in whole.free else ()
+        for fact in (*ways, *_reweighted(whole, place)) if v in whole.free or v not in t.free else ():
             if (equal := place.granted(fact, level=0)) is not None:
                 yield equal
 
@@ -197,7 +212,7 @@ def _by_cases(whole: App, place: Place) -> Iterator[Fact]:
                 plans = [inner.assuming(p).opening(rule.premises[-1], Place.plainly) for rule, p in cases]
                 if len(found := list(filter(None, plans))) == 2 and y not in test.free:
                     both = [put(whole, supplied(rule, plan)) for rule, plan in zip(rules, found, strict=True)]
-                    yield _either(whole, test, *both)
+                    yield either(whole, test, *both)
 
 
 def _reweighted(whole: App, place: Place) -> Iterator[Fact]:
@@ -234,20 +249,35 @@ def _zero_factor(goal: Term, weight: Term, t: Term, factor: Term, plan: Plan) ->
 
 
 def _factors(whole: App) -> Iterator[Fact]:
-    """The indicator of two equations between elements is a product, so that each picks one term of a sum."""
+    """The indicator of two events is a product. An equation in it then picks one term of a sum."""
     match as_event(whole):
         case App(Primitive("and"), (p, q)) if word_of(p) == "eq" and arguments(p)[0].sort.is_finite:
-            yield Fact(eq(whole, ITE(p, 1, 0) * ITE(q, 1, 0)), lambda: use(_laws()[1], p, q))
+            yield indicator_of_both(p, q)
+        case App(Primitive("and"), (p, q)) if is_quantified(p & q):
+            yield indicator_of_both(p, q)
+        case App(Primitive("not"), (p,)) if is_quantified(p) or word_of(p) == "eq":
+            yield follows(eq(whole, 1 - ITE(p, 1, 0)))
+
+
+def indicator_of_both(p: Term, q: Term) -> Fact:
+    return Fact(eq(ITE(p & q, 1, 0), ITE(p, 1, 0) * ITE(q, 1, 0)), lambda: use(_laws()[1], p, q))
+
+
+def decided(t: Term, holds: bool) -> Fact:
+    """That `x if c else y` is x, assuming c, or is y, assuming that c fails."""
+    test, x, y = arguments(t)
+    case = assume(test if holds else ~test)
+    return Fact(eq(t, x if holds else y), lambda: use(_laws()[2 if holds else 3], test, x, y, case))
 
 
 def chosen(t: Term, place: Place) -> Fact | None:
     """That `x if c else y` is x, if c is plain."""
-    test, x, y = arguments(t)
+    fact, test = decided(t, True), arguments(t)[0]
     plan = place.plainly(test)
-    return None if plan is None else Fact(eq(t, x), lambda: use(_laws()[2], test, x, y, plan()))
+    return plan and Fact(fact.formula, lambda: detach(discharge(fact.theorem, test), plan()))
 
 
-def _either(t: Term, test: Term, yes: Fact, no: Fact) -> Fact:
+def either(t: Term, test: Term, yes: Fact, no: Fact) -> Fact:
     x, y = (arguments(fact.formula)[1] for fact in (yes, no))
 
     def derive() -> Theorem:
@@ -263,4 +293,5 @@ def _laws() -> list[Theorem]:
         for_all([p, t, x, y], nonlinear((p >> eq(t, x)) >> ((~p >> eq(t, y)) >> eq(t, ITE(p, x, y))))),
         for_all([p, q], nonlinear(eq(ITE(p & q, 1, 0), ITE(p, 1, 0) * ITE(q, 1, 0)))),
         for_all([p, x, y], nonlinear(p >> eq(ITE(p, x, y), x))),
+        for_all([p, x, y], nonlinear(~p >> eq(ITE(p, x, y), y))),
     ]

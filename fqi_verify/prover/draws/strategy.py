@@ -19,15 +19,26 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, is_compa
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.draws.chances.bounds import Chances
-from fqi_verify.prover.draws.chances.leaves import leaves
+from fqi_verify.prover.draws.chances.moments import by_moments
+from fqi_verify.prover.draws.curved import by_shape
 from fqi_verify.prover.draws.filtration import Filtration, event_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows
-from fqi_verify.prover.draws.rewriting import applications, arguments, means_in, put, word_of
+from fqi_verify.prover.draws.ranks import of_order
+from fqi_verify.prover.draws.rewriting import (
+    applications,
+    arguments,
+    means_in,
+    put,
+    with_plain_means,
+    word_of,
+)
+from fqi_verify.prover.draws.sums import by_ranks, summed_loops
 from fqi_verify.prover.engine.work import Trail
 from fqi_verify.prover.tactics import arith, for_all
 
 _DERIVATIVES = frozenset(["slope"])  # these are worked out first
+_CURVED = frozenset(["power", "ite", "exp"])  # the mean of a sum under one of these is no sum of means
 MAX_DETOURS = 1
 
 
@@ -43,6 +54,8 @@ class DrawEngine(Analyst):
         self._detours = 0
 
     def _prove(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
+        if goal is self._whole and not self._nesting and self.filtration.experiment:
+            context = self._with_values(context)
         if (
             level > EVIDENT
             and context.states(goal) is None
@@ -73,17 +86,50 @@ class DrawEngine(Analyst):
         if (law := is_distribution.match(goal)) is not None:
             return self.filtration.is_distribution(law[0], place)
         if level > 0 and is_comparison(goal) and MASS in goal.free and means_in(goal):
-            means, chances = Means(self.filtration), Chances(goal, place)
-            if (
-                level > 1
-                and chances.said
-                and (plan := self._once("chances", partial(chances.prove, partial(leaves, means))))
-            ):
-                return plan
-            return self._once("means", partial(means.prove, goal, place, level))
+            return self._about_means(goal, place, level)
         if level > 0 and is_comparison(goal):
             return self._once("cases", partial(_by_test, goal, place, level), 0.3)
         return self._predictable(goal, place)
+
+    def _about_means(self, goal: Term, place: Place, level: int) -> Plan | None:
+        means, chances = Means(self.filtration), Chances(goal, place)
+        methods: dict[str, Callable[[], Plan | None]] = {
+            "ranks": partial(self._by_ranks, goal, place, level),
+            "chances": partial(chances.prove, means),
+            "moments": partial(by_moments, means, goal, place),
+            "shapes": partial(by_shape, means, goal, place),
+        }
+        for name, find in methods.items() if level > 1 else ():
+            if (plan := self._once(name, find)) is not None:
+                return plan
+        return self._once("means", partial(means.prove, goal, place, level))
+
+    def _by_ranks(self, goal: Term, place: Place, level: int) -> Plan | None:
+        """Where it matters in which order the draws of a loop over a set come."""
+        assert self.filtration.experiment
+        plain = with_plain_means(goal)
+        curved = (u for mean in means_in(plain) for u in applications(mean.args[1]) if word_of(u) in _CURVED)
+        for K in {K: None for u in curved for K in summed_loops(u, self.filtration.experiment)}:
+            sums = Primitive("sum", K)
+            stated = (f for f in place.context.stated if is_comparison(f.formula))
+            stated = (f for f in stated if any(u.head is sums for u in applications(f.formula)))
+            same = [(f, by_ranks(f.formula, K)) for f in stated]
+            facts = [follows(arguments(equal.formula)[1], f, equal) for f, equal in same]
+            equal, context = (
+                by_ranks(goal, K),
+                place.context.extend([of_order("_size_is_natural", K), *facts]),
+            )
+            if (plan := self.prove(arguments(equal.formula)[1], context, level)) is not None:
+                return lambda: arith(goal, plan(), equal.theorem)
+        return None
+
+    def _with_values(self, context: Context) -> Context:
+        """With the value of each mean that a hypothesis speaks of."""
+        said = [f.formula for f in context.stated if f.is_assumed and is_comparison(f.formula)]
+        words = dict.fromkeys(u for p in said for u in means_in(p) if not u.loose)
+        place, means = Place(self, context, context.mentioned), Means(self.filtration)
+        values = list(filter(None, (means.value(word, place) for word in words)))
+        return context.extend(values) if values else context
 
     def afresh(self, find: Callable[[], Fact | None]) -> Fact | None:
         """For the premises of a lemma, which may need the method that has applied it."""

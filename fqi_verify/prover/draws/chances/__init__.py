@@ -6,6 +6,8 @@ levels   reads the exponent off a tail bound
 walks    reads a sum of increments off a comparison
 ranges   bounds an increment
 tails    the exponential inequalities
+moments  sub-Gaussian increments
+guesses  the good event of a choice that rests on averages
 leaves   the others, and the order to try them in
 bounds   proves the goal
 """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -20,6 +20,7 @@ from fqi_verify.kernel import (
     detach,
     discharge,
     joined,
+    substitute,
 )
 from fqi_verify.language.definitions import all_below, indicator, smaller
 from fqi_verify.language.experiment import MASS
@@ -27,7 +28,6 @@ from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, negation
 from fqi_verify.prover.draws.chances.covers import (
     Cover,
-    Leaf,
     Spot,
     as_chance,
     concluded,
@@ -36,6 +36,9 @@ from fqi_verify.prover.draws.chances.covers import (
     union_of,
 )
 from fqi_verify.prover.draws.chances.events import Covering
+from fqi_verify.prover.draws.chances.guesses import good_events
+from fqi_verify.prover.draws.chances.leaves import leaves
+from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
     arguments,
@@ -48,7 +51,7 @@ MAX_BOUNDS = 5  # of the latest facts about probabilities, which are tried in ev
 
 
 class Chances:
-    """Proves a bound on one probability. Each of `leaves` is one way to cover a comparison."""
+    """Proves a bound on one probability."""
 
     def __init__(self, goal: Term, place: Place) -> None:
         inner, v = place.fresh(OUTCOMES)
@@ -57,14 +60,14 @@ class Chances:
         clauses = (fact for fact in reversed(place.context.clauses) if MASS in fact.formula.free)
         self.stated = list({f.formula: f for f in clauses if as_chance(f.formula, v)}.values())
 
-    def prove(self, leaves: Callable[[Term, Term], Iterator[Leaf]]) -> Plan | None:
+    def prove(self, means: Means) -> Plan | None:
         if self.said is None or written_gap(self.goal)[0] != ">=":  # type: ignore[index]
             return None
         event, target = self.said
         whole = self.spot.outer.granted(lemma("expect_constant", MASS, 1))
         plans = []
         for bound in smaller.match(target) or [target]:
-            if whole is None or (plan := self._at_most(event, bound, leaves)) is None:
+            if whole is None or (plan := self._at_most(event, bound, means)) is None:
                 return None
             plans.append(plan)
         assert whole is not None
@@ -74,10 +77,8 @@ class Chances:
             return follows(self.goal, whole, least).derive
         return lambda: arith(self.goal, whole.theorem, plans[0]())
 
-    def _at_most(
-        self, event: Term, target: Term, leaves: Callable[[Term, Term], Iterator[Leaf]]
-    ) -> Plan | None:
-        spot, outer = self.spot, self.spot.outer
+    def _at_most(self, event: Term, target: Term, means: Means) -> Plan | None:
+        spot, outer = replace(self.spot, target=target), self.spot.outer
         if isinstance(target, Num) and target.value >= 1:
             whole = outer.granted(lemma("expect_constant", MASS, 1))
             assert whole is not None
@@ -96,12 +97,28 @@ class Chances:
                 return self._concluded(event, cover, target, fits)
         if (plan := self._by_good_events(event, target)) is not None:
             return plan
-        for leaf in leaves(conjunction([event, *stated]), target):
+        for good in good_events(means, event, spot):
+            if (plan := self._given(good, target, means)) is not None:
+                return plan
+        for leaf in leaves(means, conjunction([event, *stated]), target):
             if (cover := Covering(leaf, self.stated).cover(event, spot)) and (
                 fits := outer.prove(cover.bound <= target, 3)
             ):
                 return self._concluded(event, cover, target, fits)
         return None
+
+    def _given(self, good: Term, target: Term, means: Means) -> Plan | None:
+        """By way of an event that is guessed, as if its probability had been a step."""
+        assert self.said
+        outer, event = self.spot.outer, self.said[0]
+        step = self.spot.mean(indicator(negation(good))) <= target
+        likely = outer.searcher.within(
+            outer.searcher.allowance * 0.3, partial(Chances(step, outer).prove, means)
+        )
+        if likely is None:
+            return None
+        richer = Chances(self.goal, outer.knowing(Fact(step, likely)))
+        return richer._by_good_events(substitute(event, {self.spot.v: richer.spot.v}), target)
 
     def _by_good_events(self, event: Term, target: Term) -> Plan | None:
         """Show that the event cannot occur unless one does whose probability is bounded already."""

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 from fqi_verify.kernel import (
     AND,
+    ITE,
     OR,
     REAL,
     TRUE,
@@ -24,6 +25,8 @@ from fqi_verify.kernel import (
     argmax,
     assume,
     axiom,
+    conjunction,
+    detach,
     discharge,
     operands,
     substitute,
@@ -51,6 +54,7 @@ from fqi_verify.prover.draws.rewriting import (
     arguments,
     as_event,
     as_running_maximum,
+    decided,
     mean_of_sum,
     summed,
     tidied,
@@ -105,6 +109,14 @@ class Covering:
 
     def _one_part(self, event: Term, spot: Spot) -> Cover | None:
         parts = operands(AND, event)
+        if fixed := [part for part in parts if part.free.isdisjoint([spot.v, *spot.open])]:
+            rest, guard = conjunction(part for part in parts if part not in fixed), conjunction(fixed)
+            inner = replace(spot, outer=spot.outer.assuming(*fixed), inner=spot.inner.assuming(*fixed))
+            found = self.cover(rest, inner)
+            found = found and _only_if(guard, fixed, found, spot)
+            for part in (rest, *fixed):
+                found = restated(event, part, found)
+            return found
         for part in sorted(parts, key=lambda part: -part.height):
             others = [other for other in parts if other is not part]
             if (found := self.cover(part, spot.assuming(*others))) is not None:
@@ -237,6 +249,28 @@ class Covering:
                 found = self._for_any(lambda x: compare(kind, c * f(x) + rest), f.sort.parts[0], None, spot)  # noqa: B023
                 return found and found[0]._replace(covers=partial(_at_the_top, event, f, found[1]))
         return self.leaf(event, spot.assuming(event)) if self.leaf else None
+
+
+def _only_if(guard: Term, parts: Sequence[Term], cover: Cover, spot: Spot) -> Cover:
+    """A cover that may assume the parts of a condition, and is 0 where that fails."""
+    term, bound = ITE(guard, cover.term, 0), ITE(guard, cover.bound, 0)
+    mean = ITE(guard, spot.mean(cover.term), 0)
+
+    def by_cases(goal: Term, plan: Plan, *choices: Term) -> Theorem:
+        laws = [
+            discharge(decided(t, holds).theorem, guard if holds else ~guard)
+            for t in choices
+            for holds in (True, False)
+        ]
+        return arith(goal, reduce(discharge, parts, plan()), *laws)
+
+    def covers() -> Theorem:
+        return detach(by_cases(guard >> (term >= 1), cover.covers, term), arith(guard, *map(assume, parts)))
+
+    below = Fact(
+        spot.mean(term) <= bound, partial(by_cases, spot.mean(term) <= bound, cover.mean.derive, mean, bound)
+    )
+    return Cover(term, covers, partial(by_cases, term >= 0, cover.signed, term), below)
 
 
 def _at_the_top(event: Term, f: Term, general: Plan) -> Theorem:

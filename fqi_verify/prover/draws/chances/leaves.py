@@ -21,7 +21,8 @@ from fqi_verify.prover.draws.chances.covers import (
     Leaf,
     Spot,
 )
-from fqi_verify.prover.draws.chances.tails import bernstein, hoeffding
+from fqi_verify.prover.draws.chances.moments import subgaussian
+from fqi_verify.prover.draws.chances.tails import bernstein, hoeffding, multiplicative
 from fqi_verify.prover.draws.chances.walks import applied, horizon
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import follows, lemma
@@ -42,14 +43,16 @@ def leaves(means: Means, event: Term, target: Term) -> Iterator[Leaf]:
         partial(_maximal, means, *way) for way in (("ville", 1), ("doob_maximal", 2), ("doob_maximal", 1))
     ]
     sharp: list[Leaf] = [
-        partial(hoeffding, means, target, False),
-        partial(bernstein, means, target),
-        partial(hoeffding, means, target, True),
+        partial(hoeffding, means, False),
+        partial(bernstein, means),
+        partial(multiplicative, means),
+        partial(hoeffding, means, True),
     ]
     whole: list[Leaf] = [*maximal, _chebyshev, _markov, _itself]
     crude: list[Leaf] = [Whole(leaf) for leaf in whole]
     if "variance" in words:
         sharp.insert(0, sharp.pop(1))
+    yield partial(subgaussian, means)
     yield from [*sharp, *crude] if words & {"exp", "log"} else [*crude[:-1], sharp[0], crude[-1]]
 
 

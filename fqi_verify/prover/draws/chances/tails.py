@@ -6,8 +6,9 @@ premises of the inequality are then proved.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from fqi_verify.kernel import (
@@ -25,6 +26,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import expect
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.draws.chances.covers import (
     Cover,
@@ -47,20 +49,18 @@ from fqi_verify.prover.draws.rewriting import (
 )
 
 
-def hoeffding(means: Means, target: Term, is_exact: bool, event: Term, spot: Spot) -> Cover | None:
+def hoeffding(means: Means, is_exact: bool, event: Term, spot: Spot) -> Cover | None:
     if (said := written_gap(event)) is None or said[0] == "==":
         return None
     if (count := _count(said[1], spot.v)) is not None:
-        return None if is_exact else _by_count(means, said[1], count, target, spot)
+        return None if is_exact else _by_count(means, said[1], count, spot)
     v = spot.v
     for walk, past, mean, eps, drift in deviations(means, said[1], spot):
         if (found := range_of(means.filtration, walk.x, past, walk, v)) is None:
             continue
         low, width = found
-        spread = (
-            RANGE_SUM(walk.n, abstract([walk.i], width**2)) if walk.i in width.free else walk.n * width**2
-        )
-        for level, chance in levels(2 * eps * eps / spread, eps, target, spot.outer, is_exact):
+        spread = walk.total(width**2)
+        for level, chance in levels(2 * eps * eps / spread, eps, spot.target, spot.outer, is_exact):
             if spot.outer.prove(level * spread <= 2 * eps**2, 2, 0.15):
                 sequences = (walk.sequence(t, v) for t in (walk.x, mean, low))
                 rule = lemma(
@@ -86,7 +86,7 @@ def hoeffding(means: Means, target: Term, is_exact: bool, event: Term, spot: Spo
     return None
 
 
-def bernstein(means: Means, target: Term, event: Term, spot: Spot) -> Cover | None:
+def bernstein(means: Means, event: Term, spot: Spot) -> Cover | None:
     if (said := written_gap(event)) is None or said[0] == "==":
         return None
     v = spot.v
@@ -100,11 +100,8 @@ def bernstein(means: Means, target: Term, event: Term, spot: Spot) -> Cover | No
             else mean
         )
         drift = drift if mean is not Num(0) else follows(walk.rest + eps <= 0)
-        scale = product(
-            1,
-            [a for a in next(m for m in surface(walk.x) if any(v in a.free for a in m)) if v not in a.free],
-        )
-        numbers = [u for t in (target, eps) for u in sorted(t.free, key=hash) if u.sort == REAL]
+        scale = walk.scale(v)
+        numbers = [u for t in (spot.target, eps) for u in sorted(t.free, key=hash) if u.sort == REAL]
         numbers = [x for x in numbers if not spot.outer.base.states(NAT(x))]
         found = range_of(means.filtration, walk.x, past, walk, v)
         tops = [
@@ -120,32 +117,53 @@ def bernstein(means: Means, target: Term, event: Term, spot: Spot) -> Cover | No
         if top is None:
             continue
         for variance, spread in _variances(means, walk, past, mean, scale, spot):
+            sequences = [walk.sequence(t, v) for t in (walk.x, mean, variance)]
+            rule = partial(
+                lemma, "freedman", MASS, abstract([walk.i], past), walk.n, *sequences, top, eps, spread
+            )
             room = 2 * (spread + top * eps / 3)
-            for level, chance in levels(eps * eps / room, eps, target, spot.outer, False):
-                if spot.outer.prove(level * room <= eps**2, 2, 0.15):
-                    sequences = (walk.sequence(t, v) for t in (walk.x, mean, variance))
-                    rule = lemma(
-                        "freedman",
-                        MASS,
-                        abstract([walk.i], past),
-                        walk.n,
-                        *sequences,
-                        top,
-                        eps,
-                        spread,
-                        level,
-                        chance,
-                    )
-                    within = RANGE_SUM(walk.length, abstract([walk.i], variance)) <= spread
-                    return applied(
-                        rule,
-                        walk.length,
-                        spot,
-                        *walk.facts,
-                        drift,
-                        wanted=[within],
-                        also=[eps > 0] * (said[0] != ">"),
-                    )
+            if cover := by_variances(rule, walk, variance, spread, room, eps, drift, said[0], spot):
+                return cover
+    return None
+
+
+def multiplicative(means: Means, event: Term, spot: Spot) -> Cover | None:
+    """Increments of one sign have second moments of at most their means, times their size."""
+    if (said := written_gap(event)) is None or said[0] == "==":
+        return None
+    v = spot.v
+    for walk, past, mean, eps, drift in deviations(means, said[1], spot):
+        if v in mean.free or (found := range_of(means.filtration, walk.x, past, walk, v)) is None:
+            continue
+        low, width = found
+        if polynomial(low) and polynomial(low + width):
+            continue
+        top, variance = (Num(0), -width * mean) if polynomial(low) else (width, width * mean)
+        spread, sequences = walk.total(variance), [walk.sequence(t, v) for t in (walk.x, mean, variance)]
+        start = (MASS, abstract([walk.i], past), walk.n, *sequences)
+        rule = partial(lemma, "bernstein_increments", *start, top, eps, spread)
+        return by_variances(
+            rule, walk, variance, spread, 2 * (spread + top * eps / 3), eps, drift, said[0], spot
+        )
+    return None
+
+
+def by_variances(
+    rule: Callable[[Term, Term], Fact],
+    walk: Walk,
+    variance: Term,
+    spread: Term,
+    room: Term,
+    eps: Term,
+    drift: Fact,
+    kind: Kind,
+    spot: Spot,
+) -> Cover | None:
+    """For a rule that takes a level L and exp(-L), and needs L * room <= eps**2."""
+    for level, chance in levels(eps * eps / room, eps, spot.target, spot.outer, False):
+        if spot.outer.prove(level * room <= eps**2, 2, 0.15):
+            within = RANGE_SUM(walk.length, abstract([walk.i], variance)) <= spread
+            return applied(rule(level, chance), walk.length, spot, *walk.facts, drift, wanted=[within])
     return None
 
 
@@ -169,16 +187,16 @@ def _variances(
             if word_of(u) == "variance" and not u.loose
         ]
         each = next((scale**2 * u for u in named if walk.each.prove(each <= scale**2 * u, 2, 0.1)), each)
-        yield each, RANGE_SUM(walk.n, abstract([walk.i], each)) if walk.i in each.free else walk.n * each
+        yield each, walk.total(each)
 
 
-def _by_count(means: Means, gap: Term, count: Term, target: Term, spot: Spot) -> Cover | None:
+def _by_count(means: Means, gap: Term, count: Term, spot: Spot) -> Cover | None:
     """The mean of the increments that the past selects, against a radius that depends on their count."""
     v, inverse = spot.v, INVERSE(count)
     terms = surface(gap)
     total = added([product(c, [a for a in m if a is not inverse]) for m, c in terms.items() if inverse in m])
     centre = -added([product(c, m) for m, c in terms.items() if not any(v in a.free for a in m)])
-    if (walk := walk_of(means, total, spot)) is None or walk.rest is not Num(0):
+    if (walk := walk_of(total, spot)) is None or walk.rest is not Num(0):
         return None
     chosen = arguments(count)[1](walk.i)
     if (test := as_event(chosen)) is None:
@@ -189,7 +207,7 @@ def _by_count(means: Means, gap: Term, count: Term, target: Term, spot: Spot) ->
             found := range_of(means.filtration, value, past, replace(walk, each=walk.each.assuming(test)), v)
         ) is None:
             continue
-        for level, chance in levels(None, gap, target, spot.outer, False):
+        for level, chance in levels(None, gap, spot.target, spot.outer, False):
             radius = tidied(total * inverse - centre - gap)
             rule = lemma(
                 "selected_mean",

@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
+    FALSE,
     RANGE_SUM,
     REAL,
-    Num,
+    TRUE,
+    App,
     Term,
     Theorem,
     Var,
@@ -24,30 +27,31 @@ from fqi_verify.kernel import (
     substitute,
 )
 from fqi_verify.language.definitions import expect
-from fqi_verify.language.experiment import MASS, Moment
+from fqi_verify.language.experiment import MASS, Moment, conditioned, is_drawn
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.values import both
 from fqi_verify.prover.auto.knowledge.facts import Fact, negation
-from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.words import opened
+from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.chances.covers import (
     Cover,
     Spot,
 )
 from fqi_verify.prover.draws.chances.levels import cancelled
-from fqi_verify.prover.draws.filtration import Draw
+from fqi_verify.prover.draws.filtration import Draw, weight_of
 from fqi_verify.prover.draws.integration import Integral
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
     added,
+    applications,
     arguments,
     as_event,
     as_sum,
     product,
-    summed,
     tidied,
     word_of,
 )
+from fqi_verify.prover.draws.sums import as_range_sum, without_deltas
 from fqi_verify.prover.tactics import arith
 
 
@@ -62,14 +66,24 @@ class Walk:
     rest: Term
     each: Place
     facts: tuple[Fact, ...]  # which show that the gap is this
+    is_uniform: bool  # the bound has no sum, and so treats all rounds alike
 
     def sequence(self, t: Term, v: Var) -> Term:
         return abstract([self.i, v], t)
 
+    def total(self, t: Term) -> Term:
+        """The sum of a term over all n rounds."""
+        return RANGE_SUM(self.n, abstract([self.i], t)) if self.i in t.free else self.n * t
 
-def walk_of(means: Means, gap: Term, spot: Spot) -> Walk | None:
+    def scale(self, v: Var) -> Term:
+        """The factors of an increment that are not random, apart from a number."""
+        first = next(m for m in surface(self.x) if any(v in atom.free for atom in m))
+        return product(1, [atom for atom in first if v not in atom.free])
+
+
+def walk_of(gap: Term, spot: Spot) -> Walk | None:
     place, i = spot.outer.fresh(REAL)
-    if (found := _as_range_sum(gap, spot.v, i)) is None:
+    if (found := as_range_sum(gap, spot.v, i)) is None:
         return None
     length, written, x, rest = found
     n = horizon(length, spot)
@@ -84,7 +98,8 @@ def walk_of(means: Means, gap: Term, spot: Spot) -> Walk | None:
         ):
             return None
         facts.append(fact)
-    return Walk(i, length, n, x, rest, place.assuming(in_range(i, n)), tuple(facts))
+    is_uniform = all(word_of(u) != "range_sum" for t in (rest, spot.target) for u in applications(t))
+    return Walk(i, length, n, x, rest, place.assuming(in_range(i, n)), tuple(facts), is_uniform)
 
 
 def _draws(means: Means, t: Term, v: Var, place: Place) -> Iterator[Draw]:
@@ -96,40 +111,93 @@ def _draws(means: Means, t: Term, v: Var, place: Place) -> Iterator[Draw]:
         )
 
 
-def pasts(means: Means, walk: Walk, v: Var) -> Iterator[tuple[Term, Term]]:
-    """Each way to condition, as a function of the outcome, with the mean of the increment under it."""
+def _round_by_round(means: Means, walk: Walk, v: Var, w: Var) -> Term:
+    """The distribution given the earlier entries that the increments read, whenever those were drawn."""
+    reads: dict[str, list[App]] = {}
+    for read in Integral(means.filtration, MASS, v).reads(walk.x):
+        reads.setdefault(name_of(read.head), []).append(read)
+
+    def is_kept(name: str, index: Sequence[Term]) -> Term:
+        assert means.filtration.experiment
+        parts = [is_drawn(means.filtration.experiment.sites, name, index) if name in reads else FALSE]
+        for n, at in enumerate(index if name in reads else ()):
+            own, *others = {read.args[n] for read in reads[name]}
+            if not (others or own.loose or v in own.free):
+                parts.append(
+                    at < own
+                    if walk.i in own.free and at.sort == REAL
+                    else TRUE
+                    if walk.i in own.free
+                    else eq(at, own)
+                )
+        return both(*parts)
+
+    return conditioned(MASS, weight_of(abstract([v], means.filtration.agree_on(is_kept, w, v))))
+
+
+def pasts(means: Means, walk: Walk, v: Var) -> Iterator[tuple[Term, Term | None]]:
+    """Each way to condition, as a function of the outcome, with the mean of the increment under it.
+
+    The last has none if that has no closed form.
+    """
     moments: dict[Moment, None] = {}
     for draw in _draws(means, walk.x, v, walk.each):
         for depth in (n for n, i in enumerate(draw.rounds, 1) if walk.i in i.free):
-            moments |= dict.fromkeys(
-                [draw.moment, Moment((*draw.site.path[:depth], -1), draw.rounds[:depth])]
-            )
+            start = Moment((*draw.site.path[:depth], -1), draw.rounds[:depth])
+            moments |= dict.fromkeys([draw.moment, start])
     place, w = walk.each.fresh(OUTCOMES)
     experiment = means.filtration.experiment
     assert experiment is not None
+    options = [experiment.given_past(moment, w) for moment in moments]
+    options = [given for given in options if given.free - {w} <= walk.each.taken]
+    reads = Integral(means.filtration, MASS, v).reads(walk.x)
+    sites = {
+        site.path[0]
+        for site in experiment.sites
+        if site.loops
+        for t in site.targets
+        if any(name_of(u.head) == t.name for u in reads)
+    }
+    if len(sites) > 1 or not options:
+        options.insert(0, _round_by_round(means, walk, v, w))
     seen = set()
-    for moment in moments:
-        given = experiment.given_past(moment, w)
-        if given.free - {w} <= walk.each.taken and (
-            mean := means.value(expect(given, abstract([v], walk.x)), place)
-        ):
-            value = _without_deltas(substitute(arguments(mean.formula)[1], {w: v}))
+    for given in options:
+        if mean := means.value(expect(given, abstract([v], walk.x)), place):
+            value = without_deltas(substitute(arguments(mean.formula)[1], {w: v}))
             if normal(value) not in seen:
                 seen.add(normal(value))
                 yield abstract([w], given), value
+    if not seen:
+        yield abstract([w], options[0 if len(sites) > 1 else -1]), None
 
 
-def deviations(means: Means, gap: Term, spot: Spot) -> Iterator[tuple[Walk, Term, Term, Term, Fact]]:
-    """The walk, a past, its means, and a number by which the walk exceeds those, with the reason."""
-    if (walk := walk_of(means, gap, spot)) is None:
+def _centre(walk: Walk, target: Term) -> Term:
+    """A guess at the mean of an increment: its share of all that the sum is compared with, but the radius."""
+    terms, exponents = surface(-walk.rest), [u for u in applications(target) if word_of(u) == "exp"]
+    radii = [m for m in terms if any(word_of(a) == "sqrt" for a in m)]
+    radii = radii or [
+        m for m in terms if any(isinstance(a, Var) and a in u.free for a in m for u in exponents)
+    ]
+    return added([product(c, m) / walk.length for m, c in terms.items() if m not in radii])
+
+
+def deviations(
+    means: Means, gap: Term, spot: Spot, centres: Sequence[Term] = ()
+) -> Iterator[tuple[Walk, Term, Term, Term, Fact]]:
+    """The walk, a past, its means, and a number by which the walk exceeds those, with the reason.
+
+    `centres` are further guesses at the mean.
+    """
+    if (walk := walk_of(gap, spot)) is None:
         return
-    for past, mean in pasts(means, walk, spot.v):
-        total = RANGE_SUM(walk.length, abstract([walk.i], mean))
-        eps = cancelled(-walk.rest - (total if walk.i in mean.free else walk.length * mean))
-        eps = eps if spot.v not in eps.free else tidied(-walk.rest)
-        drift = total + walk.rest + eps <= 0
-        if eps.free.isdisjoint({spot.v, *spot.open}) and (plan := spot.inner.prove(drift, 2, 0.15)):
-            yield walk, past, mean, eps, Fact(drift, plan)
+    for past, found in pasts(means, walk, spot.v):
+        for mean in dict.fromkeys([*centres, _centre(walk, spot.target) if found is None else found]):
+            total = RANGE_SUM(walk.length, abstract([walk.i], mean))
+            eps = cancelled(-walk.rest - (total if walk.i in mean.free else walk.length * mean))
+            eps = eps if spot.v not in eps.free else tidied(-walk.rest)
+            drift = total + walk.rest + eps <= 0
+            if eps.free.isdisjoint({spot.v, *spot.open}) and (plan := spot.inner.prove(drift, 2, 0.15)):
+                yield walk, past, mean, eps, Fact(drift, plan)
 
 
 def applied(
@@ -177,62 +245,3 @@ def horizon(length: Term, spot: Spot) -> Term:
         if polynomial(last).get((), 0) < 0
         else last
     )
-
-
-def _as_range_sum(t: Term, v: Var, i: Var) -> tuple[Term, Term, Term, Term] | None:
-    """The length, term i as written and simplified, and the rest, if only one range makes t random."""
-    length, written, simple, rest = None, [], [], []
-    found: tuple[Term, Term, Term, Term] | None
-    for m, c in surface(t).items():
-        random = [atom for atom in m if v in atom.free]
-        factor = product(c, [atom for atom in m if v not in atom.free])
-        if not random:
-            rest.append(factor)
-            continue
-        total = as_sum(random[0])
-        if random[1:]:
-            return None
-        if total and total[1] is not None:
-            found = total[1], total[2](i), total[2](i), Num(0)
-        elif total:
-            y = Var(f"~term{random[0].height}", total[0])
-            if (inner := _as_range_sum(total[2](y), v, i)) is None:
-                return None
-            each, simpler, left = (summed(None, abstract([y], part)) for part in inner[1:])
-            found = inner[0], each, _without_deltas(simpler), left if inner[3] is not Num(0) else Num(0)
-        elif (body := opened(random[0])) is None or (found := _as_range_sum(body, v, i)) is None:
-            return None
-        if length is not None and not is_same(length, found[0]):
-            return None
-        length = found[0]
-        written.append(factor * found[1])
-        simple.append(factor * found[2])
-        rest += [factor * found[3]] * (found[3] is not Num(0))
-    return None if length is None else (length, added(written), added(simple), added(rest))
-
-
-def _without_deltas(t: Term) -> Term:
-    """With the one term of each sum that an indicator of equality leaves."""
-    parts, is_changed = [], False
-    for m, c in surface(t).items():
-        atoms = list(m)
-        for n, total in (
-            (n, total) for n, atom in enumerate(m) if (total := as_sum(atom)) and total[1] is None
-        ):
-            y = Var(f"~term{m[n].height}", total[0])
-            terms = [_at_its_point(product(d, each), each, y) for each, d in surface(total[2](y)).items()]
-            if None not in terms:
-                atoms[n], is_changed = added([term for term in terms if term is not None]), True
-        parts.append(product(c, atoms))
-    return added(parts) if is_changed else t
-
-
-def _at_its_point(whole: Term, atoms: Sequence[Term], y: Var) -> Term | None:
-    for atom in atoms:
-        event = as_event(atom)
-        if event is not None and word_of(event) == "eq" and y in arguments(event):
-            [at] = [side for side in arguments(event) if side is not y] or [y]
-            if y not in at.free:
-                c = next(iter(surface(whole).values()))
-                return substitute(product(c, [other for other in atoms if other is not atom]), {y: at})
-    return None

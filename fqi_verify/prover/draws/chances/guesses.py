@@ -1,0 +1,57 @@
+"""The good event of a choice that rests on averages: that all of them are near their means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from fqi_verify.kernel import INVERSE, App, Lam, Term, Var, abstract, bind
+from fqi_verify.language.definitions import expect
+from fqi_verify.language.experiment import MASS
+from fqi_verify.prover.auto.terms.likeness import surface
+from fqi_verify.prover.draws.chances.covers import Spot
+from fqi_verify.prover.draws.chances.levels import cancelled
+from fqi_verify.prover.draws.means import Means
+from fqi_verify.prover.draws.places import Place, in_range
+from fqi_verify.prover.draws.rewriting import applications, arguments, product, word_of, written_gap
+from fqi_verify.prover.draws.sums import without_deltas
+
+
+def good_events(means: Means, event: Term, spot: Spot) -> Iterator[Term]:
+    """The radius is half of the margin that the event allows, or all of it."""
+    v, said = spot.v, written_gap(event)
+    choices = (u for u in applications(event) if word_of(u) == "argmax" and v in u.free and not u.loose)
+    found = next((each for u in choices for each in _averages(u, v, (), spot.outer)), None)
+    if said is None or found is None:
+        return
+    average, indices, place = found
+    margins = [
+        product(-c, m)
+        for m, c in surface(said[1]).items()
+        if c < 0
+        and m
+        and all(word_of(a) == "sqrt" or isinstance(a, Var) for a in m)
+        and v not in product(1, m).free
+    ]
+    total = next(u for u in arguments(average) if word_of(u) == "range_sum")
+    length, f = arguments(total)
+    inner, i = place.fresh(length.sort)
+    value = means.value(expect(MASS, abstract([v], f(i))), inner.assuming(in_range(i, length)))
+    if value is None or i in (mean := without_deltas(arguments(value.formula)[1])).free:
+        return
+    for radius in (cancelled(margin / share) for margin in margins[:1] for share in (2, 1)):
+        yield bind("forall", indices, abs(average - mean) <= radius)
+
+
+def _averages(
+    t: Term, v: Var, indices: tuple[Var, ...], place: Place
+) -> Iterator[tuple[Term, tuple[Var, ...], Place]]:
+    """Each random sum that is divided by its length, with the elements that it depends on."""
+    if isinstance(t, Lam) and t.domain.is_finite:
+        inner, k = place.fresh(t.domain)
+        yield from _averages(t(k), v, (*indices, k), inner)
+    elif isinstance(t, App) and v in t.free:
+        total, *rest = t.args
+        if word_of(t) == "mul" and word_of(total) == "range_sum" and rest == [INVERSE(arguments(total)[0])]:
+            yield from [(t, tuple(k for k in indices if k in t.free), place)] * (v not in rest[0].free)
+        else:
+            yield from (each for part in t.args for each in _averages(part, v, indices, place))
