@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache
 
 from fqi_verify.auditing.outcomes import Audit, Outcome, Part
 from fqi_verify.checking import Finding, Rejection, Settings, Task, check_tasks
@@ -12,6 +13,8 @@ from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
 
 Progress = Callable[[Iterable[Finding | Rejection], int], Iterable[Finding | Rejection]]
+
+_spelt = lru_cache(maxsize=256, typed=True)(str)  # sympy is slow to print, and a large witness repeats itself
 
 SHORT_LOOK = 0.03  # the effort of the search that precedes the proof of a claim
 
@@ -72,7 +75,7 @@ def as_json(value: object) -> object:
         return {key: as_json(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
         return [as_json(entry) for entry in value]
-    return value if isinstance(value, int) else str(value)
+    return value if isinstance(value, int) else _spelt(value)
 
 
 def _chosen(course: Course, names: Sequence[str]) -> list[Result]:

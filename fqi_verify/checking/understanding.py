@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from fqi_verify.discounted import NOISE, PAIR
 from fqi_verify.kernel import Num
@@ -11,7 +12,7 @@ from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import model_of
 from fqi_verify.language.kinds import Number, Set
 from fqi_verify.language.sorts import is_real
-from fqi_verify.language.source import Source, canonical, on_the_line
+from fqi_verify.language.source import canonical, on_the_line, parsed
 from fqi_verify.language.vocabulary import vocabulary
 
 KEYWORD = 7  # the width of the word that opens each line
@@ -23,7 +24,7 @@ _CONVENTIONS = ("Vmax", "d", "greedy", "is_greedy", "is_optimal", "tv", "kl", "n
 def understood(statement: Statement) -> tuple[str, ...]:
     """Lines that say what was checked, each opening with a keyword."""
     claim = statement.claim
-    abbreviations = {name: Source(text).text for name, text in {**claim.constants, **claim.let}.items()}
+    abbreviations = {name: parsed(text).text for name, text in {**claim.constants, **claim.let}.items()}
     lines = [
         *(("for", scope) for scope in _scopes(statement)),
         *(("draw", on_the_line(text)) for text in claim.draw),
@@ -74,12 +75,12 @@ def _conventions(statement: Statement, abbreviations: list[str]) -> Iterator[str
     words = vocabulary(claim.mdp)
     own = [canonical(heading(name)[0]) for name in (*claim.given, *claim.constants, *claim.let)]
     texts = [*abbreviations, *(formula.text for formula in (*statement.assumptions, statement.show))]
-    used = {use for text in texts for use in _uses(Source(text).tree) if use[0] not in own}
+    used = {use for text in texts for use in _uses(text) if use[0] not in own}
     if "Rmax" not in own and used & {("Rmax", 0), ("Vmax", 0)}:
         yield "Rmax is 1"
     if claim.objective == "cost":
         yield "r is a cost, so V_star, Q_star, T, greedy, is_greedy and is_optimal minimise"
-    for name in filter(words.__contains__, _CONVENTIONS):
+    for name in (name for name in _CONVENTIONS if name in words and name in dict(used)):
         # A word may have several forms. The first is the one with a convention.
         form = re.split(r"(?<=\)), ", words[name].signature)[0]
         meaning = re.split("; |, or ", words[name].meaning)[0]
@@ -92,11 +93,14 @@ def _conventions(statement: Statement, abbreviations: list[str]) -> Iterator[str
             yield f"your {name} hides the built-in {name}"
 
 
-def _uses(tree: ast.expr) -> Iterator[tuple[str, int]]:
+@lru_cache(maxsize=4096)
+def _uses(formula: str) -> frozenset[tuple[str, int]]:
     """Each name in a formula, with the number of its arguments."""
-    for node in ast.walk(tree):
+    found = set()
+    for node in ast.walk(parsed(formula).tree):
         match node:
             case ast.Call(ast.Name(name) | ast.Attribute(_, name), arguments):
-                yield canonical(name), len(arguments)
+                found.add((canonical(name), len(arguments)))
             case ast.Name(name):
-                yield canonical(name), 0
+                found.add((canonical(name), 0))
+    return frozenset(found)

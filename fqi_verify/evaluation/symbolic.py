@@ -6,9 +6,10 @@ It gives closed forms, which are evidence that a constant is sharp. No verdict r
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -87,7 +88,7 @@ def _signs(x: Expr, regime: Regime | None) -> Signs:
     t, near = sympy.Dummy("t", positive=True), regime.limit is not None
     y = sympy.together(x.subs(regime.parameter, regime.at(t)))
     if y.is_rational_function(t):
-        top, bottom = (_of_polynomial(p, t, near=near) for p in sympy.fraction(sympy.cancel(y)))
+        top, bottom = (_of_polynomial(p, t, near=near) for p in sympy.fraction(_cancelled(y)))
         return frozenset(a * b for a in top for b in bottom - {0})
     if len(found := _assumed(y)) > 1:
         found &= _assumed(y := sympy.factor(sympy.simplify(y)))
@@ -102,7 +103,20 @@ def _signs(x: Expr, regime: Regime | None) -> Signs:
 
 @lru_cache(maxsize=20_000)
 def _tidy(x: Expr) -> Expr:
-    return x if x.is_Atom else sympy.cancel(x) if x.is_rational_function() else sympy.factor_terms(x)
+    return x if x.is_Atom else _cancelled(x) if x.is_rational_function() else sympy.factor_terms(x)
+
+
+def _cancelled(x: Expr) -> Expr:
+    """With rational coefficients, a field of fractions does it several times as fast."""
+    if x.free_symbols:
+        with suppress(ValueError):
+            return _field(*sympy.ordered(x.free_symbols))(x).as_expr()
+    return sympy.cancel(x)
+
+
+@cache
+def _field(*unknowns: Expr) -> Any:
+    return sympy.ZZ.frac_field(*unknowns).field
 
 
 def _each(f: Callable[..., Any], *arrays: Array) -> Array:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
@@ -173,6 +173,9 @@ class Source:
 
     def _error_at(self, start: int, end: int, cause: str) -> InputError:
         return InputError(pointed_at(self.place, self.text, start, end) + cause)
+
+
+parsed = lru_cache(maxsize=4096)(Source)  # for those who only look at a formula, and name no place
 
 
 def pointed_at(place: str, text: str, start: int, end: int) -> str:

@@ -39,8 +39,8 @@ COUNTS_DOWN = "all(is_greedy(out[j], f[k - j]) for j in range(k + 1))"
 
 def geometric(terms: sp.Expr) -> sp.Expr:
     """1 + gamma + ... up to `terms` terms, which may be infinitely many, for gamma < 1."""
-    total = sp.summation(gamma**h, (h, 0, terms - 1))
-    return total.subs({sp.Eq(gamma, 1): False, gamma < 1: True})
+    total = sp.summation(gamma**h, (h, 0, k - 1)).subs(sp.Eq(gamma, 1), False)
+    return total.subs(gamma**k, 0) if terms is sp.oo else total.subs(k, terms)
 
 
 def bandit(*rewards: sp.Expr | int, discount: sp.Expr | int = 0) -> Instance:

@@ -6,7 +6,6 @@ import ast
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 
 from fqi_verify.kernel import REAL, Sort
@@ -37,7 +36,7 @@ from fqi_verify.language.latex.pieces import Level, Piece, filled
 from fqi_verify.language.latex.ranks import MATRICES, Lets, rank
 from fqi_verify.language.latex.spaces import space
 from fqi_verify.language.shapes import SETS, USUAL, about
-from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.source import Source, canonical, parsed
 from fqi_verify.language.translation import translate
 from fqi_verify.language.vocabulary import vocabulary
 from fqi_verify.language.words import Word
@@ -59,8 +58,6 @@ _GIVEN_BY = "()"  # and before that of a word
 
 Sorts = Mapping[str, Kind | None]
 
-_parsed = lru_cache(maxsize=1024)(Source)
-
 
 class Notation:
     """How the formulas of one claim are set. They must be ones that `translate` accepts."""
@@ -81,10 +78,10 @@ class Notation:
         for key, text in abbreviations.items():
             name, parameters = heading(key)
             self._sorts[canonical(name)] = (
-                None if parameters else _sort(_parsed(text).tree, self._sorts | self._model)
+                None if parameters else _sort(parsed(text).tree, self._sorts | self._model)
             )
         self._lets = {
-            canonical(heading(key)[0]): (tuple(map(canonical, heading(key)[1])), _parsed(text).tree)
+            canonical(heading(key)[0]): (tuple(map(canonical, heading(key)[1])), parsed(text).tree)
             for key, text in abbreviations.items()
         }
         self._texts = [*abbreviations, *abbreviations.values(), *claim.assume, *claim.lines, claim.show]
@@ -116,8 +113,8 @@ class Notation:
         return [setter.drawn(block) for block in self._blocks]
 
     def _piece(self, text: str, unlike: str | None, parameters: Sorts | None = None) -> Piece:
-        source = _parsed(text)
-        changed = frozenset(differences(source.tree, _parsed(unlike).tree) if unlike else ())
+        source = parsed(text)
+        changed = frozenset(differences(source.tree, parsed(unlike).tree) if unlike else ())
         known = self._symbols if text in self._texts else self._symbols_for([*self._texts, text])
         return _Setter(
             source,
@@ -130,7 +127,7 @@ class Notation:
 
     def _symbols_for(self, texts: Sequence[str]) -> dict[str, str]:
         names = set(self._sorts) | {name for name, word in self._words.items() if not word.takes_arguments}
-        for node in (node for text in texts for node in ast.walk(_parsed(text).tree)):
+        for node in (node for text in texts for node in ast.walk(parsed(text).tree)):
             if isinstance(node, ast.Name | ast.arg):
                 names.add(canonical(node.id if isinstance(node, ast.Name) else node.arg))
         found = symbols(names, {name for name, sort in self._sorts.items() if _indices(sort)[:1] == (REAL,)})

@@ -5,20 +5,19 @@ from collections.abc import Iterable
 
 from fqi_verify.language import Claim
 from fqi_verify.language.latex import Notation
-from fqi_verify.language.source import Source
+from fqi_verify.language.source import Source, parsed
 from fqi_verify.language.vocabulary import WORDS, elementary
 from fqi_verify.report.document import blocks as b
 
 
 def glossary(claims: Iterable[Claim]) -> list[b.Block]:
     """A row for each way in which the claims call a word that has a symbol of its own."""
-    called = {
-        (claim.mdp, name)
+    texts = {
+        (claim.mdp, text)
         for claim in claims
         for text in (*claim.let.values(), *claim.assume, *claim.lines, claim.show)
-        for node in ast.walk(Source(text).tree)
-        if (name := _called(node))
     }
+    called = {(model, _called(node)) for model, text in texts for node in ast.walk(parsed(text).tree)}
     rows: list[list[b.Text]] = []
     for word in WORDS:
         models = sorted(model for model, name in called if name == word.name and word.model in ("", model))

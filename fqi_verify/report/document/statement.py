@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from fqi_verify.checking import Finding
 from fqi_verify.discounted import DATASET, POLICY
@@ -25,7 +26,7 @@ from fqi_verify.language.kinds import (
 from fqi_verify.language.latex import Notation
 from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.sorts import is_model, is_real
-from fqi_verify.language.source import Source, canonical
+from fqi_verify.language.source import canonical, parsed
 from fqi_verify.report.document import blocks as b
 
 _SETTING = ("given", "mdp", "objective", "rewards", "draw", "assume")
@@ -153,17 +154,18 @@ def _members(variable: Variable, notation: Notation) -> str:
     return rf"{first}, {second}, \ldots"
 
 
+@lru_cache(maxsize=4096)
+def _names(text: str) -> frozenset[str]:
+    return frozenset(canonical(node.id) for node in ast.walk(parsed(text).tree) if isinstance(node, ast.Name))
+
+
 def _needed(claim: Claim, texts: Sequence[str]) -> dict[str, str]:
     """The constants and abbreviations that the formulas use, directly or through another."""
-
-    def names(text: str) -> set[str]:
-        return {canonical(node.id) for node in ast.walk(Source(text).tree) if isinstance(node, ast.Name)}
-
     everything = {**claim.constants, **claim.let}
     drawing = [source.text for block in blocks(claim) for source in block.sources]
-    used = set().union(*map(names, [*texts, *drawing]))
+    used = set[str]().union(*map(_names, [*texts, *drawing]))
     for name, text in reversed(everything.items()):
-        used |= names(text) if canonical(heading(name)[0]) in used else set()
+        used |= _names(text) if canonical(heading(name)[0]) in used else set()
     return {name: text for name, text in everything.items() if canonical(heading(name)[0]) in used}
 
 
