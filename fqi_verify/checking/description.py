@@ -194,6 +194,8 @@ def advice(judgement: Judgement) -> str:
         return ""
     if found.is_goal_false:
         return "that goal is false, so this way cannot succeed"
+    if not found.gives:
+        return f"nearest result: {found.nearest}; `fqi-verify library {found.nearest}` states it"
     lacking = f", but needs `{found.lacks}`" + ", which does not follow" * found.is_premise_false
     return f"nearest result: {found.nearest} gives `{found.gives}`" + lacking * bool(found.lacks)
 

@@ -22,8 +22,9 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, assumed
 from fqi_verify.prover.citations import STEP, Lemma, citation
 from fqi_verify.prover.firm import confined, is_crowded
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
-from fqi_verify.prover.leftovers import Leftovers, Nearest
+from fqi_verify.prover.leftovers import Leftovers
 from fqi_verify.prover.library import is_proving_a_claim
+from fqi_verify.prover.nearest import Nearest
 from fqi_verify.prover.retries import Grounds, Help
 from fqi_verify.prover.searches import Searches
 from fqi_verify.prover.steps import Scope

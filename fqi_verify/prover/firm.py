@@ -15,7 +15,8 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from fqi_verify.kernel import App, KernelError, Lam, Term, Theorem, Var, normal
+from fqi_verify.inspection import arguments, head_of, inside
+from fqi_verify.kernel import App, KernelError, Term, Theorem, Var, normal
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.words import elements, opened
@@ -128,11 +129,12 @@ def by_relevance(goal: Term, clues: Sequence[Clue]) -> list[Clue]:
 @cache
 def parts_of(t: Term) -> frozenset[Term]:
     """The compound parts of a term, without the points at which they are taken."""
-    if isinstance(t, Lam):
-        return parts_of(t.body)
-    if not isinstance(t, App):
-        return frozenset()
-    found, arguments = frozenset().union(*map(parts_of, t.args)), list(t.args)
-    while arguments and (arguments[-1].sort.is_finite or arguments[-1].loose):
-        arguments.pop()
-    return found | {t.head(*arguments)} if arguments else found
+    found = frozenset().union(*map(parts_of, inside(t)))
+    return found | {whole} if isinstance(whole := without_point(t), App) else found
+
+
+def without_point(t: Term) -> Term:
+    own = list(arguments(t))
+    while own and (own[-1].sort.is_finite or own[-1].loose):
+        own.pop()
+    return head_of(t)(*own)

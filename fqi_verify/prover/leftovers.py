@@ -2,60 +2,52 @@
 
 from __future__ import annotations
 
+import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 from fqi_verify.errors import InputError
+from fqi_verify.inspection import arguments, head_of, inside, opened, subterms
 from fqi_verify.kernel import (
+    FALSE,
     LT,
     NAT,
     App,
+    Bound,
+    Defined,
     KernelError,
+    Lam,
+    Primitive,
     Term,
     Var,
     abstract,
     assume,
     bind,
     conjunction,
+    temporary,
 )
 from fqi_verify.language import VOCABULARY
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.experiment import OUTCOME
+from fqi_verify.language.source import Source
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.language.symbols import is_symbol
-from fqi_verify.language.writing import Writer
-from fqi_verify.prover.auto.citing import catalogue
-from fqi_verify.prover.auto.citing.instances import Citation, scene_of
-from fqi_verify.prover.auto.citing.rules import Rule, Scene, candidates, instance
+from fqi_verify.language.writing import Writer, syntax
+from fqi_verify.prover.arithmetic.cases import find
+from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact
-from fqi_verify.prover.auto.terms.words import name_of
-from fqi_verify.prover.engine.goals import Engine
-from fqi_verify.prover.engine.work import Exhausted
-from fqi_verify.prover.firm import parts_of
+from fqi_verify.prover.auto.knowledge.facts import is_quantified, negation
 from fqi_verify.prover.known import Stuck, conjuncts_of
-from fqi_verify.prover.searches import Searches
+from fqi_verify.prover.nearest import Nearest, Neighbours
 
-WORK = 900  # for the premises of the nearest result
-MAX_RESULTS = 30  # that are matched with the goal
-LEAST_SCORE = 0.3
-HINT_BONUS = 0.3
-
-
-@dataclass(frozen=True)
-class Nearest:
-    """An instance of a result: what it `gives`, and the first premise that it `lacks`, if any."""
-
-    name: str
-    gives: str
-    lacks: str
+ARITHMETIC = 20_000  # the work to see that a condition goes without saying
 
 
 class Leftovers:
-    """Each text is a formula of the claim that was read back as its term. So it can be pasted as a step.
+    """Each text is a formula of the claim that was read back. So it can be pasted as a step.
 
     Nothing is worked out until it is asked for. Until then it keeps formulas, and no proofs.
     """
@@ -68,9 +60,9 @@ class Leftovers:
         self._facts = [replace(x, derive=partial(assume, x.formula)) for x in stuck.context.stated]
         self._own = [x for variable in statement.variables for x in variable.parts]
         self._fixed = statement.goal(formula).free.union(self._own)
-        given = set(conjuncts_of(statement.hypotheses))
+        self._given = conjuncts_of(statement.hypotheses)
         supposed = (part for fact in self._facts if fact.is_assumed for part in conjuncts_of(fact.formula))
-        self._supposed = list(dict.fromkeys(part for part in supposed if part not in given))
+        self._supposed = list(dict.fromkeys(part for part in supposed if part not in self._given))
 
     @cached_property
     def _writer(self) -> Writer:
@@ -78,55 +70,52 @@ class Leftovers:
 
     @cached_property
     def goal(self) -> str:
-        return self._text(self._goal, self._supposed) or self._formula.text
+        goal, supposed = self._goal, self._supposed
+        if goal is FALSE and supposed:  # a proof by contradiction
+            goal, supposed = negation(supposed[-1]), supposed[:-1]
+        if self._closed(goal, supposed) is self._formula.plain:
+            return self._formula.text
+        return self._text(goal, supposed) or self._piece() or self._formula.text
 
     def nearest(self) -> Nearest | None:
-        with suppress(Exhausted, KernelError):
-            engine, context = Searches(self._statement).engine, Context().extend(self._facts)
-            engine.instances.citations, context.fixed = self._hints, self._fixed_there
-            for name, fact in self._alike(context)[:3]:
-                if gives := self._text(fact.formula, self._guards(fact.formula)):
-                    engine.allowance = WORK
-                    lacking = (x for x in fact.premises if not _is_established(engine, x, context))
-                    if (premise := next(lacking, None)) is None:
-                        return Nearest(name, gives, "")
-                    if lacks := self._text(premise, self._supposed):
-                        return Nearest(name, gives, lacks)
+        with suppress(KernelError):
+            context = Context().extend(self._facts)
+            context.fixed = self._fixed_there
+            typed = set(re.findall(r"\w+", self.goal)) & VOCABULARY.keys()
+            neighbours = Neighbours(self._statement, self._goal, context, self._hints, typed)
+            return neighbours.nearest(self._beside)
         return None
 
-    def _alike(self, context: Context) -> list[tuple[str, Fact]]:
-        """Instances, by how much of the goal the rule itself explains, and not the values put into it."""
-        scene, wanted = scene_of(self._goal, context), parts_of(self._goal)
-        hints = [rule for citation in self._hints for rule in citation(scene)]
-        scored = []
-        for rule in (*hints, *self._library(scene)):
-            for _, values in candidates(rule, scene, {}, eager=False)[:2]:
-                if wanted and (fact := instance(rule, values, 1)) and (found := parts_of(fact.formula)):
-                    put_in = frozenset().union(*map(parts_of, values.values()))
-                    own = found.union(*map(parts_of, fact.premises)) - put_in
-                    size = len(wanted - put_in) + len(wanted & put_in) / 3
-                    score = len(own & wanted) / size - len(found - wanted) / len(found) / 2
-                    scored.append((score + HINT_BONUS * any(rule is hint for hint in hints), rule.name, fact))
-        scored.sort(key=lambda entry: (-entry[0], len(entry[2].premises)))
-        return [(name, fact) for score, name, fact in scored if score >= LEAST_SCORE and name[:1].isalpha()]
+    def _piece(self) -> str:
+        """The shortest part of the formula as it was typed that has the goal in it, or as a condition."""
+        wanted = self._shape(self._goal)
+        texts = map(syntax.text, _pieces(Source(self._formula.text).tree))
+        for text in sorted(texts, key=lambda text: len(text.replace("is_finite", ""))):
+            with suppress(InputError, KernelError):
+                parts = (t for t in subterms(self._writer.holds(text)) if t.sort == self._goal.sort)
+                if any(self._shape(t) == wanted for t in parts):
+                    return text
+        return ""
 
-    def _library(self, scene: Scene) -> Iterator[Rule]:
-        present, axes = set(map(name_of, scene.words)), catalogue.axes_in(scene)
-        outright = set(map(name_of, catalogue.heads(self._goal)))
-        typed = set(re.findall(r"\w+", self.goal)) & VOCABULARY.keys()
-        entries = {x.result: x for x in (*catalogue.entries(present), *catalogue.mentioning(typed))}
-        related = [entry for entry in entries.values() if entry.names & outright]
-        related.sort(key=lambda entry: -len(entry.names & outright) / len(entry.names | outright))
-        for entry in related[:MAX_RESULTS]:
-            for sorts in catalogue.fitting(entry.result, scene, axes):
-                yield catalogue.as_rule(entry.result, sorts)
+    def _shape(self, t: Term) -> Hashable:
+        """The same for a term under a quantifier as for its instance at a new variable."""
+        if isinstance(t, App | Lam):
+            return (isinstance(t, App) and self._shape(t.head), *map(self._shape, inside(t)))
+        return t.sort if isinstance(t, Bound) or self._is_local(t) else t
 
-    def _guards(self, t: Term) -> list[Term]:
-        return [part for part in self._supposed if part.free & (t.free - self._fixed)]
+    def _is_local(self, t: Term) -> bool:
+        return isinstance(t, Var) and t not in self._fixed and not is_symbol(t)
+
+    def _beside(self, t: Term) -> str:
+        """A formula at the place of the goal, without what is supposed there of other variables."""
+        local = (set(filter(self._is_local, part.free)) for part in self._supposed)
+        return self._text(
+            t, [part for part, own in zip(self._supposed, local, strict=True) if not own or own & t.free]
+        )
 
     def _text(self, t: Term, supposed: Sequence[Term]) -> str:
         with suppress(InputError, KernelError, RecursionError):
-            whole = self._closed(t, supposed)
+            whole = _plainer(self._closed(t, supposed), self._given)
             if self._writer.denotes(text := self._writer.text(whole), whole):
                 return text
         return ""
@@ -134,7 +123,7 @@ class Leftovers:
     def _closed(self, t: Term, supposed: Sequence[Term]) -> Term:
         """For all values of the variables that the proof has fixed, under what it has supposed."""
         met = (x for part in (*supposed, t) for x in sorted(part.free, key=lambda x: x.name))
-        local = dict.fromkeys(x for x in met if x not in self._fixed and not is_symbol(x))
+        local = dict.fromkeys(filter(self._is_local, met))
         for x in sorted(local, key=lambda x: x.sort != OUTCOME.sort)[::-1]:
             t = _for_all(x, [part for part in supposed if x in part.free], t)
             supposed = [part for part in supposed if x not in part.free]
@@ -144,13 +133,49 @@ class Leftovers:
 def _for_all(x: Var, tests: list[Term], t: Term) -> Term:
     is_natural = x.sort == NAT.sort.axes[0] and NAT(x) in tests
     ends = (test for test in tests if isinstance(test, App) and test.head is LT and test.args[0] is x)
-    end = next((test for test in ends if is_natural and x not in test.args[1].free), None)
-    for test in reversed(tests):
-        t = t if test is end or (is_natural and test is NAT(x)) else test >> t
+    end = next((test for test in ends if is_natural and x not in arguments(test)[1].free), None)
+    if others := [test for test in tests if test is not end and not (is_natural and test is NAT(x))]:
+        t = conjunction(others) >> t
     if end is not None:
-        return defs.all_below(end.args[1], abstract([x], t))
+        return defs.all_below(arguments(end)[1], abstract([x], t))
+    if x not in t.free:
+        return t
     return defs.always(abstract([x], t)) if is_natural else bind("forall", [x], t)
 
 
-def _is_established(engine: Engine, premise: Term, context: Context) -> bool:
-    return any(engine.establish(premise, context, level) for level in (0, 1))
+def _plainer(t: Term, known: Sequence[Term]) -> Term:
+    """Without the conditions, such as that an index is in range, that follow from what stands around them."""
+    match t:
+        case App(Primitive("and"), _):
+            kept: list[Term] = []
+            for part in (parts := conjuncts_of(t)):
+                plain = tuple(x for x in (*known, *kept) if not is_quantified(x))
+                is_needed = is_quantified(part) or (part is parts[-1] and not kept)
+                if is_needed or find(part, plain, False, ARITHMETIC) is None:
+                    kept.append(_plainer(part, [*known, *kept]))
+            return conjunction(kept)
+        case App(Primitive("implies"), (p, q)):
+            return _plainer(p, known) >> _plainer(q, [*known, *conjuncts_of(p)])
+        case App(Primitive("forall") | Defined("always" | "all_below"), (*first, p)):
+            x = temporary(p.sort.parts[0])
+            guards = conjuncts_of(arguments(arguments(opened(t))[0](x))[0]) if opened(t) is not t else []
+            return head_of(t)(*first, abstract([x], _plainer(p(x), [*known, *guards])))
+    return t
+
+
+def _pieces(node: ast.expr) -> Iterator[ast.expr]:
+    """The formulas that are part of one, each under its quantifiers. `is_finite` says that a value exists."""
+    yield node
+    match node:
+        case ast.BoolOp(ast.And(), parts):
+            for part in parts:
+                yield from _pieces(part)
+        case ast.Call(ast.Name("all"), [ast.GeneratorExp(body, loops)]):
+            yield from (syntax.call("all", ast.GeneratorExp(piece, loops)) for piece in _pieces(body))
+        case ast.Call(ast.Name("implies"), [premise, body]):
+            yield from (syntax.call("implies", premise, piece) for piece in _pieces(body))
+        case _:
+            values = (
+                part for part in ast.walk(node) if isinstance(part, ast.Call | ast.Name | ast.Subscript)
+            )
+            yield from (syntax.call("is_finite", value) for value in values)

@@ -6,6 +6,7 @@ import pytest
 
 from fqi_verify import Claim
 from fqi_verify.language import translate
+from fqi_verify.prover import leftovers
 from fqi_verify.prover.claims import Prover
 
 
@@ -44,6 +45,30 @@ def failure(claim, effort=0.2):
             {"given": {"pi": "Seq[Policy]", "h": "Nat"}, "mdp": "episodic", "show": "V(pi, h) == V(pi, h)"},
             "h <= H",
         ),
+        (
+            {"given": {"x": "Real"}, "show": "x * x >= 0 and all(grad(floor(x), x) <= n for n in Nat)"},
+            "all(is_finite(grad(floor(x), x)) for n in Nat)",
+        ),
+        (
+            {"given": {"u": "Seq[Real]"}, "show": "u[0] == u[0] and lim(u[n] for n in Nat) == 0"},
+            "converges(u[i] for i in Nat)",
+        ),
+        (
+            {"given": {"u": "Seq[Real]"}, "show": "u[0] == u[0] and sum(u[n] / (n + 1) for n in Nat) <= 1"},
+            "is_finite(sum(u[n] / (n + 1) for n in Nat))",
+        ),
+        (
+            {"given": {"u": "Seq[Real]"}, "show": "sup(u[n] for n in Nat) >= u[0]"},
+            "any(all(u[i] <= j for i in Nat) for j in Real)",
+        ),
+        (
+            {
+                "given": {"X": "Set", "p": "Dist[X]", "f": "X -> Real"},
+                "draw": ["x ~ p"],
+                "show": "all(E(f[x], given=x == y) == f[y] for y in X)",
+            },
+            "all(Pr(x == y) > 0 for y in X)",
+        ),
     ],
 )
 def test_the_goal_is_the_smallest_part_with_what_is_supposed_there(keys, left):
@@ -54,6 +79,31 @@ def test_a_failed_induction_shows_its_step():
     step = {"given": {"k": "Nat"}, "show": "e[k] <= 1", "induction": "k"}
     claim = Claim(given={"e": "Seq[Real]"}, assume=["e[0] == 0"], steps=[step], show="e[5] <= 1")
     assert failure(claim).left == "all(e[k + 1] <= 1 for k in Nat if e[k] <= 1)"
+
+
+def test_the_hypothesis_of_an_induction_is_shown_without_its_conditions_of_definedness():
+    step = {"given": {"n": "Nat"}, "assume": ["n <= H"], "show": "e[H - n] <= 1", "induction": "n"}
+    claim = Claim(mdp="episodic", given={"e": "Seq[Real]"}, assume=["e[H] == 0"], steps=[step], show="H >= 0")
+    assert failure(claim, 0.02).left == (
+        "all(e[H - (n + 1)] <= 1 for n in Nat if implies(n <= H, e[H - n] <= 1) and n + 1 <= H)"
+    )
+
+
+def test_a_result_that_bounds_from_the_wrong_side_is_not_the_nearest():
+    claim = Claim(
+        mdp="episodic",
+        given={"pi": "Seq[Policy]", "q": "Seq[QFunction]", "eps": "Real"},
+        assume=["all(is_greedy(pi[h], q[h]) for h in range(H))"],
+        show="V_star[0] - V(pi, 0) <= 2 * eps * (1 + log(H))",
+    )
+    assert "greedy" in failure(claim, 0.02).nearest.name
+
+
+def test_nothing_is_written_or_sought_until_it_is_asked_for(monkeypatch):
+    monkeypatch.setattr(leftovers, "Writer", None)
+    monkeypatch.setattr(leftovers, "Neighbours", None)
+    statement = translate(Claim(given={"x": "Real"}, show="x >= 0 and x <= 1"))
+    assert Prover(statement, effort=0.02).prove(statement.show).theorem is None
 
 
 def test_the_nearest_result_names_the_premise_that_it_lacks():

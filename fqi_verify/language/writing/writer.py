@@ -23,6 +23,7 @@ from fqi_verify.kernel import (
     App,
     Defined,
     KernelError,
+    Lam,
     Num,
     Primitive,
     Sort,
@@ -36,9 +37,10 @@ from fqi_verify.kernel import (
     substitute,
     temporary,
 )
+from fqi_verify.language import analysis
 from fqi_verify.language import definitions as defs
 from fqi_verify.language.claim import Claim
-from fqi_verify.language.experiment import OUTCOME
+from fqi_verify.language.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import is_private
 from fqi_verify.language.prelude import entries
 from fqi_verify.language.source import Source
@@ -107,6 +109,11 @@ class Writer:
             return found is t or normal(found) is normal(t)
         return False
 
+    def holds(self, text: str) -> Term:
+        """That a formula is defined and true."""
+        source = Source(text)
+        return replace(self._reader, source=source).truth(source.tree).holds
+
     def _write(self, t: Term) -> ast.expr:
         if t not in self._written:
             if next(self._work) > MAX_WORK:
@@ -122,7 +129,11 @@ class Writer:
         for split in range(len(arguments) + 1):
             if bound := self._bound.get(head(*arguments[:split])):
                 return self._indexed(bound, arguments[split:])
-        fitting = list(self._own.fitting(t)) or list(words_of(self._reader).fitting(t))
+        fitting = list(self._own.fitting(t))
+        if not (fitting or arguments[:1] == (MASS,)):  # The law of the draws has no name.
+            if (product := self._product(t)) is not None:
+                return product
+            fitting = list(words_of(self._reader).fitting(t))
         if fitting:
             return min((self._said(*each) for each in fitting), key=lambda node: len(syntax.text(node)))
         if (sort := self._sort_said(t)) is not None:
@@ -135,6 +146,13 @@ class Writer:
         if isinstance(head, Var) and not is_symbol(head):
             return self._indexed(ast.Name(name), arguments)
         return call(name, *map(self._write, arguments))
+
+    def _product(self, t: Term) -> ast.expr | None:
+        """A mean whose weights are a sum of tables is the product of two vectors."""
+        match defs.expect.match(t):
+            case (Lam(_, App(Primitive("add"), _)) as x, y) if len(x.sort.axes) == 1:
+                return ast.BinOp(self._write(x), ast.MatMult(), self._write(y))
+        return None
 
     def _indexed(self, base: ast.expr, at: Sequence[Term]) -> ast.expr:
         return syntax.indexed(base, [(x, self._write(x)) for x in at])
@@ -179,6 +197,14 @@ class Writer:
             return self._fold("all", arguments[1], call("range", self._write(arguments[0])))
         if head.name == "is_member":
             return ast.Compare(self._write(arguments[1]), [ast.In()], [self._write(arguments[0])])
+        if head.name == "tends_to" and len(arguments) == 2 and arguments[1] is analysis.limit(arguments[0]):
+            return self._fold("converges", arguments[0], ast.Name("Nat"))
+        if head.name == "expect" and arguments[:1] == (MASS,):
+            body = self._write(arguments[1](OUTCOME))
+            match body:
+                case ast.Call(ast.Name("indicator"), [event]):
+                    return call("Pr", event)
+            return call("E", body)
         word = _WORDS.get(head.name, head.name)
         if word in self._reader.vocabulary and head.name in defs.DEFINITIONS:
             arity = defs.DEFINITIONS[head.name].arity
@@ -315,7 +341,7 @@ class Writer:
         def body(t: Term) -> ast.expr:
             if name == "any" and is_narrowed((parts := operands(AND, t))[0]):
                 t = conjunction(parts[1:])
-            while name == "all" and isinstance(t, App) and t.head is IMPLIES:
+            while name == "all" and isinstance(t, App) and t.head is IMPLIES and not tests:
                 test, t = t.args
                 if not is_narrowed(test):
                     tests.append(self._write(test))

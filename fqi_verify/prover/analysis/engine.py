@@ -232,7 +232,7 @@ class Analyst(Engine):
             return lambda: fact.theorem
         if applied(goal) in SEALED and isinstance(goal, App):
             if not self._nesting and not trail:
-                self.left = goal
+                self.left, self.left_in = goal, context
             return self._sealed(goal, context, level) if level > 0 else None
         if applied(goal) == "and" and level > 0:
             context = self._with_targets(goal, context, level)

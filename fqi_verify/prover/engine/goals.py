@@ -176,11 +176,14 @@ class Engine(Searcher):
         if goal is FALSE and level > 1:
             return self.prove(goal, context.extend([]), 1, trail) or self._absurd(context, level, trail)
         if is_quantified(goal):
-            plan = self._mixed(goal, context, level, prove)
-            if not self._nesting and not trail:
-                self.left, self.left_in = goal, context  # and not the last alternative that was tried
-            return plan
-        return self._comparison(goal, context, level, trail)
+            find = partial(self._mixed, goal, context, level, prove)
+        else:
+            find = partial(self._comparison, goal, context, level, trail)
+        left = self.left, self.left_in
+        try:
+            return find()
+        finally:  # What is left is this goal, and not the last guess that was tried for it.
+            self.left, self.left_in = left
 
     def _each(
         self, goal: Term, context: Context, prove: Callable[[Term, Context], Plan | None]
@@ -315,12 +318,11 @@ class Engine(Searcher):
         if level > 0 and (plan := self._at_once(goal, context, level, trail)) is not None:
             return plan
         if level > 1 and not trail:
-            reducer, left = self.reducer(level, ()), (self.left, self.left_in)
+            reducer = self.reducer(level, ())
             if plan := self.within(
                 self.allowance * 0.8, partial(by_abstraction, goal, context, reducer, self.oracle.aliases)
             ):
                 return plan
-            self.left, self.left_in = left
         context = context.about(goal)
         if (said := relation(goal)) is not None and (
             plan := evidently(goal, said, context, self)
