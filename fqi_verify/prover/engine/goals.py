@@ -57,6 +57,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     is_trivial,
     negation,
     relation,
+    together,
 )
 from fqi_verify.prover.auto.reductions import (
     cases,
@@ -259,7 +260,17 @@ class Engine(Searcher):
             case App(_, (inner,)) if (pushed := denial(inner)) is not None:
                 return prove(pushed)
             case App(_, (App(Primitive("forall"), (p,)) as everywhere,)):
-                return self._exhibit(goal, p, context, level) or prove(everywhere >> FALSE)
+                plan = self.within(self.allowance * 0.4, partial(self._contraposed, goal, context, level))
+                return plan or self._exhibit(goal, p, context, level) or prove(everywhere >> FALSE)
+        return None
+
+    def _contraposed(self, goal: Term, context: Context, level: int) -> Plan | None:
+        """If the goal failed, a property would hold that a hypothesis denies."""
+        for fact in context.known.values() if level > 1 else ():
+            match fact.formula:
+                case App(Primitive("not"), (App(Defined(), _) as denied,)) if fact.role == "hypothesis":
+                    if (plan := self.prove(negation(goal) >> denied, context, 2)) is not None:
+                        return partial(together, goal, plan, partial(fact.at, {}))
         return None
 
     def _exhibit(self, goal: Term, p: Term, context: Context, level: int) -> Plan | None:

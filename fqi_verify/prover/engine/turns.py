@@ -22,7 +22,6 @@ from fqi_verify.prover.auto.comparisons.elementary import (
 from fqi_verify.prover.auto.comparisons.linear import by_addition
 from fqi_verify.prover.auto.comparisons.nonlinear import by_congruence, by_products
 from fqi_verify.prover.auto.comparisons.parameters import Point, parameters
-from fqi_verify.prover.auto.comparisons.peaks import by_peaks
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.comparisons.saturation import Search
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -34,6 +33,8 @@ from fqi_verify.prover.auto.knowledge.facts import (
     relation,
     together,
 )
+from fqi_verify.prover.auto.peaks.method import by_peaks
+from fqi_verify.prover.auto.peaks.rates import by_rates
 from fqi_verify.prover.auto.reductions import (
     cases,
     convexity,
@@ -42,6 +43,7 @@ from fqi_verify.prover.auto.reductions import (
     generalising,
     integers,
     peeling,
+    rewording,
     strategies,
     summands,
 )
@@ -70,14 +72,23 @@ STRATEGIES: Sequence[Strategy] = (
 # Each of these applies to few goals, and is then likely to succeed.
 SPECIAL: Sequence[Strategy] = (
     cases.by_settling,
+    rewording.by_simplifying,
+    rewording.by_naming,
     cases.by_sides,
     convexity.by_clearing,
     convexity.by_divergence,
     convexity.by_exponentials,
     convexity.by_slopes,
     generalising.by_tail,
+    generalising.by_majorant,
 )
-_INDUCTIONS = (strategies.by_induction, descent.by_descent, descent.by_shifting, generalising.by_tail)
+_INDUCTIONS = (
+    strategies.by_induction,
+    descent.by_descent,
+    descent.by_shifting,
+    generalising.by_tail,
+    generalising.by_majorant,
+)
 _ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways, convexity.by_exponentials)
 
 
@@ -87,7 +98,7 @@ def _peeled(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pla
 
 
 # They make the goal smaller, so any number may be applied.
-_FREE = (cases.by_sides, cases.by_settling, _peeled)
+_FREE = (cases.by_sides, cases.by_settling, rewording.by_simplifying, _peeled)
 
 
 def is_inducting(trail: Trail) -> bool:
@@ -135,6 +146,9 @@ class Try:
 
     def peaks(self) -> Plan | None:
         return by_peaks(self.goal, self._rich(), self.premises, self.engine)
+
+    def rates(self) -> Plan | None:
+        return None if self.trail else by_rates(self.goal, self._rich(), self.engine)
 
     def library(self) -> Plan | None:
         return self.engine.backward.from_library(self.goal, self.context, self.premises)

@@ -5,7 +5,6 @@ linear       a sum of facts as they were written
 saturation   a sum of multiples of facts, with its `agenda`, its `table` and their `rows`
 nonlinear    a few facts about a few numbers, for the nonlinear solver
 multipliers  weights for the rows that cancel when the `parameters` are fixed at a point of the `sampling`
-peaks        every fact at the points where the differences inside some `aggregates` are largest
 points       every fact at the elements at hand, for goals about an order
 singletons   drops the quantifiers over a set of one element
 quotients    identities of rational functions

@@ -7,7 +7,7 @@ and that of the sum. So the bound that the facts give is first computed, and the
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from fqi_verify.kernel import ADD, FALSE, MUL, TRUE, Num, Term, Theorem, Var, jo
 from fqi_verify.prover.arithmetic.comparisons import Poly, exact
 from fqi_verify.prover.arithmetic.simplex import ZERO, Budget, Exhausted, Row, Sign, Simplex
 from fqi_verify.prover.auto.comparisons.parameters import Point, split
-from fqi_verify.prover.auto.comparisons.quotients import Field, identity
+from fqi_verify.prover.auto.comparisons.quotients import Field, cancelled, identity
 from fqi_verify.prover.auto.comparisons.rows import Signed, product_of
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.comparisons.solver import Atom, Connective, Tree
@@ -118,10 +118,12 @@ def _literals(case: Case) -> Iterator[Literal | Term]:
         yield case
 
 
-def _coefficients(literal: Literal, point: Point) -> dict[Product, Term]:
+def _coefficients(
+    terms: Iterable[tuple[Product, int | Fraction]], variables: frozenset[Var]
+) -> dict[Product, Term]:
     found: dict[Product, Term] = {}
-    for p, c in literal.terms:
-        core, scalars = split(p, point.variables)
+    for p, c in terms:
+        core, scalars = split(p, variables)
         found[core] = found.get(core, Num(0)) + joined(MUL, [Num(c), *scalars], Num(1))
     return found
 
@@ -150,6 +152,15 @@ def _solved(rows: Sequence[dict[Product, Term]], field: Field) -> dict[Product |
     return None
 
 
+def remainder(atoms: Sequence[Atom], variables: frozenset[Var]) -> Term | None:
+    """What is left in the variables alone, once the other comparisons have cancelled the first."""
+    rows = [_coefficients(atom.combination.items(), variables) for atom in atoms]
+    field = Field(t for row in rows for t in row.values())
+    if not field.ring.atoms or (vector := _solved(rows, field)) is None or 0 not in vector:
+        return None
+    return cancelled(field.ring.write(vector.get(ONE, 0 * field.ring.one)) / field.ring.write(vector[0]))
+
+
 class Weighing:
     """The lemmas with which some formulas contradict each other by linear arithmetic.
 
@@ -175,7 +186,7 @@ class Weighing:
         return None if clashes is None else plans
 
     def _of_clash(self, literals: list[Literal]) -> list[Plan] | None:
-        rows = [_coefficients(literal, self.point) for literal in literals]
+        rows = [_coefficients(literal.terms, self.point.variables) for literal in literals]
         if not (field := Field(t for row in rows for t in row.values())).ring.atoms:
             return []
         self.host.spend(len(rows))

@@ -18,7 +18,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     law,
     relation,
 )
-from fqi_verify.prover.auto.knowledge.laws import laws, single_terms, square_law, subject
+from fqi_verify.prover.auto.knowledge.laws import laws, single_terms, square_law, subject, unrounded
 from fqi_verify.prover.auto.knowledge.variants import variants
 from fqi_verify.prover.auto.terms.division import families, holes
 from fqi_verify.prover.auto.terms.likeness import fingerprint
@@ -145,6 +145,7 @@ class Context:
         child.memo = {}
         new = tuple(facts)
         parts = tuple(clause for fact in new for clause in clauses(fact))
+        parts += tuple(weaker for clause in parts for weaker in unrounded(clause))
         child.stated += new
         child.clauses += parts
         child.mentioned = self.mentioned.union(*(fact.formula.free for fact in new))

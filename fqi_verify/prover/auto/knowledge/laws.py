@@ -26,9 +26,10 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import symbols
 from fqi_verify.language.optima import floor
-from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, law, named, relation
+from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, compare, law, named, relation
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import LENGTHS, Product, expand, hole, movable, moved, summed
+from fqi_verify.prover.auto.terms.words import bulky
 from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import characterised, use
 from fqi_verify.prover.theory import automation, optima
@@ -302,3 +303,14 @@ def square_law(base: Term) -> tuple[Fact, ...]:
     if not 1 < len(expand(base := _general(normal(base)))) <= MAX_SQUARED:
         return ()
     return _as_clauses(iter([law("square_nonnegative", base)]))
+
+
+def unrounded(fact: Fact) -> Iterator[Fact]:
+    """A bound by an integer part is one by the number itself: k >= ceil(x) gives k >= x."""
+    is_plain = fact.role == "hypothesis" and not fact.variables and not bulky(fact.formula)
+    if is_plain and (said := relation(fact.formula)) is not None and said.kind in (">=", ">"):
+        for m, c in polynomial(said.gap).items():
+            if c > 0 and len(m) == 1 and (x := _rounded(m[0])) is not None:
+                yield fact.hence(
+                    compare(said.kind, normal(said.gap + c * (x - m[0]))), law(optima.floor_is_whole, x)
+                )

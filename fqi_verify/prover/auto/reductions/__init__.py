@@ -6,6 +6,7 @@ unrolling     writes out one step of each recursion
 peeling       strips maxima, minima, absolute values and means, which are its `layers`
 dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
+rewording     cancels inside words, and names the numbers of a sequence
 cases         splits a goal by a condition, or into the parts of a maximum
 convexity     logarithms of sums, divergences, and functions of one variable
 extremes      a supremum, or a maximum under a condition, by its members

@@ -1,9 +1,12 @@
 """Induction on a stronger statement than the goal, which is guessed from the goal's form."""
 
 from functools import partial
+from itertools import product
 
 from fqi_verify.kernel import (
+    App,
     Num,
+    Primitive,
     Term,
     Var,
     abstract,
@@ -14,9 +17,11 @@ from fqi_verify.kernel import (
 from fqi_verify.prover.auto.comparisons.quotients import line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Plan, Relation, together
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, together
 from fqi_verify.prover.auto.knowledge.variants import applications
 from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
+from fqi_verify.prover.auto.reductions.unrolling import reads
+from fqi_verify.prover.auto.terms.words import replaced
 
 
 def by_tail(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
@@ -39,4 +44,17 @@ def by_tail(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pla
             sign = prove(room >= 0, context)
             if sign and (plan := induct(abstract([n], stronger >= 0), n, Num(0), context, prove)):
                 return partial(together, goal, plan, sign)
+    return None
+
+
+def by_majorant(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Where a hypothesis bounds each term by a sum of earlier ones, the induction is on that bound."""
+    for element, fact in product(reads(goal), context.clauses):
+        match fact.formula, fact.needed, element.args:
+            case App(Primitive("le"), (App(head, (i,)), bound)), (m,), (Var() as n,) if head is element.head:
+                sums = applications(polynomial(bound), "range_sum")
+                if i is m and any(head in t.free and t.args[0] is m for t in sums):
+                    stronger = replaced(goal, element, substitute(bound, {m: n}))
+                    if plan := induct(abstract([n], stronger), n, Num(0), context, prove):
+                        return prove(goal, context.extend([Fact(stronger, plan)]))
     return None

@@ -1,20 +1,18 @@
-"""The means and maxima of a problem, and what is known point by point of the functions inside them.
-
-A mean or a maximum of f exceeds that of g by at most the largest value of f - g. That is all there is to the
-monotonicity and the contraction of an operator that is built from them, however it was written.
-"""
+"""The means and maxima of a problem, and what is known point by point of the functions inside them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
-from typing import Literal, NamedTuple
 
-from fqi_verify.inspection import word_of
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     ADD,
     EXP,
+    ITE,
+    LOG,
     MUL,
     REAL,
     App,
@@ -32,52 +30,24 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import difference, expect, is_distribution, l1, largest
+from fqi_verify.language.definitions import difference, expect, is_distribution, l1
+from fqi_verify.prover.auto.comparisons.parameters import split
+from fqi_verify.prover.auto.comparisons.quotients import cancelled
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
-from fqi_verify.prover.auto.comparisons.signs import Host, anything
+from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, clauses, law, named, relation
+from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, law, relation
 from fqi_verify.prover.auto.knowledge.laws import common_factor, laws, steps_of, subject
-from fqi_verify.prover.auto.knowledge.variants import without_absolute_value
+from fqi_verify.prover.auto.knowledge.variants import applications, without_absolute_value
+from fqi_verify.prover.auto.peaks.aggregates import Aggregate, generic, holes
 from fqi_verify.prover.auto.terms.likeness import surface
-from fqi_verify.prover.auto.terms.products import expand, hole, movable
+from fqi_verify.prover.auto.terms.products import Product, expand, hole, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, opened, subterms
-from fqi_verify.prover.tactics import arith, for_all, use
-from fqi_verify.prover.theory.maxima import largest_le, le_largest
+from fqi_verify.prover.tactics import for_all, use
+from fqi_verify.prover.theory import automation
 
 MAX_UNROLLED = 3  # steps of recursions
-
-
-class Aggregate(NamedTuple):
-    """A number that is made from all values of `f`. It is `plain` if f is that number everywhere."""
-
-    kind: Literal["mean", "max", "soft", "plain"]
-    value: Term
-    f: Term
-    weights: Term | None = None
-    is_mean: Plan | None = None  # that the weights are a distribution
-
-    def may_exceed(self, other: Aggregate) -> bool:
-        """Whether `excess` applies."""
-        kinds = self.kind, other.kind
-        if self is other or self.f.sort != other.f.sort or kinds == ("plain", "plain"):
-            return False
-        if "soft" in kinds:
-            return self.kind == other.kind
-        return "plain" in kinds or other.kind == "max" or self.weights is other.weights
-
-    @property
-    def body(self) -> Term:
-        return self.f(*generic(self.f))
-
-
-def generic(f: Term) -> list[Var]:
-    """The point at which functions are compared: the first hole of each sort."""
-    return [hole(sort, ()) for sort in f.sort.axes]
-
-
-def holes(t: Term) -> tuple[Var, ...]:
-    return tuple(x for x in movable(t) if x.name[0] == "?")
+MAX_MERGED = 3  # sums of means, one inside another
 
 
 def _renaming(variables: Iterable[Var]) -> dict[Var, Term] | None:
@@ -86,40 +56,9 @@ def _renaming(variables: Iterable[Var]) -> dict[Var, Term] | None:
     return names if len(set(names.values())) == len(names) and all(x.sort.is_finite for x in names) else None
 
 
-def top_of(f: Term) -> Term:
-    return largest(f) if f.sort.axes else f
-
-
-def below_top(f: Term, at: Sequence[Term]) -> Theorem:
-    """|- f(at) <= top_of(f)"""
-    return use(le_largest(f.sort.axes), f, *at) if at else arith(f <= f)
-
-
-def excess(high: Aggregate, low: Aggregate, gap: Term) -> Fact:
-    """high <= low + max(gap), where the gap is the difference of their bodies, as a function."""
-    axes, most = high.f.sort.axes, top_of(gap)
-    formula = high.value <= low.value + most
-
-    def derive() -> Theorem:
-        at = [Var(f"~inner{n}", sort) for n, sort in enumerate(axes)]
-        own = dict(zip(generic(high.f), at, strict=True))
-        facts = [below_top(gap, [own.get(x, x) for x in generic(gap)])]
-        if high.kind == "soft":
-            each = for_all(at, arith(high.f(*at) <= low.f(*at) + most, *facts))
-            return use(named("logsumexp_dominated")(axes), high.f, low.f, most, each)
-        if low.kind == "max":
-            facts.append(below_top(low.f, at))
-        g = abstract(at, int(high.kind != "plain") * high.f(*at) - int(low.kind == "mean") * low.f(*at))
-        bound = most + int(low.kind != "mean") * low.value - int(high.kind == "plain") * high.value
-        each = for_all(at, arith(g(*at) <= bound, *facts))
-        mean = high if high.kind == "mean" else low
-        if mean.weights is not None and mean.is_mean is not None:
-            return use(named("expect_le")(axes), mean.weights, g, bound, mean.is_mean(), each)
-        if high.kind == "max":
-            return use(largest_le(axes), g, bound, each)
-        return use(each, *map(anything, axes))
-
-    return Fact(formula, derive, holes(formula))
+def _generalising(t: Term) -> dict[Var, Term] | None:
+    """The same for the elements that a term names, and its holes."""
+    return _renaming([*(x for x in elements(t) if isinstance(x, Var)), *movable(t)])
 
 
 def _nested(t: Term, name: str) -> tuple[list[Var], Term]:
@@ -133,7 +72,7 @@ def _nested(t: Term, name: str) -> tuple[list[Var], Term]:
 
 def _sides(goal: Term) -> Iterator[Term]:
     """A side of a goal about one point that is a multiple of a function, as a weighted bound is."""
-    names = _renaming(x for x in elements(goal) if isinstance(x, Var))
+    names = _generalising(goal)
     match goal:
         case App(Primitive("le" | "lt" | "eq"), (low, high)) if names:
             for side in (low, high):
@@ -150,6 +89,7 @@ class Survey:
         self.facts: dict[tuple[Term, ...], Fact] = {}
         self.aggregates: dict[Term, Aggregate] = {}
         self.peaks: dict[Term, Term] = {}  # the function of each maximum that has no hole
+        self.functions: dict[Term, None] = {}  # the variables and symbols, at the generic point
         self._seen: set[Term] = set()
         self._unrolled: set[Term] = set()
         self._walk(goal)
@@ -159,14 +99,48 @@ class Survey:
         for fact in context.clauses if self.aggregates or self.peaks else ():
             self._take(fact)
         self.sides = list(_sides(goal))
-        means = [found for found in self.aggregates.values() if found.weights is not None]
+        means = [found for found in self.aggregates.values() if found.kind == "mean"]
         for found, side in product({found.weights: found for found in means}.values(), self.sides):
             if set(holes(side)) == set(at := generic(found.f)) and found.weights is not None:
                 value = expect(found.weights, f := abstract(at, side))
                 self.aggregates.setdefault(normal(value), found._replace(value=value, f=f))
+        match goal:
+            case App(Primitive("le" | "lt" | "eq"), (low, high)):
+                self._merge(substitute(high - low, _generalising(goal) or {}), MAX_MERGED)
         for found, other in product(means, dict.fromkeys(found.weights for found in means)):
             if found.weights is not None and other is not None and other.sort == found.weights.sort:
                 self._take_shift(found.f, found.weights, other)
+
+    def _merge(self, t: Term, depth: int) -> None:
+        """The terms that are means with the same weights, or are equal to such, make one mean."""
+        groups: dict[Term | None, list[tuple[Term, Aggregate]]] = {}
+        for p, c in expand(t).items():
+            core, scalars = split(p, frozenset(x for x in t.free if x.sort == REAL))
+            if (found := self._means.get(core)) is not None:
+                groups.setdefault(found.weights, []).append((joined(MUL, [Num(c), *scalars], Num(1)), found))
+        for weights, group in groups.items():
+            if weights is not None and len({found.value for _, found in group}) > 1 and depth:
+                at, first = generic(group[0][1].f), group[0][0]
+                body = joined(ADD, [cancelled(c / first) * found.f(*at) for c, found in group], Num(0))
+                for f in (abstract(at, body), abstract(at, -body)):
+                    value = expect(weights, f)
+                    self.aggregates.setdefault(normal(value), group[0][1]._replace(value=value, f=f))
+                self._merge(body, depth - 1)
+
+    @cached_property
+    def _means(self) -> dict[Product, Aggregate]:
+        """Each mean that is one product, or that an equation makes one."""
+        equations = (said for fact in self.facts.values() if (said := relation(fact.formula)))
+        gaps = [Num(0), *(sign * said.gap for said in equations if said.kind == "==" for sign in (1, -1))]
+        return {
+            p: found
+            for found in self.aggregates.values()
+            if found.kind == "mean"
+            for gap in gaps
+            if len(terms := expand(found.value + gap)) == 1
+            for p, c in terms.items()
+            if c == 1
+        }
 
     def _take_shift(self, f: Term, weights: Term, other: Term) -> None:
         """A mean moves little with its weights."""
@@ -235,18 +209,24 @@ class Survey:
         if t in self._seen or not isinstance(t, App) or t.sort.parts or t.sort.is_finite or is_scalar(t):
             return None
         self._seen.add(t)
+        if (body := opened(t.args[0]) if t.head is LOG else None) is not None:
+            return self._walk(LOG(body))
         if (body := opened(t)) is not None:
             return self._walk(body)
+        if isinstance(t.head, Var) and holes(general := substitute(t, _generalising(t) or {})):
+            self.functions[general] = None
         match t:
             case App(Primitive("max" | "sum"), _) | App(Primitive("log"), (App(Primitive("sum"), _),)):
                 self._aggregate(t)
             case App(Primitive("forall" | "choose" | "range_sum"), _):
                 pass
-            case App(Primitive(), arguments):
-                for argument in arguments:
+            case App(Primitive(), parts):
+                for argument in parts:
                     self._walk(argument)
-            case App(Var("@recurse") as symbol, arguments) if len(self._unrolled) < MAX_UNROLLED:
-                if not movable(whole := symbol(*arguments[:3])) and (steps := steps_of(whole)):
+                if t.head is ITE and holes(t):
+                    self._take_all(_of_choice(parts[0]))
+            case App(Var("@recurse") as symbol, parts) if len(self._unrolled) < MAX_UNROLLED:
+                if not movable(whole := symbol(*parts[:3])) and (steps := steps_of(whole)):
                     self._unrolled.add(whole)
                     for fact in steps:
                         self._take_if(fact)
@@ -255,9 +235,8 @@ class Survey:
         return None
 
     def _aggregate(self, t: App) -> None:
-        named_points = [x for x in elements(t) if isinstance(x, Var)]
-        if named_points and (names := _renaming([*named_points, *movable(t)])) is not None:
-            self._walk(substitute(t, names))
+        if (general := substitute(t, _generalising(t) or {})) is not t:
+            self._walk(general)
             return
         name = "max" if word_of(t) == "max" else "sum"
         at, body = _nested(t.args[0] if t.head is Primitive("log") else t, name)
@@ -276,27 +255,44 @@ class Survey:
     def _readings(self, t: App, name: str, at: list[Var], body: Term) -> Iterator[Aggregate]:
         if name == "max":
             yield Aggregate("max", t, abstract(at, body))
-        elif t.head is Primitive("log"):
-            if isinstance(body, App) and body.head is EXP:
-                yield Aggregate("soft", t, abstract(at, body.args[0]))
-        else:
-            factors = operands(MUL, body)
-            for n, w in enumerate(factors):
-                g = joined(MUL, factors[:n] + factors[n + 1 :], Num(1))
-                if w.free.issuperset(at) and not g.free.isdisjoint(at) and len(expand(w)) <= 2:
-                    weights = abstract(at, w)
-                    if (plan := self.host.establish(is_distribution(weights), self.context, 0)) is not None:
-                        yield Aggregate("mean", t, abstract(at, g), normal(weights), plan)
-                        return
+            return
+        is_soft = t.head is Primitive("log")
+        if is_soft and isinstance(body, App) and body.head is EXP:
+            yield Aggregate("soft", t, abstract(at, body.args[0]))
+        factors = operands(MUL, body)
+        splits = [arguments(body)] if len(factors) > 2 else []
+        splits += [(w, joined(MUL, factors[:n] + factors[n + 1 :], Num(1))) for n, w in enumerate(factors)]
+        for w, g in splits:
+            if w.free.issuperset(at) and not g.free.isdisjoint(at) and len(expand(w)) <= 2:
+                weights = abstract(at, w)
+                if (plan := self.host.establish(is_distribution(weights), self.context, 0)) is None:
+                    continue
+                if not is_soft:
+                    yield Aggregate("mean", t, abstract(at, g), normal(weights), plan)
+                elif isinstance(g, App) and g.head is EXP:
+                    yield Aggregate("soft", t, abstract(at, g.args[0]), normal(weights), plan)
+                return
+
+
+def _of_choice(condition: Term) -> Iterator[Fact]:
+    """The larger of two numbers is at least each."""
+    if (said := relation(condition)) is not None and said.kind == ">=":
+        fact = law(automation.indicator_of_sign, said.gap)
+        yield from clauses(replace(fact, variables=holes(fact.formula)))
 
 
 def _laws(found: Aggregate) -> Iterator[Fact]:
     """A soft maximum is nearly the maximum, and a factor that is not negative leaves a maximum."""
     sorts = (found.f.sort.axes,)
     facts = []
-    if found.kind == "soft":
+    if found.kind == "soft" and found.weights is not None:
+        facts.append(law("log_mean_exp_within", found.weights, found.f, sorts=sorts))
+    elif found.kind == "soft":
         facts.append(law("log_sum_exp", found.f, sorts=sorts))
-    elif found.kind == "max" and (split := common_factor(normal(found.body))) and is_scalar(split[0]):
-        facts.append(law("largest_affine", abstract(generic(found.f), split[1]), split[0], 0, sorts=sorts))
+    elif found.weights is not None and len(at := generic(found.f)) == 1:
+        scores = (atom.args[0] for atom in applications(polynomial(found.weights(*at)), "exp"))
+        facts += [law("softmax_near_maximum", abstract(at, g), sorts=sorts) for g in scores]
+    elif found.kind == "max" and (parts := common_factor(normal(found.body))) and is_scalar(parts[0]):
+        facts.append(law("largest_affine", abstract(generic(found.f), parts[1]), parts[0], 0, sorts=sorts))
     for fact in facts:
         yield from clauses(replace(fact, variables=holes(fact.formula)))

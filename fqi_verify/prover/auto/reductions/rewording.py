@@ -1,0 +1,114 @@
+"""Putting a goal in plainer terms, where the search cannot reach inside its words."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+
+from fqi_verify.inspection import word_of
+from fqi_verify.kernel import (
+    RANGE_SUM,
+    REAL,
+    App,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    bind,
+    conjunction,
+    eq,
+    from_polynomial,
+    polynomial,
+)
+from fqi_verify.prover.auto.comparisons.elementary import transcendental
+from fqi_verify.prover.auto.comparisons.quotients import cancelled
+from fqi_verify.prover.auto.comparisons.sampling import is_scalar
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, by_premises, is_comparison
+from fqi_verify.prover.auto.reductions.strategies import Reducer
+from fqi_verify.prover.auto.reductions.unrolling import reads
+from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.words import replaced, subterms
+from fqi_verify.prover.tactics import conjoin, for_all, transport, use
+
+MAX_NAMED = 5
+
+
+def _without_roots(t: Term) -> Term:
+    """With x for the square of sqrt(x), and 1 / x for that of its inverse."""
+    terms = []
+    for m, c in polynomial(t).items():
+        rest, value = list(m), from_polynomial({(): c})
+        for atom in dict.fromkeys(m):
+            root = atom.args[0] if isinstance(atom, App) and word_of(atom) == "inverse" else atom
+            while isinstance(root, App) and word_of(root) == "sqrt" and rest.count(atom) > 1:
+                del rest[rest.index(atom) : rest.index(atom) + 2]
+                value *= root.args[0] if root is atom else 1 / root.args[0]
+        terms.append(value * from_polynomial({tuple(rest): Fraction(1)}))
+    return sum(terms[1:], terms[0]) if terms else t
+
+
+def _weight(t: Term) -> int:
+    return sum(atom.height + 1 for m in polynomial(t) for atom in m)
+
+
+def by_simplifying(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Cancel what can be cancelled inside an exponential, a logarithm or a root."""
+    for t, depth in subterms(goal).items():
+        if not depth and word_of(t) in ("exp", "log", "sqrt") and not movable(t):
+            old = t.args[0]
+            if _weight(new := cancelled(_without_roots(old))) < _weight(old):
+                around = abstract([x := Var("~place")], replaced(goal, t, t.head(x)))
+                same = prove(eq(new, old), context)
+                plan = same and prove(around(new), context)
+                return same and plan and partial(_put_back, around, new, old, same, plan)
+    return None
+
+
+def _put_back(around: Term, new: Term, old: Term, same: Plan, plan: Plan) -> Theorem:
+    return transport(around, new, old, same(), plan())
+
+
+def _numbers(formula: Term) -> list[Term]:
+    """The sums over a range of a sequence of numbers, and then its elements."""
+    sums = [
+        t for t, depth in subterms(formula).items() if not depth and t.head is RANGE_SUM and not movable(t)
+    ]
+    plain = [t for t in sums if not is_scalar(t) and all(set(x.sort.axes) <= {REAL} for x in t.free)]
+    return [*plain, *(t for t in reads(formula) if t.sort == REAL)]
+
+
+def _about(numbers: list[Term], context: Context, prove: Reducer) -> Iterator[Fact]:
+    """What the hypotheses say of some numbers, and the signs of those that are sums."""
+    indices = dict.fromkeys(t.args[0] for t in numbers if isinstance(t, App) and t.head is not RANGE_SUM)
+    for fact in (f for f in context.clauses if f.role == "hypothesis" and is_comparison(f.formula)):
+        counts = [x for x in fact.needed if x.sort == REAL]
+        points = tuple(x for x in fact.needed if x.sort.is_finite)
+        for values in [dict.fromkeys(counts, i) for i in indices] if counts else [{}]:
+            instance = fact.instance(values)
+            is_closed = set(movable(instance.formula)) <= set(points)
+            is_apt = is_closed and not subterms(instance.formula).keys().isdisjoint(numbers)
+            if is_apt and (plan := by_premises(instance, partial(prove, context=context, briefly=True))):
+                yield Fact(bind("forall", points, instance.formula), partial(_everywhere, points, plan))
+    for t in numbers:
+        if isinstance(t, App) and t.head is RANGE_SUM and (plan := prove(t >= 0, context, briefly=True)):
+            yield Fact(t >= 0, plan)
+
+
+def _everywhere(points: tuple[Var, ...], plan: Plan) -> Theorem:
+    return for_all(points, plan())
+
+
+def by_naming(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """In the step of an induction, the numbers of a sequence become variables, which can be sampled."""
+    numbers = list(dict.fromkeys(_numbers(goal)))
+    is_plain = not transcendental(goal) and all(set(x.sort.axes) <= {REAL} for x in goal.free)
+    if not context.supposed or not 0 < len(numbers) <= MAX_NAMED or is_plain:
+        return None
+    facts = {fact.formula: fact for fact in _about(numbers, context, prove)}
+    given = conjunction(facts)
+    names, whole = [Var(f"~number{n}") for n in range(len(numbers))], given >> goal
+    for x, t in zip(names, numbers, strict=True):
+        whole = replaced(whole, t, x)
+    if (plan := prove(bind("forall", names, whole), context)) is None:
+        return None
+    return lambda: use(plan(), *numbers, conjoin(given, lambda part: facts[part].theorem))
