@@ -94,7 +94,7 @@ def _laws(t: Term) -> Iterator[Fact]:
             yield from _maximum(t)
         case App(Primitive("abs"), (x,)):
             yield law(automation.abs_above, x)
-            if (factored := common_factor(x)) is not None:
+            if (factored := _factored(x)) is not None:
                 yield replace(law("abs_scale", *factored), cost=1.5)
             if is_small(x):
                 yield law(automation.abs_squared, x)
@@ -143,7 +143,7 @@ def _soft_maximum(t: Term) -> Iterator[Fact]:
                     yield replace(fact, role="structure", cost=1.5)
 
 
-def common_factor(t: Term) -> tuple[Term, Term] | None:
+def _factored(t: Term) -> tuple[Term, Term] | None:
     """(c, x) with t = c * x, where c is the product of the atoms that all terms of t have."""
     p = polynomial(t)
     common = reduce(and_, map(Counter, p))
@@ -237,6 +237,7 @@ def _steps(t: Term) -> Iterator[Fact]:
             yield from (law("power_successor", x, m) for m in _predecessors(n))
         case App(Primitive("range_sum"), (n, f)):
             for m in _links(n):
+                yield from _convolution_step(f, m)
                 yield law("range_sum_successor", f, m)
                 yield replace(law("range_sum_first", f, m), cost=3)
             if isinstance(n, Num) and n.value <= 0:
@@ -264,6 +265,17 @@ def _steps(t: Term) -> Iterator[Fact]:
                 if (at := _selects(atom, x)) is not None:
                     rest = abstract([x], joined(MUL, atoms[:place] + atoms[place + 1 :], Num(1)))
                     yield law(automation.single_term, rest, at, sorts=(over,))
+
+
+def _convolution_step(f: Term, m: Term) -> Iterator[Fact]:
+    """A sum of m + 1 terms, of which each has one factor x more than the next, by that of m terms."""
+    i = Var("~index")
+    for atoms in polynomial(f(i)) if may_cite("_convolution_successor") else ():
+        for place, atom in enumerate(atoms):
+            match atom:
+                case App(Primitive("power"), (x, n)) if i not in x.free and normal(n + i - m) in (Num(0), Num(1)):
+                    rest = abstract([i], joined(MUL, atoms[:place] + atoms[place + 1 :], Num(1)))
+                    yield law("_convolution_successor", x, rest, m, normal(n + i - m))
 
 
 def _factors(t: Term) -> Term | None:

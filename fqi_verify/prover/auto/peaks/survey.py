@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -37,7 +37,7 @@ from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, law, relation
-from fqi_verify.prover.auto.knowledge.laws import common_factor, laws, steps_of, subject
+from fqi_verify.prover.auto.knowledge.laws import laws, steps_of, subject, unfoldings
 from fqi_verify.prover.auto.knowledge.variants import applications, without_absolute_value
 from fqi_verify.prover.auto.peaks.aggregates import Aggregate, generic, holes
 from fqi_verify.prover.auto.terms.likeness import surface
@@ -92,10 +92,10 @@ class Survey:
         self.functions: dict[Term, None] = {}  # the variables and symbols, at the generic point
         self._seen: set[Term] = set()
         self._unrolled: set[Term] = set()
-        self._walk(goal)
         read = (t for t in subterms(goal) if isinstance(t.head, Var) and t.args[0].sort == REAL)
         self._indices = [t.args[0] for t in read if t.head in context.fixed and t.head.sort.parts[0] == REAL]
         self._indices = [i for i in self._indices if not movable(i) and i.free <= context.naturals.keys()]
+        self._walk(goal)
         for fact in context.clauses if self.aggregates or self.peaks else ():
             self._take(fact)
         self.sides = list(_sides(goal))
@@ -218,6 +218,8 @@ class Survey:
         match t:
             case App(Primitive("max" | "sum"), _) | App(Primitive("log"), (App(Primitive("sum"), _),)):
                 self._aggregate(t)
+            case App(Primitive("range_sum"), _) if not movable(t) and len(self._unrolled) < MAX_UNROLLED:
+                self._unroll(t, [fact for p in expand(t) for fact in unfoldings(p) if fact.cost < 1])
             case App(Primitive("forall" | "choose" | "range_sum"), _):
                 pass
             case App(Primitive(), parts):
@@ -226,13 +228,16 @@ class Survey:
                 if t.head is ITE and holes(t):
                     self._take_all(_of_choice(parts[0]))
             case App(Var("@recurse") as symbol, parts) if len(self._unrolled) < MAX_UNROLLED:
-                if not movable(whole := symbol(*parts[:3])) and (steps := steps_of(whole)):
-                    self._unrolled.add(whole)
-                    for fact in steps:
-                        self._take_if(fact)
+                if not movable(whole := symbol(*parts[:3])):
+                    self._unroll(whole, steps_of(whole))
             case App(Var(), _) if (fixed_point := subject(normal(t))) is not None:
                 self._take_all(laws(fixed_point))
         return None
+
+    def _unroll(self, t: Term, steps: Sequence[Fact]) -> None:
+        self._unrolled.update([t] * bool(steps))
+        for fact in steps:
+            self._take_if(fact)
 
     def _aggregate(self, t: App) -> None:
         if (general := substitute(t, _generalising(t) or {})) is not t:
@@ -251,6 +256,8 @@ class Survey:
                 self.aggregates[normal(t)] = found
                 self._walk(found.body)
                 self._take_all(_laws(found))
+                if found.kind == "mean" and found.weights is not None and (parts := _scaled(found)):
+                    self._walk(expect(found.weights, parts[1]))
 
     def _readings(self, t: App, name: str, at: list[Var], body: Term) -> Iterator[Aggregate]:
         if name == "max":
@@ -281,6 +288,16 @@ def _of_choice(condition: Term) -> Iterator[Fact]:
         yield from clauses(replace(fact, variables=holes(fact.formula)))
 
 
+def _scaled(found: Aggregate) -> tuple[Term, Term] | None:
+    """(c, g) such that its function is c * g, for a number c that each term has."""
+    terms = polynomial(found.body)
+    common = [atom for atom in next(iter(terms), ()) if is_scalar(atom) and all(atom in m for m in terms)]
+    if not common:
+        return None
+    rest = {(*m[:n], *m[n + 1 :]): c for m, c in terms.items() for n in [m.index(common[0])]}
+    return common[0], abstract(generic(found.f), from_polynomial(rest))
+
+
 def _laws(found: Aggregate) -> Iterator[Fact]:
     """A soft maximum is nearly the maximum, and a factor that is not negative leaves a maximum."""
     sorts = (found.f.sort.axes,)
@@ -292,7 +309,7 @@ def _laws(found: Aggregate) -> Iterator[Fact]:
     elif found.weights is not None and len(at := generic(found.f)) == 1:
         scores = (atom.args[0] for atom in applications(polynomial(found.weights(*at)), "exp"))
         facts += [law("softmax_near_maximum", abstract(at, g), sorts=sorts) for g in scores]
-    elif found.kind == "max" and (parts := common_factor(normal(found.body))) and is_scalar(parts[0]):
-        facts.append(law("largest_affine", abstract(generic(found.f), parts[1]), parts[0], 0, sorts=sorts))
+    elif found.kind == "max" and (parts := _scaled(found)):
+        facts.append(law("largest_affine", parts[1], parts[0], 0, sorts=sorts))
     for fact in facts:
         yield from clauses(replace(fact, variables=holes(fact.formula)))

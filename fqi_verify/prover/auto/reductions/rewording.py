@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 
-from fqi_verify.inspection import word_of
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     RANGE_SUM,
     REAL,
     App,
+    Num,
     Term,
     Theorem,
     Var,
@@ -33,12 +34,13 @@ from fqi_verify.prover.tactics import conjoin, for_all, transport, use
 MAX_NAMED = 5
 
 
-def _without_roots(t: Term) -> Term:
-    """With x for the square of sqrt(x), and 1 / x for that of its inverse."""
+def _plainer(t: Term) -> Term:
+    """With x for the square of sqrt(x), 1 / x for that of its inverse, and 0 for an empty sum."""
     terms = []
     for m, c in polynomial(t).items():
         rest, value = list(m), from_polynomial({(): c})
         for atom in dict.fromkeys(m):
+            value *= int(word_of(atom) != "range_sum" or arguments(atom)[0] is not Num(0))
             root = atom.args[0] if isinstance(atom, App) and word_of(atom) == "inverse" else atom
             while isinstance(root, App) and word_of(root) == "sqrt" and rest.count(atom) > 1:
                 del rest[rest.index(atom) : rest.index(atom) + 2]
@@ -56,7 +58,7 @@ def by_simplifying(goal: Term, said: Relation, context: Context, prove: Reducer)
     for t, depth in subterms(goal).items():
         if not depth and word_of(t) in ("exp", "log", "sqrt") and not movable(t):
             old = t.args[0]
-            if _weight(new := cancelled(_without_roots(old))) < _weight(old):
+            if _weight(new := cancelled(_plainer(old))) < _weight(old):
                 around = abstract([x := Var("~place")], replaced(goal, t, t.head(x)))
                 same = prove(eq(new, old), context)
                 plan = same and prove(around(new), context)
