@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 SECOND_LOOK = 0.25  # for an instance that meets the hypotheses, which costs less than a failed proof
 GLANCE = 0.1  # for the goal that is left, and a premise that is lacking
-FEW_NUMBERS = 4
+FEW_NUMBERS = 8
 LAST_TRY_AT_VACUITY = 2  # times the work of the first, once the full search has met no instance either
 LEAST_FOR_STEPS = 0.35  # of the conclusion's effort, when several steps share their instances
 
