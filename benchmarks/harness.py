@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "b205798"  # version 0.1.0, which has no cache
-LOADED = "z3, cvc5, fqi_verify.cli, fqi_verify.auditing.builtin as b, fqi_verify.report.document; b.course()"
+LOADED = "z3, cvc5, typer, fqi_verify.cli, fqi_verify.auditing.builtin as b; b.course()"
 
 
 class Run(NamedTuple):
@@ -49,13 +49,16 @@ class Bench:
     def __init__(self, folder, peer=ROOT, jobs=1):
         self.folder, self.peer_root, self.jobs = Path(tempfile.mkdtemp(dir=folder)), peer, jobs
 
-    def ours(self, *arguments, root=ROOT, is_off=False):
+    def ours(self, *arguments, **options):
+        return self.python("-m", "fqi_verify", *arguments, "--jobs", self.jobs, **options)
+
+    def python(self, *arguments, root=ROOT, is_off=False):
         environment = os.environ | {
             "PYTHONPATH": str(root),
             "FQI_VERIFY_CACHE_DIR": str(self.folder / "cache"),
             "FQI_VERIFY_NO_CACHE": "1" * is_off,
         }
-        command = [sys.executable, "-m", "fqi_verify", *map(str, arguments), "--jobs", str(self.jobs)]
+        command = [sys.executable, *map(str, arguments)]
         start, output = time.perf_counter(), self.folder / "printed"
         with output.open("wb") as file:
             process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=file)

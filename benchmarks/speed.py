@@ -1,6 +1,6 @@
 """The commands beside those of the first release, in the same run, with start-up. See docs/speed.md.
 
-python benchmarks/speed.py [--jobs N] [first] [lecture] [claims] [growth]
+python benchmarks/speed.py [--jobs N] [first] [lecture] [claims] [growth] [interfaces]
 """
 
 import argparse
@@ -94,8 +94,26 @@ def growth(new):
         )
 
 
+def interfaces(new):
+    """Each has one process, and is the best of three."""
+    python = "from fqi_verify import Claim, check\n"
+    loop = "for i in range(200): check(Claim(given={'x': 'Real'}, show=f'2 * x <= x**2 + {i + 1}'))"
+    commands = {
+        "First `check` of one line, from Python": ["-c", f"{python}check(Claim(show='gamma < 1'))"],
+        "200 calls of `check`, cold": ["-c", python + loop],
+        "pytest on 200 short claims, cold": ["-m", "pytest", "-q", "course.claims.toml"],
+        "`library`": ["-m", "fqi_verify", "library"],
+    }
+    for label, command in commands.items():
+        runs = []
+        for bench in (new() for _ in range(3)):
+            bench.file("".join(claim(i, i + 1) for i in range(200)))
+            runs.append([bench.python(*command, root=root) for root in (bench.peer_root, ROOT)])
+        row(label, *map(min, zip(*runs, strict=True)))
+
+
 def main():
-    parts = {part.__name__: part for part in (first, lecture, claims, growth)}
+    parts = {part.__name__: part for part in (first, lecture, claims, growth, interfaces)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--jobs", type=int, default=2, metavar="N")
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class Entry:
             form = forms.form_of(generic, sorts)[0]
             claim, sorts = forms.spelt_out(self.result.claim, form), forms.own_sorts(generic, form)
         variables, formula = self.result.statement(*sorts)
-        writer, premises = Writer(claim, variables), []
+        writer, premises = Writer(replace(claim, steps=(), using=()), variables), []
         while isinstance(formula, App) and formula.head is IMPLIES:
             premise, formula = formula.args
             premises.append(writer.text(premise))

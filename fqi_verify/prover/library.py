@@ -148,6 +148,10 @@ class Filed(Stated):
     def claim(self) -> Claim:
         return self.topic.claims[self.name]
 
+    @property
+    def summary(self) -> str:
+        return self.topic.summary(self.name)
+
     def _state(self, form: Form) -> tuple[list[Var], Term]:
         if record := self._current.get(stored.label(form)):
             if not record.statement:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -81,6 +82,11 @@ class TopicFile:
         """The files that it imports, directly or not."""
         imported = (_at(self.path.parent / name) for name in re.findall(r'"(.*?)"', self._tables["import"]))
         return {each.path: each for file in imported for each in (file, *file.below.values())}
+
+    def summary(self, name: str) -> str:
+        """The title of a claim. Only its line is parsed."""
+        line = re.search(r'^title = ".+"$', self._tables[name], re.MULTILINE)
+        return str(tomllib.loads(line[0])["title"]) if line else self.claims[name].title
 
     def digest(self, name: str) -> str:
         """Of all the text that decides what a claim says."""

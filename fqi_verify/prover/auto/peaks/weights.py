@@ -6,7 +6,6 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import highspy
 import numpy as np
 
 from fqi_verify.prover.auto.comparisons.parameters import Point
@@ -29,6 +28,9 @@ class Weights:
     def __init__(
         self, program: Program, point: Point, host: Host, prices: Mapping[Product, float] | None = None
     ) -> None:
+        import highspy  # only the claims that come so far pay for it
+
+        self._optimal = highspy.HighsModelStatus.kOptimal
         self.point, self.host, self._choices = point, host, program.choices
         self._seen: dict[tuple[Line, Place], list[tuple[Product, bool, float]]] = {}
         optional = [column for choice in program.choices for side in choice for column in side]
@@ -87,7 +89,7 @@ class Weights:
                     self._solver.changeColBounds(place, *bounds)
         self.host.spend(2 + len(self.columns) / 200)
         self._solver.run()
-        if self._solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        if self._solver.getModelStatus() != self._optimal:
             return None
         weights = np.abs(self._solver.getSolution().col_value[:-1])
         return [self.columns[n] for n in np.flatnonzero(weights > 1e-9)]
