@@ -32,13 +32,16 @@ class Examples:
         genes = genes[:, is_met]
         extremeness = np.abs(np.log(np.where(genes == 0, 0.3, np.abs(genes)))).max(0, initial=0)
         genes = genes[:, np.argsort(extremeness, kind="stable")[:KEPT]]
+        self._met: dict[Term, Array] = {}  # where each hypothesis of a subgoal holds
         self._world = generator.floats(shape, genes) if genes.shape[1] >= LEAST else None
 
     def holds(self, formula: Term, given: Sequence[Term]) -> bool | None:
         """Whether a formula holds wherever `given` do, or None if these instances cannot tell."""
         among = np.ones(1, bool)
         for hypothesis in given:
-            among = among & (self._slack(hypothesis) > 0)
+            if hypothesis not in self._met:
+                self._met[hypothesis] = self._slack(hypothesis) > 0
+            among = among & self._met[hypothesis]
         if among.any():
             slack = self._slack(formula)
             among, slack = np.broadcast_arrays(among, slack)

@@ -77,6 +77,7 @@ class _Cover:
         self.program, self.point, self.context, self.level, self.host = program, point, context, level, host
         self._weights = Weights(program, point, host)
         self._forbidden: list[Line] = []
+        self._has_insisted = False  # on a fact about the parameters
         self.rows: list[Row] = []
         self.premises: dict[Term, Plan] = {}
         self.lemmas: list[Plan] = []
@@ -105,6 +106,10 @@ class _Cover:
                     self.rows += rows
                     self.lemmas += lemmas
                     return set(columns)
+                if weighing.stuck is not None and self.level and not self._has_insisted:
+                    self._has_insisted = True
+                    if self.host.establish(weighing.stuck, self.context, 2):
+                        continue
                 if not self.point.move(weighing.doubts):
                     return None
                 self._weights = Weights(self.program, self.point, self.host)

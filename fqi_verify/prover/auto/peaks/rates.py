@@ -61,7 +61,8 @@ def _distances(survey: Survey, context: Context) -> Iterator[tuple[Var, Term, Te
     best = [
         found.value for found in survey.aggregates.values() if found.kind == "max" and found.body in fixed
     ]
-    for t, n in product(survey.functions, counts):
+    weights = {x for found in survey.aggregates.values() if found.weights is not None for x in found.weights.free}
+    for t, n in product((t for t in survey.functions if head_of(t) not in weights), counts):
         if any(isinstance(u.head, Var) and n in u.args for u, depth in subterms(t).items() if not depth):
             for limit in (y for y in (*best, *fixed) if holes(y) == holes(t)):
                 yield n, t, sup_norm(abstract(holes(t), t - limit))

@@ -108,9 +108,9 @@ def by_naming(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
         return None
     facts = {fact.formula: fact for fact in _about(numbers, context, prove)}
     given = conjunction(facts)
-    names, whole = [Var(f"~number{n}") for n in range(len(numbers))], given >> goal
+    names, whole = [Var(f"~number{len(context.stated)}_{n}") for n in range(len(numbers))], given >> goal
     for x, t in zip(names, numbers, strict=True):
         whole = replaced(whole, t, x)
-    if (plan := prove(bind("forall", names, whole), context)) is None:
+    if (plan := prove(whole, context)) is None:
         return None
-    return lambda: use(plan(), *numbers, conjoin(given, lambda part: facts[part].theorem))
+    return lambda: use(for_all(names, plan()), *numbers, conjoin(given, lambda part: facts[part].theorem))
