@@ -1,9 +1,11 @@
 import random
 from itertools import combinations
 
+import numpy as np
 import pytest
+from scipy.optimize import isotonic_regression
 
-from fqi_verify.report.document.graph import NODE_HEIGHT, NODE_WIDTH, Graph, Node, lay_out
+from fqi_verify.report.document.graph import NODE_HEIGHT, NODE_WIDTH, Graph, Node, _increasing, lay_out
 
 
 def random_graph(seed):
@@ -61,3 +63,8 @@ def test_a_long_name_breaks_after_an_underscore_and_keeps_its_hyphens():
     assert Node("", "performance_decomposition", "proved").lines == ["performance_", "decomposition"]
     assert Node("", "lemma-8", "proved").lines == ["lemma-8"]
     assert Node("", "x" * 100, "proved").lines == ["x" * 17, "x" * 16 + "…"]
+
+
+def test_the_nearest_increasing_sequence_is_that_of_scipy():
+    values, weights = np.random.default_rng(0).uniform(0.1, 2, (2, 40))
+    assert _increasing(values, weights) == pytest.approx(isotonic_regression(values, weights=weights).x)

@@ -273,7 +273,10 @@ def _convolution_step(f: Term, m: Term) -> Iterator[Fact]:
     for atoms in polynomial(f(i)) if may_cite("_convolution_successor") else ():
         for place, atom in enumerate(atoms):
             match atom:
-                case App(Primitive("power"), (x, n)) if i not in x.free and normal(n + i - m) in (Num(0), Num(1)):
+                case App(Primitive("power"), (x, n)) if i not in x.free and normal(n + i - m) in (
+                    Num(0),
+                    Num(1),
+                ):
                     rest = abstract([i], joined(MUL, atoms[:place] + atoms[place + 1 :], Num(1)))
                     yield law("_convolution_successor", x, rest, m, normal(n + i - m))
 
