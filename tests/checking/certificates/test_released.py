@@ -7,10 +7,12 @@ import pytest
 
 from fqi_verify.checking.certificates.replaying import replay_certificate
 
-RELEASED = sorted((Path(__file__).parent / "stored" / "0.1.0").glob("*.json"))
+STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("*/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
 def test_a_released_certificate_gives_its_verdict(path):
     outcome = replay_certificate(path)
     assert outcome.ok, outcome.message
@@ -28,4 +30,4 @@ def test_a_released_certificate_gives_its_verdict(path):
     ],
 )
 def test_replay_prints_the_meaning_that_a_certificate_was_written_with(name, meaning):
-    assert meaning in "\n".join(replay_certificate(RELEASED[0].with_stem(name)).understood)
+    assert meaning in "\n".join(replay_certificate(STORED / "0.1.0" / f"{name}.json").understood)

@@ -61,7 +61,9 @@ def _distances(survey: Survey, context: Context) -> Iterator[tuple[Var, Term, Te
     best = [
         found.value for found in survey.aggregates.values() if found.kind == "max" and found.body in fixed
     ]
-    weights = {x for found in survey.aggregates.values() if found.weights is not None for x in found.weights.free}
+    weights = {
+        x for found in survey.aggregates.values() if found.weights is not None for x in found.weights.free
+    }
     for t, n in product((t for t in survey.functions if head_of(t) not in weights), counts):
         if any(isinstance(u.head, Var) and n in u.args for u, depth in subterms(t).items() if not depth):
             for limit in (y for y in (*best, *fixed) if holes(y) == holes(t)):
