@@ -18,7 +18,7 @@ from fqi_verify.evaluation import events, matrices, reals, tails, unions
 from fqi_verify.evaluation.algebraic import Algebraic
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.evaluation.forms import Forms
-from fqi_verify.evaluation.outcomes import History, Paths, Space
+from fqi_verify.evaluation.outcomes import Paths, Space
 from fqi_verify.evaluation.palettes import Shared
 from fqi_verify.evaluation.reals import Real
 from fqi_verify.evaluation.tabulation import shape_of, stored, tabulated
@@ -246,10 +246,10 @@ class Exact:
         for walk in self._walks:
             walk.assign(variable, data)
 
-    def draw(self, experiment: Experiment, cases: Mapping[History, int] | None = None) -> Paths:
-        """Make the draws, once every other variable has its value."""
+    def draw(self, experiment: Experiment, **how: Any) -> Paths:
+        """Make the draws, once every other variable has its value. `how` is as for a `Space`."""
         del self._walks[1:], self._arithmetics[1:]
-        self._space = Space.of(experiment, self._walks[0], cases)
+        self._space = Space.of(experiment, self._walks[0], **how)
         with ctx.workprec(_ATTEMPTS[0][0]), np.errstate(all="ignore"):
             self._paths = self._space.build(self._walks[0])
         return self._paths

@@ -5,11 +5,11 @@ That works because a sum which cancels to rounding error is set to 0, so zeros s
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import islice
 from math import lgamma
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from fqi_verify.evaluation import matrices
 from fqi_verify.evaluation.admissible import backward_induction
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided, signs
-from fqi_verify.evaluation.outcomes import Space
+from fqi_verify.evaluation.outcomes import Paths, Space
 from fqi_verify.evaluation.tabulation import shape_of, stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import REAL, Sort, Term, Var
@@ -189,12 +189,12 @@ class Floats:
         data = stored(variable, value, lambda x: np.asarray(x, float, order="C"), batched=True)
         self._walk.assign(variable, data)
 
-    def draw(self, experiment: Experiment, most: int) -> int:
-        """Make the draws, once every other variable has its value. Returns the number of outcomes."""
+    def draw(self, experiment: Experiment, **how: Any) -> Paths:
+        """Make the draws, once every other variable has its value. `how` is as for a `Space`."""
         with np.errstate(all="ignore"):
-            paths = replace(Space.of(experiment, self._walk), most=most).build(self._walk)
+            paths = Space.of(experiment, self._walk, **how).build(self._walk)
         self._arithmetic.work += paths.work
-        return len(paths.mass)
+        return paths
 
     def value(self, t: Term, length: int = 1) -> Array:
         """The value of `t`, with NaN where it is undecided. A real argument runs from 0 to length - 1."""

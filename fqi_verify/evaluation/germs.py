@@ -18,9 +18,11 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from fqi_verify.evaluation import reals
 from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
+from fqi_verify.evaluation.outcomes import History, Space
 from fqi_verify.evaluation.tabulation import stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import Sort, Term, Var
+from fqi_verify.language.experiment import Experiment
 
 Powers: TypeAlias = Mapping[int, Fraction]  # a sum of multiples of powers of t
 
@@ -229,6 +231,11 @@ class Germs:
         self._walk = Walk(
             arithmetic, sizes, data | {c: np.array([arithmetic.factor()], object) for c in constants}
         )
+
+    def draw(self, experiment: Experiment, cases: Mapping[History, int] | None) -> None:
+        """Make the draws. Each weight must have one sign, and each loop one length, for all large t."""
+        with np.errstate(all="ignore"):
+            Space.of(experiment, self._walk, cases=cases).build(self._walk)
 
     def truth(self, formula: Term) -> bool | None:
         try:

@@ -5,7 +5,8 @@ first path, of mass 0, which change no mean and no statement about every outcome
 paths gets an unknown mass, so that nothing is decided of it.
 
 An instance gives an `Adapted` variable as a table, by round and by situation. Each history is in one
-situation: the one that `cases` names for it, or if there are none, one that its latest draws pick.
+situation: the one that `cases` names for it, or if there are none, one that its latest draws pick. In the
+rounds that the search has `built`, each history has its own, in the order of the paths.
 """
 
 from __future__ import annotations
@@ -53,10 +54,12 @@ class Space:
     tables: dict[Var, Array]
     cases: Mapping[History, int] | None = None
     most: int = MAX_EXACT_PATHS  # paths of one instance
+    built: int = 0
+    until: int | None = None  # the round at whose start the draws stop
 
     @classmethod
-    def of(cls, experiment: Experiment, walk: Walk, cases: Mapping[History, int] | None = None) -> Space:
-        return cls(experiment, {leaf.var: walk.values[leaf.var] for leaf in experiment.adapted}, cases)
+    def of(cls, experiment: Experiment, walk: Walk, **how: Any) -> Space:
+        return cls(experiment, {leaf.var: walk.values[leaf.var] for leaf in experiment.adapted}, **how)
 
     def build(self, walk: Walk) -> Paths:
         """Give a walk the outcomes, their masses, and every random variable."""
@@ -121,6 +124,8 @@ class Paths:
         for step, index in zip(steps, indices, strict=True):
             if step.site is None:
                 self._start_round()
+                if len(self.starts) - 1 == self.space.until:
+                    return
             elif (step.active & self.is_known).any():
                 self._bind(step.site, step.rounds)
                 self._draw(laws[step.site], index, step.active, most)
@@ -193,8 +198,16 @@ class Paths:
             raise Undecided("a witness could not name this history")
         else:
             x, table = next(iter(self.space.tables.items()))
-            now = self.code % table.shape[x.sort.axes.index(OUTCOMES)]
+            now = self.code if len(self.starts) > self.space.built else self._places()
+            now = now % table.shape[x.sort.axes.index(OUTCOMES)]
         self.situations = np.concatenate([self.situations, now[None]])
+
+    def _places(self) -> Array:
+        """Each path's place in the list. Two points of a law may give one value, and so one history."""
+        if self._zero.dtype != object:
+            return np.where(self.is_real, np.arange(len(self.mass))[:, None], 0)
+        first: dict[History, int] = {}
+        return np.array([[first.setdefault(h, w)] for w, h in enumerate(self.histories(len(self.entries)))])
 
     def histories(self, length: int) -> list[History]:
         """For each outcome of a single exact instance, the first values that it draws."""
@@ -271,16 +284,16 @@ class Paths:
             elif x in self.drawn:
                 walk.assign(x, self.drawn[x])
             elif x in self.space.tables:
-                walk.assign(x, self.adapted(x))
+                situations = self.situations if len(self.situations) else np.zeros((1, *self.mass.shape), int)
+                walk.assign(x, by_outcome(x, self.space.tables[x], situations))
 
-    def adapted(self, x: Var) -> Array:
-        """An adapted variable, by outcome in the place of situation."""
-        table, axis = self.space.tables[x], x.sort.axes.index(OUTCOMES)
-        situations = self.situations if len(self.situations) else np.zeros((1, *self.mass.shape), int)
-        rounds = np.arange(max(len(table), len(situations)))
-        chosen = situations[np.minimum(rounds, len(situations) - 1)]
-        chosen = np.expand_dims(chosen, (*range(1, axis), *range(axis + 1, table.ndim - 1)))
-        return np.take_along_axis(table[np.minimum(rounds, len(table) - 1)], chosen, axis)
+
+def by_outcome(x: Var, table: Array, situations: Array) -> Array:
+    """The table of an adapted variable, by outcome in the place of situation."""
+    axis, rounds = x.sort.axes.index(OUTCOMES), np.arange(max(len(table), len(situations)))
+    chosen = situations[np.minimum(rounds, len(situations) - 1)]
+    chosen = np.expand_dims(chosen, (*range(1, axis), *range(axis + 1, table.ndim - 1)))
+    return np.take_along_axis(table[np.minimum(rounds, len(table) - 1)], chosen, axis)
 
 
 def _are_fractions(*tables: Array) -> bool:
@@ -288,6 +301,7 @@ def _are_fractions(*tables: Array) -> bool:
 
 
 def _exported(value: Any) -> int | Fraction:
+    value = getattr(value, "rational", value)  # a member of a family may be a constant
     if not isinstance(value, int | fmpq):
         raise Undecided("a history holds a number that is not a fraction")
     return value if isinstance(value, int) else Fraction(int(value.p), int(value.q))

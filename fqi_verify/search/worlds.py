@@ -1,7 +1,6 @@
 """Instances under construction. Floats and exact numbers look alike here, so one decoder serves both."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from fqi_verify.evaluation import Exact, Floats, Interval
 from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.evaluation.outcomes import MAX_PATHS, History, Paths
+from fqi_verify.evaluation.outcomes import MAX_PATHS, Paths
 from fqi_verify.kernel import Sort, Term, Var
 from fqi_verify.language.experiment import Experiment
 from fqi_verify.language.kinds import OUTCOMES
@@ -33,11 +32,12 @@ class World(ABC):
         self.values: dict[Var, Array] = {}
         self._work = 0
         self.experiment: Experiment | None = None
-        self._outcomes = 0
+        self.paths: Paths | None = None
+        self.as_drawn: dict[Var, Array] = {}  # the adapted variables, before they were built
 
     def size(self, sort: Sort) -> int:
         """In the shape and in `values`, OUTCOMES are the situations that adapted variables tell apart."""
-        return self._outcomes if self.experiment and sort == OUTCOMES else self.shape.size(sort)
+        return len(self.paths.mass) if self.paths and sort == OUTCOMES else self.shape.size(sort)
 
     @abstractmethod
     def assign(self, x: Var, value: Array) -> None: ...
@@ -52,6 +52,18 @@ class World(ABC):
     @abstractmethod
     def divide(self, top: Any, bottom: Array) -> Array:
         """The quotient, with x / 0 = 0."""
+
+    @abstractmethod
+    def _drawn(self, experiment: Experiment, **how: Any) -> Paths: ...
+
+    def draw(self, experiment: Experiment | None, **how: Any) -> None:
+        """Make the draws, if there are any, once every variable has its value. `how` is as for a `Space`."""
+        if experiment:
+            self.experiment, self.paths = experiment, self._drawn(experiment, **how)
+
+    def draw_like(self, other: "World") -> None:
+        if other.paths:
+            self.draw(other.experiment, cases=other.paths.space.cases, built=other.paths.space.built)
 
     def charge(self, passes: int, like: Array) -> None:
         """Count this many operations on an array that were done outside the evaluator."""
@@ -78,10 +90,8 @@ class FloatWorld(World):
         self.values[x] = value
         self.floats.assign(x, value)
 
-    def draw(self, experiment: Experiment | None, most: int = MAX_PATHS) -> None:
-        """Make the draws, if there are any, once every variable has its value."""
-        if experiment:
-            self.experiment, self._outcomes = experiment, self.floats.draw(experiment, most)
+    def _drawn(self, experiment: Experiment, **how: Any) -> Paths:
+        return self.floats.draw(experiment, **{"most": MAX_PATHS, **how})
 
     def enclosure(self, t: Term, length: int = 1) -> tuple[Array, Array]:
         value = self.floats.value(t, length=length)
@@ -103,7 +113,7 @@ class FloatWorld(World):
         world = FloatWorld(self.shape, 1)
         for x, value in self.values.items():
             world.assign(x, value[..., [min(index, value.shape[-1] - 1)]])
-        world.draw(self.experiment)
+        world.draw_like(self)
         return world
 
 
@@ -115,16 +125,9 @@ class ExactWorld(World):
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape, 1)
         self.exact = Exact(dict(shape.sizes), {})
-        self.paths: Paths | None = None
 
-    def draw(self, experiment: Experiment | None, cases: Mapping[History, int] | None = None) -> None:
-        """Make the draws, if there are any, once every variable has its value."""
-        if experiment:
-            self.paths = self.exact.draw(experiment, cases)
-            self.experiment, self._outcomes = experiment, len(self.paths.mass)
-
-    def draw_like(self, other: "ExactWorld") -> None:
-        self.draw(other.experiment, other.paths.space.cases if other.paths else None)
+    def _drawn(self, experiment: Experiment, **how: Any) -> Paths:
+        return self.exact.draw(experiment, **how)
 
     def assign(self, x: Var, value: Array) -> None:
         self.values[x] = np.asarray(np.frompyfunc(int if x.sort.result.is_finite else _fraction, 1, 1)(value))

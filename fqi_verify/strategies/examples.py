@@ -41,7 +41,7 @@ class Example:
         world = FloatWorld(self._world.shape, 1)
         for x, value in self._world.values.items():
             world.assign(x, value.astype(int if x.sort.result.is_finite else float))
-        world.draw(self.statement.experiment)
+        world.draw_like(self._world)
         with np.errstate(all="ignore"):
             return Goal(self.statement.show, "refuted").approach(world, self.statement)
 

@@ -12,12 +12,13 @@ import numpy as np
 
 from fqi_verify.discounted import REWARDS
 from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.evaluation.outcomes import MAX_PATHS
+from fqi_verify.evaluation.outcomes import MAX_PATHS, Paths
 from fqi_verify.inspection import subterms
 from fqi_verify.kernel import TRUE, Num, Term, Var
 from fqi_verify.language.experiment import IS_LISTED
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import head
+from fqi_verify.search.draw.adapted import Adapter
 from fqi_verify.search.draw.decoder import Decoder
 from fqi_verify.search.draw.genes import Layout
 from fqi_verify.search.draw.prior import Prior
@@ -25,7 +26,7 @@ from fqi_verify.search.plan.recipes import Solving, literal_plan, make_plan
 from fqi_verify.search.plan.sizes import counts, shapes
 from fqi_verify.search.rounding import rational
 from fqi_verify.search.shapes import Shape
-from fqi_verify.search.worlds import ExactWorld, FloatWorld
+from fqi_verify.search.worlds import ExactWorld, FloatWorld, World
 
 MAX_PAIRED_PATHS = 48
 
@@ -37,7 +38,7 @@ class Genome:
 
 
 def _before_draws(statement: Statement) -> Statement:
-    """Without the hypotheses about the draws, which are made last, so that no plan can meet those."""
+    """Without the hypotheses about the draws, which are made last. Those are left to the `Adapter`."""
     random = statement.experiment.variables if statement.experiment else ()
     return replace(
         statement, assumptions=tuple(f for f in statement.assumptions if f.holds.free.isdisjoint(random))
@@ -101,6 +102,10 @@ class Generator:
         return min(few, max(1, self.size(usual) / 32), 2.5)
 
     @cached_property
+    def _adapter(self) -> Adapter:
+        return Adapter(self.statement)
+
+    @cached_property
     def _most_paths(self) -> int:
         """Conditioning on a list compares each outcome with each."""
         in_pairs = any(head(t) == "conditioned" and t.loose for t in subterms(*self.terms))
@@ -152,15 +157,26 @@ class Generator:
             world.floats.limit_steps(shape.most_steps)
         with np.errstate(all="ignore"):
             Decoder(self.plan, self.layout(shape), self.statement.bounds, genes, world).run()
-        world.draw(self.statement.experiment, self._most_paths)
+            self._draw(world, most=self._most_paths)
         return world
+
+    def _draw(self, world: World, **how: int) -> None:
+        def draw(built: int, until: int | None) -> Paths:
+            world.draw(self.statement.experiment, built=built, until=until, **how)
+            assert world.paths is not None
+            return world.paths
+
+        if self._adapter.builds:
+            self._adapter.run(world, draw)
+        else:
+            world.draw(self.statement.experiment, **how)
 
     def exactly(self, genome: Genome) -> ExactWorld:
         """The instance in fractions. It is only proposed: whoever relies on it checks the hypotheses."""
         genes = np.array([self.fraction(x) for x in genome.genes.tolist()], dtype=object).reshape(-1, 1)
         world = ExactWorld(genome.shape)
         Decoder(self.plan, self.layout(genome.shape), self.statement.bounds, genes, world).run()
-        world.draw(self.statement.experiment)
+        self._draw(world)
         return world
 
     def fraction(self, gene: float) -> Fraction:
@@ -181,7 +197,7 @@ class Generator:
         layout = self.layout(world.shape)
         genes = np.zeros(layout.size)
         for block in (block for block in layout.blocks.values() if block.recipe.is_literal):
-            rows = world.values[block.part.var].reshape(-1, block.width)
+            rows = (world.values | world.as_drawn)[block.part.var].reshape(-1, block.width)
             if block.role == "discount":
                 rows = rows / (1 - rows)
             elif block.role == "reward":

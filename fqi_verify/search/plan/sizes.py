@@ -6,7 +6,7 @@ from math import comb, prod
 
 from fqi_verify.discounted import A, S, U
 from fqi_verify.inspection import arguments, subterms
-from fqi_verify.kernel import REAL, App, Num, Sort, Term, Var
+from fqi_verify.kernel import AND, REAL, App, Num, Sort, Term, Var, operands
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.optima import floor
 from fqi_verify.language.statement import Statement
@@ -76,7 +76,7 @@ def shapes(statement: Statement, plan: Plan, terms: Sequence[Term]) -> Mapping[S
     is_computed = any(map(floor.match, subterms(*counted)))  # such a count has no bound
     declared = list(filter(is_declared, sorts))
     if statement.experiment:
-        limits = _ROUNDS if any(t.free for t in counted) else _ROUNDS[:1]
+        limits = _rounds(statement, counted) if any(t.free for t in counted) else _ROUNDS[:1]
         declared = [sort for sort in declared if sort != OUTCOMES or statement.experiment.adapted]
     found: dict[Shape, float] = {}
     for (states, actions, share), (outcomes, often), (variety, usual), (limit, common), (own, fit) in product(
@@ -107,6 +107,14 @@ def shapes(statement: Statement, plan: Plan, terms: Sequence[Term]) -> Mapping[S
             found[shape] = max(found.get(shape, 0), share * often * usual * common * fit)
     most_used = sorted(found, key=lambda shape: -found[shape])[:_MAX_SHAPES]
     return {shape: found[shape] for shape in sorted(most_used, key=_bulk)}
+
+
+def _rounds(statement: Statement, counted: Sequence[Term]) -> list[tuple[int, float]]:
+    """Without the numbers of rounds that a hypothesis such as n >= 4 rules out."""
+    parts = (part for formula in statement.assumptions for part in operands(AND, formula.plain))
+    bounds = [(arguments(part), head(part) == "lt") for part in parts if head(part) in ("le", "lt")]
+    least = [low.value + is_strict for (low, n), is_strict in bounds if isinstance(low, Num) and n in counted]
+    return [option for option in _ROUNDS if option[0] >= max(least, default=0)] or _ROUNDS[-1:]
 
 
 def _mdps(typed: list[int], mentioned: list[Sort], is_layered: bool) -> list[tuple[int, int, float]]:

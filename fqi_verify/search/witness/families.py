@@ -38,12 +38,12 @@ class _Members:
         self.world = read_instance(self.statement, {**witness, **{c.name: 1 for c in self.constants}}, place)
 
     def failure(self, family: Mapping[Fraction, Powers]) -> Failure | None:
-        if self.statement.experiment:  # the draws are made in numbers, and not in formulas
-            return None
         values = {x: table[..., 0].tolist() for x, table in self.world.values.items()}
         germs = Germs(dict(self.world.shape.sizes), values, family, self.constants)
         with settled_by(None):
-            defined = germs.truth(self.formula.defined) if germs.truth(self.statement.hypotheses) else None
+            if self.statement.experiment and self.world.paths:
+                germs.draw(self.statement.experiment, self.world.paths.space.cases)
+            defined = germs.truth(self.formula.defined) if germs.truth(self.statement.conditions) else None
             if defined is False:
                 return "ill-defined"
             return "refuted" if defined and germs.truth(self.formula.plain) is False else None

@@ -62,7 +62,7 @@ def read_instance(statement: Statement, document: object, place: str) -> ExactWo
         if prod(lengths) > MAX_ENTRIES:
             raise InputError(f"{where}: this has more than {MAX_ENTRIES:,} entries.")
         world.assign(leaf.var, np.array(_filled(table, lengths), object).transpose(leaf.order)[..., None])
-    world.draw(statement.experiment, cases)
+    world.draw(statement.experiment, cases=cases)
     return world
 
 
