@@ -33,6 +33,7 @@ Entry: TypeAlias = tuple[Var, tuple[int, ...]]  # a drawn variable, and an index
 
 MAX_DRAWS = 600  # of one instance
 MAX_CELLS = 3_000_000  # outcomes times draws, over a batch
+MAX_WORK = 1_500_000  # cells for each instance, over all the laws
 MAX_PATHS, MAX_EXACT_PATHS = 512, 20_000
 
 _CODES = 27720  # every number of situations up to 12 divides it
@@ -82,6 +83,7 @@ class Paths:
     entries: list[Entry] = field(default_factory=list)  # what the first instance has drawn, in order
     starts: list[int] = field(default_factory=list)  # how many of those come before each round
     work: int = 0
+    _spent: int = 0
 
     def __post_init__(self) -> None:
         batch, self._zero = self.walk.batch, self.walk.arithmetic.constant(Fraction(0))
@@ -136,8 +138,13 @@ class Paths:
             self.walk.assign(loop.x, self.walk.arithmetic.integers(at) if loop.x.sort == REAL else at)
 
     def _table(self, t: Term, length: int = 1) -> Array:
+        """Each law may redo the work of all the rounds before, so floats get one allowance for them all."""
+        if self.walk.arithmetic.is_approximate and self._spent > MAX_WORK:
+            raise Undecided("the laws take too long")
         self.walk.work = 0
-        return tabulated(self.walk, t, length)
+        table = tabulated(self.walk, t, length)
+        self._spent += self.walk.work
+        return table
 
     def _whole(self, t: Term, active: Array) -> Array:
         """The least integer that is at least t. An instance is given up where that is too large."""

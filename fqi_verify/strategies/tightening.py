@@ -13,6 +13,7 @@ from fqi_verify.search.shapes import Shape
 _CHAINS = 6
 _MAX_FREE = 3  # numbers that are moved to their thresholds in one instance
 _ZOOMS = 2
+_MOST_WORK = 1.6e9  # that of two whole searches, after which one example is tightened no further
 # A confidence level may be tiny, and a tail is a staircase in it, so the rungs cover many orders.
 _RUNGS = np.concatenate(
     [np.geomspace(1e-40, 1e-4, 16), np.geomspace(2e-4, 0.99, 14), np.geomspace(1.5, 1e3, 6)]
@@ -32,11 +33,11 @@ def tightened(trials: Trials, goal: Goal, shape: Shape, steps: int) -> list[tupl
     best = Chains(shape, genes[:, [column]], scores[[column]])
     first = genes[:, column], best.best
     if steps and best.best <= 0 and best.best != FLAT:
-        chains = climb(trials, goal, starts(shape, genes, scores, _CHAINS), genes, steps)
+        chains = climb(trials, goal, starts(shape, genes, scores, _CHAINS), genes, steps, until=_MOST_WORK)
         best = Chains(shape, chains.leader.genes[:, None], np.array([chains.best]))
     free = _free_numbers(trials, shape)
     for i in trials.tally.rng.permutation(len(free))[:_MAX_FREE]:
-        if WORST <= best.best <= 0:
+        if WORST <= best.best <= 0 and trials.tally.work < _MOST_WORK:
             best = _at_threshold(trials, goal, best, free[i])
     if (best.leader.genes == first[0]).all():
         return [first]
