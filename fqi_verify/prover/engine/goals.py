@@ -71,7 +71,7 @@ from fqi_verify.prover.auto.terms.words import bulky, elements, opened
 from fqi_verify.prover.engine.schedule import SCHEDULE
 from fqi_verify.prover.engine.turns import Try, is_inducting
 from fqi_verify.prover.engine.work import TOP_LEVEL, Exhausted, Searcher, Trail
-from fqi_verify.prover.matrices.method import by_algebra
+from fqi_verify.prover.matrices.method import by_algebra, by_recursion
 from fqi_verify.prover.tactics import arith, conjoin, use
 
 GLANCE = 10  # the needs that a search at level 0 may meet
@@ -238,6 +238,10 @@ class Engine(Searcher):
             return plan
         if level > 0 and (plan := self.backward.by_predicate(goal, context, 1)) is not None:
             return plan
+        if level == TOP_LEVEL:
+            find = partial(by_recursion, goal, context, self.reducer(2, ()))
+            if (plan := self.within(self.allowance * 0.8, find)) is not None:
+                return plan
         return None if level <= 0 and (bulky(body) or is_membership(goal)) else prove(body)
 
     def _mixed(

@@ -36,6 +36,7 @@ SCHEDULE = (
     Turn(1, Try.logarithms, 1, 1),
     Turn(1, Try.identities, 1, 50, premises=1),
     Turn(2, Try.library, 2),
+    Turn(2, Try.vectors, 2),
     Turn(2, Try.logarithms, 1, 2),
     Turn(1, Try.terms, 1, premises=1),
     Turn(2, Try.peeling, 0),

@@ -51,7 +51,7 @@ from fqi_verify.prover.auto.reductions.layers import Layers
 from fqi_verify.prover.auto.reductions.strategies import Reducer, Strategy
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.engine.work import Searcher, Trail
-from fqi_verify.prover.matrices.method import by_forms
+from fqi_verify.prover.matrices.method import by_forms, by_vectors
 
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
 PART_WORK = (100, 400, 2500)  # by level, for each part that peeling leaves
@@ -188,6 +188,12 @@ class Try:
             return engine.within(engine.allowance * 0.4, partial(engine.prove, goal, richer, 1, self.trail))
 
         return by_forms(self.goal, self._rich(), engine, prove)
+
+    def vectors(self) -> Plan | None:
+        """A goal about matrices, through the form of a matrix or as a sum of any squares."""
+        engine = self.engine
+        find = partial(by_vectors, self.goal, self.context, engine, engine.reducer(2, self.trail))
+        return engine.within(engine.allowance * 0.6, find)
 
     def glance(self) -> Plan | None:
         """A sum of multiples of the facts at hand."""

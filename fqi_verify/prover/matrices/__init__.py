@@ -2,10 +2,17 @@
 
 networks    sums of products of entries, as graphs, up to the names of indices and symmetric matrices
 equations   those known of networks, and the proof of each use of one
+letters     tells determinants and inverses, and orders networks
 rewriting   reduces by equations, and finds those that follow where two overlap
 links       the laws between two determinants or two inverses
 algebra     the equations at hand for a goal: hypotheses, inverses, roots
-forms       what is known of quadratic forms: signs, completed squares, Cauchy-Schwarz
+vectors     those that a number is made of
+signs       of single networks: squares, and forms in semidefinite matrices
+forms       adds up hypotheses, signs and squares of two terms
+gram        adds up squares of any length, which a semidefinite program proposes
+schwarz     what nonlinear arithmetic is told of forms
+definite    shows that a matrix is semidefinite or definite
+openings    turns a goal about a whole matrix into one about a vector
 method      proves a comparison by these
 notation    tells the terms that are about matrices
 """

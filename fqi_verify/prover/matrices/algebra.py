@@ -43,14 +43,16 @@ from fqi_verify.prover.auto.terms.products import LENGTHS, index, make, movable
 from fqi_verify.prover.auto.terms.words import bulky, name_of
 from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.equations import over_holes, within_ranges
+from fqi_verify.prover.matrices.letters import argument_of, is_alike
 from fqi_verify.prover.matrices.links import linking_laws
 from fqi_verify.prover.matrices.networks import (
     DELTAS,
     like,
     networks_of,
     points,
+    term_of,
 )
-from fqi_verify.prover.matrices.rewriting import Rewriter, argument_of, is_alike, places
+from fqi_verify.prover.matrices.rewriting import Rewriter, places
 from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation
 
@@ -91,6 +93,12 @@ def ranges_in(t: Term) -> tuple[Var, ...]:
     return tuple(dict.fromkeys(like(x, "r") for x in kinds if x in LENGTHS))
 
 
+def inverted(*numbers: Term) -> dict[Term, None]:
+    """The matrices whose inverses they have, in order."""
+    found = (argument_of(inv, atom) for t in numbers for atom in atoms_in(t))
+    return dict.fromkeys(M for M in found if M is not None)
+
+
 class Bound(NamedTuple):
     """That low <= min_eig(matrix), and that 0 < min_eig(matrix) if that is known."""
 
@@ -100,14 +108,18 @@ class Bound(NamedTuple):
     strict: Plan | None = None
 
 
-Positivity = Callable[["Algebra", Term], Plan | None]
+class Positivity(NamedTuple):
+    """The ways to show low <= min_eig(M) and 0 < min_eig(M), which rest on the laws of forms."""
+
+    at_least: Callable[[Algebra, Term, Term], Plan | None]
+    definite: Callable[[Algebra, Term], Plan | None]
 
 
 class Algebra:
-    """What one context says of matrices. `definite` shows 0 < min_eig(M), by the laws of forms."""
+    """What one context says of matrices."""
 
-    def __init__(self, context: Context, host: Host, level: int, definite: Positivity) -> None:
-        self.context, self.host, self.level, self._definite = context, host, level, definite
+    def __init__(self, context: Context, host: Host, level: int, positivity: Positivity) -> None:
+        self.context, self.host, self.level, self._positivity = context, host, level, positivity
         self._memo: dict[Hashable, object] = {}
         self._asking: set[Hashable] = set()
         self.stated = [
@@ -174,7 +186,8 @@ class Algebra:
             if _is_equation(fact)
             for instance in self.instances(fact, indices)
         ]
-        gaps = (said.gap for fact in facts if (said := relation(fact.formula)))
+        gaps = [said.gap for fact in facts if (said := relation(fact.formula))]
+        has_inverse = bool(inverted(*gaps))
         norms = (atom for gap in gaps if len(polynomial(gap)) <= 2 for m in polynomial(gap) for atom in m)
         roots = [atom for atom in norms if getattr(atom, "head", None) is SQRT]
         subjects = map(_subject, [*(atom for t in terms for atom in atoms_in(t)), *roots])
@@ -185,6 +198,9 @@ class Algebra:
             self._memo[key] = Rewriter(facts, self.natural, self.host.spend)
         found = self._memo[key]
         assert isinstance(found, Rewriter)
+        brought = [term_of(found.reduce(networks_of(t))[0]) for t in terms] if has_inverse else []
+        if inverted(*brought).keys() - inverted(*terms):  # by writing out a variable
+            return self.rewriter([*terms, *brought], *assumed)
         links = None if assumed else self.once(("links", *terms), lambda: list(self._links(terms, found)))
         if not links:
             return found
@@ -246,15 +262,23 @@ class Algebra:
 
     def symmetric(self, M: Term) -> Plan | None:
         def find() -> Plan | None:
-            has_inverse = any(argument_of(inv, atom) is not None for atom in atoms_in(M(*points(M))))
+            has_inverse = bool(inverted(M(*points(M))))
             plan = self.vanishing(lam(M.sort.axes, lambda i, j: M(j, i) - M(i, j)), completes=has_inverse)
             return plan and cache(lambda: arith(is_symmetric(M), plan()))
 
         return self.asked(is_symmetric(M), find)
 
+    def at_least(self, M: Term, low: Term) -> Plan | None:
+        return self._positivity.at_least(self, M, low)
+
+    def is_psd(self, M: Term) -> Plan | None:
+        symmetric = self.symmetric(M)
+        signed = symmetric and self.at_least(M, Num(0))
+        return symmetric and signed and cache(lambda: arith(matrices.is_psd(M), symmetric(), signed()))
+
     def is_pd(self, M: Term) -> Plan | None:
         symmetric = self.symmetric(M)
-        definite = symmetric and self._definite(self, M)
+        definite = symmetric and self._positivity.definite(self, M)
         return symmetric and definite and cache(lambda: arith(matrices.is_pd(M), symmetric(), definite()))
 
     def regular(self, M: Term) -> Plan | None:

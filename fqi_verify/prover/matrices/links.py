@@ -10,6 +10,7 @@ from fqi_verify.language.definitions import difference
 from fqi_verify.language.matrices import det, eye, inv, scaled, side, times, transposed
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.library import may_cite, results
+from fqi_verify.prover.matrices.letters import argument_of, is_alike, size_of
 from fqi_verify.prover.matrices.networks import (
     UNIT,
     Combination,
@@ -19,7 +20,7 @@ from fqi_verify.prover.matrices.networks import (
     points,
     term_of,
 )
-from fqi_verify.prover.matrices.rewriting import Rewriter, argument_of, is_alike, size_of
+from fqi_verify.prover.matrices.rewriting import Rewriter
 
 MAX_LINKED = 4
 

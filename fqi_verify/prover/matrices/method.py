@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache, partial
 
 from fqi_verify.kernel import (
@@ -12,6 +13,7 @@ from fqi_verify.kernel import (
     App,
     Defined,
     KernelError,
+    Monomial,
     Num,
     Primitive,
     Term,
@@ -26,15 +28,22 @@ from fqi_verify.kernel import (
 from fqi_verify.language.matrices import det, min_eig, side
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, compare, relation
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, relation
+from fqi_verify.prover.auto.reductions.descent import by_descent, counts_down
+from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
 from fqi_verify.prover.auto.terms.words import bulky, name_of
 from fqi_verify.prover.library import results
-from fqi_verify.prover.matrices.algebra import Algebra, atoms_in, by, lone_eigenvalue
+from fqi_verify.prover.matrices.algebra import Algebra, Positivity, atoms_in, by, lone_eigenvalue
+from fqi_verify.prover.matrices.definite import at_least, definite
 from fqi_verify.prover.matrices.equations import from_steps
-from fqi_verify.prover.matrices.forms import Forms, at_least, definite
+from fqi_verify.prover.matrices.forms import Forms
+from fqi_verify.prover.matrices.gram import by_gram_matrices
+from fqi_verify.prover.matrices.letters import argument_of
 from fqi_verify.prover.matrices.networks import DELTAS, networks_of, points, term_of
 from fqi_verify.prover.matrices.notation import dimensions
-from fqi_verify.prover.matrices.rewriting import argument_of, places
+from fqi_verify.prover.matrices.openings import by_opening, by_summands
+from fqi_verify.prover.matrices.rewriting import places
+from fqi_verify.prover.matrices.schwarz import form_facts
 from fqi_verify.prover.tactics import arith, for_all, transport, use
 from fqi_verify.prover.theory import automation
 
@@ -63,7 +72,7 @@ def _algebra(goal: Term, context: Context, host: Host, level: int) -> Algebra | 
         return None
     key = ("algebra", min(level, 1))
     if key not in context.memo:
-        context.memo[key] = Algebra(context, host, min(level, 1), definite)
+        context.memo[key] = Algebra(context, host, min(level, 1), Positivity(at_least, definite))
     algebra: Algebra = context.memo[key]
     if level > 1:
         algebra.forget_failures()
@@ -151,13 +160,24 @@ def _is_plain_product(gap: Term) -> bool:
     return all(argument_of(word, x) is None for x in first.atoms([]) for word in (det, min_eig))
 
 
-def _by_squares(gap: Term, algebra: Algebra, nonnegative: Callable[[Term], Plan | None]) -> Plan | None:
-    """Compare two products with a root in them by their squares."""
+def _root_sides(gap: Term) -> tuple[Term, Term] | None:
+    """The low and the high side, if each is a multiple of one product of roots."""
     terms = polynomial(gap)
-    has_root = any(isinstance(atom, App) and atom.head is SQRT for m in terms for atom in m)
-    if not has_root or sorted(c > 0 for c in terms.values()) != [False, True]:
+    roots = [[x for x in m if isinstance(x, App) and x.head is SQRT and m.count(x) % 2] for m in terms]
+    groups: dict[tuple[Term, ...], dict[Monomial, Fraction]] = {}
+    for own, (m, c) in zip(roots, terms.items(), strict=True):
+        groups.setdefault(tuple(own), {})[m] = c
+    if not any(roots) or len(groups) != 2:
         return None
-    low, high = (from_polynomial({m: abs(c)}) for m, c in sorted(terms.items(), key=lambda part: part[1]))
+    low, high = sorted(groups.values(), key=lambda part: (max(part.values()) > 0, len(part)))
+    return None if max(low.values()) > 0 else (-from_polynomial(low), from_polynomial(high))
+
+
+def _by_squares(gap: Term, algebra: Algebra, nonnegative: Callable[[Term], Plan | None]) -> Plan | None:
+    """Compare two multiples of roots by their squares."""
+    if (sides := _root_sides(gap)) is None:
+        return None
+    low, high = sides
     squares = nonnegative(high**2 - low**2)
     sign = squares and algebra.establish(high >= 0, 1)
     return squares and sign and (lambda: use(automation.le_by_squares(), low, high, [sign()], [squares()]))
@@ -168,6 +188,46 @@ def _as_written(goal: Term, gap: Term) -> Term:
     if isinstance(goal, App) and name_of(goal.head) in ("le", "lt"):
         return goal.args[1] - goal.args[0]
     return gap
+
+
+def by_vectors(goal: Term, context: Context, host: Host, prove: Reducer) -> Plan | None:
+    """The dearer ways: a goal about a matrix becomes one about its form, and that a sum of any squares."""
+    if (algebra := _algebra(goal, context, host, 1)) is None or (said := relation(goal)) is None:
+        return None
+
+    def compared(kind: Kind, gap: Term) -> Plan | None:
+        if plan := by_opening(Relation(kind, gap), algebra, prove):
+            return plan
+        if kind not in (">=", ">") or lone_eigenvalue(gap) or _is_plain_product(gap):
+            return None
+        plan = by_gram_matrices(Forms(algebra, gap), kind)
+        return plan or (by_summands(gap, algebra, prove) if kind == ">=" else None)
+
+    def reduced(gap: Term) -> Plan | None:
+        simple, steps = algebra.rewriter([gap]).simplified(gap)
+        plan = compared(">=", simple if lone_eigenvalue(simple) else gap)
+        return plan and from_steps(gap >= 0, [plan, *steps])
+
+    if said.kind == ">=" and _root_sides(said.gap):
+        plan = _by_squares(said.gap, algebra, reduced)
+    else:
+        plan = compared(said.kind, _as_written(goal, said.gap))
+    return plan and from_steps(goal, [plan])
+
+
+def by_recursion(goal: App, context: Context, prove: Reducer) -> Plan | None:
+    """That each matrix of a recursion is semidefinite, say. Its symmetry and its sign need each other."""
+    if name_of(goal.head) not in ("is_psd", "is_pd", "is_symmetric"):
+        return None
+    [M] = goal.args
+    whole = (x for p, _ in networks_of(M(*points(M))) for x, slots in p.nodes if len(slots) == 2)
+    read = {at for x in whole if isinstance(x, App) and isinstance(x.head, Var) for at in x.args}
+    for n in (n for n in context.naturals if isinstance(n, Var) and n in read):
+        if counts_down(goal, context):
+            return by_descent(goal, Relation(">=", Num(0)), context, prove)
+        if plan := induct(abstract([n], goal), n, Num(0), context, prove):
+            return plan
+    return None
 
 
 def by_forms(
@@ -182,7 +242,7 @@ def by_forms(
     def handed_on(kind: Kind, gap: Term) -> Plan | None:
         if (key := ("forms", kind, gap)) not in context.memo:
             forms, known = Forms(algebra, gap), {fact.formula for fact in context.stated}
-            facts = {fact.formula: fact for fact in forms.facts() if fact.formula not in known}
+            facts = {fact.formula: fact for fact in form_facts(forms) if fact.formula not in known}
             reduced = compare(kind, term_of(forms.reduced))
             is_new = bool(facts) or forms.reduced != forms.rewriter.oriented(networks_of(gap), {})
             context.memo[key] = is_new and (

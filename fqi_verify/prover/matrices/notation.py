@@ -4,7 +4,7 @@ from functools import cache
 
 from fqi_verify.kernel import App, Bound, Defined, Lam, Primitive, Sort, Term, Var
 from fqi_verify.language import matrices
-from fqi_verify.prover.matrices.rewriting import argument_of
+from fqi_verify.prover.matrices.letters import argument_of
 
 _WORDS = frozenset(
     "eye det inv trace matrix_power min_eig max_eig op_norm euclidean_norm weighted_norm "  # noqa: SIM905

@@ -14,7 +14,6 @@ from fqi_verify.kernel import (
     REAL,
     App,
     KernelError,
-    Lam,
     Num,
     Primitive,
     Term,
@@ -25,12 +24,11 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.language import matrices
-from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, relation
-from fqi_verify.prover.auto.terms.products import LENGTHS, index, movable
+from fqi_verify.prover.auto.terms.products import LENGTHS, index
 from fqi_verify.prover.library import results
 from fqi_verify.prover.matrices.equations import Equation, Steps, Uses, from_steps, over_holes
+from fqi_verify.prover.matrices.letters import applied, defined_by, is_inverse, tallest, weight
 from fqi_verify.prover.matrices.networks import (
     DELTAS,
     Combination,
@@ -56,66 +54,6 @@ MAX_REORDERED = 3  # the slots of a letter whose inside is reduced in every orde
 
 Parts = Iterable[tuple[Network, Fraction]]
 Reduced = tuple[Combination, Steps]
-
-
-def applied(letter: Term) -> Term:
-    """What stands under the binders of a letter."""
-    while isinstance(letter, Lam):
-        letter = letter.body
-    return letter
-
-
-def is_alike(a: Term, b: Term) -> bool:
-    """The order of the factors under a binder can still change when a normal form is normalised again."""
-    return a is b or normal(normal(a)) is normal(normal(b))
-
-
-def argument_of(word: Callable[[Term], Term], atom: Term) -> Term | None:
-    """The matrix, if an atom in normal form is this word of one, perhaps at a point."""
-    match atom:
-        case App(Primitive("choose") as head, (law, M, *_)) if (
-            len(set(M.sort.axes)) == len(M.sort.axes) - 1 == 1
-        ):
-            example = applied(normal(word(Var("M", M.sort))))
-            if isinstance(example, App) and example.head is head and example.args[0] is law:
-                return M
-    return None
-
-
-@cache
-def _is_inverse(letter: Term) -> bool:
-    return argument_of(matrices.inv, applied(letter)) is not None
-
-
-@cache
-def _rank(letter: Term) -> tuple[int, ...] | None:
-    """Inverses, roots and absolute values are to be got rid of, the most involved first."""
-    inner = applied(letter)
-    if _is_inverse(letter) or getattr(inner, "head", None) in (Primitive("sqrt"), Primitive("abs")):
-        return len(inner.free), _depth(inner), size_of(inner), letter.digest
-    return None
-
-
-@cache
-def _depth(t: Term) -> int:
-    """The height, without that of the laws by which something is chosen."""
-    if isinstance(t, App):
-        return 1 + max(
-            map(_depth, t.args[isinstance(t.head, Primitive) and t.head.name == "choose" :]), default=0
-        )
-    return _depth(t.body) if isinstance(t, Lam) else 0
-
-
-@cache
-def size_of(t: Term) -> int:
-    return 1 + sum(map(size_of, t.args if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []))
-
-
-def _weight(p: Network) -> tuple[object, ...]:
-    nodes = [node for node in p.nodes if node[0] not in DELTAS]
-    heavy = sorted(filter(None, (_rank(letter) for letter, _ in nodes)), reverse=True)
-    letters = sorted(((_depth(letter), letter.digest) for letter, _ in nodes), reverse=True)
-    return heavy, sum(bool(slots) for _, slots in nodes), len(p.ranges), len(nodes), letters, hash(p)
 
 
 def _symmetry(fact: Fact) -> tuple[Term, Fact] | None:
@@ -156,7 +94,7 @@ class Rewriter:
         others = [
             (fact, said.gap) for fact in facts if (said := relation(fact.formula)) and not symmetries[fact]
         ]
-        for fact, gap in sorted(others, key=lambda pair: _tallest(pair[1])):
+        for fact, gap in sorted(others, key=lambda pair: tallest(pair[1])):
             self._add(networks_of(gap), fact.variables, {partial(fact.at, {}): None}, is_given=True)
 
     def reduce(self, parts: Parts) -> Reduced:
@@ -220,7 +158,7 @@ class Rewriter:
     def _add(self, parts: Parts, holes: Iterable[Var], steps: Steps, *, is_given: bool = False) -> None:
         combination, more = self.reduce(parts)
         if combination:
-            if is_given and (letter := _defined_by(combination)) is not None:
+            if is_given and (letter := defined_by(combination)) is not None:
                 self._defined.setdefault(letter, -len(self._defined))
             lead = max(combination, key=self._weight)
             used = tuple(x for x in holes if any(x in p.elements for p in combination))
@@ -282,7 +220,7 @@ class Rewriter:
         yield from filter(None, (self._delta(p, n, *slots) for n, slots in deltas))
 
     def _weight(self, p: Network) -> tuple[object, ...]:
-        return sorted((self._defined[x] for x, _ in p.nodes if x in self._defined), reverse=True), _weight(p)
+        return sorted((self._defined[x] for x, _ in p.nodes if x in self._defined), reverse=True), weight(p)
 
     def _is_downhill(self, row: Combination, p: Network) -> bool:
         """Where an equation only reorders factors, it is used in the direction of one fixed order."""
@@ -323,7 +261,7 @@ class Rewriter:
         It is first at the elements that some equation is about, and then for all slots at once.
         """
         letter, slots = node
-        if isinstance(applied(letter), Var) or letter in DELTAS or _is_inverse(letter):
+        if isinstance(applied(letter), Var) or letter in DELTAS or is_inverse(letter):
             return None
         kinds = tuple(p.ranges[x] if isinstance(x, int) else like(x, "") for x in slots)
         named = tuple(
@@ -405,24 +343,6 @@ def _replaced(t: Term, path: Sequence[int], new: Term) -> Term:
 
 def _multiple(equation: Equation, where: Occurrence) -> list[tuple[Network, Fraction]]:
     return [(where.rest.times(q, where.values), c) for q, c in equation.combination.items()]
-
-
-def _defined_by(combination: Combination) -> Term | None:
-    """A variable, if the combination equates all its entries with what does not mention it."""
-    for p in sorted(combination, key=_weight, reverse=True):
-        match p:
-            case Network((), ((letter, slots),)) if slots and len(set(slots)) == len(slots):
-                variable = letter.head if isinstance(letter, App) else letter
-                others = (x for q in combination if q != p for x, _ in q.nodes)
-                is_general = all(isinstance(x, Var) and movable(x) for x in slots)
-                is_own = isinstance(variable, Var) and not is_symbol(variable)
-                if is_own and is_general and not any(variable in x.free for x in others):
-                    return letter
-    return None
-
-
-def _tallest(gap: Term) -> int:
-    return max((_depth(letter) for p, _ in networks_of(gap) for letter, _ in p.nodes), default=0)
 
 
 def by_rewriting(goal: Term, *equations: Theorem) -> Theorem:

@@ -17,6 +17,8 @@ from fqi_verify.prover.tactics import use
 
 Sorts = tuple[Sort | tuple[Sort, ...], ...]
 
+MAX_AXES = 4  # the library stores its statements for products of so many sets
+
 _LOGIC = ("true", "false", "not", "and", "or", "implies", "forall", "le", "lt", "eq", "nat")
 
 
@@ -195,7 +197,8 @@ def bounding(name: str, inside: Set[str], present: Set[str]) -> Iterator[Entry]:
 def axes_in(scene: Scene) -> list[tuple[Sort, ...]]:
     """The products of finite sorts on which the functions of a scene live."""
     sorts = [t.sort for alike in scene.words.values() for w in alike for t in (*w.args, w)]
-    sorts += [x.sort for x in scene.variables]
+    # A word deep within a product of matrices has an axis for each index around it.
+    sorts = [*(sort for sort in sorts if len(sort.axes) <= MAX_AXES), *(x.sort for x in scene.variables)]
     found = {sort.axes for sort in sorts if sort.result == REAL and all(x.is_finite for x in sort.axes)}
     return sorted(found, key=repr)
 
