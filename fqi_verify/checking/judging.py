@@ -31,6 +31,7 @@ from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
 from fqi_verify.search.plan.sizes import mentions_large_size
 from fqi_verify.settings import MAX_SEED, Settings
+from fqi_verify.stack import roomy
 
 if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt
@@ -44,6 +45,7 @@ LEAST_FOR_STEPS = 0.35  # of the conclusion's effort, when several steps share t
 _PAST_LIMITS = (TooLarge, KernelError, OverflowError, RecursionError, MemoryError)
 
 
+@roomy
 def judge(task: Task, settings: Settings, early: Callable[[Finding], None] | None = None) -> Finding:
     """The finding on one claim. Raises `InputError` if the claim cannot be understood.
 

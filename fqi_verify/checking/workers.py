@@ -36,6 +36,7 @@ def in_workers(
     # A forked worker starts with everything imported. Only Linux's system libraries are safe to fork.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     left = dict(tasks)
+    garbage.before_claim(will_search=False)  # or a collection would copy all that the processes share
     while left:
         listed, counts = list(left.items()), context.Array("i", 3)
         others = set(multiprocessing.active_children())

@@ -12,6 +12,7 @@ from fqi_verify import garbage
 from fqi_verify.cli.interrupts import STATUS, ending_on_interrupt
 from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, bug_report
 from fqi_verify.files import printable
+from fqi_verify.stack import roomy
 
 COMMANDS = (
     "audit",
@@ -46,6 +47,7 @@ def app() -> None:
     """Prove or refute the mathematics of reinforcement-learning theory, for all finite MDPs."""
 
 
+@roomy
 def main() -> None:
     # Nearly all that a short run makes stays in use, so looking for garbage early or at exit is wasted.
     garbage.collect_seldom()
