@@ -16,20 +16,25 @@ from fqi_verify.prover.claims import Attempt
 from fqi_verify.prover.library import origin
 
 MAX_LENGTH = 300  # of a line that anyone would paste
+GAIN = 0.8  # a script that is no shorter must cut the work to this
 
 
 def suggested(task: Task, proofs: Proofs, prove: Callable[[Task], Proofs]) -> Hints | None:
-    """The best of a few ways to write the proof down, if it takes no more work than the claim as it is."""
+    """The best of a few ways to write the proof down, if it saves work, or lines at no cost in work."""
     attempts = [proofs.attempt(i) for i in range(len(proofs.formulas))]
     best, before = None, sum(attempt.work for attempt in attempts)
     for claim in dict.fromkeys(_Script(proofs, attempts).claims(task.lemmas)):
         with suppress(InputError):
             hinted = replace(task, claim=claim)
             work = None if claim == task.claim else _work(prove(hinted))
-            # A longer script must earn its lines.
-            if work is not None and work <= (0.8 * best.work if best else before):
+            is_shorter = best is None and _length(claim) < _length(task.claim)
+            if work is not None and work <= (1 if is_shorter else GAIN) * (best.work if best else before):
                 best = Hints(claim.lines, tuple(claim.using), work, before)
     return best
+
+
+def _length(claim: Claim) -> int:
+    return len(claim.steps) + len(claim.using)
 
 
 def _work(proofs: Proofs) -> int | None:
@@ -47,7 +52,7 @@ class _Script:
     """What the proof of a claim's conclusion used, in the claim's own words."""
 
     def __init__(self, proofs: Proofs, attempts: Sequence[Attempt]) -> None:
-        self._claim, self._attempts = proofs.statement.claim, attempts
+        self._claim, self._attempts, self._steps = proofs.statement.claim, attempts, proofs.statement.steps
         self._variables = [x for variable in proofs.statement.variables for x in variable.parts]
 
     def claims(self, hidden: Container[str]) -> Iterator[Claim]:
@@ -58,10 +63,12 @@ class _Script:
         claim, last = self._claim, self._attempts[-1]
         if not all(isinstance(step, str) for step in claim.steps):
             return
-        steps = [text for text, attempt in zip(claim.lines, self._attempts, strict=False) if attempt.theorem]
-        instances = [x for attempt in self._attempts for x in attempt.instances]
+        shown = _lines_of(last.theorem)
+        pairs = zip(self._steps, self._attempts, strict=False)
+        steps = [step.text for step, attempt in pairs if attempt.theorem and step.holds in shown]
+        instances = last.instances
         own = [hint for hint in claim.using if hint.partition("(")[0].strip() in last.lemmas]
-        names = [name for attempt in self._attempts for name in attempt.results if name not in hidden]
+        names = [name for name in last.results if name not in hidden]
         yield replace(claim, steps=steps, using=[*own, *dict.fromkeys(names)])
         hints = [*own, *dict.fromkeys(self._hint(name, x) for name, x in instances if name in names)]
         yield replace(claim, steps=steps, using=hints)
@@ -83,6 +90,16 @@ class _Script:
             return ""
         text = self._writer.text(t)
         return text if len(text) <= MAX_LENGTH and self._writer.denotes(text, t) else ""
+
+
+def _lines_of(theorem: Theorem | None) -> set[Term]:
+    """All that is shown on the way to a theorem."""
+    seen, pending = set[Theorem](), [theorem] if theorem else []
+    while pending:
+        if (line := pending.pop()) not in seen:
+            seen.add(line)
+            pending += line.premises
+    return {line.conclusion for line in seen}
 
 
 def _values(instance: Theorem) -> dict[Var, Term]:

@@ -26,6 +26,12 @@ def test_a_step_that_is_not_proved_is_dropped():
     assert "V(pi) == V_star" not in pasted(finding).steps
 
 
+def test_steps_and_hints_that_the_proof_does_not_use_are_dropped():
+    finding = check(replace(RANGE, steps=["abs(Q(pi)) >= Q(pi)"], using=["holder"]), suggest=True)
+    assert "abs(Q(pi)) >= Q(pi)" not in pasted(finding).steps
+    assert "holder" not in pasted(finding).using
+
+
 def test_no_hint_names_a_result_that_an_earlier_claim_hides():
     names = {hint.partition("(")[0] for hint in check(RANGE, suggest=True).hints.using}
     hiding = [Claim(name, show="1 < 2") for name in names]
