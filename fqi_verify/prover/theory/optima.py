@@ -121,6 +121,20 @@ def maximum_is_supremum(K: Sort) -> Declaration:
 
 
 @Helper
+def bound_is_attained(K: Sort) -> Declaration:
+    """A member that reaches an upper bound is a best one"""
+    member, f = _over(K)
+    premises = [exists([K], lambda k: member(k) & (c <= f(k))), is_upper_bound(member, f, c)]
+
+    def best(k: Var, fact: Theorem) -> Theorem:
+        beats = every([K], lambda j: arith(member(j) >> (f(j) <= f(k)), fact, use(assume(premises[1]), j)))
+        return exhibit(lambda j: optima.is_best(member, f, j), k, fact, beats)
+
+    goal = has_maximum(member, f)
+    return declare([member, f, c], premises, goal, lambda: obtain(assume(premises[0]), goal, best))
+
+
+@Helper
 def naturals_have_maximum(K: Sort) -> Declaration:
     """Some natural numbers that have a bound have a largest"""
     member, f = _over(K)

@@ -21,8 +21,10 @@ from fqi_verify.language import optima
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Instances, scene_of
 from fqi_verify.prover.auto.citing.rules import candidates
+from fqi_verify.prover.auto.comparisons.oracle import Oracle
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, negation, relation
+from fqi_verify.prover.auto.reductions.optimisers import guesses
 from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms, word
@@ -31,7 +33,7 @@ from fqi_verify.prover.tactics import exhibit, obtain, use
 MAX_AT_HAND, MAX_OBTAINED = 6, 4
 
 
-def at_hand(p: Term, whole: Term, context: Context) -> list[Term]:
+def at_hand(p: Term, whole: Term, context: Context, oracle: Oracle) -> list[Term]:
     """Terms of the sort, the likeliest to make p false first. `whole` is the formula being proved."""
     over = p.sort.parts[0]
     formulas = [p, whole, *(fact.formula for fact in reversed(context.stated) if fact.role == "hypothesis")]
@@ -39,10 +41,12 @@ def at_hand(p: Term, whole: Term, context: Context) -> list[Term]:
     terms = (x for t in inside for x in (word(t), *t.args) if x is not None and x.sort == over)
     found = [x for x in terms if not movable(x) and not isinstance(x, Num) and x.free <= _named(p, context)]
     if over == REAL:
-        found = [*_solved(p), *_compared(p, whole), Num(0), *context.naturals, *found, Num(1)]
+        found = [*_solved(p), Num(0), *context.naturals, *found, Num(1)]
     elif over.result == REAL:
         found = [*list(dict.fromkeys(found))[: MAX_AT_HAND // 2], lam(over.axes, lambda *_: 0), *found]
-    return list(dict.fromkeys(found))[:MAX_AT_HAND]
+    found = list(dict.fromkeys([*guesses(p, whole), *found]))[: 2 * MAX_AT_HAND]
+    opinions = {x: oracle.holds(negation(p(x)), context, insist=True) for x in found}
+    return sorted((x for x in found if opinions[x] is not False), key=lambda x: not opinions[x])[:MAX_AT_HAND]
 
 
 def _named(p: Term, context: Context) -> frozenset[Var]:
@@ -57,15 +61,6 @@ def _solved(p: Term) -> Iterator[Term]:
             slope = polynomial(said.gap).get((x,))
             if slope and x not in (root := normal(x - said.gap / slope)).free:
                 yield from [root] if said.kind != ">" else [root + 1 / slope, root - 1 / slope]
-
-
-def _compared(p: Term, whole: Term) -> Iterator[Term]:
-    """What the whole formula compares a supremum with, which may bound it."""
-    for t in subterms(whole) if any(map(optima.is_upper_bound.match, subterms(p))) else ():
-        if not movable(t) and relation(t) is not None and len(t.args) == 2:
-            for own, other in (t.args, t.args[::-1]):
-                if any(map(optima.supremum.match, subterms(own))):
-                    yield from (other, -other)
 
 
 def _existence(fact: Fact, over: Sort) -> Term | None:

@@ -10,6 +10,7 @@ rewording     cancels inside words, and names the numbers of a sequence
 cases         splits a goal by a condition, or into the parts of a maximum
 convexity     logarithms of sums, divergences, and functions of one variable
 extremes      a supremum, or a maximum under a condition, by its members
+optimisers    guesses where an optimum is attained, and its value
 integers      numbers that are whole by their form
 summands      a term against its sum, and the inequality of Cauchy and Schwarz
 elimination   puts in the variables that a hypothesis defines

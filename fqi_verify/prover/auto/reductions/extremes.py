@@ -1,6 +1,7 @@
 """Suprema over a sort, and extremes under a condition: a goal about one becomes a goal about its members."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from fqi_verify.kernel import (
     ITE,
@@ -23,8 +24,10 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import optima
+from fqi_verify.language.symbols import position
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, by_premises, law, relation
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, by_premises, law, negation, relation
+from fqi_verify.prover.auto.reductions.optimisers import targets
 from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import replaced, subterms
@@ -64,20 +67,14 @@ def by_members(goal: Term, said: Relation, context: Context, prove: Reducer) -> 
     return None
 
 
-def _named(extreme: Term, attained: Fact, goal: Term, context: Context, prove: Reducer) -> Plan | None:
+def _named(extreme: App, attained: Fact, goal: Term, context: Context, prove: Reducer) -> Plan | None:
     """Let k be where it is attained."""
     if (exists_one := by_premises(attained, lambda premise: prove(premise, context))) is None:
         return None
-    assert isinstance(attained.formula, App) and isinstance(attained.formula.args[0], App)
-    denied = attained.formula.args[0].args[0]
-    k = eigenvariable(denied.sort.axes[0], goal, context)
-    match denied(k):
-        case App(_, (App(_, (App(_, (inside, App(_, (_, value)))), beats)) as holds,)):
-            hollow = abstract([x := Var("~place")], replaced(goal, extreme, x))
-        case _:
-            return None
+    k, x = eigenvariable(extreme.args[0].sort.axes[0], goal, context), Var("~place")
+    (is_best, holds, value), hollow = _attaining(attained, k), abstract([x], replaced(goal, extreme, x))
     is_known = any(extreme in subterms(fact.formula) for fact in context.stated if fact.role == "hypothesis")
-    given = holds if is_known else inside & beats
+    given = holds if is_known else is_best
     if (plan := prove(bind("forall", [k], given >> hollow(value)), context)) is None:
         return None
 
@@ -152,6 +149,47 @@ def _at_maximiser(top: App, goal: Term, context: Context, prove: Reducer) -> Pla
         )
 
     return conclude
+
+
+def by_target(goal: Term, whole: Term, context: Context, prove: Reducer) -> Plan | None:
+    """That an optimum exists, from the value or the bound that the whole formula gives it."""
+    is_attained = bool(optima.has_maximum.match(goal))
+    if not (arguments := optima.has_maximum.match(goal) or optima.has_supremum.match(goal)):
+        return None
+    for kind, c in targets(optima.supremum(*arguments), whole):
+        if kind == "==" or not is_attained:
+            result = theory.bound_is_attained if is_attained else theory.supremum_below
+            rule = law(result, *arguments, c, sorts=arguments[1].sort.axes[:1]).hence(goal)
+            return by_premises(rule, lambda premise: prove(premise, context))
+    return None
+
+
+def at_first(p: Term, goal: Term, context: Context, prove: Reducer) -> Plan | None:
+    """Show that p fails at the first or the last element that meets a condition in it, as at a threshold."""
+    over = p.sort.parts[0]
+    k, place = eigenvariable(over, goal, context), position(over)
+    tests = (t for t in subterms(p(k)) if relation(t) and t.free.isdisjoint([k, place]))
+    members = (abstract(movable(t), t) for t in tests if [x.sort for x in movable(t)] == [over])
+    for member in list(dict.fromkeys(members))[:2] if place in p.free else ():
+        for result in (theory.smallest_among, theory.largest_among):
+            rule = law(result, member, place, sorts=(over,))
+            there = by_premises(rule, lambda premise: prove(premise, context))
+            if there and (plan := prove(bind("forall", [k], _attaining(rule, k)[0] >> ~p(k)), context)):
+                return partial(_exhibited, p, goal, there, plan)
+    return None
+
+
+def _exhibited(p: Term, goal: Term, there: Plan, plan: Plan) -> Theorem:
+    return obtain(there(), goal, lambda k, fact: exhibit(lambda x: negation(p(x)), k, use(plan(), k, fact)))
+
+
+def _attaining(attained: Fact, k: Term) -> tuple[Term, Term, Term]:
+    """That k is a best member, the same with the value of the extreme, and that value."""
+    assert isinstance(attained.formula, App) and isinstance(attained.formula.args[0], App)
+    match attained.formula.args[0].args[0](k):
+        case App(_, (App(_, (App(_, (inside, App(_, (_, value)))), beats)) as holds,)):
+            return inside & beats, holds, value
+    raise AssertionError(attained)
 
 
 def from_maximum(goal: Term, context: Context, prove: Reducer) -> Plan | None:

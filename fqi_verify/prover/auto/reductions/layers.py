@@ -23,7 +23,7 @@ from fqi_verify.kernel import (
     joined,
 )
 from fqi_verify.kernel.normal import collect, times
-from fqi_verify.language.definitions import expect, larger, smaller
+from fqi_verify.language.definitions import expect, larger, smaller, tv
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison, named
 from fqi_verify.prover.auto.reductions.strategies import Reducer
@@ -138,7 +138,7 @@ class Layers:
         parts: list[tuple[Monomial, Fraction]] = []
         for m, c in p.items():
             hiding = (x for x in m if isinstance(x, App) and depth(x) and not (is_extreme(x) or is_mean(x)))
-            x = next((x for x in hiding if self.is_open(x, c)), None)
+            x = next((x for x in hiding if self.is_open(x, c)), next(filter(tv.match, m), None))
             if x is not None and (body := opened(x)) is not None:
                 parts += self._spread(times({_without(m, x): c}, surface(body))).items()
             else:

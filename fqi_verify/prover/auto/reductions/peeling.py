@@ -53,7 +53,7 @@ DISTANCE, JENSEN = "expect_difference_le_tv_span", "mean_le_certainty_equivalent
 
 Points = tuple[Term, ...]  # those that have come up, the latest first
 Option = tuple[Term, Sequence[Plan]]  # a bound on a part, with the laws that say so
-Closer = Callable[[Term, Term, Layers], Plan | None]  # proves a comparison, of this gap, with no layer left
+Closer = Callable[[Term, Term, Layers], Plan | None]  # proves a comparison of this gap with no search
 
 
 def _only_point(nu: Term) -> Term | None:
@@ -103,7 +103,10 @@ class _Peeler(Layers):
                 self.mixed = before
                 return plan
         bounded = (self.at_one(gap, part, [option], points) for part, option in self.bounds(gap, parts))
-        return self.close(compare(self.kind, gap), gap, self) or next(filter(None, bounded), None)
+        goal = compare(self.kind, gap)
+        return (
+            self.close(goal, gap, self) or next(filter(None, bounded), None) or self.prove(goal, self.context)
+        )
 
     def in_each_case(self, gap: Term, part: Part, points: Points) -> Plan | None:
         goal, plans = compare(self.kind, gap), {}
@@ -176,15 +179,11 @@ class _Peeler(Layers):
 
     def bounds(self, gap: Term, parts: list[Part]) -> Iterator[tuple[Part, Option]]:
         """The bounds that may lose something: by the distance of two laws, and by Jensen's inequality."""
-        formulas = [gap, *(fact.formula for fact in self.context.stated)]
-        sizes = [t for formula in formulas for t in subterms(formula) if name_of(t.head) == "abs"]
         for one, other in _opposed([part for part in parts if is_mean(part.term)]):
             (p, f), (q, g) = one.term.args, other.term.args
-            is_measured = any({x for x in p.free | q.free if x.sort.parts} <= t.free for t in sizes)
-            if one.sign > 0 and is_same(f, g) and is_measured and may_cite(DISTANCE):
-                self.hold(*[span(f)] * any(is_same(t, span(f)) for t in subterms(gap)))
-                if plan := by_premises(law(DISTANCE, p, q, f, sorts=(p.sort.axes,)), self.briefly):
-                    yield one, (other.term - tv(p, q) * span(f), [plan])
+            if one.sign > 0 and is_same(f, g) and may_cite(DISTANCE):
+                options = self.distances(p, q, f, gap, parts)
+                yield from ((one, (other.term - bound, plans)) for bound, plans in options)
         for part in (part for part in parts if part.term.head is LOG and part.sign > 0):
             if (
                 is_mean(inner := self.spread(part.term.args[0]))
@@ -196,6 +195,29 @@ class _Peeler(Layers):
                     g = abstract([x], power.args[0])
                     if plan := by_premises(law(JENSEN, nu, g, 1, sorts=(nu.sort.axes,)), self.briefly):
                         yield part, (expect(nu, g), [plan])
+
+    def distances(self, p: Term, q: Term, f: Term, gap: Term, parts: list[Part]) -> Iterator[Option]:
+        """Bounds on E(q, f) - E(p, f). The span of f stays if the gap has it, or else bounded by a weight."""
+        laws = {x for x in p.free | q.free if x.sort.parts}
+
+        def measures(t: Term) -> bool:
+            return any(name_of(u.head) == "abs" and laws <= u.free for u in subterms(t))
+
+        formulas = [t for t in (gap, *(fact.formula for fact in self.context.clauses)) if measures(t)]
+        near = formulas and by_premises(law(DISTANCE, p, q, f, sorts=(p.sort.axes,)), self.briefly)
+        if not near:
+            return
+        if any(is_same(t, span(f)) for t in subterms(gap)):
+            self.hold(span(f))
+        else:
+            heads = {t.head for formula in formulas for t in subterms(formula)}
+            for part in (x for x in parts if x.sign > 0 and x.term.head in heads and not depth(x.term)):
+                if measures(part.term) or isinstance(part.term.head, Var):
+                    for c in (part.weight, 2 * part.weight):
+                        rule = law("mul_monotone", span(f), c, tv(p, q))
+                        if plan := by_premises(rule, partial(self.prove, context=self.context)):
+                            yield tv(p, q) * c, [near, plan]
+        yield tv(p, q) * span(f), [near]
 
 
 def is_layered(goal: Term, context: Context, prove: Reducer) -> bool:

@@ -1,6 +1,6 @@
 """Writing out one step of each recursion in a goal, be it a `recurrence` or an equation that is assumed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -143,18 +143,28 @@ def _everywhere(point: list[Var], plan: Plan) -> Theorem:
     return for_all(point, plan())
 
 
-def _steps(goal: Term, done: Iterable[Term], context: Context, prove: Reducer) -> Iterator[Step]:
+def _from(step: Step) -> list[App]:
+    """The elements of its own sequence that a step leads to."""
+    own = _place(step.element)[:-1]
+    return [t for t in (*reads(step.value), *recursions(step.value)) if _place(t)[:-1] == own]
+
+
+def _steps(goal: Term, done: set[Term], context: Context, prove: Reducer) -> Iterator[Step]:
     """An element is left as it is if the induction hypothesis has it, or if another is made from it."""
     supposed = [fact.formula for fact in context.supposed]
     held = {_place(t): t for formula in supposed for t in recursions(formula)}
     earlier = {_place(t): t for t in recursions(goal)} | held
-    steps = [_by_rule(t, earlier, context, prove) for t in recursions(goal) if _place(t) not in held]
-    kept = {_place(t) for formula in supposed for t in reads(formula)}
-    fresh = [t for t in reads(goal) if t.head not in done and _place(t) not in kept]
-    steps += [_by_hypothesis(t, context, prove) for t in fresh]
-    found = [step for step in steps if step is not None]
-    made = {_place(t) for step in found for t in (*reads(step.value), *recursions(step.value))}
-    yield from (step for step in found if _place(step.element) not in made)
+    kept = {*held, *(_place(t) for formula in supposed for t in reads(formula))}
+    steps = [_by_rule(t, earlier, context, prove) for t in recursions(goal)]
+    steps += [_by_hypothesis(t, context, prove) for t in reads(goal) if t.head not in done]
+    found = {step: set(map(_place, _from(step))) for step in steps if step is not None}
+    made = set().union(*found.values())
+    new = [step for step in found if _place(step.element) not in kept | made]
+    # A claim about neighbours moves on by one step in both.
+    for step, own in found.items() if new else ():
+        if own and own <= kept and _place(step.element) in kept & made:
+            yield step
+    yield from new
     shorter = [t for formula in supposed for t in _sums(formula)]
     yield from filter(None, (_by_term(t, shorter, context, prove) for t in _sums(goal)))
 

@@ -1,0 +1,105 @@
+"""Guesses at where an optimum over a sort is attained, and at its value, from the form of the claim."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from fqi_verify.kernel import (
+    ADD,
+    ITE,
+    REAL,
+    Num,
+    Sort,
+    Term,
+    Var,
+    abstract,
+    argmax,
+    from_polynomial,
+    joined,
+    lam,
+    normal,
+    polynomial,
+    substitute,
+)
+from fqi_verify.language import optima
+from fqi_verify.language.definitions import indicator, point
+from fqi_verify.prover.auto.knowledge.facts import Kind, relation
+from fqi_verify.prover.auto.reductions.strategies import weights
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.products import expand, movable
+from fqi_verify.prover.auto.terms.words import elements, name_of, subterms
+
+
+def targets(top: Term, whole: Term) -> Iterator[tuple[Kind, Term]]:
+    """Each c of which the whole formula says that it is the supremum `top`, or at least that."""
+    at_hand = [*elements(top), *(x for x in top.free if x.sort == REAL and x.name[0] == "~")]
+    for t, depth in subterms(whole).items():
+        if not depth and name_of(t.head) in ("le", "lt", "eq") and t.args[0].sort == REAL:
+            if not any(map(optima.supremum.match, subterms(t))):
+                continue
+            for values in product(*([y for y in at_hand if y.sort == x.sort] for x in movable(t))):
+                low, high = (substitute(x, dict(zip(movable(t), values, strict=True))) for x in t.args)
+                for (own, *others), slope in ((m, c) for m, c in surface(high - low).items() if m):
+                    if not others and is_same(own, top) and (slope < 0 or name_of(t.head) == "eq"):
+                        c = from_polynomial(surface(own - (high - low) / slope))
+                        yield "==" if name_of(t.head) == "eq" else ">=", c
+
+
+def _linear_parts(p: Term) -> Iterator[Term]:
+    """Each g such that a comparison in p(x), or an absolute value there, has the sum of g * x."""
+    x = Var("~sought", p.sort.parts[0])
+    at = [Var(f"~point{n}", axis) for n, axis in enumerate(x.sort.axes)]
+    for t in (t for t in subterms(p(x)) if x in t.free and not movable(t)):
+        said = relation(t)
+        gap = t.args[0] if name_of(t.head) == "abs" else said and said.gap
+        parts = ((c, dict(weights(q))) for q, c in expand(gap).items()) if gap is not None else ()
+        terms = [c * g(*at) for c, options in parts for w, g in options.items() if is_same(w, x)]
+        if terms and x not in (g := joined(ADD, terms, Num(0))).free:
+            yield abstract(at, g)
+
+
+def _maximisers(whole: Term, given: tuple[Sort, ...], chosen: Sort) -> Iterator[Term]:
+    """For each maximum over `chosen` in the formula, where it is attained, as a function of the rest."""
+    for t in subterms(whole):
+        if name_of(t.head) == "max" and t.args[0].sort.axes[0] == chosen:
+            holes = movable(t)
+            if tuple(x.sort for x in holes) == given:
+                yield abstract(holes, argmax(t.args[0]))
+            elif not holes:
+                yield lam(given, lambda *_, t=t: argmax(t.args[0]))
+
+
+def _vertices(p: Term) -> Iterator[Term]:
+    """Where a comparison that is quadratic in a number has most room."""
+    x = Var("~sought")
+    for t, depth in subterms(p(x)).items():
+        if not depth and x in t.free and (said := relation(t)) is not None:
+            parts = [
+                (m.count(x), tuple(y for y in m if y is not x), c) for m, c in polynomial(said.gap).items()
+            ]
+            a, b = (from_polynomial({m: c for n, m, c in parts if n == power}) for power in (2, 1))
+            if a is not Num(0) and x not in (a + b).free and not movable(a + b):
+                yield normal(-b / (2 * a))
+
+
+def guesses(p: Term, whole: Term) -> Iterator[Term]:
+    """Values that may be best for the comparisons in p."""
+    sort = p.sort.parts[0]
+    if sort == REAL:
+        yield from _vertices(p)
+    elif not all(axis.is_finite for axis in sort.axes):
+        return
+    elif sort.result.is_finite:
+        yield from _maximisers(whole, sort.axes, sort.result)
+    elif sort.result == REAL:
+        *rows, last = sort.axes
+        is_law = any(name_of(t.head) == "is_distribution" for t in subterms(p))
+        for best in _maximisers(whole, tuple(rows), last) if is_law else ():
+            yield lam(rows, lambda *x, best=best: point(best(*x)))
+        for g in dict.fromkeys(_linear_parts(p)):
+            if is_law:
+                yield lam(rows, lambda *x, g=g: point(argmax(g(*x))))
+            else:
+                yield lam(sort.axes, lambda *x, g=g: ITE(g(*x) >= 0, 1, -1))
+                yield lam(sort.axes, lambda *x, g=g: indicator(g(*x) > 0))
+        if is_law:
+            yield lam(rows, lambda *_: point(argmax(lam([last], lambda _: 0))))
