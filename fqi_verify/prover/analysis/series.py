@@ -26,7 +26,8 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import analysis
 from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
-from fqi_verify.prover.analysis.tendencies import Found, Tendencies, applied, is_available, line, new
+from fqi_verify.prover.analysis.sequences import Found, applied, is_available, line, new
+from fqi_verify.prover.analysis.tendencies import Tendencies
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, is_comparison, law
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.products import movable
