@@ -152,6 +152,8 @@ class Analyst(Valuer):
         return conclude
 
     def _compared(self, goal: Term, context: Context, level: int) -> Plan | None:
+        if (plan := self.backward.from_library(goal, context, 0)) is not None:
+            return plan
         plain = context.extend([])
         plain.memo["as it stands", goal] = True
         is_stated = any(

@@ -19,6 +19,7 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     axiom,
+    eq,
     from_polynomial,
     joined,
 )
@@ -27,7 +28,7 @@ from fqi_verify.language.definitions import expect, larger, smaller, tv
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison, named
 from fqi_verify.prover.auto.reductions.strategies import Reducer
-from fqi_verify.prover.auto.reductions.unrolling import reads, tidied
+from fqi_verify.prover.auto.reductions.unrolling import Step, reads, tidied
 from fqi_verify.prover.auto.terms.likeness import fingerprint, surface
 from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, name_of, opened, subterms, word
@@ -115,8 +116,8 @@ def _atoms(gap: Term) -> set[int]:
 class Layers:
     """A word is left whole if an induction hypothesis bounds it."""
 
-    def __init__(self, context: Context, prove: Reducer) -> None:
-        self.context, self.prove = context, prove
+    def __init__(self, context: Context, prove: Reducer, steps: Sequence[Step]) -> None:
+        self.context, self.prove, self.steps = context, prove, steps
         self._held: set[int | None] = set()
         for fact in context.supposed:
             self.hold(*(t for t, deep in subterms(fact.formula).items() if not deep and depth(t)))
@@ -160,6 +161,14 @@ class Layers:
         points = list(dict.fromkeys([*elements(gap), *(t.args[0] for t in reads(gap))]))
         wanted, found = _atoms(gap), dict[Term, Fact]()
         weighted = [part for part in self.parts(gap) if part.is_signed]
+        for step in self.steps:  # what is known of an element still counts once that is written out
+            for at in product(*([x for x in points if x.sort == axis] for axis in step.element.sort.axes)):
+                element, value = tidied(step.element(*at)), self.spread(step.value(*at))
+                if _atoms(value) and _atoms(value) <= wanted:
+                    wanted |= _atoms(element)
+                    found[element] = Fact(eq(element, value), partial(_at, step.equal, at))
+        for n, fact in context.naturals.items():
+            found[n] = fact.hence(n >= 0)
         for own, instance in self._instances(points, context):
             for reading, laws in islice(self._readings(own, points), MAX_READINGS):
                 shared = _atoms(reading) & wanted
@@ -200,6 +209,10 @@ class Layers:
                 yield from ((g, laws + more) for g, more in self._readings(gap + c * (value - x), points))
             if options:
                 return
+
+
+def _at(plan: Plan, at: Sequence[Term]) -> Theorem:
+    return use(plan(), *at)
 
 
 def _read(gap: Term, plan: Plan, laws: list[Plan]) -> Theorem:

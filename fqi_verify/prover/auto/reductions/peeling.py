@@ -41,7 +41,7 @@ from fqi_verify.prover.auto.reductions.layers import (
     is_mean,
 )
 from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, eigenvariable
-from fqi_verify.prover.auto.reductions.unrolling import rolled, unrolled
+from fqi_verify.prover.auto.reductions.unrolling import Step, rolled, unrolled
 from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same
 from fqi_verify.prover.auto.terms.products import digest
 from fqi_verify.prover.auto.terms.words import name_of, subterms
@@ -75,8 +75,10 @@ def _gained(part: Part, value: Term, laws: Sequence[Plan]) -> Theorem:
 
 
 class _Peeler(Layers):
-    def __init__(self, kind: Kind, context: Context, prove: Reducer, close: Closer) -> None:
-        super().__init__(context, prove)
+    def __init__(
+        self, kind: Kind, context: Context, prove: Reducer, close: Closer, steps: list[Step]
+    ) -> None:
+        super().__init__(context, prove, steps)
         self.kind, self.close, self.layers = kind, close, 0
         self.mixed: list[Sort] = []  # the laws on each set are mixed once on the way to a leaf
 
@@ -225,10 +227,10 @@ def is_layered(goal: Term, context: Context, prove: Reducer) -> bool:
     return depth(goal) > 1 or bool(unrolled(goal, context, prove)[1])
 
 
-def _stripped(goal: App, context: Context, prove: Reducer, close: Closer) -> Plan | None:
+def _stripped(goal: App, context: Context, prove: Reducer, close: Closer, steps: list[Step]) -> Plan | None:
     (low, high), name, plans = goal.args, name_of(goal.head), []
     for gap in (high - low, low - high)[: 1 + (name == "eq")]:
-        if (plan := _Peeler(">" if name == "lt" else ">=", context, prove, close).peel(gap)) is None:
+        if (plan := _Peeler(">" if name == "lt" else ">=", context, prove, close, steps).peel(gap)) is None:
             return None
         plans.append(plan)
     return partial(together, goal, *plans)
@@ -238,7 +240,7 @@ def by_peeling(goal: Term, context: Context, prove: Reducer, close: Closer | Non
     """Write out one step of each recursion. With `close`, strip the layers too."""
     inner, trace = unrolled(goal, context, prove)
     if close and isinstance(inner, App) and depth(inner) and not extremes.has_extreme(inner):
-        plan = _stripped(inner, context, prove, close)
+        plan = _stripped(inner, context, prove, close, [step for _, step in trace])
     else:
         plan = prove(inner, context) if trace else None
     return plan and partial(rolled, trace, plan)
