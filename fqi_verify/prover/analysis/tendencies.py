@@ -59,6 +59,11 @@ class Tendencies(Rules):
             case App(Primitive("power"), (a, b)):
                 natural = None if n in b.free else self.by("power", sequence(a), b)
                 return natural or self.by("real_power", sequence(a), sequence(b))
+            case App(Primitive("max", over), (f,)) if self.scale is not None:
+                at_hand = sorted((u for u in self.context.fixed if u.sort == over), key=lambda u: u.name)
+                return next(
+                    filter(None, (self.by("maximum", sequence(f), u, over=over) for u in at_hand)), None
+                )
             case App(Primitive("sum" | "max" as name, over), (f,)):
                 found = self.by("total" if name == "sum" else "maximum", sequence(f), over=over)
                 return found and (self._collapsed(x, found, over) or found)

@@ -6,6 +6,7 @@ from itertools import product
 from fqi_verify.kernel import (
     ADD,
     ITE,
+    MUL,
     REAL,
     Num,
     Sort,
@@ -25,8 +26,8 @@ from fqi_verify.language.definitions import indicator, point
 from fqi_verify.prover.auto.knowledge.facts import Kind, relation
 from fqi_verify.prover.auto.reductions.strategies import weights
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.products import expand, movable
-from fqi_verify.prover.auto.terms.words import elements, name_of, subterms
+from fqi_verify.prover.auto.terms.products import expand, movable, summed
+from fqi_verify.prover.auto.terms.words import elements, name_of, replaced, subterms
 
 
 def targets(top: Term, whole: Term) -> Iterator[tuple[Kind, Term]]:
@@ -68,6 +69,20 @@ def _maximisers(whole: Term, given: tuple[Sort, ...], chosen: Sort) -> Iterator[
                 yield lam(given, lambda *_, t=t: argmax(t.args[0]))
 
 
+def _term_by_term(p: Term) -> Iterator[Term]:
+    """Where a comparison has a sum of terms that each read a choice function once, the best for each term."""
+    x = Var("~sought", p.sort.parts[0])
+    for t in (t for t in subterms(p(x)) if x in t.free and x.sort.axes[1:] == () and name_of(t.head) == "le"):
+        at, choice, terms = Var("~point", x.sort.axes[0]), Var("~choice", x.sort.result), []
+        for q, c in expand(t.args[1] - t.args[0]).items():
+            body = joined(MUL, q.atoms, Num(1))
+            for i in (i for i in q.indices if i.sort == at.sort and x(i) in subterms(body)):
+                own = substitute(replaced(body, x(i), choice), {i: at})
+                terms.append(c * summed([y for y in q.indices if y is not i], own))
+        if terms and x not in (g := joined(ADD, terms, Num(0))).free:
+            yield abstract([at], argmax(abstract([choice], g)))
+
+
 def _vertices(p: Term) -> Iterator[Term]:
     """Where a comparison that is quadratic in a number has most room."""
     x = Var("~sought")
@@ -90,6 +105,7 @@ def guesses(p: Term, whole: Term) -> Iterator[Term]:
         return
     elif sort.result.is_finite:
         yield from _maximisers(whole, sort.axes, sort.result)
+        yield from _term_by_term(p)
     elif sort.result == REAL:
         *rows, last = sort.axes
         is_law = any(name_of(t.head) == "is_distribution" for t in subterms(p))

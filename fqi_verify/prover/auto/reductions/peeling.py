@@ -49,6 +49,7 @@ from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import arith, suppose, use
 
 MAX_LAYERS = 80  # in all branches
+BELOW_MAXIMUM = "expect_le_largest"
 DISTANCE, JENSEN = "expect_difference_le_tv_span", "mean_le_certainty_equivalent"
 
 Points = tuple[Term, ...]  # those that have come up, the latest first
@@ -137,7 +138,13 @@ class _Peeler(Layers):
         for f in () if cases(extreme) else extreme.args:
             fixed = sorted((x for x in self.context.fixed if points and x not in f.free), key=digest)
             at_hand = ([x for x in some if x.sort == f.sort.axes[0]] for some in (points, fixed))
-            yield from ((f(x), [partial(below_maximum, f, x)]) for x in next(filter(None, at_hand), [])[:2])
+            found = next(filter(None, at_hand), [])[:2]
+            yield from ((f(x), [partial(below_maximum, f, x)]) for x in found)
+            inside = self.parts(self.spread(f(x := eigenvariable(f.sort.axes[0], f, self.context))))
+            for nu in (t.args[0] for t, *_ in inside if not found and is_mean(t) and x not in t.free):
+                if nu.sort == f.sort and may_cite(BELOW_MAXIMUM):
+                    plan = by_premises(law(BELOW_MAXIMUM, nu, f, sorts=(f.sort.axes,)), self.briefly)
+                    yield from [(expect(nu, f), [plan])] if plan else []
 
     def at_one(self, gap: Term, part: Part, options: list[Option], points: Points) -> Plan | None:
         rest = part.at(gap, Num(0)).free  # a case is likeliest to serve if it has the same variables
