@@ -26,7 +26,7 @@ def test_proved_with_no_hints(given, show):
     assert statement.is_proved_by(prove(statement, statement.show).theorem, statement.show)
 
 
-OPEN = {"mean_minimises_squared_error", "optimal_value_is_least_supersolution", "visits_drift_linearly"}
+OPEN = {"optimal_value_is_least_supersolution"}
 STATED = [
     claim for claim in load_claims(Path(__file__).parent / "finite.claims.toml") if claim.name not in OPEN
 ]

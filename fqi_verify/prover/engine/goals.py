@@ -238,6 +238,9 @@ class Engine(Searcher):
             return plan
         if level > 0 and (plan := self.backward.by_predicate(goal, context, 1)) is not None:
             return plan
+        find = partial(extremes.by_target, goal, self._whole, context, self.reducer(level, ()))
+        if level > 1 and (plan := self.within(self.allowance * 0.6, find)) is not None:
+            return plan
         if level == TOP_LEVEL:
             find = partial(by_recursion, goal, context, self.reducer(2, ()))
             if (plan := self.within(self.allowance * 0.8, find)) is not None:
@@ -290,13 +293,18 @@ class Engine(Searcher):
             if (plan := self.within(self.allowance * 0.5, find)) is not None:
                 return plan
         options = (
-            witnesses.at_hand(p, self._whole, context) if is_sought else self._witnesses(goal, over, context)
+            witnesses.at_hand(p, self._whole, context, self.oracle)
+            if is_sought
+            else self._witnesses(goal, over, context)
         )
         for effort, x in product([1, 2] if is_sought else [min(level, 1)], options):
             find = partial(self.prove, negation(p(x)), context, effort)
             work = self.allowance * 0.3 if is_sought else WITNESS_WORK
             if (plan := self.within(work, find)) is not None:
                 return partial(lambda x, plan: refutes(x, plan()), x, plan)
+        find = partial(extremes.at_first, p, goal, context, self.reducer(1, ()))
+        if over.is_finite and level > 1 and (plan := self.within(self.allowance * 0.4, find)) is not None:
+            return plan
         at = eigenvariable(over, goal, context)
         said = relation(~p(at))
         if not over.is_finite or said is None or said.kind not in (">=", ">"):

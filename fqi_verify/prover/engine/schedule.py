@@ -24,11 +24,11 @@ class Turn(NamedTuple):
 # Cheap and likely turns come first.
 SCHEDULE = (
     Turn(1, Try.addition, 1, premises=1),
+    Turn(1, Try.dominance, 2),
     Turn(1, Try.forms, 1, 2),
     Turn(1, Try.search, 1, 40, premises=1),
     Turn(1, Try.congruence, 1),
     Turn(1, Try.points, 1),
-    Turn(1, Try.dominance, 2),
     Turn(1, Try.integers, 1),
     Turn(1, Try.products, 1, 1),
     Turn(1, Try.peaks, 1, premises=1),

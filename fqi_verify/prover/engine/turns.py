@@ -277,18 +277,20 @@ class Try:
         engine, trail = self.engine, (*self.trail, _peeled)
 
         def prove(goal: Term, context: Context, *, briefly: bool = False) -> Plan | None:
+            if not (briefly or self.stage):
+                return None
             level = 0 if briefly else self.stage
             find = partial(engine.prove, goal, context, level, trail)
-            return engine.within(min(engine.allowance * 0.5, PART_WORK[level]), find)
+            known = engine.backward.from_library(goal, context, 1) if level == 1 else None
+            return known or engine.within(min(engine.allowance * 0.5, PART_WORK[level]), find)
 
         def close(goal: Term, gap: Term, layers: Layers) -> Plan | None:
             if is_trivial(goal):
                 return partial(together, goal)
-            facts = layers.known(gap, engine.instances.enriched(self.goal, self.context, 1))
+            rich = engine.instances.enriched(self.goal, self.context, 2 if self.stage else 1)
+            facts = layers.known(gap, rich)
             engine.spend(5 + len(facts) / 2)
-            return by_addition(goal, self.context, 0, engine, facts) or (
-                prove(goal, self.context) if self.stage else None
-            )
+            return by_addition(goal, self.context, 0, engine, facts)
 
         if _peeled in self.trail or not peeling.is_layered(self.goal, self.context, prove):
             return None
