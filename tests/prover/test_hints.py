@@ -133,6 +133,22 @@ def test_steps_that_stay_unproved_cost_the_conclusion_nothing():
     assert finding.conclusion.verdict == "proved"
 
 
+def test_a_heavy_step_neither_stalls_the_search_nor_costs_the_proof():
+    spread = "Var(P[s, a], V(pi))"
+    claim = Claim(
+        given={"pi": "Policy", "s": "State", "a": "Action"},
+        steps=[
+            f"(Vmax + {spread} + 1)**4 >= 0",
+            f"(Vmax + {spread})**3 >= {spread}**3",
+            "0 <= V(pi) <= Vmax",
+        ],
+        using=["value_within", "popoviciu(P[s, a], V(pi), 0, Vmax)"],
+        show=f"{spread} <= Vmax**2 / 4",
+    )
+    assert is_first_step_proved(claim, 0.01)
+    assert is_proved(claim, 0.1)
+
+
 def is_first_step_proved(claim, effort=0.1):
     statement = translate(claim)
     return Prover(statement, effort=effort).prove(statement.steps[0]).theorem is not None

@@ -95,8 +95,8 @@ def by_factors(goal: Term, context: Context, host: Host) -> Plan | None:
         case _:
             return None
     match t:
-        case App(Primitive("power"), (x, Num(n))) if n == 2 and result is named("mul_nonnegative"):
-            fact = law("square_nonnegative", x)
+        case App(Primitive("power"), (x, Num(n))) if n in (2, 4, 6, 8) and result is named("mul_nonnegative"):
+            fact = law("square_nonnegative", x ** (n / 2) if n > 2 else x)
         case App(Primitive("power"), (x, Num(n))) if n in range(2, 9):
             fact = law(result, x, x ** (n - 1) if n > 2 else x)
         case App(Primitive("mul"), (x, y)):

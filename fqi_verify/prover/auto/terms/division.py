@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
-from itertools import islice, product
+from itertools import count, islice, product
 from typing import NamedTuple
 
 from fqi_verify.kernel import ADD, MUL, REAL, App, Lam, Primitive, Term, Var, normal, polynomial
 from fqi_verify.prover.auto.terms.products import LENGTHS, Product, Values, movable, moved
 
 MAX_GUESSES = 32
+MAX_PAIRINGS = 2000  # of atoms in one division: a power of a sum has factorially many
 
 
 class Quotient(NamedTuple):
@@ -117,17 +118,17 @@ def _as_pattern(p: Product) -> tuple[Mapping[Var, Var], list[Term]]:
 
 
 def _assignments(
-    patterns: list[Term], atoms: tuple[Term, ...], values: Values
+    patterns: list[Term], atoms: tuple[Term, ...], values: Values, tried: Iterator[int]
 ) -> Iterator[tuple[Values, tuple[Term, ...]]]:
     if not patterns:
         yield values, atoms
         return
     wanted = family(patterns[0])
     for n, atom in enumerate(atoms):
-        if family(atom) == wanted and not (n and atoms[n - 1] is atom):
+        if family(atom) == wanted and not (n and atoms[n - 1] is atom) and next(tried) < MAX_PAIRINGS:
             for more in match_atom(patterns[0], atom):
                 if (both := _merged(values, more)) is not None:
-                    yield from _assignments(patterns[1:], atoms[:n] + atoms[n + 1 :], both)
+                    yield from _assignments(patterns[1:], atoms[:n] + atoms[n + 1 :], both, tried)
 
 
 @cache
@@ -135,7 +136,7 @@ def divide(target: Product, pattern: Product) -> list[Quotient]:
     """The ways in which `target` is a sum of multiples of instances of `pattern`."""
     own, patterns = _as_pattern(pattern)
     found = []
-    for assigned, rest in _assignments(patterns, target.atoms, {}):
+    for assigned, rest in _assignments(patterns, target.atoms, {}, count()):
         values: Values | None = {x: t for x, t in assigned.items() if x not in own.values()}
         outer = list(target.indices)
         for x, name in own.items():
