@@ -32,23 +32,16 @@ def _digest(root: Path) -> str:
 
 
 def versions() -> dict[str, str | None]:
-    """Of every dependency that is not an extra, and of mpmath, in which sympy does its numerics.
+    """Of every dependency that is not an extra, and of mpmath, in which sympy does its numerics."""
+    from importlib.metadata import distributions, requires
 
-    They are read off the names of the folders of metadata. `importlib.metadata` would add 30 ms to each run.
-    """
-    installed: dict[str, tuple[str, str]] = {}
-    for folder in sys.path:
-        for entry in os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
-            if found := re.fullmatch(r"([^-]+)-(.+)\.(?:dist|egg)-info", entry):
-                installed.setdefault(_normalised(found[1]), (found[2], os.path.join(folder, entry)))
-    own = Path(installed["fqi-verify"][1], "METADATA").read_text("utf-8")
-    needed = re.findall(r"^Requires-Dist: ([\w.-]+)(?!.*extra ==)", own, re.MULTILINE)
-    names = map(_normalised, ("fqi-verify", "mpmath", *needed))
-    return {name: installed[name][0] if name in installed else None for name in names}
-
-
-def _normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    needed = [
+        re.split(r"[^\w.-]", line)[0] for line in requires("fqi-verify") or () if "extra ==" not in line
+    ]
+    return {
+        name: next((found.version for found in distributions(name=name)), None)
+        for name in ("fqi-verify", "mpmath", *needed)
+    }
 
 
 def _files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
