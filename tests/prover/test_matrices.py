@@ -10,13 +10,19 @@ from fqi_verify.language.matrices import eye, times, transposed
 from fqi_verify.prover.claims import Prover
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions
+from fqi_verify.search import search
 
 CLAIMS = [
     c for path in sorted(Path(__file__).parent.glob("matrices*.claims.toml")) for c in load_claims(path)
 ]
 
 
-@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.name)
+@pytest.mark.parametrize("claim", [c for c in CLAIMS if c.expect == "false"], ids=lambda claim: claim.name)
+def test_a_false_variant_is_refuted(claim):
+    assert search(translate(claim))[0].witness.verdict == "refuted"
+
+
+@pytest.mark.parametrize("claim", [c for c in CLAIMS if c.expect == "true"], ids=lambda claim: claim.name)
 def test_a_claim_is_proved_as_it_stands(claim):
     statement = translate(claim)
     attempt = Prover(statement).prove(statement.show)

@@ -183,7 +183,7 @@ class Algebra:
         facts = [
             instance
             for fact, _ in self.stated
-            if _is_equation(fact)
+            if is_equation(fact)
             for instance in self.instances(fact, indices)
         ]
         gaps = [said.gap for fact in facts if (said := relation(fact.formula))]
@@ -227,7 +227,7 @@ class Algebra:
         assert isinstance(t, App)
         if isinstance(t.head, Var):
             own = () if (subject := laws.subject(t)) is None else laws.laws(subject)
-            steps = filter(_is_equation, (*laws.unfoldings(make((), (t,))), *own))
+            steps = filter(is_equation, (*laws.unfoldings(make((), (t,))), *own))
             yield from (instance for fact in steps for instance in self.instances(fact, ()))
             return
         [x] = t.args
@@ -286,7 +286,7 @@ class Algebra:
         goal = ~eq(det(M), 0)
 
         def find() -> Plan | None:
-            if plan := self._stated(goal):
+            if plan := self.denied(goal):
                 return plan
             if (pd := self.is_pd(M)) and (positive := by("det_positive", side(M), M, pd)):
                 return positive
@@ -296,7 +296,7 @@ class Algebra:
 
         return self.asked(goal, find)
 
-    def _stated(self, goal: Term) -> Plan | None:
+    def denied(self, goal: Term) -> Plan | None:
         """A denial that is a hypothesis, or that has been proved."""
         facts = (
             (fact.formula, partial(fact.at, {}))
@@ -336,13 +336,15 @@ class Algebra:
         if self.level < 1 or not may_cite("invertible_of_injective"):
             return None
         known = _at_every_point(is_null, lambda: assume(is_null), ())
-        others = [t for t in self._invertible() if t.free - {*movable(t)} <= M.free]
-        if not (zero := self.vanishing(x, known, more=[M(*points(M)), *others])):
+        if not (zero := self.vanishing(x, known, more=[M(*points(M)), *self.inverses_within(M)])):
             return None
         regular = by("invertible_of_injective", X, M, lambda: generalise(discharge(zero(), is_null), x))
         if goal is None or regular is None:
             return regular
         return cache(lambda: arith(goal, regular(), use(results()["det_transposed"](X), M)))
+
+    def inverses_within(self, t: Term) -> list[Term]:
+        return [entry for entry in self._invertible() if entry.free - {*movable(entry)} <= t.free]
 
     def _invertible(self) -> Iterator[Term]:
         """An entry of the inverse of each matrix or number that a hypothesis may say has one."""
@@ -396,7 +398,7 @@ def _subject(atom: Term) -> Term | None:
     return atom if name in ("inverse", "sqrt", "abs") or name.startswith("@") else None
 
 
-def _is_equation(fact: Fact) -> bool:
+def is_equation(fact: Fact) -> bool:
     said = relation(fact.formula)
     return said is not None and said.kind == "==" and len(polynomial(said.gap)) <= MAX_TERMS
 

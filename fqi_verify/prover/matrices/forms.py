@@ -22,7 +22,7 @@ from fqi_verify.prover.auto.comparisons.signs import anything
 from fqi_verify.prover.auto.comparisons.solver import Atom
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, relation
 from fqi_verify.prover.auto.terms.products import ONE, Product, movable, summed
-from fqi_verify.prover.matrices.algebra import Algebra, Bound, atoms_in, by, inverted
+from fqi_verify.prover.matrices.algebra import Algebra, Bound, atoms_in, by, inverted, is_equation
 from fqi_verify.prover.matrices.equations import Steps, from_steps
 from fqi_verify.prover.matrices.letters import argument_of
 from fqi_verify.prover.matrices.networks import (
@@ -142,6 +142,13 @@ class Forms(Signs):
     def vectors(self) -> list[Term]:
         """Those that the gap was written with, and the halves of its products."""
         related = [fact.formula for fact, _ in self._related if fact.role == "hypothesis"]
+        if any(argument_of(min_eig, atom) is not None for atom in atoms_in(self.gap)):  # an eigenvector
+            equations = (
+                fact for fact, _ in self.algebra.stated if is_equation(fact) and fact.role == "hypothesis"
+            )
+            related += (
+                x for fact in equations for x in sorted(fact.formula.free - {*fact.variables}, key=hash)
+            )
         numbers = [self.gap, *(x for atom in atoms_in(self.gap) for x in numbers_in(atom) if not movable(x))]
         products = [
             p for t in numbers for p in (*self.rewriter.reduce(networks_of(t))[0], *dict(networks_of(t)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import chain, combinations, combinations_with_replacement, islice, product
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ from fqi_verify.prover.matrices.networks import (
     Combination,
     Network,
     Occurrence,
+    canonical,
     collected,
     networks_of,
     occurrences,
@@ -39,7 +40,7 @@ from fqi_verify.prover.matrices.vectors import halves_of, weighted_parts
 from fqi_verify.prover.tactics import arith
 
 MAX_ELEMENTS, MAX_BASIS = 10, 20  # of one family, and with their multiples by numbers
-MAX_FAMILIES, MAX_FACTORS = 8, 4
+MAX_FAMILIES, MAX_FACTORS = 9, 4
 WORK, WORK_PER_STEP = 3_000_000, 4000  # in the units of arithmetic
 
 _ONE = Signed(">", Num(1), lambda: arith(Num(1) > 0))
@@ -105,7 +106,9 @@ class _Program:
         )
         self.numeric = [x for x in hypotheses if all(not p.ranges and not p.elements for p in x.combination)]
         self.facts = [*map(_signed, hypotheses), *self._signs(), *self._traces(), *self._spreads()]
-        self.families = list(islice((*self._of_forms(), *self._of_weights()), MAX_FAMILIES))
+        self.families = list(
+            islice((self._of_numbers(), *self._of_forms(), *self._of_weights()), MAX_FAMILIES)
+        )
 
     def _signs(self) -> Iterator[Signed]:
         parts = (part for p in self.present for part in (p, *p.components()))
@@ -157,7 +160,8 @@ class _Program:
 
     def _of_forms(self) -> Iterator[Family]:
         forms = self.forms
-        vectors = [*forms.vectors, *self._images()]
+        columns, parts = self._solved
+        vectors = [*forms.vectors, *columns, *(v for p in parts for _, v in halves_of(p))]
         weights = {(b.matrix, b.low): b for b in (*forms.weights, *forms.identities(vectors))}
         for bound in weights.values():
             own = [v for v in vectors if side(v) == side(bound.matrix)]
@@ -165,27 +169,43 @@ class _Program:
                 _independent(own, forms.entries), partial(forms.shifted, bound), partial(_form, bound)
             )
 
-    def _images(self) -> Iterator[Term]:
-        """If z solves a system in X.T @ X, then X @ z is at issue too."""
-        for M in inverted(self.forms.gap, term_of(self.forms.reduced)):
-            columns = [times(inv(M), e) for e in self.forms.units() if side(e) == side(M)]
-            yield from columns
-            for z in (z for z in (*self.forms.vectors, *columns) if side(z) == side(M)):
+    @cached_property
+    def _solved(self) -> tuple[list[Term], list[Network]]:
+        """Columns of inverses, and the parts of z @ M @ z for each z that solves a system in M."""
+        forms, columns, parts = self.forms, [], list[Network]()
+        for M in inverted(forms.gap, term_of(forms.reduced)):
+            columns += (own := [times(inv(M), e) for e in forms.units() if side(e) == side(M)])
+            for z in (z for z in (*forms.vectors, *own) if side(z) == side(M)):
                 if M in inverted(z(*points(z))):
-                    yield from (v for p, _ in networks_of(form(z, M, z)) for _, v in halves_of(p))
+                    parts += (q for p, _ in networks_of(form(z, M, z)) for q in forms.rewriter.unrolled(p))
+        return columns, parts
+
+    def _of_numbers(self) -> Family:
+        """The sums that are squared somewhere, and 1."""
+        rewriter = self.forms.rewriter
+        factors = (
+            [canonical(x, rewriter.symmetric)[0] for x in p.components()]
+            for p in (*self.present, *self._solved[1])
+        )
+        squared = [x.term for own in factors for x in own if x.ranges and own.count(x) > 1]
+        elements = _independent([Num(1), *squared], self._reduced)[: MAX_ELEMENTS // 2] if squared else []
+        return Family(elements, partial(self._mean, UNIT, ()), partial(self.forms.weighted_square, UNIT, ()))
+
+    def _reduced(self, t: Term) -> Combination:
+        return self.forms.rewriter.reduce(networks_of(t))[0]
 
     def _of_weights(self) -> Iterator[Family]:
         """Sums with weights that are not negative, such as a distribution and the steps of a chain."""
         forms = self.forms
         found: dict[tuple[Network, tuple[Var, ...]], list[Term]] = {}
-        for p in dict.fromkeys([*self.present, *dict(networks_of(forms.gap))]):
+        for p in dict.fromkeys([*self.present, *dict(networks_of(forms.gap)), *self._solved[1]]):
             for weight, indices, halves in weighted_parts(p, forms.is_weight):
                 found.setdefault((weight, indices), []).extend(half.term for half in halves)
         for (weight, indices), parts in found.items():
             sums = [v(x) for v in forms.vectors for x in indices if x.sort == side(v)]
             means = [summed(indices, weight.term * a) for a in parts[:2] if len(weight.nodes) == 1]
             yield Family(
-                _independent([*parts, *means, *sums], lambda t: forms.rewriter.reduce(networks_of(t))[0]),
+                _independent([*parts, *means, *sums], self._reduced),
                 partial(self._mean, weight, indices),
                 partial(forms.weighted_square, weight, indices),
             )

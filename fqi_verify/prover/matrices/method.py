@@ -33,7 +33,7 @@ from fqi_verify.prover.auto.reductions.descent import by_descent, counts_down
 from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
 from fqi_verify.prover.auto.terms.words import bulky, name_of
 from fqi_verify.prover.library import results
-from fqi_verify.prover.matrices.algebra import Algebra, Positivity, atoms_in, by, lone_eigenvalue
+from fqi_verify.prover.matrices.algebra import Algebra, Positivity, atoms_in, by, inverted, lone_eigenvalue
 from fqi_verify.prover.matrices.definite import at_least, definite
 from fqi_verify.prover.matrices.equations import from_steps
 from fqi_verify.prover.matrices.forms import Forms
@@ -135,7 +135,9 @@ def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:
         if pd := algebra.is_pd(M):
             return by("det_positive", side(M), M, pd)
     if kind == "==":
-        return algebra.vanishing(gap)
+        plan = algebra.vanishing(gap)
+        more = algebra.inverses_within(gap) if not plan and algebra.level and inverted(gap) else []
+        return algebra.vanishing(gap, more=more) if inverted(*more).keys() - inverted(gap) else plan
     if _is_plain_product(gap):
         return None
     if kind == ">=" and (plan := _by_squares(gap, algebra, lambda x: Forms(algebra, x).settled(">="))):

@@ -231,6 +231,11 @@ class Rewriter:
             self.uses.naturals[n] = plan
         return n in self.uses.naturals
 
+    def unrolled(self, p: Network) -> list[Network]:
+        """Its parts, with the last term of a sum below m + 1 taken out."""
+        moves = (self._last_term(p, n, LENGTHS[kind]) for n, kind in enumerate(p.ranges) if kind in LENGTHS)
+        return [q for move in moves if move for q, _ in move[0] if q != p] or [p]
+
     def _last_term(self, p: Network, n: int, length: Term) -> tuple[Parts, Steps] | None:
         """A sum below m + 1 is that below m, and one more term."""
         x, shorter = like(p.ranges[n], "last"), normal(length - 1)

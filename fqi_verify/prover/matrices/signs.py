@@ -25,6 +25,7 @@ from fqi_verify.kernel import (
     discharge,
     eq,
     generalise,
+    substitute,
 )
 from fqi_verify.language import matrices
 from fqi_verify.language.definitions import point
@@ -44,6 +45,7 @@ from fqi_verify.prover.matrices.networks import (
     fixed_indices,
     like,
     networks_of,
+    points,
     term_of,
 )
 from fqi_verify.prover.matrices.rewriting import Rewriter, by_rewriting
@@ -224,7 +226,18 @@ class Signs:
             return partial(fact.at, {})
         if fact := self.algebra.context.states(~matrices.is_zero(v)):
             return by("nonzero_vector", side(v), v, partial(fact.at, {}))
-        return None
+        return None if self.nonzero is None else self._is_image(v, self.nonzero)
+
+    def _is_image(self, v: Term, x: Var) -> Plan | None:
+        """|- 0 < v @ v, where v is B @ x and B.T @ B is known to have an inverse"""
+        [i], j = points(v), like(points(x)[0], "column")
+        column, _ = self.rewriter.simplified(substitute(v(i), {x: point(j)}))
+        B = abstract([i, j], column)
+        M = times(matrices.transposed(B), B)
+        if not (x in v.free and self.algebra.denied(~eq(matrices.det(M), 0))):
+            return None
+        same, positive = self.algebra.vanishing(times(v, v) - form(x, M, x)), self.is_positive(x, M)
+        return same and positive and from_steps(times(v, v) > 0, [same, positive])
 
 
 def _over_range(formula: Term, t: Var, steps: Steps) -> Theorem:

@@ -14,6 +14,7 @@ from fqi_verify.kernel import (
     Var,
     abstract,
 )
+from fqi_verify.prover.auto.terms.products import LENGTHS
 from fqi_verify.prover.matrices.networks import (
     Network,
     Slot,
@@ -45,6 +46,7 @@ def weighted_parts(
     """Each way to see a network as a sum with weights: those, their indices, and `count` other factors.
 
     The weights are one signed factor, or a chain of them in which each adds one index, as in a joint law.
+    A sum over a range needs none.
     """
 
     def grown(
@@ -60,7 +62,10 @@ def weighted_parts(
                     yield (*places, place), more
                     yield from grown((*places, place), more)
 
-    for taken, opened in grown((), {}):
+    plain: list[tuple[tuple[int, ...], dict[Slot, Slot]]] = [
+        ((), {n: like(kind, "w0")}) for n, kind in enumerate(p.ranges) if kind in LENGTHS
+    ]
+    for taken, opened in (*grown((), {}), *plain):
         weight = Network(p.ranges, tuple(p.nodes[n] for n in taken)).at(opened)
         indices = tuple(x for x in opened.values() if isinstance(x, Var))
         parts = [
