@@ -46,6 +46,7 @@ from fqi_verify.prover.auto.reductions import (
     rewording,
     strategies,
     summands,
+    thresholds,
 )
 from fqi_verify.prover.auto.reductions.layers import Layers
 from fqi_verify.prover.auto.reductions.strategies import Reducer, Strategy
@@ -74,6 +75,7 @@ SPECIAL: Sequence[Strategy] = (
     cases.by_settling,
     rewording.by_simplifying,
     rewording.by_naming,
+    thresholds.by_like_terms,
     cases.by_sides,
     convexity.by_clearing,
     convexity.by_divergence,
@@ -89,7 +91,14 @@ _INDUCTIONS = (
     generalising.by_tail,
     generalising.by_majorant,
 )
-_ONCE = (strategies.by_witness, strategies.maximum_principle, strategies.both_ways, convexity.by_exponentials)
+_ONCE = (
+    thresholds.by_decay,
+    thresholds.by_like_terms,
+    strategies.by_witness,
+    strategies.maximum_principle,
+    strategies.both_ways,
+    convexity.by_exponentials,
+)
 
 
 def _peeled(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
@@ -255,6 +264,9 @@ class Try:
     def strategies(self) -> Plan | None:
         return self._reduce(STRATEGIES)
 
+    def thresholds(self) -> Plan | None:
+        return self._reduce([thresholds.by_threshold, thresholds.by_decay])
+
     def special(self) -> Plan | None:
         return self._reduce(SPECIAL)
 
@@ -306,7 +318,9 @@ class Try:
     def step(self) -> Plan | None:
         """The base or the step of an induction."""
         quick = (replace(self, stage=stage).peeling() for stage in (0, 1))
-        return next(filter(None, quick), None) or self.unrolling() or replace(self, stage=2).peeling()
+        plain = partial(self.engine.prove, self.goal, self.context, 1, (*self.trail, _peeled))
+        plan = next(filter(None, quick), None) or self.engine.within(PART_WORK[1], plain)
+        return plan or self.unrolling() or replace(self, stage=2).peeling()
 
     def induction(self) -> Plan | None:
         is_apt = strategies.is_inductive(self.goal, self.context)

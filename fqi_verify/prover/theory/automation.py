@@ -187,6 +187,13 @@ def cleared_nonzero() -> Declaration:
 
 
 @Helper
+def beyond_threshold() -> Declaration:
+    """x * least + y >= 0 gives x + y / c >= 0, for x >= 0 and a positive c >= least"""
+    least = Var("least")
+    return _polynomial([x, y, c, least], [c > 0, x >= 0, least <= c, x * least + y >= 0], x + y / c >= 0)
+
+
+@Helper
 def le_by_squares() -> Declaration:
     """x**2 <= y**2 and y >= 0 give x <= y"""
     return _polynomial([x, y], [y >= 0, x**2 <= y**2], x <= y)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from fqi_verify.kernel import (
@@ -18,19 +19,20 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
+    bind,
     eq,
     normal,
 )
 from fqi_verify.language.definitions import all_below, larger
-from fqi_verify.prover.auto.comparisons.signs import Host
+from fqi_verify.prover.auto.comparisons.signs import Host, anything
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, clauses, law
+from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, clauses, law, relation
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values, movable
 from fqi_verify.prover.auto.terms.words import bulky, name_of, replaced, subterms, word
-from fqi_verify.prover.tactics import congruence
+from fqi_verify.prover.tactics import congruence, for_all
 from fqi_verify.prover.theory import automation
 
 MAX_REWRITES = 8
@@ -57,6 +59,7 @@ def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
         *bounds,
         *_point_masses(context),
         *_margins(goal, context),
+        *_of_factor(goal, context),
     ]
 
 
@@ -91,6 +94,23 @@ def _margins(goal: Term, context: Context) -> Iterator[Fact]:
                     gap = abstract(fact.variables, high - low)
                     rule = law(automation.least_is_positive, gap, sorts=(gap.sort.axes,))
                     yield replace(rule, role="cited")
+
+
+def _of_factor(goal: Term, context: Context) -> Iterator[Fact]:
+    """A bound at every point holds at some point and for the sums, which may give the sign of its factor."""
+    if len(goal.free) != 1 or (x := next(iter(goal.free))).sort != REAL or x.name in guidance.CONSTANTS:
+        return
+    for fact in (fact for fact in context.clauses if fact.role == "hypothesis" and not fact.premises):
+        said = relation(fact.formula) if x in fact.formula.free and not bulky(fact.formula) else None
+        if said and said.kind == ">=" and fact.variables and all(y.sort.is_finite for y in fact.variables):
+            yield fact.instance({y: anything(y.sort) for y in fact.variables})
+            gap, zero = (abstract(fact.variables, t) for t in (said.gap, Num(0)))
+            whole = Fact(bind("forall", fact.variables, fact.formula), partial(_everywhere, fact))
+            yield whole.then(law("sum_monotone", zero, gap, sorts=(gap.sort.axes,)))
+
+
+def _everywhere(fact: Fact) -> Theorem:
+    return for_all(fact.variables, fact.theorem)
 
 
 def running_maximum(w: App) -> Term | None:

@@ -36,7 +36,7 @@ from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.comparisons.signs import EVIDENT, Host
 from fqi_verify.prover.auto.knowledge.context import Context, comparisons
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_quantified, law, relation
-from fqi_verify.prover.auto.knowledge.variants import applications
+from fqi_verify.prover.auto.knowledge.variants import applications, sides
 from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import bulky, replaced, subterms
 from fqi_verify.prover.tactics import arith
@@ -213,7 +213,10 @@ def _numbers(formulas: Sequence[Term]) -> list[Term]:
     parts = [f for t in own if len(found := factored(t)[1]) == 1 for f, _ in found if isinstance(f, Var)]
     bounds = [bound for number in (*own, *parts) for bound in _bounds(number, formulas)]
     bases = [atom.args[0] for atom in atoms if _name(atom) == "power"]
-    return list(dict.fromkeys([Num(1), *own, *products, *roots, *bounds, *parts, *bases]))
+    is_radical = any(_name(atom) == "power" and isinstance(atom.args[1], Num) for atom in atoms)
+    pairs = (gap for gap in comparisons(formulas[0]) if is_radical and len(polynomial(gap)) == 2)
+    both = [side for gap in pairs for side in sides(gap) if side.free]
+    return list(dict.fromkeys([Num(1), *both, *own, *products, *roots, *bounds, *parts, *bases]))
 
 
 def by_logarithms(goal: Term, context: Context, level: int, host: Host) -> Plan | None:

@@ -128,7 +128,9 @@ def _coefficients(
     return found
 
 
-def _solved(rows: Sequence[dict[Product, Term]], field: Field) -> dict[Product | int, Poly] | None:
+def _solved(
+    rows: Sequence[dict[Product, Term]], field: Field, needed: int | None = None
+) -> dict[Product | int, Poly] | None:
     """The weight of each row, by its position, with which only the parameters are left, and what is left."""
     pivots: list[tuple[Product, dict[Product | int, Poly]]] = []
     for n, row in enumerate(rows):
@@ -146,9 +148,10 @@ def _solved(rows: Sequence[dict[Product, Term]], field: Field) -> dict[Product |
         if max(p.total_degree() for p in vector.values()) > MAX_DEGREE:
             return None
         cores = [key for key in vector if isinstance(key, Product) and key is not ONE]
-        if not cores:
+        if cores:
+            pivots.append((min(cores, key=lambda core: vector[core].total_degree()), vector))
+        elif needed is None or needed in vector:
             return vector
-        pivots.append((min(cores, key=lambda core: vector[core].total_degree()), vector))
     return None
 
 
@@ -156,7 +159,7 @@ def remainder(atoms: Sequence[Atom], variables: frozenset[Var]) -> Term | None:
     """What is left in the variables alone, once the other comparisons have cancelled the first."""
     rows = [_coefficients(atom.combination.items(), variables) for atom in atoms]
     field = Field(t for row in rows for t in row.values())
-    if not field.ring.atoms or (vector := _solved(rows, field)) is None or 0 not in vector:
+    if not field.ring.atoms or (vector := _solved(rows, field, 0)) is None:
         return None
     return cancelled(field.ring.write(vector.get(ONE, 0 * field.ring.one)) / field.ring.write(vector[0]))
 

@@ -128,6 +128,8 @@ def _laws(t: Term) -> Iterator[Fact]:
         case App(Primitive("log"), (x,)):
             yield from _soft_maximum(x)
             yield from (law(result, x) for result in (named("log_nonnegative"), named("log_positive")))
+        case App(Primitive("power"), (x, Num(value) as n)) if value.denominator > 1:
+            yield law("real_power_positive", x, n)
         case App(Primitive("power"), (x, n)):
             results = [named("power_nonnegative"), named("power_positive"), named("power_at_most_one")]
             yield from (law(result, x, n) for result in [*results, automation.power_at_least_one])

@@ -6,6 +6,7 @@ holds at each point where such a difference is largest, which makes one linear p
 are fixed at a sample. So an argument by these and the triangle inequality is found at once, however long.
 
 aggregates  means and maxima, and the bound on the difference of two
+relatives   the plainer ones that each is made of
 survey      finds those of a goal, and the facts that hold point by point
 program     puts each fact at each peak
 weights     solves the linear program

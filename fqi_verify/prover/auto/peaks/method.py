@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 from fqi_verify.kernel import Term, Var
@@ -48,19 +48,15 @@ def by_peaks(goal: Term, context: Context, level: int, host: Host) -> Plan | Non
     return posed and _Cover(*posed, context, level, host).plan(goal)
 
 
-def best_bounds(norm: Term, main: Var, context: Context, host: Host) -> Iterator[Term]:
-    """A bound on either side of a norm, in the number variables, with as little of `main` as can be."""
-    if (posed := _posed(norm <= 0, context, host)) is None:
-        return
+def best_bound(top: Term, main: Var, context: Context, host: Host) -> Term | None:
+    """A bound on a maximum, in the number variables, with as little of `main` as can be."""
+    if (posed := _posed(top <= 0, context, host)) is None:
+        return None
     program, point = posed
     numbers = {x for p in program.products for atom in p.atoms if is_scalar(atom) for x in atom.free}
     prices = {make((), [x]): MAIN_PRICE if x is main else PRICE for x in numbers}
-    weights = Weights(program, point, host, {**prices, ONE: 1})
-    for side in range(len(program.choices[1])):
-        if (columns := weights.support({1: side})) is None:
-            return
-        if (bound := remainder([column.atom() for column in columns], frozenset(numbers))) is not None:
-            yield bound
+    columns = Weights(program, point, host, {**prices, ONE: 1}).support({})
+    return remainder([column.atom() for column in columns], frozenset(numbers)) if columns else None
 
 
 def _uncovered(covered: Sequence[Case], program: Program) -> Case | None:

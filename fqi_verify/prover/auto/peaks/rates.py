@@ -6,22 +6,24 @@ with an error, it is proved and unrolled, and the closed bound is one more fact 
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 
 from fqi_verify.inspection import head_of
 from fqi_verify.kernel import (
     NAT,
     REAL,
+    Num,
     Term,
     Theorem,
     Var,
     abstract,
     discharge,
     generalise,
+    normal,
+    polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import sup_norm
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.definitions import largest
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of
 from fqi_verify.prover.auto.comparisons.quotients import cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
@@ -29,48 +31,68 @@ from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, law, relation
 from fqi_verify.prover.auto.peaks.aggregates import holes
-from fqi_verify.prover.auto.peaks.method import best_bounds, by_peaks
+from fqi_verify.prover.auto.peaks.method import best_bound, by_peaks
 from fqi_verify.prover.auto.peaks.survey import Survey
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
-from fqi_verify.prover.auto.terms.products import digest
-from fqi_verify.prover.auto.terms.words import bulky, subterms
+from fqi_verify.prover.auto.terms import guidance
+from fqi_verify.prover.auto.terms.words import bulky, replaced, subterms
 
-MAX_DISTANCES = 3
+MAX_SEQUENCES = MAX_LIMITS = 2
 
 
 def by_rates(goal: Term, context: Context, host: Host) -> Plan | None:
     if not context.naturals or is_scalar(goal) or bulky(goal) or relation(goal) is None:
         return None
-    for n, term, distance in islice(_distances(Survey(goal, context, host), context), MAX_DISTANCES):
-        errors = [x for x in atoms_of(goal) if not is_scalar(x) and not _has(x, term)]
-        fact = _unrolled(abstract([n], distance), n, errors, context, host)
-        if fact is not None and (plan := by_peaks(goal, context := context.extend([fact]), 1, host)):
-            return plan
+    survey = Survey(goal, context, host)
+    for n, x in islice(_sequences(survey, context), MAX_SEQUENCES):
+        errors = [t for t in atoms_of(goal) if not is_scalar(t) and not _has(t, x(n))]
+        for gaps in _gaps(x, n, survey, goal):
+            facts = next(filter(None, (_rates(gap, n, errors, context, host) for gap in gaps)), None)
+            if facts and (plan := by_peaks(goal, context := context.extend(facts), 1, host)):
+                return plan
     return None
+
+
+def _rates(gap: Term, n: Term, errors: list[Term], context: Context, host: Host) -> list[Fact]:
+    i, at = Var("~count"), holes(gap(n))
+    sides = (abstract([i], largest(abstract(at, sign * gap(i)))) for sign in (1, -1))
+    return list(filter(None, (_unrolled(side, n, errors, context, host) for side in sides)))
 
 
 def _has(t: Term, function: Term) -> bool:
     return any(u.head is head_of(function) for u in subterms(t))
 
 
-def _distances(survey: Survey, context: Context) -> Iterator[tuple[Var, Term, Term]]:
-    """From each function that depends on a natural number, to each fixed point that does not."""
-    counts = sorted((n for n in context.naturals if isinstance(n, Var)), key=digest)
-    fixed = [t for t in survey.functions if isinstance(x := head_of(t), Var) and is_symbol(x)]
-    fixed = [t for t in fixed if t.free.isdisjoint(counts)]
-    best = [
-        found.value for found in survey.aggregates.values() if found.kind == "max" and found.body in fixed
-    ]
-    weights = {
-        x for found in survey.aggregates.values() if found.weights is not None for x in found.weights.free
-    }
-    for t, n in product((t for t in survey.functions if head_of(t) not in weights), counts):
-        if any(isinstance(u.head, Var) and n in u.args for u, depth in subterms(t).items() if not depth):
-            for limit in (y for y in (*best, *fixed) if holes(y) == holes(t)):
-                yield n, t, sup_norm(abstract(holes(t), t - limit))
+def _is_fixed(t: Term) -> bool:
+    return any(x.name in guidance.EQUATIONS for x in t.free)
 
 
-def _unrolled(distance: Term, n: Var, errors: list[Term], context: Context, host: Host) -> Fact | None:
+def _sequences(survey: Survey, context: Context) -> Iterator[tuple[Term, Term]]:
+    """Each count at which a function is taken, with the sequence of all such functions."""
+    means = (found.weights for found in survey.aggregates.values())
+    weights = {x for w in means if w is not None for x in w.free}
+    bodies = [found.body for found in survey.aggregates.values()]
+    signs = {head_of(m[0]): c for f in reversed(bodies) for m, c in polynomial(f).items() if len(m) == 1}
+    seen: set[Term] = set()
+    for t in (t for t in survey.functions if head_of(t) not in weights and any(_has(f, t) for f in bodies)):
+        reads = (u for u, depth in subterms(t).items() if not depth and isinstance(u.head, Var))
+        counts = (n for u in reads for n in u.args if n.sort == REAL and n.free)
+        for n in islice((n for n in counts if n.free <= context.naturals.keys()), 1):
+            if normal(x := abstract([i := Var("~count")], replaced(t, n, i))) not in seen:
+                seen.add(normal(x))
+                yield n, abstract([i], -x(i)) if signs.get(head_of(t)) == -1 else x
+
+
+def _gaps(x: Term, n: Term, survey: Survey, goal: Term) -> Iterator[list[Term]]:
+    """The sequence less each fixed point that the goal may be about, and then less its own next element."""
+    bodies = (found.body for found in survey.aggregates.values() if holes(found.body) == holes(x(n)))
+    limits = [y for y in bodies if _is_fixed(y) and n.free.isdisjoint(y.free)] if _is_fixed(goal) else []
+    i = Var("~count")
+    yield [abstract([i], x(i) - y) for y in sorted(limits, key=lambda y: len(y.free))[:MAX_LIMITS]]
+    yield [] if _is_fixed(x) else [abstract([i], x(i) - x(i + 1))]
+
+
+def _unrolled(distance: Term, n: Term, errors: list[Term], context: Context, host: Host) -> Fact | None:
     """The closed bound on the distance at n, which may have the errors in it."""
     j = eigenvariable(REAL, distance(n), context)
     inner = context.assuming(guard := NAT(j) & (j < n))
@@ -79,16 +101,16 @@ def _unrolled(distance: Term, n: Var, errors: list[Term], context: Context, host
     named = inner
     for x, t in {last: distance(j), **names}.items():
         named = named.assuming(t <= x)
-    for bound in dict.fromkeys(best_bounds(distance(j + 1), last, named, host)):
-        if j in bound.free or (found := line(bound, last)) is None:
-            continue
-        rate, error = cancelled(found[0]), substitute(cancelled(found[1]), names)
-        if step := by_peaks(distance(j + 1) <= error + rate * distance(j), inner, 1, host):
-            rule = law("recursion_bound", distance, error, n, rate)
-            signs = [host.establish(premise, context, 1) for premise in rule.premises[:-1]]
-            if all(signs):
-                return Fact(rule.formula, partial(_applied, rule, signs, step, j, guard))
-    return None
+    bound = best_bound(distance(j + 1), last, named, host)
+    if bound is None or j in bound.free or (found := line(bound, last)) is None:
+        return None
+    rate, error = cancelled(found[0]), substitute(cancelled(found[1]), names)
+    if error is not Num(0) and guidance.CONSTANTS.issuperset(x.name for x in error.free):
+        return None  # it is no better than the range of the functions
+    step = by_peaks(distance(j + 1) <= error + rate * distance(j), inner, 1, host)
+    rule = law("recursion_bound", distance, error, n, rate)
+    signs = [host.establish(premise, context, 1) for premise in rule.premises[:-1] if step]
+    return Fact(rule.formula, partial(_applied, rule, signs, step, j, guard)) if step and all(signs) else None
 
 
 def _applied(rule: Fact, signs: list[Plan | None], step: Plan, j: Var, guard: Term) -> Theorem:

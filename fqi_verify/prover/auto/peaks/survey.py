@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
@@ -18,6 +18,7 @@ from fqi_verify.kernel import (
     App,
     Num,
     Primitive,
+    Sort,
     Term,
     Theorem,
     Var,
@@ -38,15 +39,16 @@ from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, law, relation
 from fqi_verify.prover.auto.knowledge.laws import laws, steps_of, subject, unfoldings
-from fqi_verify.prover.auto.knowledge.variants import applications, without_absolute_value
+from fqi_verify.prover.auto.knowledge.variants import without_absolute_value
 from fqi_verify.prover.auto.peaks.aggregates import Aggregate, generic, holes
+from fqi_verify.prover.auto.peaks.relatives import component_means, relations
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.auto.terms.products import Product, expand, hole, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, opened, subterms
 from fqi_verify.prover.tactics import for_all, use
 from fqi_verify.prover.theory import automation
 
-MAX_UNROLLED = 3  # steps of recursions
+MAX_UNROLLED = 5  # steps of recursions
 MAX_MERGED = 3  # sums of means, one inside another
 
 
@@ -70,6 +72,12 @@ def _nested(t: Term, name: str) -> tuple[list[Var], Term]:
     return at, t
 
 
+def _indices(formula: Term, context: Context) -> list[Term]:
+    """Those at which it reads the sequences that hypotheses speak of."""
+    reads = (t for t in subterms(formula) if t.head in context.fixed and t.args[0].sort == REAL)
+    return [i for t in reads if not movable(i := t.args[0]) and i.free <= context.naturals.keys()]
+
+
 def _sides(goal: Term) -> Iterator[Term]:
     """A side of a goal about one point that is a multiple of a function, as a weighted bound is."""
     names = _generalising(goal)
@@ -87,14 +95,21 @@ class Survey:
     def __init__(self, goal: Term, context: Context, host: Host) -> None:
         self.context, self.host = context, host
         self.facts: dict[tuple[Term, ...], Fact] = {}
-        self.aggregates: dict[Term, Aggregate] = {}
+        self.aggregates: dict[tuple[Term, Sort], Aggregate] = {}
         self.peaks: dict[Term, Term] = {}  # the function of each maximum that has no hole
         self.functions: dict[Term, None] = {}  # the variables and symbols, at the generic point
         self._seen: set[Term] = set()
         self._unrolled: set[Term] = set()
-        read = (t for t in subterms(goal) if isinstance(t.head, Var) and t.args[0].sort == REAL)
-        self._indices = [t.args[0] for t in read if t.head in context.fixed and t.head.sort.parts[0] == REAL]
-        self._indices = [i for i in self._indices if not movable(i) and i.free <= context.naturals.keys()]
+        self._indices = _indices(goal, context)
+        if not any(i.free for i in self._indices):
+            stated = (
+                fact.formula
+                for fact in context.clauses
+                if fact.role == "hypothesis" and not bulky(fact.formula)
+            )
+            self._indices += islice(
+                dict.fromkeys(i for t in stated for i in _indices(t, context) if i.free), 1
+            )
         self._walk(goal)
         for fact in context.clauses if self.aggregates or self.peaks else ():
             self._take(fact)
@@ -103,7 +118,7 @@ class Survey:
         for found, side in product({found.weights: found for found in means}.values(), self.sides):
             if set(holes(side)) == set(at := generic(found.f)) and found.weights is not None:
                 value = expect(found.weights, f := abstract(at, side))
-                self.aggregates.setdefault(normal(value), found._replace(value=value, f=f))
+                self.aggregates.setdefault((normal(value), f.sort), found._replace(value=value, f=f))
         match goal:
             case App(Primitive("le" | "lt" | "eq"), (low, high)):
                 self._merge(substitute(high - low, _generalising(goal) or {}), MAX_MERGED)
@@ -124,7 +139,9 @@ class Survey:
                 body = joined(ADD, [cancelled(c / first) * found.f(*at) for c, found in group], Num(0))
                 for f in (abstract(at, body), abstract(at, -body)):
                     value = expect(weights, f)
-                    self.aggregates.setdefault(normal(value), group[0][1]._replace(value=value, f=f))
+                    self.aggregates.setdefault(
+                        (normal(value), f.sort), group[0][1]._replace(value=value, f=f)
+                    )
                 self._merge(body, depth - 1)
 
     @cached_property
@@ -235,9 +252,10 @@ class Survey:
         return None
 
     def _unroll(self, t: Term, steps: Sequence[Fact]) -> None:
-        self._unrolled.update([t] * bool(steps))
-        for fact in steps:
-            self._take_if(fact)
+        if steps and normal(t) not in self._unrolled:
+            self._unrolled.add(normal(t))
+            for fact in steps:
+                self._take_if(fact)
 
     def _aggregate(self, t: App) -> None:
         if (general := substitute(t, _generalising(t) or {})) is not t:
@@ -252,12 +270,13 @@ class Survey:
             self._walk(substitute(body, names))
             return
         for found in self._readings(t, name, at, body):
-            if normal(t) not in self.aggregates and set(movable(found.f)).isdisjoint(names.values()):
-                self.aggregates[normal(t)] = found
+            key = normal(t), found.f.sort
+            if key not in self.aggregates and set(movable(found.f)).isdisjoint(names.values()):
+                self.aggregates[key] = found
                 self._walk(found.body)
-                self._take_all(_laws(found))
-                if found.kind == "mean" and found.weights is not None and (parts := _scaled(found)):
-                    self._walk(expect(found.weights, parts[1]))
+                self._take_all(relations(found))
+                for mean in component_means(found):
+                    self._walk(mean)
 
     def _readings(self, t: App, name: str, at: list[Var], body: Term) -> Iterator[Aggregate]:
         if name == "max":
@@ -270,7 +289,7 @@ class Survey:
         splits = [arguments(body)] if len(factors) > 2 else []
         splits += [(w, joined(MUL, factors[:n] + factors[n + 1 :], Num(1))) for n, w in enumerate(factors)]
         for w, g in splits:
-            if w.free.issuperset(at) and not g.free.isdisjoint(at) and len(expand(w)) <= 2:
+            if w.free.issuperset(at) and not g.free.isdisjoint(at) and len(expand(w)) <= 4:
                 weights = abstract(at, w)
                 if (plan := self.host.establish(is_distribution(weights), self.context, 0)) is None:
                     continue
@@ -285,31 +304,4 @@ def _of_choice(condition: Term) -> Iterator[Fact]:
     """The larger of two numbers is at least each."""
     if (said := relation(condition)) is not None and said.kind == ">=":
         fact = law(automation.indicator_of_sign, said.gap)
-        yield from clauses(replace(fact, variables=holes(fact.formula)))
-
-
-def _scaled(found: Aggregate) -> tuple[Term, Term] | None:
-    """(c, g) such that its function is c * g, for a number c that each term has."""
-    terms = polynomial(found.body)
-    common = [atom for atom in next(iter(terms), ()) if is_scalar(atom) and all(atom in m for m in terms)]
-    if not common:
-        return None
-    rest = {(*m[:n], *m[n + 1 :]): c for m, c in terms.items() for n in [m.index(common[0])]}
-    return common[0], abstract(generic(found.f), from_polynomial(rest))
-
-
-def _laws(found: Aggregate) -> Iterator[Fact]:
-    """A soft maximum is nearly the maximum, and a factor that is not negative leaves a maximum."""
-    sorts = (found.f.sort.axes,)
-    facts = []
-    if found.kind == "soft" and found.weights is not None:
-        facts.append(law("log_mean_exp_within", found.weights, found.f, sorts=sorts))
-    elif found.kind == "soft":
-        facts.append(law("log_sum_exp", found.f, sorts=sorts))
-    elif found.weights is not None and len(at := generic(found.f)) == 1:
-        scores = (atom.args[0] for atom in applications(polynomial(found.weights(*at)), "exp"))
-        facts += [law("softmax_near_maximum", abstract(at, g), sorts=sorts) for g in scores]
-    elif found.kind == "max" and (parts := _scaled(found)):
-        facts.append(law("largest_affine", parts[1], parts[0], 0, sorts=sorts))
-    for fact in facts:
         yield from clauses(replace(fact, variables=holes(fact.formula)))

@@ -7,6 +7,7 @@ peeling       strips maxima, minima, absolute values and means, which are its `l
 dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
 rewording     cancels inside words, and names the numbers of a sequence
+thresholds    takes a sample size at its least value, and equates terms that agree at the samples
 cases         splits a goal by a condition, or into the parts of a maximum
 convexity     logarithms of sums, divergences, and functions of one variable
 extremes      a supremum, or a maximum under a condition, by its members

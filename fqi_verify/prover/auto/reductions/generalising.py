@@ -10,11 +10,10 @@ from fqi_verify.kernel import (
     Term,
     Var,
     abstract,
-    normal,
     polynomial,
     substitute,
 )
-from fqi_verify.prover.auto.comparisons.quotients import line
+from fqi_verify.prover.auto.comparisons.quotients import cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, together
@@ -37,7 +36,7 @@ def by_tail(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pla
         return None
     f, tried = sums[0].args[1], samples(goal.free, context)
     for shape in (f(n), (n + 1) * f(n), (n + 1) ** 2 * f(n)):
-        room = normal(found[1] * shape / substitute(shape, {n: Num(0)}))
+        room = cancelled(found[1] * shape / substitute(shape, {n: Num(0)}))
         stronger = said.gap - room
         falls = substitute(stronger, {n: n + 1}) + Num(1) / 10**9 >= stronger
         if room is not Num(0) and not any(len(tried.failures(t)) for t in (room >= 0, falls)):

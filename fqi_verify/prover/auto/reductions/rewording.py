@@ -34,7 +34,7 @@ from fqi_verify.prover.tactics import conjoin, for_all, transport, use
 MAX_NAMED = 5
 
 
-def _plainer(t: Term) -> Term:
+def plainer(t: Term) -> Term:
     """With x for the square of sqrt(x), 1 / x for that of its inverse, and 0 for an empty sum."""
     terms = []
     for m, c in polynomial(t).items():
@@ -58,7 +58,7 @@ def by_simplifying(goal: Term, said: Relation, context: Context, prove: Reducer)
     for t, depth in subterms(goal).items():
         if not depth and word_of(t) in ("exp", "log", "sqrt") and not movable(t):
             old = t.args[0]
-            if _weight(new := cancelled(_plainer(old))) < _weight(old):
+            if _weight(new := cancelled(plainer(old))) < _weight(old):
                 around = abstract([x := Var("~place")], replaced(goal, t, t.head(x)))
                 same = prove(eq(new, old), context)
                 plan = same and prove(around(new), context)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import Protocol
 
 from fqi_verify.kernel import (
@@ -27,6 +28,7 @@ from fqi_verify.kernel import (
     discharge,
     from_polynomial,
     joined,
+    lam,
     normal,
     polynomial,
     substitute,
@@ -43,7 +45,6 @@ from fqi_verify.prover.auto.knowledge.facts import (
     compare,
     is_comparison,
     law,
-    named,
     relation,
 )
 from fqi_verify.prover.auto.knowledge.variants import applications, sides
@@ -53,6 +54,8 @@ from fqi_verify.prover.auto.terms.words import bulky, name_of, opened, replaced,
 from fqi_verify.prover.library import Result
 from fqi_verify.prover.tactics import arith, for_all, obtain, use
 from fqi_verify.prover.theory import automation
+
+SHIFTS = [Fraction(n, 2) for n in (0, 1, -1, 2, -2)]
 
 
 class Reducer(Protocol):
@@ -234,8 +237,9 @@ def _kind(x: Var) -> tuple[Sort, Term | None]:
 def under_sum(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """A comparison of sums holds if it holds term by term."""
     products = expand(said.gap)
-    if ONE in products or said.kind not in (">=", "=="):
+    if said.kind not in (">=", "==") or not (products := {p: c for p, c in products.items() if p is not ONE}):
         return None
+    constant = expand(said.gap).get(ONE, 0)
     for sort, length in dict.fromkeys(map(_kind, next(iter(products)).indices)):
         at = Var("~point", sort)
         terms = []
@@ -247,17 +251,34 @@ def under_sum(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
             inner = summed([y for y in p.indices if y is not x], joined(MUL, p.atoms, Num(1)))
             terms.append(c * substitute(inner, {x: at}))
         else:
-            f = abstract([at], joined(ADD, terms, Num(0)))
-            zero = abstract([at], Num(0))
-            if length is None:
-                result = named("sum_monotone") if said.kind == ">=" else named("sum_congruence")
-                fact = law(result, zero, f, sorts=((sort,),))
-            else:
-                result = named("range_sum_monotone") if said.kind == ">=" else named("range_sum_congruence")
-                fact = law(result, zero, f, length)
-            if (plan := by_rule(fact, context, prove)) is not None:
-                return plan
+            body = joined(ADD, terms, Num(0))
+            masses = _masses(abstract([at], body), context, prove) if length is None else []
+            for shifts in product(SHIFTS, repeat=len(masses)):
+                if sum(shifts) == constant:
+                    shifted = joined(
+                        ADD, [body, *(c * w(at) for c, w in zip(shifts, masses, strict=True) if c)], Num(0)
+                    )
+                    if (plan := _termwise(abstract([at], shifted), said, length, context, prove)) is not None:
+                        if not any(shifts):
+                            return plan
+                        known = Fact(compare(said.kind, summed([at], shifted)), plan)
+                        return prove(goal, context.extend([known]), briefly=True)
     return None
+
+
+def _masses(f: Term, context: Context, prove: Reducer) -> list[Var]:
+    """The distributions in a term that is split by cases. A multiple of one adds a constant to the sum."""
+    if not any(name_of(t.head) in ("abs", "ite") for t in subterms(f)):
+        return []
+    own = sorted((x for x in f.free if x.sort == f.sort), key=digest)
+    return [w for w in own if prove(is_distribution(w), context, briefly=True)][:2]
+
+
+def _termwise(f: Term, said: Relation, length: Term | None, context: Context, prove: Reducer) -> Plan | None:
+    zero, name = lam(f.sort.axes, lambda _: 0), "sum_monotone" if said.kind == ">=" else "sum_congruence"
+    if length is None:
+        return by_rule(law(name, zero, f, sorts=(f.sort.axes,)), context, prove)
+    return by_rule(law(f"range_{name}", zero, f, length), context, prove)
 
 
 def assumed_bounds(n: Var, sign: int, context: Context) -> list[tuple[Term, bool]]:
