@@ -11,7 +11,6 @@ OPEN = {
     "square_summable",
     "lambda_return_fixes_value",
     "stepwise_policy_gradient",
-    "regret_is_sublinear",
     "compound_interest",
     "derivative_of_geometric_sum",
 }

@@ -23,6 +23,7 @@ from fqi_verify.kernel import (
     bind,
     joined,
     operands,
+    substitute,
 )
 from fqi_verify.language import analysis
 from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
@@ -49,7 +50,33 @@ class Limits(Tendencies):
             return super()._by_structure(x, t, n)
         if (terms := analysis.summed(x)) is not None:
             return self._series(terms, n)
-        return self._quotient(t, n) or super()._by_structure(x, t, n) or self._otherwise(t, n)
+        found = self._root(t, n) or self._quotient(t, n) or super()._by_structure(x, t, n)
+        return found or self._otherwise(t, n) or self._dominated(x, t, n)
+
+    def _root(self, t: Term, n: Var) -> Found | None:
+        """A root over a linear function is the root of a quotient."""
+        factors = operands(MUL, t)
+        match [f for f in factors if n in f.free]:
+            case [App(Primitive("sqrt"), (a,)) as root, App(Primitive("inverse"), (b,)) as below] if line(
+                b, n
+            ):
+                if t is root * below:
+                    return self.by("root_quotient", abstract([n], a), abstract([n], b))
+                rest = _product([f for f in factors if n not in f.free])
+                return self.by("product", abstract([n], rest), abstract([n], root * below))
+        return None
+
+    def _dominated(self, x: Term, t: Term, n: Var) -> Found | None:
+        """It tends to 0 if it does so with a sequence of the claim replaced by its bound."""
+        for low, high, k in self._sides() if self.guesses else ():
+            own = substitute(low.args[0] if applied(low) == "abs" and isinstance(low, App) else low, {k: n})
+            is_read = isinstance(own, App) and isinstance(own.head, Var) and own.args == (n,) and own is not t
+            if is_read and own in subterms(t) and own.free - {n} - high.free:
+                bound = abstract([n], replaced(t, own, substitute(high, {k: n})))
+                if self.of(bound) is not None:
+                    found = self.by_result("squeeze", x, Num(0), bound)
+                    return found and Found((Num(0),), found.plan)
+        return None
 
     def _quotient(self, t: Term, n: Var) -> Found | None:
         """A linear function, or its logarithm, over another. A longer product gives up one such pair."""

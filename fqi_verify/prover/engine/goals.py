@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from itertools import product
+from math import inf
 
 from fqi_verify.kernel import (
     AND,
@@ -287,21 +287,22 @@ class Engine(Searcher):
         def refutes(x: Term, *facts: Theorem) -> Theorem:
             return arith(goal, discharge(specialise(assume(everywhere), x), everywhere), *facts)
 
-        is_sought = level > 1 and not over.is_finite
-        if is_sought:
-            find = partial(witnesses.by_obtaining, p, goal, context, self.instances, self.reducer(2, ()))
-            if (plan := self.within(self.allowance * 0.5, find)) is not None:
-                return plan
-        options = (
-            witnesses.at_hand(p, self._whole, context, self.oracle)
-            if is_sought
-            else self._witnesses(goal, over, context)
-        )
-        for effort, x in product([1, 2] if is_sought else [min(level, 1)], options):
-            find = partial(self.prove, negation(p(x)), context, effort)
-            work = self.allowance * 0.3 if is_sought else WITNESS_WORK
-            if (plan := self.within(work, find)) is not None:
-                return partial(lambda x, plan: refutes(x, plan()), x, plan)
+        def tried(options: list[Term], effort: int, work: float) -> Plan | None:
+            for x in options:
+                find = partial(self.prove, negation(p(x)), context, effort)
+                if (plan := self.within(self.allowance * 0.3 if work == inf else work, find)) is not None:
+                    return partial(lambda x, plan: refutes(x, plan()), x, plan)
+            return None
+
+        if level > 1 and not over.is_finite:
+            options = witnesses.at_hand(p, self._whole, context, self.oracle)
+            obtain = partial(witnesses.by_obtaining, p, goal, context, self.instances, self.reducer(2, ()))
+            plan = tried(options[:1], 1, WITNESS_WORK) or self.within(self.allowance * 0.5, obtain)
+            plan = plan or tried(options, 1, inf) or tried(options, 2, inf)
+        else:
+            plan = tried(self._witnesses(goal, over, context), min(level, 1), WITNESS_WORK)
+        if plan is not None:
+            return plan
         find = partial(extremes.at_first, p, goal, context, self.reducer(1, ()))
         if over.is_finite and level > 1 and (plan := self.within(self.allowance * 0.4, find)) is not None:
             return plan

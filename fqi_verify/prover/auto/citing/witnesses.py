@@ -18,6 +18,7 @@ from fqi_verify.kernel import (
     polynomial,
 )
 from fqi_verify.language import optima
+from fqi_verify.language.definitions import is_boolean
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Instances, scene_of
 from fqi_verify.prover.auto.citing.rules import candidates
@@ -44,9 +45,19 @@ def at_hand(p: Term, whole: Term, context: Context, oracle: Oracle) -> list[Term
         found = [*_solved(p), Num(0), *context.naturals, *found, Num(1)]
     elif over.result == REAL:
         found = [*list(dict.fromkeys(found))[: MAX_AT_HAND // 2], lam(over.axes, lambda *_: 0), *found]
-    found = list(dict.fromkeys([*guesses(p, whole), *found]))[: 2 * MAX_AT_HAND]
+    own = sorted((x for x in p.free if x.sort == over and _is_subset(x, context)), key=lambda x: x.name)
+    found = list(dict.fromkeys([*own, *guesses(p, whole), *found]))[: 2 * MAX_AT_HAND]
     opinions = {x: oracle.holds(negation(p(x)), context, insist=True) for x in found}
     return sorted((x for x in found if opinions[x] is not False), key=lambda x: not opinions[x])[:MAX_AT_HAND]
+
+
+def _is_subset(x: Var, context: Context) -> bool:
+    return (
+        x.sort.result == REAL
+        and bool(x.sort.parts)
+        and all(y.is_finite for y in x.sort.axes)
+        and context.states(is_boolean(x)) is not None
+    )
 
 
 def _named(p: Term, context: Context) -> frozenset[Var]:

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import permutations, product
 from math import prod
 
-from fqi_verify.kernel import App, Primitive, Sort, Term, discharge
+from fqi_verify.kernel import REAL, App, Primitive, Sort, Term, discharge
 from fqi_verify.language import symbols
 from fqi_verify.prover.auto.comparisons.nonlinear import LINEAR_LIMIT, ask, atoms_of
 from fqi_verify.prover.auto.comparisons.signs import Host
@@ -49,10 +49,11 @@ def is_about_points(goal: Term, context: Context) -> bool:
 
 
 def by_instances(goal: Term, context: Context, host: Host) -> Plan | None:
-    """Linear arithmetic on every fact about elements, at each choice of those at hand."""
+    """Linear arithmetic on every fact about elements, at each choice of those at hand and the latest step."""
     points: dict[Sort, list[Term]] = {}
     for x in dict.fromkeys(x for formula in _near(goal, context) for x in elements(formula)):
         points[x.sort] = [*points.get(x.sort, ()), x][:MAX_POINTS]
+    points[REAL] = [n for n in context.naturals if any(n in t.free for t in _near(goal, context))][-1:]
     found: dict[Term, Fact] = {}
 
     def read(fact: Fact) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 from fqi_verify.kernel import (
     ITE,
+    TRUE,
     App,
     Lam,
     Num,
@@ -24,14 +25,23 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language import definitions as defs
 from fqi_verify.language import optima
-from fqi_verify.language.symbols import position
+from fqi_verify.language.symbols import is_ordered, position
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, by_premises, law, negation, relation
+from fqi_verify.prover.auto.knowledge.facts import (
+    Fact,
+    Plan,
+    Relation,
+    by_premises,
+    is_trivial,
+    law,
+    negation,
+    relation,
+)
 from fqi_verify.prover.auto.reductions.optimisers import targets
 from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import replaced, subterms
-from fqi_verify.prover.tactics import arith, exhibit, for_all, obtain, transport, use
+from fqi_verify.prover.tactics import arith, exhibit, for_all, obtain, suppose, transport, use
 from fqi_verify.prover.theory import optima as theory
 
 
@@ -59,12 +69,40 @@ def has_extreme(goal: Term) -> bool:
 
 
 def by_members(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    for x, y in _maybe_equal(goal, context):
+        return _apart(x, y, goal, context, prove)
     for t in _written(goal):
         if (attained := _conditional(t)) is not None:
             return _named(t, attained, goal, context, prove)
         if optima.supremum.match(t):
             return _bounded(t, goal, said, context, prove) or _at_maximiser(t, goal, context, prove)
     return None
+
+
+def _maybe_equal(goal: Term, context: Context) -> Iterator[tuple[Term, Term]]:
+    """Elements x <= y such that the goal says nothing if they are one."""
+    for fact in context.supposed:
+        match fact.formula:
+            case App(Primitive("le"), (App(Var("@position"), (x,)), App(Var("@position"), (Var() as y,)))):
+                is_open = not fact.variables and not context.states(position(x.sort)(x) < position(x.sort)(y))
+                if is_open and y in goal.free and is_trivial(substitute(goal, {y: x})):
+                    yield x, y
+
+
+def _apart(x: Term, y: Term, goal: Term, context: Context, prove: Reducer) -> Plan | None:
+    """Arithmetic could not see inside an extreme that it is the same at equal elements."""
+    place, ordered = position(x.sort), context.states(is_ordered(x.sort))
+    plan = ordered and prove((place(x) < place(y)) >> goal, context)
+    order = plan and prove(place(x) <= place(y), context, briefly=True)
+    if not (ordered and plan and order and isinstance(y, Var)):
+        return None
+    holds = abstract([y], goal)
+
+    def conclude() -> Theorem:
+        same = suppose(eq(x, y), lambda equal: transport(holds, x, y, equal, arith(holds(x))))
+        return arith(goal, same, plan(), order(), use(ordered.theorem, x, y))
+
+    return conclude
 
 
 def _named(extreme: App, attained: Fact, goal: Term, context: Context, prove: Reducer) -> Plan | None:
@@ -104,7 +142,10 @@ def _bounded(top: App, goal: Term, said: Relation, context: Context, prove: Redu
         return None
     if slope < 0:
         each = prove(bind("forall", [k], member(k) >> at_member), context) if said.kind == ">=" else None
-        some = each and prove(exists(sorts, member), context)
+        some = each and (
+            prove(optima.has_supremum(member, f), context, briefly=True)
+            or prove(exists(sorts, member), context)
+        )
         if not (each and some):
             return None
 
@@ -170,7 +211,7 @@ def at_first(p: Term, goal: Term, context: Context, prove: Reducer) -> Plan | No
     k, place = eigenvariable(over, goal, context), position(over)
     tests = (t for t in subterms(p(k)) if relation(t) and t.free.isdisjoint([k, place]))
     members = (abstract(movable(t), t) for t in tests if [x.sort for x in movable(t)] == [over])
-    for member in list(dict.fromkeys(members))[:2] if place in p.free else ():
+    for member in [*list(dict.fromkeys(members))[:2], lam([over], lambda _: TRUE)] if place in p.free else ():
         for result in (theory.smallest_among, theory.largest_among):
             rule = law(result, member, place, sorts=(over,))
             there = by_premises(rule, lambda premise: prove(premise, context))

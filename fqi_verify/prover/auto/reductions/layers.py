@@ -18,6 +18,7 @@ from fqi_verify.kernel import (
     Term,
     Theorem,
     Var,
+    abstract,
     axiom,
     eq,
     from_polynomial,
@@ -109,6 +110,17 @@ def _without(m: Monomial, x: Term) -> Monomial:
     return m[: m.index(x)] + m[m.index(x) + 1 :]
 
 
+def _unsigned(t: Term) -> Term | None:
+    """The mean of a negated function as a negated mean, which is how it stands in a claim about costs."""
+    if not (is_mean(t) and isinstance(t, App)):
+        return None
+    nu, g = t.args
+    match list(surface(g(x := Var(f"~sign{t.height}", nu.sort.axes[0]))).items()):
+        case [(m, c)] if c < 0:
+            return -expect(nu, abstract([x], from_polynomial({m: -c})))
+    return None
+
+
 def _atoms(gap: Term) -> set[int]:
     return {fingerprint(x) for m in surface(gap) for x in m if isinstance(x, App)}
 
@@ -140,7 +152,8 @@ class Layers:
         for m, c in p.items():
             hiding = (x for x in m if isinstance(x, App) and depth(x) and not (is_extreme(x) or is_mean(x)))
             x = next((x for x in hiding if self.is_open(x, c)), next(filter(tv.match, m), None))
-            if x is not None and (body := opened(x)) is not None:
+            x = next((x for x in m if _unsigned(x) is not None), None) if x is None else x
+            if x is not None and (body := _unsigned(x) if is_mean(x) else opened(x)) is not None:
                 parts += self._spread(times({_without(m, x): c}, surface(body))).items()
             else:
                 parts.append((m, c))

@@ -5,9 +5,11 @@ from itertools import product
 
 from fqi_verify.kernel import (
     ADD,
+    INVERSE,
     ITE,
     MUL,
     REAL,
+    SQRT,
     Num,
     Sort,
     Term,
@@ -84,7 +86,7 @@ def _term_by_term(p: Term) -> Iterator[Term]:
 
 
 def _vertices(p: Term) -> Iterator[Term]:
-    """Where a comparison that is quadratic in a number has most room."""
+    """Where a comparison that is quadratic in x, or linear in x and 1 / x, has most room."""
     x = Var("~sought")
     for t, depth in subterms(p(x)).items():
         if not depth and x in t.free and (said := relation(t)) is not None:
@@ -94,6 +96,11 @@ def _vertices(p: Term) -> Iterator[Term]:
             a, b = (from_polynomial({m: c for n, m, c in parts if n == power}) for power in (2, 1))
             if a is not Num(0) and x not in (a + b).free and not movable(a + b):
                 yield normal(-b / (2 * a))
+            over = from_polynomial(
+                {tuple(y for y in m if y is not INVERSE(x)): c for _, m, c in parts if INVERSE(x) in m}
+            )
+            if over is not Num(0) and b is not Num(0) and x not in (over + b).free and not movable(over + b):
+                yield SQRT(normal(over / b))
 
 
 def guesses(p: Term, whole: Term) -> Iterator[Term]:
@@ -108,14 +115,15 @@ def guesses(p: Term, whole: Term) -> Iterator[Term]:
         yield from _term_by_term(p)
     elif sort.result == REAL:
         *rows, last = sort.axes
-        is_law = any(name_of(t.head) == "is_distribution" for t in subterms(p))
+        words = {name_of(t.head) for t in subterms(p)}
+        is_law, is_subset = "is_distribution" in words, "is_boolean" in words
         for best in _maximisers(whole, tuple(rows), last) if is_law else ():
             yield lam(rows, lambda *x, best=best: point(best(*x)))
         for g in dict.fromkeys(_linear_parts(p)):
             if is_law:
                 yield lam(rows, lambda *x, g=g: point(argmax(g(*x))))
             else:
-                yield lam(sort.axes, lambda *x, g=g: ITE(g(*x) >= 0, 1, -1))
+                yield from [] if is_subset else [lam(sort.axes, lambda *x, g=g: ITE(g(*x) >= 0, 1, -1))]
                 yield lam(sort.axes, lambda *x, g=g: indicator(g(*x) > 0))
         if is_law:
             yield lam(rows, lambda *_: point(argmax(lam([last], lambda _: 0))))

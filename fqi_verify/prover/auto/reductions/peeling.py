@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import permutations
 
+from fqi_verify.inspection import word_of
 from fqi_verify.kernel import (
     ADD,
     EXP,
@@ -168,10 +169,11 @@ class _Peeler(Layers):
                 self.mixed.pop()
 
     def mentions(self, mean: App, gap: Term) -> int:
-        """How many norms at hand measure the function of a mean. That is the one to keep under both laws."""
+        """How many facts and norms speak of the function of a mean. That one is kept under both laws."""
         own = {t.args[:2] for t in subterms(mean.args[1]) if name_of(t.head) == "@recurse"}
-        facts = (fact.formula for fact in self.context.clauses if fact not in self.context.supposed)
-        norms = (t for formula in (gap, *facts) for t in subterms(formula) if name_of(t.head) in NORMS)
+        stated = (fact for fact in self.context.clauses if fact not in self.context.supposed)
+        facts = [fact.formula for fact in stated if word_of(fact.formula) == "le"]
+        norms = [*facts, *(t for t in subterms(gap) if name_of(t.head) in NORMS)]
         free = mean.args[1].free.difference(self.context.naturals)
         return sum(free <= t.free and own <= {u.args[:2] for u in subterms(t)} for t in norms)
 

@@ -153,7 +153,8 @@ def _steps(goal: Term, done: set[Term], context: Context, prove: Reducer) -> Ite
     """An element is left as it is if the induction hypothesis has it, or if another is made from it."""
     supposed = [fact.formula for fact in context.supposed]
     held = {_place(t): t for formula in supposed for t in recursions(formula)}
-    earlier = {_place(t): t for t in recursions(goal)} | held
+    given = [fact.formula for fact in context.clauses if fact.role == "hypothesis"]
+    earlier = {_place(t): t for formula in (*given, goal) for t in recursions(formula)} | held
     kept = {*held, *(_place(t) for formula in supposed for t in reads(formula))}
     steps = [_by_rule(t, earlier, context, prove) for t in recursions(goal)]
     steps += [_by_hypothesis(t, context, prove) for t in reads(goal) if t.head not in done]
