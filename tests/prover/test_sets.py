@@ -1,5 +1,6 @@
 """The prover on the sets that a claim declares."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -26,9 +27,10 @@ def test_proved_with_no_hints(given, show):
     assert statement.is_proved_by(prove(statement, statement.show).theorem, statement.show)
 
 
-OPEN = {"optimal_value_is_least_supersolution"}
 STATED = [
-    claim for claim in load_claims(Path(__file__).parent / "finite.claims.toml") if claim.name not in OPEN
+    claim
+    for name in ("finite", "recursions")
+    for claim in load_claims(Path(__file__).parent / f"{name}.claims.toml")
 ]
 
 
@@ -36,3 +38,13 @@ STATED = [
 def test_what_texts_state_is_proved(claim):
     statement = translate(claim)
     assert statement.is_proved_by(prove(statement, statement.show).theorem, statement.show)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["monotone_value", "finite_model_error", "robust_value_is_lower", "threshold_from_monotone_benefit"],
+)
+def test_it_is_not_proved_without_its_first_hypothesis(name):
+    claim = next(claim for claim in STATED if claim.name == name)
+    statement = translate(replace(claim, assume=claim.assume[1:]))
+    assert prove(statement, statement.show, effort=0.15).theorem is None

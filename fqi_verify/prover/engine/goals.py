@@ -267,7 +267,7 @@ class Engine(Searcher):
             case App(_, (inner,)) if (pushed := denial(inner)) is not None:
                 return prove(pushed)
             case App(_, (App(Primitive("forall"), (p,)) as everywhere,)):
-                plan = self.within(self.allowance * 0.4, partial(self._contraposed, goal, context, level))
+                plan = self.within(2 * WITNESS_WORK, partial(self._contraposed, goal, context, level))
                 return plan or self._exhibit(goal, p, context, level) or prove(everywhere >> FALSE)
         return None
 
