@@ -1,6 +1,7 @@
 """Guesses at where an optimum over a sort is attained, and at its value, from the form of the claim."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 
 from fqi_verify.kernel import (
@@ -105,6 +106,11 @@ def _vertices(p: Term) -> Iterator[Term]:
 
 def guesses(p: Term, whole: Term) -> Iterator[Term]:
     """Values that may be best for the comparisons in p."""
+    with suppress(KernelError):  # a comparison is too large to expand
+        yield from _guesses(p, whole)
+
+
+def _guesses(p: Term, whole: Term) -> Iterator[Term]:
     sort = p.sort.parts[0]
     if sort == REAL:
         yield from _vertices(p)
