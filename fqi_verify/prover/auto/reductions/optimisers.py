@@ -11,6 +11,7 @@ from fqi_verify.kernel import (
     MUL,
     REAL,
     SQRT,
+    KernelError,
     Num,
     Sort,
     Term,
