@@ -21,7 +21,7 @@ VACUOUS, REFUTED = "positive_own_advantage_means_optimal", "importance_weighting
 FALSE_STEP = ("contraction_by_comparing_maximisers", 1)
 
 # The textbook claims that the prover cannot do without hints. Take a name out when it can.
-OPEN = ["avi_sum", "norm_reverse_triangle"]
+OPEN = ["norm_reverse_triangle"]
 
 
 def is_proved(claim, effort=1.0):

@@ -1,4 +1,4 @@
 """The methods of the proof search. They only plan: the kernel's rules make a plan a theorem.
 
-Each folder imports only those before it: terms, knowledge, comparisons, reductions, citing.
+Each folder imports only those before it: terms, knowledge, comparisons, reductions, peaks, citing.
 """

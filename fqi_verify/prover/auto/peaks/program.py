@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from itertools import islice, product
 from typing import NamedTuple
 
-from fqi_verify.inspection import arguments
+from fqi_verify.inspection import arguments, head_of
 from fqi_verify.kernel import ABS, TRUE, App, Num, Term, Var, abstract, normal, substitute
 from fqi_verify.prover.auto.comparisons.rows import OPERATORS, cases
 from fqi_verify.prover.auto.comparisons.solver import Atom
@@ -144,7 +144,13 @@ class Program:
         own = [column.line for column in self.columns]
         self.columns += [Column(line, place) for line in self.lines for place in self._at([line])]
         self.products = dict.fromkeys(p for line in (*denials, *self.lines, *own) for p in line.terms)
-        for choice in _cases(p for p in self.products if not _is_norm(p, survey)):
+        raised = {
+            p
+            for line in (*denials, *self.lines, *own)
+            for p, c in line.terms.items()
+            if c > 0 or line.kind == "=="
+        }
+        for choice in _cases(p for p in self.products if p in raised or not _is_size(p)):
             places = self._at([line for side in choice for line in side])
             self.choices += [[[Column(line, at) for line in side] for side in choice] for at in places]
             self.products |= dict.fromkeys(p for side in choice for line in side for p in line.terms)
@@ -192,9 +198,9 @@ class Program:
         return self._places[over]
 
 
-def _is_norm(p: Product, survey: Survey) -> bool:
-    """Whether it is the absolute value inside a norm, whose two signs are there already."""
-    return any(p.atoms == (f(*generic(f)),) for f in survey.peaks.values())
+def _is_size(p: Product) -> bool:
+    """Whether it is an absolute value at every point. A bound on that is there with both signs already."""
+    return len(p.atoms) == 1 and head_of(p.atoms[0]) is ABS and bool(own_holes(p))
 
 
 def _narrower(terms: Terms) -> Term | None:

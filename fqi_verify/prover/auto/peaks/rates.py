@@ -25,7 +25,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.definitions import largest
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of
-from fqi_verify.prover.auto.comparisons.quotients import cancelled, line
+from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -44,7 +44,7 @@ def by_rates(goal: Term, context: Context, host: Host) -> Plan | None:
     if not context.naturals or is_scalar(goal) or bulky(goal) or relation(goal) is None:
         return None
     survey = Survey(goal, context, host)
-    for n, x in islice(_sequences(survey, context), MAX_SEQUENCES):
+    for n, x in _sequences(survey, context)[:MAX_SEQUENCES]:
         errors = [t for t in atoms_of(goal) if not is_scalar(t) and not _has(t, x(n))]
         for gaps in _gaps(x, n, survey, goal):
             facts = next(filter(None, (_rates(gap, n, errors, context, host) for gap in gaps)), None)
@@ -60,27 +60,28 @@ def _rates(gap: Term, n: Term, errors: list[Term], context: Context, host: Host)
 
 
 def _has(t: Term, function: Term) -> bool:
-    return any(u.head is head_of(function) for u in subterms(t))
+    return any(u.head is head_of(atom) for atom in atoms_in(function) for u in subterms(t))
 
 
 def _is_fixed(t: Term) -> bool:
     return any(x.name in guidance.EQUATIONS for x in t.free)
 
 
-def _sequences(survey: Survey, context: Context) -> Iterator[tuple[Term, Term]]:
-    """Each count at which a function is taken, with the sequence of all such functions."""
+def _sequences(survey: Survey, context: Context) -> list[tuple[Term, Term]]:
+    """Each sequence of functions, with the plainest count at which it is taken."""
     means = (found.weights for found in survey.aggregates.values())
     weights = {x for w in means if w is not None for x in w.free}
     bodies = [found.body for found in survey.aggregates.values()]
     signs = {head_of(m[0]): c for f in reversed(bodies) for m, c in polynomial(f).items() if len(m) == 1}
-    seen: set[Term] = set()
+    found: dict[Term, tuple[Term, Term]] = {}
     for t in (t for t in survey.functions if head_of(t) not in weights and any(_has(f, t) for f in bodies)):
         reads = (u for u, depth in subterms(t).items() if not depth and isinstance(u.head, Var))
         counts = (n for u in reads for n in u.args if n.sort == REAL and n.free)
         for n in islice((n for n in counts if n.free <= context.naturals.keys()), 1):
-            if normal(x := abstract([i := Var("~count")], replaced(t, n, i))) not in seen:
-                seen.add(normal(x))
-                yield n, abstract([i], -x(i)) if signs.get(head_of(t)) == -1 else x
+            sign = -1 if signs.get(head_of(t)) == -1 else 1
+            x = abstract([i := Var("~count")], sign * replaced(t, n, i))
+            found[normal(x)] = min(found.get(normal(x), (n, x)), (n, x), key=lambda pair: pair[0].height)
+    return list(found.values())
 
 
 def _gaps(x: Term, n: Term, survey: Survey, goal: Term) -> Iterator[list[Term]]:
