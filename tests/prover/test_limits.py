@@ -10,7 +10,6 @@ from fqi_verify.prover.claims import Prover
 OPEN = {
     "square_summable",
     "lambda_return_fixes_value",
-    "stepwise_policy_gradient",
     "compound_interest",
     "derivative_of_geometric_sum",
 }

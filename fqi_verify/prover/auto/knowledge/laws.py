@@ -242,6 +242,7 @@ def _steps(t: Term) -> Iterator[Fact]:
                 yield from _convolution_step(f, m)
                 yield law("range_sum_successor", f, m)
                 yield replace(law("range_sum_first", f, m), cost=3)
+            yield from _single_step(n, f)
             if isinstance(n, Num) and n.value <= 0:
                 yield law("range_sum_empty", f, n)
             if f(0) is Num(1) and f(1) is Num(1):
@@ -267,6 +268,19 @@ def _steps(t: Term) -> Iterator[Fact]:
                 if (at := _selects(atom, x)) is not None:
                     rest = abstract([x], joined(MUL, atoms[:place] + atoms[place + 1 :], Num(1)))
                     yield law(automation.single_term, rest, at, sorts=(over,))
+
+
+def _single_step(n: Term, f: Term) -> Iterator[Fact]:
+    """A sum over a range in which an indicator picks one term."""
+    i = Var("~index")
+    for atoms in polynomial(f(i)) if may_cite("range_sum_single") else ():
+        for place, atom in enumerate(atoms):
+            match atom:
+                case App(Primitive("ite"), (App(Primitive("eq"), (_, gap)), _, _)) if gap.sort == REAL:
+                    slope = polynomial(gap).get((i,))
+                    if slope and i not in (at := normal(i - gap / slope)).free:
+                        rest = abstract([i], joined(MUL, atoms[:place] + atoms[place + 1 :], Num(1)))
+                        yield law("range_sum_single", rest, n, at)
 
 
 def _convolution_step(f: Term, m: Term) -> Iterator[Fact]:

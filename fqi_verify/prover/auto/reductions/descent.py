@@ -10,11 +10,13 @@ from fqi_verify.kernel import (
     App,
     Lam,
     Num,
+    Primitive,
     Term,
     Theorem,
     Var,
     abstract,
     assume,
+    from_polynomial,
     function,
     lam,
     normal,
@@ -37,7 +39,7 @@ from fqi_verify.prover.auto.reductions.strategies import (
     means_as_written,
 )
 from fqi_verify.prover.auto.reductions.unrolling import reads, recursions
-from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.words import name_of, subterms
 from fqi_verify.prover.library import Declaration, Helper
 from fqi_verify.prover.tactics import arith, every, for_all, suppose, use
@@ -179,7 +181,7 @@ def by_shifting(goal: Term, said: Relation, context: Context, prove: Reducer) ->
     inner = next((found for found in means(said.gap) if _is_start(found[0], context, prove)), None)
     if inner is not None and said.kind != "!=":
         rule = law(MEANS[said.kind], *_as_written(goal, inner), sorts=(inner[0].sort.axes,))
-        *_, each = rule.premises
+        each = rule.premises[0]
         at = [eigenvariable(x, goal, context) for x in inner[0].sort.axes]
         there = each.args[0](*at) if isinstance(each, App) else each
         plan = _shifted(there, context, prove)
@@ -198,11 +200,25 @@ def _as_written(goal: Term, mean: tuple[Term, Term, Term]) -> tuple[Term, Term, 
     return next((found for found in means_as_written(goal) if is_same(found[0], mean[0])), mean)
 
 
+def _invariants(goal: Term, n: Var, h: Var, context: Context) -> Iterator[Term]:
+    """A bound that does not mention n is first tried as one that is used up evenly."""
+    match goal:
+        case App(Primitive("le") as order, (low, high)):
+            parts = surface(high - low).items()
+            bound = from_polynomial({m: c for m, c in parts if not any(n in x.free or reads(x) for x in m)})
+            if bound is not Num(0):
+                used = Var("~used")
+                whole = generalised(order(low, high - bound * used), context)[0]
+                yield substitute(_later(whole, n, h, n - h), {used: h / n})
+    whole = generalised(goal, context)[0]
+    yield from dict.fromkeys(_later(whole, n, h, left) for left in (n - h, n))
+
+
 def _shifted(goal: Term, context: Context, prove: Reducer) -> Plan | None:
-    (whole, back), h = generalised(goal, context), eigenvariable(REAL, goal, context)
+    back, h = generalised(goal, context)[1], eigenvariable(REAL, goal, context)
     for n in horizons(goal, context):
-        for later in dict.fromkeys(_later(whole, n, h, left) for left in (n - h, n)):
-            if (plan := descend(abstract([h], later), Num(0), n, context, prove)) is not None:
+        for invariant in _invariants(goal, n, h, context):
+            if (plan := descend(abstract([h], invariant), Num(0), n, context, prove)) is not None:
                 return partial(back, plan)
     return None
 
