@@ -66,7 +66,7 @@ class Means:
             return plan
         levels = range(1, min(level, 2) + 1)
         for way in decompositions(self.filtration, goal, place):
-            if (plan := self._merged(goal, place, [0, 1], way)) is not None:
+            if (plan := self._merged(goal, place, [1], way)) is not None:
                 return plan
         simpler, equal = self.evaluated(goal, place)
         if equal and means_in(simpler):
@@ -175,10 +175,12 @@ class Means:
         for measure in [m for m in reversed(measures) if event_of(m) is not None][:2]:
             inside, outside, swaps = _split(said[1], measure, v)
             integral = Integral(self.filtration, measure, v, first, LATER)
+            t, c, scale = _unscaled(said[0], tidied(inside), outside, v, place)
             for level in levels if inside is not Num(0) else ():
-                if (
-                    plan := self._signed(integral, said[0], tidied(inside), outside, inner, level, 2)
-                ) is not None:
+                if (plan := self._signed(integral, said[0], t, c, inner, level, 2)) is not None:
+                    if scale is not None:
+                        rule = lemma("mul_nonnegative", arguments(scale.formula)[1], integral.of(t) + c)
+                        plan = supplied(rule, scale.derive, plan).derive
                     return partial(_hence, goal, plan, *swaps)
         return None
 
@@ -190,7 +192,7 @@ class Means:
         stated = (f.formula for f in place.context.clauses if f.role != "law" and is_comparison(f.formula))
         has_bounds = level == 1 and any(map(means_in, stated))
         likely = list(dict.fromkeys([stages[-1], *stages[1:2], *stages]))
-        for stage in likely[: 2 if level > 1 else 5]:
+        for stage in likely[: 1 if integral.first else 2 if level > 1 else 5]:
             plan = self.pointwise(integral, kind, stage.term, c, place, level)
             if plan is None and has_bounds:
                 plan = place.prove(compare(kind, integral.of(stage.term) + c), 1, 0.1)
@@ -210,7 +212,7 @@ class Means:
             return None
         inner, wanted = _with_powers(t + c, place).assuming(event(v)), compare(kind, t + c)
         simpler, equal = _with_given_elements(wanted, event(v), v)
-        each = inner.prove(simpler, level, 0.25)
+        each = inner.prove(simpler, level, 0.5 if integral.first else 0.25)
         if each is None and equal and level:
             each, equal = inner.prove(wanted, level, 0.25), []
         if each is None:
@@ -250,6 +252,21 @@ class Means:
                 sign: Kind = "==" if said[0] == "==" else ">="
                 if (plan := self.pointwise(integral, sign, less, Num(0), place, 1)) is not None:
                     yield tidied(t - less), Fact(compare(sign, integral.of(less)), plan)
+
+
+def _unscaled(kind: Kind, t: Term, c: Term, v: Var, place: Place) -> tuple[Term, Term, Fact | None]:
+    """Without the divisors that all terms of an inequality share, and that their product is not negative."""
+    terms = [*surface(t), *surface(c)] if kind == ">=" else []
+    shared = [
+        a for a in dict.fromkeys(terms[0] if terms else ()) if word_of(a) == "inverse" and v not in a.free
+    ]
+    shared = [a for a in shared if all(m.count(a) == 1 for m in terms)]
+    if not shared or (plan := place.prove(product(1, shared) >= 0, 0)) is None:
+        return t, c, None
+    t, c = (
+        added([product(d, [a for a in m if a not in shared]) for m, d in surface(x).items()]) for x in (t, c)
+    )
+    return t, c, Fact(product(1, shared) >= 0, plan)
 
 
 def _with_maxima(goal: Term, place: Place) -> Place:

@@ -33,9 +33,9 @@ from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.words import name_of, replaced
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
-from fqi_verify.prover.draws.places import Place, follows, lemma
+from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.products import multiplied
-from fqi_verify.prover.draws.rewriting import applications, arguments, as_sum, product, put, word_of
+from fqi_verify.prover.draws.rewriting import applications, arguments, as_sum, product, put, summed, word_of
 from fqi_verify.prover.library import Result, results, topics
 
 _TOPIC = "episodes"
@@ -138,6 +138,11 @@ def _decomposed(
     for m, c in surface(t).items():
         for whole in (atom for atom in m if atom in sums and integral.v in atom.free):
             rest = product(c, [atom for atom in m if atom is not whole])
+            if (equal := _from_the_first_power(whole, place)) is not None:
+                each = put(product(c, m), equal)
+                return integral.changed(
+                    t, product(c, m), arguments(each.formula)[1], integral.pointwise(each)
+                )
             if not _equation(result, values, integral, whole, place, is_checked=False):
                 continue
             if any(as_sum(atom) and integral.reads(atom) for atom in m if atom is not whole):
@@ -151,6 +156,22 @@ def _decomposed(
                 each = put(product(c, m), equal)
                 before, after = arguments(each.formula)
                 return integral.changed(t, before, after, integral.pointwise(each))
+    return None
+
+
+def _from_the_first_power(whole: Term, place: Place) -> Fact | None:
+    """A sum of x**(i + 1) * y[i] is x times that of x**i * y[i]."""
+    (n, f), (inner, i) = arguments(whole), place.fresh(REAL)
+    for power in (u for u in applications(f(i)) if word_of(u) == "power" and not u.loose):
+        base, exponent = power.args
+        if i not in base.free and is_same(exponent, i + 1):
+            guard, g = in_range(i, n), abstract([i], replaced(f(i), power, base**i))
+            grows = inner.assuming(guard).granted(lemma("power_successor", base, i))
+            assert grows is not None
+            each = put(f(i), follows(eq(power, base * base**i), grows))
+            rule = lemma("range_sum_congruence", f, abstract([i], arguments(each.formula)[1]), n)
+            same = place.granted(supplied(rule, for_each(i, guard, each.derive)))
+            return same and follows(eq(whole, base * summed(n, g)), same)
     return None
 
 
@@ -250,7 +271,8 @@ def _shortened(integral: Integral, t: Term, place: Place) -> Stage | None:
 
 def _marginal(integral: Integral, t: Term, place: Place) -> Stage | None:
     """The mean of a function of one entry of a path, which may have a product of ratios as its weight."""
-    v = integral.v
+    v, experiment = integral.v, integral.filtration.experiment
+    in_laws = frozenset().union(*(u.free for u in experiment.terms)) if experiment else frozenset()
     for m, c in surface(t).items() if integral.measure is MASS else ():
         whole, n, upto = next(_products(m), (None, None, lam([REAL], lambda _: 1)))
         rest = product(c, [atom for atom in m if atom is not whole])
@@ -284,6 +306,9 @@ def _marginal(integral: Integral, t: Term, place: Place) -> Stage | None:
                     values
                     for values in found
                     if all(t.free <= place.taken | set(values) for t in values.values())
+                    and all(
+                        t.free <= in_laws for x, t in values.items() if x.sort.parts and x.name not in _READ
+                    )
                 ]
                 for values in found[:1] if whole is None else found[:0:-1] or found:
                     rule = _instance(

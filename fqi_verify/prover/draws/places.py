@@ -142,14 +142,9 @@ class Place:
                 return each and (lambda: arith(goal, generalise(each(), x)))
         return leaf(self, goal)
 
-    def granted(self, fact: Fact, *known: Fact, level: int = 1) -> Fact | None:
-        """The fact without its premises, each of which is `known` or is proved here."""
-        at_hand = {each.formula: each for each in known}
-
-        def premise(goal: Term) -> Plan | None:
-            return (lambda: at_hand[goal].theorem) if goal in at_hand else self.prove(goal, level)
-
-        plan = by_premises(fact, premise)
+    def granted(self, fact: Fact, level: int = 1, share: float = 0.3) -> Fact | None:
+        """The fact without its premises, each of which is proved here."""
+        plan = by_premises(fact, partial(self.prove, level=level, share=share))
         return plan and Fact(fact.formula, plan)
 
 

@@ -8,18 +8,19 @@ from fractions import Fraction
 
 from fqi_verify.kernel import (
     REAL,
+    TRUE,
     Num,
-    Sort,
     Term,
     Var,
     abstract,
     normal,
 )
+from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.draws.chances.walks import Walk
 from fqi_verify.prover.draws.filtration import Filtration
-from fqi_verify.prover.draws.places import Place, in_range
+from fqi_verify.prover.draws.places import Place, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
     added,
     arguments,
@@ -47,7 +48,10 @@ def range_of(filtration: Filtration, x: Term, past: Term, walk: Walk, v: Var) ->
         if filtration.is_known(past, abstract([v], random), walk.each):
             low.append(factor * random if is_added else -factor * random)
             continue
-        if (ends := _ends(filtration, random, v, walk.each, stated)) is None:
+        whole = _ends_of_a_sum(filtration, random, v, walk.each) if as_sum(random) else None
+        walk.bounds.extend(whole[2:] if whole else ())
+        ends = whole and whole[:2] if as_sum(random) else _ends(filtration, random, v, walk.each, stated)
+        if ends is None:
             return None
         least, most = ends if is_added else (-ends[1], -ends[0])
         size = _size(filtration, factor, walk, v)
@@ -81,8 +85,9 @@ def _ends(
     """`stated` are the widths that the goal suggests. They serve where the facts do not, as for a product."""
     if as_event(t) is not None:
         return Num(0), Num(1)
-    if (total := as_sum(t)) is not None:
-        return _ends_of_a_sum(filtration, t, total, v, place)
+    if as_sum(t) is not None:
+        found = _ends_of_a_sum(filtration, t, v, place)
+        return found and found[:2]
     guesses = _guesses(filtration, t, v, place)
     low = next((c for c in guesses[0] if place.prove(c <= t, 1, 0.03)), None)
     if low is None:
@@ -93,33 +98,49 @@ def _ends(
     return None if high is None else (low, high)
 
 
-def _ends_of_a_sum(
-    filtration: Filtration, t: Term, total: tuple[Sort, Term | None, Term], v: Var, place: Place
-) -> tuple[Term, Term] | None:
-    """The sums of the ends of its terms. A geometric one is taken as far as its limit."""
-    sort, length, f = total
+def _ends_of_a_sum(filtration: Filtration, t: Term, v: Var, place: Place) -> tuple[Term, Term, Fact] | None:
+    """The sums of the ends of its terms, and that they bound it. A geometric one goes on to its limit."""
+    sort, length, f = as_sum(t) or (REAL, None, t)
     inner, j = place.fresh(sort)
-    inner = inner if length is None else inner.assuming(in_range(j, length))
+    guard = TRUE if length is None else in_range(j, length)
+    inner, facts = inner.assuming(guard), []
     sides: tuple[list[Term], list[Term]] = [], []
     for m, c in surface(f(j)).items():
         random, factors = product(1, [a for a in m if v in a.free]), [a for a in m if v not in a.free]
         if (ends := _ends(filtration, random, v, inner) if v in random.free else (random, random)) is None:
             return None
         for side, end in zip(sides, ends if c > 0 else ends[::-1], strict=True):
-            side += [_added_up(product(c, [*factors, end]), j, length)] * (end is not Num(0))
-    low, high = map(added, sides)
-    return (low, high) if place.prove((low <= t) & (t <= high), 2, 0.1) else None
+            side += [tidied(product(c, [*factors, end]))] * (end is not Num(0))
+    least, most = (abstract([j], added(side)) for side in sides)
+    for below, above in ((least, f), (f, most)):
+        if (each := inner.prove(below(j) <= above(j), 2, 0.1)) is None:
+            return None
+        rule = (
+            lemma("sum_monotone", below, above, over=[sort])
+            if length is None
+            else lemma("range_sum_monotone", below, above, length)
+        )
+        facts.append(place.granted(supplied(rule, for_each(j, guard, each))))
+    totals = [[_added_up(term, j, length, place, facts) for term in side] for side in sides]
+    low, high = map(added, totals)
+    plan = (
+        None if None in facts else place.knowing(*filter(None, facts)).prove((low <= t) & (t <= high), 2, 0.1)
+    )
+    return None if plan is None else (low, high, Fact((low <= t) & (t <= high), plan))
 
 
-def _added_up(t: Term, j: Var, length: Term | None) -> Term:
+def _added_up(t: Term, j: Var, length: Term | None, place: Place, facts: list[Fact | None]) -> Term:
+    """The sum of a term over j, or a bound on it. The reason joins the facts."""
     [(m, c)] = surface(t).items() if len(surface(t)) == 1 else [((t,), Fraction(1))]
     moving, fixed = [a for a in m if j in a.free], product(c, [a for a in m if j not in a.free])
     if length is not None and not moving:
+        facts.append(place.granted(lemma("range_sum_constant", fixed, length)))
         return length * fixed
     if length is not None and len(moving) == 1 and word_of(moving[0]) == "power":
-        base, exponent = arguments(moving[0])
-        if j not in (base + normal(exponent - j)).free:
-            return fixed * normal(base ** normal(exponent - j)) / (1 - base)
+        base, shift = arguments(moving[0])[0], normal(arguments(moving[0])[1] - j)
+        if j not in (base + shift).free:
+            facts.append(place.granted(lemma("_powers_from", base, shift, length)))
+            return fixed * normal(base**shift) / (1 - base)
     return fixed * summed(length, abstract([j], product(1, moving)))
 
 

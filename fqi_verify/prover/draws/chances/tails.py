@@ -78,7 +78,7 @@ def hoeffding(means: Means, is_exact: bool, event: Term, spot: Spot) -> Cover | 
                 return applied(
                     rule,
                     walk.length,
-                    spot,
+                    walk.informed(spot),
                     *walk.facts,
                     drift,
                     wanted=[] if said[0] == ">" else [eps > 0, spread > 0],
@@ -163,7 +163,9 @@ def by_variances(
     for level, chance in levels(eps * eps / room, eps, spot.target, spot.outer, False):
         if spot.outer.prove(level * room <= eps**2, 2, 0.15):
             within = RANGE_SUM(walk.length, abstract([walk.i], variance)) <= spread
-            return applied(rule(level, chance), walk.length, spot, *walk.facts, drift, wanted=[within])
+            return applied(
+                rule(level, chance), walk.length, walk.informed(spot), *walk.facts, drift, wanted=[within]
+            )
     return None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from fqi_verify.inspection import name_of
@@ -18,6 +18,7 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     assume,
+    bind,
     detach,
     discharge,
     eq,
@@ -67,9 +68,22 @@ class Walk:
     each: Place
     facts: tuple[Fact, ...]  # which show that the gap is this
     is_uniform: bool  # the bound has no sum, and so treats all rounds alike
+    bounds: list[Fact] = field(default_factory=list)  # on parts of x, which took some work
 
     def sequence(self, t: Term, v: Var) -> Term:
         return abstract([self.i, v], t)
+
+    def informed(self, spot: Spot) -> Spot:
+        """The spot, with the bounds for every round and outcome."""
+        guard, v = in_range(self.i, self.n), spot.v
+        general = (
+            Fact(
+                bind("forall", [self.i], guard >> bind("forall", [v], fact.formula)),
+                for_each(self.i, guard, for_each(v, TRUE, fact.derive)),
+            )
+            for fact in self.bounds
+        )
+        return replace(spot, outer=spot.outer.knowing(*general))
 
     def total(self, t: Term) -> Term:
         """The sum of a term over all n rounds."""
@@ -214,7 +228,7 @@ def applied(
     inner, known = spot.inner, list(facts)
     for options in (wanted, *([p] for p in also)):
         known += islice((Fact(p, plan) for p in options if (plan := inner.prove(p, 2, 0.1))), 1)
-    if (chance := spot.outer.granted(rule, level=2)) is None or (
+    if (chance := spot.outer.granted(rule, level=2, share=0.5)) is None or (
         within := inner.prove(in_range(k, limit), 1)
     ) is None:
         return None
