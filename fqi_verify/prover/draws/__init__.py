@@ -13,5 +13,6 @@ paths        applies the library's results about a whole sequence of draws
 means        proves a comparison of means
 chances/     bounds a probability by unions, earlier bounds and concentration
 curved       bounds the mean of a size or of a maximum
+standing     the facts that a text takes for granted
 strategy     says which goals go to which of those
 """

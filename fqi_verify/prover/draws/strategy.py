@@ -33,6 +33,7 @@ from fqi_verify.prover.draws.rewriting import (
     with_plain_means,
     word_of,
 )
+from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_hypotheses
 from fqi_verify.prover.draws.sums import by_ranks, summed_loops
 from fqi_verify.prover.engine.work import Trail
 from fqi_verify.prover.tactics import arith, for_all
@@ -54,8 +55,8 @@ class DrawEngine(Analyst):
         self._detours = 0
 
     def _prove(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
-        if goal is self._whole and not self._nesting and self.filtration.experiment:
-            context = self._with_values(context)
+        if level > 1 and not (self._nesting or self._under_way or trail):
+            context = self._with_standing_facts(goal, context)
         if (
             level > EVIDENT
             and context.states(goal) is None
@@ -68,6 +69,13 @@ class DrawEngine(Analyst):
             if (plan := plan or self._about_draws(goal, context, level)) is not None:
                 return plan
         return super()._prove(goal, context, level, trail)
+
+    def _with_standing_facts(self, goal: Term, context: Context) -> Context:
+        place, experiment = Place(self, context, goal.free | context.mentioned), self.filtration.experiment
+        facts = list(of_counts(goal, place)) if is_comparison(goal) else []
+        if goal is self._whole and experiment:
+            facts += of_hypotheses(Means(self.filtration), place)
+        return place.knowing(*(fact for fact in facts if context.states(fact.formula) is None)).base
 
     def _about_draws(self, goal: Term, context: Context, level: int) -> Plan | None:
         place = Place(self, context, goal.free | context.mentioned)
@@ -89,6 +97,8 @@ class DrawEngine(Analyst):
             return self._about_means(goal, place, level)
         if level > 0 and is_comparison(goal):
             return self._once("cases", partial(_by_test, goal, place, level), 0.3)
+        if word_of(goal) == "eq" and arguments(goal)[0].sort.is_finite:
+            return by_certainty(goal, self.filtration.experiment, place)
         return self._predictable(goal, place)
 
     def _about_means(self, goal: Term, place: Place, level: int) -> Plan | None:
@@ -122,14 +132,6 @@ class DrawEngine(Analyst):
             if (plan := self.prove(arguments(equal.formula)[1], context, level)) is not None:
                 return lambda: arith(goal, plan(), equal.theorem)
         return None
-
-    def _with_values(self, context: Context) -> Context:
-        """With the value of each mean that a hypothesis speaks of."""
-        said = [f.formula for f in context.stated if f.is_assumed and is_comparison(f.formula)]
-        words = dict.fromkeys(u for p in said for u in means_in(p) if not u.loose)
-        place, means = Place(self, context, context.mentioned), Means(self.filtration)
-        values = list(filter(None, (means.value(word, place) for word in words)))
-        return context.extend(values) if values else context
 
     def afresh(self, find: Callable[[], Fact | None]) -> Fact | None:
         """For the premises of a lemma, which may need the method that has applied it."""

@@ -23,7 +23,7 @@ from fqi_verify.kernel import (
     substitute,
     unused,
 )
-from fqi_verify.language.definitions import size
+from fqi_verify.language.definitions import indicator, size
 from fqi_verify.language.experiment import Experiment
 from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
@@ -66,6 +66,10 @@ def as_range_sum(t: Term, v: Var, i: Var) -> tuple[Term, Term, Term, Term] | Non
                 return None
             each, simpler, left = (summed(None, abstract([y], part)) for part in inner[1:])
             found = inner[0], each, without_deltas(simpler), left if inner[3] is not Num(0) else Num(0)
+        elif word_of(random[0]) == "ite" and v not in arguments(random[0])[0].free:
+            test, yes, no = arguments(random[0])
+            if (found := as_range_sum(no + indicator(test) * (yes - no), v, i)) is None:
+                return None
         elif (body := opened(random[0])) is None or (found := as_range_sum(body, v, i)) is None:
             return None
         if length is not None and not is_same(length, found[0]):

@@ -94,7 +94,7 @@ class Search:
                     if (plan := self.table.solve(effort)) is not None:
                         return plan
                 checkpoint = self.steps + 1 + self.steps // 2
-            if finished:
+            if finished or not self.agenda:  # a side condition may have resumed this same search
                 return None
             task = self.agenda.pop()
             if task.is_speculative or task.need not in self.agenda.met:

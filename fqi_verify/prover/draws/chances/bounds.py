@@ -41,6 +41,7 @@ from fqi_verify.prover.draws.chances.leaves import leaves
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
+    applications,
     arguments,
     word_of,
     written_gap,
@@ -102,7 +103,7 @@ class Chances:
                 return plan
         for leaf in leaves(means, conjunction([event, *stated]), target):
             if (cover := Covering(leaf, self.stated).cover(event, spot)) and (
-                fits := outer.prove(cover.bound <= target, 3)
+                fits := _fits(cover.bound, target, outer)
             ):
                 return self._concluded(event, cover, target, fits)
         return None
@@ -171,6 +172,15 @@ class Chances:
     def _concluded(self, event: Term, cover: Cover, target: Term, fits: Plan) -> Plan | None:
         below = concluded(event, cover, self.spot)
         return below and (lambda: arith(self.spot.mean(indicator(event)) <= target, below(), fits()))
+
+
+def _fits(bound: Term, target: Term, place: Place) -> Plan | None:
+    """An exponential of logarithms is compared with the target through its logarithm."""
+    if word_of(bound) == "exp" and any(word_of(u) == "log" for u in applications(bound)):
+        fact = place.granted(lemma("_exp_below", arguments(bound)[0], target), level=3)
+        if fact is not None:
+            return fact.derive
+    return place.prove(bound <= target, 3)
 
 
 def _pushed(p: Term) -> Term:

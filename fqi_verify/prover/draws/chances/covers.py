@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from fqi_verify.kernel import (
+    BOOL,
     TRUE,
     Term,
     Theorem,
@@ -32,7 +33,7 @@ from fqi_verify.prover.draws.rewriting import (
     word_of,
     written_gap,
 )
-from fqi_verify.prover.tactics import arith
+from fqi_verify.prover.tactics import arith, for_all, use
 
 
 class Cover(NamedTuple):
@@ -144,7 +145,10 @@ def concluded(event: Term, cover: Cover, spot: Spot) -> Plan | None:
     own = indicator(event)
 
     def each() -> Theorem:
-        return arith(own <= cover.term, discharge(cover.covers(), event), cover.signed())
+        """In variables first, since arithmetic can lose sight of a term with many nested sums."""
+        p, x = Var("p", BOOL), Var("x")
+        general = for_all([p, x], arith((p >> (x >= 1)) >> ((x >= 0) >> (indicator(p) <= x))))
+        return use(general, event, cover.term, discharge(cover.covers(), event), cover.signed())
 
     rule = lemma("expect_monotone", MASS, abstract([spot.v], own), abstract([spot.v], cover.term))
     below = spot.outer.granted(supplied(rule, for_each(spot.v, TRUE, each)))

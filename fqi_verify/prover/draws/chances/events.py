@@ -49,7 +49,7 @@ from fqi_verify.prover.draws.chances.covers import (
     undenied,
     union_of,
 )
-from fqi_verify.prover.draws.places import follows, for_each, in_range, lemma, supplied
+from fqi_verify.prover.draws.places import added_up, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
     arguments,
     as_event,
@@ -188,7 +188,7 @@ class Covering:
             follows(spot.mean(total) <= summed(length, bounds), mean, mean_of_sum(MASS, length, f, spot.v)),
         )
         return cover, for_each(
-            x, guard, lambda: discharge(arith(total >= 1, each.covers(), least.theorem), event)
+            x, guard, lambda: discharge(added_up(total >= 1, each.covers(), least.theorem), event)
         )
 
     def _some_round(

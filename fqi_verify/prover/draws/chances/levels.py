@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from fractions import Fraction
+from functools import reduce
 from itertools import islice
 
 from fqi_verify.kernel import (
     EXP,
+    INVERSE,
     App,
     Term,
     normal,
@@ -15,6 +18,8 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto.terms.likeness import surface
+from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.places import Place
 from fqi_verify.prover.draws.rewriting import (
     added,
@@ -26,7 +31,24 @@ from fqi_verify.prover.draws.rewriting import (
 
 
 def cancelled(t: Term) -> Term:
-    """The normal form, in which a factor cancels its inverse, and two equal roots are multiplied."""
+    """The normal form, in which a factor cancels its inverse, and two equal roots are multiplied.
+
+    A logarithm stays as it was written, since the facts about its argument are in those words.
+    """
+    logarithms = (u for u in applications(t) if word_of(u) == "log" and not u.loose)
+    return reduce(lambda simple, u: replaced(simple, normal(u), u), logarithms, _cancelled(t))
+
+
+def _inverse(t: Term) -> Term:
+    [(m, c), *others] = surface(t).items() or [((t,), Fraction(1))]
+    return (
+        1 / t
+        if others
+        else product(1 / c, [arguments(a)[0] if word_of(a) == "inverse" else INVERSE(a) for a in m])
+    )
+
+
+def _cancelled(t: Term) -> Term:
     parts = []
     for m, c in polynomial(t).items():
         left = Counter(m)
@@ -37,7 +59,7 @@ def cancelled(t: Term) -> Term:
             arguments(atom)[0] for atom in left if word_of(atom) == "sqrt" for _ in range(left[atom] // 2)
         ]
         atoms = [a for a in left for _ in range(left[a] % 2 if word_of(a) == "sqrt" else left[a])]
-        parts.append(cancelled(product(c, [*atoms, *roots])) if roots else product(c, atoms))
+        parts.append(_cancelled(product(c, [*atoms, *roots])) if roots else product(c, atoms))
     return normal(added(parts))
 
 
@@ -56,7 +78,14 @@ def levels(
 
     stated = [fact.formula for fact in place.base.known.values() if MASS not in fact.formula.free]
     options: list[tuple[Term, Term]] = [(-u.args[0], u) for u in found("exp", target)]
-    options += [(u, normal(1 / u.args[0])) for u in found("log", eps) or found("log", *stated)]
+    logs = found("log", eps)
+    if (
+        exact is not None
+        and logs[1:]
+        and all(any(u in m for u in map(normal, logs)) for m in polynomial(cancelled(exact)))
+    ):
+        is_exact = True  # a sum of logarithms, none of which is the level alone
+    options += [(u, _inverse(u.args[0])) for u in found("log", eps) or found("log", *stated)]
     yield from [] if is_exact else islice(dict.fromkeys(options), 4)
     if exact is not None:
         yield (level := cancelled(exact)), EXP(-level)

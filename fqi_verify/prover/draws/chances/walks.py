@@ -13,6 +13,7 @@ from fqi_verify.kernel import (
     REAL,
     TRUE,
     App,
+    Num,
     Term,
     Theorem,
     Var,
@@ -32,7 +33,7 @@ from fqi_verify.language.experiment import MASS, Moment, conditioned, is_drawn
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.values import both
 from fqi_verify.prover.auto.knowledge.facts import Fact, negation
-from fqi_verify.prover.auto.terms.likeness import surface
+from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.draws.chances.covers import (
     Cover,
     Spot,
@@ -228,6 +229,14 @@ def applied(
     inner, known = spot.inner, list(facts)
     for options in (wanted, *([p] for p in also)):
         known += islice((Fact(p, plan) for p in options if (plan := inner.prove(p, 2, 0.1))), 1)
+    exponents = (
+        arguments(p)[0] for p in rule.premises if word_of(p) == "le" and word_of(arguments(p)[0]) == "exp"
+    )
+    logarithms = (
+        u for t in exponents for u in applications(t) if word_of(u) == "log" and is_same(-u, arguments(t)[0])
+    )
+    inverses = (spot.outer.granted(lemma("_exp_of_minus_log", u.args[0]), level=2) for u in logarithms)
+    spot = replace(spot, outer=spot.outer.knowing(*filter(None, inverses)))
     if (chance := spot.outer.granted(rule, level=2, share=0.5)) is None or (
         within := inner.prove(in_range(k, limit), 1)
     ) is None:
@@ -235,7 +244,9 @@ def applied(
     known += [
         Fact(p, plan)
         for p in rule.premises
-        if word_of(p) in ("le", "lt") and p.height < 9 and (plan := spot.outer.prove(p, 2))
+        if word_of(p) in ("le", "lt")
+        and (p.height < 9 or arguments(p)[0] is Num(0))
+        and (plan := spot.outer.prove(p, 2))
     ]
     if (then := inner.assuming(*(fact.formula for fact in known)).prove(negation(unless(k)), 1)) is None:
         return None

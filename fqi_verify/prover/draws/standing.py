@@ -1,0 +1,62 @@
+"""What a text about draws takes for granted: that a count is whole, and that a certain draw is its value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from fqi_verify.kernel import Num, Term, Var, abstract, eq, normal, substitute
+from fqi_verify.language.experiment import Experiment
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses, is_comparison, law
+from fqi_verify.prover.auto.terms.matching import match
+from fqi_verify.prover.draws.means import Means
+from fqi_verify.prover.draws.places import Place, lemma
+from fqi_verify.prover.draws.rewriting import applications, arguments, as_event, means_in, word_of
+
+
+def of_hypotheses(means: Means, place: Place) -> Iterator[Fact]:
+    """The value of each mean that a hypothesis speaks of."""
+    said = (f.formula for f in place.base.stated if f.is_assumed and is_comparison(f.formula))
+    words = dict.fromkeys(u for p in said for u in means_in(p) if not u.loose)
+    yield from filter(None, (means.value(word, place) for word in words))
+
+
+def by_certainty(goal: Term, experiment: Experiment, place: Place) -> Plan | None:
+    """That a draw from a single point is that point."""
+    for fact in (fact for p in experiment.supported for fact in clauses(assumed(p))):
+        event = as_event(arguments(fact.formula)[1]) if word_of(fact.formula) == "lt" else None
+        if event is not None and word_of(event) == "eq" and arguments(fact.formula)[0] is Num(0):
+            unknown = {x: Var(f"!{i}", x.sort) for i, x in enumerate(fact.variables)}
+            drawn = substitute(arguments(event)[0], unknown)
+            for found in (found for side in arguments(goal) for found in match(drawn, side)):
+                if len(found) == len(unknown):
+                    instance = fact.hence(event).instance({x: found[y] for x, y in unknown.items()})
+                    if normal(instance.formula) is normal(goal) and (
+                        known := place.granted(instance, level=2)
+                    ):
+                        return known.derive
+    return None
+
+
+def of_counts(goal: Term, place: Place) -> Iterator[Fact]:
+    """A count of rounds is 0 or at least 1, and a distribution has a point of positive mass."""
+    for whole in (u for u in applications(goal) if not u.loose):
+        if word_of(whole) == "range_sum" and as_event(whole.args[1](Var("~round"))) is not None:
+            n, f = whole.args
+            if (fact := place.granted(lemma("count_is_natural", f, n), level=0)) is not None:
+                yield fact.hence(eq(whole, 0) | (whole >= 1))
+        elif (nu := _support_of(whole)) is not None:
+            yield from filter(
+                None, [place.granted(law("_support_counts", nu, sorts=(nu.sort.axes,)), level=0)]
+            )
+
+
+def _support_of(t: Term) -> Term | None:
+    """The function whose positive points t counts."""
+    point: list[Var] = []
+    while word_of(t) == "sum":
+        point.append(Var(f"~axis{len(point)}", arguments(t)[0].sort.parts[0]))
+        t = arguments(t)[0](point[-1])
+    event = as_event(t) if point else None
+    if event is None or word_of(event) != "lt" or arguments(event)[0] is not Num(0):
+        return None
+    return abstract(point, arguments(event)[1])
