@@ -1,5 +1,6 @@
 """Choosing values for the constants that are typed as "?", and judging such a claim."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -51,6 +52,8 @@ class Choice:
 
     def best(self, task: Task, is_proved: Callable[[Task], bool]) -> Values:
         """The first values with a proof. Else the last that stand, or if none do, the last of all."""
+        if (values := self._suggested) and is_proved(self.task(task, values)):
+            return values
         standing = filter(self._stands, self.candidates)
         tried = []
         for values in islice(standing, 2):
@@ -58,6 +61,15 @@ class Choice:
                 return values
             tried.append(values)
         return [self.candidates[-1], *tried, *standing][-1]
+
+    @cached_property
+    def _suggested(self) -> Values | None:
+        """A proof in steps mostly ends with the bound at some number. These are the first values as large."""
+        last = [step if isinstance(step, str) else step.show for step in self.claim.steps[-1:]]
+        typed = max(
+            (int(n) for text in last for n in re.findall(r"(?<![\w.])\d{1,4}(?![\w.])", text)), default=0
+        )
+        return next((v for v in self.candidates if min(v.values()) >= typed > SIZES[1]), None)
 
     def family(self) -> tuple[Values, Witness, Family] | None:
         extreme = [values for values in self.candidates if max(map(_size, values.values())) == max(SIZES)]

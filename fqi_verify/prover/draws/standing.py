@@ -38,16 +38,31 @@ def by_certainty(goal: Term, experiment: Experiment, place: Place) -> Plan | Non
 
 
 def of_counts(goal: Term, place: Place) -> Iterator[Fact]:
-    """A count of rounds is 0 or at least 1, and a distribution has a point of positive mass."""
+    """A count of rounds is 0 or at least 1, frequencies add up to 1, and a support has a point."""
     for whole in (u for u in applications(goal) if not u.loose):
         if word_of(whole) == "range_sum" and as_event(whole.args[1](Var("~round"))) is not None:
             n, f = whole.args
             if (fact := place.granted(lemma("count_is_natural", f, n), level=0)) is not None:
                 yield fact.hence(eq(whole, 0) | (whole >= 1))
+        elif word_of(whole) == "l1" and (found := _counted_elements(whole.args[0])) is not None:
+            rule = lemma("frequencies_add_up", *found, over=[found[0].sort.result])
+            yield from filter(None, [place.granted(rule, level=0)])
         elif (nu := _support_of(whole)) is not None:
             yield from filter(
                 None, [place.granted(law("_support_counts", nu, sorts=(nu.sort.axes,)), level=0)]
             )
+
+
+def _counted_elements(f: Term) -> tuple[Term, Term] | None:
+    """The sequence and its length, if f reads how often each element occurs in it."""
+    y, i = Var("~element", f.sort.parts[0]), Var("~round")
+    for count in (u for u in applications(f(y)) if word_of(u) == "range_sum" and not u.loose):
+        event = as_event(count.args[1](i))
+        if event is not None and word_of(event) == "eq" and y in arguments(event):
+            others = [side for side in arguments(event) if y not in side.free]
+            if others and y not in count.args[0].free:
+                return abstract([i], others[0]), count.args[0]
+    return None
 
 
 def _support_of(t: Term) -> Term | None:

@@ -33,6 +33,7 @@ from fqi_verify.prover.draws.rewriting import (
     with_plain_means,
     word_of,
 )
+from fqi_verify.prover.draws.samples import as_draws
 from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_hypotheses
 from fqi_verify.prover.draws.sums import by_ranks, summed_loops
 from fqi_verify.prover.engine.work import Trail
@@ -104,6 +105,7 @@ class DrawEngine(Analyst):
     def _about_means(self, goal: Term, place: Place, level: int) -> Plan | None:
         means, chances = Means(self.filtration), Chances(goal, place)
         methods: dict[str, Callable[[], Plan | None]] = {
+            "samples": partial(self._without_samples, goal, place, level),
             "ranks": partial(self._by_ranks, goal, place, level),
             "chances": partial(chances.prove, means),
             "moments": partial(by_moments, means, goal, place),
@@ -113,6 +115,14 @@ class DrawEngine(Analyst):
             if (plan := self._once(name, find)) is not None:
                 return plan
         return self._once("means", partial(means.prove, goal, place, level))
+
+    def _without_samples(self, goal: Term, place: Place, level: int) -> Plan | None:
+        same, plain = [], goal
+        for fact in as_draws(self.filtration, goal, place):
+            same.append(put(plain, fact))
+            plain = arguments(same[-1].formula)[1]
+        plan = self.prove(plain, place.context, level) if same else None
+        return plan and follows(goal, Fact(plain, plan), *same).derive
 
     def _by_ranks(self, goal: Term, place: Place, level: int) -> Plan | None:
         """Where it matters in which order the draws of a loop over a set come."""
