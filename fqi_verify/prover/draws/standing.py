@@ -44,9 +44,11 @@ def of_counts(goal: Term, place: Place) -> Iterator[Fact]:
             n, f = whole.args
             if (fact := place.granted(lemma("count_is_natural", f, n), level=0)) is not None:
                 yield fact.hence(eq(whole, 0) | (whole >= 1))
-        elif word_of(whole) == "l1" and (found := _counted_elements(whole.args[0])) is not None:
+        elif word_of(whole) == "l1" and (found := _counted_elements(whole.args[0])):
             rule = lemma("frequencies_add_up", *found, over=[found[0].sort.result])
-            yield from filter(None, [place.granted(rule, level=0)])
+            if (total := place.granted(rule, level=0)) is not None:
+                halves = lemma("_l1_of_balanced", whole.args[0], over=whole.args[0].sort.axes)
+                yield from filter(None, [total, place.knowing(total).granted(halves, share=0.02)])
         elif (nu := _support_of(whole)) is not None:
             yield from filter(
                 None, [place.granted(law("_support_counts", nu, sorts=(nu.sort.axes,)), level=0)]
@@ -56,7 +58,8 @@ def of_counts(goal: Term, place: Place) -> Iterator[Fact]:
 def _counted_elements(f: Term) -> tuple[Term, Term] | None:
     """The sequence and its length, if f reads how often each element occurs in it."""
     y, i = Var("~element", f.sort.parts[0]), Var("~round")
-    for count in (u for u in applications(f(y)) if word_of(u) == "range_sum" and not u.loose):
+    inside = applications(f(y)) if len(f.sort.axes) == 1 else ()
+    for count in (u for u in inside if word_of(u) == "range_sum" and not u.loose):
         event = as_event(count.args[1](i))
         if event is not None and word_of(event) == "eq" and y in arguments(event):
             others = [side for side in arguments(event) if y not in side.free]
