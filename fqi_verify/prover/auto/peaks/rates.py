@@ -34,6 +34,7 @@ from fqi_verify.prover.auto.peaks.aggregates import holes
 from fqi_verify.prover.auto.peaks.method import best_bound, by_peaks
 from fqi_verify.prover.auto.peaks.survey import Survey
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
+from fqi_verify.prover.auto.reductions.unrolling import recursions
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.words import bulky, replaced, subterms
 
@@ -74,7 +75,7 @@ def _sequences(survey: Survey, context: Context) -> list[tuple[Term, Term]]:
     bodies = [found.body for found in survey.aggregates.values()]
     signs = {head_of(m[0]): c for f in reversed(bodies) for m, c in polynomial(f).items() if len(m) == 1}
     found: dict[Term, tuple[Term, Term]] = {}
-    for t in (t for t in survey.functions if head_of(t) not in weights and any(_has(f, t) for f in bodies)):
+    for t in (t for t in survey.functions if head_of(t) not in weights and (recursions(t) or any(_has(f, t) for f in bodies))):
         reads = (u for u, depth in subterms(t).items() if not depth and isinstance(u.head, Var))
         counts = (n for u in reads for n in u.args if n.sort == REAL and n.free)
         for n in islice((n for n in counts if n.free <= context.naturals.keys()), 1):
