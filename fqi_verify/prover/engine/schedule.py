@@ -45,7 +45,7 @@ SCHEDULE = (
     Turn(2, Try.shifting, 2, 2000),
     Turn(2, Try.special, 2),
     Turn(2, Try.cauchy, 1, premises=1),
-    Turn(2, Try.rates, 1),
+    Turn(2, Try.rates, 1, 3500),
     Turn(2, Try.chains, 2, 60, premises=1),
     Turn(2, Try.induction, 2),
     Turn(2, Try.addition, 2),

@@ -157,7 +157,9 @@ class Try:
         return by_peaks(self.goal, self._rich(), self.premises, self.engine)
 
     def rates(self) -> Plan | None:
-        return None if self.trail else by_rates(self.goal, self._rich(), self.engine)
+        """`size` is the work that it may take."""
+        find = partial(by_rates, self.goal, self._rich(), self.engine)
+        return None if self.trail else self.engine.within(self.size, find)
 
     def library(self) -> Plan | None:
         return self.engine.backward.from_library(self.goal, self.context, self.premises)

@@ -74,6 +74,7 @@ class Point:
     def __init__(self, variables: frozenset[Var], context: Context) -> None:
         self.variables, self.samples = variables, samples(variables, context)
         self._values: dict[Term, Fraction] = {}
+        self._counts = variables.intersection(context.naturals)
         columns = [(self.samples.values(x), x in context.naturals) for x in sorted(variables, key=digest)]
         oddities = [(v < 3) | (v > 40) if natural else (v < 0.3) * 1 + (v < 0) for v, natural in columns]
         self._order = np.argsort(sum(oddities, np.zeros(self.samples.count)), kind="stable").tolist()
@@ -85,6 +86,8 @@ class Point:
         with np.errstate(all="ignore"):
             values = [self.samples.values(atom) for atom in scalars]
             sizes = [np.nan_to_num(np.abs(np.log(np.abs(v))), nan=50).clip(1, 50) + (v < 0) for v in values]
+        # At a count of 0 or 1 there are proofs that hold nowhere else.
+        sizes += [3 * (self.samples.values(n) < 3) for n in self._counts]
         self._order = np.argsort(sum(sizes, np.zeros(self.samples.count)), kind="stable").tolist()
         self._visited = [self._order[0]]
 

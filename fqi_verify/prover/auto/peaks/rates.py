@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from fqi_verify.inspection import head_of
+from fqi_verify.inspection import arguments, head_of
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -46,7 +46,7 @@ def by_rates(goal: Term, context: Context, host: Host) -> Plan | None:
         return None
     survey = Survey(goal, context, host)
     for n, x in _sequences(survey, context)[:MAX_SEQUENCES]:
-        errors = [t for t in atoms_of(goal) if not is_scalar(t) and not _has(t, x(n))]
+        errors = [t for t in atoms_of(goal) if not is_scalar(t) and not _reads(t, x(n))]
         for gaps in _gaps(x, n, survey, goal):
             facts = next(filter(None, (_rates(gap, n, errors, context, host) for gap in gaps)), None)
             if facts and (plan := by_peaks(goal, context := context.extend(facts), 1, host)):
@@ -64,6 +64,16 @@ def _has(t: Term, function: Term) -> bool:
     return any(u.head is head_of(atom) for atom in atoms_in(function) for u in subterms(t))
 
 
+def _reads(t: Term, element: Term) -> bool:
+    """Whether a term has that very element of a sequence, at any point."""
+    own = {(head_of(u), *_before_point(u)) for u in atoms_in(element)}
+    return any((u.head, *_before_point(u)) in own for u in subterms(t))
+
+
+def _before_point(t: Term) -> Iterator[Term]:
+    return (x for x in arguments(t) if not x.sort.is_finite)
+
+
 def _is_fixed(t: Term) -> bool:
     return any(x.name in guidance.EQUATIONS for x in t.free)
 
@@ -75,7 +85,11 @@ def _sequences(survey: Survey, context: Context) -> list[tuple[Term, Term]]:
     bodies = [found.body for found in survey.aggregates.values()]
     signs = {head_of(m[0]): c for f in reversed(bodies) for m, c in polynomial(f).items() if len(m) == 1}
     found: dict[Term, tuple[Term, Term]] = {}
-    for t in (t for t in survey.functions if head_of(t) not in weights and (recursions(t) or any(_has(f, t) for f in bodies))):
+    for t in (
+        t
+        for t in survey.functions
+        if head_of(t) not in weights and (recursions(t) or any(_has(f, t) for f in bodies))
+    ):
         reads = (u for u, depth in subterms(t).items() if not depth and isinstance(u.head, Var))
         counts = (n for u in reads for n in u.args if n.sort == REAL and n.free)
         for n in islice((n for n in counts if n.free <= context.naturals.keys()), 1):
