@@ -14,6 +14,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from fqi_verify import derivation
 from fqi_verify.derivation import Sorts
@@ -237,10 +238,13 @@ class Topic(TopicFile):
         """In their order."""
         if self.is_claim_file:
             return {name: Filed(self, name) for name in self.names}
-        module = import_module(
-            ".".join([str(__package__), *self.path.relative_to(_PROVER).with_suffix("").parts])
-        )
-        return {name: getattr(module, name) for name in self.names}
+        return {name: getattr(self.module, name) for name in self.names}
+
+    @property
+    def module(self) -> ModuleType:
+        """Of a topic that is tactic code."""
+        parts = self.path.relative_to(_PROVER).with_suffix("").parts
+        return import_module(".".join([str(__package__), *parts]))
 
 
 @cache

@@ -1,7 +1,6 @@
 """Every result of the library is proved, and one that is written as a claim serves like any other."""
 
 import json
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -51,8 +50,7 @@ def test_each_result_has_a_title():
 def test_the_scan_of_a_topic_finds_its_results_and_its_tags_are_its_words(topic):
     assert list(topic.results) == topic.names
     if not topic.is_claim_file:
-        module = import_module(f"fqi_verify.prover.theory.{topic.name}")
-        assert {x.name for x in vars(module).values() if type(x) is Result} <= results().keys()
+        assert {x.name for x in vars(topic.module).values() if type(x) is Result} <= results().keys()
     statements = [result.statement(*example_sorts(result))[1] for result in topic.results.values()]
     words = {name_of(head).lstrip("@") for t in statements for u in subterms(t) for head in heads(u)}
     assert not topic.tags or topic.tags & {"anything", "any", *words}
