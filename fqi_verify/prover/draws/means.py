@@ -86,7 +86,7 @@ class Means:
         integral, equal = Integral(self.filtration, MASS, v), []
         for word in (u for u in means_in(goal) if not u.loose and u.args[0] is MASS):
             stages = integral.stages(word.args[1](v), inner) if _conditions(word.args[1](v), v) else ()
-            for plain in [s for s in islice(stages, 2) if not _conditions(s.term, v)]:
+            for plain in [s for s in islice(stages, 2) if all(u.args[0] is MASS for u in means_in(s.term))]:
                 equal.append(put(goal, plain.equal))
                 goal = arguments(equal[-1].formula)[1]
         if (said := written_gap(goal)) is None:
@@ -95,22 +95,35 @@ class Means:
         for event in _conditions(t, v)[:1]:
             if (stage := integral.given(abstract([v], event), t, w, inner)) is None:
                 return None
-            measure = arguments(stage.term)[0]
-            if (each := self._under_any(measure, compare(said[0], stage.term + c), inner)) is None:
+            if (each := self._under_any(said[0], stage.term, c, inner)) is None:
                 return None
             plan = self.pointwise(integral, said[0], stage.term, c, inner.knowing(each), 0)
             start = arguments(equal[0].formula)[0] if equal else goal
             return plan and partial(_hence, start, plan, stage.equal, *swaps, *equal)
         return None
 
-    def _under_any(self, measure: Term, goal: Term, place: Place) -> Fact | None:
-        """A goal about a conditional distribution, from nothing but that it is one."""
+    def _under_any(self, kind: Kind, word: Term, c: Term, place: Place) -> Fact | None:
+        """Compare a conditional mean plus c with 0, from nothing but that its distribution is one."""
+        measure = arguments(word)[0]
         inner, nu = place.fresh(measure.sort)
-        is_one = self.filtration.is_distribution(measure, place)
-        general = is_one and inner.assuming(is_distribution(nu)).prove(replaced(goal, measure, nu), 3, 0.8)
-        if not (is_one and general):
+        inner, u = inner.assuming(is_distribution(nu)).fresh(OUTCOMES)
+        whole = replaced(word, measure, nu)
+        terms = surface(arguments(whole)[1](u)).items()
+        fixed = added([product(d, m) for m, d in terms if u not in product(1, m).free])
+        apart = [
+            product(d, [*(a for a in m if u not in a.free), expect(nu, abstract([u], moving))])
+            for m, d in terms
+            if u in (moving := product(1, [a for a in m if u in a.free])).free
+        ]
+        plain = compare(kind, added([*apart, fixed, c]))
+        is_one, constant = (
+            self.filtration.is_distribution(measure, place),
+            inner.granted(lemma("expect_constant", nu, fixed)),
+        )
+        if not (is_one and constant and (plan := inner.prove(plain, 3, 0.8))):
             return None
-        return Fact(goal, lambda: use(for_each(nu, is_distribution(nu), general)(), measure, is_one()))
+        general = for_each(nu, is_distribution(nu), partial(_hence, compare(kind, whole + c), plan, constant))
+        return Fact(compare(kind, word + c), lambda: use(general(), measure, is_one()))
 
     def evaluated(self, goal: Term, place: Place) -> tuple[Term, list[Fact]]:
         """The goal with the value of each mean that has one in closed form, and that it says the same."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
@@ -10,6 +11,7 @@ from fqi_verify.kernel import (
     FALSE,
     OR,
     REAL,
+    TRUE,
     Num,
     Primitive,
     Term,
@@ -22,10 +24,11 @@ from fqi_verify.kernel import (
     joined,
     substitute,
 )
-from fqi_verify.language.definitions import all_below, indicator, smaller
+from fqi_verify.language.definitions import all_below, indicator, size, smaller
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, negation
+from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.chances.covers import (
     Cover,
     Spot,
@@ -39,10 +42,13 @@ from fqi_verify.prover.draws.chances.events import Covering
 from fqi_verify.prover.draws.chances.guesses import good_events
 from fqi_verify.prover.draws.chances.leaves import leaves
 from fqi_verify.prover.draws.means import Means
-from fqi_verify.prover.draws.places import Place, follows, lemma, supplied
+from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
     applications,
     arguments,
+    decided,
+    product,
+    summed,
     word_of,
     written_gap,
 )
@@ -180,7 +186,29 @@ def _fits(bound: Term, target: Term, place: Place) -> Plan | None:
         fact = place.granted(lemma("_exp_below", arguments(bound)[0], target), level=3)
         if fact is not None:
             return fact.derive
+    if word_of(bound) == "sum" and (plan := _each_fits(arguments(bound)[0], target, place)) is not None:
+        return plan
     return place.prove(bound <= target, 3)
+
+
+def _each_fits(f: Term, target: Term, place: Place) -> Plan | None:
+    """A union of events that each count under a condition: each has an equal share of the target."""
+    inner, k = place.fresh(f.sort.parts[0])
+    [(m, c), *others] = surface(target).items() or [((), Fraction(0))]
+    if others or size(k.sort) not in m or word_of(f(k)) != "ite" or arguments(f(k))[2] is not Num(0):
+        return None
+    (test, chance, _), at = arguments(f(k)), m.index(size(k.sort))
+    share = product(c, m[:at] + m[at + 1 :])
+    signed = inner.prove(share >= 0, 1, 0.1)
+    if signed is None or (below := inner.assuming(test).prove(chance <= share, 3, 0.5)) is None:
+        return None
+
+    def each() -> Theorem:
+        cases = (discharge(decided(f(k), holds).theorem, test if holds else ~test) for holds in (True, False))
+        return arith(f(k) <= share, signed(), discharge(below(), test), *cases)
+
+    rule = supplied(lemma("sum_monotone", f, abstract([k], share), over=[k.sort]), for_each(k, TRUE, each))
+    return follows(summed(None, f) <= target, rule).derive
 
 
 def _pushed(p: Term) -> Term:
