@@ -167,7 +167,7 @@ class Integral:
         return None
 
     def _by_test(self, t: Term, place: Place) -> Stage | None:
-        """By cases on a condition that is not random, or on whether two draws are the same one."""
+        """By cases on a condition about the indices of draws, or on whether two draws are the same one."""
         tests = [
             u.args[0]
             for m in surface(t)
@@ -175,10 +175,11 @@ class Integral:
             for u in applications(product(1, m))
             if word_of(u) == "ite"
         ]
-        tests = [p for p in tests if not p.loose and self.v not in p.free and word_of(p) != "le"]
+        indices = frozenset().union(*(i.free for u in self.reads(t) for i in u.args[:-1])) - {self.v}
+        tests = [p for p in tests if not p.loose and p.free and p.free <= indices and word_of(p) != "le"]
         for first, second in combinations(self.draws(t, place), 2):
             pairs = zip(first.rounds, second.rounds, strict=False) if first.site is second.site else ()
-            tests += [eq(i, j) for i, j in pairs if i is not j]
+            tests += [eq(i, j) for i, j in pairs if i is not j and i.height == j.height == 1]
         for test in [p for p in tests if not (place.plainly(p) or place.plainly(~p))][:1]:
             yes, no = (self._in_case(t, test, holds, place) for holds in (True, False))
             if all(self.reads(stage.term) for stage in (yes, no)):
