@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable
-from fqi_verify.kernel import TRUE, App, Defined, Term, Var, abstract, conjunction
+from fqi_verify.inspection import head_of
+from fqi_verify.kernel import TRUE, Defined, Term, Var, abstract, conjunction
 from fqi_verify.language import sorts
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.experiment import OUTCOME
@@ -99,7 +100,7 @@ class Outliner:
         """A word at its arguments."""
         local, node = self._at(reader, key, text)
         t = next(iter(self._argument(local, node).values()))
-        head = t.head if isinstance(t, App) else t
+        head = head_of(t)
         if not (isinstance(head, Defined) or (isinstance(head, Var) and is_symbol(head))):
             raise local.source.error(node, "expected a use of a word with a definition, as in tv(p, q).")
         return t

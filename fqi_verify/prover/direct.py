@@ -14,6 +14,7 @@ from fractions import Fraction
 from functools import partial
 from itertools import islice, product
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -46,7 +47,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, denial, is_comparison, 
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values
-from fqi_verify.prover.auto.terms.words import elements, opened, replaced
+from fqi_verify.prover.auto.terms.words import elements, opened
 from fqi_verify.prover.choice import by_choice
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.searches import Searches

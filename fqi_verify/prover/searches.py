@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from fqi_verify.errors import InputError
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import Term, Theorem, Var
 from fqi_verify.language import translate
 from fqi_verify.language.statement import Statement
@@ -16,7 +17,6 @@ from fqi_verify.prover.auto.citing.catalogue import heads
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
-from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.known import Stuck, conjuncts_of
 
 

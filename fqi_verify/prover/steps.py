@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
+from fqi_verify.inspection import head_of
 from fqi_verify.kernel import (
     NAT,
     NOT,
@@ -268,7 +269,7 @@ class Scope:
 
     def _searched(self, goal: Term, points: Sequence[Term], uses: Sequence[Term]) -> Theorem:
         citations = [citation for _, citation in self._citations()]
-        heads = [t.head if isinstance(t, App) else t for t in uses]
+        heads = [head_of(t) for t in uses]
         words = frozenset(head.name for head in heads if isinstance(head, Defined))
         known = self.everything.adding(
             *(_equation(t) for t in uses if isinstance(t, App) and isinstance(t.head, Var))

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from fqi_verify.discounted import PAIR, A, S
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import KernelError, bind, finite
 from fqi_verify.language import Claim, translate
 from fqi_verify.language.symbols import is_fact
 from fqi_verify.prover.auto.citing.catalogue import example_sorts, heads, takes_axes
-from fqi_verify.prover.auto.terms.words import name_of, subterms
+from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.claims import Prover
 from fqi_verify.prover.library import Result, Stated, results, topics
 from fqi_verify.prover.theory.writing import cite, functions

@@ -12,6 +12,7 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import Protocol, cast
 
+from fqi_verify.inspection import head_of, replaced
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -44,7 +45,7 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match, unknowns
-from fqi_verify.prover.auto.terms.words import elements, replaced
+from fqi_verify.prover.auto.terms.words import elements
 from fqi_verify.prover.tactics import arith
 
 _RATE = Var("!rate")  # the factor of a contraction, which its rule leaves to be guessed
@@ -85,7 +86,7 @@ def _concluding(rule: Rule) -> list[Rule]:
 
 def _is_flexible(pattern: Term) -> bool:
     head = pattern.body if isinstance(pattern, Lam) else pattern
-    return (head.head if isinstance(head, App) else head) in unknowns(pattern)
+    return head_of(head) in unknowns(pattern)
 
 
 def _read_backwards(pattern: Term, t: Term, own: tuple[Var, ...] = ()) -> dict[Var, Term]:

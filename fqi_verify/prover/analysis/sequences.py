@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     ADD,
     MUL,
@@ -23,7 +24,6 @@ from fqi_verify.prover import library
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
 from fqi_verify.prover.auto.terms.likeness import surface
-from fqi_verify.prover.auto.terms.words import name_of
 
 _ZERO, _ONE = Num(0), Num(1)
 

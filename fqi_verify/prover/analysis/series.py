@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     ADD,
     INVERSE,
@@ -32,7 +33,7 @@ from fqi_verify.prover.analysis.tendencies import Tendencies
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, is_comparison, law
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import opened, replaced, subterms
+from fqi_verify.prover.auto.terms.words import opened, subterms
 from fqi_verify.prover.tactics import use
 
 _ONE = Num(1)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -36,7 +37,7 @@ from fqi_verify.prover.analysis.sequences import Found, applied, new, sides, tid
 from fqi_verify.prover.auto.knowledge.facts import Plan
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import opened, replaced, subterms
+from fqi_verify.prover.auto.terms.words import opened, subterms
 from fqi_verify.prover.tactics import arith, characterised, for_all, induction, split, transport, use
 
 _ZERO, _ONE = Num(0), Num(1)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     AND,
     BOOL,
@@ -41,7 +42,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, by_premi
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.draws.places import Place, every, for_each, in_range, lemma, supplied
-from fqi_verify.prover.draws.rewriting import arguments, chosen, put, word_of
+from fqi_verify.prover.draws.rewriting import chosen, put
 from fqi_verify.prover.tactics import (
     arith,
     characterised,

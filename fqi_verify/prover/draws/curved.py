@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import LOG, TRUE, Term, Var, abstract, bind
 from fqi_verify.language.definitions import expect, size
 from fqi_verify.language.experiment import MASS
@@ -16,12 +17,10 @@ from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supp
 from fqi_verify.prover.draws.rewriting import (
     added,
     applications,
-    arguments,
     means_in,
     product,
     summed,
     upper_bounds,
-    word_of,
     written_out,
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     FALSE,
     ITE,
@@ -33,7 +34,6 @@ from fqi_verify.language.experiment import MASS, Experiment, Law, Moment, Site, 
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.values import both, provided
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses
-from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.draws.agreement import Agreement, reflexive
 from fqi_verify.prover.draws.places import Place, follows, lemma, supplied
 from fqi_verify.prover.tactics import arith, for_all, use

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
     BOOL,
     REAL,
@@ -30,14 +31,12 @@ from fqi_verify.language.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, negation
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.filtration import Draw, Filtration, event_of
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.reordering import Reordering
 from fqi_verify.prover.draws.rewriting import (
     added,
     applications,
-    arguments,
     as_mean,
     as_sum,
     decided,
@@ -48,7 +47,6 @@ from fqi_verify.prover.draws.rewriting import (
     put,
     summed,
     tidied,
-    word_of,
 )
 from fqi_verify.prover.draws.sums import counted
 from fqi_verify.prover.tactics import arith, use

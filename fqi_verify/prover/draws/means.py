@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
+from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
     AND,
     TRUE,
@@ -27,7 +28,6 @@ from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, assumed, compare, is_comparison
 from fqi_verify.prover.auto.terms.likeness import fingerprint, surface
-from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.filtration import Filtration, event_of, on_event, weight_of
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.paths import LATER, decompositions
@@ -35,7 +35,6 @@ from fqi_verify.prover.draws.places import Place, added_up, follows, for_each, l
 from fqi_verify.prover.draws.rewriting import (
     added,
     applications,
-    arguments,
     as_mean,
     as_running_maximum,
     as_sum,
@@ -46,7 +45,6 @@ from fqi_verify.prover.draws.rewriting import (
     summed,
     tidied,
     with_plain_means,
-    word_of,
     written_gap,
 )
 from fqi_verify.prover.tactics import use

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import product as choices
 
+from fqi_verify.inspection import arguments, name_of, replaced, word_of
 from fqi_verify.kernel import (
     ITE,
     REAL,
@@ -30,12 +31,11 @@ from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.words import name_of, replaced
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.products import multiplied
-from fqi_verify.prover.draws.rewriting import applications, arguments, as_sum, product, put, summed, word_of
+from fqi_verify.prover.draws.rewriting import applications, as_sum, product, put, summed
 from fqi_verify.prover.library import Result, results, topics
 
 _TOPIC = "episodes"

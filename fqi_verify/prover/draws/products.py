@@ -5,6 +5,7 @@ An exponential of a sum and the indicator of an `all` are such products.
 
 from __future__ import annotations
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import EXP, ITE, REAL, App, Num, Term, Var, abstract, eq, generalise, lam
 from fqi_verify.language.definitions import all_below, indicator
 from fqi_verify.language.experiment import MASS
@@ -13,7 +14,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.integration import Integral, Stage
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
-from fqi_verify.prover.draws.rewriting import added, arguments, as_event, product, put, word_of
+from fqi_verify.prover.draws.rewriting import added, as_event, product, put
 from fqi_verify.prover.draws.sums import as_range_sum, without_deltas
 from fqi_verify.prover.tactics import arith, congruence
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
 
+from fqi_verify.inspection import arguments, inside, replaced, word_of
 from fqi_verify.kernel import (
     ADD,
     BOOL,
@@ -38,7 +39,7 @@ from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, is_comparison, is_quantified
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.words import name_of, opened, replaced
+from fqi_verify.prover.auto.terms.words import opened
 from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
 from fqi_verify.prover.tactics import arith, congruence, for_all, nonlinear, use
 
@@ -58,19 +59,10 @@ def tidied(t: Term) -> Term:
     return added([product(c, m) for m, c in surface(t).items()])
 
 
-def word_of(t: Term) -> str:
-    """The operation that t applies. A variable of the claim is none, whatever its name."""
-    return name_of(t.head) if isinstance(t, App) and not isinstance(t.head, Var) else ""
-
-
-def arguments(t: Term) -> tuple[Term, ...]:
-    return t.args if isinstance(t, App) else ()
-
-
 @cache
 def applications(t: Term) -> tuple[App, ...]:
     """Those in a term, the inner ones first. One that is under a binder may mention its variable."""
-    found = [u for part in ([t.body] if isinstance(t, Lam) else arguments(t)) for u in applications(part)]
+    found = [u for part in inside(t) for u in applications(part)]
     return tuple(dict.fromkeys([*found, t] if isinstance(t, App) else found))
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -32,11 +33,10 @@ from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.symbols import over_samples, recurse, recursion
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.auto.terms.likeness import is_same
-from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.integration import Integral
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
-from fqi_verify.prover.draws.rewriting import applications, arguments, put, word_of
+from fqi_verify.prover.draws.rewriting import applications, put
 from fqi_verify.prover.tactics import characterised, for_all, split, transport, use
 
 _STATISTIC = function(REAL, REAL)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import Num, Term, Var, abstract, eq, normal, substitute
 from fqi_verify.language.experiment import Experiment
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses, is_comparison, law
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, lemma
-from fqi_verify.prover.draws.rewriting import applications, arguments, as_event, means_in, word_of
+from fqi_verify.prover.draws.rewriting import applications, as_event, means_in
 
 
 def of_hypotheses(means: Means, place: Place) -> Iterator[Fact]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from fqi_verify.inspection import arguments, name_of, word_of
 from fqi_verify.kernel import FALSE, App, Primitive, Term, Var, abstract, assume, discharge, eq, normal
 from fqi_verify.language.definitions import is_distribution
 from fqi_verify.language.experiment import MASS, is_conditional, is_known
@@ -17,7 +18,6 @@ from fqi_verify.prover.auto.comparisons.signs import EVIDENT
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, is_comparison
 from fqi_verify.prover.auto.terms.likeness import is_same
-from fqi_verify.prover.auto.terms.words import name_of
 from fqi_verify.prover.draws.chances.bounds import Chances
 from fqi_verify.prover.draws.chances.moments import by_moments
 from fqi_verify.prover.draws.curved import by_shape
@@ -25,14 +25,7 @@ from fqi_verify.prover.draws.filtration import Filtration, event_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows
 from fqi_verify.prover.draws.ranks import of_order
-from fqi_verify.prover.draws.rewriting import (
-    applications,
-    arguments,
-    means_in,
-    put,
-    with_plain_means,
-    word_of,
-)
+from fqi_verify.prover.draws.rewriting import applications, means_in, put, with_plain_means
 from fqi_verify.prover.draws.samples import as_draws
 from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_hypotheses
 from fqi_verify.prover.draws.sums import by_ranks, summed_loops

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     RANGE_SUM,
     REAL,
@@ -33,14 +34,12 @@ from fqi_verify.prover.draws.ranks import nth, of_order
 from fqi_verify.prover.draws.rewriting import (
     added,
     applications,
-    arguments,
     as_event,
     as_sum,
     product,
     put,
     summed,
     tidied,
-    word_of,
 )
 from fqi_verify.prover.tactics import congruence
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import NamedTuple, TypeVar, cast
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     NAT,
     NOT,
@@ -40,7 +41,7 @@ from fqi_verify.prover.auto.knowledge import laws
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, relation
 from fqi_verify.prover.auto.terms.products import LENGTHS, index, make, movable
-from fqi_verify.prover.auto.terms.words import bulky, name_of
+from fqi_verify.prover.auto.terms.words import bulky
 from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.equations import over_holes, within_ranges
 from fqi_verify.prover.matrices.letters import argument_of, is_alike

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
+from fqi_verify.inspection import head_of, size_of
 from fqi_verify.kernel import (
     App,
     Lam,
@@ -72,11 +73,6 @@ def _depth(t: Term) -> int:
     return _depth(t.body) if isinstance(t, Lam) else 0
 
 
-@cache
-def size_of(t: Term) -> int:
-    return 1 + sum(map(size_of, t.args if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []))
-
-
 def weight(p: Network) -> tuple[object, ...]:
     nodes = [node for node in p.nodes if node[0] not in DELTAS]
     heavy = sorted(filter(None, (_rank(letter) for letter, _ in nodes)), reverse=True)
@@ -90,7 +86,7 @@ def defined_by(combination: Combination) -> Term | None:
     for p in sorted(combination, key=weight, reverse=True):
         match p:
             case Network((), ((letter, slots),)) if slots and len(set(slots)) == len(slots):
-                variable = letter.head if isinstance(letter, App) else letter
+                variable = head_of(letter)
                 others = [x for q in combination if q != p for x, _ in q.nodes]
                 is_general = all(isinstance(x, Var) and movable(x) for x in slots)
                 if isinstance(variable, Var) and not is_symbol(variable) and is_general:

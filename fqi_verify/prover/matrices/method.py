@@ -7,6 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     SQRT,
     TRUE,
@@ -31,7 +32,7 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, relation
 from fqi_verify.prover.auto.reductions.descent import by_descent, counts_down
 from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
-from fqi_verify.prover.auto.terms.words import bulky, name_of
+from fqi_verify.prover.auto.terms.words import bulky
 from fqi_verify.prover.library import results
 from fqi_verify.prover.matrices.algebra import Algebra, Positivity, atoms_in, by, inverted, lone_eigenvalue
 from fqi_verify.prover.matrices.definite import at_least, definite

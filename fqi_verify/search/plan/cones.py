@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fqi_verify.inspection import arguments, opened
-from fqi_verify.kernel import REAL, App, Num, Term, Var, substitute
+from fqi_verify.inspection import arguments, head_of, opened
+from fqi_verify.kernel import REAL, Num, Term, Var, substitute
 from fqi_verify.language.matrices import eye, side
 from fqi_verify.search.conditions import head
 from fqi_verify.search.plan.parts import Part
@@ -59,7 +59,7 @@ def _ball(need: Requirement, part: Part) -> Rule | None:
     if need.relation not in ("<=", "<") or head(need.left) not in _NORMS or part.var in need.right.free:
         return None
     x, *others = arguments(need.left)
-    if (x.head if isinstance(x, App) else x) is not part.var or any(part.var in t.free for t in others):
+    if head_of(x) is not part.var or any(part.var in t.free for t in others):
         return None
     point = [Var(f"#entry{n}", X) for n, X in enumerate(x.sort.axes)]
     radius: Term = need.right if need.relation == "<=" else need.right * 9 / 10

@@ -8,7 +8,7 @@ from typing import Literal
 
 from fqi_verify import discounted
 from fqi_verify.discounted import QFUNCTION, TRANSITION, VFUNCTION, A, Mdp, S
-from fqi_verify.inspection import subterms
+from fqi_verify.inspection import head_of, subterms
 from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
 from fqi_verify.language.statement import Statement
 from fqi_verify.language.symbols import is_symbol
@@ -145,7 +145,7 @@ class _Planner:
             if isinstance(F, Var) and F not in self.given and self._depend(F, free):
                 self.recipes[F].closure = tuple(operator)
         for pi in requirements.deterministic:
-            policy = pi.head if isinstance(pi, App) else pi
+            policy = head_of(pi)
             if isinstance(policy, Var) and policy in self.recipes.keys() - self.given:
                 self.recipes[policy].deterministic = self.recipes[policy].part.role == "mass"
         for need in self._shape(needs):

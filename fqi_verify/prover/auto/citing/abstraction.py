@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import App, Term, Var, conjunction, generalise, substitute
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -10,7 +11,7 @@ from fqi_verify.prover.auto.reductions.strategies import Reducer
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.matching import match, unknowns
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import name_of, replaced, subterms, word
+from fqi_verify.prover.auto.terms.words import subterms, word
 from fqi_verify.prover.tactics import use
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -28,7 +29,7 @@ from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values, movable
-from fqi_verify.prover.auto.terms.words import name_of, opened
+from fqi_verify.prover.auto.terms.words import opened
 
 
 @lru_cache(maxsize=4096)

@@ -5,12 +5,13 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import BOOL, REAL, App, Defined, KernelError, Lam, Primitive, Sort, Term, Var
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.citing.rules import Rule, Scene
 from fqi_verify.prover.auto.knowledge.facts import Fact, negation
 from fqi_verify.prover.auto.terms import guidance
-from fqi_verify.prover.auto.terms.words import is_arithmetic, name_of
+from fqi_verify.prover.auto.terms.words import is_arithmetic
 from fqi_verify.prover.forms import PRODUCTS
 from fqi_verify.prover.library import Result, Topic, comes_later, is_proving_a_claim, topics
 from fqi_verify.prover.tactics import use

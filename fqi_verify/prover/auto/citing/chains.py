@@ -12,6 +12,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     LE,
     LT,
@@ -38,7 +39,7 @@ from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same, surface
 from fqi_verify.prover.auto.terms.matching import match, unknowns
 from fqi_verify.prover.auto.terms.products import digest
-from fqi_verify.prover.auto.terms.words import name_of, subterms, word
+from fqi_verify.prover.auto.terms.words import subterms, word
 
 MAX_DEPTH = 5
 WIDTH = 4  # the goals that are kept at each depth

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     REAL,
     App,
@@ -25,7 +26,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, is_comparison
 from fqi_verify.prover.auto.reductions.extremes import bounds
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import Values, movable
-from fqi_verify.prover.auto.terms.words import bulky, name_of
+from fqi_verify.prover.auto.terms.words import bulky
 
 Citation = Callable[[Scene], Iterable[Rule]]  # an entry of `using`, at the sorts that suit a scene
 

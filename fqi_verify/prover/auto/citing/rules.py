@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from itertools import count, islice, product
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     BOOL,
     INVERSE,
@@ -34,15 +35,7 @@ from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import essence, match, unknowns
 from fqi_verify.prover.auto.terms.products import Values, hole, movable
-from fqi_verify.prover.auto.terms.words import (
-    bulky,
-    is_arithmetic,
-    name_of,
-    opened,
-    spellings,
-    subterms,
-    word,
-)
+from fqi_verify.prover.auto.terms.words import bulky, is_arithmetic, opened, spellings, subterms, word
 
 BEAM = 12
 

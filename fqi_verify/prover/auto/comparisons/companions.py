@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
     BOOL,
     EXP,
@@ -31,7 +32,7 @@ from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values, movable
-from fqi_verify.prover.auto.terms.words import bulky, name_of, replaced, subterms, word
+from fqi_verify.prover.auto.terms.words import bulky, subterms, word
 from fqi_verify.prover.tactics import congruence, for_all
 from fqi_verify.prover.theory import automation
 

@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations, permutations
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     BOOL,
     INVERSE,
@@ -38,7 +39,7 @@ from fqi_verify.prover.auto.knowledge.context import Context, comparisons
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_quantified, law, relation
 from fqi_verify.prover.auto.knowledge.variants import applications, sides
 from fqi_verify.prover.auto.terms.products import digest, movable
-from fqi_verify.prover.auto.terms.words import bulky, replaced, subterms
+from fqi_verify.prover.auto.terms.words import bulky, subterms
 from fqi_verify.prover.tactics import arith
 
 PRECISIONS = (16, 48, 160)  # in bits. Beside variables a constant gets the first

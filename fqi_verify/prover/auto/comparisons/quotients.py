@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache, partial
 from math import prod
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     INVERSE,
     MUL,
@@ -36,7 +37,6 @@ from fqi_verify.prover.auto.knowledge.facts import (
     together,
 )
 from fqi_verify.prover.auto.terms.products import digest, expand
-from fqi_verify.prover.auto.terms.words import replaced
 
 MAX_OFFSET, MAX_TERMS, MAX_FACTORED = 4, 60, 16
 IDENTITY_WORK = 500_000

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
     AND,
     FALSE,
@@ -38,7 +39,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import Values, hole
-from fqi_verify.prover.auto.terms.words import bulky, name_of, opened, replaced
+from fqi_verify.prover.auto.terms.words import bulky, opened
 from fqi_verify.prover.library import Result, results
 from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, use
 from fqi_verify.prover.theory import automation

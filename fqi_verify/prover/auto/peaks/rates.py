@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from fqi_verify.inspection import arguments, head_of
+from fqi_verify.inspection import arguments, head_of, replaced
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -36,7 +36,7 @@ from fqi_verify.prover.auto.peaks.survey import Survey
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
 from fqi_verify.prover.auto.reductions.unrolling import recursions
 from fqi_verify.prover.auto.terms import guidance
-from fqi_verify.prover.auto.terms.words import bulky, replaced, subterms
+from fqi_verify.prover.auto.terms.words import bulky, subterms
 
 MAX_SEQUENCES = MAX_LIMITS = 2
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice, product
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
     ITE,
     LOG,
@@ -37,7 +38,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
 )
 from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule, eigenvariable
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import bulky, elements, name_of, replaced, subterms
+from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
 from fqi_verify.prover.tactics import arith, exhibit, transport, use
 
 MAX_CONDITIONS = 2

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
     EXP,
     INVERSE,
@@ -38,7 +39,7 @@ from fqi_verify.prover.auto.knowledge.variants import applications
 from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule, eigenvariable, means
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import digest, movable
-from fqi_verify.prover.auto.terms.words import name_of, replaced, subterms
+from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.tactics import arith, congruence, suppose, use
 
 MAX_TANGENTS = 6

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     BOOL,
     NAT,
@@ -40,7 +41,7 @@ from fqi_verify.prover.auto.reductions.strategies import (
 )
 from fqi_verify.prover.auto.reductions.unrolling import reads, recursions
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.words import name_of, subterms
+from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.library import Declaration, Helper
 from fqi_verify.prover.tactics import arith, every, for_all, suppose, use
 from fqi_verify.prover.theory import automation

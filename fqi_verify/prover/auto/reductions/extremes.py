@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     ITE,
     TRUE,
@@ -40,7 +41,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
 from fqi_verify.prover.auto.reductions.optimisers import targets
 from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import replaced, subterms
+from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.tactics import arith, exhibit, for_all, obtain, suppose, transport, use
 from fqi_verify.prover.theory import optima as theory
 

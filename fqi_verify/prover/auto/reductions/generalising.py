@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import product
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     App,
     Num,
@@ -20,7 +21,6 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, togethe
 from fqi_verify.prover.auto.knowledge.variants import applications
 from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
 from fqi_verify.prover.auto.reductions.unrolling import reads
-from fqi_verify.prover.auto.terms.words import replaced
 
 
 def by_tail(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

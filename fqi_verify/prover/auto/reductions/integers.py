@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import NAT, REAL, App, Num, Primitive, Term, Theorem, normal
 from fqi_verify.language import optima
 from fqi_verify.language.optima import is_whole
@@ -10,7 +11,7 @@ from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan, Relation, law
 from fqi_verify.prover.auto.reductions.strategies import Reducer
-from fqi_verify.prover.auto.terms.words import name_of, opened, subterms
+from fqi_verify.prover.auto.terms.words import opened, subterms
 from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import arith, use
 from fqi_verify.prover.theory.optima import floor_is_whole, whole_is_natural, whole_numbers

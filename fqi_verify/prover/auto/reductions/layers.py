@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import (
     MUL,
     NAT,
@@ -32,7 +33,7 @@ from fqi_verify.prover.auto.reductions.strategies import Reducer
 from fqi_verify.prover.auto.reductions.unrolling import Step, reads, tidied
 from fqi_verify.prover.auto.terms.likeness import fingerprint, surface
 from fqi_verify.prover.auto.terms.products import digest, movable
-from fqi_verify.prover.auto.terms.words import bulky, elements, name_of, opened, subterms, word
+from fqi_verify.prover.auto.terms.words import bulky, elements, opened, subterms, word
 from fqi_verify.prover.tactics import arith, use
 
 NORMS = ("sup_norm", "span", "abs")  # on the large side the search has better bounds for these than a point

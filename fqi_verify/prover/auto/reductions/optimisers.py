@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
     ADD,
     INVERSE,
@@ -31,7 +32,7 @@ from fqi_verify.prover.auto.knowledge.facts import Kind, relation
 from fqi_verify.prover.auto.reductions.strategies import weights
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.products import expand, movable, summed
-from fqi_verify.prover.auto.terms.words import elements, name_of, replaced, subterms
+from fqi_verify.prover.auto.terms.words import elements, subterms
 
 
 def targets(top: Term, whole: Term) -> Iterator[tuple[Kind, Term]]:

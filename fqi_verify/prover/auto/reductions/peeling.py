@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import permutations
 
-from fqi_verify.inspection import word_of
+from fqi_verify.inspection import name_of, word_of
 from fqi_verify.kernel import (
     ADD,
     EXP,
@@ -45,7 +45,7 @@ from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, eigenva
 from fqi_verify.prover.auto.reductions.unrolling import Step, rolled, unrolled
 from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same
 from fqi_verify.prover.auto.terms.products import digest
-from fqi_verify.prover.auto.terms.words import name_of, subterms
+from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import arith, suppose, use
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 
-from fqi_verify.inspection import arguments, word_of
+from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
     RANGE_SUM,
     REAL,
@@ -28,7 +28,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, by_prem
 from fqi_verify.prover.auto.reductions.strategies import Reducer
 from fqi_verify.prover.auto.reductions.unrolling import reads
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import replaced, subterms
+from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.tactics import conjoin, for_all, transport, use
 
 MAX_NAMED = 5

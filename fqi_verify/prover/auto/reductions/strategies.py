@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, product
 from typing import Protocol
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
     ADD,
     AND,
@@ -50,7 +51,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
 from fqi_verify.prover.auto.knowledge.variants import applications, sides
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.products import LENGTHS, ONE, Product, digest, expand, movable, summed
-from fqi_verify.prover.auto.terms.words import bulky, name_of, opened, replaced, subterms
+from fqi_verify.prover.auto.terms.words import bulky, opened, subterms
 from fqi_verify.prover.library import Result
 from fqi_verify.prover.tactics import arith, for_all, obtain, use
 from fqi_verify.prover.theory import automation

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, combinations, combinations_with_replacement, islice, product
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of
 from fqi_verify.kernel import NOT, App, Num, Primitive, Sort, Term, Var, abstract, lam, polynomial, substitute
 from fqi_verify.language.definitions import pointwise
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of, by_products
@@ -13,7 +14,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_q
 from fqi_verify.prover.auto.reductions.strategies import means
 from fqi_verify.prover.auto.terms.likeness import fingerprint
 from fqi_verify.prover.auto.terms.products import expand, movable
-from fqi_verify.prover.auto.terms.words import bulky, elements, name_of, subterms
+from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
 
 MAX_SUMS = 7
 MAX_FACTS = 6

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
     NAT,
     RANGE_SUM,
@@ -27,7 +28,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law
 from fqi_verify.prover.auto.reductions.strategies import Reducer
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import name_of, replaced, subterms
+from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import arith, characterised, every, for_all, split, transport, use
 

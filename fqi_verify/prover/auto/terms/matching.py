@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import islice, permutations
 
+from fqi_verify.inspection import head_of, name_of, replaced
 from fqi_verify.kernel import (
     ADD,
     BOOL,
@@ -35,7 +36,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.definitions import pointwise
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.products import Values, digest
-from fqi_verify.prover.auto.terms.words import is_arithmetic, name_of, opened, replaced, subterms
+from fqi_verify.prover.auto.terms.words import is_arithmetic, opened, subterms
 
 MAX_MATCHES = 4
 MAX_MONOMIALS = 12
@@ -52,12 +53,8 @@ def _is_local(t: Term) -> bool:
     return isinstance(t, Var) and t.name[0] == "^"
 
 
-def _head(t: Term) -> Term:
-    return t.head if isinstance(t, App) else t
-
-
 def _is_flexible(t: Term) -> bool:
-    return _head(t) in unknowns(t)
+    return head_of(t) in unknowns(t)
 
 
 @cache
@@ -96,7 +93,11 @@ def _match(pattern: Term, target: Term) -> Iterator[Values]:
         yield from _flexible(pattern, target)
         return
     found = list(islice(_alike(pattern, target), MAX_MATCHES))
-    if isinstance(pattern, App) and pattern.head is _head(target) and (twin := _mirrored(target)) is not None:
+    if (
+        isinstance(pattern, App)
+        and pattern.head is head_of(target)
+        and (twin := _mirrored(target)) is not None
+    ):
         others = list(islice(match_all(list(zip(pattern.args, twin, strict=False))), MAX_MATCHES))
         if not found or (others and _size(others[0]) < _size(found[0])):
             found = others
@@ -121,7 +122,7 @@ def _is_equation(t: App) -> bool:
 
 
 def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
-    mine, theirs = _head(pattern), _head(target)
+    mine, theirs = head_of(pattern), head_of(target)
     if pattern.sort.parts:
         x = unused(pattern.sort.parts[0], pattern.free | target.free, "^")
         yield from match(pattern(x), target(x))
@@ -132,7 +133,7 @@ def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
             yield from match(pattern, body)
         elif (body := opened(pattern)) is not None and (is_arithmetic(body) or not is_arithmetic(target)):
             yield from match(body, target)
-    elif theirs is NOT and isinstance(target, App) and _head(denied := target.args[0]) in (LE, LT):
+    elif theirs is NOT and isinstance(target, App) and head_of(denied := target.args[0]) in (LE, LT):
         assert isinstance(denied, App)
         yield from match(pattern, (LT if denied.head is LE else LE)(*denied.args[::-1]))
     elif pattern.sort == BOOL:
@@ -301,5 +302,5 @@ def _monomials(mine: Monomial, theirs: Monomial, scale: Fraction) -> Iterator[Ma
         yield from match(open_atoms[0], joined(MUL, [Num(scale)] * (scale != 1) + list(rest), Num(1)))
         return
     for atom in dict.fromkeys(rest):
-        if _is_flexible(open_atoms[0]) or _head(atom) is _head(open_atoms[0]):
+        if _is_flexible(open_atoms[0]) or head_of(atom) is head_of(open_atoms[0]):
             yield from match(open_atoms[0], atom)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from fqi_verify.inspection import inside, name_of
 from fqi_verify.kernel import ADD, BOOL, MUL, POWER, App, Defined, Lam, Num, Primitive, Term, Var, abstract
 from fqi_verify.language.analysis import SEALED
 from fqi_verify.language.definitions import expect, l1, largest, sup_norm, tv
@@ -113,25 +114,7 @@ def elements(t: Term) -> tuple[Term, ...]:
     """The elements of finite sorts that a term names."""
     if t.sort.is_finite and not t.loose and not movable(t):
         return (t,)
-    inside = t.args if isinstance(t, App) else [t.body] if isinstance(t, Lam) else []
-    return tuple(dict.fromkeys(x for part in inside for x in elements(part)))
-
-
-def replaced(t: Term, old: Term, new: Term) -> Term:
-    """`t` with `new` in place of `old`, also where that is a function that is applied further."""
-    if t is old:
-        return new
-    if not old.free <= t.free:
-        return t
-    if isinstance(t, Lam):
-        x = Var(f"~bound{t.height}", t.domain)
-        return abstract([x], replaced(t(x), old, new))
-    if not isinstance(t, App):
-        return t
-    head, start = (old.head, old.args) if isinstance(old, App) else (old, ())
-    if t.head is head and t.args[: len(start)] == start:
-        return new(*(replaced(argument, old, new) for argument in t.args[len(start) :]))
-    return t.head(*(replaced(argument, old, new) for argument in t.args))
+    return tuple(dict.fromkeys(x for part in inside(t) for x in elements(part)))
 
 
 @cache
@@ -142,7 +125,3 @@ def bulky(t: Term) -> frozenset[str]:
     if isinstance(t, App):
         return bulky(t.head).union(*map(bulky, t.args))
     return _BULKY.get(name_of(t), frozenset())
-
-
-def name_of(head: Term) -> str:
-    return head.name if isinstance(head, Var | Primitive | Defined) else ""

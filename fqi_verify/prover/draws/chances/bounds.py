@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     FALSE,
     OR,
@@ -43,15 +44,7 @@ from fqi_verify.prover.draws.chances.guesses import good_events
 from fqi_verify.prover.draws.chances.leaves import leaves
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
-from fqi_verify.prover.draws.rewriting import (
-    applications,
-    arguments,
-    decided,
-    product,
-    summed,
-    word_of,
-    written_gap,
-)
+from fqi_verify.prover.draws.rewriting import applications, decided, product, summed, written_gap
 from fqi_verify.prover.tactics import arith
 
 MAX_BOUNDS = 5  # of the latest facts about probabilities, which are tried in every combination

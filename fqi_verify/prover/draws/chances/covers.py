@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     BOOL,
     TRUE,
@@ -23,16 +24,7 @@ from fqi_verify.language.experiment import MASS
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, negation
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
-from fqi_verify.prover.draws.rewriting import (
-    added,
-    arguments,
-    as_event,
-    as_mean,
-    product,
-    tidied,
-    word_of,
-    written_gap,
-)
+from fqi_verify.prover.draws.rewriting import added, as_event, as_mean, product, tidied, written_gap
 from fqi_verify.prover.tactics import arith, for_all, use
 
 

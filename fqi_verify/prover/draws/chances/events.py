@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     AND,
     ITE,
@@ -51,14 +52,12 @@ from fqi_verify.prover.draws.chances.covers import (
 )
 from fqi_verify.prover.draws.places import added_up, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.rewriting import (
-    arguments,
     as_event,
     as_running_maximum,
     decided,
     mean_of_sum,
     summed,
     tidied,
-    word_of,
     written_gap,
 )
 from fqi_verify.prover.tactics import arith, obtain, use

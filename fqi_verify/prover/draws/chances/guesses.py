@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import INVERSE, App, Lam, Term, Var, abstract, bind
 from fqi_verify.language.definitions import expect
 from fqi_verify.language.experiment import MASS
@@ -12,7 +13,7 @@ from fqi_verify.prover.draws.chances.covers import Spot
 from fqi_verify.prover.draws.chances.levels import cancelled
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, in_range
-from fqi_verify.prover.draws.rewriting import applications, arguments, product, word_of, written_gap
+from fqi_verify.prover.draws.rewriting import applications, product, written_gap
 from fqi_verify.prover.draws.sums import without_deltas
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     Num,
     Term,
@@ -26,14 +27,7 @@ from fqi_verify.prover.draws.chances.tails import bernstein, hoeffding, multipli
 from fqi_verify.prover.draws.chances.walks import applied, horizon
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import follows, lemma
-from fqi_verify.prover.draws.rewriting import (
-    added,
-    applications,
-    arguments,
-    product,
-    tidied,
-    word_of,
-)
+from fqi_verify.prover.draws.rewriting import added, applications, product, tidied
 
 
 def leaves(means: Means, event: Term, target: Term) -> Iterator[Leaf]:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import reduce
 from itertools import islice
 
+from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
     EXP,
     INVERSE,
@@ -19,15 +20,8 @@ from fqi_verify.kernel import (
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.terms.likeness import surface
-from fqi_verify.prover.auto.terms.words import replaced
 from fqi_verify.prover.draws.places import Place
-from fqi_verify.prover.draws.rewriting import (
-    added,
-    applications,
-    arguments,
-    product,
-    word_of,
-)
+from fqi_verify.prover.draws.rewriting import added, applications, product
 
 
 def cancelled(t: Term) -> Term:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial, reduce
 from operator import and_
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, bind, substitute
 from fqi_verify.language.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
@@ -22,14 +23,7 @@ from fqi_verify.prover.draws.chances.tails import by_variances
 from fqi_verify.prover.draws.chances.walks import Walk, deviations, pasts, walk_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
-from fqi_verify.prover.draws.rewriting import (
-    added,
-    arguments,
-    product,
-    upper_bounds,
-    word_of,
-    written_gap,
-)
+from fqi_verify.prover.draws.rewriting import added, product, upper_bounds, written_gap
 
 
 def _stated(place: Place) -> Iterator[tuple[Fact, Var, Term]]:

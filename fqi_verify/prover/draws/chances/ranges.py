@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     REAL,
     TRUE,
@@ -21,16 +22,7 @@ from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.draws.chances.walks import Walk
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.places import Place, for_each, in_range, lemma, supplied
-from fqi_verify.prover.draws.rewriting import (
-    added,
-    arguments,
-    as_event,
-    as_sum,
-    product,
-    summed,
-    tidied,
-    word_of,
-)
+from fqi_verify.prover.draws.rewriting import added, as_event, as_sum, product, summed, tidied
 
 MAX_GUESSES = 8  # of a bound on one term
 

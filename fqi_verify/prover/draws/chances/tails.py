@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     INVERSE,
     NAT,
@@ -37,16 +38,7 @@ from fqi_verify.prover.draws.chances.ranges import range_of
 from fqi_verify.prover.draws.chances.walks import Walk, applied, deviations, pasts, walk_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import follows, lemma
-from fqi_verify.prover.draws.rewriting import (
-    added,
-    applications,
-    arguments,
-    as_event,
-    product,
-    tidied,
-    word_of,
-    written_gap,
-)
+from fqi_verify.prover.draws.rewriting import added, applications, as_event, product, tidied, written_gap
 
 
 def hoeffding(means: Means, is_exact: bool, event: Term, spot: Spot) -> Cover | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from fqi_verify.inspection import name_of
+from fqi_verify.inspection import arguments, name_of, word_of
 from fqi_verify.kernel import (
     FALSE,
     RANGE_SUM,
@@ -43,16 +43,7 @@ from fqi_verify.prover.draws.filtration import Draw, weight_of
 from fqi_verify.prover.draws.integration import Integral
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, for_each, in_range, lemma, supplied
-from fqi_verify.prover.draws.rewriting import (
-    added,
-    applications,
-    arguments,
-    as_event,
-    as_sum,
-    product,
-    tidied,
-    word_of,
-)
+from fqi_verify.prover.draws.rewriting import added, applications, as_event, as_sum, product, tidied
 from fqi_verify.prover.draws.sums import as_range_sum, without_deltas
 from fqi_verify.prover.tactics import arith
 
