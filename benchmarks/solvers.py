@@ -21,7 +21,7 @@ from harness import ROOT, Bench, compile_all
 from fqi_verify import load_claims
 from fqi_verify.kernel import App, Bound, Defined, Lam, Num, Primitive, Var
 from fqi_verify.language import translate
-from fqi_verify.language.symbols import SPECIFIED, fact, is_symbol
+from fqi_verify.language.meanings.symbols import SPECIFIED, fact, is_symbol
 
 FILES = [ROOT / "tests" / "corpus" / f"{name}.claims.toml" for name in ("theorems", "mistakes")]
 EACH, JOBS = 8, 2

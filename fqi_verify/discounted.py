@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from fqi_verify.kernel import REAL, Operand, Term, function
 from fqi_verify.language import sorts
-from fqi_verify.language.definitions import DEFINITIONS, expect
+from fqi_verify.language.meanings.definitions import DEFINITIONS, expect
+from fqi_verify.language.meanings.symbols import SPECIFIED
 from fqi_verify.language.models import DEFAULT, model
 from fqi_verify.language.shapes import axes_of
-from fqi_verify.language.symbols import SPECIFIED
 
 S, A, U = axes_of("S, A, U")
 PAIR = (S, A)

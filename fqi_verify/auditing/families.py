@@ -15,7 +15,7 @@ from fqi_verify.evaluation.symbolic import Regime, Symbolic
 from fqi_verify.inspection import arguments
 from fqi_verify.kernel import Sort, Var, temporary
 from fqi_verify.language import Claim, expression, translate
-from fqi_verify.language import definitions as defs
+from fqi_verify.language.meanings import definitions as defs
 from fqi_verify.language.source import Source
 
 _RATE = sp.Symbol("rate", positive=True)

@@ -21,7 +21,7 @@ from fqi_verify.courses.course import AS_WRITTEN, Course
 from fqi_verify.courses.results import Form, Result
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt, printable
-from fqi_verify.language.folders import course_at
+from fqi_verify.language.loading.folders import course_at
 from fqi_verify.texts.book import Book
 from fqi_verify.texts.pages import Passage
 

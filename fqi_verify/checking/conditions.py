@@ -16,7 +16,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.kernel.terms import at_sets
 from fqi_verify.language import Formula, Statement
-from fqi_verify.language.symbols import fact, is_fact, is_symbol, position
+from fqi_verify.language.meanings.symbols import fact, is_fact, is_symbol, position
 
 
 def on_trust(statement: Statement) -> Theorem:

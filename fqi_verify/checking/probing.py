@@ -10,12 +10,12 @@ from itertools import islice
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import REAL, TRUE
 from fqi_verify.language import Statement, translate
-from fqi_verify.language.abbreviations import heading
-from fqi_verify.language.draws import blocks
+from fqi_verify.language.declaring.draws import blocks
+from fqi_verify.language.denoting.abbreviations import heading
+from fqi_verify.language.denoting.values import Value
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula
 from fqi_verify.language.translation import names_of
-from fqi_verify.language.values import Value
 from fqi_verify.numerals import number
 from fqi_verify.search import Witness, replay
 from fqi_verify.search.witness.reading import read_instance

@@ -11,7 +11,7 @@ from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
 from fqi_verify.kernel import IMPLIES, App
 from fqi_verify.language import Claim
-from fqi_verify.language.abbreviations import heading
+from fqi_verify.language.denoting.abbreviations import heading
 from fqi_verify.language.writing import Writer
 from fqi_verify.prover import forms
 from fqi_verify.prover.auto.citing.catalogue import example_sorts

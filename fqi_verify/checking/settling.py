@@ -8,7 +8,7 @@ from typing import Any
 
 from fqi_verify.derivation import position
 from fqi_verify.errors import InputError
-from fqi_verify.evaluation.settling import Point, Settler, settled_by
+from fqi_verify.evaluation.meanings.settling import Point, Settler, settled_by
 from fqi_verify.files import parse_number
 from fqi_verify.kernel import Term, Theorem, Var
 from fqi_verify.language import Formula, Statement

@@ -16,12 +16,12 @@ from fqi_verify.checking.tasks import Lemmas, Task, cycle, in_order, with_repair
 from fqi_verify.errors import InputError
 from fqi_verify.files import FilePath, excerpt
 from fqi_verify.language import Claim
-from fqi_verify.language.claim_files import ClaimFile, Files
-from fqi_verify.language.readings import Memory
+from fqi_verify.language.loading.claim_files import ClaimFile, Files
+from fqi_verify.language.loading.readings import Memory
 from fqi_verify.settings import Settings
 
 if TYPE_CHECKING:
-    from fqi_verify.language.folders import Folder
+    from fqi_verify.language.loading.folders import Folder
 
 
 def read_tasks(
@@ -78,7 +78,9 @@ class Sources:
         return [note for folder in self.folders for note in folder.book.notes]
 
     def _opened(self, path: FilePath | Folder) -> Folder:
-        from fqi_verify.language.folders import Folder  # with the readers of notes, which a file never needs
+        from fqi_verify.language.loading.folders import (
+            Folder,
+        )  # with the readers of notes, which a file never needs
 
         return path if isinstance(path, Folder) else Folder(Path(path), memory=self._memory)
 

@@ -10,7 +10,7 @@ from fqi_verify.checking.findings import Rejection
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt, printable
 from fqi_verify.language import Claim
-from fqi_verify.language.claim_files import MAX_REPAIRS
+from fqi_verify.language.loading.claim_files import MAX_REPAIRS
 
 FIRST_LOOK = 0.1
 

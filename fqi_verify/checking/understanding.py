@@ -8,8 +8,8 @@ from functools import lru_cache
 from fqi_verify.discounted import NOISE, PAIR
 from fqi_verify.kernel import Num
 from fqi_verify.language import Statement
-from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import model_of
+from fqi_verify.language.denoting.abbreviations import heading
 from fqi_verify.language.kinds import Number, Set
 from fqi_verify.language.sorts import is_real
 from fqi_verify.language.source import canonical, on_the_line, parsed

@@ -13,7 +13,7 @@ from fqi_verify.errors import BAD_INPUT
 def draft(path: Path) -> None:
     """Print a first claim for each statement of your notes that has none."""
     from fqi_verify.courses.drafts import drafts
-    from fqi_verify.language.folders import course_at
+    from fqi_verify.language.loading.folders import course_at
     from fqi_verify.report import terminal
 
     folder, passages = course_at(path)

@@ -4,8 +4,8 @@ Each evaluator is a model of the kernel and of the facts of the symbols. A `Seq`
 last element repeats.
 """
 
-from fqi_verify.evaluation.arithmetic import Undecided
 from fqi_verify.evaluation.exact import Exact, Interval
 from fqi_verify.evaluation.floats import TOLERANCE, Floats
+from fqi_verify.evaluation.numbers.arithmetic import Undecided
 
 __all__ = ["TOLERANCE", "Exact", "Floats", "Interval", "Undecided"]

@@ -7,8 +7,8 @@ from functools import cache, partial
 import numpy as np
 
 from fqi_verify.evaluation import far, operations
-from fqi_verify.evaluation.arithmetic import Undecided
 from fqi_verify.evaluation.closures import Builtin, Closure, Code, Frame
+from fqi_verify.evaluation.numbers.arithmetic import Undecided
 from fqi_verify.evaluation.values import Table, Value, data_of, depth_of, is_tabular, number, tabled
 from fqi_verify.evaluation.walk import Split, Walk
 from fqi_verify.inspection import loose_indices
@@ -25,7 +25,7 @@ from fqi_verify.kernel import (
     Term,
     Var,
 )
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.symbols import is_symbol
 
 
 def evaluate(walk: Walk, t: Term, bound: tuple[Value, ...] = ()) -> Value:

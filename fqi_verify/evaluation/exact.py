@@ -14,17 +14,19 @@ from typing import Any
 import numpy as np
 from flint import ctx, fmpq, fmpz
 
-from fqi_verify.evaluation import events, matrices, reals, tails, unions
-from fqi_verify.evaluation.algebraic import Algebraic
-from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
-from fqi_verify.evaluation.forms import Forms
-from fqi_verify.evaluation.outcomes import Paths, Space
-from fqi_verify.evaluation.palettes import Shared
-from fqi_verify.evaluation.reals import Real
+from fqi_verify.evaluation.chances import events, tails, unions
+from fqi_verify.evaluation.chances.outcomes import Paths, Space
+from fqi_verify.evaluation.meanings import matrices
+from fqi_verify.evaluation.numbers import reals
+from fqi_verify.evaluation.numbers.algebraic import Algebraic
+from fqi_verify.evaluation.numbers.arithmetic import Arithmetic, Array, Undecided
+from fqi_verify.evaluation.numbers.forms import Forms
+from fqi_verify.evaluation.numbers.palettes import Shared
+from fqi_verify.evaluation.numbers.reals import Real
 from fqi_verify.evaluation.tabulation import shape_of, stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var
-from fqi_verify.language.experiment import Experiment
+from fqi_verify.language.denoting.experiment import Experiment
 
 _TAIL_TRIES = 8000
 _MOST_OUTCOMES = 60_000  # of a sample, that are summed in full

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
+from fqi_verify.evaluation.numbers.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.evaluation.values import Far, Probe, Value, number
 
 

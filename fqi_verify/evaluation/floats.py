@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fqi_verify.evaluation import matrices
-from fqi_verify.evaluation.admissible import backward_induction
-from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided, signs
-from fqi_verify.evaluation.outcomes import Paths, Space
+from fqi_verify.evaluation.chances.outcomes import Paths, Space
+from fqi_verify.evaluation.meanings import matrices
+from fqi_verify.evaluation.meanings.admissible import backward_induction
+from fqi_verify.evaluation.numbers.arithmetic import Arithmetic, Array, Undecided, signs
 from fqi_verify.evaluation.tabulation import shape_of, stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import REAL, Sort, Term, Var
-from fqi_verify.language.experiment import Experiment
+from fqi_verify.language.denoting.experiment import Experiment
 
 TOLERANCE = 1e-9  # of a comparison
 _CANCELLED = 1e-11

@@ -16,13 +16,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import fmpq, fmpq_mpoly_ctx
 
-from fqi_verify.evaluation import reals
-from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
-from fqi_verify.evaluation.outcomes import History, Space
+from fqi_verify.evaluation.chances.outcomes import History, Space
+from fqi_verify.evaluation.numbers import reals
+from fqi_verify.evaluation.numbers.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.evaluation.tabulation import stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import Sort, Term, Var
-from fqi_verify.language.experiment import Experiment
+from fqi_verify.language.denoting.experiment import Experiment
 
 Powers: TypeAlias = Mapping[int, Fraction]  # a sum of multiples of powers of t
 

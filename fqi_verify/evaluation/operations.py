@@ -9,18 +9,10 @@ from functools import partial
 import numpy as np
 
 from fqi_verify import discounted
-from fqi_verify.evaluation import (
-    admissible,
-    analysis,
-    bellman,
-    far,
-    matrices,
-    quantifiers,
-    samples,
-    sequences,
-)
-from fqi_verify.evaluation.arithmetic import Array, Undecided, signs
+from fqi_verify.evaluation import analysis, far
 from fqi_verify.evaluation.closures import Builtin
+from fqi_verify.evaluation.meanings import admissible, bellman, matrices, quantifiers, samples, sequences
+from fqi_verify.evaluation.numbers.arithmetic import Array, Undecided, signs
 from fqi_verify.evaluation.values import Far, Table, Value, number
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.inspection import loose_indices
@@ -35,8 +27,8 @@ from fqi_verify.kernel import (
     Term,
     Var,
 )
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import symbols
 
 
 def _add(walk: Walk, x: Value, y: Value) -> Value:

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from fqi_verify.evaluation.admissible import backward_induction
-from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
+from fqi_verify.evaluation.meanings.admissible import backward_induction
+from fqi_verify.evaluation.numbers.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.evaluation.tabulation import stored, tabulated
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array, signs
 from fqi_verify.evaluation.compiler import evaluate
+from fqi_verify.evaluation.numbers.arithmetic import Array, signs
 from fqi_verify.evaluation.values import Table, Value, data_of, is_tabular
 from fqi_verify.evaluation.walk import Split, Walk
 from fqi_verify.kernel import BOOL, REAL, Sort, Term, Var

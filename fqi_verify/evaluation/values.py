@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array, Undecided
+from fqi_verify.evaluation.numbers.arithmetic import Array, Undecided
 from fqi_verify.kernel import Sort
 
 Value: TypeAlias = Any  # an Array, a Table, a Function or a Far

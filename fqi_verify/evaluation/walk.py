@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from fqi_verify.evaluation import far
-from fqi_verify.evaluation.arithmetic import Arithmetic, Array, Undecided
+from fqi_verify.evaluation.numbers.arithmetic import Arithmetic, Array, Undecided
 from fqi_verify.evaluation.values import (
     Far,
     Table,

@@ -10,16 +10,17 @@ from functools import cache, cached_property, partial
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import Defined, KernelError, Num, Sort, Term, Var, abstract, bind, function
 from fqi_verify.kernel.terms import at_sets
-from fqi_verify.language import sorts, symbols
-from fqi_verify.language.abbreviations import heading
-from fqi_verify.language.definitions import DEFINITIONS, Definition
+from fqi_verify.language import sorts
+from fqi_verify.language.denoting.abbreviations import heading
+from fqi_verify.language.denoting.values import Domain, Item, Truth, Value, as_value
 from fqi_verify.language.kinds import Variable
+from fqi_verify.language.meanings import symbols
+from fqi_verify.language.meanings.definitions import DEFINITIONS, Definition
 from fqi_verify.language.models import DEFAULT, model
 from fqi_verify.language.prelude import prelude
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.shapes import ALL_SETS
 from fqi_verify.language.source import Source
-from fqi_verify.language.values import Domain, Item, Truth, Value, as_value
 
 
 @cache

@@ -14,17 +14,11 @@ from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import parse_number
 from fqi_verify.inspection import size_of
 from fqi_verify.kernel import BOOL, FALSE, REAL, TRUE, Sort, Term, Var
-from fqi_verify.language import costs, generators, lambdas, operators, sorts
-from fqi_verify.language import definitions as defs
-from fqi_verify.language.abbreviations import Abbreviation, Scope, resolved, unknown_name
-from fqi_verify.language.chance import Chances
-from fqi_verify.language.editions import Edition
-from fqi_verify.language.kinds import Variable
-from fqi_verify.language.models import Model
-from fqi_verify.language.prelude import BOUND, entries, message
-from fqi_verify.language.shapes import SETS, USUAL
-from fqi_verify.language.source import Source, canonical
-from fqi_verify.language.values import (
+from fqi_verify.language import sorts
+from fqi_verify.language.denoting import costs, generators, lambdas, operators
+from fqi_verify.language.denoting.abbreviations import Abbreviation, Scope, resolved, unknown_name
+from fqi_verify.language.denoting.chance import Chances
+from fqi_verify.language.denoting.values import (
     Axes,
     Bundle,
     Domain,
@@ -42,8 +36,15 @@ from fqi_verify.language.values import (
     truth_of,
     where_positive,
 )
+from fqi_verify.language.denoting.words import Argument, Call, Word, takes
+from fqi_verify.language.editions import Edition
+from fqi_verify.language.kinds import Variable
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.models import Model
+from fqi_verify.language.prelude import BOUND, entries, message
+from fqi_verify.language.shapes import SETS, USUAL
+from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.vocabulary import WORDS, vocabulary
-from fqi_verify.language.words import Argument, Call, Word, takes
 
 MAX_HEIGHT, MAX_SIZE, MAX_BOUND_VARIABLES = 300, 100_000, 16
 MAX_CALLS = 20_000  # of a `let` with parameters, in one claim

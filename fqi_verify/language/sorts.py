@@ -9,7 +9,6 @@ from typing import Any
 
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.kernel import NAT, REAL, TRUE, Sort, Term, conjunction, finite, forall, lam
-from fqi_verify.language import definitions as defs
 from fqi_verify.language.kinds import (
     Bool,
     Dist,
@@ -28,6 +27,7 @@ from fqi_verify.language.kinds import (
     is_private,
     private_set,
 )
+from fqi_verify.language.meanings import definitions as defs
 from fqi_verify.language.prelude import entries
 from fqi_verify.language.shapes import ALL_SETS, SETS
 from fqi_verify.language.source import canonical

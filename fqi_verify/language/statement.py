@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, Var, bind, conjunction
 from fqi_verify.language.claim import Claim
-from fqi_verify.language.experiment import IS_LISTED, Experiment
+from fqi_verify.language.denoting.experiment import IS_LISTED, Experiment
 from fqi_verify.language.kinds import Variable
-from fqi_verify.language.symbols import is_fact
+from fqi_verify.language.meanings.symbols import is_fact
 
 INDUCTION = "induction"  # in `using`, the name of its hypothesis
 

@@ -7,23 +7,24 @@ from pathlib import Path
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import NAT, REAL, TRUE, Num, Term, Var, bind
-from fqi_verify.language import draws, sorts
-from fqi_verify.language.abbreviations import Abbreviation, heading
-from fqi_verify.language.chance import Chances
+from fqi_verify.language import sorts
 from fqi_verify.language.claim import Claim, model_of
+from fqi_verify.language.declaring import draws
+from fqi_verify.language.declaring.names import check_meaning, check_spelling, names
+from fqi_verify.language.declaring.outlines import Outliner
+from fqi_verify.language.denoting.abbreviations import Abbreviation, heading
+from fqi_verify.language.denoting.chance import Chances
+from fqi_verify.language.denoting.experiment import MASS, OUTCOME, Experiment
+from fqi_verify.language.denoting.values import Domain, Item, Value, both, describe, everywhere, item_of
+from fqi_verify.language.denoting.words import Call
 from fqi_verify.language.editions import FIRST, LATEST, Edition
-from fqi_verify.language.experiment import MASS, OUTCOME, Experiment
 from fqi_verify.language.kinds import Number, Variable, indices_and_end
-from fqi_verify.language.names import check_meaning, check_spelling, names
-from fqi_verify.language.outlines import Outliner
+from fqi_verify.language.meanings.symbols import is_ordered, position
 from fqi_verify.language.prelude import BOUND, LIBRARY, entries, message
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.shapes import ALL_SETS, SETS
 from fqi_verify.language.source import Source, canonical
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
-from fqi_verify.language.symbols import is_ordered, position
-from fqi_verify.language.values import Domain, Item, Value, both, describe, everywhere, item_of
-from fqi_verify.language.words import Call
 
 
 def translate(claim: Claim, edition: int = LATEST, *, is_total: bool = False) -> Statement:

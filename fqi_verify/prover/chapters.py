@@ -11,8 +11,8 @@ from fqi_verify.errors import InputError
 from fqi_verify.kernel import AND, TRUE, KernelError, Term, Theorem, Var, assume, detach, operands
 from fqi_verify.language import Claim, translate
 from fqi_verify.language.choosing import chosen
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.statement import Statement
-from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.forms import Form, spelt_out
 from fqi_verify.prover.tactics import conjoin
 

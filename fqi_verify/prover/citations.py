@@ -25,7 +25,7 @@ from fqi_verify.kernel import (
     lam,
     unused,
 )
-from fqi_verify.language.experiment import MASS, OUTCOME, Experiment
+from fqi_verify.language.denoting.experiment import MASS, OUTCOME, Experiment
 from fqi_verify.language.kinds import OUTCOMES, Number, Set, is_private
 from fqi_verify.language.shapes import USUAL
 from fqi_verify.language.statement import Hint, Statement

@@ -15,7 +15,7 @@ from fqi_verify.kernel import (
     conjunction,
     detach,
 )
-from fqi_verify.language.experiment import OUTCOME
+from fqi_verify.language.denoting.experiment import OUTCOME
 from fqi_verify.language.statement import Formula, Hint, Outline, Statement
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed

@@ -30,11 +30,11 @@ from fqi_verify.kernel import (
     temporary,
 )
 from fqi_verify.language import VOCABULARY
-from fqi_verify.language import definitions as defs
-from fqi_verify.language.experiment import OUTCOME
+from fqi_verify.language.denoting.experiment import OUTCOME
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.source import Source
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.language.symbols import is_symbol
 from fqi_verify.language.writing import Writer, syntax
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.citing.instances import Citation

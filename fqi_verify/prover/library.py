@@ -22,7 +22,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError, Sort, Term, Theorem, Var, bind, instantiate
 from fqi_verify.kernel.terms import at_sets
 from fqi_verify.language import Claim
-from fqi_verify.language.symbols import is_fact, is_symbol
+from fqi_verify.language.meanings.symbols import is_fact, is_symbol
 from fqi_verify.prover import chapters, forms, stored, tactics
 from fqi_verify.prover.forms import Form, Parameter
 from fqi_verify.prover.topic_files import TopicFile

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from fqi_verify.inspection import arguments, name_of, word_of
 from fqi_verify.kernel import REAL, Lam, Num, Term
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.statement import Statement
-from fqi_verify.language.symbols import is_symbol
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Citation, scene_of
 from fqi_verify.prover.auto.citing.rules import Rule, candidates, instance

@@ -37,7 +37,7 @@ from fqi_verify.kernel import (
     term,
     unfold,
 )
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import symbols
 from fqi_verify.prover.arithmetic.cases import find
 
 _DEPTH = ContextVar("depth", default=0)

@@ -10,7 +10,7 @@ from fqi_verify.checking import Finding, Rejection
 from fqi_verify.checking.description import in_brief, one_line
 from fqi_verify.errors import InputError
 from fqi_verify.files import printable, read_text
-from fqi_verify.language.claim_files import MAX_BYTES
+from fqi_verify.language.loading.claim_files import MAX_BYTES
 
 _PLACE = re.compile(r"(?P<file>.+?)(?=, (?:claim|setting|import|include|line) |: )(?P<rest>.*?):(?:\s|$)")
 _POINTED = re.compile(r"^    (?:\.\.\. )?(.*?)(?: \.\.\.)?\n    ( *)(\^+)\n", re.MULTILINE)

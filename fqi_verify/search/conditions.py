@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 from fqi_verify.inspection import arguments, head_of, opened
 from fqi_verify.kernel import REAL, App, Defined, Primitive, Term, Var
-from fqi_verify.language.analysis import SEALED
 from fqi_verify.language.kinds import Bool, Subset
+from fqi_verify.language.meanings.analysis import SEALED
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.statement import Statement
-from fqi_verify.language.symbols import is_symbol
 
 # Predicates that are no use in pieces: they quantify over every natural number, or say what a sort is.
 _WHOLE = {

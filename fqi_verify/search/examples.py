@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.inspection import arguments, subterms
 from fqi_verify.kernel import BOOL, REAL, KernelError, Term, Var
 from fqi_verify.language.statement import Statement

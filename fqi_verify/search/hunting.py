@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.inspection import subterms
 from fqi_verify.kernel import AND, TRUE, Primitive, Term, operands
 from fqi_verify.language.statement import Formula, Statement

@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.inspection import arguments
 from fqi_verify.kernel import LE, REAL, TRUE, Operand, Term, Var, forall, term
 from fqi_verify.language.kinds import Number, Variable

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from fqi_verify.evaluation import Exact, Floats, Interval
-from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.evaluation.outcomes import MAX_PATHS, Paths
+from fqi_verify.evaluation.chances.outcomes import MAX_PATHS, Paths
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import Sort, Term, Var
-from fqi_verify.language.experiment import Experiment
+from fqi_verify.language.denoting.experiment import Experiment
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.search.rounding import simplest
 from fqi_verify.search.shapes import Shape

@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.language import Claim, translate
 from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search.climb.trials import Tally, Trials

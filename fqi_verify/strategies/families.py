@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from fqi_verify.discounted import CHANCES, REWARDS, Mdp
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import REAL, Sort, Var
 from fqi_verify.language import Statement
 from fqi_verify.search.climb.trials import Tally, Trials

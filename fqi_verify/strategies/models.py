@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fqi_verify.discounted import A, S
 from fqi_verify.errors import InputError
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.language import Claim
 from fqi_verify.mdp import Dataset, Model
 from fqi_verify.search.draw.generator import Generator

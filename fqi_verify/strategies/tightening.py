@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.search.climb.climbing import NEARLY_TIED, Chains, climb, starts
 from fqi_verify.search.climb.goals import WORST, Goal
 from fqi_verify.search.climb.margins import FLAT

@@ -11,8 +11,8 @@ import pytest
 
 from fqi_verify.kernel import Var, bind, conjunction, eq, lam, unfold
 from fqi_verify.language import Claim, expression, translate
-from fqi_verify.language.definitions import indicator
-from fqi_verify.language.experiment import OUTCOME, has_law
+from fqi_verify.language.denoting.experiment import OUTCOME, has_law
+from fqi_verify.language.meanings.definitions import indicator
 from fqi_verify.search.draw.generator import MAX_PAIRED_PATHS, Generator, Genome
 from fqi_verify.search.witness.reading import read_instance
 from fqi_verify.search.witness.replaying import describe

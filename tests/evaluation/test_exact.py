@@ -10,7 +10,7 @@ from flint import ctx
 from fqi_verify.discounted import PAIR, PEAK, Mdp
 from fqi_verify.evaluation import Exact, Interval
 from fqi_verify.kernel import EXP, INVERSE, ITE, LOG, NAT, SQRT, Num, Var, argmax, eq, finite, function, lam
-from fqi_verify.language.symbols import position
+from fqi_verify.language.meanings.symbols import position
 from tests.evaluation.support import exact, formula, is_narrow, term
 
 TIE = "exp(log(2)) <= 2"  # true, but no interval shows it

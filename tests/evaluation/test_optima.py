@@ -12,7 +12,7 @@ from scipy.optimize import linprog
 from fqi_verify import InputError
 from fqi_verify.evaluation import Exact, Floats
 from fqi_verify.evaluation.germs import Germs
-from fqi_verify.evaluation.settling import settled_by
+from fqi_verify.evaluation.meanings.settling import settled_by
 from fqi_verify.kernel import Var, axiom, finite
 from fqi_verify.language import Claim, expression, translate
 from fqi_verify.prover.settling import Proposer

@@ -10,7 +10,7 @@ import sympy
 from scipy.stats import binom, multinomial
 
 from fqi_verify.evaluation import Interval
-from fqi_verify.evaluation.samples import count_vectors
+from fqi_verify.evaluation.meanings.samples import count_vectors
 from fqi_verify.evaluation.symbolic import Regime
 from tests.evaluation.support import batch, exact, floats, formula, fractions, symbolic, term
 

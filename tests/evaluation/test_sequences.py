@@ -7,8 +7,8 @@ import pytest
 
 from fqi_verify import discounted
 from fqi_verify.kernel import ITE, NAT, RANGE_SUM, REAL, Defined, Var, eq, exists, forall, function, lam
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import symbols
 from tests.evaluation.support import batch, exact, floats, term
 
 x, k = Var("x", function(REAL, REAL)), Var("k")

@@ -9,8 +9,11 @@ import numpy as np
 import pytest
 from flint import fmpq
 
-from fqi_verify.evaluation import Undecided, palettes, reals, samples, unions
-from fqi_verify.evaluation.palettes import Shared
+from fqi_verify.evaluation import Undecided
+from fqi_verify.evaluation.chances import unions
+from fqi_verify.evaluation.meanings import samples
+from fqi_verify.evaluation.numbers import palettes, reals
+from fqi_verify.evaluation.numbers.palettes import Shared
 from tests.evaluation.support import exact, term
 
 GIVEN = {"F": "FunctionClass", "mu": "PairDist", "g": "QFunction", "n": "Nat", "t": "Real"}

@@ -13,8 +13,8 @@ import pytest
 from fqi_verify import Claim, InputError
 from fqi_verify.kernel import normal
 from fqi_verify.language import translate
-from fqi_verify.language.claim_files import read_claims
 from fqi_verify.language.latex import Notation
+from fqi_verify.language.loading.claim_files import read_claims
 from fqi_verify.language.unnamed import at_any_value
 from tests.from_latex.test_readings import cases
 from tests.from_latex.typesetter import GIVEN, MACROS, Typesetter

@@ -6,7 +6,7 @@ from fqi_verify import Claim, InputError
 from fqi_verify.kernel import BOOL
 from fqi_verify.language import VOCABULARY, Origin, translate
 from fqi_verify.language.kinds import Number
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.symbols import is_symbol
 
 GIVEN = {
     "x": "Real",

@@ -9,7 +9,7 @@ from fqi_verify.discounted import PAIR, A, S
 from fqi_verify.inspection import name_of
 from fqi_verify.kernel import KernelError, bind, finite
 from fqi_verify.language import Claim, translate
-from fqi_verify.language.symbols import is_fact
+from fqi_verify.language.meanings.symbols import is_fact
 from fqi_verify.prover.auto.citing.catalogue import example_sorts, heads, takes_axes
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.claims import Prover

@@ -6,7 +6,7 @@ import pytest
 
 from fqi_verify.kernel import KernelError, eq, finite
 from fqi_verify.language import load_claims, translate
-from fqi_verify.language.matrices import eye, times, transposed
+from fqi_verify.language.meanings.matrices import eye, times, transposed
 from fqi_verify.prover.claims import Prover
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions

@@ -37,9 +37,9 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
-from fqi_verify.language.definitions import below, constant, is_within
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import symbols
+from fqi_verify.language.meanings.definitions import below, constant, is_within
 from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import arith, every, exhibit, for_all, fresh, obtain, split, suppose, use
 from fqi_verify.prover.theory.reals import cancelled, divided, mul_cancel, times

@@ -27,7 +27,7 @@ from fqi_verify.kernel import (
     unfold,
     unused,
 )
-from fqi_verify.language import definitions as defs
+from fqi_verify.language.meanings import definitions as defs
 from tests.soundness.terms import Terms, finite_sorts, subterms, unknowns
 
 POPULATION = 96

@@ -4,7 +4,7 @@ from collections import Counter
 
 from fqi_verify.discounted import PAIR, QFUNCTION, VFUNCTION, S
 from fqi_verify.kernel import AXIOMS, BOOL, REAL, KernelError, finite, function
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import symbols
 from fqi_verify.prover.library import results
 from tests.soundness.instances import examined
 

@@ -32,8 +32,8 @@ from fqi_verify.kernel import (
     function,
     unused,
 )
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import symbols
 
 NAMES = ["x", "#", "#'"]
 NUMBERS = [0, 0, 1, 1, 2, 3, -1, -2, Fraction(1, 2), Fraction(-3, 2)]

@@ -5,7 +5,7 @@ import pytest
 from fqi_verify import discounted
 from fqi_verify.discounted import QFUNCTION, VFUNCTION
 from fqi_verify.kernel import BOOL, REAL, Var, bind, finite, function
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import symbols
 from tests.soundness.existence import satisfiable
 
 RECURSIONS = [REAL, BOOL, finite("X"), VFUNCTION, QFUNCTION, function(VFUNCTION, REAL)]

@@ -7,7 +7,7 @@ import pytest
 from fqi_verify import discounted
 from fqi_verify.discounted import Mdp
 from fqi_verify.kernel import NAT, REAL, SQRT, Var, bind, eq, function, lam, variables
-from fqi_verify.language import definitions as defs
+from fqi_verify.language.meanings import definitions as defs
 from tests.soundness import laws
 from tests.soundness.instances import Unsound, examined
 

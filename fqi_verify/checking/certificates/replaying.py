@@ -14,7 +14,7 @@ from fqi_verify.checking.description import MARGIN, one_line, read_back, under, 
 from fqi_verify.checking.settling import Settled
 from fqi_verify.checking.understanding import KEYWORD, understood
 from fqi_verify.errors import InputError, suggestion
-from fqi_verify.evaluation.settling import settled_by
+from fqi_verify.evaluation.meanings.settling import settled_by
 from fqi_verify.files import FilePath, excerpt, parse_number, printable, read_json
 from fqi_verify.kernel import KernelError, Theorem
 from fqi_verify.language import Claim, Formula, Origin, Statement, translate

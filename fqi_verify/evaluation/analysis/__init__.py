@@ -14,13 +14,13 @@ from fqi_verify.evaluation.analysis import extrapolation
 from fqi_verify.evaluation.analysis.asymptotics import Asymptotics
 from fqi_verify.evaluation.analysis.derivatives import derivative
 from fqi_verify.evaluation.analysis.spans import Evaluate
-from fqi_verify.evaluation.arithmetic import Array, Undecided
 from fqi_verify.evaluation.closures import Builtin
+from fqi_verify.evaluation.numbers.arithmetic import Array, Undecided
 from fqi_verify.evaluation.values import Table, Value, data_of, depth_of
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.inspection import loose_variables
 from fqi_verify.kernel import App, Bound, Defined, Lam, Term, Var, abstract, eq, unfold, unused
-from fqi_verify.language import analysis
+from fqi_verify.language.meanings import analysis
 
 _OF_SEQUENCES = ("limit", "converges", "eventually", "at_every_term")
 

@@ -18,16 +18,16 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from flint import fmpq
 
-from fqi_verify.evaluation import reals
 from fqi_verify.evaluation.analysis.growth import FAR, UNIT, Growth, Scale, is_zero, sign_of
 from fqi_verify.evaluation.analysis.recurrences import Recurrent
 from fqi_verify.evaluation.analysis.spans import MAX_PERIOD, Evaluate, K, Spans, opened
-from fqi_verify.evaluation.arithmetic import Undecided
-from fqi_verify.evaluation.reals import ONE, ZERO, Real
-from fqi_verify.evaluation.sequences import in_the_end
+from fqi_verify.evaluation.meanings.sequences import in_the_end
+from fqi_verify.evaluation.numbers import reals
+from fqi_verify.evaluation.numbers.arithmetic import Undecided
+from fqi_verify.evaluation.numbers.reals import ONE, ZERO, Real
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import REAL, App, Defined, Primitive, Term, Var, abstract, unused
-from fqi_verify.language import analysis
+from fqi_verify.language.meanings import analysis
 
 Found = TypeVar("Found")
 

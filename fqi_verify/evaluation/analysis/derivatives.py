@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from fqi_verify import discounted
-from fqi_verify.evaluation.arithmetic import Undecided
+from fqi_verify.evaluation.numbers.arithmetic import Undecided
 from fqi_verify.inspection import opened
 from fqi_verify.kernel import (
     ADD,
@@ -39,9 +39,9 @@ from fqi_verify.kernel import (
     temporary,
     unfold,
 )
-from fqi_verify.language import analysis
-from fqi_verify.language import definitions as defs
-from fqi_verify.language.values import both, everywhere
+from fqi_verify.language.denoting.values import both, everywhere
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings import definitions as defs
 
 _ZERO, _ONE = Num(0), Num(1)
 _MAX_DEGREE = 8

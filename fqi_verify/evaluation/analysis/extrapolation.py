@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.evaluation.values import Value, data_of, depth_of
 from fqi_verify.evaluation.walk import Walk
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from fqi_verify.evaluation import reals
-from fqi_verify.evaluation.arithmetic import Undecided
-from fqi_verify.evaluation.reals import ONE, ZERO, Real
+from fqi_verify.evaluation.numbers import reals
+from fqi_verify.evaluation.numbers.arithmetic import Undecided
+from fqi_verify.evaluation.numbers.reals import ONE, ZERO, Real
 
 FAR = 48
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_poly
 
-from fqi_verify.evaluation.reals import ONE, ZERO
+from fqi_verify.evaluation.numbers.reals import ONE, ZERO
 
 _X = fmpq_poly([0, 1])
 

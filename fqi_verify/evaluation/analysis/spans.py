@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from fqi_verify.evaluation import reals
 from fqi_verify.evaluation.analysis.growth import FAR, sign_of
 from fqi_verify.evaluation.analysis.recurrences import Recurrent
-from fqi_verify.evaluation.arithmetic import Undecided
-from fqi_verify.evaluation.reals import ONE, ZERO, Real
-from fqi_verify.evaluation.sequences import in_the_end, settled
+from fqi_verify.evaluation.meanings.sequences import in_the_end, settled
+from fqi_verify.evaluation.numbers import reals
+from fqi_verify.evaluation.numbers.arithmetic import Undecided
+from fqi_verify.evaluation.numbers.reals import ONE, ZERO, Real
 from fqi_verify.evaluation.values import Value, is_tabular
 from fqi_verify.evaluation.walk import Walk
 from fqi_verify.kernel import REAL, App, Defined, Num, Primitive, Sort, Term, Var, abstract, unused
-from fqi_verify.language import analysis
+from fqi_verify.language.meanings import analysis
 
 Evaluate = Callable[[Walk, Term], Value]
 

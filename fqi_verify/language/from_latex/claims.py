@@ -10,8 +10,8 @@ from typing import Any
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import finite
 from fqi_verify.language import draw_lists, sorts
-from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim, is_latex
+from fqi_verify.language.denoting.abbreviations import heading
 from fqi_verify.language.from_latex import draws, formulas, notation
 from fqi_verify.language.from_latex.atoms import Row
 from fqi_verify.language.from_latex.faults import Fault

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from fqi_verify.language.denoting.values import describe
 from fqi_verify.language.from_latex import binders, dots, operands, products, ranges, statements, symbols
 from fqi_verify.language.from_latex.atoms import Atom, Row, positions, split
 from fqi_verify.language.from_latex.faults import Misfit, either, most_telling
 from fqi_verify.language.from_latex.phrases import Level, Phrase, holes, level
 from fqi_verify.language.from_latex.scope import Scope
 from fqi_verify.language.from_latex.scripts import Step
-from fqi_verify.language.values import describe
 
 _LATTICE = {r"\wedge": "min", r"\vee": "max"}
 _OF_SETS = {r"\cup": "{0} in #1 or {0} in #2", r"\cap": "{0} in #1 and {0} in #2"}

@@ -12,6 +12,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from fqi_verify.errors import suggestion
+from fqi_verify.language.denoting.values import Bundle, describe
 from fqi_verify.language.from_latex import names, notation, symbols
 from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, inside, positions, split, walk
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, Unknown, either, most_telling
@@ -26,7 +27,6 @@ from fqi_verify.language.from_latex.scripts import (
     takes_index,
     the_only,
 )
-from fqi_verify.language.values import Bundle, describe
 
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.grammar import Parser

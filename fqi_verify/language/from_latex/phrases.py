@@ -8,8 +8,8 @@ from enum import Enum, IntEnum, auto
 from functools import lru_cache
 
 from fqi_verify.kernel import REAL
+from fqi_verify.language.denoting.values import Axes, Item, Truth, Value
 from fqi_verify.language.source import free_names
-from fqi_verify.language.values import Axes, Item, Truth, Value
 
 HOLE = re.compile(r"#([1-9]\d*)")
 _STAND_IN = "_hole_"

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from fqi_verify.language.denoting.values import describe
 from fqi_verify.language.from_latex import operands, symbols
 from fqi_verify.language.from_latex.atoms import Row, Shape, walk
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, either
 from fqi_verify.language.from_latex.phrases import Phrase, Role
 from fqi_verify.language.from_latex.scripts import Step
-from fqi_verify.language.values import describe
 
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.grammar import Parser

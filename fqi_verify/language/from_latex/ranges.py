@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fqi_verify.language import sorts
+from fqi_verify.language.denoting.values import Domain
 from fqi_verify.language.from_latex import names, symbols
 from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, inside, positions, split
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, most_telling
 from fqi_verify.language.from_latex.phrases import Phrase
 from fqi_verify.language.kinds import Element
 from fqi_verify.language.shapes import SETS
-from fqi_verify.language.values import Domain
 
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.grammar import Parser

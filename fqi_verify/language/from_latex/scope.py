@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Self
 
 from fqi_verify.errors import InputError
 from fqi_verify.kernel import REAL, Sort, temporary
-from fqi_verify.language import generators, sorts
-from fqi_verify.language.abbreviations import Abbreviation
+from fqi_verify.language import sorts
+from fqi_verify.language.denoting import generators
+from fqi_verify.language.denoting.abbreviations import Abbreviation
+from fqi_verify.language.denoting.values import Bundle, Domain, Item, Refusal, Value, item_of
 from fqi_verify.language.from_latex.atoms import Atom, Row
 from fqi_verify.language.from_latex.faults import Ambiguous, Fault, Misfit
 from fqi_verify.language.from_latex.phrases import Phrase, filled, outline
@@ -21,7 +23,6 @@ from fqi_verify.language.prelude import BOUND
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.shapes import SETS
 from fqi_verify.language.source import Source
-from fqi_verify.language.values import Bundle, Domain, Item, Refusal, Value, item_of
 
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.notation import Notation

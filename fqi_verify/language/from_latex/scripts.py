@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from fqi_verify.language.denoting.values import Bundle, Value, describe
 from fqi_verify.language.from_latex.atoms import Atom, Row, Shape, inside, split
 from fqi_verify.language.from_latex.faults import Ambiguous, Misfit, either, most_telling
 from fqi_verify.language.from_latex.phrases import Phrase, Role
-from fqi_verify.language.values import Bundle, Value, describe
 
 if TYPE_CHECKING:
     from fqi_verify.language.from_latex.grammar import Parser

@@ -10,12 +10,13 @@ from itertools import groupby
 
 from fqi_verify.kernel import REAL, Sort
 from fqi_verify.language import sorts
-from fqi_verify.language.abbreviations import heading
 from fqi_verify.language.claim import Claim, model_of
-from fqi_verify.language.conditioning import is_list
+from fqi_verify.language.declaring.draws import blocks
+from fqi_verify.language.denoting.abbreviations import heading
+from fqi_verify.language.denoting.conditioning import is_list
+from fqi_verify.language.denoting.generators import is_sort
+from fqi_verify.language.denoting.words import Word
 from fqi_verify.language.draw_lists import Block, Choice
-from fqi_verify.language.draws import blocks
-from fqi_verify.language.generators import is_sort
 from fqi_verify.language.kinds import (
     Dist,
     Element,
@@ -39,7 +40,6 @@ from fqi_verify.language.shapes import SETS, USUAL, about
 from fqi_verify.language.source import Source, canonical, parsed
 from fqi_verify.language.translation import translate
 from fqi_verify.language.vocabulary import vocabulary
-from fqi_verify.language.words import Word
 
 _RELATIONS: Mapping[type[ast.cmpop], str] = {
     ast.Eq: "=",

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+from fqi_verify.language.denoting.words import WORDS, Word
 from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.vocabulary import (  # noqa: F401
     analysis,
@@ -13,7 +14,6 @@ from fqi_verify.language.vocabulary import (  # noqa: F401
     probability,
     sequences,
 )
-from fqi_verify.language.words import WORDS, Word
 
 
 @cache

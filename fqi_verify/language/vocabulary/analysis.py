@@ -5,13 +5,14 @@ from functools import cache
 
 from fqi_verify.inspection import inside
 from fqi_verify.kernel import AND, REAL, TRUE, Term, Var, abstract, operands, substitute, temporary
-from fqi_verify.language import analysis, generators, operators
-from fqi_verify.language import definitions as defs
-from fqi_verify.language.folds import Loop
+from fqi_verify.language.denoting import generators, operators
+from fqi_verify.language.denoting.folds import Loop
+from fqi_verify.language.denoting.values import Refusal, Truth, Value, both, describe, everywhere, spread
+from fqi_verify.language.denoting.words import Argument, Call, word
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.language.values import Refusal, Truth, Value, both, describe, everywhere, spread
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings import definitions as defs
 from fqi_verify.language.vocabulary.elementary import fold_generator
-from fqi_verify.language.words import Argument, Call, word
 
 
 def _check_naturals(loop: Loop) -> None:

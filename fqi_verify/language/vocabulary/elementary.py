@@ -8,10 +8,10 @@ from functools import partial, reduce
 from typing import TYPE_CHECKING, TypeVar
 
 from fqi_verify.kernel import EXP, LOG, NAT, REAL, TRUE, Num, Term, abstract, argmax, lam, temporary, total
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import folds, generators, operators, optima, shapes, sort_folds, symbols
-from fqi_verify.language.folds import Loop
-from fqi_verify.language.values import (
+from fqi_verify.language import shapes
+from fqi_verify.language.denoting import folds, generators, operators, sort_folds
+from fqi_verify.language.denoting.folds import Loop
+from fqi_verify.language.denoting.values import (
     Domain,
     Item,
     Refusal,
@@ -23,7 +23,9 @@ from fqi_verify.language.values import (
     pointwise,
     widest_axes,
 )
-from fqi_verify.language.words import Argument, Call, word
+from fqi_verify.language.denoting.words import Argument, Call, word
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import optima, symbols
 
 if TYPE_CHECKING:
     from fqi_verify.language.reader import Reader

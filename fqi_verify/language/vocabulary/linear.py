@@ -3,11 +3,12 @@
 from functools import reduce
 
 from fqi_verify.kernel import Num, Term, eq
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import matrices, operators
+from fqi_verify.language.denoting import operators
+from fqi_verify.language.denoting.values import Domain, Refusal, Value, describe, spread
+from fqi_verify.language.denoting.words import Argument, Call, word
 from fqi_verify.language.kinds import is_private
-from fqi_verify.language.values import Domain, Refusal, Value, describe, spread
-from fqi_verify.language.words import Argument, Call, word
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import matrices
 
 MAX_WRITTEN_OUT = 4  # the plain exponent up to which a power is a product
 

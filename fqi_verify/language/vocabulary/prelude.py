@@ -9,12 +9,8 @@ from typing import Any
 
 from fqi_verify.kernel import REAL, TRUE, Sort
 from fqi_verify.language import sorts
-from fqi_verify.language.abbreviations import Abbreviation
-from fqi_verify.language.kinds import Kind, Variable
-from fqi_verify.language.prelude import entries, prelude
-from fqi_verify.language.shapes import SETS
-from fqi_verify.language.source import Source
-from fqi_verify.language.values import (
+from fqi_verify.language.denoting.abbreviations import Abbreviation
+from fqi_verify.language.denoting.values import (
     Axes,
     Bundle,
     Domain,
@@ -26,7 +22,11 @@ from fqi_verify.language.values import (
     both,
     item_of,
 )
-from fqi_verify.language.words import WORDS, Argument, Call, Word
+from fqi_verify.language.denoting.words import WORDS, Argument, Call, Word
+from fqi_verify.language.kinds import Kind, Variable
+from fqi_verify.language.prelude import entries, prelude
+from fqi_verify.language.shapes import SETS
+from fqi_verify.language.source import Source
 
 Entry = Mapping[str, Any]
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from fqi_verify.kernel import INVERSE, NAT, Term, maximum
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
-from fqi_verify.language.values import Refusal, Truth, Value
+from fqi_verify.language.denoting.values import Refusal, Truth, Value
+from fqi_verify.language.denoting.words import Argument, Call, Word, word
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import symbols
 from fqi_verify.language.vocabulary.probability import sample_size
-from fqi_verify.language.words import Argument, Call, Word, word
 
 
 def _raw(constant: Callable[..., Term], _: Call, /, *arguments: Argument) -> Term:

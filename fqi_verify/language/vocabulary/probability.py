@@ -4,16 +4,25 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fqi_verify.kernel import EXP, LOG, TRUE, Num, Term, abstract, lam, total
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import generators
-from fqi_verify.language.chance import Chance
-from fqi_verify.language.conditioning import chance_of
+from fqi_verify.language.denoting import generators
+from fqi_verify.language.denoting.chance import Chance
+from fqi_verify.language.denoting.conditioning import chance_of
+from fqi_verify.language.denoting.operators import decided
+from fqi_verify.language.denoting.values import (
+    Axes,
+    Refusal,
+    Value,
+    both,
+    common_axes,
+    describe,
+    provided,
+    spread,
+)
+from fqi_verify.language.denoting.words import Argument, Call, word
 from fqi_verify.language.kinds import is_private
-from fqi_verify.language.operators import decided
+from fqi_verify.language.meanings import definitions as defs
 from fqi_verify.language.shapes import USUAL, about, element, shape
-from fqi_verify.language.values import Axes, Refusal, Value, both, common_axes, describe, provided, spread
 from fqi_verify.language.vocabulary import linear
-from fqi_verify.language.words import Argument, Call, word
 
 _IN_AN_EVENT = ("Pr", "mean")
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fqi_verify.kernel import REAL, TRUE, Term, Var, abstract, lam, substitute, temporary
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import folds, sort_folds, symbols
-from fqi_verify.language.values import Refusal, Value, bound, describe
+from fqi_verify.language.denoting import folds, sort_folds
+from fqi_verify.language.denoting.values import Refusal, Value, bound, describe
+from fqi_verify.language.denoting.words import Argument, Call, word
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import symbols
 from fqi_verify.language.vocabulary.elementary import fold_generator
-from fqi_verify.language.words import Argument, Call, word
 
 
 def _orbit(

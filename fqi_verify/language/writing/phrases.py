@@ -15,11 +15,11 @@ from fqi_verify.errors import InputError
 from fqi_verify.inspection import head_of, matched
 from fqi_verify.kernel import TRUE, Num, Term, Var, temporary
 from fqi_verify.language import sorts
-from fqi_verify.language.experiment import OUTCOME
+from fqi_verify.language.denoting.experiment import OUTCOME
+from fqi_verify.language.denoting.values import Bundle, Item, Truth, Value, item_of
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import Source, free_names
-from fqi_verify.language.values import Bundle, Item, Truth, Value, item_of
 from fqi_verify.language.writing.syntax import call
 
 _WHOLE = (ast.Name, ast.Attribute, ast.Call, ast.DictComp, ast.SetComp)  # an index reads well after these

@@ -37,17 +37,17 @@ from fqi_verify.kernel import (
     substitute,
     temporary,
 )
-from fqi_verify.language import analysis
-from fqi_verify.language import definitions as defs
 from fqi_verify.language.claim import Claim
-from fqi_verify.language.experiment import MASS, OUTCOME
+from fqi_verify.language.denoting.experiment import MASS, OUTCOME
+from fqi_verify.language.denoting.values import Domain, Item, Truth, Value
 from fqi_verify.language.kinds import is_private
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings.symbols import is_symbol, position
 from fqi_verify.language.prelude import entries
 from fqi_verify.language.source import Source
 from fqi_verify.language.steps import lines, nested
-from fqi_verify.language.symbols import is_symbol, position
 from fqi_verify.language.translation import names_of
-from fqi_verify.language.values import Domain, Item, Truth, Value
 from fqi_verify.language.writing import syntax
 from fqi_verify.language.writing.phrases import Phrase, Phrases, words_of
 from fqi_verify.language.writing.syntax import call

@@ -26,9 +26,9 @@ from fqi_verify.kernel import (
     maximum,
     variables,
 )
-from fqi_verify.language import analysis
-from fqi_verify.language.analysis import SEQUENCE, along, eventually, has_slope, tends_to
-from fqi_verify.language.definitions import always, larger
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings.analysis import SEQUENCE, along, eventually, has_slope, tends_to
+from fqi_verify.language.meanings.definitions import always, larger
 from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import arith, every, exhibit, induction, obtain, split, suppose, use
 from fqi_verify.prover.theory.writing import cite, declare

@@ -22,8 +22,8 @@ from fqi_verify.kernel import (
     operands,
     unfold,
 )
-from fqi_verify.language import analysis
-from fqi_verify.language.analysis import SEALED, tends_to
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings.analysis import SEALED, tends_to
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.bootstrap import put_back
 from fqi_verify.prover.analysis.families import (

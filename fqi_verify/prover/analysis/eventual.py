@@ -24,8 +24,8 @@ from fqi_verify.kernel import (
     lam,
     operands,
 )
-from fqi_verify.language import analysis
-from fqi_verify.language.analysis import along, eventually
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings.analysis import along, eventually
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.families import (
     is_about,

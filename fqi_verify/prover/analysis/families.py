@@ -14,7 +14,7 @@ from fqi_verify.kernel import (
     Var,
     abstract,
 )
-from fqi_verify.language.analysis import SEALED
+from fqi_verify.language.meanings.analysis import SEALED
 from fqi_verify.prover.analysis.sequences import applied, new
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.terms.words import opened

@@ -34,8 +34,8 @@ from fqi_verify.kernel import (
     substitute,
     unfold,
 )
-from fqi_verify.language import analysis
-from fqi_verify.language.analysis import SEALED
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings.analysis import SEALED
 from fqi_verify.prover import library
 from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new
 from fqi_verify.prover.auto.citing import catalogue

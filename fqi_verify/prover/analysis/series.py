@@ -26,7 +26,7 @@ from fqi_verify.kernel import (
     operands,
     substitute,
 )
-from fqi_verify.language import analysis
+from fqi_verify.language.meanings import analysis
 from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
 from fqi_verify.prover.analysis.sequences import Found, applied, is_available, line, new
 from fqi_verify.prover.analysis.tendencies import Tendencies

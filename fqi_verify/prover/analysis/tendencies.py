@@ -29,8 +29,8 @@ from fqi_verify.kernel import (
     lam,
     substitute,
 )
-from fqi_verify.language.analysis import SEALED
-from fqi_verify.language.definitions import indicator
+from fqi_verify.language.meanings.analysis import SEALED
+from fqi_verify.language.meanings.definitions import indicator
 from fqi_verify.prover.analysis.bootstrap import put_back
 from fqi_verify.prover.analysis.rules import Rules
 from fqi_verify.prover.analysis.sequences import Found, applied, new, sides, tidy

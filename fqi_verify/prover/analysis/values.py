@@ -30,9 +30,9 @@ from fqi_verify.kernel import (
     lam,
     operands,
 )
-from fqi_verify.language import analysis
-from fqi_verify.language.analysis import along, tends_to
-from fqi_verify.language.definitions import always
+from fqi_verify.language.meanings import analysis
+from fqi_verify.language.meanings.analysis import along, tends_to
+from fqi_verify.language.meanings.definitions import always
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.eventual import Eventual
 from fqi_verify.prover.analysis.families import (

@@ -36,8 +36,8 @@ from fqi_verify.kernel import (
     substitute,
     variables,
 )
-from fqi_verify.language import symbols
-from fqi_verify.language.definitions import all_below
+from fqi_verify.language.meanings import symbols
+from fqi_verify.language.meanings.definitions import all_below
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, by_premises, clauses, is_quantified
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import LOG, TRUE, Term, Var, abstract, bind
-from fqi_verify.language.definitions import expect, size
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import expect, size
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.chances.levels import cancelled

@@ -29,10 +29,10 @@ from fqi_verify.kernel import (
     normal,
     substitute,
 )
-from fqi_verify.language.definitions import expect, indicator
-from fqi_verify.language.experiment import MASS, Experiment, Law, Moment, Site, conditioned, is_known
+from fqi_verify.language.denoting.experiment import MASS, Experiment, Law, Moment, Site, conditioned, is_known
+from fqi_verify.language.denoting.values import both, provided
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.language.values import both, provided
+from fqi_verify.language.meanings.definitions import expect, indicator
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses
 from fqi_verify.prover.draws.agreement import Agreement, reflexive
 from fqi_verify.prover.draws.places import Place, follows, lemma, supplied

@@ -26,9 +26,9 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import expect, indicator
-from fqi_verify.language.experiment import MASS, OUTCOME
+from fqi_verify.language.denoting.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import expect, indicator
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, negation
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.draws.filtration import Draw, Filtration, event_of

@@ -23,9 +23,9 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import expect, is_distribution
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import expect, is_distribution
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, assumed, compare, is_comparison
 from fqi_verify.prover.auto.terms.likeness import fingerprint, surface
 from fqi_verify.prover.draws.filtration import Filtration, event_of, on_event, weight_of

@@ -25,9 +25,9 @@ from fqi_verify.kernel import (
     normal,
     substitute,
 )
-from fqi_verify.language.definitions import pointwise
-from fqi_verify.language.experiment import MASS, OUTCOME
+from fqi_verify.language.denoting.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import pointwise
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same, surface

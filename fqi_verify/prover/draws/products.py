@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import EXP, ITE, REAL, App, Num, Term, Var, abstract, eq, generalise, lam
-from fqi_verify.language.definitions import all_below, indicator
-from fqi_verify.language.experiment import MASS
-from fqi_verify.language.symbols import recurse
+from fqi_verify.language.denoting.experiment import MASS
+from fqi_verify.language.meanings.definitions import all_below, indicator
+from fqi_verify.language.meanings.symbols import recurse
 from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.integration import Integral, Stage

@@ -8,8 +8,8 @@ from itertools import combinations
 
 from fqi_verify.inspection import arguments, head_of, subterms
 from fqi_verify.kernel import Sort, Term, Var, argmax, assume, discharge, eq, lam, total
-from fqi_verify.language.definitions import Definition, indicator
-from fqi_verify.language.symbols import is_ordered, position, rank
+from fqi_verify.language.meanings.definitions import Definition, indicator
+from fqi_verify.language.meanings.symbols import is_ordered, position, rank
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.tactics import use
 

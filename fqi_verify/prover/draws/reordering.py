@@ -32,8 +32,7 @@ from fqi_verify.kernel import (
     lam,
     substitute,
 )
-from fqi_verify.language.definitions import expect, indicator, size
-from fqi_verify.language.experiment import (
+from fqi_verify.language.denoting.experiment import (
     MASS,
     OUTCOME,
     Experiment,
@@ -45,9 +44,10 @@ from fqi_verify.language.experiment import (
     has_law,
     is_drawn,
 )
+from fqi_verify.language.denoting.values import both, negated, provided
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.language.symbols import rank
-from fqi_verify.language.values import both, negated, provided
+from fqi_verify.language.meanings.definitions import expect, indicator, size
+from fqi_verify.language.meanings.symbols import rank
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, together
 from fqi_verify.prover.draws.filtration import Draw, Filtration, on_event, weight_of
 from fqi_verify.prover.draws.places import Place, every, follows, for_each, lemma, supplied

@@ -34,9 +34,9 @@ from fqi_verify.kernel import (
     unused,
     variables,
 )
-from fqi_verify.language.definitions import expect, larger
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import expect, larger
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, is_comparison, is_quantified
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.words import opened

@@ -27,10 +27,10 @@ from fqi_verify.kernel import (
     lam,
     range_sum,
 )
-from fqi_verify.language.definitions import expect
-from fqi_verify.language.experiment import MASS, Experiment
+from fqi_verify.language.denoting.experiment import MASS, Experiment
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.language.symbols import over_samples, recurse, recursion
+from fqi_verify.language.meanings.definitions import expect
+from fqi_verify.language.meanings.symbols import over_samples, recurse, recursion
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.draws.filtration import Filtration

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import Num, Term, Var, abstract, eq, normal, substitute
-from fqi_verify.language.experiment import Experiment
+from fqi_verify.language.denoting.experiment import Experiment
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses, is_comparison, law
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.draws.means import Means

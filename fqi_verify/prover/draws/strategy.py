@@ -7,9 +7,9 @@ from functools import partial
 
 from fqi_verify.inspection import arguments, name_of, word_of
 from fqi_verify.kernel import FALSE, App, Primitive, Term, Var, abstract, assume, discharge, eq, normal
-from fqi_verify.language.definitions import is_distribution
-from fqi_verify.language.experiment import MASS, is_conditional, is_known
+from fqi_verify.language.denoting.experiment import MASS, is_conditional, is_known
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import is_distribution
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.analysis.engine import Analyst
 from fqi_verify.prover.auto.citing.catalogue import heads

@@ -24,8 +24,8 @@ from fqi_verify.kernel import (
     substitute,
     unused,
 )
-from fqi_verify.language.definitions import indicator, size
-from fqi_verify.language.experiment import Experiment
+from fqi_verify.language.denoting.experiment import Experiment
+from fqi_verify.language.meanings.definitions import indicator, size
 from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.words import opened

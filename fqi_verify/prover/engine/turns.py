@@ -10,7 +10,7 @@ from itertools import islice
 from fqi_verify.kernel import (
     Term,
 )
-from fqi_verify.language.definitions import expect
+from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.citing.chains import Chains
 from fqi_verify.prover.auto.comparisons import points
 from fqi_verify.prover.auto.comparisons.elementary import (

@@ -33,9 +33,9 @@ from fqi_verify.kernel import (
     total,
     unused,
 )
-from fqi_verify.language import matrices
-from fqi_verify.language.definitions import constant, difference
-from fqi_verify.language.matrices import det, inv, is_symmetric, min_eig, side, times, transposed
+from fqi_verify.language.meanings import matrices
+from fqi_verify.language.meanings.definitions import constant, difference
+from fqi_verify.language.meanings.matrices import det, inv, is_symmetric, min_eig, side, times, transposed
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge import laws
 from fqi_verify.prover.auto.knowledge.context import Context

@@ -15,8 +15,8 @@ from fqi_verify.kernel import (
     normal,
     unused,
 )
-from fqi_verify.language import matrices
-from fqi_verify.language.matrices import form, inv, min_eig, side, times
+from fqi_verify.language.meanings import matrices
+from fqi_verify.language.meanings.matrices import form, inv, min_eig, side, times
 from fqi_verify.prover.auto.knowledge.facts import Plan
 from fqi_verify.prover.matrices.algebra import Algebra, by
 from fqi_verify.prover.matrices.equations import from_steps

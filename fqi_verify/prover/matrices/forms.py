@@ -15,9 +15,9 @@ from fqi_verify.kernel import (
     assume,
     normal,
 )
-from fqi_verify.language import matrices
-from fqi_verify.language.definitions import point, pointwise
-from fqi_verify.language.matrices import form, inv, min_eig, side, times
+from fqi_verify.language.meanings import matrices
+from fqi_verify.language.meanings.definitions import point, pointwise
+from fqi_verify.language.meanings.matrices import form, inv, min_eig, side, times
 from fqi_verify.prover.auto.comparisons.signs import anything
 from fqi_verify.prover.auto.comparisons.solver import Atom
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, relation

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from flint import fmpq_mpoly_ctx
 
 from fqi_verify.kernel import ADD, REAL, Num, Term, Theorem, Var, abstract, assume, discharge, joined, lam
-from fqi_verify.language import matrices
-from fqi_verify.language.definitions import difference
-from fqi_verify.language.matrices import form, inv, side, times
+from fqi_verify.language.meanings import matrices
+from fqi_verify.language.meanings.definitions import difference
+from fqi_verify.language.meanings.matrices import form, inv, side, times
 from fqi_verify.prover.arithmetic.comparisons import Poly, Summand, exact
 from fqi_verify.prover.arithmetic.simplex import Budget, Exhausted
 from fqi_verify.prover.auto.comparisons.rows import Signed, product_of

@@ -14,8 +14,8 @@ from fqi_verify.kernel import (
     Var,
     normal,
 )
-from fqi_verify.language import matrices
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings import matrices
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.matrices.networks import (
     DELTAS,

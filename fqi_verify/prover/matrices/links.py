@@ -7,8 +7,8 @@ from itertools import product
 
 from fqi_verify.inspection import size_of
 from fqi_verify.kernel import Term, Var, abstract, normal, substitute
-from fqi_verify.language.definitions import difference
-from fqi_verify.language.matrices import det, eye, inv, scaled, side, times, transposed
+from fqi_verify.language.meanings.definitions import difference
+from fqi_verify.language.meanings.matrices import det, eye, inv, scaled, side, times, transposed
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.letters import argument_of, is_alike

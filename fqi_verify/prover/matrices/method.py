@@ -26,7 +26,7 @@ from fqi_verify.kernel import (
     polynomial,
     unused,
 )
-from fqi_verify.language.matrices import det, min_eig, side
+from fqi_verify.language.meanings.matrices import det, min_eig, side
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, relation

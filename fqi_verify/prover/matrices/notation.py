@@ -3,7 +3,7 @@
 from functools import cache
 
 from fqi_verify.kernel import App, Bound, Defined, Lam, Primitive, Sort, Term, Var
-from fqi_verify.language import matrices
+from fqi_verify.language.meanings import matrices
 from fqi_verify.prover.matrices.letters import argument_of
 
 _WORDS = frozenset(

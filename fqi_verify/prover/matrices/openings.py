@@ -6,8 +6,8 @@ from functools import partial
 from itertools import islice, product
 
 from fqi_verify.kernel import Num, Term, Theorem, Var, abstract, assume, total
-from fqi_verify.language.definitions import constant
-from fqi_verify.language.matrices import det, min_eig, side
+from fqi_verify.language.meanings.definitions import constant
+from fqi_verify.language.meanings.matrices import det, min_eig, side
 from fqi_verify.prover.auto.comparisons.rows import Row, Signed
 from fqi_verify.prover.auto.comparisons.solver import Atom
 from fqi_verify.prover.auto.knowledge.facts import Plan, Relation, law

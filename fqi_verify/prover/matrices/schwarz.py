@@ -21,8 +21,8 @@ from fqi_verify.kernel import (
     lam,
     normal,
 )
-from fqi_verify.language import matrices
-from fqi_verify.language.matrices import form, side
+from fqi_verify.language.meanings import matrices
+from fqi_verify.language.meanings.matrices import form, side
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, law
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.library import may_cite, results

@@ -27,9 +27,9 @@ from fqi_verify.kernel import (
     generalise,
     substitute,
 )
-from fqi_verify.language import matrices
-from fqi_verify.language.definitions import point
-from fqi_verify.language.matrices import form, min_eig, side, times
+from fqi_verify.language.meanings import matrices
+from fqi_verify.language.meanings.definitions import point
+from fqi_verify.language.meanings.matrices import form, min_eig, side, times
 from fqi_verify.prover.auto.comparisons.rows import Row, Signed
 from fqi_verify.prover.auto.comparisons.solver import Atom
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, compare

@@ -26,7 +26,7 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import (
+from fqi_verify.language.meanings.definitions import (
     DEFINITIONS,
     all_below,
     expect,

@@ -22,7 +22,7 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import constant, indicator, pointwise
+from fqi_verify.language.meanings.definitions import constant, indicator, pointwise
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, suppose, use
 from fqi_verify.prover.theory.samples import (

@@ -22,7 +22,7 @@ from fqi_verify.kernel import (
     term,
     variables,
 )
-from fqi_verify.language.definitions import all_below
+from fqi_verify.language.meanings.definitions import all_below
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, suppose, use
 from fqi_verify.prover.theory.events import Event, chance, chance_of_either, weakened

@@ -20,9 +20,9 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import optima
-from fqi_verify.language.optima import has_maximum, has_supremum, is_upper_bound, is_whole, supremum
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import optima
+from fqi_verify.language.meanings.optima import has_maximum, has_supremum, is_upper_bound, is_whole, supremum
 from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import arith, every, exhibit, induction, obtain, split, suppose, use
 from fqi_verify.prover.theory.writing import declare

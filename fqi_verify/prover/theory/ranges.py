@@ -19,7 +19,7 @@ from fqi_verify.kernel import (
     term,
     variables,
 )
-from fqi_verify.language.definitions import always
+from fqi_verify.language.meanings.definitions import always
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, for_all, fresh, induction, suppose, use
 from fqi_verify.prover.theory.reals import (

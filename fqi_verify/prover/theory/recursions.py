@@ -4,7 +4,7 @@ Its elements are functions on X, or numbers where X is empty.
 """
 
 from fqi_verify.kernel import NAT, REAL, Theorem, Var, eq, function
-from fqi_verify.language.symbols import recursion
+from fqi_verify.language.meanings.symbols import recursion
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import characterised, split, use
 from fqi_verify.prover.theory.writing import Axes, declare

@@ -26,7 +26,7 @@ from fqi_verify.kernel import (
     unfold,
     variables,
 )
-from fqi_verify.language.definitions import (
+from fqi_verify.language.meanings.definitions import (
     constant,
     expect,
     is_distribution,
@@ -35,7 +35,7 @@ from fqi_verify.language.definitions import (
     pointwise,
     variance,
 )
-from fqi_verify.language.symbols import over_samples
+from fqi_verify.language.meanings.symbols import over_samples
 from fqi_verify.prover.library import Declaration, Result, results
 from fqi_verify.prover.tactics import every, split, suppose, use
 from fqi_verify.prover.theory.exponential import exp_add, exp_zero

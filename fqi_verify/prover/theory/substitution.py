@@ -14,7 +14,7 @@ from fqi_verify.kernel import (
     total,
     variables,
 )
-from fqi_verify.language.definitions import constant, indicator
+from fqi_verify.language.meanings.definitions import constant, indicator
 from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.tactics import congruence, nonlinear, suppose
 from fqi_verify.prover.theory.writing import cite, declare, functions

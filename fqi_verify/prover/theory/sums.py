@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from fqi_verify.kernel import Term, Theorem, abstract, assume, axiom, eq, forall, total
-from fqi_verify.language.definitions import below, constant, difference, expect, point
+from fqi_verify.language.meanings.definitions import below, constant, difference, expect, point
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, for_all, fresh, use
 from fqi_verify.prover.theory.writing import (

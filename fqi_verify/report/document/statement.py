@@ -10,8 +10,8 @@ from functools import lru_cache
 from fqi_verify.checking import Finding
 from fqi_verify.discounted import DATASET, POLICY
 from fqi_verify.language import Claim, Variable
-from fqi_verify.language.abbreviations import heading
-from fqi_verify.language.draws import blocks
+from fqi_verify.language.declaring.draws import blocks
+from fqi_verify.language.denoting.abbreviations import heading
 from fqi_verify.language.kinds import (
     Function,
     Kind,

@@ -7,7 +7,7 @@ from platform import python_version
 from typing import Any
 
 from fqi_verify.kernel.axioms import AXIOMS
-from fqi_verify.language.symbols import FACTS
+from fqi_verify.language.meanings.symbols import FACTS
 from fqi_verify.report.document import blocks as b
 from fqi_verify.settings import Settings
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fqi_verify.evaluation import TOLERANCE
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import TRUE, Term, Var
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.climb.margins import FLAT, Margins

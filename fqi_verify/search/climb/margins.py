@@ -8,7 +8,7 @@ import numpy as np
 
 from fqi_verify.discounted import Mdp
 from fqi_verify.evaluation import TOLERANCE
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.inspection import arguments, subterms
 from fqi_verify.kernel import REAL, Num, Term, Var, abstract, maximum
 from fqi_verify.search.climb.views import has_tail, views

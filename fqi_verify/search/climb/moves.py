@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.search.draw.genes import SMALLEST, Layout
 
 

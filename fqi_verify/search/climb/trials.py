@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import conjunction
 from fqi_verify.search.climb.goals import WORST, Goal
 from fqi_verify.search.climb.margins import FLAT, Margins

@@ -11,7 +11,7 @@ from functools import cache
 
 from fqi_verify.inspection import arguments, subterms
 from fqi_verify.kernel import ADD, ITE, App, Lam, Num, Term, abstract, joined, temporary
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.search.conditions import head
 
 MAX_VIEWS = 4

@@ -13,8 +13,8 @@ from functools import partial
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.evaluation.outcomes import Paths, by_outcome
+from fqi_verify.evaluation.chances.outcomes import Paths, by_outcome
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.inspection import arguments, head_of, subterms
 from fqi_verify.kernel import (
     ITE,
@@ -30,8 +30,8 @@ from fqi_verify.kernel import (
     normal,
     substitute,
 )
-from fqi_verify.language.definitions import all_below
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import all_below
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import Condition, Junction, Quantifier, condition
 from fqi_verify.search.draw import bounds

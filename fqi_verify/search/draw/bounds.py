@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import Num, Term
 from fqi_verify.search.draw.genes import HIGHEST, INSIDE, LOWEST
 from fqi_verify.search.plan.recipes import Recipe

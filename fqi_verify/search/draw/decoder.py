@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fqi_verify.discounted import CHANCES, REWARDS, Mdp
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import Term, Var
 from fqi_verify.search.draw import bounds, equations, shaping
 from fqi_verify.search.draw.genes import NEAREST, Field, Layout

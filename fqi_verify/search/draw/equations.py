@@ -6,7 +6,7 @@ import numpy as np
 
 from fqi_verify import discounted
 from fqi_verify.discounted import Mdp
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import Term, Var
 from fqi_verify.search.plan.recipes import Recipe
 from fqi_verify.search.worlds import World

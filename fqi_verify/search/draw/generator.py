@@ -11,11 +11,11 @@ from math import lcm, prod
 import numpy as np
 
 from fqi_verify.discounted import REWARDS
-from fqi_verify.evaluation.arithmetic import Array
-from fqi_verify.evaluation.outcomes import MAX_PATHS, Paths
+from fqi_verify.evaluation.chances.outcomes import MAX_PATHS, Paths
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.inspection import subterms
 from fqi_verify.kernel import TRUE, Num, Term, Var
-from fqi_verify.language.experiment import IS_LISTED
+from fqi_verify.language.denoting.experiment import IS_LISTED
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import head
 from fqi_verify.search.draw.adapted import Adapter

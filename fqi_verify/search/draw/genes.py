@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import Sort, Var
 from fqi_verify.search.plan.cones import DEFINITE
 from fqi_verify.search.plan.parts import Part

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fqi_verify.discounted import Mdp, S
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.search.draw.genes import HIGHEST, INSIDE, LOWEST, MAX_REAL, NEAREST, Block, Layout
 from fqi_verify.search.shapes import is_declared
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import REAL, Sort
 from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.draw.genes import Block

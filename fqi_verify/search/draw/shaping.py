@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import Num
 from fqi_verify.search.plan.cones import BALL, DEFINITE, SYMMETRIC
 from fqi_verify.search.plan.requirements import Rule

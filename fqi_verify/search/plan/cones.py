@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fqi_verify.inspection import arguments, head_of, opened
 from fqi_verify.kernel import REAL, Num, Term, Var, substitute
-from fqi_verify.language.matrices import eye, side
+from fqi_verify.language.meanings.matrices import eye, side
 from fqi_verify.search.conditions import head
 from fqi_verify.search.plan.parts import Part
 from fqi_verify.search.plan.requirements import Requirement, Rule, at_points, solved

@@ -10,8 +10,8 @@ from fqi_verify import discounted
 from fqi_verify.discounted import QFUNCTION, TRANSITION, VFUNCTION, A, Mdp, S
 from fqi_verify.inspection import head_of, subterms
 from fqi_verify.kernel import REAL, TRUE, App, Num, Term, Var
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.statement import Statement
-from fqi_verify.language.symbols import is_symbol
 from fqi_verify.search.conditions import head
 from fqi_verify.search.plan import cones
 from fqi_verify.search.plan.parts import Part, ordered_parts

@@ -8,7 +8,7 @@ from fqi_verify.discounted import A, S, U
 from fqi_verify.inspection import arguments, subterms
 from fqi_verify.kernel import AND, REAL, App, Num, Sort, Term, Var, operands
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.language.optima import floor
+from fqi_verify.language.meanings.optima import floor
 from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import head
 from fqi_verify.search.plan.recipes import Plan

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.search.draw.generator import Generator, Genome
 from fqi_verify.search.draw.genes import Block
 from fqi_verify.search.rounding import complexity, rational, simpler

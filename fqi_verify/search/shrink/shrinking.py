@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import REAL
 from fqi_verify.search.climb.climbing import Chains, climb
 from fqi_verify.search.climb.goals import Goal

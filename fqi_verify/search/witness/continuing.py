@@ -26,8 +26,8 @@ from fqi_verify.kernel import (
     operands,
     substitute,
 )
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import symbols
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.search.conditions import head
 from fqi_verify.search.rounding import simplest

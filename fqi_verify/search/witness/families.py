@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from fqi_verify.errors import InputError
 from fqi_verify.evaluation.germs import MAX_POWER, Germs, Powers
-from fqi_verify.evaluation.settling import settled_by
+from fqi_verify.evaluation.meanings.settling import settled_by
 from fqi_verify.files import excerpt
 from fqi_verify.kernel import REAL, Var
 from fqi_verify.language import Claim, translate

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from fqi_verify.errors import InputError
-from fqi_verify.evaluation.outcomes import Entry, History, Paths
+from fqi_verify.evaluation.chances.outcomes import Entry, History, Paths
 from fqi_verify.kernel import REAL
 from fqi_verify.language.kinds import Variable, is_adapted
 

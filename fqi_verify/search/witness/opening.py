@@ -24,8 +24,8 @@ from fqi_verify.kernel import (
     substitute,
     temporary,
 )
-from fqi_verify.language import definitions as defs
 from fqi_verify.language.kinds import OUTCOMES, Kind, Variable, function_of
+from fqi_verify.language.meanings import definitions as defs
 from fqi_verify.language.sorts import MAX_SEQUENCE_DEPTH, standing_fact
 from fqi_verify.language.statement import Formula, Statement
 from fqi_verify.language.translation import marked

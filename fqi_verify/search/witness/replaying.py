@@ -8,7 +8,7 @@ from math import ceil
 
 from fqi_verify.discounted import U
 from fqi_verify.evaluation import Interval
-from fqi_verify.evaluation.arithmetic import Undecided
+from fqi_verify.evaluation.numbers.arithmetic import Undecided
 from fqi_verify.kernel import REAL, Sort, Term, Var
 from fqi_verify.language.claim import model_of
 from fqi_verify.language.kinds import OUTCOMES, is_adapted, is_private

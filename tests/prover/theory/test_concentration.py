@@ -4,7 +4,7 @@ import pytest
 
 from fqi_verify.kernel import EXP, REAL, KernelError, bind, finite, lam
 from fqi_verify.language import Claim, translate
-from fqi_verify.language.symbols import is_fact
+from fqi_verify.language.meanings.symbols import is_fact
 from fqi_verify.prover.claims import prove
 from fqi_verify.prover.library import topics
 from fqi_verify.prover.theory.calculus import rises

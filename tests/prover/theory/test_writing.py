@@ -4,7 +4,7 @@ import pytest
 
 from fqi_verify.discounted import A, S, is_kernel, is_policy, pairs, step
 from fqi_verify.kernel import KernelError, assume, eq, normal, variables
-from fqi_verify.language.definitions import is_distribution
+from fqi_verify.language.meanings.definitions import is_distribution
 from fqi_verify.prover.library import Helper, results
 from fqi_verify.prover.theory.maxima import le_largest
 from fqi_verify.prover.theory.reals import mul_nonnegative, times

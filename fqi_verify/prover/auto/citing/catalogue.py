@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fqi_verify.inspection import name_of
 from fqi_verify.kernel import BOOL, REAL, App, Defined, KernelError, Lam, Primitive, Sort, Term, Var
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.citing.rules import Rule, Scene
 from fqi_verify.prover.auto.knowledge.facts import Fact, negation
 from fqi_verify.prover.auto.terms import guidance

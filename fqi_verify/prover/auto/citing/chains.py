@@ -27,7 +27,7 @@ from fqi_verify.kernel import (
     from_polynomial,
 )
 from fqi_verify.kernel.normal import collect
-from fqi_verify.language.definitions import expect, sup_norm
+from fqi_verify.language.meanings.definitions import expect, sup_norm
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.backward import Backward, conclusions
 from fqi_verify.prover.auto.citing.instances import CITED_COST, Instances, scene_of

@@ -29,7 +29,7 @@ from fqi_verify.kernel import (
     abstract,
     substitute,
 )
-from fqi_verify.language.definitions import largest, smallest
+from fqi_verify.language.meanings.definitions import largest, smallest
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, clauses, is_comparison, is_trivial
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same

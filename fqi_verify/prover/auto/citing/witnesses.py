@@ -17,8 +17,8 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.language import optima
-from fqi_verify.language.definitions import is_boolean
+from fqi_verify.language.meanings import optima
+from fqi_verify.language.meanings.definitions import is_boolean
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Instances, scene_of
 from fqi_verify.prover.auto.citing.rules import candidates

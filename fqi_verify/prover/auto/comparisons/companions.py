@@ -24,7 +24,7 @@ from fqi_verify.kernel import (
     eq,
     normal,
 )
-from fqi_verify.language.definitions import all_below, larger
+from fqi_verify.language.meanings.definitions import all_below, larger
 from fqi_verify.prover.auto.comparisons.signs import Host, anything
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, clauses, law, relation

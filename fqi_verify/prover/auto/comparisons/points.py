@@ -7,7 +7,7 @@ from itertools import permutations, product
 from math import prod
 
 from fqi_verify.kernel import REAL, App, Primitive, Sort, Term, discharge
-from fqi_verify.language import symbols
+from fqi_verify.language.meanings import symbols
 from fqi_verify.prover.auto.comparisons.nonlinear import LINEAR_LIMIT, ask, atoms_of
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context

@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from fqi_verify.evaluation import Floats
-from fqi_verify.evaluation.arithmetic import Array
+from fqi_verify.evaluation.numbers.arithmetic import Array
 from fqi_verify.kernel import REAL, App, Defined, Lam, Primitive, Sort, Term, Var
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import is_quantified

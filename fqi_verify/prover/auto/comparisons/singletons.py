@@ -20,7 +20,7 @@ from fqi_verify.kernel import (
     normal,
     unused,
 )
-from fqi_verify.language.definitions import size
+from fqi_verify.language.meanings.definitions import size
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of
 from fqi_verify.prover.auto.comparisons.signs import Host, anything
 from fqi_verify.prover.auto.knowledge.context import Context

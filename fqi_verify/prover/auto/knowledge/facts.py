@@ -36,7 +36,7 @@ from fqi_verify.kernel import (
     substitute,
     term,
 )
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import Values, hole
 from fqi_verify.prover.auto.terms.words import bulky, opened

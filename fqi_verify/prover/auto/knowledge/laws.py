@@ -24,8 +24,8 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.language import symbols
-from fqi_verify.language.optima import floor
+from fqi_verify.language.meanings import symbols
+from fqi_verify.language.meanings.optima import floor
 from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, compare, law, named, relation
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import LENGTHS, Product, expand, hole, movable, moved, summed

@@ -11,7 +11,7 @@ from fqi_verify.kernel import (
     Var,
     abstract,
 )
-from fqi_verify.language.definitions import largest
+from fqi_verify.language.meanings.definitions import largest
 from fqi_verify.prover.auto.comparisons.signs import anything
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, named
 from fqi_verify.prover.auto.terms.products import hole, movable

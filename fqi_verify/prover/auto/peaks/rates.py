@@ -23,7 +23,7 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import largest
+from fqi_verify.language.meanings.definitions import largest
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of
 from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar

@@ -15,7 +15,7 @@ from fqi_verify.kernel import (
     joined,
     polynomial,
 )
-from fqi_verify.language.definitions import expect
+from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, law
 from fqi_verify.prover.auto.knowledge.variants import applications

@@ -31,7 +31,7 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import difference, expect, is_distribution, l1
+from fqi_verify.language.meanings.definitions import difference, expect, is_distribution, l1
 from fqi_verify.prover.auto.comparisons.parameters import split
 from fqi_verify.prover.auto.comparisons.quotients import cancelled
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar

@@ -24,7 +24,7 @@ from fqi_verify.kernel import (
     normal,
     substitute,
 )
-from fqi_verify.language.definitions import larger, smaller
+from fqi_verify.language.meanings.definitions import larger, smaller
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (

@@ -29,7 +29,7 @@ from fqi_verify.kernel import (
     substitute,
 )
 from fqi_verify.kernel.calculus import derivative
-from fqi_verify.language.definitions import is_distribution
+from fqi_verify.language.meanings.definitions import is_distribution
 from fqi_verify.prover.auto.comparisons.elementary import Logarithms, neighbours, right_side, transcendental
 from fqi_verify.prover.auto.comparisons.quotients import cancelled, factored, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples

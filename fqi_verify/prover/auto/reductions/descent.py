@@ -26,8 +26,8 @@ from fqi_verify.kernel import (
     unused,
     variables,
 )
-from fqi_verify.language.definitions import all_below, is_distribution
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.definitions import all_below, is_distribution
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan, Relation, by_premises, law
 from fqi_verify.prover.auto.reductions.strategies import (

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import islice, product
 
 from fqi_verify.kernel import ADD, Num, Term, Var, abstract, joined, normal, polynomial
-from fqi_verify.language.definitions import expect, is_distribution
-from fqi_verify.language.symbols import position
+from fqi_verify.language.meanings.definitions import expect, is_distribution
+from fqi_verify.language.meanings.symbols import position
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (
     Plan,

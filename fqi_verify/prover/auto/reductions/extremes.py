@@ -24,9 +24,9 @@ from fqi_verify.kernel import (
     substitute,
     total,
 )
-from fqi_verify.language import definitions as defs
-from fqi_verify.language import optima
-from fqi_verify.language.symbols import is_ordered, position
+from fqi_verify.language.meanings import definitions as defs
+from fqi_verify.language.meanings import optima
+from fqi_verify.language.meanings.symbols import is_ordered, position
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (
     Fact,

@@ -5,8 +5,8 @@ from functools import cache
 
 from fqi_verify.inspection import name_of
 from fqi_verify.kernel import NAT, REAL, App, Num, Primitive, Term, Theorem, normal
-from fqi_verify.language import optima
-from fqi_verify.language.optima import is_whole
+from fqi_verify.language.meanings import optima
+from fqi_verify.language.meanings.optima import is_whole
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan, Relation, law

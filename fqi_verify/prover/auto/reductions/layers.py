@@ -26,7 +26,7 @@ from fqi_verify.kernel import (
     joined,
 )
 from fqi_verify.kernel.normal import collect, times
-from fqi_verify.language.definitions import expect, larger, smaller, tv
+from fqi_verify.language.meanings.definitions import expect, larger, smaller, tv
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison, named
 from fqi_verify.prover.auto.reductions.strategies import Reducer

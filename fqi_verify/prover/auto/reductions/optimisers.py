@@ -26,8 +26,8 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language import optima
-from fqi_verify.language.definitions import indicator, point
+from fqi_verify.language.meanings import optima
+from fqi_verify.language.meanings.definitions import indicator, point
 from fqi_verify.prover.auto.knowledge.facts import Kind, relation
 from fqi_verify.prover.auto.reductions.strategies import weights
 from fqi_verify.prover.auto.terms.likeness import is_same, surface

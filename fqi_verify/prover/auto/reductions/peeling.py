@@ -27,7 +27,7 @@ from fqi_verify.kernel import (
     generalise,
     joined,
 )
-from fqi_verify.language.definitions import expect, is_distribution, span, tv
+from fqi_verify.language.meanings.definitions import expect, is_distribution, span, tv
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Kind, Plan, by_premises, compare, law, together
 from fqi_verify.prover.auto.reductions import extremes

@@ -34,8 +34,8 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.definitions import all_below, expect, is_distribution, variance
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.definitions import all_below, expect, is_distribution, variance
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.comparisons.companions import running_maximum
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (

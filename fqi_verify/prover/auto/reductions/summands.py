@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fqi_verify.inspection import name_of
 from fqi_verify.kernel import NOT, App, Num, Primitive, Sort, Term, Var, abstract, lam, polynomial, substitute
-from fqi_verify.language.definitions import pointwise
+from fqi_verify.language.meanings.definitions import pointwise
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of, by_products
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context, comparisons

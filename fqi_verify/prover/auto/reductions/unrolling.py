@@ -22,7 +22,7 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law
 from fqi_verify.prover.auto.reductions.strategies import Reducer

@@ -33,7 +33,7 @@ from fqi_verify.kernel import (
     substitute,
     unused,
 )
-from fqi_verify.language.definitions import pointwise
+from fqi_verify.language.meanings.definitions import pointwise
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.products import Values, digest
 from fqi_verify.prover.auto.terms.words import is_arithmetic, opened, subterms

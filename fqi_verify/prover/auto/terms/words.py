@@ -5,9 +5,9 @@ from functools import cache
 
 from fqi_verify.inspection import inside, name_of
 from fqi_verify.kernel import ADD, BOOL, MUL, POWER, App, Defined, Lam, Num, Primitive, Term, Var, abstract
-from fqi_verify.language.analysis import SEALED
-from fqi_verify.language.definitions import expect, l1, largest, sup_norm, tv
-from fqi_verify.language.symbols import is_symbol
+from fqi_verify.language.meanings.analysis import SEALED
+from fqi_verify.language.meanings.definitions import expect, l1, largest, sup_norm, tv
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import hole, movable
 

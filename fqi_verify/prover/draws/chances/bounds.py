@@ -25,9 +25,9 @@ from fqi_verify.kernel import (
     joined,
     substitute,
 )
-from fqi_verify.language.definitions import all_below, indicator, size, smaller
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import all_below, indicator, size, smaller
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, negation
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.chances.covers import (

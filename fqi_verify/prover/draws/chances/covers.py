@@ -19,8 +19,8 @@ from fqi_verify.kernel import (
     detach,
     discharge,
 )
-from fqi_verify.language.definitions import expect, indicator
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
+from fqi_verify.language.meanings.definitions import expect, indicator
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, negation
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied

@@ -32,9 +32,9 @@ from fqi_verify.kernel import (
     operands,
     substitute,
 )
-from fqi_verify.language.definitions import all_below
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import all_below
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, compare, denial, negation
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.auto.terms.matching import match

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import INVERSE, App, Lam, Term, Var, abstract, bind
-from fqi_verify.language.definitions import expect
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
+from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.chances.covers import Spot
 from fqi_verify.prover.draws.chances.levels import cancelled

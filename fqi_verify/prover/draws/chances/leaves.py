@@ -14,8 +14,8 @@ from fqi_verify.kernel import (
     abstract,
     assume,
 )
-from fqi_verify.language.definitions import indicator
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
+from fqi_verify.language.meanings.definitions import indicator
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.chances.covers import (
     Cover,

@@ -17,7 +17,7 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.places import Place

@@ -13,7 +13,7 @@ from operator import and_
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, bind, substitute
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
 from fqi_verify.prover.auto.terms.likeness import surface

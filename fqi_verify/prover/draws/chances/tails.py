@@ -24,9 +24,9 @@ from fqi_verify.kernel import (
     abstract,
     polynomial,
 )
-from fqi_verify.language.definitions import expect
-from fqi_verify.language.experiment import MASS
+from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.draws.chances.covers import (

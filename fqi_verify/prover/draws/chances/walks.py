@@ -28,10 +28,10 @@ from fqi_verify.kernel import (
     specialise,
     substitute,
 )
-from fqi_verify.language.definitions import expect
-from fqi_verify.language.experiment import MASS, Moment, conditioned, is_drawn
+from fqi_verify.language.denoting.experiment import MASS, Moment, conditioned, is_drawn
+from fqi_verify.language.denoting.values import both
 from fqi_verify.language.kinds import OUTCOMES
-from fqi_verify.language.values import both
+from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.knowledge.facts import Fact, negation
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.draws.chances.covers import (

@@ -24,8 +24,8 @@ from fqi_verify.kernel import (
     lam,
     total,
 )
-from fqi_verify.language.definitions import constant, point, size
-from fqi_verify.language.matrices import (
+from fqi_verify.language.meanings.definitions import constant, point, size
+from fqi_verify.language.meanings.matrices import (
     cofactor_laws,
     det,
     eye,

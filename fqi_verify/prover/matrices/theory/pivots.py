@@ -15,8 +15,8 @@ from fqi_verify.kernel import (
     forall,
     function,
 )
-from fqi_verify.language.definitions import point, pointwise, size
-from fqi_verify.language.matrices import (
+from fqi_verify.language.meanings.definitions import point, pointwise, size
+from fqi_verify.language.meanings.matrices import (
     det,
     eye,
     form,

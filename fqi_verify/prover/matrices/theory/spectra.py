@@ -1,8 +1,8 @@
 """That there is a least eigenvalue: the largest c with c * (x @ x) <= x @ M @ x for every x."""
 
 from fqi_verify.kernel import REAL, Sort, Term, Theorem, Var, assume, axiom, choose, eq, exists, function, lam
-from fqi_verify.language.definitions import l1, point
-from fqi_verify.language.matrices import (
+from fqi_verify.language.meanings.definitions import l1, point
+from fqi_verify.language.meanings.matrices import (
     bounds_form,
     form,
     is_least_eigenvalue,

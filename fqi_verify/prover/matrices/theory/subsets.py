@@ -18,8 +18,8 @@ from fqi_verify.kernel import (
     function,
     total,
 )
-from fqi_verify.language.definitions import constant, indicator, is_boolean, point, pointwise, size
-from fqi_verify.language.matrices import (
+from fqi_verify.language.meanings.definitions import constant, indicator, is_boolean, point, pointwise, size
+from fqi_verify.language.meanings.matrices import (
     eye,
     matrices,
     side,

@@ -1,0 +1,1 @@
+"""What the general words mean, as closed kernel terms."""
