@@ -1,12 +1,7 @@
 import sympy as sp
 from hypothesis import given
 
-from fqi_verify.lecture.results.fast_rate import (
-    RESULT,
-    corrected,
-    rerun,
-    sharpened,
-)
+from fqi_verify.lecture.results.fast_rate import RESULT, corrected, rerun, sharpened
 from fqi_verify.lecture.shape import LITERAL, NONNEGATIVE
 from proofs import families
 from proofs.harness import (

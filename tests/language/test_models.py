@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fqi_verify import Claim, InputError, check
+from fqi_verify.checking.findings import Scope
 from fqi_verify.language import expression, translate
 from fqi_verify.report.document.statement import statement
 from tests.evaluation.support import as_floats, exact, floats
@@ -117,7 +118,7 @@ def test_each_word_against_a_reference(mdp, objective, text):
         expected = reference(plain, np.max if objective == "reward" else np.min)
         np.testing.assert_allclose(as_floats(exact(t, values)), expected, atol=1e-12)
         np.testing.assert_allclose(floats(t, values), expected, atol=1e-9)
-    assert statement(claim)
+    assert statement(claim, Scope.of(translate(claim)))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 
 from fqi_verify import Claim, InputError
+from fqi_verify.checking.findings import Scope
 from fqi_verify.language import translate
 from fqi_verify.language.latex import Notation
 from fqi_verify.report.document.statement import statement
@@ -95,7 +96,7 @@ def test_two_spellings_give_one_term(short, long):
     first, second = (Claim(given=GIVEN, show=show) for show in (short, long))
     assert translate(first).show.holds is translate(second).show.holds
     assert Notation(first).latex(short)
-    assert statement(second)
+    assert statement(second, Scope.of(translate(second)))
 
 
 @pytest.mark.parametrize(

@@ -26,21 +26,12 @@ from fqi_verify.language.meanings import analysis
 from fqi_verify.language.meanings.analysis import SEALED, tends_to
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.bootstrap import put_back
-from fqi_verify.prover.analysis.families import (
-    families_in,
-    is_about,
-    mapped,
-)
+from fqi_verify.prover.analysis.families import families_in, is_about, mapped
 from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.analysis.values import Valuer, found_fact, guarded
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import (
-    Plan,
-    by_premises,
-    is_comparison,
-    law,
-)
+from fqi_verify.prover.auto.knowledge.facts import Plan, by_premises, is_comparison, law
 from fqi_verify.prover.engine.work import Trail
 from fqi_verify.prover.tactics import arith, split, use
 

@@ -27,9 +27,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.meanings import analysis
 from fqi_verify.language.meanings.analysis import along, eventually
 from fqi_verify.prover.analysis import bootstrap
-from fqi_verify.prover.analysis.families import (
-    is_about,
-)
+from fqi_verify.prover.analysis.families import is_about
 from fqi_verify.prover.analysis.sequences import applied, granted, is_available, line, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.arithmetic.cases import find

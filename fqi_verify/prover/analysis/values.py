@@ -35,23 +35,11 @@ from fqi_verify.language.meanings.analysis import along, tends_to
 from fqi_verify.language.meanings.definitions import always
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.eventual import Eventual
-from fqi_verify.prover.analysis.families import (
-    around_family,
-    expansion,
-    families_in,
-    is_about,
-    new_point,
-)
+from fqi_verify.prover.analysis.families import around_family, expansion, families_in, is_about, new_point
 from fqi_verify.prover.analysis.sequences import Found, applied, granted, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import (
-    Fact,
-    Plan,
-    is_comparison,
-    is_trivial,
-    law,
-)
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, is_comparison, is_trivial, law
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.tactics import arith, conjoin, for_all, split, transport, use

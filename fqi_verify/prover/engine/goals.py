@@ -38,9 +38,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.prover.auto.citing import witnesses
 from fqi_verify.prover.auto.citing.abstraction import by_abstraction
-from fqi_verify.prover.auto.comparisons.elementary import (
-    by_enclosure,
-)
+from fqi_verify.prover.auto.comparisons.elementary import by_enclosure
 from fqi_verify.prover.auto.comparisons.linear import by_addition
 from fqi_verify.prover.auto.comparisons.quotients import by_cancelling, by_factoring
 from fqi_verify.prover.auto.comparisons.signs import EVIDENT, anything, by_factors, evidently
@@ -59,11 +57,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     relation,
     together,
 )
-from fqi_verify.prover.auto.reductions import (
-    cases,
-    extremes,
-    integers,
-)
+from fqi_verify.prover.auto.reductions import cases, extremes, integers
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import LENGTHS, guard, movable

@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from fqi_verify.kernel import (
-    Term,
-)
+from fqi_verify.kernel import Term
 from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.citing.chains import Chains
 from fqi_verify.prover.auto.comparisons import points

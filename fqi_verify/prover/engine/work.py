@@ -8,22 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
 
-from fqi_verify.kernel import (
-    FALSE,
-    Term,
-)
+from fqi_verify.kernel import FALSE, Term
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing.backward import Backward
 from fqi_verify.prover.auto.citing.instances import Citation, Instances
 from fqi_verify.prover.auto.comparisons.oracle import PATIENCE, Oracle
 from fqi_verify.prover.auto.comparisons.solver import Solver
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import (
-    Plan,
-)
-from fqi_verify.prover.auto.reductions import (
-    strategies,
-)
+from fqi_verify.prover.auto.knowledge.facts import Plan
+from fqi_verify.prover.auto.reductions import strategies
 from fqi_verify.prover.auto.reductions.strategies import Strategy
 
 TOP_LEVEL = 3

@@ -46,13 +46,7 @@ from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.equations import over_holes, within_ranges
 from fqi_verify.prover.matrices.letters import argument_of, is_alike
 from fqi_verify.prover.matrices.links import linking_laws
-from fqi_verify.prover.matrices.networks import (
-    DELTAS,
-    like,
-    networks_of,
-    points,
-    term_of,
-)
+from fqi_verify.prover.matrices.networks import DELTAS, like, networks_of, points, term_of
 from fqi_verify.prover.matrices.rewriting import Rewriter, places
 from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation

@@ -22,9 +22,7 @@ from fqi_verify.prover.matrices.algebra import Algebra, by
 from fqi_verify.prover.matrices.equations import from_steps
 from fqi_verify.prover.matrices.forms import Forms
 from fqi_verify.prover.matrices.letters import argument_of, is_alike
-from fqi_verify.prover.matrices.networks import (
-    points,
-)
+from fqi_verify.prover.matrices.networks import points
 from fqi_verify.prover.matrices.signs import strictness
 from fqi_verify.prover.tactics import arith
 

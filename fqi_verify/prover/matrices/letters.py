@@ -17,12 +17,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.meanings import matrices
 from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.matrices.networks import (
-    DELTAS,
-    Combination,
-    Network,
-    networks_of,
-)
+from fqi_verify.prover.matrices.networks import DELTAS, Combination, Network, networks_of
 
 
 def applied(letter: Term) -> Term:

@@ -28,13 +28,7 @@ from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.library import may_cite, results
 from fqi_verify.prover.matrices.algebra import Bound, atoms_in, by
 from fqi_verify.prover.matrices.forms import Forms
-from fqi_verify.prover.matrices.networks import (
-    Combination,
-    Network,
-    canonical,
-    networks_of,
-    term_of,
-)
+from fqi_verify.prover.matrices.networks import Combination, Network, canonical, networks_of, term_of
 from fqi_verify.prover.matrices.vectors import numbers_in
 from fqi_verify.prover.tactics import arith, transport
 

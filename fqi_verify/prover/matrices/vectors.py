@@ -15,11 +15,7 @@ from fqi_verify.kernel import (
     abstract,
 )
 from fqi_verify.prover.auto.terms.products import LENGTHS
-from fqi_verify.prover.matrices.networks import (
-    Network,
-    Slot,
-    like,
-)
+from fqi_verify.prover.matrices.networks import Network, Slot, like
 from fqi_verify.prover.matrices.rewriting import places
 
 

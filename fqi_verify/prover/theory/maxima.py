@@ -16,13 +16,7 @@ from fqi_verify.kernel import (
     maximum,
     variables,
 )
-from fqi_verify.language.meanings.definitions import (
-    all_below,
-    constant,
-    larger,
-    largest,
-    pointwise,
-)
+from fqi_verify.language.meanings.definitions import all_below, constant, larger, largest, pointwise
 from fqi_verify.language.meanings.symbols import largest_below
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import use

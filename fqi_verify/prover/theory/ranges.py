@@ -22,9 +22,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.meanings.definitions import always
 from fqi_verify.prover.library import Declaration, Result
 from fqi_verify.prover.tactics import every, for_all, fresh, induction, suppose, use
-from fqi_verify.prover.theory.reals import (
-    times,
-)
+from fqi_verify.prover.theory.reals import times
 from fqi_verify.prover.theory.writing import Facts, cite, declare, establish, hence, prove
 
 x, y, c, m, n = variables("x y c m n")

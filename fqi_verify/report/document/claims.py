@@ -120,7 +120,7 @@ def _section(anchor: str, finding: Finding, cited: dict[str, str]) -> b.Section:
     about: b.Text = [b.Code(claim.name), *(f" · {text}" for text in (claim.source, place) if text)]
     blocks = [
         b.Paragraph(about, "note"),
-        b.Panels([b.Panel("", [statement(finding)], finding.verdict)]),
+        b.Panels([b.Panel("", [statement(finding.claim, finding.scope)], finding.verdict)]),
         *(
             b.Paragraph(
                 ["The claim asks for some positive ", b.Code(name), ". It is shown at one value."], "note"

@@ -203,7 +203,8 @@ def _panel(outcome: Outcome, entry: Entry, row: Sequence[Entry]) -> b.Panel:
             blocks.append(b.Paragraph(_about(part.finding, is_mixed), "note"))
         elif len(claims) > 1:
             blocks.append(b.Paragraph([f"Part {i} ", *[b.Badge(part.finding.verdict)] * is_mixed], "note"))
-        blocks.append(statement(part.finding, others.get(part.finding.claim), before))
+        claim = part.finding.claim
+        blocks.append(statement(claim, part.finding.scope, others.get(claim), before))
     reading = f", in the {entry.reading.name} reading" * (not entry.is_headline)
     form = "As understood" if outcome.result.is_own and not place else _TITLES[entry.form]
     title: b.Text = [b.Strong(form + reading), " ", b.Badge(entry.verdict)]
@@ -265,7 +266,8 @@ def _other_readings(outcome: Outcome, shown: Sequence[Entry]) -> Iterator[b.Bloc
                 " ",
                 b.Badge(entry.verdict),
             ]
-            blocks.append(b.Panels([b.Panel(title, [statement(entry.deciding)], entry.verdict)]))
+            lines = statement(entry.deciding.claim, entry.deciding.scope)
+            blocks.append(b.Panels([b.Panel(title, [lines], entry.verdict)]))
             blocks += evidence.refutation(entry.deciding)
     if blocks:
         yield b.Details("In other readings", blocks)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from fqi_verify.checking import Finding
+from fqi_verify.checking.findings import Scope
 from fqi_verify.discounted import DATASET, POLICY
 from fqi_verify.language import Claim, Variable
 from fqi_verify.language.declaring.draws import blocks
@@ -37,9 +37,8 @@ def formula(notation: Notation, text: str, unlike: str | None = None) -> b.Math:
     return b.Math(notation.latex(text, unlike), display=True, source=" ".join(text.split()))
 
 
-def statement(finding: Finding, unlike: Claim | None = None, after: Claim | None = None) -> b.Lines:
+def statement(claim: Claim, scope: Scope, unlike: Claim | None = None, after: Claim | None = None) -> b.Lines:
     """What differs from the claim `unlike` is marked. The setting of the claim `after` is not repeated."""
-    claim = finding.claim
     notation, other = Notation(claim), unlike or claim
     conclusion, needed = (
         formula(notation, claim.show, other.show),
@@ -54,7 +53,7 @@ def statement(finding: Finding, unlike: Claim | None = None, after: Claim | None
         for text, like in zip(claim.assume, _counterparts(claim.assume, other.assume), strict=True)
     ]
     groups: Mapping[str, Sequence[b.Text]] = {
-        "for all": [scope] if (scope := _scope(finding, notation)) else [],
+        "for all": [ranges] if (ranges := _scope(claim, scope, notation)) else [],
         "where": _defined(notation, needed, other),
         "draw": [
             b.Math(x, True, " ".join(text.split()))
@@ -93,11 +92,11 @@ def _packed(formulas: Iterable[b.Math]) -> list[b.Text]:
     return list(lines)
 
 
-def _scope(finding: Finding, notation: Notation) -> list[b.Text]:
-    claim, declared = finding.claim, list(finding.scope.variables)
+def _scope(claim: Claim, scope: Scope, notation: Notation) -> list[b.Text]:
+    declared = list(scope.variables)
     parts: list[b.Text] = []
-    if finding.scope.uses_model:
-        top: b.Text = finding.scope.bound or ["R", b.Script("max", "sub")]
+    if scope.uses_model:
+        top: b.Text = scope.bound or ["R", b.Script("max", "sub")]
         bottom = ["−", top] if claim.rewards == "signed" else "0"
         models, values = "finite" + f" {claim.mdp}" * (claim.mdp != DEFAULT), f"{claim.objective}s"
         within: b.Text = [values, " in [", bottom, ",\xa0", top, "]"]

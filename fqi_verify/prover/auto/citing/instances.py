@@ -9,12 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from fqi_verify.inspection import name_of
-from fqi_verify.kernel import (
-    REAL,
-    App,
-    Term,
-    Theorem,
-)
+from fqi_verify.kernel import REAL, App, Term, Theorem
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.rules import Rule, Scene, candidates, instance, meets_goal
 from fqi_verify.prover.auto.comparisons.companions import bridges, companions

@@ -5,12 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from fqi_verify.kernel import (
-    Term,
-    Theorem,
-    Var,
-    abstract,
-)
+from fqi_verify.kernel import Term, Theorem, Var, abstract
 from fqi_verify.language.meanings.definitions import largest
 from fqi_verify.prover.auto.comparisons.signs import anything
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, named

@@ -7,21 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from fqi_verify.inspection import arguments, word_of
-from fqi_verify.kernel import (
-    Num,
-    Term,
-    Var,
-    abstract,
-    assume,
-)
+from fqi_verify.kernel import Num, Term, Var, abstract, assume
 from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.meanings.definitions import indicator
 from fqi_verify.prover.auto.terms.likeness import surface
-from fqi_verify.prover.draws.chances.covers import (
-    Cover,
-    Leaf,
-    Spot,
-)
+from fqi_verify.prover.draws.chances.covers import Cover, Leaf, Spot
 from fqi_verify.prover.draws.chances.moments import subgaussian
 from fqi_verify.prover.draws.chances.tails import bernstein, hoeffding, multiplicative
 from fqi_verify.prover.draws.chances.walks import applied, horizon

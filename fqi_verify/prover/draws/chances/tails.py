@@ -29,10 +29,7 @@ from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.draws.chances.covers import (
-    Cover,
-    Spot,
-)
+from fqi_verify.prover.draws.chances.covers import Cover, Spot
 from fqi_verify.prover.draws.chances.levels import levels
 from fqi_verify.prover.draws.chances.ranges import range_of
 from fqi_verify.prover.draws.chances.walks import Walk, applied, deviations, pasts, walk_of

@@ -34,10 +34,7 @@ from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.knowledge.facts import Fact, negation
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.draws.chances.covers import (
-    Cover,
-    Spot,
-)
+from fqi_verify.prover.draws.chances.covers import Cover, Spot
 from fqi_verify.prover.draws.chances.levels import cancelled
 from fqi_verify.prover.draws.filtration import Draw, weight_of
 from fqi_verify.prover.draws.integration import Integral

@@ -19,11 +19,7 @@ from fqi_verify.kernel import (
     total,
 )
 from fqi_verify.language.meanings.definitions import constant, indicator, is_boolean, point, pointwise, size
-from fqi_verify.language.meanings.matrices import (
-    eye,
-    matrices,
-    side,
-)
+from fqi_verify.language.meanings.matrices import eye, matrices, side
 from fqi_verify.prover.library import Declaration, Helper, results
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.tactics import (
