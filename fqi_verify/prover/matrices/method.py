@@ -18,7 +18,6 @@ from fqi_verify.kernel import (
     Num,
     Primitive,
     Term,
-    Theorem,
     Var,
     abstract,
     eq,
@@ -29,7 +28,16 @@ from fqi_verify.kernel import (
 from fqi_verify.language.meanings.matrices import det, min_eig, side
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, relation
+from fqi_verify.prover.auto.knowledge.facts import (
+    Fact,
+    Kind,
+    Plan,
+    Relation,
+    compare,
+    relation,
+    together,
+    transported,
+)
 from fqi_verify.prover.auto.reductions.descent import by_descent, counts_down
 from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
 from fqi_verify.prover.auto.terms.words import bulky
@@ -45,7 +53,7 @@ from fqi_verify.prover.matrices.notation import dimensions
 from fqi_verify.prover.matrices.openings import by_opening, by_summands
 from fqi_verify.prover.matrices.rewriting import places
 from fqi_verify.prover.matrices.schwarz import form_facts
-from fqi_verify.prover.tactics import arith, for_all, transport, use
+from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation
 
 _MARK = Fact(TRUE, lambda: arith(TRUE), role="law")  # of a context that has the facts about forms already
@@ -118,12 +126,8 @@ def _at_one_element(goal: Term, algebra: Algebra) -> Plan | None:
             case App(Primitive("eq"), (Var() as x, Var() as y)) if x.sort.is_finite and {x, y} <= goal.free:
                 at = abstract([x], goal)
                 if x is not y and (plan := algebra.establish(at(y), 1)):
-                    return partial(_transported, at, y, x, fact, plan)
+                    return partial(transported, at, y, x, partial(together, fact.formula, fact.derive), plan)
     return None
-
-
-def _transported(p: Term, old: Term, new: Term, equal: Fact, plan: Plan) -> Theorem:
-    return transport(p, old, new, arith(eq(old, new), equal.theorem), plan())
 
 
 def _by_algebra(goal: Term, algebra: Algebra) -> Plan | None:

@@ -24,7 +24,7 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, relation
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, generalised, relation
 from fqi_verify.prover.auto.terms.products import LENGTHS, index
 from fqi_verify.prover.library import results
 from fqi_verify.prover.matrices.equations import Equation, Steps, Uses, from_steps, over_holes
@@ -317,17 +317,13 @@ class Rewriter:
                 x, simple = Var("§argument", argument.sort), term_of(combination)
                 context, new = abstract([x], _replaced(t, path, x)), abstract(point, simple)
                 same = from_steps(eq(argument(*point), simple), steps)
-                changes.append((context, argument, new, partial(_everywhere, point, same)))
+                changes.append((context, argument, new, partial(generalised, point, same)))
                 t = context(new)
 
         def proofs() -> list[Theorem]:
             return [congruence(context, old, new, same()) for context, old, new, same in changes]
 
         return t, cache(lambda: arith(eq(start, t), *proofs())) if changes else None
-
-
-def _everywhere(point: Sequence[Var], plan: Plan) -> Theorem:
-    return for_all(point, plan())
 
 
 def places(t: App) -> Iterator[tuple[tuple[int, ...], Term]]:

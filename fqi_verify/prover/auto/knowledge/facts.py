@@ -41,7 +41,7 @@ from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import Values, hole
 from fqi_verify.prover.auto.terms.words import bulky, opened
 from fqi_verify.prover.library import Result, results
-from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, use
+from fqi_verify.prover.tactics import arith, conjoin, conjuncts, for_all, transport, use
 from fqi_verify.prover.theory import automation
 
 Plan: TypeAlias = Callable[[], Theorem]
@@ -206,6 +206,16 @@ def by_premises(
 def together(goal: Term, *plans: Plan) -> Theorem:
     """The goal, by linear arithmetic from what some plans prove."""
     return arith(goal, *(plan() for plan in plans))
+
+
+def generalised(variables: Sequence[Var], plan: Plan) -> Theorem:
+    """What a plan proves, for all values of the variables."""
+    return for_all(variables, plan())
+
+
+def transported(p: Term, old: Term, new: Term, equal: Plan, plan: Plan) -> Theorem:
+    """p(new), from a plan that makes the two equal and a plan for p(old)."""
+    return transport(p, old, new, arith(eq(old, new), equal()), plan())
 
 
 def assumed(formula: Term, cost: float = 1) -> Fact:

@@ -35,11 +35,12 @@ from fqi_verify.prover.auto.knowledge.facts import (
     law,
     negation,
     together,
+    transported,
 )
 from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule, eigenvariable
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
-from fqi_verify.prover.tactics import arith, exhibit, transport, use
+from fqi_verify.prover.tactics import exhibit, use
 
 MAX_CONDITIONS = 2
 
@@ -121,12 +122,8 @@ def by_settling(goal: Term, said: Relation, context: Context, prove: Reducer) ->
                 x = Var("~place")
                 around = abstract([x], replaced(goal, t, x))
                 plan = prove(around(value), context)
-                return plan and partial(_transported, around, value, t, known, plan)
+                return plan and partial(transported, around, value, t, known, plan)
     return None
-
-
-def _transported(around: Term, value: Term, t: Term, known: Plan, plan: Plan) -> Theorem:
-    return transport(around, value, t, arith(eq(value, t), known()), plan())
 
 
 def _peaked(p: Term, context: Context) -> Iterator[Term]:

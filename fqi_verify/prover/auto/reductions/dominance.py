@@ -55,14 +55,15 @@ def _plain(gap: Term) -> dict[Product, object]:
 def _lessened(gap: Term, context: Context, prove: Reducer) -> Iterator[tuple[Term, Plan]]:
     """The hypotheses with means of their own that account for all the rest of a gap."""
     at_hand = [*elements(gap), *dict.fromkeys(t.args[0] for t in reads(gap))]
-    for fact in context.clauses if _plain(gap) else ():
+    plain = _plain(gap)
+    for fact in context.clauses if plain else ():
         said = relation(fact.formula) if fact.role == "hypothesis" else None
         if said is not None and said.kind == ">=" and 0 < len(_plain(said.gap)) < len(expand(said.gap)):
             options = ([t for t in at_hand if t.sort == x.sort] for x in fact.variables)
             for values in islice(product(*options), MAX_INSTANCES):
                 instance = fact.instance(dict(zip(fact.variables, values, strict=True)))
                 own = relation(instance.formula)
-                is_apt = own and not movable(own.gap) and _plain(own.gap) == _plain(gap)
+                is_apt = own and not movable(own.gap) and _plain(own.gap) == plain
                 if (
                     own
                     and is_apt

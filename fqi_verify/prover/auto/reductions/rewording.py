@@ -11,7 +11,6 @@ from fqi_verify.kernel import (
     App,
     Num,
     Term,
-    Theorem,
     Var,
     abstract,
     bind,
@@ -24,12 +23,20 @@ from fqi_verify.prover.auto.comparisons.elementary import transcendental
 from fqi_verify.prover.auto.comparisons.quotients import cancelled
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, by_premises, is_comparison
+from fqi_verify.prover.auto.knowledge.facts import (
+    Fact,
+    Plan,
+    Relation,
+    by_premises,
+    generalised,
+    is_comparison,
+    transported,
+)
 from fqi_verify.prover.auto.reductions.strategies import Reducer
-from fqi_verify.prover.auto.reductions.unrolling import reads
+from fqi_verify.prover.auto.reductions.unrolling import range_sums, reads
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
-from fqi_verify.prover.tactics import conjoin, for_all, transport, use
+from fqi_verify.prover.tactics import conjoin, for_all, use
 
 MAX_NAMED = 5
 
@@ -62,19 +69,13 @@ def by_simplifying(goal: Term, said: Relation, context: Context, prove: Reducer)
                 around = abstract([x := Var("~place")], replaced(goal, t, t.head(x)))
                 same = prove(eq(new, old), context)
                 plan = same and prove(around(new), context)
-                return same and plan and partial(_put_back, around, new, old, same, plan)
+                return same and plan and partial(transported, around, new, old, same, plan)
     return None
-
-
-def _put_back(around: Term, new: Term, old: Term, same: Plan, plan: Plan) -> Theorem:
-    return transport(around, new, old, same(), plan())
 
 
 def _numbers(formula: Term) -> list[Term]:
     """The sums over a range of a sequence of numbers, and then its elements."""
-    sums = [
-        t for t, depth in subterms(formula).items() if not depth and t.head is RANGE_SUM and not movable(t)
-    ]
+    sums = range_sums(formula)
     plain = [t for t in sums if not is_scalar(t) and all(set(x.sort.axes) <= {REAL} for x in t.free)]
     return [*plain, *(t for t in reads(formula) if t.sort == REAL)]
 
@@ -90,14 +91,10 @@ def _about(numbers: list[Term], context: Context, prove: Reducer) -> Iterator[Fa
             is_closed = set(movable(instance.formula)) <= set(points)
             is_apt = is_closed and not subterms(instance.formula).keys().isdisjoint(numbers)
             if is_apt and (plan := by_premises(instance, partial(prove, context=context, briefly=True))):
-                yield Fact(bind("forall", points, instance.formula), partial(_everywhere, points, plan))
+                yield Fact(bind("forall", points, instance.formula), partial(generalised, points, plan))
     for t in numbers:
         if isinstance(t, App) and t.head is RANGE_SUM and (plan := prove(t >= 0, context, briefly=True)):
             yield Fact(t >= 0, plan)
-
-
-def _everywhere(points: tuple[Var, ...], plan: Plan) -> Theorem:
-    return for_all(points, plan())
 
 
 def by_naming(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

@@ -24,13 +24,13 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, generalised, law
 from fqi_verify.prover.auto.reductions.strategies import Reducer
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.library import may_cite
-from fqi_verify.prover.tactics import arith, characterised, every, for_all, split, transport, use
+from fqi_verify.prover.tactics import arith, characterised, every, split, transport, use
 
 
 class Step(NamedTuple):
@@ -91,7 +91,8 @@ def _by_rule(t: App, earlier: dict[tuple[Term, ...], App], context: Context, pro
     return natural and Step(t, tidied(rule(m, before)), lambda: use(equation(1), m, natural()))
 
 
-def _sums(formula: Term) -> list[App]:
+def range_sums(formula: Term) -> list[App]:
+    """The sums over a range that a formula names outright."""
     found = (t for t, depth in subterms(formula).items() if not depth and t.head is RANGE_SUM)
     return [t for t in found if not movable(t)]
 
@@ -136,12 +137,8 @@ def _by_hypothesis(t: App, context: Context, prove: Reducer) -> Step | None:
         ):
             continue
         if (plan := by_premises(instance, partial(prove, context=context, briefly=True))) is not None:
-            return Step(t, abstract(point, tidied(value)), partial(_everywhere, point, plan))
+            return Step(t, abstract(point, tidied(value)), partial(generalised, point, plan))
     return None
-
-
-def _everywhere(point: list[Var], plan: Plan) -> Theorem:
-    return for_all(point, plan())
 
 
 def _from(step: Step) -> list[App]:
@@ -167,8 +164,8 @@ def _steps(goal: Term, done: set[Term], context: Context, prove: Reducer) -> Ite
         if own and own <= kept and _place(step.element) in kept & made:
             yield step
     yield from new
-    shorter = [t for formula in supposed for t in _sums(formula)]
-    yield from filter(None, (_by_term(t, shorter, context, prove) for t in _sums(goal)))
+    shorter = [t for formula in supposed for t in range_sums(formula)]
+    yield from filter(None, (_by_term(t, shorter, context, prove) for t in range_sums(goal)))
 
 
 def unrolled(goal: Term, context: Context, prove: Reducer) -> tuple[Term, list[tuple[Term, Step]]]:
