@@ -24,6 +24,7 @@ from fqi_verify.prover.firm import confined, is_crowded
 from fqi_verify.prover.known import Known, Stuck, conjuncts_of, given_together, proved
 from fqi_verify.prover.leftovers import Leftovers
 from fqi_verify.prover.library import is_proving_a_claim
+from fqi_verify.prover.meter import Meter
 from fqi_verify.prover.nearest import Nearest
 from fqi_verify.prover.retries import Grounds, Help
 from fqi_verify.prover.searches import Searches
@@ -67,12 +68,17 @@ class Prover:
     """Proves formulas under the hypotheses of one statement, and goes on to use each that it has proved."""
 
     def __init__(
-        self, statement: Statement, *, lemmas: Mapping[str, Lemma] | None = None, effort: float = 1.0
+        self,
+        statement: Statement,
+        *,
+        lemmas: Mapping[str, Lemma] | None = None,
+        effort: float = 1.0,
+        meter: Meter | None = None,
     ) -> None:
         self.statement, self.effort = statement, effort
         self._lemmas = lemmas or {}
         self._citations = {hint: citation(hint, self._lemmas, statement) for hint in statement.citations}
-        self._searches = searches = Searches(statement)
+        self._searches = searches = Searches(statement, meter)
         self._hypotheses = tuple(
             assumed(x) for x in conjuncts_of(statement.hypotheses) if x not in searches.withheld
         )

@@ -18,6 +18,7 @@ from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
 from fqi_verify.prover.known import Stuck, conjuncts_of
+from fqi_verify.prover.meter import Meter
 
 
 def _engine(statement: Statement) -> tuple[Analyst, frozenset[Term]]:
@@ -33,8 +34,8 @@ def _engine(statement: Statement) -> tuple[Analyst, frozenset[Term]]:
 class Searches:
     """One engine takes them all, and keeps what it finds. `allowance` is the work for one goal."""
 
-    def __init__(self, statement: Statement) -> None:
-        self.statement = statement
+    def __init__(self, statement: Statement, meter: Meter | None = None) -> None:
+        self.statement, self.meter = statement, meter or Meter()
         self.engine, self.withheld = _engine(statement)
         self.allowance = 0.0
 
@@ -57,7 +58,7 @@ class Searches:
     ) -> Plan | None:
         """A search with a `share` of the allowance, which is cut short after the part `stop` of that."""
         self.engine.instances.citations = citations
-        return self.engine.attempt(goal, context.extend([]), self.allowance * share, stop)
+        return self.meter.search(self.engine, goal, context.extend([]), self.allowance * share, stop)
 
     def solve(self, goal: Term, context: Context, citations: Sequence[Citation], share: float = 1) -> Theorem:
         if (plan := self.plan(goal, context, citations, share)) is None:
@@ -82,7 +83,7 @@ class _Apart(Searches):
 
     def __init__(self, whole: Searches) -> None:
         self._whole, self.engine, self.withheld = whole, whole.engine, whole.withheld
-        self.statement = whole.statement
+        self.statement, self.meter = whole.statement, whole.meter
         if self.statement.steps or self.statement.hints:
             with suppress(InputError):
                 self.statement = translate(replace(self.statement.claim, steps=(), using=()))

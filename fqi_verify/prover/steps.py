@@ -106,6 +106,9 @@ class Scope:
 
     def prove(self, outline: Outline) -> Theorem:
         """|- outline.term, which may assume the hypotheses of this place."""
+        return self.searcher.meter.follow(outline, partial(self._proved, outline))
+
+    def _proved(self, outline: Outline) -> Theorem:
         inner = replace(self, names=self.names.union(outline.variables))
         try:
             if outline.induction is None:
