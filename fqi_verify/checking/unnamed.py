@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, islice, product
 from weakref import WeakKeyDictionary
 
 from fqi_verify.checking.findings import Finding, Judgement
@@ -15,6 +15,7 @@ from fqi_verify.checking.tasks import FIRST_LOOK, Task
 from fqi_verify.checking.understanding import KEYWORD
 from fqi_verify.kernel import KernelError
 from fqi_verify.language import Claim, translate
+from fqi_verify.language.steps import Step
 from fqi_verify.language.unnamed import unnamed, valued
 from fqi_verify.search import TooLarge, Witness, replay, search
 from fqi_verify.search.witness.families import Family, family_of
@@ -51,25 +52,22 @@ class Choice:
         return self._tasks.setdefault(tuple(values.values()), replace(task, claim=claim))
 
     def best(self, task: Task, is_proved: Callable[[Task], bool]) -> Values:
-        """The first values with a proof. Else the last that stand, or if none do, the last of all."""
-        if (values := self._suggested) and is_proved(self.task(task, values)):
-            return values
-        standing = filter(self._stands, self.candidates)
-        tried = []
-        for values in islice(standing, 2):
+        """The first values with a proof. Else the last that stand, or if none do, the last of all.
+
+        Every step has its say, so that adding one takes no values off the list.
+        """
+        suggested = [values for step in reversed(self.claim.steps) for values in self._suggested(step)]
+        standing = islice(filter(self._stands, self.candidates), 2)
+        for values in chain(suggested[:1], standing, filter(self._stands, suggested[1:])):
             if is_proved(self.task(task, values)):
                 return values
-            tried.append(values)
-        return [self.candidates[-1], *tried, *standing][-1]
+        return [self.candidates[-1], *filter(self._stands, self.candidates)][-1]
 
-    @cached_property
-    def _suggested(self) -> Values | None:
+    def _suggested(self, step: str | Step) -> list[Values]:
         """A proof in steps mostly ends with the bound at some number. These are the first values as large."""
-        last = [step if isinstance(step, str) else step.show for step in self.claim.steps[-1:]]
-        typed = max(
-            (int(n) for text in last for n in re.findall(r"(?<![\w.])\d{1,4}(?![\w.])", text)), default=0
-        )
-        return next((v for v in self.candidates if min(v.values()) >= typed > SIZES[1]), None)
+        text = step if isinstance(step, str) else step.show
+        typed = max(map(int, re.findall(r"(?<![\w.])\d{1,4}(?![\w.])", text)), default=0)
+        return [values for values in self.candidates if min(values.values()) >= typed > SIZES[1]][:1]
 
     def family(self) -> tuple[Values, Witness, Family] | None:
         extreme = [values for values in self.candidates if max(map(_size, values.values())) == max(SIZES)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from fqi_verify.checking import Settings, Task, check_tasks
+from fqi_verify.checking.unnamed import Choice
 from fqi_verify.kernel import KernelError
 from fqi_verify.language import Claim, translate
 from fqi_verify.prover import firm
@@ -177,3 +178,12 @@ def test_past_the_limit_the_finding_says_how_to_split_the_proof(monkeypatch):
     within, past = map(repr, check_tasks(tasks, Settings(effort=0.02)))
     assert "inside the step" in " ".join(past.split())
     assert "inside the step" not in " ".join(within.split())
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_step_does_not_hide_the_value_that_another_suggests_for_a_constant(place):
+    steps = ["x**2 <= 20 * x**2"]
+    steps.insert(place, "x**2 + 100 > 0")
+    claim = Claim(given={"x": "Real"}, constants={"c": "?"}, steps=steps, show="x**2 <= c * x**2")
+    choice = Choice(claim, effort=0.1)
+    assert choice.best(Task(claim), lambda task: task.claim.constants["c"] == "32") == {"c": 32}
