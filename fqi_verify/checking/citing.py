@@ -12,7 +12,7 @@ from fqi_verify.language.source import Source
 
 def cited(task: Task) -> dict[str, Task | Rejection]:
     """The lemmas that `using` names. It costs no translation."""
-    return {name: task.lemmas[name] for name in map(_name, task.claim.hints) if name in task.lemmas}
+    return {name: task.lemmas[name] for name in map(name_in, task.claim.hints) if name in task.lemmas}
 
 
 def cited_first(task: Task, done: Container[Task]) -> Iterator[Task]:
@@ -32,7 +32,7 @@ def cited_first(task: Task, done: Container[Task]) -> Iterator[Task]:
             pending += [(x, False) for x in reversed(cited(current).values()) if isinstance(x, Task)]
 
 
-def _name(hint: str) -> str:
+def name_in(hint: str) -> str:
     if "(" not in hint:
         return printable(hint.strip())
     try:

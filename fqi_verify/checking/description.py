@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from textwrap import wrap
+from textwrap import indent, wrap
 from typing import TYPE_CHECKING
 
 from fqi_verify.checking.sides import two_sides
@@ -149,13 +149,33 @@ def mend_lines(finding: Finding) -> Iterator[str]:
 def hint_lines(finding: Finding) -> Iterator[str]:
     """They are TOML, so no formula is wrapped."""
     if hints := finding.hints:
-        yield f"# With these lines it takes {hints.work:,} steps of search, not {hints.work_before:,}."
-        for key, texts in (("steps", hints.steps), ("using", hints.using)):
-            entries = [json.dumps(one_line(text), ensure_ascii=False) for text in texts]
-            if len(line := f"{key} = [{', '.join(entries)}]") > WIDTH:
-                yield from (f"{key} = [", *(f"    {entry}," for entry in entries), "]")
-            elif entries or getattr(finding.claim, key):
-                yield line
+        yield f"# With these lines it takes {_steps_of_search(hints.work)}, not {hints.work_before:,}."
+        for key in ("steps", "using"):
+            if (entries := hints.json()[key]) or getattr(finding.claim, key):
+                yield from f"{key} = {_toml(entries, len(key) + 3)}".split("\n")
+    elif finding.work is not None and finding.is_quick:
+        yield f"# The proof is already quick: {_steps_of_search(finding.work)}."
+    elif finding.work is not None:
+        yield f"# The proof takes {_steps_of_search(finding.work)}. No hints were found that shorten it."
+
+
+def _steps_of_search(work: int) -> str:
+    return f"{work:,} step{'s' * (work != 1)} of search"
+
+
+def _toml(value: object, margin: int = 0) -> str:
+    """JSON's strings are TOML's. An inline table may break its line only inside a list."""
+    if isinstance(value, dict):
+        keys = (key if key.isascii() else _toml(key) for key in value)
+        return (
+            f"{{ {', '.join(f'{key} = {_toml(x)}' for key, x in zip(keys, value.values(), strict=True))} }}"
+        )
+    if not isinstance(value, list):
+        return json.dumps(one_line(str(value)), ensure_ascii=False)
+    entries = list(map(_toml, value))
+    if margin + len(line := f"[{', '.join(entries)}]") <= WIDTH:
+        return line
+    return "\n".join(["[", *(indent(f"{entry},", "    ") for entry in entries), "]"])
 
 
 def at_every_value(finding: Finding) -> str:

@@ -11,6 +11,7 @@ from fqi_verify.checking import description
 from fqi_verify.errors import BAD_INPUT, INTERNAL, InputError, InternalError
 from fqi_verify.kernel import Num
 from fqi_verify.language import Claim, Statement, Variable
+from fqi_verify.language.steps import Step, listed
 from fqi_verify.search import Approach, Witness
 
 SCHEMA = 1
@@ -123,13 +124,13 @@ class Mend:
 class Hints:
     """In the place of the claim's own, these prove it in `work` steps of search. It took `work_before`."""
 
-    steps: tuple[str, ...]
+    steps: tuple[str | Step, ...]
     using: tuple[str, ...]
     work: int
     work_before: int
 
     def json(self) -> dict[str, Any]:
-        return asdict(self) | {"steps": list(self.steps), "using": list(self.using)}
+        return asdict(self) | {"steps": listed(self.steps), "using": list(self.using)}
 
 
 class Scope(NamedTuple):
@@ -160,7 +161,7 @@ class Finding:
     `constants` has the value, also put into `claim`, at which each "?" was judged. If a witness breaks the
     claim at all values, `family` gives the formula in a large t that each of some of its numbers stands for.
     `mend` is a repair that was found and proved, for a claim that is false and was not known to be.
-    `hints` are for a proved claim, if they were asked for and some make its proof no slower.
+    If `hints` were asked for, a proof has its `work` in steps of search. It `is_quick` if no goal needs them.
     """
 
     claim: Claim
@@ -179,6 +180,8 @@ class Finding:
     family: Mapping[str, str] | None = field(default=None, hash=False)
     mend: Mend | None = None
     hints: Hints | None = None
+    work: int | None = None
+    is_quick: bool = False
     scope: Scope = field(default_factory=Scope)
 
     @property
@@ -241,6 +244,7 @@ class Finding:
             "repaired_by": list(self.repairs),
             "repair": self.mend and self.mend.json(),
             "suggestion": self.hints and self.hints.json(),
+            "work": self.work,
             "constants": dict(self.constants),
             "family": None if self.family is None else dict(self.family),
             "file": self.claim.origin.file or None,

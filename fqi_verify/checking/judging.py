@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -60,20 +59,22 @@ def judge(task: Task, settings: Settings, early: Callable[[Finding], None] | Non
     if finding.witness and task.claim.expect == "true" and not task.repairs:
         if early:
             early(finding)
-        return _with_mend(task, finding, settings.effort)
+        from fqi_verify.checking.mending.trying import mend
+
+        return _extended(
+            finding, "a repair", lambda: replace(finding, mend=mend(task, finding, settings.effort))
+        )
     return finding
 
 
-def _with_mend(task: Task, finding: Finding, effort: float) -> Finding:
-    """The verdict stands on its witness, so a bug that some edit runs into does not take it away."""
-    from fqi_verify.checking.mending.trying import mend
-
+def _extended(finding: Finding, sought: str, extend: Callable[[], Finding]) -> Finding:
+    """The verdict stands on its own evidence, so a bug that some edit runs into does not take it away."""
     try:
-        return replace(finding, mend=mend(task, finding, effort))
+        return extend()
     except Unsound:
         raise
     except Exception as error:
-        warning = f"The search for a repair ended in an internal error ({type(error).__name__})."
+        warning = f"The search for {sought} ended in an internal error ({type(error).__name__})."
         return replace(finding, warnings=(*finding.warnings, warning), is_repeatable=False)
 
 
@@ -82,11 +83,10 @@ def _judged(task: Task, settings: Settings) -> Finding:
     with settling(inquiry.statement, settings.effort):
         finding = inquiry.run()
     inquiry.proofs.release()
-    if settings.suggest and finding.verdict == "proved":
-        from fqi_verify.checking.suggesting import suggested
+    if settings.suggest and finding.verdict in ("proved", "proved-if"):
+        from fqi_verify.checking.suggesting.trying import with_hints
 
-        prove = partial(Proofs, effort=settings.effort, trust=None)
-        return replace(finding, hints=suggested(task, inquiry.proofs, prove))
+        return _extended(finding, "hints", lambda: with_hints(finding, task, inquiry.proofs))
     return finding
 
 

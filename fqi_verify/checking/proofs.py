@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, cast
@@ -23,6 +24,7 @@ from fqi_verify.language.unnamed import unnamed
 if TYPE_CHECKING:
     from fqi_verify.checking.recalling import Recalled
     from fqi_verify.prover.claims import Attempt, Prover
+    from fqi_verify.prover.meter import Meter
 
 Trust = Callable[[Task], bool] | None  # whether a claim with `cited` may be used without a proof
 
@@ -43,13 +45,16 @@ class Proofs:
     A formula goes by its position in `formulas`: the steps, then the conclusion.
     """
 
-    def __init__(self, task: Task, effort: float, trust: Trust, share: float = 1.0) -> None:
+    def __init__(
+        self, task: Task, effort: float, trust: Trust, share: float = 1.0, meter: Meter | None = None
+    ) -> None:
         """`share` scales the work on this claim, and not on those that it cites."""
         self.statement = translate(task.claim)
         self.formulas = (*self.statement.steps, self.statement.show)
         self.lacked_memory = False  # in an attempt on this claim, or on one that it cites
         self._lemmas = {name: Proofs._of_lemma(lemma, effort, trust) for name, lemma in cited(task).items()}
         self._task, self._effort, self._last_share = proxy(task), effort * share, task.proof_effort
+        self._meter, self._trust = meter, trust
         self._trusted = {
             name: lemma.statement
             for name, lemma in self._lemmas.items()
@@ -87,6 +92,16 @@ class Proofs:
                 known[task] = None  # It is reported in its own place.
         return known[lemma]
 
+    def of_another(self, task: Task, meter: Meter) -> Proofs:
+        """Of the same claim with other hints."""
+        return Proofs(replace(task, evidence=""), self._effort, self._trust, meter=meter)
+
+    @cached_property
+    def meter(self) -> Meter:
+        from fqi_verify.prover.meter import Meter
+
+        return self._meter or Meter()
+
     def attempt(self, position: int, false: Container[int] = ()) -> Attempt:
         """The attempt on a formula, after those on the steps before it that are not known to be `false`."""
         if position in self._attempts:
@@ -115,7 +130,7 @@ class Proofs:
         It has a prover of its own, as one that had learnt a contradiction would prove the rest from it.
         That takes nothing on trust.
         """
-        with closing(self._new_prover(trusting=False)) as prover:
+        with closing(self.new_prover(trusting=False)) as prover:
             for theorem in known:
                 prover.learn(theorem)
             return self._prove(prover, None, share)
@@ -132,9 +147,9 @@ class Proofs:
 
     @cached_property
     def _prover(self) -> Prover:
-        return self._new_prover()
+        return self.new_prover()
 
-    def _new_prover(self, *, trusting: bool = True) -> Prover:
+    def new_prover(self, *, trusting: bool = True) -> Prover:
         # The prover and its theory load late: a claim that is refuted at once needs neither, nor does replay.
         from fqi_verify.prover.claims import Lemma, Prover
         from fqi_verify.prover.library import results
@@ -154,7 +169,7 @@ class Proofs:
             elif hint.name not in results():  # The prover will refuse it, and may suggest one of these.
                 others = (name for name in self._task.lemmas if name != hint.name and name not in results())
                 lemmas = dict.fromkeys(others, Lemma(None, None)) | lemmas
-        return Prover(self.statement, lemmas=lemmas, effort=self._effort)
+        return Prover(self.statement, lemmas=lemmas, effort=self._effort, meter=self.meter)
 
     def _prove(self, prover: Prover, formula: Formula | None, share: float) -> Attempt:
         from fqi_verify.prover.claims import Attempt

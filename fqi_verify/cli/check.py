@@ -116,8 +116,6 @@ def check(
         terminal.show(
             "\n".join([*["Not as expected:"] * bool(errors), *errors, description.summary(findings)])
         )
-        if suggest and any(x.verdict == "proved" and not x.hints for x in findings):
-            terminal.show("A proof with no suggestion is as quick as any hints that were tried make it.")
     if certificates:
         checking.save_certificates(certificates, outcomes, force=force)
     sys.exit(findings.exit_status(strict=strict))

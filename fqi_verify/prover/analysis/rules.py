@@ -291,7 +291,8 @@ class Rules(ABC):
             values = {}
             for pattern, value in zip(premise.args[1:], found.values, strict=False):
                 head, point = (pattern.head, pattern.args) if isinstance(pattern, App) else (pattern, ())
-                assert isinstance(head, Var)
+                if not isinstance(head, Var):  # A hint has given this value.
+                    return None
                 values[head] = abstract([x for x in point if isinstance(x, Var)], value)
             return values, found.plan
         i = new(premise.args[-1].sort.parts[0], self.context, premise)
