@@ -7,9 +7,9 @@ arithmetic and order as usual, `&`, `|`, `~`, and `>>` for implication. An equat
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any, NoReturn, Self, TypeAlias
 from zlib import crc32
 
@@ -338,15 +338,6 @@ def term(operand: Operand) -> Term:
     return operand if isinstance(operand, Term) else Num(operand)
 
 
-def _map(t: Term, change: Callable[[Term, int], Term], depth: int) -> Term:
-    """Rebuild an App or a Lam from its changed parts, reducing whatever becomes reducible."""
-    if isinstance(t, App):
-        head, args = change(t.head, depth), tuple([change(argument, depth) for argument in t.args])
-        return App(head, args) if head is t.head else head(*args)
-    assert isinstance(t, Lam)
-    return _lambda(t.domain, change(t.body, depth + 1))
-
-
 def _lambda(domain: Sort, body: Term) -> Term:
     if type(body) is App and body.args[-1].loose == 1 and body.args[-1] is Bound(0, domain):
         rest = body.head(*body.args[:-1])
@@ -359,9 +350,12 @@ def _lambda(domain: Sort, body: Term) -> Term:
 def _shift(t: Term, by: int, depth: int) -> Term:
     if t.loose <= depth or not by:
         return t
-    if isinstance(t, Bound):
-        return Bound(t.index + by, t.sort)
-    return _map(t, lambda part, inner: _shift(part, by, inner), depth)
+    if type(t) is App:
+        return App(_shift(t.head, by, depth), tuple([_shift(x, by, depth) for x in t.args]))
+    if type(t) is Lam:
+        return _lambda(t.domain, _shift(t.body, by, depth + 1))
+    assert isinstance(t, Bound)
+    return Bound(t.index + by, t.sort)
 
 
 @_recent
@@ -400,18 +394,32 @@ def abstract(variables: Iterable[Var], body: Operand) -> Term:
 
 def substitute(t: Term, values: Mapping[Var, Term]) -> Term:
     """Replace free variables, all at once. Nothing can be captured, as bound variables have no names."""
-    present: dict[Term, Term] = {x: term(values[x]) for x in t.free if x in values}
-    if t.loose or any(value.loose or value.sort != x.sort for x, value in present.items()):
-        raise KernelError(f"cannot put {present} into {t}")
-    return _substituted(present.keys(), dict(present), t, 0)
+    if t.loose:
+        raise KernelError(f"{t} has a loose bound variable")
+    present = tuple([(x, term(value)) for x, value in values.items() if x in t.free])
+    return _substituted(*_substitution(present), t) if present else t
 
 
-def _substituted(variables: Set[Term], done: dict[Term, Term], t: Term, depth: int) -> Term:
-    if t not in done:
-        done[t] = (
-            t if t.free.isdisjoint(variables) else _map(t, partial(_substituted, variables, done), depth)
-        )
-    return done[t]
+@lru_cache(maxsize=2**12)
+def _substitution(pairs: tuple[tuple[Term, Term], ...]) -> tuple[frozenset[Term], dict[Term, Term]]:
+    """Its variables, and what it has made of each term so far."""
+    if any(value.loose or value.sort != x.sort for x, value in pairs):
+        raise KernelError(f"cannot substitute {dict(pairs)}")
+    return frozenset(done := dict(pairs)), done
+
+
+def _substituted(xs: frozenset[Term], done: dict[Term, Term], t: Term) -> Term:
+    """One of the variables is free in t."""
+    if (new := done.get(t)) is not None:
+        return new
+    if type(t) is App:
+        args = tuple([x if xs.isdisjoint(x.free) else _substituted(xs, done, x) for x in t.args])
+        new = App(t.head, args) if xs.isdisjoint(t.head.free) else done[t.head](*args)
+    else:
+        assert isinstance(t, Lam)
+        new = _lambda(t.domain, _substituted(xs, done, t.body))
+    done[t] = new
+    return new
 
 
 def at_sets(t: Term, sets: Mapping[Sort, Sort]) -> Term:

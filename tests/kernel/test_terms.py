@@ -174,6 +174,12 @@ def test_substitution_captures_nothing():
     assert found is bind("forall", [x, z], bind("forall", [y], x <= y) | bind("forall", [y], z <= y))
 
 
+def test_a_substitution_depends_on_its_own_values_only():
+    assert substitute(x, {y: i}) is x
+    assert [substitute(u(x) + y, {x: value}) for value in (z, y, z)] == [u(z) + y, u(y) + y, u(z) + y]
+    assert substitute(u(x) + y, {x: z, y: x}) is u(z) + x
+
+
 def test_outer_variables_keep_their_binders_when_an_inner_one_goes():
     g = Var("g", function(REAL, function(REAL, REAL), REAL))
     t = bind("forall", [y, z], g(z, abstract([x], x * y + z)) <= 0)

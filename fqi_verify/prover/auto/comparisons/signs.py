@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import Protocol
 
 from fqi_verify.kernel import App, Num, Primitive, Sort, Term, Theorem, Var, normal, substitute
@@ -145,6 +145,7 @@ def _anywhere(trigger: Trigger, p: Product, n: int) -> Values | None:
     return values
 
 
+@lru_cache(maxsize=4096)
 def _may_sign(trigger: Trigger) -> bool:
     """A law gives the sign of its own subject only, and a hypothesis only if it is short."""
     fact, products = trigger.fact, expand(trigger.gap)
@@ -161,6 +162,11 @@ def _may_sign(trigger: Trigger) -> bool:
     return len(products) - (ONE in products) <= MAX_TERMS
 
 
+@cache
+def _less(gap: Term, c: Number, divisor: Number, other: Term) -> Term:
+    return normal(gap - Num(c) * (1 / Fraction(divisor)) * other)
+
+
 def _by_one_fact(
     goal: Term, said: Relation, p: Product, c: Number, context: Context, host: Host
 ) -> Plan | None:
@@ -173,8 +179,7 @@ def _by_one_fact(
             if (values := _anywhere(trigger, p, n)) is None:
                 continue
             host.spend(0.1)
-            scale = Num(c) * (1 / Fraction(trigger.coefficient))
-            rest = normal(said.gap - scale * substitute(trigger.gap, values))
+            rest = _less(said.gap, c, trigger.coefficient, substitute(trigger.gap, values))
             if p in expand(rest):
                 continue
             conditions = [(compare(">=" if trigger.kind == ">" else said.kind, rest), EVIDENT)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 from fqi_verify.kernel import (
@@ -18,6 +18,7 @@ from fqi_verify.kernel import (
     Primitive,
     Sort,
     Term,
+    function,
 )
 from fqi_verify.kernel.normal import MAX_POWER, times
 from fqi_verify.prover.auto.terms.words import is_arithmetic
@@ -38,9 +39,14 @@ def _opaque(seed: int, sort: Sort) -> Value:
     return lambda x: _opaque(_mix(seed, _residue(x, sort.parts[0])), sort.parts[1])
 
 
+@cache
+def _point(sort: Sort) -> list[Value]:
+    return [_opaque(Bound(n * (not X.is_finite), X).digest % PRIME, X) for n, X in enumerate(sort.axes)]
+
+
 def _residue(value: Value, sort: Sort) -> int:
-    for n, axis in enumerate(sort.axes):
-        value = value(_opaque(Bound(n * (not axis.is_finite), axis).digest % PRIME, axis))
+    for x in _point(sort):
+        value = value(x)
     return int(value)
 
 
@@ -70,9 +76,10 @@ def _closed_value(t: Term) -> Value:
         case Defined(_, body):
             return _closed_value(body)
         case Primitive("sum", over):
-            return lambda f: t.digest * _residue(f, Sort("->", (over, REAL))) % PRIME
+            summand = function(over, REAL)
+            return lambda f: t.digest * _residue(f, summand) % PRIME
         case Primitive("range_sum"):
-            return lambda n: lambda f: _mix(5, n) * _residue(f, Sort("->", (REAL, REAL))) % PRIME
+            return lambda n: lambda f: _mix(5, n) * _residue(f, function(REAL, REAL)) % PRIME
         case Primitive(name) if name in _OPERATIONS:
             return _OPERATIONS[name]
         case App() | Lam():
@@ -80,9 +87,10 @@ def _closed_value(t: Term) -> Value:
     return _opaque(t.digest % PRIME, t.sort)
 
 
+@lru_cache(maxsize=2**15)
 def _compound(t: App | Lam, bound: tuple[Value, ...]) -> Value:
     if isinstance(t, Lam):
-        return cache(lambda x: _value(t.body, (x, *bound)))
+        return lambda x: _value(t.body, (x, *bound))
     value = _value(t.head, bound)
     for argument in t.args:
         value = value(_value(argument, bound))
@@ -95,7 +103,7 @@ def _value(t: Term, bound: tuple[Value, ...]) -> Value:
     if isinstance(t, Bound):
         return bound[t.index]
     assert isinstance(t, App | Lam)
-    return _compound(t, bound)
+    return _compound(t, bound[: t.loose])
 
 
 @cache

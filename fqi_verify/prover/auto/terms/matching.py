@@ -53,6 +53,7 @@ def _is_local(t: Term) -> bool:
     return isinstance(t, Var) and t.name[0] == "^"
 
 
+@cache
 def _is_flexible(t: Term) -> bool:
     return head_of(t) in unknowns(t)
 
@@ -104,6 +105,11 @@ def _match(pattern: Term, target: Term) -> Iterator[Values]:
     yield from found or _unlike(pattern, target)
 
 
+@cache
+def _gap(comparison: App) -> Term:
+    return comparison.args[1] - comparison.args[0]
+
+
 def _size(values: Values) -> int:
     return sum(value.height for value in values.values())
 
@@ -138,11 +144,12 @@ def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
         yield from match(pattern, (LT if denied.head is LE else LE)(*denied.args[::-1]))
     elif pattern.sort == BOOL:
         if isinstance(pattern, App) and isinstance(target, App) and {mine, theirs} <= {LE, LT}:
-            yield from match(pattern.args[1] - pattern.args[0], target.args[1] - target.args[0])
+            yield from match(_gap(pattern), _gap(target))
     elif is_arithmetic(target) and _tidy(target) is not target:
         yield from match(pattern, _tidy(target))
 
 
+@cache
 def _mirrored(t: Term) -> list[Term] | None:
     """Other arguments at which a word has the same value: sup_norm(f - g) is sup_norm(g - f)."""
     if not isinstance(t, App) or isinstance(t.head, Var):
@@ -161,6 +168,7 @@ def _negated(t: Term) -> Term:
     return _tidy(-t)
 
 
+@cache
 def _tidy(t: Term) -> Term:
     return from_polynomial(surface(t))
 
@@ -215,8 +223,8 @@ def _at_index(f: Var, arguments: Sequence[Term], target: Term) -> Iterator[Value
                 yield {**values, f: abstract([x, *bound], replaced(target, t, x))}
 
 
-def _difficulty(pair: tuple[Term, Term]) -> int:
-    pattern = pair[0]
+@cache
+def _difficulty(pattern: Term) -> int:
     while isinstance(pattern, Lam):
         pattern = pattern.body
     if not unknowns(pattern) or isinstance(pattern, Var):
@@ -229,21 +237,27 @@ def match_all(pairs: Sequence[tuple[Term, Term]]) -> Iterator[Values]:
     if not pairs:
         yield {}
         return
-    first, *rest = sorted(pairs, key=_difficulty)
+    first, *rest = sorted(pairs, key=lambda pair: _difficulty(pair[0]))
     for values in match(*first):
         for more in match_all([(substitute(pattern, values), target) for pattern, target in rest]):
             yield {**values, **more}
 
 
-def _polynomials(pattern: Term, target: Term) -> Iterator[Values]:
+@cache
+def _divided(pattern: Term) -> tuple[Term, Polynomial, list[Term]]:
+    """The part of a polynomial that has no unknown, the rest, and the atoms of that which have one."""
     mine = surface(pattern)
     open_part = {m: c for m, c in mine.items() if any(map(unknowns, m))}
     known = from_polynomial({m: c for m, c in mine.items() if m not in open_part})
-    rest = target if known is Num(0) else _tidy(target - known)
+    return known, open_part, sorted({atom for m in open_part for atom in m if unknowns(atom)}, key=digest)
+
+
+def _polynomials(pattern: Term, target: Term) -> Iterator[Values]:
+    known, open_part, open_atoms = _divided(pattern)
     if not open_part or len(open_part) > MAX_MONOMIALS:
         return
+    rest = target if known is Num(0) else _tidy(target - known)
     theirs = surface(rest)
-    open_atoms = sorted({atom for m in open_part for atom in m if unknowns(atom)}, key=digest)
     if len(open_atoms) == 1 and all(m.count(open_atoms[0]) == 1 for m in open_part):
         slope = {tuple(a for a in m if a is not open_atoms[0]): c for m, c in open_part.items()}
         value = _quotient(rest, slope)
