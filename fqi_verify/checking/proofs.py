@@ -64,6 +64,7 @@ class Proofs:
         inherited = (lemma._assumable.values() for lemma in self._lemmas.values() if lemma)
         self._assumable: dict[int, Statement] = {id(x): x for x in chain(self._trusted.values(), *inherited)}
         self._attempts: dict[int, Attempt] = {}
+        self._wary_attempts: dict[int, Attempt] = {}
         self.recalled: Recalled | None = None
         if task.evidence:
             from fqi_verify.checking.recalling import recalled
@@ -108,9 +109,21 @@ class Proofs:
             return self._attempts[position]
         for i in range(position + 1):
             if i not in self._attempts and (i not in false or i == position):
-                share = self._last_share if i == len(self.statement.steps) else 1.0
-                self._attempts[i] = self._prove(self._prover, self.formulas[i], share)
+                self._attempts[i] = self._attempt(self._prover, i)
+                if self.conditions(i) and (outright := self._outright(i)).theorem:
+                    self._attempts[i] = outright
         return self._attempts[position]
+
+    def _attempt(self, prover: Prover, position: int) -> Attempt:
+        share = self._last_share if position == len(self.statement.steps) else 1.0
+        return self._prove(prover, self.formulas[position], share)
+
+    def _outright(self, position: int) -> Attempt:
+        """With nothing on trust: naming a cited claim is to put no condition on a proof that needs none."""
+        for i, attempt in self._attempts.items():
+            if attempt.theorem and i not in self._wary_attempts:
+                self._wary_attempts[i] = self._attempt(self._wary_prover, i)
+        return self._wary_attempts[position]
 
     def conditions(self, position: int) -> list[Statement]:
         """The cited claims that the proof of a formula takes on trust."""
@@ -137,8 +150,9 @@ class Proofs:
 
     def release(self) -> None:
         """Keep the attempts, and let the prover go."""
-        if prover := self.__dict__.pop("_prover", None):
-            prover.close()
+        for name in ("_prover", "_wary_prover"):
+            if prover := self.__dict__.pop(name, None):
+                prover.close()
 
     def unusable(self) -> list[str]:
         """The claims that `using` names and that have no proof."""
@@ -148,6 +162,10 @@ class Proofs:
     @cached_property
     def _prover(self) -> Prover:
         return self.new_prover()
+
+    @cached_property
+    def _wary_prover(self) -> Prover:
+        return self.new_prover(trusting=False)
 
     def new_prover(self, *, trusting: bool = True) -> Prover:
         # The prover and its theory load late: a claim that is refuted at once needs neither, nor does replay.

@@ -53,6 +53,18 @@ def test_a_cited_claim_that_is_proved_is_a_lemma_like_any_other():
     assert check(replace(USER, show="a * b + 1 > 0"), lemmas=[easy], **QUICK).verdict == "proved"
 
 
+@pytest.mark.parametrize("steps", [[], ["a * a + 1 >= 2 * a"], [{"show": "a * a + 1 >= 2 * a"}]])
+def test_a_cited_claim_that_is_not_needed_puts_no_condition_on_a_proof(steps):
+    both = replace(ROOT, show=f"{ROOT.show} and a * a + 1 >= 2 * a")
+    finding = check(replace(USER, steps=steps, show="a * a + 2 >= 2 * a"), lemmas=[both], **QUICK)
+    assert {finding.verdict, *(step.verdict for step in finding.steps)} == {"proved"}
+
+
+def test_only_the_steps_that_need_a_cited_claim_rest_on_it():
+    finding = check(replace(USER, steps=[USER.show], show="a * a < 2 * b * b + 1"), lemmas=[ROOT], **QUICK)
+    assert (finding.steps[0].verdict, finding.verdict) == ("proved-if", "proved")
+
+
 def test_a_cited_claim_makes_nothing_vacuous():
     absurd = replace(USER, assume=["b >= 1", "a * a == 2 * b * b"], show="a < 0")
     finding = check(absurd, lemmas=[ROOT], **QUICK)
