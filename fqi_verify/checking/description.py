@@ -15,7 +15,7 @@ from fqi_verify.numerals import number
 from fqi_verify.search.witness.slide import WIDTH, packed
 
 if TYPE_CHECKING:
-    from fqi_verify.checking.findings import Finding, Findings, Judgement
+    from fqi_verify.checking.findings import Finding, Findings, Judgement, Rejection
 
 VERDICTS = ("proved", "proved-if", "refuted", "not-refuted", "vacuous", "ill-defined")
 CAVEATS = {"proved": "possibly vacuous", "proved-if": "possibly vacuous", "not-refuted": "not searched"}
@@ -86,9 +86,19 @@ def in_full(finding: Finding) -> str:
 
 
 def errors(findings: Findings, *, strict: bool = False) -> list[str]:
-    """One line for each claim that is not as expected, with the false ones ahead of those that are open."""
+    """One line for each claim that is not as expected, with those that are open after all the others."""
     wrong = [finding for finding in findings if not finding.is_expected(strict=strict)]
-    return [in_brief(x) for x in sorted(wrong, key=lambda finding: finding.is_expected())]
+    return [
+        *(in_brief(x) for x in wrong if not x.is_expected()),
+        *map(_unjudged, findings.rejections),
+        *(in_brief(x) for x in wrong if x.is_expected()),
+    ]
+
+
+def _unjudged(rejection: Rejection) -> str:
+    gist = "an internal error" if rejection.internal else "not understood"
+    subject = rejection.name or rejection.file or rejection.message.partition(": ")[0]
+    return printable(f"{'no verdict':{MARGIN}}{one_line(subject)}   {gist}")
 
 
 def summary(findings: Findings) -> str:

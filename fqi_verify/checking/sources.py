@@ -66,12 +66,12 @@ class Sources:
 
     @property
     def files(self) -> list[str]:
-        """The real path of all that was named or read, but for earlier reports."""
+        """The real path of all that was named, imported or read, but for earlier reports."""
         texts = (
             path for folder in self.folders for path, text in folder.book.texts.items() if text is not None
         )
-        imported = (path for folder in self.folders for path in folder.files.done)
-        return [*self._named, *self._files.done, *texts, *imported]
+        imported = (path for folder in self.folders for path in folder.files.wanted)
+        return [*self._named, *self._files.wanted, *texts, *imported]
 
     @property
     def notes(self) -> list[str]:

@@ -1,7 +1,7 @@
 """`check --watch`: check again on each save, and show what has changed."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from os.path import dirname, isdir, realpath
 from pathlib import Path
 
@@ -27,17 +27,19 @@ def watch(
     recent: dict[str, Finding] = {}
     shown: dict[object, Outcome] | None = None
     sources = checking.Sources(paths, cache=settings.cache)
+    if not any(map(isdir, _folders(paths, sources))):
+        raise InputError("--watch: there is no such folder to watch.")
     while True:
-        folders = _folders(paths, sources)
-        with closing(_saves(folders, [path for path in paths if isdir(path)])) as saves:
-            while _folders(paths, sources) == folders:
+        folders, is_watching = _folders(paths, sources), True
+        with closing(_saves(folders, is_recursive=any(map(isdir, paths)))) as saves:
+            while is_watching and _folders(paths, sources) == folders:
                 try:
                     tasks = checking.select(sources.tasks, names) if names else sources.tasks
                 except InputError as error:
                     tasks = [checking.Rejection(None, str(error))]
                 with closing(checking.check_tasks(tasks, settings, jobs, Cache(settings, recent))) as pending:
                     shown = _show_changes(terminal.progress(pending, len(tasks), "checking"), shown, show)
-                next(saves)
+                is_watching = next(saves, False)
                 sources = checking.Sources(paths, cache=settings.cache)
 
 
@@ -59,17 +61,21 @@ def _show_changes(
 def _folders(paths: Sequence[Path], sources: checking.Sources) -> set[str]:
     """An editor may replace a file to save it, so it is the folder that is watched."""
     folders = {dirname(file) for file in sources.files if not isdir(file)}
-    return set(filter(isdir, folders | {realpath(path) for path in paths}))
+    return folders | {realpath(path) for path in paths}
 
 
-def _saves(folders: set[str], courses: Sequence[Path]) -> Generator[None, None, None]:
-    """The first comes once watching has begun, so that a save during the first check is not missed."""
+def _saves(folders: set[str], *, is_recursive: bool) -> Generator[bool, None, None]:
+    """The first comes once watching has begun, so that a save during the first check is not missed.
+
+    They end when one of the folders comes, goes or is replaced, as by a checkout, which needs a new watch.
+    """
     from watchfiles import watch as changes
 
-    if not folders:
-        raise InputError("--watch: there is no such folder to watch.")
-    found = changes(*folders, step=QUIET, rust_timeout=LOOK, yield_on_timeout=True, recursive=bool(courses))
-    with closing(found):
+    present = set(filter(isdir, folders))
+    found = changes(*present, step=QUIET, rust_timeout=LOOK, yield_on_timeout=True, recursive=is_recursive)
+    with suppress(FileNotFoundError), closing(found):
         for i, changed in enumerate(found):
+            if present != set(filter(isdir, folders)) or any(path in present for _, path in changed):
+                return
             if changed or not i:
-                yield
+                yield True

@@ -5,7 +5,9 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 import tomllib
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -189,22 +191,65 @@ def test_pytest_reads_a_folder_as_a_course(tmp_path):
     assert "a.md::b PASSED (refuted)" in printed and "2 passed" in printed
 
 
-def test_a_watch_shows_only_what_a_save_changed(tmp_path):
-    claims = tmp_path / "a.claims.toml"
-    claims.write_text(f"[a]\n{TRUE}[b]\n{TRUE}")
-    command = [sys.executable, "-m", "fqi_verify", "check", ".", "--watch", "--brief", "--jobs", "1"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as watcher:
+@contextmanager
+def watching(folder, path):
+    """A function that gives the lines up to the next summary."""
+    command = [sys.executable, "-m", "fqi_verify", "check", path, "--watch", "--brief", "--jobs", "1"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as watcher:
+
+        def shown():
+            lines = [watcher.stdout.readline()]
+            while lines[-1] and "Watching" not in lines[-1]:
+                lines.append(watcher.stdout.readline())
+            return [line.split("   left")[0].split(".")[0].strip() for line in lines]
+
         deadline = threading.Timer(120, watcher.kill)
         deadline.start()
         try:
-            assert [watcher.stdout.readline()[:8] for _ in range(3)] == ["proved  ", "proved  ", "2 proved"]
-            (tmp_path / ".new").write_text(f"\n[a]\n{TRUE}[b]\n{FALSE}")
-            (tmp_path / ".new").replace(claims)
-            assert watcher.stdout.readline().startswith("refuted      b")
-            assert watcher.stdout.readline().startswith("1 proved, 1 refuted. Watching")
+            yield shown
         finally:
             deadline.cancel()
             watcher.kill()
+
+
+def save(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.with_name(".new").write_text(text)
+    path.with_name(".new").replace(path)
+
+
+def test_a_watch_shows_only_what_a_save_changed(tmp_path):
+    save(tmp_path / "a.claims.toml", f"[a]\n{TRUE}[b]\n{TRUE}")
+    with watching(tmp_path, ".") as shown:
+        assert shown() == ["proved       a", "proved       b", "2 proved"]
+        save(tmp_path / "a.claims.toml", f"\n[a]\n{TRUE}[b]\n{FALSE}")
+        assert shown() == ["refuted      b", "1 proved, 1 refuted"]
+
+
+def test_a_watch_follows_an_import_that_is_broken_or_whose_folder_goes(tmp_path):
+    common, setting = tmp_path / "common" / "s.claims.toml", f'[setting.s]\n{X}let.k = "1"\n'
+    save(common, "[setting.s")
+    claims = 'import = ["../common/s.claims.toml"]\n[a]\nwithin = "s"\nshow = "k * x * x >= 0"\n'
+    save(tmp_path / "week" / "a.claims.toml", claims)
+    with watching(tmp_path, "week/a.claims.toml") as shown:
+        assert shown() == ["2 not understood"]
+        time.sleep(1)  # past the look that comes with no save
+        save(common, setting)
+        assert shown() == ["proved       a", "1 proved"]
+        shutil.rmtree(common.parent)
+        assert shown() == ["2 not understood"]
+        save(common, setting)
+        assert shown() == ["proved       a", "1 proved"]
+        time.sleep(1)
+        save(common, setting.replace("1", "2"))
+        assert shown() == ["proved       a", "1 proved"]
+
+
+def test_the_summary_opens_with_false_claims_and_then_those_not_understood(run):
+    claims = f"[typo]\nshow = 'y > 0'\n[good]\n{TRUE}[bad]\n{FALSE}"
+    lines = run("check .", a_toml=claims)[1].partition("Not as expected:\n")[2].splitlines()
+    assert lines[0].startswith("refuted      bad")
+    assert lines[1:] == ["no verdict   typo   not understood", "1 proved, 1 refuted, 1 not understood"]
 
 
 def test_a_hypothesis_for_all_values_is_a_hole(run):

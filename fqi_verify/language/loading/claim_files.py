@@ -90,12 +90,14 @@ class Files:
 
     def __init__(self, members: Mapping[str, str] | None = None) -> None:
         self.done: dict[str, ClaimFile] = {}
+        self.wanted: dict[str, None] = {}  # with those that are missing or cannot be read
         self.shared: dict[str, Setting | InputError] = {}
         self._members = members or {}
         self._open: dict[str, str] = {}
 
     def read(self, path: FilePath) -> ClaimFile:
         real = os.path.realpath(path)
+        self.wanted[real] = None
         if real not in self.done:
             self._open[real] = name = printable(os.fspath(path))
             try:
