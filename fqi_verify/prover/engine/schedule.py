@@ -41,6 +41,7 @@ SCHEDULE = (
     Turn(2, Try.logarithms, 1, 2),
     Turn(1, Try.terms, 1, premises=1),
     Turn(2, Try.peeling, 0),
+    Turn(3, Try.waypoint, 2, 2500),
     Turn(2, Try.descent, 2),
     Turn(2, Try.shifting, 2, 2000),
     Turn(2, Try.special, 2),

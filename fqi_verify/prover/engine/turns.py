@@ -45,6 +45,7 @@ from fqi_verify.prover.auto.reductions import (
     strategies,
     summands,
     thresholds,
+    waypoints,
 )
 from fqi_verify.prover.auto.reductions.layers import Layers
 from fqi_verify.prover.auto.reductions.strategies import Reducer, Strategy
@@ -157,7 +158,8 @@ class Try:
     def rates(self) -> Plan | None:
         """`size` is the work that it may take."""
         find = partial(by_rates, self.goal, self._rich(), self.engine)
-        return None if self.trail else self.engine.within(self.size, find)
+        is_apt = not (self.trail or descent.runs_back(self.goal, self.context))
+        return self.engine.within(self.size, find) if is_apt else None
 
     def library(self) -> Plan | None:
         return self.engine.backward.from_library(self.goal, self.context, self.premises)
@@ -281,6 +283,16 @@ class Try:
         find = partial(self._reduce, [descent.by_shifting])
         return self.engine.within(self.size, find) if descent.horizons(self.goal, self.context) else None
 
+    def waypoint(self) -> Plan | None:
+        """`size` is the work that each half may take."""
+        engine, context = self.engine, self.context
+
+        def prove(half: Term) -> Plan | None:
+            return engine.within(self.size, partial(engine.prove, half, context, self.stage, self.trail))
+
+        holds = partial(engine.oracle.holds, context=context, insist=True)
+        return waypoints.by_waypoint(self.goal, context, holds, prove)
+
     def dominance(self) -> Plan | None:
         return self._reduce([dominance.by_dominance])
 
@@ -323,7 +335,9 @@ class Try:
         return plan or self.unrolling() or replace(self, stage=2).peeling()
 
     def induction(self) -> Plan | None:
-        is_apt = strategies.is_inductive(self.goal, self.context)
+        is_apt = strategies.is_inductive(self.goal, self.context) and not descent.runs_back(
+            self.goal, self.context
+        )
         return self._reduce([strategies.by_induction]) if is_apt else None
 
     def _reduce(self, options: Sequence[Strategy]) -> Plan | None:

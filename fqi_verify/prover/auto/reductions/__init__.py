@@ -4,6 +4,7 @@ strategies    induction, the maximum principle, squares, means
 descent       backward induction
 unrolling     writes out one step of each recursion
 peeling       strips maxima, minima, absolute values and means, which are its `layers`
+waypoints     the triangle inequality through a third function
 dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
 rewording     cancels inside words, and names the numbers of a sequence

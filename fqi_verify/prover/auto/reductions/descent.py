@@ -128,6 +128,12 @@ def counts_down(goal: Term, context: Context) -> list[Var]:
     return [n for n in context.naturals if isinstance(n, Var) and n in falling]
 
 
+def runs_back(goal: Term, context: Context) -> bool:
+    """Whether each recursion of the goal is the shorter for a natural, so that counting up cannot help."""
+    falling = set(counts_down(goal, context))
+    return bool(found := recursions(goal)) and all(falling & t.args[2].free for t in found)
+
+
 def _is_reached(goal: Term, n: Var, top: Term) -> bool:
     """Whether each recursion has an element there."""
     counts = (normal(substitute(t.args[2], {n: top})) for t in recursions(goal))

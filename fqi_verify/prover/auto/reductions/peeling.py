@@ -7,7 +7,7 @@ Means under one law are compared point by point. Under two laws, a mixed mean is
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import permutations
+from itertools import islice, permutations, product
 
 from fqi_verify.inspection import name_of, word_of
 from fqi_verify.kernel import (
@@ -24,6 +24,7 @@ from fqi_verify.kernel import (
     abstract,
     argmax,
     axiom,
+    from_polynomial,
     generalise,
     joined,
 )
@@ -41,16 +42,16 @@ from fqi_verify.prover.auto.reductions.layers import (
     is_extreme,
     is_mean,
 )
-from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, eigenvariable
+from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, arbitrary, eigenvariable
 from fqi_verify.prover.auto.reductions.unrolling import Step, rolled, unrolled
-from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same
+from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same, surface
 from fqi_verify.prover.auto.terms.products import digest
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import arith, suppose, use
 
 MAX_LAYERS = 80  # in all branches
-BELOW_MAXIMUM = "expect_le_largest"
+BELOW_MAXIMUM, BELOW_NORM = "expect_le_largest", "abs_le_sup_norm"
 DISTANCE, JENSEN = "expect_difference_le_tv_span", "mean_le_certainty_equivalent"
 
 Points = tuple[Term, ...]  # those that have come up, the latest first
@@ -101,6 +102,9 @@ class _Peeler(Layers):
                 return (self.in_each_case if cases(part.term) else self.at_any_point)(gap, part, points)
             if options := list(self.options(part.term, points)):
                 return self.at_one(gap, part, options, points)
+        for part, option in islice(self.norms(gap, points), 1) if self.steps else ():
+            if (plan := self.at_one(gap, part, [option], points)) is not None:
+                return plan
         before = list(self.mixed)
         for nu, group in self.groups(means, outer, gap):
             if (plan := self.under(gap, nu, group, points)) is not None:
@@ -146,6 +150,18 @@ class _Peeler(Layers):
                 if nu.sort == f.sort and may_cite(BELOW_MAXIMUM):
                     plan = by_premises(law(BELOW_MAXIMUM, nu, f, sorts=(f.sort.axes,)), self.briefly)
                     yield from [(expect(nu, f), [plan])] if plan else []
+
+    def norms(self, gap: Term, points: Points) -> Iterator[tuple[Part, Option]]:
+        """A norm on the large side is at least a value inside it, if that cancels terms of the gap."""
+        own = {fingerprint(from_polynomial({m: c})) for m, c in surface(gap).items()}
+        for part in (x for x in self.parts(gap) if x.sign > 0 and word_of(x.term) in ("abs", "sup_norm")):
+            [f] = part.term.args
+            for at in product(*([x for x in points if x.sort == axis] for axis in f.sort.axes)):
+                for value in (self.spread(f(*at)), self.spread(-f(*at))) if may_cite(BELOW_NORM) else ():
+                    terms = surface(-part.weight * value).items()
+                    if any(fingerprint(from_polynomial({m: c})) in own for m, c in terms):
+                        laws = [law(BELOW_NORM, f, *at, sorts=(f.sort.axes,)).derive] if at else []
+                        yield part, (value, laws)
 
     def at_one(self, gap: Term, part: Part, options: list[Option], points: Points) -> Plan | None:
         rest = part.at(gap, Num(0)).free  # a case is likeliest to serve if it has the same variables
@@ -239,7 +255,8 @@ def is_layered(goal: Term, context: Context, prove: Reducer) -> bool:
 def _stripped(goal: App, context: Context, prove: Reducer, close: Closer, steps: list[Step]) -> Plan | None:
     (low, high), name, plans = goal.args, name_of(goal.head), []
     for gap in (high - low, low - high)[: 1 + (name == "eq")]:
-        if (plan := _Peeler(">" if name == "lt" else ">=", context, prove, close, steps).peel(gap)) is None:
+        peeler = _Peeler(">" if name == "lt" else ">=", context, prove, close, steps)
+        if (plan := peeler.peel(gap, tuple(arbitrary(goal, context)))) is None:
             return None
         plans.append(plan)
     return partial(together, goal, *plans)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
-from fqi_verify.inspection import name_of, replaced
+from fqi_verify.inspection import arguments, head_of, name_of, replaced
 from fqi_verify.kernel import (
     NAT,
     RANGE_SUM,
@@ -21,14 +22,17 @@ from fqi_verify.kernel import (
     lam,
     normal,
     polynomial,
+    substitute,
 )
 from fqi_verify.language.meanings.symbols import is_symbol
+from fqi_verify.prover.auto.comparisons.companions import equated
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, generalised, law
 from fqi_verify.prover.auto.reductions.strategies import Reducer
+from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.auto.terms.words import subterms, word
 from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import arith, characterised, every, split, transport, use
 
@@ -100,6 +104,9 @@ def range_sums(formula: Term) -> list[App]:
 def _by_term(t: App, shorter: list[App], context: Context, prove: Reducer) -> Step | None:
     """A sum is its first or its last term, and a sum that the induction hypothesis has."""
     n, f = t.args
+    if normal(n) is Num(0) and may_cite("range_sum_empty"):
+        plan = by_premises(law("range_sum_empty", f, n), partial(prove, context=context, briefly=True))
+        return plan and Step(t, Num(0), plan)
     for before in (u for u in shorter if is_same(u.args[0], n - 1)):
         m, is_last = before.args[0], is_same(before.args[1], f)
         name = "range_sum_successor" if is_last else "range_sum_first"
@@ -119,8 +126,37 @@ def definitions(sequence: Term, context: Context) -> Iterator[tuple[Fact, App, T
                     yield fact, left, right
 
 
-def _by_hypothesis(t: App, context: Context, prove: Reducer) -> Step | None:
-    for fact, left, _ in definitions(t.head, context):
+def attained(goal: Term, steps: list[Term], context: Context) -> Iterator[tuple[Term, Term, Fact]]:
+    """The maxima that a hypothesis says a law of the goal attains at these steps, each with its mean."""
+    for head, facts in context.predicates.items():
+        name = guidance.ATTAINED.get(name_of(head), "")
+        for fact, step in product(facts if name and may_cite(name) else (), steps):
+            said = substitute(fact.formula, {x: step for x in fact.variables if x.sort == REAL})
+            if isinstance(said, App) and not movable(said) and said.args[0].free <= goal.free:
+                rule = law(name, *said.args)
+                if (sides := equated(rule.formula)) is not None:
+                    yield sides[1], sides[0], rule
+
+
+def _by_attaining(goal: Term, context: Context, prove: Reducer) -> Iterator[Step]:
+    """Such a maximum is that mean, unless the induction hypothesis speaks of it."""
+    steps = list(dict.fromkeys(t.args[0] for t in reads(goal)))
+    words = [w for t, depth in subterms(goal).items() if not depth and (w := word(t)) is not None]
+    held = [w for fact in context.supposed for t in subterms(fact.formula) if (w := word(t)) is not None]
+    for top, mean, rule in attained(goal, steps, context):
+        own = next((w for w in words if w.head is head_of(top) and w not in held and is_same(w, top)), None)
+        if own is not None and (plan := by_premises(rule, partial(prove, context=context, briefly=True))):
+            yield Step(own, replaced(mean, arguments(top)[0], own.args[0]), plan)
+
+
+def _by_hypothesis(t: App, goal: Term, context: Context, prove: Reducer) -> Step | None:
+    """Of two equations, it takes the one with the goal's own choices, such as its actions."""
+
+    def strangeness(found: tuple[Fact, App, Term]) -> int:
+        choices = (x for x in found[2].free if x.sort.parts and x.sort.result.is_finite)
+        return sum(-1 if x in goal.free else 1 for x in choices)
+
+    for fact, left, _ in sorted(definitions(t.head, context), key=strangeness):
         index, *holes = left.args
         point = [Var(f"~axis{n}", x.sort) for n, x in enumerate(holes)]
         values: dict[Var, Term] = {x: y for x, y in zip(holes, point, strict=True) if isinstance(x, Var)}
@@ -155,10 +191,11 @@ def _steps(goal: Term, done: set[Term], context: Context, prove: Reducer) -> Ite
     earlier = {_place(t): t for formula in (*given, goal) for t in recursions(formula)} | held
     kept = {*held, *(_place(t) for formula in supposed for t in reads(formula))}
     steps = [_by_rule(t, earlier, context, prove) for t in recursions(goal)]
-    steps += [_by_hypothesis(t, context, prove) for t in reads(goal) if t.head not in done]
+    steps += [_by_hypothesis(t, goal, context, prove) for t in reads(goal) if t.head not in done]
     found = {step: set(map(_place, _from(step))) for step in steps if step is not None}
     made = set().union(*found.values())
     new = [step for step in found if _place(step.element) not in kept | made]
+    yield from _by_attaining(goal, context, prove) if new and not done else ()
     # A claim about neighbours moves on by one step in both.
     for step, own in found.items() if new else ():
         if own and own <= kept and _place(step.element) in kept & made:

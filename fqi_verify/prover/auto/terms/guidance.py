@@ -32,6 +32,7 @@ CONSTANTS, AUXILIARY, LIFTING, SEALED, TELLING = (
 READ_OFF: list[str] = _SAID["read_off"]
 MEMBERSHIP: str = _SAID["membership"]
 EQUATIONS: Mapping[str, int] = _SAID["equations"]
+ATTAINED: Mapping[str, str] = _SAID["attained"]
 BULKY: Mapping[str, str] = {word: subject for subject, words in _SAID["bulky"].items() for word in words}
 ABSTRACTED: Mapping[str, list[str]] = _SAID["abstracted"]
 STANDING, ROUTINE = (
