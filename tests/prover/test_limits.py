@@ -8,8 +8,6 @@ from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import Prover
 
 OPEN = {
-    "square_summable",
-    "lambda_return_fixes_value",
     "compound_interest",
     "derivative_of_geometric_sum",
 }

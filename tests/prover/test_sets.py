@@ -29,7 +29,7 @@ def test_proved_with_no_hints(given, show):
 
 STATED = [
     claim
-    for name in ("finite", "recursions")
+    for name in ("finite", "recursions", "chapters")
     for claim in load_claims(Path(__file__).parent / f"{name}.claims.toml")
 ]
 
@@ -42,7 +42,14 @@ def test_what_texts_state_is_proved(claim):
 
 @pytest.mark.parametrize(
     "name",
-    ["monotone_value", "finite_model_error", "robust_value_is_lower", "threshold_from_monotone_benefit"],
+    [
+        "monotone_value",
+        "finite_model_error",
+        "robust_value_is_lower",
+        "threshold_from_monotone_benefit",
+        "robbins_monro",
+        "relaxed_vi",
+    ],
 )
 def test_it_is_not_proved_without_its_first_hypothesis(name):
     claim = next(claim for claim in STATED if claim.name == name)

@@ -27,12 +27,14 @@ from fqi_verify.language.meanings.analysis import SEALED, tends_to
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.bootstrap import put_back
 from fqi_verify.prover.analysis.families import families_in, is_about, mapped
+from fqi_verify.prover.analysis.recurrences import Recurrences, equations
 from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.analysis.values import Valuer, found_fact, guarded
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan, by_premises, is_comparison, law
-from fqi_verify.prover.engine.work import Trail
+from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.engine.work import TOP_LEVEL, Trail
 from fqi_verify.prover.tactics import arith, split, use
 
 
@@ -59,6 +61,8 @@ class Analyst(Valuer):
             return super()._prove(goal, context, level, trail)
         if (fact := context.states(goal)) is not None:
             return lambda: fact.theorem
+        if goal is self._whole and level == TOP_LEVEL:
+            context = self._with_rules(goal, context)
         if applied(goal) in SEALED and isinstance(goal, App):
             if not self._nesting and not trail:
                 self.left, self.left_in = goal, context
@@ -68,6 +72,13 @@ class Analyst(Valuer):
         if is_comparison(goal) and level > 0 and not trail and ("as it stands", goal) not in context.memo:
             return self._compared(goal, context, level)
         return super()._prove(goal, context, level, trail)
+
+    def _with_rules(self, goal: Term, context: Context) -> Context:
+        """With the equation of each recursion under a limit, and what follows for sequences that fall."""
+        limited = (t for t in subterms(goal) if applied(t) == "limit" and analysis.summed(t.args[0]) is None)
+        facts = {fact.formula: fact for t in limited for fact in equations(t)}
+        facts |= {fact.formula: fact for fact in Recurrences(self, context).descents()}
+        return context.extend(facts.values()) if facts else context
 
     def _with_targets(self, goal: Term, context: Context, level: int) -> Context:
         """That a limit exists is best shown with the value, or the bound, that the goal gives it."""
@@ -91,7 +102,7 @@ class Analyst(Valuer):
         return context
 
     def _sealed(self, goal: App, context: Context, level: int) -> Plan | None:
-        limits, name = Limits(self, context), applied(goal)
+        limits, name = Recurrences(self, context), applied(goal)
         is_known = name in ("converges", "tends_to") and limits.of(goal.args[0])
         if name != "eventually" and not is_known and (changed := self._changed(goal, context)):
             around, family, value, equal = changed
@@ -101,13 +112,13 @@ class Analyst(Valuer):
             case "eventually", (p,):
                 return self.backward.by_predicate(goal, context, 0) or self._eventually(p, context, level)
             case "converges", (x,):
-                found = limits.of(x) or limits.monotone(x) or limits.towards(x, analysis.limit(x))
+                found = limits.of(x) or limits.settling(x) or limits.monotone(x)
                 return found and (lambda: use(bootstrap.limit_chosen(), x, *found.values, found.plan()))
             case "tends_to", (x, v):
                 found = limits.of(x)
                 if found and (plan := self._agreeing(partial(tends_to, x), found, [v], context, level)):
                     return plan
-                found = limits.towards(x, v)
+                found = limits.nearing(x, v) or limits.towards(x, v)
                 return found.plan if found else self._by_epsilon(x, v, context, level)
             case "has_rate", (x, *values, scale):
                 found = Limits(self, context, scale).of(x)

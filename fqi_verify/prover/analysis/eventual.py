@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from itertools import product
 
+from fqi_verify.inspection import arguments
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -28,6 +29,7 @@ from fqi_verify.language.meanings import analysis
 from fqi_verify.language.meanings.analysis import along, eventually
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.families import is_about
+from fqi_verify.prover.analysis.recurrences import Recurrences
 from fqi_verify.prover.analysis.sequences import applied, granted, is_available, line, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.arithmetic.cases import find
@@ -183,7 +185,9 @@ class Eventual(Engine):
         found = Limits(self, context, guesses=False).of(x := abstract([n], tidy(gap)))
         del context.memo["in the limit", key]
         if found is None:
-            return []
+            is_bound = name == "eventually_positive" and n not in b.free
+            fact = Recurrences(self, context).below(abstract([n], a), b) if is_bound else None
+            return [(arguments(fact.formula)[0], fact.derive)] if fact else []
         rule = law(name, x, *found.values)
         plan = by_premises(
             rule, lambda q: found.plan if applied(q) == "tends_to" else self.condition(q, context)

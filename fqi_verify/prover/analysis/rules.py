@@ -45,6 +45,7 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match, unknowns
+from fqi_verify.prover.auto.terms.products import digest
 from fqi_verify.prover.auto.terms.words import elements
 from fqi_verify.prover.tactics import arith
 
@@ -251,6 +252,9 @@ class Rules(ABC):
                 plans[premise] = solved[1]
         if any(x not in values for x in fact.needed):
             values |= {x: value for x, value in rule.defaults.items() if x not in values}
+        for x in (x for x in fact.needed if x not in values and x.sort.is_finite):
+            at_hand = [y for y in self.context.fixed if y.sort == x.sort]
+            values |= {x: min(at_hand, key=digest)} if at_hand else {}
         if any(x not in values for x in fact.needed):
             scene = scene_of(substitute(fact.formula, values), self.context)
             values = dict(next((found for _, found in candidates(rule, scene, values, eager=False)), values))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from fqi_verify.inspection import replaced
+from fqi_verify.inspection import arguments, replaced
 from fqi_verify.kernel import (
     ADD,
     INVERSE,
@@ -31,8 +31,7 @@ from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
 from fqi_verify.prover.analysis.sequences import Found, applied, is_available, line, new
 from fqi_verify.prover.analysis.tendencies import Tendencies
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, is_comparison, law
-from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.words import opened, subterms
 from fqi_verify.prover.tactics import use
 
@@ -127,38 +126,29 @@ class Limits(Tendencies):
             self.context.memo[key] = None
             squeezed = (self.by_result("squeeze", x, target, bound) for bound in self._null_bounds())
             found = next(filter(None, squeezed), None) or self.by_matching(x, target)
+            if not found and target is Num(0) and self._is_squared(x):
+                found = self.by_result("vanishes_with_its_square", x)
             for rate in () if found else self._rates(x):
                 found = found or self.by_matching(x, target, rate)
             self.context.memo[key] = self.restated(x, found and Found((target,), found.plan))
         result: Found | None = self.context.memo[key]
         return result
 
-    def _rates(self, x: Term) -> list[Term]:
-        """Guesses at the factor by which x contracts: from its rule, or any number at hand below 1."""
-        n, guesses = new(REAL, self.context, x), []
-        for u in subterms(x(n)):
-            match u:
-                case App(Var("@recurse"), (first, rule, index, *point)) if index is n:
-                    y = new(first.sort, self.context, x, n)
-                    parts = [
-                        _product(
-                            [
-                                Num(c),
-                                *(f for atom in m for f in (_numbers(atom) if y in atom.free else [atom])),
-                            ]
-                        )
-                        for m, c in surface(rule(n, y, *point)).items()
-                        if any(y in atom.free for atom in m)
-                    ]
-                    total = joined(ADD, parts, Num(0))
-                    guesses += [total, abs(total)] if n not in total.free and not movable(total) else []
+    def _is_squared(self, x: Term) -> bool:
+        """Whether a fact says what the square of x tends to."""
+        n, facts = new(REAL, self.context, x), self.context.known.values()
+        said = (arguments(fact.formula)[0] for fact in facts if applied(fact.formula) == "tends_to")
+        return any(is_same(y, abstract([n], x(n) ** 2)) for y in said)
+
+    def _rates(self, x: Term) -> list[Var]:
+        """Guesses at the factor by which x contracts: the numbers at hand that are below 1."""
         numbers = (
             y for y in x.free | self.context.fixed if y.sort == REAL and y not in self.context.naturals
         )
         at_hand = (
             y for y in sorted(numbers, key=lambda y: y.name) if self.host.condition(y < 1, self.context, 0)
         )
-        return list(dict.fromkeys([*guesses, *at_hand]))[:3]
+        return list(at_hand)[:3]
 
     def monotone(self, x: Term, bound: Term | None = None) -> Found | None:
         """That x converges, as in the end it rises and is bounded, or falls and is."""
@@ -302,11 +292,6 @@ def _tidy_product(factors: list[Term]) -> Term:
 
 def _is_negated(t: Term) -> bool:
     return isinstance(t, App) and t.head is MUL and t.args[0] is Num(-1)
-
-
-def _numbers(word: Term) -> list[Term]:
-    """The numbers that a word is given, such as the discount of an operator."""
-    return [x for x in word.args if x.sort == REAL and isinstance(x, Var)] if isinstance(word, App) else []
 
 
 def _minus(t: Term) -> Term:
