@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
+from typing import TypeVar
 
 from fqi_verify.kernel import FALSE, Term
 from fqi_verify.language.statement import Statement
@@ -18,6 +19,8 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan
 from fqi_verify.prover.auto.reductions import strategies
 from fqi_verify.prover.auto.reductions.strategies import Strategy
+
+T = TypeVar("T")
 
 TOP_LEVEL = 3
 
@@ -95,7 +98,7 @@ class Searcher(ABC):
     def establish(self, premise: Term, context: Context, level: int) -> Plan | None:
         """Prove a side condition, for all values of the indices in it."""
 
-    def within(self, allowance: float, find: Callable[[], Plan | None]) -> Plan | None:
+    def within(self, allowance: float, find: Callable[[], T | None]) -> T | None:
         """Give up on one line of search while there is work left for others."""
         reserve = max(self.allowance - allowance, 0)
         self.allowance -= reserve

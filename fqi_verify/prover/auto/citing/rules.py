@@ -154,12 +154,14 @@ def _has_index(w: Term) -> bool:
 class Scene:
     """The words and comparisons at hand, each with how much it matters."""
 
-    def __init__(self, goal: Term, hypotheses: Iterable[tuple[Term, float]]) -> None:
+    def __init__(
+        self, goal: Term, hypotheses: Iterable[tuple[Term, float]], *, indexed: bool = False
+    ) -> None:
         self.words: dict[Term, dict[App, float]] = {}
         self.wanted = dict.fromkeys(_comparisons(goal), 0.5)
         self.granted: dict[App, float] = {}
         self.variables = set(goal.free)
-        self._is_indexed = any(map(_has_index, _words(goal)))
+        self._is_indexed = indexed or any(map(_has_index, _words(goal)))
         self._add(goal, 1)
         for formula, weight in hypotheses:
             self._add(formula, weight)
@@ -233,11 +235,8 @@ def _captures(everything: Values, bound: Values) -> bool:
     return any(not inner.isdisjoint(value.free) for value in bound.values())
 
 
-def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool, guess: bool = False) -> list[State]:
-    """Values for the variables of a rule, the most fitting first.
-
-    `eager` also keeps those that fit little, and `guess` fills open functions with any that are at hand.
-    """
+def matched(rule: Rule, scene: Scene, start: Values, *, eager: bool) -> list[State]:
+    """The values that matching gives to some variables of a rule."""
     own = rule.fact.variables
     states: list[State] = [(0, start)]
     words = [(p, scene.words[p.term.head]) for p in rule.words if p.term.head in scene.words]
@@ -257,9 +256,17 @@ def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool, guess: b
         states = _best(
             [*settled, *(new for state in others for new in _extended(rule, state, pattern, targets))], BEAM
         )
+    return states
+
+
+def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool, guess: bool = False) -> list[State]:
+    """Values for the variables of a rule, the most fitting first.
+
+    `eager` also keeps those that fit little, and `guess` fills open functions with any that are at hand.
+    """
     complete = [
         (score, values)
-        for score, partial in states
+        for score, partial in matched(rule, scene, start, eager=eager)
         for values in _completed(rule, partial, scene, eager, guess)
     ]
     return _best(((_fit(rule, values, scene), values) for _, values in _best(complete, BEAM)), BEAM)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from fqi_verify.inspection import arguments, head_of, replaced
+from fqi_verify.inspection import arguments, head_of, replaced, word_of
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -28,14 +28,16 @@ from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of
 from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.comparisons.signs import Host
-from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.context import Context, comparisons
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, law, relation
 from fqi_verify.prover.auto.peaks.aggregates import holes
 from fqi_verify.prover.auto.peaks.method import best_bound, by_peaks
 from fqi_verify.prover.auto.peaks.survey import Survey
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
+from fqi_verify.prover.auto.reductions.thresholds import decays
 from fqi_verify.prover.auto.reductions.unrolling import recursions
 from fqi_verify.prover.auto.terms import guidance
+from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.words import bulky, subterms
 
 MAX_SEQUENCES = MAX_LIMITS = 2
@@ -47,17 +49,38 @@ def by_rates(goal: Term, context: Context, host: Host) -> Plan | None:
     survey = Survey(goal, context, host)
     for n, x in _sequences(survey, context)[:MAX_SEQUENCES]:
         errors = [t for t in atoms_of(goal) if not is_scalar(t) and not _reads(t, x(n))]
+        errors = [t for t in errors if word_of(t) != "range_sum"]
+        errors += _varying(goal, n)
         for gaps in _gaps(x, n, survey, goal):
             facts = next(filter(None, (_rates(gap, n, errors, context, host) for gap in gaps)), None)
-            if facts and (plan := by_peaks(goal, context := context.extend(facts), 1, host)):
+            if facts and (plan := by_peaks(goal, context := _with(facts, context, host), 1, host)):
                 return plan
     return None
+
+
+def _with(rates: list[Fact], context: Context, host: Host) -> Context:
+    """The context with the closed bounds, and with what a hypothesis on the count says of their powers."""
+    small = dict.fromkeys(t for gap in comparisons(rates[0].formula) for t in decays(gap, context))
+    known = [Fact(t, plan, cost=0.5) for t in small if (plan := host.establish(t, context, 2))]
+    return context.extend([*rates, *known])
 
 
 def _rates(gap: Term, n: Term, errors: list[Term], context: Context, host: Host) -> list[Fact]:
     i, at = Var("~count"), holes(gap(n))
     sides = (abstract([i], largest(abstract(at, sign * gap(i)))) for sign in (1, -1))
     return list(filter(None, (_unrolled(side, n, errors, context, host) for side in sides)))
+
+
+def _varying(goal: Term, n: Term) -> Iterator[Term]:
+    """The errors that a goal sums over the steps, as functions of the step, which it may count backwards."""
+    i = Var("~count")
+    for total in (t for t in atoms_of(goal) if word_of(t) == "range_sum" and is_same(arguments(t)[0], n)):
+        for error in (t for t in atoms_in(arguments(total)[1](i)) if i in t.free and not is_scalar(t)):
+            counts = (
+                u.args[0] for u in subterms(error) if u.args[0].sort == REAL and isinstance(u.head, Var)
+            )
+            is_backward = any(polynomial(count).get((i,)) == -1 for count in counts)
+            yield abstract([i], normal(substitute(error, {i: n - 1 - i})) if is_backward else error)
 
 
 def _has(t: Term, function: Term) -> bool:
@@ -113,7 +136,7 @@ def _unrolled(distance: Term, n: Term, errors: list[Term], context: Context, hos
     j = eigenvariable(REAL, distance(n), context)
     inner = context.assuming(guard := NAT(j) & (j < n))
     last = Var("~last")
-    names = {Var(f"~error{place}"): t for place, t in enumerate(errors)}
+    names = {Var(f"~error{place}"): t(j) if t.sort.parts else t for place, t in enumerate(errors)}
     named = inner
     for x, t in {last: distance(j), **names}.items():
         named = named.assuming(t <= x)
@@ -124,7 +147,9 @@ def _unrolled(distance: Term, n: Term, errors: list[Term], context: Context, hos
     if error is not Num(0) and guidance.CONSTANTS.issuperset(x.name for x in error.free):
         return None  # it is no better than the range of the functions
     step = by_peaks(distance(j + 1) <= error + rate * distance(j), inner, 1, host)
-    rule = law("recursion_bound", distance, error, n, rate)
+    is_steady = j not in error.free
+    name = "recursion_bound" if is_steady else "_recursion_convolved"
+    rule = law(name, distance, error if is_steady else abstract([j], error), n, rate)
     signs = [host.establish(premise, context, 1) for premise in rule.premises[:-1] if step]
     return Fact(rule.formula, partial(_applied, rule, signs, step, j, guard)) if step and all(signs) else None
 

@@ -10,6 +10,7 @@ import numpy as np
 from fqi_verify.inspection import word_of
 from fqi_verify.kernel import (
     INVERSE,
+    LOG,
     App,
     Num,
     Primitive,
@@ -20,7 +21,7 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.prover.auto.comparisons.quotients import cancelled, line
+from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, law, together
@@ -58,15 +59,21 @@ def by_threshold(goal: Term, said: Relation, context: Context, prove: Reducer) -
     return None
 
 
-def by_decay(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
-    """Where a count is above a multiple of log(B), its power is first shown to be below 1 / B."""
-    powers = applications(polynomial(said.gap), "power")
-    for (n, bound), power in product(_thresholds(said.gap, context), powers):
+def decays(gap: Term, context: Context) -> Iterator[Term]:
+    """Where a count is above a multiple of log(B), its power is likely to be below 1 / B."""
+    powers = applications(polynomial(gap), "power")
+    for (n, bound), power in product(_thresholds(gap, context), powers):
+        is_inverted = INVERSE(LOG(power.args[0])) in atoms_in(bound)  # the multiple is negative
         for log in applications(polynomial(bound), "log") if power.args[1] is n else ():
-            small = power <= cancelled(1 / log.args[0])
-            is_new = context.states(small) is None and normal(small) is not normal(goal)
-            if is_new and (plan := prove(small, context)):
-                return prove(goal, context.extend([Fact(small, plan, cost=0.5)]))
+            small = power <= cancelled(log.args[0] if is_inverted else 1 / log.args[0])
+            yield from [small] * (context.states(small) is None)
+
+
+def by_decay(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """That is shown first."""
+    for small in decays(said.gap, context):
+        if normal(small) is not normal(goal) and (plan := prove(small, context)):
+            return prove(goal, context.extend([Fact(small, plan, cost=0.5)]))
     return None
 
 
