@@ -10,6 +10,7 @@ from itertools import islice
 from fqi_verify.kernel import Term
 from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.citing.chains import Chains
+from fqi_verify.prover.auto.citing.theorems import Theorems
 from fqi_verify.prover.auto.comparisons import points
 from fqi_verify.prover.auto.comparisons.elementary import (
     by_logarithms,
@@ -40,6 +41,7 @@ from fqi_verify.prover.auto.reductions import (
     dominance,
     generalising,
     integers,
+    naming,
     peeling,
     rewording,
     strategies,
@@ -163,6 +165,26 @@ class Try:
 
     def library(self) -> Plan | None:
         return self.engine.backward.from_library(self.goal, self.context, self.premises)
+
+    def theorems(self) -> Plan | None:
+        """`size` is the work that it may take."""
+        return None if is_scalar(self.goal) else self.engine.within(self.size, self._by_theorems)
+
+    def _by_theorems(self) -> Plan | None:
+        """Each is tried alone as soon as it is found, and at last all together."""
+        engine, found = self.engine, list[Fact]()
+        for find in Theorems(self.goal, self.context, engine.instances):
+            found += (facts := engine.within(self.size / 2, find) or [])
+            alone = replace(self, context=self.context.extend(facts), size=30, premises=1)
+            if facts and (plan := alone.addition() or alone.peaks() or alone.sampled()):
+                return plan
+        return engine.prove(self.goal, self.context.extend(found), 1, self.trail) if found else None
+
+    def parameters(self) -> Plan | None:
+        engine = self.engine
+        prove = engine.reducer(self.stage, self.trail)
+        find = partial(naming.by_parameters, self.goal, self.context, prove, engine.oracle.aliases)
+        return None if self.trail else engine.within(engine.allowance * 0.6, find)
 
     def terms(self) -> Plan | None:
         return summands.by_terms(self.goal, self.context, self.premises, self.engine)

@@ -8,6 +8,7 @@ waypoints     the triangle inequality through a third function
 dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
 rewording     cancels inside words, and names the numbers of a sequence
+naming        calls a norm a number, where it is a coefficient
 thresholds    takes a sample size at its least value, and equates terms that agree at the samples
 cases         splits a goal by a condition, or into the parts of a maximum
 convexity     logarithms of sums, divergences, and functions of one variable

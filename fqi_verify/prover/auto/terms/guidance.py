@@ -40,4 +40,6 @@ STANDING, ROUTINE = (
     for key in ("standing", "routine")
 )
 CHAINED: Mapping[str, list[str]] = _SAID["chained"]
+APPLIED: Mapping[str, list[str]] = _SAID["applied"]
+SIZES = frozenset[str](_SAID["sizes"])
 TRIANGLES: Mapping[str, str] = _SAID["triangles"]
