@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import count, islice, product
 from typing import NamedTuple
 
@@ -151,31 +151,55 @@ def _has_index(w: Term) -> bool:
     return any(x.sort == REAL for x in movable(w))
 
 
+class Targets(dict[App, float]):
+    """Terms, each with how much it matters. Scenes share equal ones, and so what was matched with them."""
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+@lru_cache(maxsize=2**12)
+def _targets(*weighted: tuple[App, float]) -> Targets:
+    return Targets(weighted)
+
+
+_NONE = Targets()
+
+
 class Scene:
-    """The words and comparisons at hand, each with how much it matters."""
+    """The words and comparisons at hand."""
 
     def __init__(
         self, goal: Term, hypotheses: Iterable[tuple[Term, float]], *, indexed: bool = False
     ) -> None:
-        self.words: dict[Term, dict[App, float]] = {}
-        self.wanted = dict.fromkeys(_comparisons(goal), 0.5)
-        self.granted: dict[App, float] = {}
-        self.variables = set(goal.free)
-        self._is_indexed = indexed or any(map(_has_index, _words(goal)))
-        self._add(goal, 1)
-        for formula, weight in hypotheses:
-            self._add(formula, weight)
-            self.granted |= dict.fromkeys(_comparisons(formula), 0.5 * weight)
-            self.variables |= formula.free
+        words: dict[Term, dict[App, float]] = {}
+        granted: dict[App, float] = {}
+        stated = list(hypotheses)
+        is_indexed = indexed or any(map(_has_index, _words(goal)))
+        for formula, weight in ((goal, 1), *stated):
+            for w, salience in _words(formula).items():
+                if is_indexed or not _has_index(w):
+                    alike = words.setdefault(w.head, {})
+                    alike[w] = max(alike.get(w, 0), salience * weight)
+        for formula, weight in stated:
+            granted |= dict.fromkeys(_comparisons(formula), 0.5 * weight)
+        self.words = {head: _targets(*alike.items()) for head, alike in words.items()}
+        self.wanted = _targets(*dict.fromkeys(_comparisons(goal), 0.5).items())
+        self.granted = _targets(*granted.items())
+        self.variables = goal.free.union(*(formula.free for formula, _ in stated))
 
-    def _add(self, formula: Term, weight: float) -> None:
-        for w, salience in _words(formula).items():
-            if _has_index(w) and not self._is_indexed:
-                continue
-            alike = self.words.setdefault(w.head, {})
-            alike[w] = max(alike.get(w, 0), salience * weight)
+    def sight(self, rule: Rule) -> Sight:
+        words = tuple([self.words.get(p.term.head, _NONE) for p in rule.words])
+        return Sight(words, tuple([self.granted if p.in_premise else self.wanted for p in rule.comparisons]))
 
 
+class Sight(NamedTuple):
+    """All of a scene that bears on a rule: the targets of each of its words and comparisons."""
+
+    words: tuple[Targets, ...]
+    comparisons: tuple[Targets, ...]
+
+
+Pairs = tuple[tuple[Var, Term], ...]
 State = tuple[float, Values]
 
 
@@ -196,37 +220,38 @@ def _is_rigid(t: Term) -> bool:
     return not is_arithmetic(t) and t.head not in unknowns(t) and all(map(_is_rigid, t.args))
 
 
-def _matches(pattern: Term, values: Values, targets: Iterable[App]) -> Iterator[tuple[App, Values]]:
-    known = {x: values[x] for x in unknowns(pattern) if x in values}
-    if _is_rigid(pattern):
-        for target in targets:
-            for more in match(pattern, target):
-                if all(is_same(value, more.get(x, value)) for x, value in known.items()):
-                    yield target, more
-    else:
-        filled = substitute(pattern, known)
-        yield from ((target, more) for target in targets for more in match(filled, target))
+def _known(pattern: Term, values: Values) -> Pairs:
+    return tuple([(x, values[x]) for x in unknowns(pattern) if x in values])
 
 
-def _extended(rule: Rule, state: State, pattern: Pattern, targets: Mapping[App, float]) -> Iterator[State]:
+@lru_cache(maxsize=2**15)
+def _matches(pattern: Term, known: Pairs, targets: Targets) -> list[tuple[float, Values]]:
+    """The weight of each target that a pattern matches, with the values of its other unknowns."""
+    if not _is_rigid(pattern):
+        pattern, known = substitute(pattern, dict(known)), ()
+    found = ((weight, more) for target, weight in targets.items() for more in match(pattern, target))
+    return [(weight, more) for weight, more in found if all(is_same(t, more.get(x, t)) for x, t in known)]
+
+
+def _extended(rule: Rule, state: State, pattern: Pattern, targets: Targets) -> Iterator[State]:
     score, values = state
     own = rule.fact.variables
     if all(x in values or x not in own for x in unknowns(pattern.term)):
         yield score + pattern.weight * _salience(pattern.term, values, targets), values
         return
     is_met = False
-    for target, more in _matches(pattern.term, values, targets):
+    for weight, more in _matches(pattern.term, _known(pattern.term, values), targets):
         bound = {x: value for x, value in more.items() if x in own}
         if not (len(more) > len(bound) and _captures(more, bound)):
             is_met = True
-            yield score + pattern.weight * targets[target], {**bound, **values}
+            yield score + pattern.weight * weight, {**bound, **values}
     if not (is_met and pattern.in_premise and is_comparison(pattern.term)):
         yield state
 
 
-def _salience(pattern: Term, values: Values, targets: Mapping[App, float]) -> float:
+def _salience(pattern: Term, values: Values, targets: Targets) -> float:
     """How much the most important target that is an instance of the pattern matters."""
-    return max((targets[target] for target, _ in _matches(pattern, values, targets)), default=0)
+    return max([weight for weight, _ in _matches(pattern, _known(pattern, values), targets)], default=0)
 
 
 def _captures(everything: Values, bound: Values) -> bool:
@@ -237,20 +262,23 @@ def _captures(everything: Values, bound: Values) -> bool:
 
 def matched(rule: Rule, scene: Scene, start: Values, *, eager: bool) -> list[State]:
     """The values that matching gives to some variables of a rule."""
+    return _matched(rule, scene.sight(rule), start, eager)
+
+
+def _matched(rule: Rule, sight: Sight, start: Values, eager: bool) -> list[State]:
     own = rule.fact.variables
     states: list[State] = [(0, start)]
-    words = [(p, scene.words[p.term.head]) for p in rule.words if p.term.head in scene.words]
+    words = [(p, targets) for p, targets in zip(rule.words, sight.words, strict=True) if targets]
     words = [(pattern, targets) for pattern, targets in words if eager or pattern.weight > 0.25]
     for pattern, targets in words:
         states = _best((new for state in states for new in _extended(rule, state, pattern, targets)), BEAM)
     if not eager and not start:
         states = [state for state in states if state[0] > 0.6 * states[0][0]]
     ambiguous = [(pattern, targets) for pattern, targets in words if not _is_rigid(pattern.term)]
-    stated = [(p, scene.granted if p.in_premise else scene.wanted) for p in rule.comparisons]
-    for pattern, targets in (*ambiguous, *stated):
+    for pattern, targets in (*ambiguous, *zip(rule.comparisons, sight.comparisons, strict=True)):
         needed = unknowns(pattern.term).intersection(own)
         settled = [
-            state for state in states if needed.issubset(state[1]) or _is_vague(pattern.term, state[1])
+            state for state in states if state[1].keys() >= needed or _is_vague(pattern.term, state[1])
         ]
         others = [state for state in states if state not in settled]
         states = _best(
@@ -264,20 +292,26 @@ def candidates(rule: Rule, scene: Scene, start: Values, *, eager: bool, guess: b
 
     `eager` also keeps those that fit little, and `guess` fills open functions with any that are at hand.
     """
+    at_hand = scene.variables if guess else frozenset()
+    return list(_candidates(rule, scene.sight(rule), tuple(start.items()), eager, at_hand))
+
+
+@lru_cache(maxsize=2**13)
+def _candidates(rule: Rule, sight: Sight, start: Pairs, eager: bool, at_hand: frozenset[Var]) -> list[State]:
     complete = [
         (score, values)
-        for score, partial in matched(rule, scene, start, eager=eager)
-        for values in _completed(rule, partial, scene, eager, guess)
+        for score, partial in _matched(rule, sight, dict(start), eager)
+        for values in _completed(rule, partial, eager, at_hand)
     ]
-    return _best(((_fit(rule, values, scene), values) for _, values in _best(complete, BEAM)), BEAM)
+    return _best(((_fit(rule, values, sight), values) for _, values in _best(complete, BEAM)), BEAM)
 
 
 def _is_vague(pattern: Term, values: Values) -> bool:
     """Whether a pattern, such as 0 <= c, has nothing by which to tell one comparison from another."""
-    return not essence(substitute(pattern, {x: values[x] for x in unknowns(pattern) if x in values}))
+    return not essence(substitute(pattern, values))
 
 
-def _completed(rule: Rule, values: Values, scene: Scene, eager: bool, guess: bool) -> Iterator[Values]:
+def _completed(rule: Rule, values: Values, eager: bool, at_hand: frozenset[Var]) -> Iterator[Values]:
     """Fill what matching has left open: by a default, a variable at hand, or a hole."""
     values = {**values, **{x: t for x, t in rule.defaults.items() if x not in values and x.sort.parts}}
     missing = [x for x in rule.fact.variables if x not in values]
@@ -285,9 +319,9 @@ def _completed(rule: Rule, values: Values, scene: Scene, eager: bool, guess: boo
     choices: list[list[Term]] = []
     for x in missing:
         options: list[Term] = [rule.defaults[x]] if x in rule.defaults else []
-        if guess and not options and x.sort.parts:
-            at_hand = (y for y in scene.variables if y.sort == x.sort and y.name[0] not in "@?")
-            options += sorted(at_hand, key=lambda y: y.name)
+        if not options and x.sort.parts:
+            alike = (y for y in at_hand if y.sort == x.sort and y.name[0] not in "@?")
+            options += sorted(alike, key=lambda y: y.name)
         is_ambient = x in rule.defaults and x.name[1:] in guidance.CONSTANTS
         if x in rule.slacks and not is_ambient:
             options.append(rule.slacks[x])
@@ -306,14 +340,13 @@ def _is_index(rule: Rule, x: Var) -> bool:
     return Primitive("nat")(x) in rule.fact.premises
 
 
-def _fit(rule: Rule, values: Values, scene: Scene) -> float:
+def _fit(rule: Rule, values: Values, sight: Sight) -> float:
     """The share of the words of an instance that are at hand."""
     total = found = 0.0
-    weighty = [
-        pattern for pattern in rule.words if pattern.weight > (1 if pattern.term.sort == BOOL else 0.25)
-    ]
-    saliences = {p.term: _salience(p.term, values, scene.words.get(p.term.head, {})) for p in weighty}
-    for pattern in weighty:
+    words = zip(rule.words, sight.words, strict=True)
+    weighty = [(p, targets) for p, targets in words if p.weight > (1 if p.term.sort == BOOL else 0.25)]
+    saliences = {p.term: _salience(p.term, values, targets) for p, targets in weighty}
+    for pattern, _ in weighty:
         salience = saliences[pattern.term]
         if not salience and name_of(pattern.term.head) in ("sup_norm", "span"):  # it bounds what is inside
             inside = [
@@ -322,10 +355,8 @@ def _fit(rule: Rule, values: Values, scene: Scene) -> float:
             salience = 0.75 * min(inside, default=0)
         total += pattern.weight / (3 if pattern.in_premise and not salience else 1)
         found += pattern.weight * salience
-    for pattern in rule.comparisons:
-        if pattern.term.height > 2 and _salience(
-            pattern.term, values, scene.granted if pattern.in_premise else scene.wanted
-        ):
+    for pattern, targets in zip(rule.comparisons, sight.comparisons, strict=True):
+        if pattern.term.height > 2 and _salience(pattern.term, values, targets):
             found += 0.2 * pattern.weight
             total += 0.1 * pattern.weight
     loose = sum(
@@ -340,7 +371,7 @@ def meets_goal(rule: Rule, values: Values, scene: Scene) -> bool:
         p.weight == 1
         and isinstance(p.term.head, Defined)
         and sum(not depth and word(t) is not None for t, depth in subterms(p.term).items()) > 1
-        and _salience(p.term, values, scene.words.get(p.term.head, {})) == 1
+        and _salience(p.term, values, scene.words.get(p.term.head, _NONE)) == 1
         for p in rule.words
     )
 
