@@ -50,6 +50,7 @@ SCHEDULE = (
     Turn(2, Try.rates, 1, 3500),
     Turn(2, Try.chains, 2, 60, premises=1),
     Turn(3, Try.parameters, 2),
+    Turn(3, Try.invariant, 2),
     Turn(2, Try.induction, 2),
     Turn(2, Try.addition, 2),
     Turn(2, Try.forms, 2, 3),

@@ -41,6 +41,7 @@ from fqi_verify.prover.auto.reductions import (
     dominance,
     generalising,
     integers,
+    invariants,
     naming,
     peeling,
     rewording,
@@ -179,6 +180,14 @@ class Try:
             if facts and (plan := alone.addition() or alone.peaks() or alone.sampled()):
                 return plan
         return engine.prove(self.goal, self.context.extend(found), 1, self.trail) if found else None
+
+    def invariant(self) -> Plan | None:
+        engine = self.engine
+        holds = partial(engine.oracle.holds, context=self.context, insist=True)
+        find = partial(
+            invariants.by_invariant, self.goal, self.context, holds, engine.reducer(self.stage, ())
+        )
+        return None if self.trail else engine.within(engine.allowance * 0.6, find)
 
     def parameters(self) -> Plan | None:
         engine = self.engine

@@ -97,6 +97,8 @@ class Theorems:
                     if plan := by_premises(fact, partial(self._proved, level=2)):
                         proved = Fact(fact.formula, plan, cost=CITED_COST, role="cited")
                         yield self.instances.recorded(proved, rule.name)
+                    else:
+                        self._tried += MAX_TRIED // 2  # the examples were misleading
 
     def _starts(self, rule: Rule) -> Iterator[Values]:
         """What the best matches give."""
@@ -127,7 +129,7 @@ class Theorems:
         later = [premise for premise in pending if premise not in ready]
         for option in self._options(missing[0], rule, values) if missing else ():
             self._tried += 1
-            if self._tried <= MAX_TRIED and not unknowns(option):
+            if self._tried < MAX_TRIED and not unknowns(option):
                 yield from self._completed(rule, {**values, missing[0]: option}, missing[1:], later)
 
     def _may_hold(self, premise: Term) -> bool:
@@ -152,7 +154,8 @@ class Theorems:
         if x.sort != REAL:
             symbols = (w for head, alike in self.scene.words.items() if isinstance(head, Var) for w in alike)
             inside = (t for w in symbols for t in w.args if t.sort == x.sort and not movable(t))
-            whole = (t for t in inside if not isinstance(t, Var))
+            words = (w for alike in self.scene.words.values() for w in alike if w.sort == x.sort)
+            whole = (t for t in (*inside, *words) if not isinstance(t, Var) and not movable(t))
             return [y for y in dict.fromkeys([*own, *whole]) if y not in values.values()]
         if NAT(x) in rule.fact.premises:
             reads = [t.args[0] for t in subterms(self.goal) if t.head in self.context.fixed]
@@ -164,5 +167,8 @@ class Theorems:
         tight = [substitute(rule.slacks[x], values)] if x in rule.slacks else []
         numbers = (t for formula in (*self.given[::-1], self.goal) for t in _numbers(formula) if t.free)
         plain = (t for t in numbers if not t.free <= self.context.naturals.keys())
-        others = (t for t in dict.fromkeys(plain) if t not in guidance.AMBIENT.values() or x in rule.slacks)
+        others = (t for t in dict.fromkeys(plain) if t not in guidance.AMBIENT.values())
+        others = (
+            t for t in others if not tight or t.free.isdisjoint(guidance.AMBIENT.values()) or not is_scalar(t)
+        )
         return [Num(0), *islice(others, MAX_NUMBERS), *tight, Num(1)]

@@ -128,7 +128,7 @@ def _gaps(x: Term, n: Term, survey: Survey, goal: Term) -> Iterator[list[Term]]:
     limits = [y for y in bodies if _is_fixed(y) and n.free.isdisjoint(y.free)] if _is_fixed(goal) else []
     i = Var("~count")
     yield [abstract([i], x(i) - y) for y in sorted(limits, key=lambda y: len(y.free))[:MAX_LIMITS]]
-    yield [] if _is_fixed(x) else [abstract([i], x(i) - x(i + 1))]
+    yield [] if _is_fixed(x) and not recursions(x(n)) else [abstract([i], x(i) - x(i + 1))]
 
 
 def _unrolled(distance: Term, n: Term, errors: list[Term], context: Context, host: Host) -> Fact | None:

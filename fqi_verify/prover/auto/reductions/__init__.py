@@ -7,6 +7,7 @@ peeling       strips maxima, minima, absolute values and means, which are its `l
 waypoints     the triangle inequality through a third function
 dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
+invariants    carries a hypothesis on the start of a sequence along it
 rewording     cancels inside words, and names the numbers of a sequence
 naming        calls a norm a number, where it is a coefficient
 thresholds    takes a sample size at its least value, and equates terms that agree at the samples
