@@ -1,6 +1,6 @@
 """Ordinary instances of a claim's hypotheses, on which to try a formula before it is worth proving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -12,6 +12,7 @@ from fqi_verify.language.statement import Statement
 from fqi_verify.search.conditions import head
 from fqi_verify.search.draw.generator import Generator
 from fqi_verify.search.shapes import Shape, finite_sorts
+from fqi_verify.search.worlds import FloatWorld
 
 DRAWN, KEPT = 768, 128
 LEAST = 4  # so that neither rounding nor chance decides
@@ -51,7 +52,16 @@ class Examples:
                 return True
         return None
 
+    def typical(self, t: Term) -> float | None:
+        """The mean of a number, if these instances can tell."""
+        values = self._computed(t, lambda world, t: world.floats.value(t))
+        return None if values is None or not np.isfinite(middle := np.mean(values)) else float(middle)
+
     def _slack(self, formula: Term) -> Array:
+        found = self._computed(formula, FloatWorld.slack)
+        return np.zeros(1) if found is None else found
+
+    def _computed(self, formula: Term, read: Callable[[FloatWorld, Term], Array]) -> Array | None:
         if self._world is not None and not any(map(_is_guessed, subterms(formula))):
             new = [x for x in formula.free if x not in self._world.values and x.name[0] != "@"]
             is_known = set(finite_sorts([formula])) <= dict(self._shape.sizes).keys()
@@ -60,10 +70,10 @@ class Examples:
                     self._world.assign(x, self._arbitrary(x, self._world.batch))
                 try:
                     with np.errstate(all="ignore"):
-                        return self._world.slack(formula)
+                        return read(self._world, formula)
                 except (*TOO_LARGE, KeyError):  # a symbol, such as an order, that the claim itself lacks
                     pass
-        return np.zeros(1)
+        return None
 
     def _arbitrary(self, x: Var, batch: int) -> Array:
         """Values for a variable that a proof has brought in. A number is most often an index."""

@@ -7,10 +7,10 @@ import pytest
 from fqi_verify.kernel import KernelError, eq, finite
 from fqi_verify.language import load_claims, translate
 from fqi_verify.language.meanings.matrices import eye, times, transposed
-from fqi_verify.prover.claims import Prover
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions
 from fqi_verify.search import search
+from tests.prover.proving import assert_proved
 
 CLAIMS = [
     c for path in sorted(Path(__file__).parent.glob("matrices*.claims.toml")) for c in load_claims(path)
@@ -24,10 +24,7 @@ def test_a_false_variant_is_refuted(claim):
 
 @pytest.mark.parametrize("claim", [c for c in CLAIMS if c.expect == "true"], ids=lambda claim: claim.name)
 def test_a_claim_is_proved_as_it_stands(claim):
-    statement = translate(claim)
-    attempt = Prover(statement).prove(statement.show)
-    assert attempt.theorem is not None, attempt.left
-    assert statement.is_proved_by(attempt.theorem, statement.show)
+    assert_proved(claim)
 
 
 def test_rewriting_keeps_the_order_of_factors():

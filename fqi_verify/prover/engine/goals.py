@@ -65,7 +65,8 @@ from fqi_verify.prover.auto.terms.words import bulky, elements, opened
 from fqi_verify.prover.engine.schedule import SCHEDULE
 from fqi_verify.prover.engine.turns import Try, is_inducting
 from fqi_verify.prover.engine.work import TOP_LEVEL, Exhausted, Searcher, Trail
-from fqi_verify.prover.matrices.method import by_algebra, by_recursion
+from fqi_verify.prover.matrices.method import by_algebra, by_structure
+from fqi_verify.prover.matrices.sequences import by_recursion
 from fqi_verify.prover.tactics import arith, conjoin, use
 
 GLANCE = 10  # the needs that a search at level 0 may meet
@@ -351,6 +352,9 @@ class Engine(Searcher):
         if level > EVIDENT and (plan := by_cancelling(goal, context, min(level, 1), self)) is not None:
             return plan
         if level > EVIDENT and (plan := Try(self, goal, context, level, trail, size=GLANCE).glance()):
+            return plan
+        find = partial(by_structure, goal, context, self, self.reducer(2, trail))
+        if level > 1 and (plan := self.within(self.allowance * 0.4, find)):
             return plan
         for turn in SCHEDULE:
             if turn.level <= level and (key := (turn, goal, trail, level)) not in context.memo:

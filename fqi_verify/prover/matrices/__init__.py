@@ -13,6 +13,9 @@ gram        adds up squares of any length, which a semidefinite program proposes
 schwarz     what nonlinear arithmetic is told of forms
 definite    shows that a matrix is semidefinite or definite
 openings    turns a goal about a whole matrix into one about a vector
+pieces      the vectors and matrices whose norms are bounded, and their products
+lengths     adds those up in a chain of bounds
+sequences   invariants and potentials
 method      proves a comparison by these
 notation    tells the terms that are about matrices
 """

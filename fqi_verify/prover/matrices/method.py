@@ -7,7 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 
-from fqi_verify.inspection import name_of
+from fqi_verify.inspection import arguments, name_of, word_of
 from fqi_verify.kernel import (
     SQRT,
     TRUE,
@@ -38,21 +38,24 @@ from fqi_verify.prover.auto.knowledge.facts import (
     together,
     transported,
 )
-from fqi_verify.prover.auto.reductions.descent import by_descent, counts_down
-from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
+from fqi_verify.prover.auto.reductions.strategies import Reducer
+from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.auto.terms.words import bulky
-from fqi_verify.prover.library import results
+from fqi_verify.prover.library import is_proving_a_claim, results
 from fqi_verify.prover.matrices.algebra import Algebra, Positivity, atoms_in, by, inverted, lone_eigenvalue
 from fqi_verify.prover.matrices.definite import at_least, definite
 from fqi_verify.prover.matrices.equations import from_steps
 from fqi_verify.prover.matrices.forms import Forms
 from fqi_verify.prover.matrices.gram import by_gram_matrices
+from fqi_verify.prover.matrices.lengths import by_lengths
 from fqi_verify.prover.matrices.letters import argument_of
 from fqi_verify.prover.matrices.networks import DELTAS, networks_of, points, term_of
 from fqi_verify.prover.matrices.notation import dimensions
 from fqi_verify.prover.matrices.openings import by_opening, by_summands
+from fqi_verify.prover.matrices.pieces import cited
 from fqi_verify.prover.matrices.rewriting import places
 from fqi_verify.prover.matrices.schwarz import form_facts
+from fqi_verify.prover.matrices.sequences import by_invariant, by_potential
 from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation
 
@@ -197,6 +200,42 @@ def _as_written(goal: Term, gap: Term) -> Term:
     return gap
 
 
+def by_structure(goal: Term, context: Context, host: Host, prove: Reducer) -> Plan | None:
+    """What the form of a goal suggests: an invariant, a chain of norms, a potential, or a product."""
+    if is_proving_a_claim() or (algebra := _algebra(goal, context, host, 1)) is None:
+        return None
+    with suppress(KernelError):  # a product is too large to expand
+        return by_invariant(goal, context, host, prove) or _by_structure(goal, algebra, prove)
+    return None
+
+
+def _by_structure(goal: Term, algebra: Algebra, prove: Reducer) -> Plan | None:
+    if word_of(goal) not in ("le", "eq"):
+        return None
+    low, high = arguments(goal)
+    kind: Kind = ">=" if word_of(goal) == "le" else "=="
+    plan = by_lengths(goal, high - low, algebra, prove) if kind == ">=" else _by_products(high - low, algebra)
+    plan = plan or by_potential(kind, high - low, algebra.context, prove)
+    return plan and from_steps(goal, [plan])
+
+
+def _by_products(gap: Term, algebra: Algebra) -> Plan | None:
+    """|- gap == 0, where it adds and subtracts the logarithms of up to two numbers each."""
+    terms = surface(gap).items()
+    if not terms or any(abs(c) != 1 or list(map(word_of, m)) != ["log"] for m, c in terms):
+        return None
+    sides = [[arguments(m[0])[0] for m, c in terms if c == sign] for sign in (1, -1)]
+    if max(map(len, sides)) > 2:
+        return None
+    a, b, c, d = numbers = [x for own in sides for x in [*own, Num(1), Num(1)][:2]]
+    same = algebra.vanishing(a * b - c * d)
+    signs = list(filter(None, (algebra.establish(x > 0, 1) for x in numbers))) if same else []
+    if not same or len(signs) < len(numbers):
+        return None
+    plan = cited("_logarithms_of_equal_products", (), *numbers, *signs, same)
+    return from_steps(eq(gap, 0), [plan, cited("log_one", ())])
+
+
 def by_vectors(goal: Term, context: Context, host: Host, prove: Reducer) -> Plan | None:
     """The dearer ways: a goal about a matrix becomes one about its form, and that a sum of any squares."""
     if (algebra := _algebra(goal, context, host, 1)) is None or (said := relation(goal)) is None:
@@ -220,21 +259,6 @@ def by_vectors(goal: Term, context: Context, host: Host, prove: Reducer) -> Plan
     else:
         plan = compared(said.kind, _as_written(goal, said.gap))
     return plan and from_steps(goal, [plan])
-
-
-def by_recursion(goal: App, context: Context, prove: Reducer) -> Plan | None:
-    """That each matrix of a recursion is semidefinite, say. Its symmetry and its sign need each other."""
-    if name_of(goal.head) not in ("is_psd", "is_pd", "is_symmetric"):
-        return None
-    [M] = goal.args
-    whole = (x for p, _ in networks_of(M(*points(M))) for x, slots in p.nodes if len(slots) == 2)
-    read = {at for x in whole if isinstance(x, App) and isinstance(x.head, Var) for at in x.args}
-    for n in (n for n in context.naturals if isinstance(n, Var) and n in read):
-        if counts_down(goal, context):
-            return by_descent(goal, Relation(">=", Num(0)), context, prove)
-        if plan := induct(abstract([n], goal), n, Num(0), context, prove):
-            return plan
-    return None
 
 
 def by_forms(

@@ -45,3 +45,7 @@ class Oracle:
             context.memo[key] = self._examples.holds(goal, given)
         found: bool | None = context.memo[key]
         return found
+
+    def typical(self, t: Term) -> float | None:
+        """The size of a number on the examples."""
+        return self._examples.typical(substitute(t, self.aliases)) if self._examples else None

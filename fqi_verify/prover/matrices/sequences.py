@@ -1,0 +1,123 @@
+"""Sequences of vectors and matrices: what each step keeps, and the potential that its cost comes out of."""
+
+from functools import partial, reduce
+
+from fqi_verify.inspection import arguments, name_of, replaced, subterms, word_of
+from fqi_verify.kernel import (
+    NAT,
+    REAL,
+    App,
+    Num,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    bind,
+    eq,
+    from_polynomial,
+    generalise,
+)
+from fqi_verify.language.meanings.definitions import all_below
+from fqi_verify.language.meanings.matrices import is_pd, is_psd
+from fqi_verify.prover.auto.comparisons.signs import Host
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, together
+from fqi_verify.prover.auto.reductions.descent import by_descent, counts_down
+from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable, induct
+from fqi_verify.prover.auto.reductions.unrolling import reads
+from fqi_verify.prover.auto.terms.likeness import surface
+from fqi_verify.prover.matrices.networks import networks_of, points
+from fqi_verify.prover.matrices.pieces import cited
+from fqi_verify.prover.tactics import suppose, transport, use
+from fqi_verify.prover.theory import automation
+from fqi_verify.prover.theory.recursions import recursion_start, recursion_step
+
+
+def by_potential(kind: Kind, gap: Term, context: Context, prove: Reducer) -> Plan | None:
+    """Each term is compared with the fall of the potential, and what is left with its last value."""
+    terms, t = surface(gap), eigenvariable(REAL, gap, context)
+    sums = {m: x for m in terms for x in m if word_of(x) == "range_sum"}
+    firsts = [x for x in reads(gap) if x.args[0] is Num(0)]
+    if kind not in (">=", "==") or not firsts or len({arguments(x)[0] for x in sums.values()}) != 1:
+        return None
+    [n] = {arguments(x)[0] for x in sums.values()}
+    cost: Term = Num(0)
+    potential = rest = cost
+    for m, c in terms.items():
+        part = from_polynomial({m: c})
+        moving = reduce(lambda u, x: replaced(u, x, x.head(t)), firsts, part)
+        if m in sums:
+            cost += replaced(part, sums[m], arguments(sums[m])[1](t))
+        elif moving is not part:
+            potential += moving
+        else:
+            rest += part
+    if t not in potential.free:
+        return None
+    level = abstract([t], potential)
+    last = prove(compare(kind, rest + level(n)), context)
+    step = level(t + 1) <= level(t) + cost if kind == ">=" else eq(level(t + 1), level(t) + cost)
+    each = last and prove(all_below(n, abstract([t], step)), context)
+    natural = each and prove(NAT(n), context, briefly=True)
+    if not (last and each and natural):
+        return None
+    name = "_potential_falls" if kind == ">=" else "_potential_moves"
+    return partial(
+        together, compare(kind, gap), last, cited(name, (), level, abstract([t], cost), n, natural, each)
+    )
+
+
+def by_invariant(goal: Term, context: Context, host: Host, prove: Reducer) -> Plan | None:
+    """The matrices of a `recurrence` may all be definite, or semidefinite. Then its inverses exist."""
+    reads = (u for u in subterms(goal) if isinstance(u, App) and name_of(u.head) == "@recurse")
+    for M in dict.fromkeys(App(u.head, u.args[:3]) for u in reads):
+        Y = Var("~matrix", M.sort)
+        is_square = len(M.sort.axes) == 2 and len(set(M.sort.axes)) == 1 and not M.loose
+        if is_square and ("invariant", M) not in context.memo:
+            context.memo["invariant", M] = None
+            for kept in (is_pd, is_psd):
+                first = host.establish(kept(M.args[0]), context, 1)
+                if first and (plan := _by_rule(abstract([Y], kept(Y)), M, context, prove)):
+                    return prove(goal, context.extend([Fact(kept(M), plan, role="hypothesis")]))
+    return None
+
+
+def by_recursion(goal: App, context: Context, prove: Reducer) -> Plan | None:
+    """That each matrix of a recursion is semidefinite, say. Its symmetry and its sign need each other."""
+    if name_of(goal.head) not in ("is_psd", "is_pd", "is_symmetric"):
+        return None
+    [M] = goal.args
+    if isinstance(M, App) and name_of(M.head) == "@recurse" and len(M.args) == 3:
+        return _by_rule(goal.head, M, context, prove)
+    whole = (x for p, _ in networks_of(M(*points(M))) for x, slots in p.nodes if len(slots) == 2)
+    read = {at for x in whole if isinstance(x, App) and isinstance(x.head, Var) for at in x.args}
+    for n in (n for n in context.naturals if isinstance(n, Var) and n in read):
+        if counts_down(goal, context):
+            return by_descent(goal, Relation(">=", Num(0)), context, prove)
+        if plan := induct(abstract([n], goal), n, Num(0), context, prove):
+            return plan
+    return None
+
+
+def _by_rule(kept: Term, M: App, context: Context, prove: Reducer) -> Plan | None:
+    """The rule of a `recurrence` keeps the property, whatever matrix it is given."""
+    first, rule, n = M.args
+    t, Y = eigenvariable(REAL, M, context), Var("~matrix", M.sort)
+    keeps = all_below(n, abstract([t], bind("forall", [Y], kept(Y) >> kept(rule(t, Y)))))
+    natural = prove(NAT(n), context, briefly=True)
+    start = natural and prove(kept(first), context)
+    if not (natural and start and (each := prove(keeps, context))):
+        return None
+    x, guard = M.head(first, rule), NAT(t) & (t < n)
+
+    def onward(within: Theorem, before: Theorem) -> Theorem:
+        same = use(recursion_step(M.sort.axes), first, rule, t, [within])
+        return transport(kept, rule(t, x(t)), x(t + 1), same, use(each(), t, within, x(t), before))
+
+    def proof() -> Theorem:
+        base = transport(kept, first, x(0), use(recursion_start(M.sort.axes), first, rule), start())
+        step = suppose(guard, lambda within: suppose(kept(x(t)), partial(onward, within)))
+        holds = abstract([t], kept(x(t)))
+        return use(automation.induction_up_to(), holds, n, natural(), base, generalise(step, t))
+
+    return proof
