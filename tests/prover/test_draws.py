@@ -5,6 +5,7 @@ import pytest
 from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import Prover
 from fqi_verify.search import search
+from tests.prover.proving import assert_proved
 
 CLAIMS = [
     claim for path in sorted(Path(__file__).parent.glob("draws*.claims.toml")) for claim in load_claims(path)
@@ -13,12 +14,7 @@ CLAIMS = [
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda c: c.name)
 def test_proved(claim):
-    statement = translate(claim)
-    prover = Prover(statement)
-    for formula in (*statement.steps, statement.show):
-        attempt = prover.prove(formula)
-        assert attempt.theorem is not None, attempt.left
-        assert statement.is_proved_by(attempt.theorem, formula)
+    assert_proved(claim)
 
 
 @pytest.mark.parametrize(

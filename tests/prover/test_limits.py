@@ -6,6 +6,7 @@ import pytest
 
 from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import Prover
+from tests.prover.proving import assert_proved
 
 OPEN = {
     "compound_interest",
@@ -16,12 +17,7 @@ CLAIMS = load_claims(Path(__file__).with_name("limits.claims.toml"))
 
 @pytest.mark.parametrize("claim", [c for c in CLAIMS if c.name not in OPEN], ids=lambda claim: claim.name)
 def test_a_claim_is_proved(claim):
-    statement = translate(claim)
-    prover = Prover(statement)
-    for formula in (*statement.steps, statement.show):
-        attempt = prover.prove(formula)
-        assert attempt.theorem is not None, attempt.left
-        assert statement.is_proved_by(attempt.theorem, formula)
+    assert_proved(claim)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ paths        applies the library's results about a whole sequence of draws
 means        proves a comparison of means
 chances/     bounds a probability by unions, earlier bounds and concentration
 curved       bounds the mean of a size or of a maximum
+exchanges    argues by symmetry, or from an event that is seldom
 samples      that `mean(X, n)` has the law of an average of draws
 standing     the facts that a text takes for granted
 strategy     says which goals go to which of those

@@ -10,7 +10,10 @@ from itertools import islice
 from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
     AND,
+    REAL,
     TRUE,
+    App,
+    Lam,
     Num,
     Term,
     Theorem,
@@ -47,7 +50,7 @@ from fqi_verify.prover.draws.rewriting import (
     with_plain_means,
     written_gap,
 )
-from fqi_verify.prover.tactics import use
+from fqi_verify.prover.tactics import congruence, for_all, use
 
 MAX_SUBSTITUTES = 3  # of the facts about every outcome that are put into one mean
 
@@ -131,7 +134,27 @@ class Means:
             if (value := self.value(words[0], place) or self._ratio(words[0], place)) is not None:
                 equal.append(put(goal, value))
                 goal = arguments(equal[-1].formula)[1]
+        for f in dict.fromkeys(_tables_of_means(goal)):
+            if (fact := self._at_each_point(goal, f, place)) is not None:
+                equal.append(fact)
+                goal = arguments(fact.formula)[1]
         return goal, equal
+
+    def _at_each_point(self, t: Term, f: Term, place: Place) -> Fact | None:
+        """That t keeps its value when the means in the entries of a table are worked out."""
+        at = []
+        for X in f.sort.axes:
+            place, x = place.fresh(X)
+            at.append(x)
+        entry, equal = self.evaluated(f(*at), place)
+        if means_in(entry):
+            return None
+        around, same = (
+            abstract([g := Var("~table", f.sort)], replaced(t, f, g)),
+            follows(eq(f(*at), entry), *equal),
+        )
+        new = abstract(at, entry)
+        return Fact(eq(t, around(new)), lambda: congruence(around, f, new, for_all(at, same.theorem)))
 
     def _ratio(self, word: Term, place: Place) -> Fact | None:
         """Bayes' rule, for an event that comes after what is averaged."""
@@ -263,6 +286,18 @@ class Means:
                 sign: Kind = "==" if said[0] == "==" else ">="
                 if (plan := self.pointwise(integral, sign, less, Num(0), place, 1)) is not None:
                     yield tidied(t - less), Fact(compare(sign, integral.of(less)), plan)
+
+
+def _tables_of_means(t: Term) -> Iterator[Term]:
+    """The largest vectors and matrices in a term whose entries have means over the draws."""
+    if isinstance(t, App) and MASS in t.free and t not in means_in(t):
+        for x in t.args:
+            is_table = isinstance(x, Lam) and x.sort.result == REAL and all(X.is_finite for X in x.sort.axes)
+            yield from (
+                [x] * ({u.args[0] for u in means_in(x)} == {MASS})
+                if is_table and OUTCOMES not in x.sort.axes
+                else _tables_of_means(x)
+            )
 
 
 def _unscaled(kind: Kind, t: Term, c: Term, v: Var, place: Place) -> tuple[Term, Term, Fact | None]:

@@ -21,6 +21,7 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     eq,
+    function,
     lam,
     normal,
     substitute,
@@ -28,6 +29,8 @@ from fqi_verify.kernel import (
 from fqi_verify.language.denoting.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import pointwise
+from fqi_verify.language.meanings.matrices import times
+from fqi_verify.language.meanings.symbols import recursion
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
@@ -323,4 +326,33 @@ def _marginal(integral: Integral, t: Term, place: Place) -> Stage | None:
     return None
 
 
-LATER: tuple[Way, ...] = (multiplied, _shortened, _marginal)
+def _of_a_chain(integral: Integral, t: Term, place: Place) -> Stage | None:
+    """A function of one state of a Markov chain: if that is at rest, or if the claim has a matrix power."""
+    v, experiment, reads = integral.v, integral.filtration.experiment, integral.reads(t)
+    if integral.measure is not MASS or len(reads) != 1 or reads[0].loose or not reads[0].sort.is_finite:
+        return None
+    assert experiment is not None
+    [read], x, k = reads, Var("~read", reads[0].sort), Var("~round")
+    sites = zip(experiment.sites, experiment.laws, strict=True)
+    starts = [
+        each.weights for site, each in sites if not site.loops and site.targets[0].name == name_of(read.head)
+    ]
+    kernels = _tables(square := function(x.sort, x.sort, REAL), integral.filtration, Num(0), ())
+    f = abstract([x], replaced(t, read, x))
+    if [i.sort for i in read.args] != [REAL, OUTCOMES] or not (starts and kernels) or v in f.free:
+        return None
+    given = (MASS, abstract([k, v], read.head(k, v)), starts[0], kernels[0], read.args[0], f)
+    is_at_rest = place.prove(eq(times(starts[0], kernels[0]), starts[0]), 0)
+    if not is_at_rest and recursion(square) not in place.taken:
+        return None
+    rule = lemma("_chain_at_rest" if is_at_rest else "_chain_by_powers", *given, over=[OUTCOMES, x.sort])
+    equal = place.searcher.afresh(partial(place.granted, rule, level=2))
+    if equal is None:
+        return None
+    value = arguments(equal.formula)[1]
+    constant = place.granted(lemma("expect_constant", MASS, value))
+    same = constant and follows(eq(integral.of(t), integral.of(value)), equal, constant)
+    return None if same is None else Stage(value, same)
+
+
+LATER: tuple[Way, ...] = (multiplied, _shortened, _marginal, _of_a_chain)

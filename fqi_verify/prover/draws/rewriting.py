@@ -29,6 +29,7 @@ from fqi_verify.kernel import (
     discharge,
     eq,
     joined,
+    lam,
     normal,
     polynomial,
     unused,
@@ -169,7 +170,11 @@ def put(t: Term, equal: Fact) -> Fact:
 def equations(t: Term, v: Var, place: Place) -> Iterator[Fact]:
     """For parts of a term: the last of n + 1 summands or factors, and a choice of an element."""
     for whole in (u for u in applications(t) if not u.loose):
-        ways = (*_last_term(whole), *_by_cases(whole, place), *_factors(whole)) if v in whole.free else ()
+        ways = (
+            (*_last_term(whole), *_by_cases(whole, place), *_factors(whole), *_opened(whole, v))
+            if v in whole.free
+            else ()
+        )
         for fact in (*ways, *_reweighted(whole, place)) if v in whole.free or v not in t.free else ():
             if (equal := place.granted(fact, level=0)) is not None:
                 yield equal
@@ -186,6 +191,31 @@ def _last_term(whole: App) -> Iterator[Fact]:
             if polynomial(n).get((), 0) > 0 and word_of(step := rule(i, 1)) == "mul":
                 fact = lemma("_product_successor", abstract([i], arguments(step)[1]), normal(n - 1))
                 yield from [_about(whole, fact)] * is_same(arguments(fact.formula)[0], whole)
+
+
+def _opened(whole: App, v: Var) -> Iterator[Fact]:
+    """A draw at a random index, a squared norm, a maximum below a level, and an exponential of draws."""
+    match whole:
+        case App(Var() as drawn, (at, last)) if last is v and at.sort.is_finite and word_of(at) == "argmax":
+            if whole.sort == REAL:
+                yield lemma("_at_a_random_index", lam([at.sort], lambda k: drawn(k, v)), at, over=[at.sort])
+        case App(Primitive("mul" | "power"), _):
+            for x in (x for m in surface(whole) for x in m if m.count(x) > 1):
+                if word_of(x) == "euclidean_norm" and len(axes := arguments(x)[0].sort.axes) == 1:
+                    square = lemma("_squared_length", arguments(x)[0], over=axes)
+                    if len(terms := surface(whole)) == 1:
+                        [(m, c)] = terms.items()
+                        rest = product(c, [*(a for a in m if a is not x), *[x] * (m.count(x) - 2)])
+                        yield _about(whole, put(rest * (x * x), square))
+        case App(Primitive("ite"), (App(Primitive("le"), (top, c)), _, _)) if v not in c.free:
+            if as_event(whole) is not None and (found := as_running_maximum(top)):
+                yield _about(whole, lemma("_maximum_stays_below", *found, c))
+        case App(Primitive("ite"), (p, x, no)) if no is Num(0) and is_quantified(p) and x is not Num(1):
+            yield Fact(eq(whole, x * ITE(p, 1, 0)), lambda: use(_laws()[4], p, x))
+        case App(Primitive("exp"), (x,)) if not any(u.loose and v in u.free for u in applications(x)):
+            parts = [product(c, m) for m, c in surface(x).items() if any(v in a.free for a in m)]
+            if len(parts) > 1:
+                yield _about(whole, lemma("exp_add", parts[0], tidied(x - parts[0])))
 
 
 def _about(whole: Term, fact: Fact) -> Fact:
@@ -286,4 +316,5 @@ def _laws() -> list[Theorem]:
         for_all([p, q], nonlinear(eq(ITE(p & q, 1, 0), ITE(p, 1, 0) * ITE(q, 1, 0)))),
         for_all([p, x, y], nonlinear(p >> eq(ITE(p, x, y), x))),
         for_all([p, x, y], nonlinear(~p >> eq(ITE(p, x, y), y))),
+        for_all([p, x], nonlinear(eq(ITE(p, x, 0), x * ITE(p, 1, 0)))),
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import Num, Term, Var, abstract, eq, normal, substitute
@@ -19,6 +20,18 @@ def of_hypotheses(means: Means, place: Place) -> Iterator[Fact]:
     said = (f.formula for f in place.base.stated if f.is_assumed and is_comparison(f.formula))
     words = dict.fromkeys(u for p in said for u in means_in(p) if not u.loose)
     yield from filter(None, (means.value(word, place) for word in words))
+
+
+def of_elements(goal: Term, place: Place) -> Iterator[Fact]:
+    """Two elements differ if a hypothesis tells them apart. Then so do the draws that they index."""
+    strict = [f.formula for f in place.base.known.values() if f.is_assumed and word_of(f.formula) == "lt"]
+    for x, y in combinations(sorted((x for x in goal.free if x.sort.is_finite), key=hash), 2):
+        if (
+            x.sort == y.sort
+            and any({x, y} <= p.free for p in strict)
+            and (plan := place.prove(~eq(x, y), 1, 0.05))
+        ):
+            yield Fact(~eq(x, y), plan)
 
 
 def by_certainty(goal: Term, experiment: Experiment, place: Place) -> Plan | None:

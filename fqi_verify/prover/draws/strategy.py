@@ -21,13 +21,14 @@ from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.draws.chances.bounds import Chances
 from fqi_verify.prover.draws.chances.moments import by_moments
 from fqi_verify.prover.draws.curved import by_shape
+from fqi_verify.prover.draws.exchanges import by_bad_event, by_symmetry
 from fqi_verify.prover.draws.filtration import Filtration, event_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows
 from fqi_verify.prover.draws.ranks import of_order
 from fqi_verify.prover.draws.rewriting import applications, means_in, put, with_plain_means
 from fqi_verify.prover.draws.samples import as_draws
-from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_hypotheses
+from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_elements, of_hypotheses
 from fqi_verify.prover.draws.sums import by_ranks, summed_loops
 from fqi_verify.prover.engine.work import Trail
 from fqi_verify.prover.tactics import arith, for_all
@@ -68,7 +69,7 @@ class DrawEngine(Analyst):
         place, experiment = Place(self, context, goal.free | context.mentioned), self.filtration.experiment
         facts = list(of_counts(goal, place)) if is_comparison(goal) else []
         if goal is self._whole and experiment:
-            facts += of_hypotheses(Means(self.filtration), place)
+            facts += [*of_hypotheses(Means(self.filtration), place), *of_elements(goal, place)]
         return place.knowing(*(fact for fact in facts if context.states(fact.formula) is None)).base
 
     def _about_draws(self, goal: Term, context: Context, level: int) -> Plan | None:
@@ -100,6 +101,8 @@ class DrawEngine(Analyst):
         methods: dict[str, Callable[[], Plan | None]] = {
             "samples": partial(self._without_samples, goal, place, level),
             "ranks": partial(self._by_ranks, goal, place, level),
+            "symmetry": partial(by_symmetry, means, goal, place),
+            "seldom": partial(by_bad_event, means, goal, place),
             "chances": partial(chances.prove, means),
             "moments": partial(by_moments, means, goal, place),
             "shapes": partial(by_shape, means, goal, place),

@@ -39,6 +39,16 @@ def good_events(means: Means, event: Term, spot: Spot) -> Iterator[Term]:
     value = means.value(expect(MASS, abstract([v], f(i))), inner.assuming(in_range(i, length)))
     if value is None or i in (mean := without_deltas(arguments(value.formula)[1])).free:
         return
+    roots: list[Term] = [
+        u for u in applications(said[1]) if word_of(u) == "sqrt" and not u.loose and v not in u.free
+    ]
+    margins = (
+        roots[-1:]
+        if any(
+            isinstance(x, Var) and x in place.base.naturals for t in margins for m in surface(t) for x in m
+        )
+        else margins
+    )
     for radius in (cancelled(margin / share) for margin in margins[:1] for share in (2, 1)):
         yield bind("forall", indices, abs(average - mean) <= radius)
 

@@ -17,7 +17,7 @@ from fqi_verify.prover.draws.chances.tails import bernstein, hoeffding, multipli
 from fqi_verify.prover.draws.chances.walks import applied, horizon
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import follows, lemma
-from fqi_verify.prover.draws.rewriting import added, applications, product, tidied
+from fqi_verify.prover.draws.rewriting import added, applications, means_in, product, tidied
 
 
 def leaves(means: Means, event: Term, target: Term) -> Iterator[Leaf]:
@@ -32,10 +32,11 @@ def leaves(means: Means, event: Term, target: Term) -> Iterator[Leaf]:
         partial(multiplicative, means),
         partial(hoeffding, means, True),
     ]
-    whole: list[Leaf] = [*maximal, _chebyshev, _markov, _itself]
+    whole: list[Leaf] = [*maximal, _chebyshev, _markov, partial(_itself, means)]
     crude: list[Leaf] = [Whole(leaf) for leaf in whole]
     if "variance" in words:
         sharp.insert(0, sharp.pop(1))
+    yield from [partial(_itself, means)] * any(u.loose for u in means_in(target))
     yield partial(subgaussian, means)
     yield from [*sharp, *crude] if words & {"exp", "log"} else [*crude[:-1], sharp[0], crude[-1]]
 
@@ -51,8 +52,12 @@ class Whole:
         return self.cover(event, spot)
 
 
-def _itself(event: Term, spot: Spot) -> Cover | None:
+def _itself(means: Means, event: Term, spot: Spot) -> Cover | None:
+    """Its probability, in closed form if the target has none of its own."""
     chance = spot.mean(indicator(event))
+    is_closed = not means_in(spot.target) and event.free.isdisjoint(spot.open)
+    if is_closed and (value := means.value(chance, spot.outer)):
+        return spot.indicated(follows(chance <= arguments(value.formula)[1], value), partial(assume, event))
     return spot.indicated(follows(chance <= chance), partial(assume, event))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
@@ -19,6 +18,8 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto.comparisons import quotients
+from fqi_verify.prover.auto.reductions.rewording import plainer
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.draws.places import Place
 from fqi_verify.prover.draws.rewriting import added, applications, product
@@ -30,7 +31,8 @@ def cancelled(t: Term) -> Term:
     A logarithm stays as it was written, since the facts about its argument are in those words.
     """
     logarithms = (u for u in applications(t) if word_of(u) == "log" and not u.loose)
-    return reduce(lambda simple, u: replaced(simple, normal(u), u), logarithms, _cancelled(t))
+    terms = (quotients.cancelled(product(c, m)) for m, c in polynomial(plainer(t)).items())
+    return reduce(lambda simple, u: replaced(simple, normal(u), u), logarithms, normal(added(list(terms))))
 
 
 def _inverse(t: Term) -> Term:
@@ -40,21 +42,6 @@ def _inverse(t: Term) -> Term:
         if others
         else product(1 / c, [arguments(a)[0] if word_of(a) == "inverse" else INVERSE(a) for a in m])
     )
-
-
-def _cancelled(t: Term) -> Term:
-    parts = []
-    for m, c in polynomial(t).items():
-        left = Counter(m)
-        for atom in [atom for atom in left if word_of(atom) == "inverse"]:
-            both = min(left[atom], left[arguments(atom)[0]])
-            left.subtract({atom: both, arguments(atom)[0]: both})
-        roots = [
-            arguments(atom)[0] for atom in left if word_of(atom) == "sqrt" for _ in range(left[atom] // 2)
-        ]
-        atoms = [a for a in left for _ in range(left[a] % 2 if word_of(a) == "sqrt" else left[a])]
-        parts.append(_cancelled(product(c, [*atoms, *roots])) if roots else product(c, atoms))
-    return normal(added(parts))
 
 
 def levels(

@@ -224,7 +224,14 @@ def applied(
         u for t in exponents for u in applications(t) if word_of(u) == "log" and is_same(-u, arguments(t)[0])
     )
     inverses = (spot.outer.granted(lemma("_exp_of_minus_log", u.args[0]), level=2) for u in logarithms)
-    spot = replace(spot, outer=spot.outer.knowing(*filter(None, inverses)))
+    signed = (p for p in rule.premises if word_of(p) == "le" and arguments(p)[0] is Num(0))
+    factors = {x: None for p in signed for m in surface(arguments(p)[1]) for x in m if isinstance(x, Var)}
+    signs = (
+        Fact(x >= 0, plan)
+        for x in factors
+        if not spot.outer.plainly(x >= 0) and (plan := spot.outer.prove(x >= 0, 1, 0.05))
+    )
+    spot = replace(spot, outer=spot.outer.knowing(*filter(None, inverses), *signs))
     if (chance := spot.outer.granted(rule, level=2, share=0.5)) is None or (
         within := inner.prove(in_range(k, limit), 1)
     ) is None:
