@@ -39,6 +39,7 @@ from fqi_verify.prover.auto.reductions import (
     convexity,
     descent,
     dominance,
+    exceptions,
     generalising,
     integers,
     invariants,
@@ -75,6 +76,7 @@ STRATEGIES: Sequence[Strategy] = (
 # Each of these applies to few goals, and is then likely to succeed.
 SPECIAL: Sequence[Strategy] = (
     cases.by_settling,
+    exceptions.by_exception,
     rewording.by_simplifying,
     rewording.by_naming,
     thresholds.by_like_terms,
@@ -94,6 +96,7 @@ _INDUCTIONS = (
     generalising.by_majorant,
 )
 _ONCE = (
+    exceptions.by_exception,
     thresholds.by_decay,
     thresholds.by_like_terms,
     strategies.by_witness,

@@ -125,6 +125,10 @@ class Survey:
         for found, other in product(means, dict.fromkeys(found.weights for found in means)):
             if found.weights is not None and other is not None and other.sort == found.weights.sort:
                 self._take_shift(found.f, found.weights, other)
+        assumed = [fact for fact in self.facts.values() if fact.role == "hypothesis" and not fact.premises]
+        for w, fact in product(dict.fromkeys(found.weights for found in means), assumed):
+            if w is not None and not movable(w) and set(holes(fact.formula)) == set(generic(w)):
+                self._take_averaged(w, fact)
 
     def _merge(self, t: Term, depth: int) -> None:
         """The terms that are means with the same weights, or are equal to such, make one mean."""
@@ -168,6 +172,15 @@ class Survey:
             if said and slope < 0 and not movable(bound := normal((distance - said.gap / slope) / 2)):
                 rule = law("expect_difference_le", weights, other, f, bound, sorts=(f.sort.axes,))
                 self._take(replace(rule, variables=holes(rule.formula)))
+
+    def _take_averaged(self, weights: Term, fact: Fact) -> None:
+        """What is assumed at every point holds of the mean, however many terms it has."""
+        if (said := relation(fact.formula)) is not None and said.kind == ">=":
+            inside = from_polynomial({m: c for m, c in polynomial(said.gap).items() if any(map(holes, m))})
+            g, c = abstract(generic(weights), inside), normal(inside - said.gap)
+            rule = law("le_expect", weights, g, c, sorts=(weights.sort.axes,))
+            if len(expand(inside)) > 1:
+                self.facts.setdefault((normal(rule.formula), *rule.premises), rule)
 
     def _take(self, fact: Fact) -> None:
         said = None if bulky(fact.formula) else relation(fact.formula)
