@@ -60,11 +60,15 @@ class Refused(Exception):
 
 
 def encode(
-    theorems: Iterable[Theorem], cited: Mapping[Theorem, tuple[str, Sorts]] | None = None
+    theorems: Iterable[Theorem],
+    cited: Mapping[Theorem, tuple[str, Sorts]] | None = None,
+    *,
+    merging: bool = True,
 ) -> tuple[dict[str, list[Any]], dict[Theorem, int]]:
     """The tables that derive `theorems`, and the row of each theorem. Equal rows are written once.
 
-    With `cited`, those theorems are only named, and of several that say the same only the first is derived.
+    With `cited`, those theorems are only named. Then `merging` derives only the first of several that say
+    the same, so the proof may pass through fewer results.
     """
     writer, roots, named = _Writer(), list(theorems), cited or {}
     rules: dict[object, int] = {}
@@ -74,7 +78,7 @@ def encode(
     def premises(theorem: Theorem) -> Sequence[Theorem]:
         return () if theorem in named else [first.get(premise, premise) for premise in theorem.premises]
 
-    if cited is not None:
+    if cited is not None and merging:
         sequents: dict[object, Theorem] = {}
         for theorem in bottom_up(roots, lambda t: () if t in named else t.premises, first):
             first[theorem] = sequents.setdefault((theorem.conclusion, theorem.hypotheses), theorem)

@@ -19,6 +19,7 @@ from fqi_verify.checking.description import CAVEATS
 from fqi_verify.checking.findings import Advice, Finding, Instances, Judgement, Scope, Verdict
 from fqi_verify.checking.probing import undefined_part, values_at
 from fqi_verify.checking.proofs import Proofs, Unsound, results_behind, values_for
+from fqi_verify.checking.remembering import remembering
 from fqi_verify.checking.settling import behind, settling
 from fqi_verify.checking.tasks import FIRST_LOOK, Task
 from fqi_verify.checking.understanding import understood
@@ -50,6 +51,11 @@ def judge(task: Task, settings: Settings, early: Callable[[Finding], None] | Non
 
     `early` gets the finding on a false claim before its repair is sought.
     """
+    with remembering(settings):
+        return _in_full(task, settings, early)
+
+
+def _in_full(task: Task, settings: Settings, early: Callable[[Finding], None] | None) -> Finding:
     if unnamed(task.claim):
         trust = _Trust(replace(settings, certify=False, suggest=False))
         values = values_for(task, settings.effort, trust)

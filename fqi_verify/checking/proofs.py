@@ -8,12 +8,14 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from time import process_time
 from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary, proxy
 
 from fqi_verify.checking.citing import cited, cited_first
 from fqi_verify.checking.conditions import conditions, on_trust
 from fqi_verify.checking.findings import Rejection
+from fqi_verify.checking.remembering import QUICK, remembered
 from fqi_verify.checking.tasks import Task
 from fqi_verify.checking.unnamed import Choice, Values
 from fqi_verify.errors import InputError
@@ -65,6 +67,8 @@ class Proofs:
         self._assumable: dict[int, Statement] = {id(x): x for x in chain(self._trusted.values(), *inherited)}
         self._attempts: dict[int, Attempt] = {}
         self._wary_attempts: dict[int, Attempt] = {}
+        self._as_lemma: list[Theorem | None] = []
+        self._seconds = 0.0
         self.recalled: Recalled | None = None
         if task.evidence:
             from fqi_verify.checking.recalling import recalled
@@ -116,7 +120,10 @@ class Proofs:
 
     def _attempt(self, prover: Prover, position: int) -> Attempt:
         share = self._last_share if position == len(self.statement.steps) else 1.0
-        return self._prove(prover, self.formulas[position], share)
+        start = process_time()
+        attempt = self._prove(prover, self.formulas[position], share)
+        self._seconds += process_time() - start
+        return attempt
 
     def _outright(self, position: int) -> Attempt:
         """With nothing on trust: naming a cited claim is to put no condition on a proof that needs none."""
@@ -137,6 +144,23 @@ class Proofs:
         self.release()
         return theorem
 
+    def _theorem_of(self, name: str) -> Theorem | None:
+        """Of a cited claim. What may rest on trust is not kept, as that depends on the seed."""
+        if (lemma := self._lemmas[name]) is None:
+            return None
+        if lemma._assumable or lemma.recalled:
+            return lemma.theorem()
+        if not lemma._as_lemma:
+            below = {each: x for each in lemma._lemmas if (x := lemma._theorem_of(each))}
+            task = cast(Task, self._task.lemmas[name])
+            lemma._as_lemma.append(remembered(task, lemma._effort, lemma.statement, below, lemma._searched))
+            lemma.release()
+        return lemma._as_lemma[0]
+
+    def _searched(self) -> tuple[Theorem | None, bool]:
+        theorem = self.theorem()
+        return theorem, not self.lacked_memory and self._seconds >= QUICK
+
     def contradiction(self, known: Iterable[Theorem], share: float) -> Attempt:
         """Try to show that the hypotheses cannot all hold, given theorems of some formulas.
 
@@ -156,8 +180,7 @@ class Proofs:
 
     def unusable(self) -> list[str]:
         """The claims that `using` names and that have no proof."""
-        untrusted = ((name, lemma) for name, lemma in self._lemmas.items() if name not in self._trusted)
-        return [name for name, lemma in untrusted if not (lemma and lemma.theorem())]
+        return [name for name in self._lemmas if name not in self._trusted and not self._theorem_of(name)]
 
     @cached_property
     def _prover(self) -> Prover:
@@ -178,7 +201,8 @@ class Proofs:
                 if (lemma := self._lemmas[hint.name]) is None:
                     lemmas[hint.name] = Lemma(None, None)
                     continue
-                theorem = on_trust(lemma.statement) if hint.name in self._trusted else lemma.theorem()
+                is_trusted = hint.name in self._trusted
+                theorem = on_trust(lemma.statement) if is_trusted else self._theorem_of(hint.name)
                 is_usable = (
                     trusting or not theorem or lemma.statement.is_proved_by(theorem, lemma.formulas[-1])
                 )

@@ -43,8 +43,8 @@ def digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:12]
 
 
-def packed(value: object) -> str:
-    return b64encode(zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 9)).decode()
+def packed(value: object, level: int = 9) -> str:
+    return b64encode(zlib.compress(json.dumps(value, separators=(",", ":")).encode(), level)).decode()
 
 
 def unpacked(text: str) -> Any:

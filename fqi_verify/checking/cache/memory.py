@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from hashlib import sha256
 from time import monotonic
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from fqi_verify.checking.cache import program
 from fqi_verify.checking.cache.encoding import decoded, encoded
@@ -23,6 +24,7 @@ Value = TypeVar("Value")
 # A value that is not plain data, an entry that is not ours, or a package that cannot be read as files.
 _FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, OSError, ImportError)
 _BATCH = 0.5  # seconds
+_DIGESTS: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 
 
 class Cache:
@@ -34,7 +36,6 @@ class Cache:
     def __init__(self, settings: Settings, recent: dict[str, Finding] | None = None) -> None:
         self._settings, self._recent = settings, recent
         self._store = Store.of_user() if settings.cache else None
-        self._digests: dict[Task, str] = {}
         self._unwritten: dict[str, object] = {}
         self._wait, self._written_at = 0.0, monotonic()
 
@@ -70,6 +71,14 @@ class Cache:
                     task, replace(self._settings, certify=False), replace(placeless, certificate=None)
                 )
 
+    def proof(self, task: Task) -> str | None:
+        """The text that `keep_proof` was given."""
+        text = self._store and self._read(("proof", self._digest(task)), self._settings)
+        return text if isinstance(text, str) else None
+
+    def keep_proof(self, task: Task, text: str) -> None:
+        self._write(("proof", self._digest(task)), self._settings, text)
+
     def value(self, subject: object, compute: Callable[[], Value], keep_if: Callable[[Value], bool]) -> Value:
         """What `compute` returns. Only the program, the settings and `subject` may decide that."""
         if (known := self._read(subject, self._settings)) is not None:
@@ -103,14 +112,14 @@ class Cache:
 
     def _digest(self, task: Task) -> str:
         """Of every field, so that a new one counts too. Of the lemmas, only those that are cited matter."""
-        for each in cited_first(task, self._digests):
+        for each in cited_first(task, _DIGESTS):
             lemmas = {
-                name: self._digests[lemma] if isinstance(lemma, Task) else None
+                name: _DIGESTS[lemma] if isinstance(lemma, Task) else None
                 for name, lemma in cited(each).items()
             }
             own = {field.name: getattr(each, field.name) for field in fields(each)}
-            self._digests[each] = _hashed(own | {"lemmas": lemmas, "repairs": bool(each.repairs)})
-        return self._digests[task]
+            _DIGESTS[each] = _hashed(own | {"lemmas": lemmas, "repairs": bool(each.repairs)})
+        return _DIGESTS[task]
 
 
 def _hashed(value: object) -> str:
