@@ -29,7 +29,7 @@ from fqi_verify.kernel import (
     normal,
     polynomial,
 )
-from fqi_verify.prover.auto.terms.products import LENGTHS, index, summed
+from fqi_verify.prover.auto.terms.products import LENGTHS, index, summand, summed
 
 Slot: TypeAlias = "int | Term"
 Node: TypeAlias = "tuple[Term, tuple[Slot, ...]]"
@@ -145,7 +145,7 @@ def _opened(monomial: Monomial) -> Network:
                 nodes.append(node_of(atom))
                 continue
         numbers[x] = len(numbers)
-        pending += next(iter(polynomial(f(x))))
+        pending += summand(f, x)
     numbered = tuple((letter, tuple(numbers.get(x, x) for x in slots)) for letter, slots in nodes)
     return Network(tuple(like(x, "") for x in numbers), numbered)
 

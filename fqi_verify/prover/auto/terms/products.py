@@ -69,8 +69,8 @@ _interned = cache(Product)
 ONE = _interned((), ())
 
 
-def summed(indices: Sequence[Var], summand: Operand) -> Term:
-    body = term(summand)
+def summed(indices: Sequence[Var], each: Operand) -> Term:
+    body = term(each)
     for x in reversed(indices):
         body = RANGE_SUM(LENGTHS[x], abstract([x], body)) if x in LENGTHS else bind("sum", [x], body)
     return body
@@ -173,6 +173,17 @@ def add(total: Combination, p: Product, c: Number) -> None:
         total.pop(p, None)
 
 
+def summand(f: Term, x: Var) -> Monomial:
+    """The factors of what a sum in normal form adds up, at an index.
+
+    A multiple sum is opened to the bottom first, which spares a normal form for each of its inner sums.
+    """
+    match body := f(x):
+        case App(Primitive("sum"), _):
+            return (body,)
+    return next(iter(polynomial(body)))
+
+
 @cache
 def _opened(monomial: Monomial, label: str) -> tuple[tuple[Var, ...], tuple[Term, ...]]:
     """The indices and atoms of a monomial of the kernel. A sum whose length has an index stays an atom."""
@@ -188,7 +199,7 @@ def _opened(monomial: Monomial, label: str) -> tuple[tuple[Var, ...], tuple[Term
                 atoms.append(atom)
                 continue
         indices.append(x)
-        pending += next(iter(polynomial(f(x))))
+        pending += summand(f, x)
     return tuple(indices), tuple(atoms)
 
 
