@@ -30,7 +30,7 @@ from fqi_verify.language.meanings.analysis import along, eventually
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.families import is_about
 from fqi_verify.prover.analysis.recurrences import Recurrences
-from fqi_verify.prover.analysis.sequences import applied, granted, is_available, line, new, tidy
+from fqi_verify.prover.analysis.sequences import applied, granted, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -42,6 +42,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     law,
     relation,
 )
+from fqi_verify.prover.auto.terms.likeness import line
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.engine.goals import Engine

@@ -37,12 +37,12 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings import analysis
 from fqi_verify.language.meanings.definitions import always, sup_norm
-from fqi_verify.prover.analysis.sequences import Found, applied, is_available, line, new, tidy
+from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.auto.comparisons.quotients import cancelled
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison, law, relation
 from fqi_verify.prover.auto.reductions.unrolling import reads, recursions
-from fqi_verify.prover.auto.terms.likeness import surface
+from fqi_verify.prover.auto.terms.likeness import line, surface
 from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import opened, subterms
 from fqi_verify.prover.tactics import arith, characterised, split, use

@@ -17,13 +17,11 @@ from fqi_verify.kernel import (
     Theorem,
     Var,
     abstract,
-    from_polynomial,
     unused,
 )
 from fqi_verify.prover import library
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
-from fqi_verify.prover.auto.terms.likeness import surface
 
 _ZERO, _ONE = Num(0), Num(1)
 
@@ -65,15 +63,6 @@ def tidy(t: Term) -> Term:
     if applied(t) in ("sum", "range_sum") and isinstance(parts[-1], Lam) and parts[-1].body is _ZERO:
         return _ZERO
     return t.head(*parts)
-
-
-def line(t: Term, n: Var) -> tuple[Term, Term] | None:
-    """(a, b), if t is a * n + b."""
-    parts = surface(t)
-    rest = {m: c for m, c in parts.items() if n not in m}
-    slope = {tuple(x for x in m if x is not n): c for m, c in parts.items() if m.count(n) == 1}
-    a, b = from_polynomial(slope), from_polynomial(rest)
-    return (a, b) if len(rest) + len(slope) == len(parts) and n not in a.free | b.free else None
 
 
 def sides(equation: Term) -> tuple[Term, Term]:

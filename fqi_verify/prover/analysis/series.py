@@ -28,10 +28,10 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings import analysis
 from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
-from fqi_verify.prover.analysis.sequences import Found, applied, is_available, line, new
+from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new
 from fqi_verify.prover.analysis.tendencies import Tendencies
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, is_comparison, law
-from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.likeness import is_same, line
 from fqi_verify.prover.auto.terms.words import opened, subterms
 from fqi_verify.prover.tactics import use
 

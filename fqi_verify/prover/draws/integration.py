@@ -30,7 +30,7 @@ from fqi_verify.language.denoting.experiment import MASS, OUTCOME
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import expect, indicator
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, negation
-from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.likeness import is_equal, is_same, surface
 from fqi_verify.prover.draws.filtration import Draw, Filtration, event_of
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.reordering import Reordering
@@ -328,9 +328,7 @@ class Integral:
         zs = []
         for value in self._values(draw, self.v):
             place, z = place.fresh(value.sort)
-            for read in (
-                u for u in self.reads(t) if not u.loose and is_same(u, value) and normal(u) is normal(value)
-            ):
+            for read in (u for u in self.reads(t) if not u.loose and is_equal(u, value)):
                 t = replaced(t, read, z)
             zs.append(z)
         return t, zs, place

@@ -33,7 +33,7 @@ from fqi_verify.language.meanings.matrices import times
 from fqi_verify.language.meanings.symbols import recursion
 from fqi_verify.prover.auto.knowledge.facts import Fact, law
 from fqi_verify.prover.auto.terms import guidance
-from fqi_verify.prover.auto.terms.likeness import is_same, surface
+from fqi_verify.prover.auto.terms.likeness import is_equal, is_same, surface
 from fqi_verify.prover.draws.filtration import Filtration
 from fqi_verify.prover.draws.integration import Integral, Stage, Way
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
@@ -213,7 +213,7 @@ def _equation(
     fact = _instance(result, {**values, **paths}, {"t": start, "n": normal(start + arguments(whole)[0])})
     left, right = arguments(fact.formula)
     sign = 1 if is_same(left, whole) else -1
-    if not (is_same(left, sign * whole) and normal(left) is normal(sign * whole)):
+    if not is_equal(left, sign * whole):
         return None
     equal = fact.hence(eq(whole, right if sign > 0 else -right))
     return place.granted(equal) if is_checked else equal

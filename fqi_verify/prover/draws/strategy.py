@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from fqi_verify.inspection import arguments, name_of, word_of
-from fqi_verify.kernel import FALSE, App, Primitive, Term, Var, abstract, assume, discharge, eq, normal
+from fqi_verify.kernel import FALSE, App, Primitive, Term, Var, abstract, assume, discharge, eq
 from fqi_verify.language.denoting.experiment import MASS, is_conditional, is_known
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import is_distribution
@@ -17,7 +17,7 @@ from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.comparisons.signs import EVIDENT
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, is_comparison
-from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.likeness import is_equal
 from fqi_verify.prover.draws.chances.bounds import Chances
 from fqi_verify.prover.draws.chances.moments import by_moments
 from fqi_verify.prover.draws.curved import by_shape
@@ -79,7 +79,7 @@ class DrawEngine(Analyst):
         if self.filtration.experiment is None:
             return None
         for fact in self.withheld:
-            if is_same(fact, goal) and normal(fact) is normal(goal):
+            if is_equal(fact, goal):
                 return partial(assume, fact)
         if (both := is_conditional.match(goal)) is not None:
             inner, w = place.fresh(OUTCOMES)

@@ -66,12 +66,6 @@ def by_contradiction() -> Declaration:
 
 
 @Helper
-def add_nonnegative() -> Declaration:
-    """x >= 0 and y >= 0 give x + y >= 0"""
-    return _linear([x, y], [x >= 0, y >= 0], x + y >= 0)
-
-
-@Helper
 def positive_is_nonnegative() -> Declaration:
     """x > 0 gives x >= 0"""
     return _linear([x], [x > 0], x >= 0)

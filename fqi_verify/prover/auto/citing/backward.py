@@ -16,7 +16,6 @@ from fqi_verify.kernel import (
     Primitive,
     Term,
     Var,
-    normal,
     operands,
     specialise,
 )
@@ -26,7 +25,7 @@ from fqi_verify.prover.auto.citing.rules import Rule, Scene, candidates, is_pred
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison
 from fqi_verify.prover.auto.terms import guidance
-from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.likeness import is_equal, is_same
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values, movable
 from fqi_verify.prover.auto.terms.words import opened
@@ -129,9 +128,7 @@ class Backward:
                     fact = rule.fact.instance(values)
                     if goal not in fact.premises and is_same(fact.formula, goal):
                         plan = self._apply(self.instances.recorded(fact, rule.name), context, level)
-                        if plan is not None and (
-                            fact.formula is goal or normal(fact.formula) is normal(goal)
-                        ):
+                        if plan is not None and is_equal(fact.formula, goal):
                             return plan
         return None
 

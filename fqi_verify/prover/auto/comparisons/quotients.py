@@ -17,7 +17,6 @@ from fqi_verify.kernel import (
     Var,
     deduce,
     eq,
-    from_polynomial,
     joined,
     normal,
     polynomial,
@@ -36,6 +35,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     relation,
     together,
 )
+from fqi_verify.prover.auto.terms import likeness
 from fqi_verify.prover.auto.terms.products import digest, expand
 
 MAX_OFFSET, MAX_TERMS, MAX_FACTORED = 4, 60, 16
@@ -128,12 +128,8 @@ def cancelled(t: Term) -> Term:
 def line(t: Term, atom: Term) -> tuple[Term, Term] | None:
     """(a, b) such that t is a * atom + b, where neither has the atom and a is not 0."""
     x = Var("~atom")
-    p = polynomial(replaced(normal(t), atom, x))
-    if any(not m.count(x) == sum(x in factor.free for factor in m) <= 1 for m in p):
-        return None
-    slope = {tuple(factor for factor in m if factor is not x): c for m, c in p.items() if x in m}
-    rest = {m: c for m, c in p.items() if x not in m}
-    return (from_polynomial(slope), from_polynomial(rest)) if slope else None
+    found = likeness.line(replaced(normal(t), atom, x), x)
+    return found if found and found[0] is not Num(0) else None
 
 
 def by_factoring(goal: Term, context: Context, host: Host) -> Plan | None:

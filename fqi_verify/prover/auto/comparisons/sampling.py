@@ -35,7 +35,7 @@ def _chooses(t: Term) -> bool:
 
 
 class Samples:
-    """Some instances. `is_faithful` says that they meet every hypothesis that they were drawn for."""
+    """Some instances. A hypothesis that none of them meets is passed over."""
 
     def __init__(
         self, variables: Sequence[Var], naturals: frozenset[Var], hypotheses: Sequence[Term]
@@ -44,10 +44,8 @@ class Samples:
         self._sizes: dict[Sort, int] = defaultdict(lambda: next(serial))
         drawn = {x: _drawn(x, is_natural=x in naturals) for x in variables}
         floats, kept = Floats(self._sizes, drawn), np.ones(DRAWN, bool)
-        self.is_faithful = True
         for hypothesis in hypotheses:
             meets = kept & (floats.slack(hypothesis) > 0)
-            self.is_faithful &= bool(meets.any())
             kept = meets if meets.any() else kept
         self.count = min(int(kept.sum()), KEPT)
         self._floats = Floats(self._sizes, {x: values[kept][:KEPT] for x, values in drawn.items()})

@@ -21,7 +21,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
 from fqi_verify.prover.auto.knowledge.laws import laws, single_terms, square_law, subject, unrounded
 from fqi_verify.prover.auto.knowledge.variants import variants
 from fqi_verify.prover.auto.terms.division import families, holes
-from fqi_verify.prover.auto.terms.likeness import fingerprint
+from fqi_verify.prover.auto.terms.likeness import fingerprint, is_equal
 from fqi_verify.prover.auto.terms.products import ONE, Number, Product, expand, multiply
 from fqi_verify.prover.auto.terms.words import bulky, squared
 from fqi_verify.prover.theory import automation
@@ -179,11 +179,7 @@ class Context:
     def states(self, goal: Term) -> Fact | None:
         """The fact, with no variable and no premise, that is the goal."""
         fact = self.known.get(fingerprint(goal))
-        return (
-            fact
-            if fact is not None and (fact.formula is goal or normal(fact.formula) is normal(goal))
-            else None
-        )
+        return fact if fact is not None and is_equal(fact.formula, goal) else None
 
     def assuming(self, hypothesis: Term) -> Context:
         if (key := ("assuming", hypothesis)) not in self.memo:

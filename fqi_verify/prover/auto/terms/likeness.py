@@ -18,7 +18,10 @@ from fqi_verify.kernel import (
     Primitive,
     Sort,
     Term,
+    Var,
+    from_polynomial,
     function,
+    normal,
 )
 from fqi_verify.kernel.normal import MAX_POWER, times
 from fqi_verify.prover.auto.terms.words import is_arithmetic
@@ -117,7 +120,13 @@ def fingerprint(t: Term) -> int:
 
 
 def is_same(a: Term, b: Term) -> bool:
+    """A guess. It takes x / x for 1, and a matrix under two binders for its transpose."""
     return a is b or (a.sort == b.sort and fingerprint(a) == fingerprint(b))
+
+
+def is_equal(a: Term, b: Term) -> bool:
+    """Whether the kernel takes one for the other. A plan may rest on this."""
+    return a is b or (is_same(a, b) and normal(a) is normal(b))
 
 
 @cache
@@ -142,3 +151,12 @@ def surface(t: Term) -> Polynomial:
         case App(Primitive("inverse"), (App(Primitive("power"), (a, n)) as power,)) if is_arithmetic(power):
             return surface(INVERSE(a) ** n)
     return {(t,): Fraction(1)}
+
+
+def line(t: Term, x: Var) -> tuple[Term, Term] | None:
+    """(a, b), if t was written as a * x + b."""
+    parts = surface(t)
+    rest = {m: c for m, c in parts.items() if x not in m}
+    slope = {tuple(y for y in m if y is not x): c for m, c in parts.items() if m.count(x) == 1}
+    a, b = from_polynomial(slope), from_polynomial(rest)
+    return (a, b) if len(rest) + len(slope) == len(parts) and x not in a.free | b.free else None
