@@ -9,6 +9,7 @@ from fqi_verify.report.document import claims_report
 from fqi_verify.settings import Settings
 
 XY = {"x": "Real", "y": "Real"}
+VECTORS = {"D": "Set", "f": "Vec[D]", "g": "Vec[D]"}
 GREEDY = Claim(
     given={"q": "QFunction", "pi": "Policy"},
     assume=["is_greedy(pi, q)"],
@@ -26,6 +27,30 @@ SLIPS = {
         given={"u": "Seq[Real]", "n": "Nat"}, show="sum(u[i + 1] - u[i] for i in range(n)) == u[n + 1] - u[0]"
     ),
     "2": Claim(given=XY, constants={"c": "1.9"}, show="(x + y)**2 <= c * (x**2 + y**2)"),
+    "is_greedy(pi, q)": replace(GREEDY, assume=(), show=f"{GREEDY.show} / (1 - gamma)"),
+    "u <= v": Claim(given={"u": "VFunction", "v": "VFunction"}, show="T(u) <= T(v)"),
+    "h < H": Claim(given={"h": "Nat"}, mdp="episodic", show="V_star[h] == max_a(Q_star[h])"),
+    "sup_norm(T(v) - V_star) <= gamma * sup_norm(v - V_star)": Claim(
+        given={"v": "VFunction"}, show="sup_norm(T(v) - V_star) <= gamma**2 * sup_norm(v - V_star)"
+    ),
+    "max(f + g) <= max(f) + max(g)": Claim(given=VECTORS, show="max(f + g) <= max(f) + min(g)"),
+    "l1(f) <= sqrt(len(D)) * norm(f)": Claim(given=VECTORS, show="l1(f) <= norm(f)"),
+    "(M @ N).T == N.T @ M.T": Claim(
+        given={"D": "Set", "M": "Mat[D, D]", "N": "Mat[D, D]"}, show="(M @ N).T == M.T @ N.T"
+    ),
+    # With 2 for the 1 the event is empty, and the bound says nothing.
+    "Pr(any(x[k] == 1 for k in K)) <= len(K) * p": Claim(
+        given={"K": "Set", "p": "Real"},
+        draw=["x[k] ~ bernoulli(p) for k in K"],
+        assume=["0 <= p <= 1"],
+        show="Pr(any(x[k] == 1 for k in K)) <= p",
+    ),
+    # With another sign in the exponent the bound is above 1.
+    "0 <= X <= 1": Claim(
+        given={"X": "RandomVariable", "n": "Nat", "eps": "Real"},
+        assume=["n >= 1", "eps > 0"],
+        show="Pr(mean(X, n) - E(X) >= eps) <= exp(-2 * n * eps**2)",
+    ),
     "J(pi) <= H * Rmax": Claim(given={"pi": "Policy"}, mdp="episodic", show="J(pi) <= Rmax"),
 }
 
@@ -44,6 +69,7 @@ def test_a_slip_gets_a_repair_that_is_proved_as_printed(line):
         Claim(show="gamma < 1/2"),
         Claim(given=XY, show="x >= 0"),
         Claim(given=XY, show="x == y"),
+        Claim(given=XY, show="x + 1 <= y + 1"),
         Claim(given={"u": "Seq[Real]", "n": "Nat"}, show="u[n + 1] - u[n] == 0"),
         Claim(given=XY, show="abs(x) + abs(y) <= 0"),
         Claim(given={"pi": "Policy", "s": "S"}, show="d(pi)[s] == 0"),

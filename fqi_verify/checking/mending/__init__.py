@@ -1,1 +1,1 @@
-"""Repairs for a false claim: `edits` proposes them, and `trying` keeps one only if the kernel proves it."""
+"""Repairs for a false claim: `rewording` and `edits` propose them, and `trying` keeps one that is proved."""

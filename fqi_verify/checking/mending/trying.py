@@ -11,6 +11,7 @@ from itertools import islice
 
 from fqi_verify.checking.findings import Change, Finding, Mend
 from fqi_verify.checking.mending.edits import Edit, edits, ordinary
+from fqi_verify.checking.mending.rewording import Text
 from fqi_verify.checking.proofs import Proofs
 from fqi_verify.checking.settling import settling
 from fqi_verify.checking.tasks import Task
@@ -18,16 +19,17 @@ from fqi_verify.errors import InputError
 from fqi_verify.inspection import subterms
 from fqi_verify.kernel import AND, KernelError, Term, normal, operands
 from fqi_verify.language import Claim, Statement, translate
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.source import on_the_line
 from fqi_verify.search import TooLarge, replay, search
 
 # At effort 1.
-MAX_READING = 30_000  # parts of terms, over all the edits
+MAX_READING = 45_000  # parts of terms, over all the edits
 LEAST_READING = 200  # for one edit
-MAX_SEARCHES = 8
+MAX_SEARCHES = 12
 LOOK = 0.025  # of a full search
 SETTLING = 0.1  # of the work on quantifiers
-PROOFS = (0.25, 0.1)  # of the prover's work, for each edit in turn that gets so far
+PROOFS = (0.4, 0.1, 0.1, 0.05, 0.05)  # of the prover's work, for each edit in turn that gets so far
 AT_A_GLANCE = 0.001  # of the same: what this proves rests on signs alone
 MAX_ENTRIES = 400  # of a witness that is worth replaying for each edit
 
@@ -91,7 +93,7 @@ def _meaning(statement: Statement) -> Term:
 
 def _has_same_subject(old: Statement, new: Statement) -> bool:
     """A repair brings in no model, and drops no variable from the conclusion."""
-    return new.variables == old.variables and old.show.plain.free <= new.show.plain.free
+    return new.variables == old.variables and all(map(is_symbol, old.show.plain.free - new.show.plain.free))
 
 
 def _is_assumed(statement: Statement) -> bool:
@@ -100,13 +102,25 @@ def _is_assumed(statement: Statement) -> bool:
 
 
 def _is_trivial(old: Statement, new: Statement, edit: Edit, effort: float) -> bool:
-    """Whether only corner cases meet the new hypotheses, or the conclusion rests on signs alone."""
+    """Whether the new hypotheses leave only corner cases or restate the claim, or the bound says nothing."""
     change = edit.change
+
+    def stands(claim: Claim) -> bool:
+        return search(translate(claim), effort=LOOK * effort, shrinks=False)[0].witness is None
+
     if new.hypotheses is not old.hypotheses:
+        if edit.is_suspect and stands(
+            replace(old.claim, assume=(*old.claim.assume, old.claim.show), show=change.new)
+        ):
+            return True
         strict = change.new if change.old else change.new.replace("<=", "<").replace(">=", ">")
         narrower = changed(old.claim, replace(change, new=strict))
         statement = translate(replace(narrower, assume=(*narrower.assume, *ordinary(old))))
         return not search(statement, effort=LOOK * effort, shrinks=False)[0].met_hypotheses
+    # A chance is at most 1, and 0 parts what is never positive from what is never negative.
+    text = Text("show", new.claim.show, new)
+    if any(stands(replace(new.claim, show=show)) for number in (0, 1) for show in text.separations(number)):
+        return True
     task = Task(new.claim)
     return edit.is_suspect and Proofs(task, AT_A_GLANCE, None).theorem() is not None
 
