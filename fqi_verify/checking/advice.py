@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 
 def advised(
     statement: Statement, formula: Formula, attempt: Attempt, search: Callable[[Statement], Witness | None]
-) -> tuple[Advice, Witness | None]:
-    """The advice, and an instance on which the open goal is false. That may break the formula too."""
+) -> tuple[str, Advice, Witness | None]:
+    """The goal that is left, the advice, and an instance on which that goal is false.
+
+    That may break the formula too. If a result does all but one thing, that is the goal.
+    """
 
     def counterexample(text: str) -> Witness | None:
         try:
@@ -30,12 +33,15 @@ def advised(
             return None
         return witness if (witness := search(own)) and witness.verdict == "refuted" else None
 
-    if witness := counterexample(attempt.left):
-        return Advice(is_goal_false=True), witness
-    advice = Advice(has_too_many_hints=attempt.is_crowded)
-    if near := attempt.nearest:
+    left, advice = attempt.left, Advice(way=attempt.way)
+    if witness := counterexample(left):
+        return left, replace(advice, is_goal_false=True), witness
+    advice = replace(advice, has_too_many_hints=attempt.is_crowded)
+    for near in (x for x in attempt.neighbours() if not (x.leaves and counterexample(x.leaves))):
         is_false = bool(near.lacks and counterexample(near.lacks))
-        advice = replace(
-            advice, nearest=near.name, gives=near.gives, lacks=near.lacks, is_premise_false=is_false
-        )
-    return advice, None
+        advice = replace(advice, nearest=near.name, title=near.title, related=near.related, gives=near.gives)
+        advice = replace(advice, lacks=near.lacks, is_premise_false=is_false, leaves=near.leaves)
+        if left == formula.text and near.is_enough and not is_false and bool(near.lacks) != bool(near.leaves):
+            left, advice = near.lacks or near.leaves, replace(advice, way=f"{near.name} does the rest")
+        break
+    return left, advice, None

@@ -209,9 +209,17 @@ def _details(judgement: Judgement) -> Iterator[str]:
         if close := judgement.closest:
             ratio = "" if close.ratio is None else f", ratio {number(close.ratio)}"
             yield f"closest approach: {number(close.left)} {close.relation} {number(close.right)}{ratio}"
-        if judgement.left:
-            yield from wrapped(f"left to prove: {one_line(judgement.left)}")
+        yield from wrapped(left_to_prove(judgement).replace("`", ""))
         yield from wrapped(advice(judgement))
+
+
+def left_to_prove(judgement: Judgement) -> str:
+    if judgement.left == judgement.text:
+        return (
+            "left to prove: all of it, as no smaller goal was found; give the lines of its proof as `steps`"
+        )
+    way = judgement.advice and judgement.advice.way
+    return judgement.left and f"left to prove: `{one_line(judgement.left)}`" + f" ({way})" * bool(way)
 
 
 def advice(judgement: Judgement) -> str:
@@ -220,14 +228,23 @@ def advice(judgement: Judgement) -> str:
             "too many hints stand before this goal to try them in pairs, so one may crowd out another: "
             "move lines inside the step that needs them, or into a claim of their own"
         )
-    if found is None or not (found.is_goal_false or found.nearest):
+    if found is None:
         return ""
     if found.is_goal_false:
         return "that goal is false, so this way cannot succeed"
+    related = ", ".join(found.related)
+    if not found.nearest:
+        return related and f"no result of the library fits; these have some of its words: {related}"
     if not found.gives:
-        return f"nearest result: {found.nearest}; `fqi-verify library {found.nearest}` states it"
-    lacking = f", but needs `{found.lacks}`" + ", which does not follow" * found.is_premise_false
-    return f"nearest result: {found.nearest} gives `{found.gives}`" + lacking * bool(found.lacks)
+        others = f"; see also {related}" * bool(related)
+        return f"nearest result, which does not fit as it stands: {found.nearest} ({found.title}){others}"
+    lacks, leaves = (
+        "that goal" if text == judgement.left else text and f"`{text}`"
+        for text in (found.lacks, found.leaves)
+    )
+    lacking = f", but needs {lacks}" + ", which does not follow" * found.is_premise_false
+    rest = f"{'; that' if lacks else ', which'} leaves {leaves}" * bool(leaves)
+    return f"nearest result: {found.nearest} gives `{found.gives}`" + lacking * bool(lacks) + rest
 
 
 def _steps(finding: Finding) -> Iterator[str]:

@@ -31,6 +31,8 @@ class Instances:
 class Advice:
     """On an open goal: the `nearest` result, what it `gives`, and the premise that it `lacks`, if any.
 
+    With that it `leaves` a last comparison, or nothing. A result that has no instance has its `title`, and
+    others are `related`. `way` says how the goal was reached, if it is more than a part of the formula.
     What is said to be false has an exactly replayed witness, which meets the claim's hypotheses.
     """
 
@@ -40,6 +42,10 @@ class Advice:
     lacks: str = ""
     is_premise_false: bool = False
     has_too_many_hints: bool = False  # for each pair of them to get a search
+    leaves: str = ""
+    title: str = ""
+    way: str = ""
+    related: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,7 @@ class Judgement:
             },
             "undefined": self.undefined or None,
             "goal_left": self.left or None,
-            "advice": self.advice and asdict(self.advice),
+            "advice": self.advice and asdict(self.advice) | {"related": list(self.advice.related)},
             "rests_on": list(self.conditions),
             "used": {"results": list(self.results), "claims": list(self.lemmas)},
         }

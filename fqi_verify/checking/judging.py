@@ -146,7 +146,7 @@ class _Inquiry:
         self.conditional: dict[int, Theorem] = {}  # These rest on cited claims, so the search goes on.
         self.contradiction: Attempt | None = None
         self.closest: dict[int, Approach] = {}
-        self.advice: dict[int, Advice] = {}
+        self.advice: dict[int, tuple[str, Advice]] = {}
         self.instances = Instances()
         self.was_met = False
         self.evaluated: set[int] = set()  # the formulas that had a truth value on an instance that counts
@@ -200,7 +200,8 @@ class _Inquiry:
     def _advise(self) -> None:
         for i in self.positions:
             if self._verdict(i) == "not-refuted" and (attempt := self.proofs.attempt(i)).left:
-                self.advice[i], witness = advised(self.statement, self.formulas[i], attempt, self._glance)
+                left, advice, witness = advised(self.statement, self.formulas[i], attempt, self._glance)
+                self.advice[i] = left, advice
                 if witness:
                     with suppress(InputError):
                         self._replay(witness.to_json())
@@ -299,12 +300,11 @@ class _Inquiry:
             return Judgement(text, verdict, witness, values=values, undefined=part)
         attempt = self.contradiction or self.proofs.attempt(position)
         closest = self.closest.get(position)
-        found = Judgement(text, verdict, None, closest, attempt.left, attempt.results, attempt.lemmas)
+        left, advice = self.advice.get(position) or (attempt.left, None)
+        found = Judgement(text, verdict, None, closest, left, attempt.results, attempt.lemmas)
         conditions = self.proofs.conditions(position) if verdict == "proved-if" else []
         names = tuple(statement.claim.name for statement in conditions)
-        return replace(
-            found, caveat=self._caveat(position), conditions=names, advice=self.advice.get(position)
-        )
+        return replace(found, caveat=self._caveat(position), conditions=names, advice=advice)
 
     def _caveat(self, position: int) -> str:
         verdict = self._verdict(position)

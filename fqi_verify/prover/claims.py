@@ -59,9 +59,17 @@ class Attempt:
     def left(self) -> str:
         return self.leftovers if isinstance(self.leftovers, str) else self.leftovers.goal
 
+    @property
+    def way(self) -> str:
+        return "" if isinstance(self.leftovers, str) else self.leftovers.way
+
+    def neighbours(self) -> Iterator[Nearest]:
+        """The results that come near the goal that is left, the nearest first."""
+        return iter(()) if isinstance(self.leftovers, str) else self.leftovers.neighbours()
+
     @cached_property
     def nearest(self) -> Nearest | None:
-        return None if isinstance(self.leftovers, str) else self.leftovers.nearest()
+        return next(self.neighbours(), None)
 
 
 class Prover:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -27,9 +26,9 @@ from fqi_verify.kernel import (
     assume,
     bind,
     conjunction,
+    normal,
     temporary,
 )
-from fqi_verify.language import VOCABULARY
 from fqi_verify.language.denoting.experiment import OUTCOME
 from fqi_verify.language.meanings import definitions as defs
 from fqi_verify.language.meanings.symbols import is_symbol
@@ -39,8 +38,10 @@ from fqi_verify.language.writing import Writer, syntax
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import is_quantified, negation
+from fqi_verify.prover.auto.knowledge.facts import Fact, is_quantified, negation
 from fqi_verify.prover.known import Stuck, conjuncts_of
+from fqi_verify.prover.library import is_proving_a_claim
+from fqi_verify.prover.narrowing import Goal, Prober, Split, narrowed
 from fqi_verify.prover.nearest import Nearest, Neighbours
 
 ARITHMETIC = 20_000  # the work to see that a condition goes without saying
@@ -61,36 +62,80 @@ class Leftovers:
         self._own = [x for variable in statement.variables for x in variable.parts]
         self._fixed = statement.goal(formula).free.union(self._own)
         self._given = conjuncts_of(statement.hypotheses)
-        supposed = (part for fact in self._facts if fact.is_assumed for part in conjuncts_of(fact.formula))
-        self._supposed = list(dict.fromkeys(part for part in supposed if part not in self._given))
 
     @cached_property
     def _writer(self) -> Writer:
         return Writer(self._statement.claim, self._own)
 
     @cached_property
+    def _prober(self) -> Prober:
+        return Prober(self._statement, self._hints)
+
+    @cached_property
+    def _open(self) -> Goal:
+        context = Context().extend(self._facts)
+        context.fixed = self._fixed_there
+        return Goal(self._goal, context)
+
+    @cached_property
+    def _narrowed(self) -> tuple[Goal, list[Split]]:
+        with suppress(InputError, KernelError):
+            return narrowed(self._open, self._prober, self._is_legible)
+        return self._open, []
+
+    @cached_property
     def goal(self) -> str:
-        goal, supposed = self._goal, self._supposed
+        if not is_proving_a_claim() and self._narrowed[1]:
+            return self._beside(*self._narrowed[0])
+        goal, supposed = self._goal, self._supposed(self._facts)
         if goal is FALSE and supposed:  # a proof by contradiction
             goal, supposed = negation(supposed[-1]), supposed[:-1]
         if self._closed(goal, supposed) is self._formula.plain:
             return self._formula.text
-        return self._text(goal, supposed) or self._piece() or self._formula.text
+        text = self._text(goal, supposed)
+        return self._as_typed(text) or self._piece() or self._formula.text
 
-    def nearest(self) -> Nearest | None:
+    @property
+    def way(self) -> str:
+        """How the goal was reached, if it is more than a part of the formula."""
+        return "; ".join(dict.fromkeys(split.way for split in self._narrowed[1] if split.way))
+
+    def neighbours(self) -> Iterator[Nearest]:
+        """The nearest first."""
         with suppress(KernelError):
-            context = Context().extend(self._facts)
-            context.fixed = self._fixed_there
-            typed = set(re.findall(r"\w+", self.goal)) & VOCABULARY.keys()
-            neighbours = Neighbours(self._statement, self._goal, context, self._hints, typed)
-            return neighbours.nearest(self._beside)
-        return None
+            smaller, splits = self._narrowed
+            goals = [self._open, *[smaller] * bool(splits and not any(x.is_induction for x in splits))]
+            around = [Neighbours(self._statement, goal, self._prober, self.goal) for goal in goals]
+            for each, goal in zip(around, goals, strict=True):
+                yield from each.applied(partial(self._beside, context=goal.context))
+            yield from filter(None, [around[0].akin()])
+
+    def _is_legible(self, goal: Goal) -> bool:
+        """Whether it is defined, and not much longer than the formula. An induction says that twice."""
+        if not 0 < len(text := self._beside(*goal)) <= 2 * len(self._formula.text) + 60:
+            return False
+        return self._prober.seems(Goal(self._writer.holds(text), Context())) is not False
+
+    def _supposed(self, facts: Iterable[Fact]) -> list[Term]:
+        supposed = (part for fact in facts if fact.is_assumed for part in conjuncts_of(fact.formula))
+        return list(dict.fromkeys(part for part in supposed if part not in self._given))
+
+    def _as_typed(self, text: str) -> str:
+        """The part of the formula that says the same, if there is one."""
+        with suppress(InputError, KernelError):
+            said = normal(self._writer.holds(text))
+            pieces = (piece for piece in self._pieces() if "is_finite" not in piece)
+            return next((piece for piece in pieces if normal(self._writer.holds(piece)) is said), text)
+        return text
+
+    def _pieces(self) -> Iterator[str]:
+        source = Source(self._formula.text)
+        return (syntax.text(syntax.filled(source, piece, {})) for piece in _pieces(source.tree))
 
     def _piece(self) -> str:
         """The shortest part of the formula as it was typed that has the goal in it, or as a condition."""
         wanted = self._shape(self._goal)
-        texts = map(syntax.text, _pieces(Source(self._formula.text).tree))
-        for text in sorted(texts, key=lambda text: len(text.replace("is_finite", ""))):
+        for text in sorted(self._pieces(), key=lambda text: len(text.replace("is_finite", ""))):
             with suppress(InputError, KernelError):
                 parts = (t for t in subterms(self._writer.holds(text)) if t.sort == self._goal.sort)
                 if any(self._shape(t) == wanted for t in parts):
@@ -106,12 +151,13 @@ class Leftovers:
     def _is_local(self, t: Term) -> bool:
         return isinstance(t, Var) and t not in self._fixed and not is_symbol(t)
 
-    def _beside(self, t: Term) -> str:
-        """A formula at the place of the goal, without what is supposed there of other variables."""
-        local = (set(filter(self._is_local, part.free)) for part in self._supposed)
-        return self._text(
-            t, [part for part, own in zip(self._supposed, local, strict=True) if not own or own & t.free]
-        )
+    def _beside(self, t: Term, context: Context) -> str:
+        """A formula at some place, without what is supposed there of variables that have no bearing on it."""
+        supposed, bearing = self._supposed(context.stated), set(t.free)
+        local = [set(filter(self._is_local, part.free)) for part in supposed]
+        for own in reversed(local):
+            bearing |= own if own & bearing else set()
+        return self._text(t, [part for part, own in zip(supposed, local, strict=True) if own <= bearing])
 
     def _text(self, t: Term, supposed: Sequence[Term]) -> str:
         with suppress(InputError, KernelError, RecursionError):
@@ -170,6 +216,9 @@ def _pieces(node: ast.expr) -> Iterator[ast.expr]:
         case ast.BoolOp(ast.And(), parts):
             for part in parts:
                 yield from _pieces(part)
+        case ast.Compare(first, relations, rest) if relations[1:]:
+            for left, relation, right in zip([first, *rest], relations, rest, strict=False):
+                yield from _pieces(ast.Compare(left, [relation], [right]))
         case ast.Call(ast.Name("all"), [ast.GeneratorExp(body, loops)]):
             yield from (syntax.call("all", ast.GeneratorExp(piece, loops)) for piece in _pieces(body))
         case ast.Call(ast.Name("implies"), [premise, body]):
@@ -178,4 +227,5 @@ def _pieces(node: ast.expr) -> Iterator[ast.expr]:
             values = (
                 part for part in ast.walk(node) if isinstance(part, ast.Call | ast.Name | ast.Subscript)
             )
-            yield from (syntax.call("is_finite", value) for value in values)
+            for value in values:
+                yield from (syntax.call("is_finite", x) for x in (value, syntax.call("sup_norm", value)))

@@ -1,171 +1,202 @@
-"""The result that comes nearest to an open goal, and the premise that it lacks."""
+"""The result that comes nearest to an open goal: what it gives, the premise that it lacks, and what is left.
+
+Each instance of a related result that bounds a term of the goal is tried on examples. One is near if it would
+do, but for a premise or for a last comparison.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice, takewhile
+from typing import NamedTuple
 
-from fqi_verify.inspection import arguments, name_of, word_of
-from fqi_verify.kernel import REAL, Lam, Num, Term
-from fqi_verify.language.meanings.symbols import is_symbol
+from fqi_verify.inspection import arguments, head_of, name_of, size_of, subterms, word_of
+from fqi_verify.kernel import LE, NAT, REAL, App, Num, Term, bind, conjunction, from_polynomial
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing import catalogue
-from fqi_verify.prover.auto.citing.instances import Citation, scene_of
+from fqi_verify.prover.auto.citing.backward import conclusions
+from fqi_verify.prover.auto.citing.instances import scene_of
 from fqi_verify.prover.auto.citing.rules import Rule, candidates, instance
-from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact
-from fqi_verify.prover.auto.terms import guidance
-from fqi_verify.prover.engine.work import Exhausted
-from fqi_verify.prover.firm import parts_of, without_point
-from fqi_verify.prover.searches import Searches
+from fqi_verify.prover.auto.comparisons.sampling import is_scalar
+from fqi_verify.prover.auto.knowledge.facts import Fact, is_trivial
+from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same, surface
+from fqi_verify.prover.auto.terms.matching import match, unknowns
+from fqi_verify.prover.auto.terms.products import Values
+from fqi_verify.prover.kinship import related
+from fqi_verify.prover.library import Result
+from fqi_verify.prover.narrowing import Goal, Prober
 
-WORK = 900  # for the premises of one result
-MAX_RESULTS, MAX_TRIED = 30, 4  # that are matched with the goal, and whose premises are tried
-LEAST_SCORE, LEAST_KINSHIP = 0.3, 0.6
-HINT_BONUS, NEARLY = 0.3, 0.15
-LEAST_SHARE = 0.4  # of the goal's words, for a result that is not cited
-_COMMON = frozenset(
-    ["abs", "expect", "inverse", "is_distribution", "ite", "power", "range_sum", "sqrt", "sum"]
-)
+MAX_RESULTS, MAX_INSTANCES = 40, 4  # that are matched with the goal, and of each
+MAX_TRIED, WORK = 3, 300  # the instances whose premises get a search, and its steps for each
+MAX_MATCHED = 6000  # symbols of the goal, times the results that it is matched with
+MAX_JUDGED, MAX_RELATED = 12, 3  # the instances that are tried on examples, and the results that are listed
+
+# The least kinship of a result that has an instance that fits, that is listed, or that is the nearest anyway.
+LEAST_KINSHIP, RELATED, AKIN = 0.1, 0.33, 0.5
 _SIGNS = {
     **dict.fromkeys(["and", "add", "mul"], (1, 1)),
     **dict.fromkeys(["not", "inverse", "le", "lt"], (-1, 1)),
-    **dict.fromkeys(["eq", "power"], (0, 0)),
+    **dict.fromkeys(["sqrt", "exp", "log"], (1,)),
+    "eq": (0, 0),
 }
 
 
 @dataclass(frozen=True)
 class Nearest:
-    """A result, what an instance of it `gives`, and the first premise that this `lacks`, if known."""
+    """A result, what an instance of it `gives`, the first premise that it `lacks`, and what that `leaves`."""
 
     name: str
     gives: str = ""
     lacks: str = ""
+    leaves: str = ""
+    title: str = ""
+    related: tuple[str, ...] = ()
+    is_enough: bool = False  # it lacks nothing else, and all that it needs holds on examples
 
 
-def _words(terms: Iterable[Term]) -> frozenset[str]:
-    return frozenset(name_of(head) for t in terms for head in catalogue.heads(t))
+class _Use(NamedTuple):
+    merit: float
+    name: str
+    fact: Fact
+    rest: Term | None  # what is left of the goal, if anything
+    false: list[Term]  # the premises that fail on examples
 
 
 class Neighbours:
-    """`typed` are the words of the language in the text of the goal."""
+    """`text` is that of the goal."""
 
-    def __init__(
-        self, statement: Statement, goal: Term, context: Context, hints: Sequence[Citation], typed: Set[str]
-    ) -> None:
-        self._goal, self._context, self._scene, self._typed = goal, context, scene_of(goal, context), typed
-        self._hints = [rule for citation in hints for rule in citation(self._scene)]
-        self._engine = Searches(statement).engine
-        self._engine.instances.citations = hints
-        self._words = _words([goal])
-        self._assumed = _words(formula.plain for formula in statement.assumptions)
+    def __init__(self, statement: Statement, goal: Goal, prober: Prober, text: str) -> None:
+        self._statement, self._prober, self._text = statement, prober, text
+        (self._goal, self._context), self._scene = goal, scene_of(*goal)
 
-    def nearest(self, write: Callable[[Term], str]) -> Nearest | None:
-        """`write` gives the text of a term, if it can. A premise that fails on examples is a last resort."""
-        hopeless = None
-        for name, fact in self._instances()[:MAX_TRIED]:
-            if gives := write(fact.formula):
-                if (missing := next(filter(self._is_lacking, fact.premises), None)) is None:
-                    return Nearest(name, gives)
-                if lacks := write(missing):
-                    is_cited = any(name == rule.name for rule in self._hints)
-                    is_whole = set(_compared(self._goal)) <= set(_compared(fact.formula))
-                    if is_cited or is_whole or not self._seems_false(missing):
-                        return Nearest(name, gives, lacks)
-                    hopeless = hopeless or Nearest(name, gives, lacks)
-        return next(self._akin(), hopeless)
+    def applied(self, write: Callable[[Term], str]) -> Iterator[Nearest]:
+        """The best first. `write` gives the text of a term, if it can."""
+        for use in islice(sorted(self._uses(), key=lambda use: -use.merit), MAX_TRIED):
+            unproved = (t for t in use.fact.premises if not self._prober.proves(Goal(t, self._context), WORK))
+            missing = use.false or list(islice(unproved, 2))
+            parts = use.fact.formula, next(iter(missing), None), use.rest
+            texts = [write(t) if t is not None else "" for t in parts]
+            if all(text or t is None for text, t in zip(texts, parts, strict=True)):
+                gives, lacks, leaves = texts
+                yield Nearest(use.name, gives, lacks, leaves, is_enough=not use.false and len(missing) < 2)
 
-    def _akin(self) -> Iterator[Nearest]:
-        """With no instance, a result is worth naming only if it has the goal's rarer words."""
-        rare = self._words - _COMMON
-        for kinship, entry in self._related:
-            if rare and kinship >= LEAST_KINSHIP and len(entry.names & rare) >= min(2, len(rare)):
-                yield Nearest(entry.result.name)
-
-    def _is_lacking(self, premise: Term) -> bool:
-        self._engine.allowance = WORK
-        with suppress(Exhausted):
-            return not any(self._engine.establish(premise, self._context, level) for level in (0, 1))
-        return True
-
-    def _seems_false(self, premise: Term) -> bool:
-        self._engine.allowance = WORK
-        return self._engine.oracle.holds(premise, self._context, insist=True) is False
+    def akin(self) -> Nearest | None:
+        """With no instance, a result is the nearest only if it is much like the claim."""
+        names = tuple(result.name for kinship, result in self._related[:MAX_RELATED] if kinship >= RELATED)
+        if names and self._related[0][0] >= AKIN:
+            return Nearest(names[0], title=self._related[0][1].summary, related=names[1:])
+        return Nearest("", related=names) if names else None
 
     @cached_property
-    def _related(self) -> list[tuple[float, catalogue.Entry]]:
-        """Results by how alike their words are to those of the goal, and of the claim's hypotheses."""
-        present = set(map(name_of, self._scene.words))
-        entries = {x.result: x for x in (*catalogue.entries(present), *catalogue.mentioning(self._typed))}
-        found, assumed = [], self._assumed - self._words
-        for entry in entries.values():
-            if shared := entry.names & self._words:
-                said = entry.result.statement(*catalogue.example_sorts(entry.result))[1]
-                alike = len(shared) / len(entry.names | self._words)
-                met = len(_words([said]) & assumed) / (len(assumed) + 1)
-                differs = _is_equation(said) != _is_equation(self._goal)
-                found.append((alike + met / 2 - differs / 5, entry))
-        return sorted(found, key=lambda pair: -pair[0])
+    def _related(self) -> list[tuple[float, Result]]:
+        return related(self._statement, self._goal, self._text, set(map(name_of, self._scene.words)))
 
     def _rules(self) -> Iterator[tuple[float, Rule]]:
-        yield from ((HINT_BONUS, rule) for rule in self._hints)
+        cited = (rule for citation in self._prober.hints for rule in citation(self._scene))
+        yield from ((1.0, rule) for rule in cited if rule.name.isidentifier())
         axes = catalogue.axes_in(self._scene)
-        for kinship, entry in self._related[:MAX_RESULTS]:
-            if len(entry.names & self._words) >= LEAST_SHARE * len(self._words):
-                for sorts in catalogue.fitting(entry.result, self._scene, axes):
-                    yield max(kinship, 0) / 4, catalogue.as_rule(entry.result, sorts)
+        most = min(MAX_RESULTS, max(MAX_MATCHED // size_of(self._goal), MAX_RELATED))
+        for kinship, result in takewhile(lambda pair: pair[0] >= LEAST_KINSHIP, self._related[:most]):
+            for sorts in islice(catalogue.fitting(result, self._scene, axes), 2):
+                yield kinship, catalogue.as_rule(result, sorts)
 
-    def _instances(self) -> list[tuple[str, Fact]]:
-        """By how much of the goal the rule itself explains, and not the values put into it."""
-        wanted, scored = parts_of(self._goal), []
-        for bonus, rule in self._rules():
-            for _, values in candidates(rule, self._scene, {}, eager=False)[:2]:
-                if wanted and (fact := instance(rule, values, 1)) and (found := parts_of(fact.formula)):
-                    put_in = frozenset().union(*map(parts_of, values.values()))
-                    own = found.union(*map(parts_of, fact.premises)) - put_in
-                    size = len(wanted - put_in) + len(wanted & put_in) / 3
-                    score = len(own & wanted) / size - len(found - wanted) / len(found) / 2
-                    if rule.name[:1].isalpha() and self._bears(fact):
-                        scored.append((score + bonus, rule.name, fact))
-        scored.sort(key=lambda entry: (-entry[0], len(entry[2].premises)))
-        least = max(LEAST_SCORE, scored[0][0] - NEARLY) if scored else 0
-        return [(name, fact) for score, name, fact in scored if score >= least]
+    def _fitting(self) -> Iterator[tuple[float, str, Fact, Term | None]]:
+        for kinship, whole in self._rules():
+            facts = {(f.formula, f.premises): f for rule in conclusions(whole) for f in self._instances(rule)}
+            for fact in islice(facts.values(), MAX_INSTANCES):
+                rest = _rest(self._goal, fact.formula)
+                if rest is not self._goal and not any(is_same(t, self._goal) for t in fact.premises):
+                    yield kinship, whole.name, fact, rest
 
-    def _bears(self, fact: Fact) -> bool:
-        """Whether it is at values of the claim, and bounds a term of the goal from the right side."""
-        new = frozenset().union(*(t.free for t in (fact.formula, *fact.premises))) - self._context.mentioned
-        if any(x.sort == REAL and not is_symbol(x) for x in new - self._goal.free):
-            return False
-        compared, needed = dict(_compared(fact.formula)), dict(_compared(self._goal))
-        shared = compared.keys() & (parts_of(self._goal) | self._goal.free)
-        useful = (t for t in shared if compared[t] * needed.get(t, 0) >= 0)
-        return not compared or any(_is_particular(t) or not _is_particular(self._goal) for t in useful)
+    def _uses(self) -> Iterator[_Use]:
+        for kinship, name, fact, rest in islice(self._fitting(), MAX_JUDGED):
+            is_enough = rest is None or (not _has_size(fact.formula) and self._seems(rest))
+            if is_enough or (is_enough is None and kinship >= AKIN):
+                false = [t for t in fact.premises if self._seems(t) is False]
+                if not false or (len(false) == 1 and head_of(false[0]) is not NAT and kinship >= AKIN):
+                    yield _Use(kinship + (rest is None) / 4 - len(false) / 2, name, fact, rest, false)
+
+    def _seems(self, t: Term) -> bool | None:
+        return self._prober.seems(Goal(t, self._context))
+
+    def _instances(self, rule: Rule) -> Iterator[Fact]:
+        """Those that are the goal, or that have one of its terms for a side."""
+        t = rule.fact.formula
+        telling = list(filter(_is_telling, _sides(t)))
+        starts: list[Values] = list(match(t, self._goal)) if telling or not _sides(t) else []
+        for side in telling:
+            starts += (x for term, _ in _compared(self._goal) for x in match(side, term)[:2])
+        for start in starts[:MAX_INSTANCES]:
+            for _, values in candidates(rule, self._scene, start, eager=True, guess=True)[:2]:
+                tables = [value for value in values.values() if value.sort.parts]
+                fact = instance(rule, values, 1) if len(set(tables)) == len(tables) else None
+                if fact and fact.formula.free.isdisjoint(fact.variables) and not _is_circular(fact.formula):
+                    yield _for_some_values(fact)
 
 
-def _conclusion(t: Term) -> Term:
-    """What stands under its quantifiers and premises."""
-    while word_of(t) in ("forall", "always", "all_below", "implies"):
-        t = last.body if isinstance(last := arguments(t)[-1], Lam) else last
-    return t
+def _for_some_values(fact: Fact) -> Fact:
+    """The premises on the numbers that matching has left open become one, which says that there are such."""
+    about = [t for t in fact.premises if not t.free.isdisjoint(fact.variables)]
+    some = [~bind("forall", fact.variables, ~conjunction(about))] if about else []
+    return replace(fact, variables=(), premises=(*(t for t in fact.premises if t not in about), *some))
 
 
-def _is_equation(t: Term) -> bool:
-    return word_of(_conclusion(t)) == "eq"
+def _has_size(t: Term) -> bool:
+    """Examples are small, so they say nothing of a bound that grows with the size of a set."""
+    return any(word_of(x) == "sum" and not x.free and not x.loose for x in subterms(t))
+
+
+def _sides(t: Term) -> tuple[Term, ...]:
+    return arguments(t) if word_of(t) in ("le", "lt", "eq") and arguments(t)[0].sort == REAL else ()
+
+
+def _is_telling(side: Term) -> bool:
+    """Whether it is more than an unknown, which anything would match."""
+    return bool(catalogue.heads(side)) or (isinstance(side, App) and head_of(side) not in unknowns(side))
 
 
 def _compared(t: Term, sign: int = 1) -> Iterator[tuple[Term, int]]:
-    """The outermost terms of a formula that are not arithmetic: 1 if it wants one large, and -1 if small."""
-    word, parts = word_of(t := _conclusion(t)), arguments(t)
+    """The terms that a formula compares, the outermost first: 1 if it wants one large, and -1 if small."""
+    word, parts = word_of(t), arguments(t)
     is_negated = word == "mul" and isinstance(parts[0], Num) and parts[0].value < 0
-    if word in _SIGNS:
-        for part, own in zip(parts, _SIGNS[word], strict=False):
-            yield from _compared(part, -sign if is_negated else sign * own)
-    elif t.sort == REAL:
-        yield without_point(t), sign
+    if t.sort == REAL and isinstance(t, App):
+        yield t, sign
+    for part, own in zip(parts, _SIGNS.get(word, ()), strict=False):
+        yield from _compared(part, -sign if is_negated else sign * own)
 
 
-def _is_particular(t: Term) -> bool:
-    """Whether it speaks of something that the claim declares, and not of its model alone."""
-    return any(x not in guidance.AMBIENT.values() and not is_symbol(x) for x in t.free)
+def _is_circular(t: Term) -> bool:
+    """Whether it bounds a word by way of itself, as matching can always arrange."""
+    sides = _sides(t)
+    return any(
+        is_same(x, side) for side, other in zip(sides, sides[::-1], strict=True) for x, _ in _compared(other)
+    )
+
+
+def _rest(goal: Term, given: Term) -> Term | None:
+    """What is left of the goal: None for nothing, and itself if the fact makes it no simpler."""
+    if is_same(goal, given):
+        return None
+    if not (_sides(goal) and _sides(given)) or (word_of(goal) == "eq" and word_of(given) != "eq"):
+        return goal
+    (low, high), is_equation = _sides(goal), word_of(given) == "eq"
+    relation = LE if word_of(given) == "lt" else head_of(goal)
+    for small, large in [_sides(given), _sides(given)[::-1]][: 1 + is_equation]:
+        gap = surface(high - low - (large - small))
+        more, less = (
+            from_polynomial({m: sign * c for m, c in gap.items() if sign * c > 0}) for sign in (1, -1)
+        )
+        options = [(large, high)] * is_same(small, low) + [(low, small)] * is_same(large, high)
+        for sides in options if not is_equation else ():
+            if not is_scalar(low if sides[0] is large else high):
+                return None if is_trivial(relation(*sides)) else relation(*sides)
+        if len(_words(more - less)) < len(_words(high - low)):
+            rest = relation(*next(iter(options), (less, more)))
+            return None if is_trivial(rest) else rest
+    return goal
+
+
+def _words(t: Term) -> set[int]:
+    return {fingerprint(x) for m in surface(t) for x in m if not is_scalar(x)}

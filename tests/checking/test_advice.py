@@ -1,6 +1,8 @@
 """What a finding says beside an open goal."""
 
 from fqi_verify import Claim, check
+from fqi_verify.report.document import claims_report
+from fqi_verify.settings import Settings
 
 # True, since the square root of 2 is irrational. The prover has no number theory.
 GIVEN, NEVER_ZERO = {"a": "Nat", "b": "Nat"}, "abs(a * a - 2 * b * b) > 0"
@@ -23,3 +25,25 @@ def test_the_nearest_result_is_named_with_the_premise_that_it_lacks():
         NEVER_ZERO,
         False,
     )
+    assert finding.conclusion.left == NEVER_ZERO
+
+
+def test_what_the_nearest_result_leaves_is_the_goal_in_every_form():
+    claim = Claim(
+        given={"pi": "Policy", "rho": "Policy", **GIVEN},
+        assume=["b >= 1"],
+        steps=["tv(d(rho), d(pi)) <= gamma / (1 - gamma) * abs(a * a - 2 * b * b)"],
+        show="b > 0",
+    )
+    findings = check([claim], effort=0.1)
+    [step] = findings[0].steps
+    assert step.advice.gives.startswith("tv(d(rho), d(pi)) <= ")
+    assert "tv(d(rho), d(pi))" not in step.left == step.advice.leaves
+    assert findings[0].json()["steps"][0]["goal_left"] == step.left
+    assert step.advice.nearest in str(findings[0])
+    assert step.left in claims_report(findings, Settings(), "markdown")
+
+
+def test_a_goal_with_no_smaller_part_is_not_printed_twice():
+    finding = check(Claim(given=GIVEN, assume=["b >= 1"], show="a * a != 2 * b * b"), effort=0.05)
+    assert "left to prove: all of it" in str(finding)

@@ -57,6 +57,11 @@ def failure(claim, effort=0.2):
             {"given": {"u": "Seq[Real]"}, "show": "u[0] == u[0] and sum(u[n] / (n + 1) for n in Nat) <= 1"},
             "is_finite(sum(u[n] / (n + 1) for n in Nat))",
         ),
+        ({"given": {"v": "VFunction"}, "show": "v - 1 <= v <= V_star + Rmax"}, "v <= V_star + Rmax"),
+        (
+            {"given": {"D": "Set", "M": "Mat[D, D]", "u": "Vec[D]"}, "show": "norm(u, M.T) >= 0"},
+            "u @ M.T @ u >= 0",
+        ),
         (
             {"given": {"u": "Seq[Real]"}, "show": "sup(u[n] for n in Nat) >= u[0]"},
             "any(all(u[i] <= j for i in Nat) for j in Real)",
@@ -73,6 +78,35 @@ def failure(claim, effort=0.2):
 )
 def test_the_goal_is_the_smallest_part_with_what_is_supposed_there(keys, left):
     assert failure(Claim(**keys)).left == left
+
+
+@pytest.mark.parametrize(
+    ("keys", "left", "way"),
+    [
+        ({"show": "abs(a * a - 2 * b * b) == max(1, abs(a * a - 2 * b * b))"}, "abs(", "direction"),
+        ({"show": "max(0, 1 - abs(a * a - 2 * b * b)) <= 0"}, "1 - abs(", "other bound"),
+        ({"show": "abs(1 - min(1, abs(a * a - 2 * b * b))) <= 0"}, "1 - min(", "other side"),
+        (
+            {"show": "sum(1 for i in range(a)) <= sum(abs(i * i - 2 * b * b) for i in range(a))"},
+            "all(",
+            "term by term",
+        ),
+    ],
+)
+def test_a_comparison_is_narrowed_to_the_part_that_stays_open(keys, left, way):
+    attempt = failure(Claim(given={"a": "Nat", "b": "Nat"}, assume=["b >= 1"], **keys), 0.05)
+    assert attempt.left.startswith(left)
+    assert way in attempt.way
+
+
+def test_a_recursion_leaves_the_step_of_an_induction_in_the_claims_own_words():
+    claim = Claim(
+        given={"u": "Seq[Real]", "n": "Nat", "b": "Nat"},
+        let={"gain(k)": "abs(k * k - 2 * b * b)"},
+        assume=["b >= 1", "u[0] == 0", "all(u[k + 1] == u[k] + gain(k) for k in Nat)"],
+        show="n <= u[n]",
+    )
+    assert failure(claim, 0.05).left == "all(i + 1 <= u[i + 1] for i in range(n) if i <= u[i])"
 
 
 def test_a_failed_induction_shows_its_step():

@@ -13,13 +13,21 @@ Index = tuple[Term, ast.expr]
 _POINT_BY_POINT = ("abs", "sqrt", "exp", "log", "max", "min", "indicator", "where")
 
 
-class _Unbracketed(ast.NodeTransformer):
-    """Python's printer brackets a lone generator, and the later parts of an `and`."""
+class _Brackets(ast.NodeTransformer):
+    """Python's printer brackets a lone generator and the later parts of an `and`, but not x @ y * z."""
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         if len(node.args) == 1 and isinstance(node.args[0], ast.GeneratorExp) and not node.keywords:
             node.args = [ast.Name(ast.unparse(node.args[0])[1:-1])]
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Mult | ast.Div) and isinstance(
+            getattr(node.left, "op", None), ast.MatMult
+        ):
+            node.left = ast.Name(f"({ast.unparse(node.left)})")
         return node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
@@ -31,7 +39,7 @@ class _Unbracketed(ast.NodeTransformer):
 
 
 def text(node: ast.expr) -> str:
-    return ast.unparse(_Unbracketed().visit(_rebuilt(node, lambda _: None))).replace(" >> ", " -> ")
+    return ast.unparse(_Brackets().visit(_rebuilt(node, lambda _: None))).replace(" >> ", " -> ")
 
 
 def call(name: str, *arguments: ast.expr) -> ast.expr:
@@ -42,6 +50,16 @@ def number(value: Fraction) -> ast.expr:
     size: ast.expr = ast.Constant(abs(value.numerator))
     size = ast.UnaryOp(ast.USub(), size) if value < 0 else size
     return size if value.denominator == 1 else ast.BinOp(size, ast.Div(), ast.Constant(value.denominator))
+
+
+def negated(node: ast.expr) -> ast.expr:
+    is_negated = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)
+    return cast(ast.UnaryOp, node).operand if is_negated else ast.UnaryOp(ast.USub(), node)
+
+
+def added(x: ast.expr, y: ast.expr) -> ast.expr:
+    is_negated = isinstance(y, ast.UnaryOp) and isinstance(y.op, ast.USub)
+    return ast.BinOp(x, ast.Sub(), negated(y)) if is_negated else ast.BinOp(x, ast.Add(), y)
 
 
 def indexed(base: ast.expr, at: Sequence[Index]) -> ast.expr:

@@ -23,7 +23,6 @@ from fqi_verify.kernel import (
     App,
     Defined,
     KernelError,
-    Lam,
     Num,
     Primitive,
     Sort,
@@ -86,6 +85,8 @@ class Writer:
         inner = (line for step in nested(claim.steps) for line in lines(step.steps))
         self._own = Phrases(self._reader)
         self._own.add_texts([*reader.scope, claim.show, *claim.assume, *claim.lines, *inner])
+        naturals = "".join(f" for {name} in Nat" for name, sort in claim.given.items() if sort == "Nat")
+        self._own.add_texts([f"all(({claim.show}){naturals})"] * bool(naturals))  # at any other numbers
         self._bound: dict[Term, ast.Name] = {}
         self._boolean = {x.term for x in reader.scope.values() if isinstance(x, Value) and x.is_boolean}
         self._work = count()
@@ -97,17 +98,17 @@ class Writer:
 
     def denotes(self, text: str, t: Term) -> bool:
         """Whether the text is read as a term with the normal form of `t`."""
-        scope = {
-            **self._reader.scope,
-            **{name.id: Value(x, is_boolean=x in self._boolean) for x, name in self._bound.items()},
-        }
         with suppress(InputError, KernelError):
-            source = Source(text)
-            item = replace(self._reader, source=source, scope=scope).read(source.tree)
+            item = self._read(text)
             found = item.plain if isinstance(item, Truth) else item.terms[0]
             found = bind("forall", found.free - t.free & {OUTCOME}, found) if found.sort == BOOL else found
             return found is t or normal(found) is normal(t)
         return False
+
+    def _read(self, text: str) -> Item:
+        bound = {name.id: Value(x, is_boolean=x in self._boolean) for x, name in self._bound.items()}
+        source = Source(text)
+        return replace(self._reader, source=source, scope={**self._reader.scope, **bound}).read(source.tree)
 
     def holds(self, text: str) -> Term:
         """That a formula is defined and true."""
@@ -134,6 +135,10 @@ class Writer:
             if (product := self._product(t)) is not None:
                 return product
             fitting = list(words_of(self._reader).fitting(t))
+        if not fitting and self._reader.minimises and t.sort == REAL:  # A cost is minus a value.
+            opposite = chain(self._own.fitting(-t), words_of(self._reader).fitting(-t))
+            if isinstance(head, Var | Defined) and (found := next(opposite, None)):
+                return syntax.negated(self._said(*found))
         if fitting:
             return min((self._said(*each) for each in fitting), key=lambda node: len(syntax.text(node)))
         if (sort := self._sort_said(t)) is not None:
@@ -148,11 +153,28 @@ class Writer:
         return call(name, *map(self._write, arguments))
 
     def _product(self, t: Term) -> ast.expr | None:
-        """A mean whose weights are a sum of tables is the product of two vectors."""
-        match defs.expect.match(t):
-            case (Lam(_, App(Primitive("add"), _)) as x, y) if len(x.sort.axes) == 1:
-                return ast.BinOp(self._write(x), ast.MatMult(), self._write(y))
-        return None
+        """A mean whose weights are no distribution is a product, of which `t` may be an entry."""
+        x, y = defs.expect.match(t) or (t, t)
+        if len(x.sort.axes) != 1 or self._is_distribution(x):
+            return None
+        points, inner = (
+            [i for i in self._bound if isinstance(i, Var) and i.sort.is_finite],
+            temporary(x.sort.axes[0]),
+        )
+
+        def entry(row: list[Var], column: list[Var]) -> ast.expr:
+            left, right = abstract(row, x), abstract([inner, *column], y(inner))
+            return self._indexed(
+                ast.BinOp(self._write(left), ast.MatMult(), self._write(right)), row + column
+            )
+
+        row, column = ([i for i in points if i in own][-1:] for own in (x.free - y.free, y.free - x.free))
+        return min([entry(row, column), entry([], [])], key=lambda node: syntax.text(node).count("{"))
+
+    def _is_distribution(self, x: Term) -> bool:
+        with suppress(InputError, KernelError):
+            return bool(getattr(self._read(syntax.text(self._write(x))), "mass_axes", 0))
+        return False
 
     def _indexed(self, base: ast.expr, at: Sequence[Term]) -> ast.expr:
         return syntax.indexed(base, [(x, self._write(x)) for x in at])
@@ -193,6 +215,10 @@ class Writer:
     def _defined(self, t: Term, head: Defined, arguments: Sequence[Term]) -> ast.expr:
         if head.name == "always":
             return self._fold("all", arguments[0], ast.Name("Nat"))
+        if head.name == "eventually":  # The word also says that its formula is defined.
+            node = self._fold(head.name, arguments[0], ast.Name("Nat"))
+            if self.denotes(syntax.text(node), t):
+                return node
         if head.name == "all_below":
             return self._fold("all", arguments[1], call("range", self._write(arguments[0])))
         if head.name == "is_member":
@@ -219,18 +245,26 @@ class Writer:
         match head.name, arguments:
             case "true" | "false", _:
                 return ast.Constant(t is TRUE)
+            case "add" | "mul", _ if not t.free and isinstance(value := normal(t), Num):
+                return syntax.number(value.value)
+            case "mul", (Num(1), x) | (x, Num(1)):
+                return write(x)
+            case "mul", (Num(0), _) | (_, Num(0)):
+                return ast.Constant(0)
+            case "add", (Num(0), x) | (x, Num(0)):
+                return write(x)
             case "add", (x, App(first, (Num(sign), y))) if first is MUL and sign == -1:
-                return ast.BinOp(write(x), ast.Sub(), write(y))
+                return syntax.added(write(x), syntax.negated(write(y)))
             case "add", (x, Num(value)) if value < 0:
                 return ast.BinOp(write(x), ast.Sub(), syntax.number(-value))
+            case "add", (x, y):
+                return syntax.added(write(x), write(y))
             case "mul", (Num(sign), y) if sign == -1:
-                return ast.UnaryOp(ast.USub(), write(y))
+                return syntax.negated(write(y))
             case "mul", (x, App(first, (y,))) if first is INVERSE:
                 return ast.BinOp(write(x), ast.Div(), write(y))
-            case "add" | "mul" | "power" as name, (x, y):
-                return ast.BinOp(
-                    write(x), {"add": ast.Add, "mul": ast.Mult, "power": ast.Pow}[name](), write(y)
-                )
+            case "mul" | "power" as name, (x, y):
+                return ast.BinOp(write(x), ast.Mult() if name == "mul" else ast.Pow(), write(y))
             case "inverse", (x,):
                 return ast.BinOp(ast.Constant(1), ast.Div(), write(x))
             case "lt", (Num(zero), App(table, _) as entry) if not zero and table in self._boolean:
@@ -303,6 +337,10 @@ class Writer:
         point = [temporary(axis) for axis in f.sort.axes]
         if node := self._whole(f, point, f(*point)):
             return node
+        if len(point) == 2 and (
+            node := self._whole(abstract(point[::-1], f(*point)), point[::-1], f(*point))
+        ):
+            return ast.Attribute(node, "T")
         over = ast.Name("Nat") if point[0].sort == REAL else None
         body, loop = self._binding(f, over, self._write)
         return ast.DictComp(loop.target, body, [loop])
@@ -350,7 +388,9 @@ class Writer:
         element, loop = self._binding(f, over, body, tests)
         loop.iter = ast.Name(narrower[0]) if narrower else loop.iter
         match element:
-            case ast.Call(ast.Name(inner), [ast.GeneratorExp(innermost, loops)]) if inner == name != "argmax":
+            case ast.Call(ast.Name(inner), [ast.GeneratorExp(innermost, loops)]) if (
+                inner == name and name not in ("argmax", "eventually")
+            ):
                 return call(name, ast.GeneratorExp(innermost, [loop, *loops]))
         return call(name, ast.GeneratorExp(element, [loop]))
 

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fqi_verify.checking import Finding
-from fqi_verify.checking.description import advice, at_every_value
+from fqi_verify.checking.description import advice, at_every_value, left_to_prove
+from fqi_verify.checking.findings import Judgement
 from fqi_verify.language.latex import Notation
 from fqi_verify.report.document import blocks as b
 from fqi_verify.report.document.counterexample import counterexample, failure
@@ -58,8 +59,17 @@ def steps(finding: Finding, title: str = "Steps", more: Sequence[b.Block] = ()) 
             blocks += counterexample(witness, notation, f"step {false + 1}")
     elif lines:
         title += f": {sum(step.verdict == 'proved' for step in finding.steps)} of {len(lines)} proved"
+    for i, step in enumerate(finding.steps, 1):
+        if step.verdict == "not-refuted" and step.left:
+            blocks.append(b.Paragraph([f"Step {i} is open. ", *_open_goal(step)], "note"))
     blocks += more
     return [b.Details(title, blocks, unfolded=false is not None)] if blocks else []
+
+
+def _open_goal(judgement: Judgement) -> list[b.Text]:
+    sentences = filter(None, [left_to_prove(judgement), advice(judgement)])
+    parts = "".join(f"{said[0].upper()}{said[1:]}. " for said in sentences).split("`")
+    return [b.Code(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
 def grounds(finding: Finding, links: Links) -> list[b.Block]:
@@ -70,10 +80,7 @@ def grounds(finding: Finding, links: Links) -> list[b.Block]:
     if trusted := [links.get(name, b.Code(name)) for name in finding.conditions]:
         sentences.append(["It takes ", b.joined(trusted), " on trust. "])
     if finding.verdict == "not-refuted" and finding.conclusion.left:
-        sentences.append(["No proof was found. What is left: ", b.Code(finding.conclusion.left), ". "])
-        if said := advice(finding.conclusion):
-            parts = f"{said[0].upper()}{said[1:]}. ".split("`")
-            sentences.append([b.Code(part) if i % 2 else part for i, part in enumerate(parts)])
+        sentences.append(["No proof was found. ", *_open_goal(finding.conclusion)])
     sentences += filter(None, [search(finding)])
     warnings = ["the hypotheses contradict each other, so the claim says nothing."] * (
         finding.verdict == "vacuous"
