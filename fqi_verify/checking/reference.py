@@ -1,9 +1,12 @@
 """The results of the library that `using` can name, for a reader to look up."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from fqi_verify.checking.description import one_line, wrapped
@@ -12,10 +15,11 @@ from fqi_verify.files import excerpt
 from fqi_verify.kernel import IMPLIES, App
 from fqi_verify.language import Claim
 from fqi_verify.language.denoting.abbreviations import heading
-from fqi_verify.language.writing import Writer
-from fqi_verify.prover import forms
+from fqi_verify.prover import forms, stored
 from fqi_verify.prover.auto.citing.catalogue import example_sorts
-from fqi_verify.prover.library import Result, Stated, Topic, topics
+from fqi_verify.prover.library import Filed, Result, Stated, Topic, topics
+
+STATEMENTS = Path(__file__).parents[1] / "library" / "proofs" / "statements.jsonl"
 
 
 class Said(NamedTuple):
@@ -24,6 +28,13 @@ class Said(NamedTuple):
     premises: tuple[str, ...]
     conclusion: str
     where: tuple[str, ...]
+
+
+@cache
+def kept() -> dict[str, Said]:
+    """By `Entry.key`, what scripts/store_statements.py wrote. Writing the whole library takes seconds."""
+    rows = map(json.loads, STATEMENTS.read_text("utf-8").splitlines())
+    return {key: Said(tuple(premises), conclusion, tuple(where)) for key, premises, conclusion, where in rows}
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,19 @@ class Entry:
         """Arguments fill them in order."""
         return tuple(x.name for x in self.result.statement(*example_sorts(self.result))[0])
 
+    @property
+    def key(self) -> str:
+        """Of the result's term, and of the text whose phrases it is written with."""
+        variables, formula = (result := self.result).statement(*example_sorts(self.result))
+        text = result.topic.digest(result.name) if isinstance(result, Filed) else ""
+        return stored.digest(f"{result.name} {text} {variables} {formula.digest}")
+
     def said(self) -> Said:
+        return kept().get(self.key) or self.written()
+
+    def written(self) -> Said:
+        from fqi_verify.language.writing import Writer
+
         claim, sorts = Claim(show="True"), example_sorts(self.result)
         if isinstance(self.result, Stated):
             generic = forms.parameters(self.result.claim)

@@ -3,8 +3,6 @@
 import click
 
 from fqi_verify.cli import options
-from fqi_verify.cli.printouts import Printout
-from fqi_verify.settings import Settings
 
 
 @click.command
@@ -15,14 +13,11 @@ from fqi_verify.settings import Settings
 @options.as_json
 def library(words: tuple[str, ...], full: bool, as_json: bool) -> None:
     """List the results that `using` can name."""
+    from fqi_verify.checking.reference import listing, look_up
+    from fqi_verify.report import terminal
 
-    def listed() -> Printout:
-        from fqi_verify.checking.reference import listing, look_up
-
-        entries = look_up(words)
-        if as_json:
-            return Printout.of({"schema": 1, "results": [entry.json() for entry in entries]}, 0)
-        return Printout.of(listing(entries, full=full or len(entries) == 1), 0)
-
-    # Each exact statement is written from the kernel's term, which for the whole library takes seconds.
-    Printout.cached(("library", words, full, as_json), Settings(cache=full or as_json), listed).show()
+    entries = look_up(words)
+    if as_json:
+        terminal.print_json({"schema": 1, "results": [entry.json() for entry in entries]})
+    else:
+        terminal.show(listing(entries, full=full or len(entries) == 1))

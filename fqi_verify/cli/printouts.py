@@ -1,4 +1,4 @@
-"""What a command on the lecture or the library gives. It is cached whole, as it takes seconds to make."""
+"""What a command on the lecture gives. It is cached whole, as it takes seconds to make."""
 
 from __future__ import annotations
 

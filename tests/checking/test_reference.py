@@ -1,0 +1,25 @@
+"""The stored statements of the library only save time."""
+
+from fqi_verify.checking import reference
+from fqi_verify.checking.reference import Entry, kept, look_up
+from fqi_verify.prover.library import Topic
+
+REFRESH = "Run python scripts/store_statements.py"
+
+
+def test_what_is_stored_is_what_would_be_written():
+    entries = look_up()
+    current = [entry for entry in entries if entry.key in kept()]
+    assert len(current) > 0.8 * len(entries), REFRESH
+    assert [entry.said() for entry in current[::25]] == [entry.written() for entry in current[::25]], REFRESH
+
+
+def test_a_result_that_has_changed_is_written_afresh(tmp_path, monkeypatch):
+    def entry(show):
+        path = tmp_path / f"{len(show)}.claims.toml"
+        path.write_text(f'[mine]\ngiven = {{ x = "Real" }}\nshow = "{show}"\n', encoding="utf-8")
+        return Entry(Topic(path).results["mine"], "")
+
+    old, new = entry("x * x >= 0"), entry("abs(x) >= 0")
+    monkeypatch.setattr(reference, "kept", lambda: {old.key: old.written()._replace(conclusion="stored")})
+    assert (old.said().conclusion, new.said().conclusion) == ("stored", "abs(x) >= 0")
