@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from fqi_verify import check
 from fqi_verify.language import load_claims, translate
 from fqi_verify.prover.claims import Prover
 
@@ -19,9 +18,6 @@ HINTED = load_claims(TESTS.parent / "examples" / "hinted.claims.toml")
 
 VACUOUS, REFUTED = "positive_own_advantage_means_optimal", "importance_weighting"
 FALSE_STEP = ("contraction_by_comparing_maximisers", 1)
-
-# The textbook claims that the prover cannot do without hints. Take a name out when it can.
-OPEN = ["norm_reverse_triangle"]
 
 
 def is_proved(claim, effort=1.0):
@@ -47,14 +43,9 @@ def test_no_false_or_ill_defined_claim_is_proved(claim):
     assert not is_proved(claim, effort=0.03)
 
 
-@pytest.mark.parametrize("name", [name for name in TEXTBOOK if name not in OPEN])
+@pytest.mark.parametrize("name", TEXTBOOK)
 def test_textbook_claims_need_no_hints(name):
     assert is_proved(TEXTBOOK[name])
-
-
-@pytest.mark.parametrize("name", OPEN)
-def test_the_other_textbook_claims_are_never_called_false(name):
-    assert check(TEXTBOOK[name], effort=0.1).verdict in ("proved", "not-refuted")
 
 
 @pytest.mark.parametrize("claim", HINTED, ids=lambda claim: claim.name)

@@ -5,9 +5,12 @@ has longer searches, more of the library, and the strategies.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from fqi_verify.prover.auto.knowledge.facts import Plan
+from fqi_verify.prover.auto.reductions import cases, integrals, logarithms, rewording
+from fqi_verify.prover.auto.reductions.strategies import Strategy
 from fqi_verify.prover.engine.turns import Try
 
 
@@ -21,9 +24,25 @@ class Turn(NamedTuple):
     premises: int = 0
 
 
+def _each(*strategies: Strategy) -> Callable[[Try], Plan | None]:
+    return partial(Try.each, options=strategies)
+
+
+_LOGARITHMS = _each(logarithms.by_merging, logarithms.by_vanishing)
+_RANGES = _each(
+    integrals.by_integral,
+    integrals.by_emptiness,
+    integrals.by_averaging,
+    integrals.by_splitting,
+    integrals.by_strict_terms,
+)
+
 # Cheap and likely turns come first.
 SCHEDULE = (
     Turn(1, Try.addition, 1, premises=1),
+    Turn(1, _each(cases.by_absurdity), 0),
+    Turn(3, Try.deviation, 2),
+    Turn(2, _each(rewording.by_rounding), 2),
     Turn(1, Try.dominance, 2),
     Turn(1, Try.thresholds, 1),
     Turn(1, Try.forms, 1, 2),
@@ -36,16 +55,22 @@ SCHEDULE = (
     Turn(1, Try.sampled, 1, 50, premises=1),
     Turn(1, Try.logarithms, 1, 1),
     Turn(1, Try.identities, 1, 50, premises=1),
+    Turn(1, Try.powers, 1),
+    Turn(1, _LOGARITHMS, 1),
+    Turn(2, _LOGARITHMS, 2),
     Turn(2, Try.library, 2),
     Turn(2, Try.vectors, 2),
     Turn(2, Try.logarithms, 1, 2),
     Turn(1, Try.terms, 1, premises=1),
     Turn(3, Try.theorems, 1, 3000),
+    Turn(2, _RANGES, 2),
     Turn(2, Try.peeling, 0),
     Turn(3, Try.waypoint, 2, 2500),
     Turn(2, Try.descent, 2),
     Turn(2, Try.shifting, 2, 2000),
     Turn(2, Try.special, 2),
+    Turn(2, _each(logarithms.by_taking_logarithms, rewording.by_splitting_roots), 2),
+    Turn(2, Try.termwise, 2),
     Turn(2, Try.cauchy, 1, premises=1),
     Turn(2, Try.rates, 1, 3500),
     Turn(2, Try.chains, 2, 60, premises=1),
@@ -59,6 +84,7 @@ SCHEDULE = (
     Turn(2, Try.sampled, 2, 80, premises=1),
     Turn(3, Try.restated, 1),
     Turn(2, Try.search, 2, 50),
+    Turn(2, _each(integrals.by_stretches), 1),
     Turn(1, Try.principle, 1),
     Turn(2, Try.search, 2, 120),
     Turn(2, Try.products, 2, 1),

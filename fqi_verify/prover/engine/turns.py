@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
+from fqi_verify.inspection import word_of
 from fqi_verify.kernel import Term
 from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.citing.chains import Chains
@@ -38,11 +39,14 @@ from fqi_verify.prover.auto.reductions import (
     cases,
     convexity,
     descent,
+    deviations,
     dominance,
     exceptions,
     generalising,
     integers,
+    integrals,
     invariants,
+    logarithms,
     naming,
     peeling,
     rewording,
@@ -53,6 +57,7 @@ from fqi_verify.prover.auto.reductions import (
 )
 from fqi_verify.prover.auto.reductions.layers import Layers
 from fqi_verify.prover.auto.reductions.strategies import Reducer, Strategy
+from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.engine.work import Searcher, Trail
 from fqi_verify.prover.matrices.method import by_forms, by_vectors
@@ -112,7 +117,15 @@ def _peeled(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pla
 
 
 # They make the goal smaller, so any number may be applied.
-_FREE = (cases.by_sides, cases.by_settling, rewording.by_simplifying, _peeled)
+_FREE = (
+    cases.by_sides,
+    cases.by_settling,
+    rewording.by_simplifying,
+    rewording.by_rounding,
+    integrals.by_emptiness,
+    logarithms.by_vanishing,
+    _peeled,
+)
 
 
 def is_inducting(trail: Trail) -> bool:
@@ -297,6 +310,9 @@ class Try:
                 return engine.prove(goal, richer, 1, self.trail)
         return None
 
+    def each(self, options: Sequence[Strategy]) -> Plan | None:
+        return next(filter(None, (self._reduce([strategy]) for strategy in options)), None)
+
     def strategies(self) -> Plan | None:
         return self._reduce(STRATEGIES)
 
@@ -326,6 +342,19 @@ class Try:
 
         holds = partial(engine.oracle.holds, context=context, insist=True)
         return waypoints.by_waypoint(self.goal, context, holds, prove)
+
+    def deviation(self) -> Plan | None:
+        find = partial(deviations.by_deviation, self.goal, self.context, self.engine)
+        return self.engine.within(self.engine.allowance * 0.5, find)
+
+    def powers(self) -> Plan | None:
+        return logarithms.by_powers(self.goal, self.context, self.engine)
+
+    def termwise(self) -> Plan | None:
+        """Sums of logarithms or roots are compared term by term, before any induction."""
+        is_apt = any(word_of(t) in ("log", "sqrt") and movable(t) for t in subterms(self.goal))
+        is_apt = is_apt and self.engine.oracle.holds(self.goal, self.context, insist=True) is not False
+        return self._reduce([strategies.under_sum]) if is_apt else None
 
     def dominance(self) -> Plan | None:
         return self._reduce([dominance.by_dominance])

@@ -37,6 +37,7 @@ from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.comparisons.signs import EVIDENT, Host
 from fqi_verify.prover.auto.knowledge.context import Context, comparisons
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_quantified, law, relation
+from fqi_verify.prover.auto.knowledge.laws import multiplied
 from fqi_verify.prover.auto.knowledge.variants import applications, sides
 from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import bulky, subterms
@@ -120,6 +121,8 @@ class Logarithms:
                 return law("log_power", x, y)
             case App(Primitive("sqrt"), (x,)):
                 return law("_log_of_root", x)
+            case App(_, (_, _, n)) if (each := multiplied(t)) is not None:
+                return law("_running_log", each, n)
         scale, factors = factored(t)
         parts: list[Term] = []
         for f, power in factors:

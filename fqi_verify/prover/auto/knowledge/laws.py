@@ -30,7 +30,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, clauses, compare, law, 
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import LENGTHS, Product, expand, hole, movable, moved, summed
 from fqi_verify.prover.auto.terms.words import bulky
-from fqi_verify.prover.library import may_cite
+from fqi_verify.prover.library import is_proving_a_claim, may_cite
 from fqi_verify.prover.tactics import characterised, use
 from fqi_verify.prover.theory import automation, optima
 
@@ -57,7 +57,16 @@ def subject(atom: Term) -> Term | None:
             return _general(normal(head(*arguments[: guidance.EQUATIONS[head.name]])))
         case App(Primitive("max" | "abs" | "sqrt" | "inverse" | "ite" | "exp" | "log" | "power"), _):
             return _general(atom)
-    return None if _rounded(atom) is None else _general(atom)
+    return None if _rounded(atom) is None and multiplied(atom) is None else _general(atom)
+
+
+def multiplied(atom: Term) -> Term | None:
+    """The sequence of factors, if a recursion is a running product."""
+    match atom:
+        case App(Var("@recurse"), (first, rule, _)) if first is Num(1) and may_cite("_running_log"):
+            f = normal(lam([REAL], lambda i: rule(i, 1)))
+            return f if normal(lam([REAL, REAL], lambda i, y: y * f(i))) is normal(rule) else None
+    return None
 
 
 def _rounded(atom: Term) -> Term | None:
@@ -88,6 +97,8 @@ def _as_clauses(facts: Iterator[Fact]) -> tuple[Fact, ...]:
 
 def _laws(t: Term) -> Iterator[Fact]:
     match t:
+        case App(_, (_, _, n)) if (f := multiplied(t)) is not None:
+            yield from (law(f"_running_{sign}", f, n) for sign in ("nonnegative", "positive", "at_most_one"))
         case App(Var() as symbol, arguments):
             yield replace(_characterised(symbol, arguments), cost=1.5)
         case App(Primitive("max"), _):
@@ -131,7 +142,8 @@ def _laws(t: Term) -> Iterator[Fact]:
         case App(Primitive("power"), (x, Num(value) as n)) if value.denominator > 1:
             yield law("real_power_positive", x, n)
         case App(Primitive("power"), (x, n)):
-            results = [named("power_nonnegative"), named("power_positive"), named("power_at_most_one")]
+            positive = "power_positive" if is_proving_a_claim() else "real_power_positive"
+            results = [named("power_nonnegative"), named(positive), named("power_at_most_one")]
             yield from (law(result, x, n) for result in [*results, automation.power_at_least_one])
 
 

@@ -14,6 +14,9 @@ thresholds    takes a sample size at its least value, and equates terms that agr
 cases         splits a goal by a condition, or into the parts of a maximum
 exceptions    takes apart the one element that a hypothesis leaves out
 convexity     logarithms of sums, divergences, and functions of one variable
+logarithms    takes and merges logarithms, sets log(0) aside, and lays tangents to real powers
+integrals     sums and maxima over a range
+deviations    the chance of an event about one sample mean
 extremes      a supremum, or a maximum under a condition, by its members
 optimisers    guesses where an optimum is attained, and its value
 integers      numbers that are whole by their form

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice, product
 
-from fqi_verify.inspection import name_of, replaced
+from fqi_verify.inspection import head_of, name_of, replaced
 from fqi_verify.kernel import (
     ITE,
     LOG,
@@ -110,6 +110,15 @@ def by_cases(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pl
             plans.append(plan)
         else:
             return partial(together, goal, *plans)
+    return None
+
+
+def by_absurdity(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """The case at hand supposes that a number is 0, and it evidently is not."""
+    for fact in context.supposed[-1:]:
+        if not (fact.variables or fact.premises) and name_of(head_of(fact.formula)) == "eq":
+            plan = is_comparison(fact.formula) and prove(negation(fact.formula), context, briefly=True)
+            return partial(together, goal, plan, fact.derive) if plan else None
     return None
 
 

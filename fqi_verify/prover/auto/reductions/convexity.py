@@ -11,6 +11,7 @@ from fqi_verify.kernel import (
     ITE,
     LOG,
     MUL,
+    POWER,
     REAL,
     SQRT,
     App,
@@ -30,6 +31,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.kernel.calculus import derivative
 from fqi_verify.language.meanings.definitions import is_distribution
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.comparisons.elementary import Logarithms, neighbours, right_side, transcendental
 from fqi_verify.prover.auto.comparisons.quotients import cancelled, factored, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
@@ -39,7 +41,8 @@ from fqi_verify.prover.auto.knowledge.variants import applications
 from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule, eigenvariable, means
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import digest, movable
-from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.auto.terms.words import is_arithmetic, subterms
+from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.tactics import arith, congruence, suppose, use
 
 MAX_TANGENTS = 6
@@ -48,25 +51,36 @@ MAX_POWER = 3
 _TANGENTS: dict[Term, str] = {
     LOG: "_log_below_tangent_at",
     EXP: "exp_above_tangent",
+    POWER: "_power_and_tangent",
     SQRT: "_root_below_tangent_at",
     INVERSE: "_inverse_above_tangent_at",
 }
 
 
+def _touching(inner: App, outer: App, goal: Term) -> Iterator[Fact]:
+    x, y = inner.args[0], outer.args[0]
+    if inner.head is not POWER:
+        yield law(_TANGENTS[inner.head], x, y)
+    elif inner.args[1] is outer.args[1] and not is_proving_a_claim():
+        yield law(_TANGENTS[POWER], x, y, inner.args[1])
+    if inner.head is LOG and x * inner in subterms(goal):
+        yield law("_log_below_tangent", y, x)
+
+
 def tangents(goal: Term) -> list[Fact]:
     """Where a convex function is taken both under a sum and outside it: the tangent at the outer argument."""
-    taken = list(dict.fromkeys(t for t in subterms(goal) if t.head in _TANGENTS))
+    taken = [t for t in subterms(goal) if t.head in _TANGENTS and t.sort == REAL and not is_arithmetic(t)]
     pairs = [
         (inner, outer)
         for inner in taken
         for outer in taken
         if inner.head is outer.head and movable(inner) and not movable(outer) and inner.free & outer.free
     ]
-    facts = (law(_TANGENTS[inner.head], *inner.args, *outer.args) for inner, outer in pairs[:MAX_TANGENTS])
+    facts = (fact for inner, outer in pairs[:MAX_TANGENTS] for fact in _touching(inner, outer, goal))
     return [replace(fact, variables=movable(fact.formula), role="cited", cost=0.5) for fact in facts]
 
 
-def _exponentiated(t: Term) -> tuple[Term, Term, Term] | None:
+def exponentiated(t: Term) -> tuple[Term, Term, Term] | None:
     """(above, below, rest) such that t is log(above / below) + rest."""
     above: list[Term] = []
     below: list[Term] = []
@@ -91,10 +105,13 @@ def _positive(t: Term, context: Context, prove: Reducer) -> Term | None:
 def by_exponentials(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """To compare logarithms of sums, compare the sums."""
     logs = [x for x in applications(polynomial(said.gap), "log") if any(map(_is_sum, subterms(x)))]
+    logs = [
+        x for x in logs if x.free or not any(map(is_symbol, goal.free))
+    ]  # the size of a set is a parameter
     if said.kind != ">=" or not logs or (found := line(said.gap, logs[0])) is None:
         return None
     rate = _positive(found[0], context, prove)
-    if rate is None or (parts := _exponentiated(said.gap / rate)) is None:
+    if rate is None or (parts := exponentiated(said.gap / rate)) is None:
         return None
     ordered = law("log_monotone", parts[1], _times_exp(parts[0], parts[2]))
     if (first := by_rule(ordered, context, prove)) is None:
@@ -138,7 +155,7 @@ def by_divergence(goal: Term, said: Relation, context: Context, prove: Reducer) 
             line(excess, min(inner, key=lambda atom: atom.args[0] is not normal(w(*at)))) if inner else None
         )
         rate = None if found is None else _positive(found[0], context, prove)
-        if rate is None or rate.free.intersection(at) or (parts := _exponentiated(excess / rate)) is None:
+        if rate is None or rate.free.intersection(at) or (parts := exponentiated(excess / rate)) is None:
             continue
         mass = abstract(at, _times_exp(cancelled(w(*at) * parts[1] / parts[0]), normal(-parts[2])))
         fact = law("_mean_above_divergence", w, g, c, mass, rate, sorts=(w.sort.axes,))
@@ -163,7 +180,9 @@ def _anchors(x: Var, goal: Term, context: Context) -> list[Term]:
     """Where a function of x may be least: at 0, 1, a bound on x or another variable."""
     lines = (line(said.gap, x) for said in map(relation, neighbours(goal, context)) if said is not None)
     bounds = [normal(-found[1] / found[0]) for found in lines if found and isinstance(found[0], Num)]
-    return list(dict.fromkeys([Num(0), Num(1), *bounds, *sorted(goal.free - {x}, key=digest)]))
+    return list(
+        dict.fromkeys([Num(0), Num(1), *filter(is_scalar, bounds), *sorted(goal.free - {x}, key=digest)])
+    )
 
 
 def by_slopes(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

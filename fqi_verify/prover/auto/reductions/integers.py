@@ -54,7 +54,9 @@ def as_natural(n: Term, context: Context, host: Host, level: int) -> Plan | None
 
 
 def is_rounded(goal: Term, context: Context) -> bool:
-    """Whether a goal has an integer that need not be natural."""
+    """Whether a goal has an integer that need not be natural, or asks that a count be at least 1."""
+    if any(normal(goal) is normal(n >= 1) for n in goal.free if n in context.naturals):
+        return True
     return any(map(optima.floor.match, subterms(goal))) or any(
         context.states(is_whole(x)) for x in goal.free if x.sort == REAL
     )

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
+from itertools import combinations
 
 from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
+    NAT,
     RANGE_SUM,
     REAL,
+    SQRT,
     App,
     Num,
     Term,
@@ -17,10 +20,12 @@ from fqi_verify.kernel import (
     conjunction,
     eq,
     from_polynomial,
+    normal,
     polynomial,
 )
+from fqi_verify.language.meanings.optima import floor
 from fqi_verify.prover.auto.comparisons.elementary import transcendental
-from fqi_verify.prover.auto.comparisons.quotients import cancelled
+from fqi_verify.prover.auto.comparisons.quotients import cancelled, factored
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (
@@ -30,15 +35,19 @@ from fqi_verify.prover.auto.knowledge.facts import (
     by_premises,
     generalised,
     is_comparison,
+    law,
     transported,
 )
-from fqi_verify.prover.auto.reductions.strategies import Reducer
+from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable
 from fqi_verify.prover.auto.reductions.unrolling import range_sums, reads
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.library import is_proving_a_claim, may_cite
 from fqi_verify.prover.tactics import conjoin, for_all, use
 
 MAX_NAMED = 5
+
+_CURVED = ("exp", "log", "sqrt", "inverse")
 
 
 def plainer(t: Term) -> Term:
@@ -111,3 +120,55 @@ def by_naming(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
     if (plan := prove(whole, context)) is None:
         return None
     return lambda: use(for_all(names, plan()), *numbers, conjoin(given, lambda part: facts[part].theorem))
+
+
+def by_rounding(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """An integer part inside a word becomes any number that is as near to what was rounded."""
+    inside = (u for t in subterms(goal) if word_of(t) in _CURVED for u in subterms(t))
+    for t in (t for t in inside if floor.match(t) and not movable(t) and may_cite("floor_within")):
+        k, [x] = eigenvariable(REAL, goal, context), t.args
+        sign = -1 if -t in subterms(goal) else 1  # a ceiling
+        whole, bounds = sign * t if sign < 0 else t, (k <= x) & (x < k + 1)
+        if sign < 0:
+            bounds = (normal(-x) <= k) & (k < normal(1 - x))
+        natural = prove(NAT(whole), context, briefly=True)
+        hollow = replaced(replaced(goal, whole, k), t, -k)
+        plan = prove((bounds & NAT(k) if natural else bounds) >> hollow, context)
+        known = [law("floor_within", x).derive, *filter(None, [natural])]
+        return plan and (lambda: use(for_all([k], plan()), whole, [each() for each in known]))  # noqa: B023
+    return None
+
+
+def _split_root(goal: Term, context: Context, prove: Reducer) -> tuple[Term, Term, Plan] | None:
+    """A root of a product or of an inverse, what it equals, and a plan for that."""
+    for root in _roots(goal):
+        match list(polynomial(root.args[0]).items()):
+            case [((x, *others), c)] if others or c != 1:
+                rule = law("sqrt_mul", x, from_polynomial({tuple(others): c}))
+            case [((x,), _)] if word_of(x) == "inverse":
+                rule = law("_root_of_inverse", *arguments(x))
+            case _:
+                continue
+        if (plan := by_premises(rule, partial(prove, context=context, briefly=True))) is not None:
+            return root, arguments(rule.formula)[1], plan
+    return None
+
+
+def _roots(goal: Term) -> list[App]:
+    return [t for t, depth in subterms(goal).items() if not depth and t.head is SQRT and not movable(t)]
+
+
+def by_splitting_roots(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Where two roots share a factor, each becomes the product of the roots of its factors."""
+    factors = [{f for f, _ in factored(t.args[0])[1]} for t in _roots(goal)]
+    if is_proving_a_claim() or all(a.isdisjoint(b) for a, b in combinations(factors, 2)):
+        return None
+    trace = []
+    while (found := _split_root(goal, context, prove)) is not None:
+        around = abstract([x := Var("~place")], replaced(goal, found[0], x))
+        trace.append(partial(transported, around, found[1], found[0], found[2]))
+        goal = around(found[1])
+    plan = prove(goal, context) if trace else None
+    for step in reversed(trace):
+        plan = plan and partial(step, plan)
+    return plan

@@ -268,8 +268,8 @@ def under_sum(goal: Term, said: Relation, context: Context, prove: Reducer) -> P
 
 
 def _masses(f: Term, context: Context, prove: Reducer) -> list[Var]:
-    """The distributions in a term that is split by cases. A multiple of one adds a constant to the sum."""
-    if not any(name_of(t.head) in ("abs", "ite") for t in subterms(f)):
+    """The distributions in a term with cases or curves. A multiple of one adds a constant to the sum."""
+    if not any(name_of(t.head) in ("abs", "ite", "log", "sqrt") for t in subterms(f)):
         return []
     own = sorted((x for x in f.free if x.sort == f.sort), key=digest)
     return [w for w in own if prove(is_distribution(w), context, briefly=True)][:2]

@@ -12,9 +12,10 @@ from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context, comparisons
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_quantified, law, relation
 from fqi_verify.prover.auto.reductions.strategies import means
-from fqi_verify.prover.auto.terms.likeness import fingerprint
+from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same
 from fqi_verify.prover.auto.terms.products import expand, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
+from fqi_verify.prover.library import is_proving_a_claim
 
 MAX_SUMS = 7
 MAX_FACTS = 6
@@ -134,6 +135,14 @@ def _is_curved(goal: Term) -> bool:
     return has_sum and (has_root or has_square or has_two)
 
 
+def _under_root(f: Term) -> Iterator[tuple[Term, Term]]:
+    """The two factors, where the terms are roots of products."""
+    at = [Var(f"~axis{n}", sort) for n, sort in enumerate(f.sort.axes)]
+    match f(*at):
+        case App(Primitive("sqrt"), (App(Primitive("mul"), (u, v)),)):
+            yield abstract(at, u), abstract(at, v)
+
+
 def by_cauchy_schwarz(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
     """For any three sums at hand whose terms satisfy w ** 2 <= u * v in the examples."""
     if not _is_curved(goal) or not host.oracle.holds(goal, context, insist=True):
@@ -141,15 +150,21 @@ def by_cauchy_schwarz(goal: Term, context: Context, level: int, host: Host) -> P
     own = _summands([goal], [])[:MAX_SUMS]
     sums = list(dict.fromkeys(chain(own, _summands(_near(goal, context), []))))[:MAX_SUMS]
 
+    def rule(w: Summand, u: Term, v: Term) -> Fact:
+        if w.length is None:
+            return law("_cauchy_schwarz", w.f, u, v, sorts=(w.f.sort.axes,))
+        return law("_cauchy_schwarz_below", w.f, u, v, w.length)
+
     def facts() -> Iterator[Fact]:
+        yield from (rule(w, *pair) for w in own for pair in _under_root(w.f))
         for w in sums:
             alike = [s for s in sums if (s.f.sort, s.length) == (w.f.sort, w.length) and s is not w]
             one = Summand(lam(w.f.sort.axes, lambda *_: Num(1)), w.length)
             for u, v in combinations_with_replacement(dict.fromkeys([*alike, one]), 2):
                 if {w, u, v}.intersection(own) and u != v:
-                    if w.length is None:
-                        yield law("_cauchy_schwarz", w.f, u.f, v.f, sorts=(w.f.sort.axes,))
-                    else:
-                        yield law("_cauchy_schwarz_below", w.f, u.f, v.f, w.length)
+                    yield rule(w, u.f, v.f)
+        for w in (w for w in own if w.length is None and not is_proving_a_claim()):
+            if any(is_same(pointwise(lambda x: x**2, w.f), u.f) for u in sums):
+                yield law("_squares_below_square", w.f, sorts=(w.f.sort.axes,))
 
     return _by_facts(goal, facts(), context, level, host)

@@ -1,0 +1,226 @@
+"""Bounding the chance of any event about one sample mean.
+
+The goal says how small the chance must be. Each tail bound has an event of that chance on either side of the
+true mean. That the goal's event lies within those is then a claim about one number, the deviation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from fqi_verify.inspection import arguments, replaced, word_of
+from fqi_verify.kernel import LOG, REAL, App, Num, Primitive, Term, Theorem, Var, abstract, bind, normal
+from fqi_verify.language.meanings.definitions import expect, largest, pointwise, variance
+from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
+from fqi_verify.prover.auto.comparisons.signs import Host
+from fqi_verify.prover.auto.knowledge.context import Context
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law, negation, relation
+from fqi_verify.prover.auto.knowledge.variants import without_absolute_value
+from fqi_verify.prover.auto.reductions.strategies import eigenvariable
+from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.products import movable
+from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.library import is_proving_a_claim
+from fqi_verify.prover.tactics import arith, every, for_all, use
+
+
+def _event(chance: Term) -> Term:
+    """The event of a chance, as a property of the empirical distribution."""
+    statistic = arguments(chance)[3]
+    return abstract([D := Var("~sample", statistic.sort.parts[0])], arguments(statistic(D))[0])
+
+
+def _averaged(event: Term) -> Term | None:
+    """The function on whose sample mean alone an event depends."""
+    formula = event(D := Var("~sample", event.sort.parts[0]))
+    for t, depth in subterms(formula).items():
+        if not depth and (found := expect.match(t)) and found[0] is D and not movable(t):
+            return None if D in found[1].free | replaced(formula, t, Num(0)).free else found[1]
+    return None
+
+
+def _assumed_bounds(context: Context) -> Iterator[Term]:
+    """What the hypotheses compare the values of a function with."""
+    for whole in (fact for fact in context.clauses if fact.role == "hypothesis" and fact.variables):
+        for said in filter(None, (relation(f.formula) for f in (whole, *without_absolute_value(whole)))):
+            values = [atom for atom in atoms_in(said.gap) if movable(atom)]
+            found = line(said.gap, values[0]) if len(values) == 1 else None
+            if found is not None and isinstance(found[0], Num):
+                yield normal(-found[1] / found[0])
+
+
+@dataclass(frozen=True)
+class Side:
+    """The upper tail of the mean of g over n draws from a law."""
+
+    distribution: Term
+    n: Term
+    g: Term
+    context: Context
+    host: Host
+
+    @property
+    def mean(self) -> Term:
+        return expect(self.distribution, self.g)
+
+    @cached_property
+    def opposite(self) -> Side:
+        return replace(self, g=pointwise(lambda value: normal(-value), self.g))
+
+    @cached_property
+    def top(self) -> Term:
+        """The least bound on g among the numbers at hand."""
+        at = [Var(f"~axis{n}", sort) for n, sort in enumerate(self.g.sort.axes)]
+        assumed, best = list(_assumed_bounds(self.context)), None
+        for c in dict.fromkeys(map(normal, [*assumed, *(-c for c in assumed), Num(0), Num(1)])):
+            is_better = best is None or self.host.establish(c <= best, self.context, 0)
+            if is_better and self.host.establish(bind("forall", at, self.g(*at) <= c), self.context, 1):
+                best = c
+        return largest(self.g) if best is None else best
+
+    @property
+    def bottom(self) -> Term:
+        return normal(-self.opposite.top)
+
+    @property
+    def spread(self) -> Term:
+        """The variance, or what a hypothesis bounds it by."""
+        own = variance(self.distribution, self.g)
+        for fact in self.context.known.values():
+            match fact.formula:
+                case App(Primitive("le"), (low, high)) if is_same(low, own) and fact.role == "hypothesis":
+                    return high
+        return own
+
+    def cite(self, name: str, *values: Term) -> Fact:
+        return law(name, self.distribution, *values, sorts=(self.distribution.sort.axes,))
+
+    def settled(self, fact: Fact) -> Fact | None:
+        plan = by_premises(fact, lambda premise: self.host.establish(premise, self.context, 2))
+        return plan and Fact(fact.formula, plan)
+
+    def bounds(self, share: Term, words: set[str]) -> Iterator[Fact]:
+        """The tail bounds with this chance that suit the words of a claim."""
+        is_exponential = word_of(share) == "exp"
+        level = normal(-arguments(share)[0]) if is_exponential else LOG(normal(1 / share))
+        bernstein = "_bernstein_tail_event" if is_exponential else "_bernstein_event"
+
+        def bound(name: str, *values: Term) -> Fact:
+            return self.cite(name, self.g, self.n, level, *values)
+
+        for proxy in _proxies(self.context):
+            yield bound("_subgaussian_event", proxy)
+        top, bottom, mean = self.top, self.bottom, self.mean
+        if "variance" in words:
+            is_plain = (top - bottom).free.isdisjoint(x for x in mean.free if x.sort.parts)
+            yield bound(bernstein, normal(top - (bottom if is_plain else mean)), self.spread)
+            return
+        yield bound("_hoeffding_event", bottom, top)
+        if top is Num(0):
+            square = expect(self.distribution, pointwise(lambda value: value**2, self.g))
+            yield bound("_signed_event", square if word_of(bottom) else normal(bottom * mean))
+        if bottom is Num(0):
+            yield bound(bernstein, top, top * mean)
+
+    def at(self, event: Term, x: Term) -> Term:
+        """An event, where the sample mean is x above the true one."""
+        D = Var("~sample", self.distribution.sort)
+        formula = replaced(event(D), expect(D, self.g) - self.mean, x)
+        return replaced(formula, expect(D, self.g), self.mean + x)
+
+
+def _proxies(context: Context) -> Iterator[Term]:
+    """The v of each hypothesis that bounds something by exp(z ** 2 * v / 2) for every z."""
+    for fact in (fact for fact in context.clauses if fact.role == "hypothesis" and fact.variables):
+        match fact.formula, fact.variables:
+            case App(_, (_, bound)), (z,) if z.sort == REAL and word_of(bound) == "exp":
+                if z not in (v := cancelled(2 * arguments(bound)[0] / z**2)).free:
+                    yield v
+
+
+def _covered(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None:
+    """That the chance of a bad event is at most delta."""
+    known = [
+        side.cite("expect_within", side.g, side.bottom, side.top),
+        side.cite("variance_nonnegative", side.g),
+    ]
+    context, host = side.context.extend(filter(None, map(side.settled, known))), side.host
+    x, D = eigenvariable(REAL, side.at(bad, delta), context), Var("~sample", side.distribution.sort)
+    inside: list[tuple[Side, Plan]] = []  # each is a claim about x, the deviation of its side
+    tails: list[Fact] = []
+
+    def within(own: Side, hypothesis: Term, facts: Iterator[Fact], share: Term) -> bool:
+        for fact in facts:
+            chance, bound = arguments(fact.formula)
+            plan = host.establish(hypothesis >> own.at(_event(chance), x), context, 2)
+            same = [] if normal(bound) is normal(share) else [own.settled(law("exp_neg_log_div", 1, share))]
+            if plan and all(same) and (known := own.settled(fact)):
+                inside.append((own, plan))
+                tails.append(known.hence(chance <= share, *filter(None, same)))
+                return True
+        return False
+
+    if words.isdisjoint(("log", "exp")):
+        spread = side.spread if "variance" in words else (side.top - side.bottom) ** 2 / 4
+        rule = side.cite("_chebyshev_event", side.g, side.n, delta, spread)
+        if not within(side, side.at(bad, x), iter([rule]), delta):
+            return None
+    else:
+        wanted = []
+        for own, there in ((side, side.at(bad, x)), (side.opposite, side.at(bad, -x))):
+            if (empty := host.establish(there >> (x <= 0), context, 1)) is None:
+                wanted.append((own, there & (x >= 0)))
+            else:
+                inside.append((own, empty))
+        share = cancelled(delta / max(len(wanted), 1))
+        if not wanted or not all(within(*pair, pair[0].bounds(share, words), share) for pair in wanted):
+            return None
+    events = [_event(arguments(tail.formula)[0]) for tail in tails]
+    union = abstract([D], events[0](D) | events[-1](D)) if events[1:] else events[0]
+    ordered = side.cite("chance_monotone", bad, union, side.n)
+    either = [side.settled(side.cite("chance_of_either", *events, side.n))] if events[1:] else []
+    sampling = [host.establish(premise, context, 2) for premise in ordered.premises[:-1]]
+    if not all((*either, *sampling)):
+        return None
+
+    def implied(D: Term) -> Theorem:
+        cases = (use(for_all([x], plan()), expect(D, own.g) - own.mean) for own, plan in inside)
+        return arith(arguments(ordered.premises[-1])[0](D), *cases)
+
+    def conclude() -> Theorem:
+        order = ordered.at({}, [*(plan() for plan in sampling if plan), every([D.sort], implied)])
+        facts = (fact.theorem for fact in (*tails, *either) if fact)
+        return arith(arguments(ordered.formula)[0] <= delta, order, *facts)
+
+    return conclude
+
+
+def by_deviation(goal: Term, context: Context, host: Host) -> Plan | None:
+    """A bound from above on the chance of an event about one sample mean, or from below on the opposite."""
+    chances = [t for t, depth in subterms(goal).items() if not depth and word_of(t) == "over_samples"]
+    if len(chances) != 1 or movable(chance := chances[0]) or is_proving_a_claim():
+        return None
+    _, distribution, n, statistic = chance.args
+    D, p = Var("~sample", distribution.sort), eigenvariable(REAL, goal, context)
+    said = relation(hollow := replaced(goal, chance, p))
+    found = said and said.kind == ">=" and word_of(statistic(D)) == "ite" and line(said.gap, p)
+    if not found or (g := _averaged(event := _event(chance))) is None:
+        return None
+    side, (slope, rest) = Side(distribution, n, g, context, host), found
+    is_bad = host.establish(slope <= 0, context, 0) is not None
+    bad = event if is_bad else abstract([D], negation(event(D)))
+    delta = cancelled(-rest / slope if is_bad else 1 + rest / slope)
+    stated = [goal, *(fact.formula for fact in context.stated if fact.role == "hypothesis")]
+    words = {word_of(t) for formula in stated for t, depth in subterms(formula).items() if not depth}
+    enough = host.establish(((p if is_bad else 1 - p) <= delta) >> hollow, context, 1)
+    plan = enough and _covered(side, bad, delta, words)
+    complement = plan and side.settled(side.cite("chance_complement", event, n))
+    if not (enough and plan and complement):
+        return None
+    return partial(_joined, goal, p, chance, enough, plan, complement)
+
+
+def _joined(goal: Term, p: Var, chance: Term, enough: Plan, plan: Plan, complement: Fact) -> Theorem:
+    return arith(goal, use(for_all([p], enough()), chance), plan(), complement.theorem)
