@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
     AND,
+    ITE,
     REAL,
     TRUE,
     App,
@@ -27,12 +29,14 @@ from fqi_verify.language.meanings.analysis import SEALED, tends_to
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.bootstrap import put_back
 from fqi_verify.prover.analysis.families import families_in, is_about, mapped
+from fqi_verify.prover.analysis.iterates import Iterates
 from fqi_verify.prover.analysis.recurrences import Recurrences, equations
-from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new, tidy
+from fqi_verify.prover.analysis.sequences import Found, applied, granted, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
-from fqi_verify.prover.analysis.values import Valuer, found_fact, guarded
+from fqi_verify.prover.analysis.values import found_fact, guarded
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan, by_premises, is_comparison, law
+from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.engine.work import TOP_LEVEL, Trail
 from fqi_verify.prover.tactics import arith, split, use
@@ -51,7 +55,13 @@ def _as_tendency(t: Term) -> Term | None:
     return None
 
 
-class Analyst(Valuer):
+def _counted(x: Term) -> Term:
+    """A product counts max(n, 0) factors, which is n where a limit looks."""
+    n = Var("~count")
+    return abstract([n], replaced(x(n), ITE(n >= 0, n, 0), n)) if is_available("limit_congruence") else x
+
+
+class Analyst(Iterates):
     """The engine, with the methods of analysis in front of it."""
 
     def _prove(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
@@ -77,7 +87,10 @@ class Analyst(Valuer):
         """With the equation of each recursion under a limit, and what follows for sequences that fall."""
         limited = (t for t in subterms(goal) if applied(t) == "limit" and analysis.summed(t.args[0]) is None)
         facts = {fact.formula: fact for t in limited for fact in equations(t)}
-        facts |= {fact.formula: fact for fact in Recurrences(self, context).descents()}
+        sequences = [
+            _counted(t.args[0]) for t in subterms(goal) if applied(t) == "converges" and not movable(t)
+        ]
+        facts |= {fact.formula: fact for fact in Recurrences(self, context).descents(sequences)}
         return context.extend(facts.values()) if facts else context
 
     def _with_targets(self, goal: Term, context: Context, level: int) -> Context:
@@ -108,6 +121,9 @@ class Analyst(Valuer):
             around, family, value, equal = changed
             rest = self.prove(around(value), context, level)
             return rest and (lambda: put_back(around, family, value, equal(), rest()))
+        plain = _counted(goal.args[0]) if name in ("converges", "tends_to") and not is_known else goal.args[0]
+        if plain is not goal.args[0]:
+            return self._as_sequence(goal, plain, context, level)
         match name, goal.args:
             case "eventually", (p,):
                 return self.backward.by_predicate(goal, context, 0) or self._eventually(p, context, level)
@@ -118,7 +134,7 @@ class Analyst(Valuer):
                 found = limits.of(x)
                 if found and (plan := self._agreeing(partial(tends_to, x), found, [v], context, level)):
                     return plan
-                found = limits.nearing(x, v) or limits.towards(x, v)
+                found = limits.nearing(x, v) or limits.solving(x, v) or limits.towards(x, v)
                 return found.plan if found else self._by_epsilon(x, v, context, level)
             case "has_rate", (x, *values, scale):
                 found = Limits(self, context, scale).of(x)
@@ -132,6 +148,17 @@ class Analyst(Valuer):
             case "nearby", (p,):
                 return self._nearby(p, context)
         return None
+
+    def _as_sequence(self, goal: App, plain: Term, context: Context, level: int) -> Plan | None:
+        """A goal about a limit, from the same about a sequence with the same terms."""
+        x, v = goal.args[0], goal.args[1] if goal.args[1:] else analysis.limit(plain)
+        there = self.prove(goal.head(plain, *goal.args[1:]), context, level)
+        rule = law("limit_congruence", x, plain, v)
+        same = there and self.condition(rule.premises[-1], context)
+        if there is None or same is None:
+            return None
+        found = partial(granted, rule, lambda: arith(tends_to(plain, v), there()), same)
+        return found if goal.args[1:] else lambda: use(bootstrap.limit_chosen(), x, v, found())
 
     def _agreeing(
         self, holds: Callable[..., Term], found: Found, wanted: list[Term], context: Context, level: int

@@ -41,7 +41,7 @@ from fqi_verify.prover.analysis.sequences import Found, applied, is_available, n
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.auto.comparisons.quotients import cancelled
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison, law, relation
-from fqi_verify.prover.auto.reductions.unrolling import reads, recursions
+from fqi_verify.prover.auto.reductions.unrolling import definitions, reads, recursions
 from fqi_verify.prover.auto.terms.likeness import line, surface
 from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import opened, subterms
@@ -136,7 +136,8 @@ class Recurrences(Limits):
             yield Rule(element, eq(following, element.args[1](n, element, *at)))
         for element, fact in product((u for u in reads(t) if u.args[0] is n), self.context.clauses):
             counts = [k for k in fact.needed if not k.sort.is_finite]
-            if is_comparison(fact.formula) and len(counts) == 1 and fact.premises == (NAT(counts[0]),):
+            is_counted = [k.sort for k in counts] == [REAL] and fact.premises == (NAT(counts[0]),)
+            if is_counted and is_comparison(fact.formula):
                 at = [Var(f"~axis{i}", x.sort) for i, x in enumerate(fact.needed)]
                 formula = substitute(fact.formula, dict(zip(fact.needed, at, strict=True)) | {counts[0]: n})
                 if {element, element.head(n + 1)} <= set(reads(formula)):
@@ -162,6 +163,33 @@ class Recurrences(Limits):
         )
         return {found.formula: found.derive} if found else {}
 
+    def _rate(self, rule: Rule, n: Var) -> Term:
+        """A number may also swing round its limit."""
+        rate = _factor(rule.formula, rule.element)
+        is_signed = (
+            n in rate.free or rule.element.sort != REAL or self.host.condition(rate >= 0, self.context)
+        )
+        return rate if is_signed else abs(rate)
+
+    def solving(self, x: Term, target: Term) -> Found | None:
+        """The same where each element solves an equation, by how nearly the target solves that."""
+        n = new(REAL, self.context, x, target)
+        t = x(n)
+        at = [z for z in arguments(t)[1:] if isinstance(z, Var)]
+        for element in (
+            u for u in reads(t) if u.args[0] is n and len(u.sort.axes) == len(at) and u(*at) is t
+        ):
+            for fact, left, right in definitions(element.head, self.context):
+                names = [z for z in left.args if isinstance(z, Var)]
+                if len(names) == len(left.args) and fact.premises == (NAT(names[0]),):
+                    value, goal = abstract(names, right)(n, *at), abstract(at, target)
+                    rate = _factor(eq(_ZERO, value), element)
+                    miss = _apart(abstract(at, replaced(value, element, goal)), goal)
+                    values = (abstract([n], _apart(element, goal)), abstract([n], miss), x, target)
+                    if n not in rate.free and (found := self._granted("solutions_converge", rate, *values)):
+                        return Found((target,), found.derive)
+        return None
+
     def _errors(self, rule: Rule, rate: Term, n: Var) -> Term:
         """What the other sequences of a rule add to one step, by how far each is from its limit."""
         others = [u for u in reads(rule.formula) if u.args[0] is n and u.head not in rate.free]
@@ -183,7 +211,7 @@ class Recurrences(Limits):
             if len(at) < len(rule.element.sort.axes) or head_of(t) is not rule.element.head:
                 continue
             distance = abstract([n], _apart(rule.element, abstract(at, target)))
-            rate = _factor(rule.formula, rule.element)
+            rate = self._rate(rule, n)
             errors = self._errors(rule, rate, n)
             if n not in rate.free:
                 found = self._granted(
@@ -202,7 +230,7 @@ class Recurrences(Limits):
         """Banach's argument: each step is shorter than the last by a factor."""
         n = new(REAL, self.context, x)
         for rule in self._rules(x(n), n):
-            rate = _factor(rule.formula, rule.element)
+            rate = self._rate(rule, n)
             is_apt = applied(rule.formula) == "eq" or rule.element.head(n + 2) in reads(rule.formula)
             if is_apt and n not in rate.free and head_of(x(n)) is rule.element.head:
                 length = abstract([n], _apart(rule.following, rule.element))
@@ -228,16 +256,19 @@ class Recurrences(Limits):
                     return found
         return None
 
-    def descents(self) -> Iterator[Fact]:
+    def descents(self, limited: list[Term]) -> Iterator[Fact]:
         """What follows where a hypothesis says that a number falls, up to errors that are summable."""
         n = new(REAL, self.context)
         own = sorted((x for x in self.context.fixed if x.sort == analysis.SEQUENCE), key=digest)
-        for rule in (rule for x in own for rule in self._rules(x(n), n)):
+        for rule in (rule for x in dict.fromkeys([*own, *limited]) for rule in self._rules(x(n), n)):
             said = relation(rule.formula)
             if said is None or said.kind == "!=" or any(z.sort.is_finite for z in said.gap.free):
                 continue
-            rest = surface(said.gap + rule.following - rule.element)
-            if any(rule.element.head in atom.free for m in rest for atom in m):
+            gap = arguments(rule.formula)[1] - arguments(rule.formula)[0] + rule.following - rule.element
+            if (parts := line(replaced(gap, rule.element, last := Var("~last")), last)) is None:
+                continue
+            growth, rest = parts[0], surface(parts[1])
+            if rule.element.head in parts[1].free:
                 continue
             rises = from_polynomial({m: c for m, c in rest.items() if c > 0})
             falls = [(m, -c) for m, c in rest.items() if c < 0]
@@ -247,6 +278,11 @@ class Recurrences(Limits):
                 z = joined(MUL, [x for x in falls[0][0] if n in x.free], _ONE)
             x, y = abstract([n], rule.element), abstract([n], rises)
             if (total := self.of(tidy(analysis.partial_sums(y)))) is None:
+                continue
+            if growth is not _ZERO:
+                if grown := self.of(analysis.partial_sums(a := abstract([n], growth))):
+                    values = (a, x, y, abstract([n], z), c, *total.values, *grown.values)
+                    yield from filter(None, [self._granted("almost_decreasing_with_growth", *values)])
                 continue
             for low in dict.fromkeys([*self._sizes(x), _ZERO]):
                 if found := self._granted("almost_decreasing", x, y, abstract([n], z), c, low, *total.values):

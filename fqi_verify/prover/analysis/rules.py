@@ -12,7 +12,7 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import Protocol, cast
 
-from fqi_verify.inspection import head_of, replaced
+from fqi_verify.inspection import arguments, head_of, replaced
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -28,6 +28,7 @@ from fqi_verify.kernel import (
     abstract,
     discharge,
     generalise,
+    lam,
     normal,
     operands,
     specialise,
@@ -37,12 +38,13 @@ from fqi_verify.kernel import (
 from fqi_verify.language.meanings import analysis
 from fqi_verify.language.meanings.analysis import SEALED
 from fqi_verify.prover import library
+from fqi_verify.prover.analysis.families import is_about
 from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Instances, as_rule, scene_of
 from fqi_verify.prover.auto.citing.rules import Rule, candidates
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, transported
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.matching import match, unknowns
 from fqi_verify.prover.auto.terms.products import digest
@@ -160,11 +162,26 @@ class Rules(ABC):
     def _find(self, x: Term, n: Var) -> Found | None:
         if n not in (t := x(n)).free:
             return self.by("constant", t)
-        found = self.by_matching(x)
+        found = self._as_stated(x, self.by_matching(x))
         if found is None or (found.values[0] is analysis.limit(x) and analysis.summed(x) is not None):
             return (
                 self._by_structure(x, t, n) or found
             )  # A series that is known to converge may have a value.
+        return found
+
+    def _as_stated(self, x: Term, found: Found | None) -> Found | None:
+        """With the value that a hypothesis gives the limit, in place of its name."""
+        limit = analysis.limit(x)
+        for fact in self.context.clauses if found and found.values == (limit,) else ():
+            if applied(fact.formula) == "eq" and not fact.premises and is_about(fact.formula):
+                general = as_rule(fact).fact
+                for values in match(arguments(general.formula)[0], limit):
+                    left, value = arguments((equal := general.instance(values)).formula)
+                    if found and left is limit and not unknowns(value) and not is_about(value):
+                        holds = lam([REAL], partial(analysis.tends_to, x))
+                        return Found(
+                            (value,), partial(transported, holds, limit, value, equal.derive, found.plan)
+                        )
         return found
 
     @abstractmethod

@@ -17,6 +17,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     relation,
     together,
 )
+from fqi_verify.prover.auto.reductions.extremes import by_distinctness
 from fqi_verify.prover.auto.reductions.strategies import Reducer, weights
 from fqi_verify.prover.auto.reductions.unrolling import reads
 from fqi_verify.prover.auto.terms.products import Product, expand, movable
@@ -83,6 +84,8 @@ def _by_parts(w: Term, f: Term, context: Context, prove: Reducer) -> Plan | None
 
 
 def by_dominance(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    if (plan := by_distinctness(goal, said, context, prove)) is not None:
+        return plan
     if said.kind not in (">=", ">") or _factored(said.gap, context, prove) is None:
         return None
     for known, plans in [*((gap, [plan]) for gap, plan in _lessened(said.gap, context, prove)), (Num(0), [])]:

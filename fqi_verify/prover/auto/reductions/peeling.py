@@ -7,9 +7,9 @@ Means under one law are compared point by point. Under two laws, a mixed mean is
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice, permutations, product
+from itertools import chain, islice, permutations, product
 
-from fqi_verify.inspection import name_of, word_of
+from fqi_verify.inspection import arguments, name_of, word_of
 from fqi_verify.kernel import (
     ADD,
     EXP,
@@ -43,16 +43,17 @@ from fqi_verify.prover.auto.reductions.layers import (
     is_mean,
 )
 from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, arbitrary, eigenvariable
-from fqi_verify.prover.auto.reductions.unrolling import Step, rolled, unrolled
+from fqi_verify.prover.auto.reductions.unrolling import Step, reads, rolled, tidied, unrolled
 from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same, surface
-from fqi_verify.prover.auto.terms.products import digest
+from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.library import may_cite
 from fqi_verify.prover.tactics import arith, suppose, use
 
 MAX_LAYERS = 80  # in all branches
 BELOW_MAXIMUM, BELOW_NORM = "expect_le_largest", "abs_le_sup_norm"
-DISTANCE, JENSEN = "expect_difference_le_tv_span", "mean_le_certainty_equivalent"
+DISTANCE, NEAR = "expect_difference_le_tv_span", "expect_difference_le"
+JENSEN, GIBBS = "mean_le_certainty_equivalent", "soft_maximum_bound"
 
 Points = tuple[Term, ...]  # those that have come up, the latest first
 Option = tuple[Term, Sequence[Plan]]  # a bound on a part, with the laws that say so
@@ -102,7 +103,8 @@ class _Peeler(Layers):
                 return (self.in_each_case if cases(part.term) else self.at_any_point)(gap, part, points)
             if options := list(self.options(part.term, points)):
                 return self.at_one(gap, part, options, points)
-        for part, option in islice(self.norms(gap, points), 1) if self.steps else ():
+        eager = chain(self.recursive(gap, parts), self.norms(gap, points), self.soft(parts, means))
+        for part, option in islice(eager, 1) if self.steps else self.soft(parts, means):
             if (plan := self.at_one(gap, part, [option], points)) is not None:
                 return plan
         before = list(self.mixed)
@@ -150,6 +152,28 @@ class _Peeler(Layers):
                 if nu.sort == f.sort and may_cite(BELOW_MAXIMUM):
                     plan = by_premises(law(BELOW_MAXIMUM, nu, f, sorts=(f.sort.axes,)), self.briefly)
                     yield from [(expect(nu, f), [plan])] if plan else []
+
+    def recursive(self, gap: Term, parts: list[Part]) -> Iterator[tuple[Part, Option]]:
+        """An element that a hypothesis bounds by the one that the induction hypothesis speaks of."""
+        held = {t for fact in self.context.supposed for t in reads(tidied(fact.formula))}
+        for part in (x for x in parts if reads(x.term) and isinstance(x.term.head, Var)):
+            own, points = {t for t in held if t.head is part.term.head}, list(part.term.args)
+            for known, fact in self._instances(points, self.context) if own - set(reads(part.term)) else ():
+                value = from_polynomial(surface(part.term - part.sign * tidied(known)))
+                is_apt = {t for t in reads(value) if t.head is part.term.head} == own
+                if is_apt and (plan := by_premises(fact, self.briefly)):
+                    yield part, (value, [plan])
+
+    def soft(self, parts: list[Part], means: list[Part]) -> Iterator[tuple[Part, Option]]:
+        """The logarithm of a sum of exponentials is at least a mean with its entropy."""
+        for part, mean in product((x for x in parts if x.term.head is LOG and x.sign > 0), means):
+            nu, x = mean.term.args[0], Var("~inside", mean.term.args[0].sort.axes[0])
+            match part.term.args[0], mean.term.args[1](x):
+                case App(Primitive("sum", over), (f,)), App(head, (mass,)) if over == x.sort and head is LOG:
+                    if mass is nu(x) and word_of(f(x)) == "exp" and may_cite(GIBBS):
+                        g = abstract([x], arguments(f(x))[0])
+                        if plan := by_premises(law(GIBBS, g, nu, sorts=(over,)), self.briefly):
+                            yield part, (expect(nu, g) - mean.term, [plan])
 
     def norms(self, gap: Term, points: Points) -> Iterator[tuple[Part, Option]]:
         """A norm on the large side is at least a value inside it, if that cancels terms of the gap."""
@@ -209,6 +233,7 @@ class _Peeler(Layers):
         for one, other in _opposed([part for part in parts if is_mean(part.term)]):
             (p, f), (q, g) = one.term.args, other.term.args
             if one.sign > 0 and is_same(f, g) and may_cite(DISTANCE):
+                yield from ((one, (other.term, [plan])) for plan in self.by_maps(p, q, f))
                 options = self.distances(p, q, f, gap, parts)
                 yield from ((one, (other.term - bound, plans)) for bound, plans in options)
         for part in (part for part in parts if part.term.head is LOG and part.sign > 0):
@@ -222,6 +247,19 @@ class _Peeler(Layers):
                     g = abstract([x], power.args[0])
                     if plan := by_premises(law(JENSEN, nu, g, 1, sorts=(nu.sort.axes,)), self.briefly):
                         yield part, (expect(nu, g), [plan])
+
+    def by_maps(self, p: Term, q: Term, f: Term) -> Iterator[Plan]:
+        """That two laws give f one mean, as a map of the hypotheses permutes or lumps the points."""
+        [over] = p.sort.axes
+        maps = (x for x in self.context.fixed if x.sort.axes == (over,) and x.sort.result.is_finite)
+        for phi in sorted(maps, key=digest):
+            rules = [law("lumped_means", p, q, f, phi, sorts=(over, phi.sort.result))]
+            if phi.sort.result == over:
+                both = product(("mirrored_means", "permuted_means"), ((p, q), (q, p)))
+                rules += [law(name, *laws, f, phi, sorts=(over,)) for name, laws in both]
+            for rule in rules:
+                if all(map(self.briefly, rule.premises[:-1])):
+                    yield from filter(None, [by_premises(rule, partial(self.prove, context=self.context))])
 
     def distances(self, p: Term, q: Term, f: Term, gap: Term, parts: list[Part]) -> Iterator[Option]:
         """Bounds on E(q, f) - E(p, f). The span of f stays if the gap has it, or else bounded by a weight."""
@@ -244,6 +282,9 @@ class _Peeler(Layers):
                         rule = law("mul_monotone", span(f), c, tv(p, q))
                         if plan := by_premises(rule, partial(self.prove, context=self.context)):
                             yield tv(p, q) * c, [near, plan]
+        for c in (arguments(t)[1] for t in formulas if word_of(t) == "le" and not movable(arguments(t)[1])):
+            if plan := by_premises(law(NEAR, p, q, f, c, sorts=(p.sort.axes,)), self.briefly):
+                yield c * span(f), [plan]
         yield tv(p, q) * span(f), [near]
 
 

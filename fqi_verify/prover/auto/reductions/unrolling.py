@@ -27,7 +27,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.comparisons.companions import equated
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, generalised, law
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, generalised, law, together
 from fqi_verify.prover.auto.reductions.strategies import Reducer
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import is_same
@@ -107,12 +107,25 @@ def _by_term(t: App, shorter: list[App], context: Context, prove: Reducer) -> St
     if normal(n) is Num(0) and may_cite("range_sum_empty"):
         plan = by_premises(law("range_sum_empty", f, n), partial(prove, context=context, briefly=True))
         return plan and Step(t, Num(0), plan)
+    briefly, later = partial(prove, context=context, briefly=True), lam([REAL], lambda i: f(i + 1))
+    ratios = [u.args[0] for u in subterms(t) if name_of(u.head) == "power" and movable(u.args[1])][:1]
     for before in (u for u in shorter if is_same(u.args[0], n - 1)):
-        m, is_last = before.args[0], is_same(before.args[1], f)
-        name = "range_sum_successor" if is_last else "range_sum_first"
-        if (is_last or is_same(before.args[1], lam([REAL], lambda i: f(i + 1)))) and may_cite(name):
-            plan = by_premises(law(name, f, m), partial(prove, context=context, briefly=True))
-            return plan and Step(t, before + tidied(f(m if is_last else 0)), plan)
+        m, g = before.args
+        if is_same(g, f) or (is_same(g, later) and may_cite("range_sum_first")):
+            rule = law("range_sum_successor" if is_same(g, f) else "range_sum_first", f, m)
+            plan = by_premises(rule, briefly)
+            return plan and Step(t, before + tidied(f(m if is_same(g, f) else 0)), plan)
+        for ratio in (
+            ratios if may_cite("range_sum_first") else ()
+        ):  # each of the other terms is discounted once more
+            rules = (
+                law("range_sum_first", f, m),
+                law("range_sum_congruence", later, abstract([i := Var("~term")], ratio * g(i)), m),
+            )
+            first, rest = (by_premises(rule, briefly) for rule in rules)
+            if first and rest:
+                value = ratio * before + tidied(f(0))
+                return Step(t, value, partial(together, eq(t, value), first, rest))
     return None
 
 

@@ -63,11 +63,14 @@ def _candidates(goal: Term, like: Term, context: Context) -> Iterator[Term]:
     yield from (w for w in tables if w.sort == like.sort and not context.states(is_distribution(w)))
 
 
-def _half(bound: Term) -> Term | None:
-    """If a bound is written as twice an error, that error."""
+def _shares(bound: Term) -> list[tuple[Term, Term]]:
+    """The two errors that a bound adds up, if it is twice one, or two that vary by the point."""
     parts = surface(bound)
-    is_doubled = parts and all(c % 2 == 0 for c in parts.values())
-    return from_polynomial({m: c / 2 for m, c in parts.items()}) if is_doubled else None
+    if parts and all(c % 2 == 0 for c in parts.values()):
+        return [(half := from_polynomial({m: c / 2 for m, c in parts.items()}), half)]
+    terms = [from_polynomial({m: c}) for m, c in parts.items()]
+    is_pair = len(terms) == 2 and all(any(x.sort.is_finite for x in t.free) for t in terms)
+    return [(terms[0], terms[1]), (terms[1], terms[0])] if is_pair else []
 
 
 def splits(goal: Term, context: Context) -> Iterator[tuple[Term, Term, list[Plan]]]:
@@ -83,24 +86,20 @@ def splits(goal: Term, context: Context) -> Iterator[tuple[Term, Term, list[Plan
     if low.sort != REAL or not (ends := _ends(-low if is_norm else high - low)):
         return
     a, b, bound = ends
-    half, one, other = _half(high if is_norm else bound), _value(a), _value(b)
-    if half is None or one is None or other is None or (is_norm and bound is not Num(0)):
+    shares, one, other = _shares(high if is_norm else bound), _value(a), _value(b)
+    if not shares or one is None or other is None or (is_norm and bound is not Num(0)):
         return
     f, shape = one
     known = _candidates(goal, f, context) if len(f.sort.axes) == 1 else ()
     for w in islice((w for w in known if not (is_same(w, f) or is_same(w, other[0]))), MAX_CANDIDATES):
-        for middle in (shape(w), -shape(w)):
+        for middle, (c, d) in product((shape(w), -shape(w)), shares):
             first, second = a - middle, middle - b
             if x is not None:
                 first, second = abstract([x], first), abstract([x], second)
                 triangle = law("sup_norm_triangle", first, second, sorts=((x.sort,),))
-                yield sup_norm(first) <= half, sup_norm(second) <= half, [triangle.derive]
+                yield sup_norm(first) <= c, sup_norm(second) <= d, [triangle.derive]
             else:
-                yield (
-                    (abs(first) <= half, abs(second) <= half, [])
-                    if is_norm
-                    else (first <= half, second <= half, [])
-                )
+                yield (abs(first) <= c, abs(second) <= d, []) if is_norm else (first <= c, second <= d, [])
 
 
 def by_waypoint(
