@@ -14,6 +14,7 @@ FALSE = [
     claim for name in ("mistakes", "traps") for claim in load_claims(TESTS / "corpus" / f"{name}.claims.toml")
 ]
 TEXTBOOK = {claim.name: claim for claim in load_claims(TESTS / "prover" / "textbook.claims.toml")}
+HYPOTHESES = load_claims(TESTS / "prover" / "hypotheses.claims.toml")
 HINTED = load_claims(TESTS.parent / "examples" / "hinted.claims.toml")
 
 VACUOUS, REFUTED = "positive_own_advantage_means_optimal", "importance_weighting"
@@ -46,6 +47,11 @@ def test_no_false_or_ill_defined_claim_is_proved(claim):
 @pytest.mark.parametrize("name", TEXTBOOK)
 def test_textbook_claims_need_no_hints(name):
     assert is_proved(TEXTBOOK[name])
+
+
+@pytest.mark.parametrize("claim", HYPOTHESES, ids=lambda claim: claim.name)
+def test_a_hypothesis_is_used_by_its_logical_form(claim):
+    assert is_proved(claim)
 
 
 @pytest.mark.parametrize("claim", HINTED, ids=lambda claim: claim.name)

@@ -69,6 +69,8 @@ SCHEDULE = (
     Turn(2, Try.descent, 2),
     Turn(2, Try.shifting, 2, 2000),
     Turn(2, Try.special, 2),
+    Turn(2, Try.known_values, 1),
+    Turn(3, Try.best_value, 2),
     Turn(2, _each(logarithms.by_taking_logarithms, rewording.by_splitting_roots), 2),
     Turn(2, Try.termwise, 2),
     Turn(2, Try.cauchy, 1, premises=1),

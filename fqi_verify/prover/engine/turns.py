@@ -10,6 +10,7 @@ from itertools import islice
 from fqi_verify.inspection import word_of
 from fqi_verify.kernel import Term
 from fqi_verify.language.meanings.definitions import expect
+from fqi_verify.prover.auto.citing import witnesses
 from fqi_verify.prover.auto.citing.chains import Chains
 from fqi_verify.prover.auto.citing.theorems import Theorems
 from fqi_verify.prover.auto.comparisons import points
@@ -43,6 +44,7 @@ from fqi_verify.prover.auto.reductions import (
     dominance,
     exceptions,
     generalising,
+    hypotheses,
     integers,
     integrals,
     invariants,
@@ -67,7 +69,7 @@ PART_WORK = (100, 400, 2500)  # by level, for each part that peeling leaves
 MAX_STRATEGIES = 3  # applied one inside another
 
 STRATEGIES: Sequence[Strategy] = (
-    strategies.by_witness,
+    hypotheses.by_witness,
     strategies.both_ways,
     strategies.by_induction,
     descent.by_descent,
@@ -81,6 +83,10 @@ STRATEGIES: Sequence[Strategy] = (
 # Each of these applies to few goals, and is then likely to succeed.
 SPECIAL: Sequence[Strategy] = (
     cases.by_settling,
+    hypotheses.by_alternatives,
+    hypotheses.by_witness,
+    hypotheses.by_vanishing,
+    generalising.by_any_count,
     exceptions.by_exception,
     rewording.by_simplifying,
     rewording.by_naming,
@@ -101,10 +107,12 @@ _INDUCTIONS = (
     generalising.by_majorant,
 )
 _ONCE = (
+    hypotheses.by_vanishing,
+    hypotheses.by_best_value,
     exceptions.by_exception,
     thresholds.by_decay,
     thresholds.by_like_terms,
-    strategies.by_witness,
+    hypotheses.by_witness,
     strategies.maximum_principle,
     strategies.both_ways,
     convexity.by_exponentials,
@@ -210,6 +218,15 @@ class Try:
         prove = engine.reducer(self.stage, self.trail)
         find = partial(naming.by_parameters, self.goal, self.context, prove, engine.oracle.aliases)
         return None if self.trail else engine.within(engine.allowance * 0.6, find)
+
+    def known_values(self) -> Plan | None:
+        engine = self.engine
+        prove = engine.reducer(self.stage, (hypotheses.by_best_value,))
+        find = partial(witnesses.by_known_values, self.goal, self.context, engine.instances, prove)
+        return None if self.trail else engine.within(engine.allowance * 0.6, find)
+
+    def best_value(self) -> Plan | None:
+        return self._reduce([hypotheses.by_best_value])
 
     def terms(self) -> Plan | None:
         return summands.by_terms(self.goal, self.context, self.premises, self.engine)

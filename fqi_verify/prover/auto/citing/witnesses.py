@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from fqi_verify.kernel import (
     REAL,
-    App,
     Num,
-    Primitive,
     Sort,
     Term,
     Theorem,
     Var,
     bind,
+    discharge,
+    generalise,
     lam,
     normal,
     polynomial,
 )
-from fqi_verify.language.meanings import optima
 from fqi_verify.language.meanings.definitions import is_boolean
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Instances, scene_of
@@ -25,13 +25,14 @@ from fqi_verify.prover.auto.citing.rules import candidates
 from fqi_verify.prover.auto.comparisons.oracle import Oracle
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, negation, relation
+from fqi_verify.prover.auto.reductions import hypotheses
 from fqi_verify.prover.auto.reductions.optimisers import guesses
 from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms, word
 from fqi_verify.prover.tactics import exhibit, obtain, use
 
-MAX_AT_HAND, MAX_OBTAINED = 6, 4
+MAX_AT_HAND, MAX_OBTAINED, MAX_NAMED = 6, 4, 2
 
 
 def at_hand(p: Term, whole: Term, context: Context, oracle: Oracle) -> list[Term]:
@@ -75,11 +76,8 @@ def _solved(p: Term) -> Iterator[Term]:
 
 
 def _existence(fact: Fact, over: Sort) -> Term | None:
-    """What a fact denies of every value of the sort."""
-    match fact.formula:
-        case App(Primitive("not"), (App(Primitive("forall", sort), (p,)),)) if sort == over:
-            return p
-    return None
+    p = hypotheses.denied(fact)
+    return p if p is not None and p.sort.parts[0] == over else None
 
 
 def by_obtaining(p: Term, goal: Term, context: Context, instances: Instances, prove: Reducer) -> Plan | None:
@@ -95,14 +93,35 @@ def by_obtaining(p: Term, goal: Term, context: Context, instances: Instances, pr
     return None
 
 
+def by_known_values(goal: Term, context: Context, instances: Instances, prove: Reducer) -> Plan | None:
+    """Name the functions that results say there are, such as optima, for a hypothesis about all functions."""
+
+    def naming(facts: list[Fact], context: Context) -> Plan | None:
+        if not facts:
+            return hypotheses.by_named_values(goal, context, prove)
+        denied = _existence(facts[0], over)
+        assert denied is not None
+        there = by_premises(facts[0], lambda premise: instances.host.establish(premise, context, 1))
+        if there is None:
+            return naming(facts[1:], context)
+        holds = negation(denied(x := eigenvariable(over, goal, context)))
+        plan = naming(facts[1:], context.assuming(holds))
+        return plan and (lambda: obtain(there(), goal, partial(use, generalise(discharge(plan(), holds), x))))
+
+    for over in dict.fromkeys(p.sort.parts[0] for _, p in hypotheses.universals(goal, context)):
+        known = list(islice(_existences(over, goal, context, instances), MAX_NAMED)) if over.parts else []
+        if plan := naming([], context) or (known and naming(known, context)):
+            return plan
+    return None
+
+
 def _obtained(there: Plan, plan: Plan, p: Term, goal: Term) -> Theorem:
     return obtain(there(), goal, lambda x, fact: exhibit(lambda y: negation(p(y)), x, use(plan(), x, fact)))
 
 
 def _existences(over: Sort, goal: Term, context: Context, instances: Instances) -> Iterator[Fact]:
     stated = [fact for fact in context.clauses if not fact.variables and _existence(fact, over) is not None]
-    # That an optimum is attained says little of where.
-    vague = [fact for fact in stated if any(map(optima.is_upper_bound.match, subterms(fact.formula)))]
+    vague = list(filter(hypotheses.is_vague, stated))
     yield from (fact for fact in stated if fact not in vague)
     scene = scene_of(goal, context)
     rules = [rule for citation in instances.citations for rule in citation(scene)]

@@ -12,6 +12,7 @@ rewording     cancels inside words, and names the numbers of a sequence
 naming        calls a norm a number, where it is a coefficient
 thresholds    takes a sample size at its least value, and equates terms that agree at the samples
 cases         splits a goal by a condition, or into the parts of a maximum
+hypotheses    takes alternatives in turn, lets slack vanish, and finds values for a hypothesis about all
 exceptions    takes apart the one element that a hypothesis leaves out
 convexity     logarithms of sums, divergences, and functions of one variable
 logarithms    takes and merges logarithms, sets log(0) aside, and lays tangents to real powers

@@ -5,12 +5,16 @@ from itertools import product
 
 from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
+    NAT,
+    REAL,
     App,
     Num,
     Primitive,
     Term,
     Var,
     abstract,
+    bind,
+    eq,
     polynomial,
     substitute,
 )
@@ -19,8 +23,20 @@ from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, together
 from fqi_verify.prover.auto.knowledge.variants import applications
-from fqi_verify.prover.auto.reductions.strategies import Reducer, induct
-from fqi_verify.prover.auto.reductions.unrolling import reads
+from fqi_verify.prover.auto.reductions.strategies import Reducer, eigenvariable, induct
+from fqi_verify.prover.auto.reductions.unrolling import range_sums, reads
+from fqi_verify.prover.tactics import use
+
+
+def by_any_count(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """Put a variable, as induction and the library need, for an entry of a table that is a sum's length."""
+    atoms = (atom for t in range_sums(goal) for m in polynomial(t.args[0]) for atom in m)
+    count = next((t for t in atoms if isinstance(t, App) and isinstance(t.head, Var)), None)
+    if count is None or (natural := prove(NAT(count), context, briefly=True)) is None:
+        return None
+    n = eigenvariable(REAL, goal, context)
+    plan = prove(bind("forall", [n], (NAT(n) & eq(n, count)) >> replaced(goal, count, n)), context)
+    return plan and (lambda: use(plan(), count, [natural()]))
 
 
 def by_tail(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

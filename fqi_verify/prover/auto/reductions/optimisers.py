@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import product, starmap
 
 from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
@@ -12,6 +12,7 @@ from fqi_verify.kernel import (
     MUL,
     REAL,
     SQRT,
+    App,
     KernelError,
     Num,
     Sort,
@@ -50,13 +51,18 @@ def targets(top: Term, whole: Term) -> Iterator[tuple[Kind, Term]]:
                         yield "==" if name_of(t.head) == "eq" else ">=", c
 
 
+def _measured(t: App, word: str) -> Term | None:
+    """The gap of a comparison, or the argument of the word."""
+    said = relation(t)
+    return t.args[0] if name_of(t.head) == word else said and said.gap
+
+
 def _linear_parts(p: Term) -> Iterator[Term]:
     """Each g such that a comparison in p(x), or an absolute value there, has the sum of g * x."""
     x = Var("~sought", p.sort.parts[0])
     at = [Var(f"~point{n}", axis) for n, axis in enumerate(x.sort.axes)]
     for t in (t for t in subterms(p(x)) if x in t.free and not movable(t)):
-        said = relation(t)
-        gap = t.args[0] if name_of(t.head) == "abs" else said and said.gap
+        gap = _measured(t, "abs")
         parts = ((c, dict(weights(q))) for q, c in expand(gap).items()) if gap is not None else ()
         terms = [c * g(*at) for c, options in parts for w, g in options.items() if is_same(w, x)]
         if terms and x not in (g := joined(ADD, terms, Num(0))).free:
@@ -89,13 +95,11 @@ def _term_by_term(p: Term) -> Iterator[Term]:
 
 
 def _vertices(p: Term) -> Iterator[Term]:
-    """Where a comparison that is quadratic in x, or linear in x and 1 / x, has most room."""
+    """Where a comparison or an exponent that is quadratic in x, or linear in x and 1 / x, has most room."""
     x = Var("~sought")
     for t, depth in subterms(p(x)).items():
-        if not depth and x in t.free and (said := relation(t)) is not None:
-            parts = [
-                (m.count(x), tuple(y for y in m if y is not x), c) for m, c in polynomial(said.gap).items()
-            ]
+        if not depth and x in t.free and (gap := _measured(t, "exp")) is not None:
+            parts = [(m.count(x), tuple(y for y in m if y is not x), c) for m, c in polynomial(gap).items()]
             a, b = (from_polynomial({m: c for n, m, c in parts if n == power}) for power in (2, 1))
             if a is not Num(0) and x not in (a + b).free and not movable(a + b):
                 yield normal(-b / (2 * a))
@@ -134,4 +138,5 @@ def _guesses(p: Term, whole: Term) -> Iterator[Term]:
                 yield from [] if is_subset else [lam(sort.axes, lambda *x, g=g: ITE(g(*x) >= 0, 1, -1))]
                 yield lam(sort.axes, lambda *x, g=g: indicator(g(*x) > 0))
         if is_law:
+            yield from starmap(point, product(*([x for x in elements(p) if x.sort == X] for X in sort.axes)))
             yield lam(rows, lambda *_: point(argmax(lam([last], lambda _: 0))))

@@ -53,7 +53,7 @@ from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.products import LENGTHS, ONE, Product, digest, expand, movable, summed
 from fqi_verify.prover.auto.terms.words import bulky, opened, subterms
 from fqi_verify.prover.library import Result
-from fqi_verify.prover.tactics import arith, for_all, obtain, use
+from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation
 
 SHIFTS = [Fraction(n, 2) for n in (0, 1, -1, 2, -2)]
@@ -298,21 +298,6 @@ def _starts(n: Var, context: Context) -> list[Term]:
     """Where an induction on n may start: at each lower bound that is assumed, or else at 0."""
     starts = (normal(bound + int(is_strict)) for bound, is_strict in assumed_bounds(n, 1, context))
     return list(dict.fromkeys([Num(0), *starts]))[:3]
-
-
-def by_witness(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
-    """Name the index that a hypothesis says there is. An element of a finite sort has a name already."""
-    for fact in (fact for fact in context.clauses if not fact.variables and not fact.premises):
-        match fact.formula:
-            case App(Primitive("not"), (App(Primitive("forall", over), (p,)),)) if over == REAL:
-                i = eigenvariable(REAL, goal, context)
-                if (plan := prove(bind("forall", [i], ~p(i) >> goal), context)) is not None:
-                    return partial(_obtained, fact, goal, plan)
-    return None
-
-
-def _obtained(existence: Fact, goal: Term, plan: Plan) -> Theorem:
-    return obtain(existence.theorem, goal, lambda i, failure: use(plan(), i, failure))
 
 
 def is_inductive(goal: Term, context: Context) -> bool:
