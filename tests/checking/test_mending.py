@@ -51,6 +51,15 @@ SLIPS = {
         assume=["n >= 1", "eps > 0"],
         show="Pr(mean(X, n) - E(X) >= eps) <= exp(-2 * n * eps**2)",
     ),
+    "abs(M.r - r) <= eps": Claim(  # With M.r == r, the left side is always 0.
+        given={"M": "MDP", "eps": "Real"},
+        assume=["M.P == P", "M.r - r <= eps"],
+        show="sup_norm(M.Q_star - Q_star) <= eps / (1 - gamma)",
+    ),
+    "sum(f * g) <= sqrt(sum(f**2) * sum(g**2))": Claim(
+        given=VECTORS, show="sum(f * g) <= sum(f**2) * sum(g**2)"
+    ),
+    "x * y <= (x**2 + y**2) / 2": Claim(given=XY, show="x * y <= (x**2 + y**2) / 4"),
     "J(pi) <= H * Rmax": Claim(given={"pi": "Policy"}, mdp="episodic", show="J(pi) <= Rmax"),
 }
 

@@ -12,8 +12,16 @@ from fqi_verify.errors import InputError
 from fqi_verify.language import Statement
 from fqi_verify.language.source import Source
 
-_OF_SIGNS = (Text.directions, Text.absolute_values, Text.signs)
-_OF_MEANING = (Text.powers, Text.spare_factors, Text.words, Text.numbers, Text.terms, Text.factors)
+_OF_SIGNS = (Text.directions, Text.absolute_values, Text.signs, Text.opposites)
+_OF_MEANING = (
+    Text.powers,
+    Text.spare_factors,
+    Text.words,
+    Text.numbers,
+    Text.terms,
+    Text.roots,
+    Text.absolute_values,
+)
 
 
 @dataclass(frozen=True)
@@ -105,6 +113,7 @@ def edits(statement: Statement, *, is_undefined: bool) -> Iterator[Edit]:
         return
     yield from each("a strict inequality", Text.strictness, show)
     yield from each("a constant", Text.roundings, named + show)
+    yield from each("a constant", Text.halves, show + named)
     yield from each("a power", Text.powers, show)
     yield from each("a lost factor", Text.bounds, show)
     yield from each("an index off by one", Text.shifts, show + named)
@@ -112,15 +121,18 @@ def edits(statement: Statement, *, is_undefined: bool) -> Iterator[Edit]:
     yield from each("a strict inequality", Text.strictness, assumed)
     yield from each("the order", Text.orders, show + named)
     yield from each("another word", Text.words, show + named)
-    yield from each("an absolute value", Text.absolute_values, show)
+    yield from each("a sign", Text.opposites, show)
+    yield from each("an absolute value", Text.absolute_values, show + assumed)
     yield from _ties(statement, of_functions=True)
     yield from each("a sign", Text.signs, show + named)
     yield from each("a factor too many", Text.spare_factors, show + named)
     yield from each("a lost factor", Text.factors, show + named)
+    yield from each("a power", Text.roots, show + named)
     yield from _hypotheses(statement)
     yield from _ties(statement, of_functions=False)
     yield from each("another variable", Text.names, show + named)
     yield from each("a lost factor", Text.terms, show + named)
+    yield from each("a lost factor", Text.bounds, named)
     yield from each("a power", Text.powers, named + assumed)
     yield from later
     yield from each("the direction", Text.directions, show)

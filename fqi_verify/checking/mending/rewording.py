@@ -74,6 +74,7 @@ class Text:
             is_complement = _is(parent, ast.Sub) and parent.left is node and value == 1  # type: ignore[union-attr]
             if isinstance(value, int) and value > 0 and not is_complement:
                 least = 2 if _is(parent, ast.Pow, *_PRODUCTS) else 1  # A 1 there is not written.
+                least -= isinstance(parent, ast.Subscript | ast.Call)  # An index starts from 0.
                 values = dict.fromkeys([value + 1, value - 1, 2 * value, 4 * value])
                 yield from (self._put(node, str(other)) for other in values if other >= least)
 
@@ -88,8 +89,17 @@ class Text:
         indices = {part for index in self._indices() for part in ast.walk(index)}
         for node in dict.fromkeys([*own, *sides, *parts]):
             is_complement = isinstance(getattr(self._parents.get(node), "left", None), ast.Constant)
-            if not (isinstance(node, ast.Constant) or is_complement or node in indices):
+            is_bare = isinstance(node, ast.Constant) or (node in sides and self._is_named(node))
+            if not (is_bare or is_complement or node in indices):
                 yield from (self._filled(template, node) for template in self._usable(slips()["terms"]))
+
+    def halves(self) -> Iterator[str]:
+        for node in self._nodes:
+            match node:
+                case ast.BinOp(x, ast.Div(), ast.Constant(2)):
+                    yield self._put(node, self.source.segment(x), _rank(x))
+                case ast.BinOp(_, ast.Div(), ast.Constant(int(value)) as divisor) if not value % 2:
+                    yield self._put(divisor, str(value // 2))
 
     def powers(self) -> Iterator[str]:
         """A square too many, or one that a factor has lost."""
@@ -97,35 +107,39 @@ class Text:
             match node:
                 case ast.BinOp(base, ast.Pow(), ast.Constant(2)):
                     yield self._put(node, self.source.segment(base), _rank(base))
-                case ast.Name() | ast.BinOp(_, ast.Add() | ast.Sub()) if _is(
-                    self._parents.get(node), *_PRODUCTS
-                ):
-                    text = self.source.segment(node)
-                    yield self._put(node, f"{text}**2" if _rank(node) else f"({text})**2", 2)
+        for node in self._factors():
+            text = self.source.segment(node)
+            yield self._put(node, f"{text}**2" if _rank(node) == 3 else f"({text})**2", 2)
+
+    def roots(self) -> Iterator[str]:
+        for node in self._nodes:
+            match node:
+                case ast.Call(ast.Name("sqrt"), [inner]):
+                    yield self._put(node, self.source.segment(inner), _rank(inner))
+        yield from (self._filled("sqrt(_)", x) for x in dict.fromkeys([*self._bounds(), *self._factors()]))
 
     def spare_factors(self) -> Iterator[str]:
         for node in self._nodes:
             match node:
                 case ast.BinOp(x, ast.Mult() | ast.Div() as op, y):
-                    kept = [x] * (not _is(y, *_PRODUCTS)) + [y] * (
-                        isinstance(op, ast.Mult) and not _is(x, *_PRODUCTS)
-                    )
-                    yield from (self._put(node, self.source.segment(part), _rank(part)) for part in kept)
+                    for kept, dropped in [(x, y), (y, x)][: 1 + isinstance(op, ast.Mult)]:
+                        if not _is(dropped, *_PRODUCTS):
+                            yield self._put(node, self.source.segment(kept), _rank(kept))
 
     def factors(self) -> Iterator[str]:
-        """A number of samples or the size of a set, or a number under a function that magnifies it."""
-        names = [
-            (x.name, "set" if isinstance(x.sort, Set) else "natural")
-            for x in self._statement.variables
-            if isinstance(x.sort, Set) or x.sort is Number.NATURAL
-        ]
-        typed = set(re.findall(r"\w+", self.source.text))
-        names += [(X.name, "set") for X in USUAL if X.name in typed]
+        """One that comes from a variable or a set, or a number under a function that magnifies it."""
+        typed, assumed = re.findall(r"\w+", self.source.text), " ".join(self._statement.claim.assume)
+        names = [(X.name, "set") for X in USUAL if X.name in typed]
+        for x in self._statement.variables:
+            is_fraction = re.search(rf"\b{re.escape(x.name)} *<=? *1\b", assumed) and x.sort is Number.REAL
+            names += [(x.name, "set")] * isinstance(x.sort, Set) + [(x.name, "fraction")] * bool(is_fraction)
+            names += [(x.name, "natural")] * (x.sort is Number.NATURAL)
         templates = [x.replace("__", name) for name, key in names for x in slips()["factors"][key]]
-        calls = (x for x in self._nodes if isinstance(x, ast.Call) and len(x.args) == 1)
-        inside = [x.args[0] for x in calls if getattr(x.func, "id", "") in ("exp", "log", "ln", "sqrt")]
+        calls = [x for x in self._nodes if isinstance(x, ast.Call) and len(x.args) == 1]
+        inside = [x.args[0] for x in calls if ast.unparse(x.func) in ("exp", "log", "ln", "sqrt")]
         yield from (self._filled(template, x) for x in inside for template in ("2 * _", "_ / 2", "_ / 4"))
-        for node in (*self._bounds(), *inside):
+        yield from (self._filled("1 + _", x) for x in calls if ast.unparse(x.func) in ("log", "ln"))
+        for node in dict.fromkeys([*self._summands(), *self._bounds(), *inside]):
             yield from (self._filled(template, node) for template in templates)
 
     def words(self) -> Iterator[str]:
@@ -140,6 +154,10 @@ class Text:
             match node:
                 case ast.Name(name) if not isinstance(self._parents.get(node), ast.Attribute):
                     yield from (self._put(node, new) for old, new in pairs if old == name)
+                case ast.BinOp(_, ast.MatMult() | ast.Add()) if self._is_bracketed(node) and _is(
+                    self._parents.get(node), ast.MatMult
+                ):
+                    yield self._put(node, f"inv({self.source.segment(node)})")
                 case ast.Attribute(inner, "T") | ast.Call(ast.Name("inv"), [inner]):
                     yield self._put(node, self.source.segment(inner), _rank(inner))
 
@@ -159,16 +177,14 @@ class Text:
     def absolute_values(self) -> Iterator[str]:
         """One that was dropped from a bound, or one too many where a bound holds on one side only."""
         for left, op, right in self._links:
-            for side in {ast.Eq: [left, right], ast.Lt: [right], ast.LtE: [right]}.get(type(op), []):
-                parts = [x for x in ast.walk(side) if x is side or _is(self._parents[x], *_SUMS, ast.Mult)]
-                parts += (
-                    x.args[-1]
-                    for x in ast.walk(side)
-                    if isinstance(x, ast.Call) and x.args and _is(x.args[-1], ast.Sub)
-                )
-                for part in parts:
-                    if isinstance(part, ast.expr) and not isinstance(part, ast.Constant):
-                        yield self._filled("abs(_)", part)
+            smaller = left if self.key == "assume" else right  # A hypothesis may ask too little.
+            for side in {ast.Eq: [left, right], ast.Lt: [smaller], ast.LtE: [smaller]}.get(type(op), []):
+                for x in (
+                    x for x in ast.walk(side) if isinstance(x, ast.expr) and not isinstance(x, ast.Constant)
+                ):
+                    is_argument = isinstance(self._parents.get(x), ast.Call) and _is(x, ast.Sub)
+                    if x is side or is_argument or _is(self._parents.get(x), *_SUMS, ast.Mult):
+                        yield self._filled("abs(_)", x)
         for node in self._nodes:
             match node:
                 case ast.Call(ast.Name("abs"), [inner]):
@@ -183,14 +199,12 @@ class Text:
                     yield self._after(left, "-", "+")
                 case ast.UnaryOp(ast.USub(), inner):
                     yield self._put(node, self.source.segment(inner), _rank(inner))
+
+    def opposites(self) -> Iterator[str]:
         for _, op, right in self._links:
             if isinstance(op, ast.Eq) and not isinstance(right, ast.Constant | ast.UnaryOp):
-                yield self._put(
-                    right,
-                    f"-({self.source.segment(right)})"
-                    if _rank(right) == 0
-                    else f"-{self.source.segment(right)}",
-                )
+                text = self.source.segment(right)
+                yield self._put(right, f"-{text}" if _rank(right) else f"-({text})")
 
     def shifts(self) -> Iterator[str]:
         """To take a 1 away goes before putting one in."""
@@ -247,11 +261,31 @@ class Text:
         return node
 
     def _bounds(self) -> Iterator[ast.expr]:
-        """The side of each comparison that says how large the other is."""
+        """The side of each comparison that says how large the other is, or all that a name stands for."""
+        yield from [self.source.tree] * self.key.startswith("let")
         for left, op, right in self._links:
             larger = left if isinstance(op, ast.Gt | ast.GtE) else right
-            if (isinstance(larger, ast.BinOp) or larger is right) and not isinstance(larger, ast.Constant):
+            is_bare = isinstance(larger, ast.Constant) or self._is_named(larger)
+            if (isinstance(larger, ast.BinOp) or larger is right) and not is_bare:
                 yield larger
+
+    def _is_named(self, node: ast.expr) -> bool:
+        """Whether it is a `let`, which is better repaired where it is defined."""
+        return isinstance(node, ast.Name) and node.id in self._statement.claim.let
+
+    def _factors(self) -> Iterator[ast.expr]:
+        parts = [x for x in self._nodes if _is(self._parents.get(x), *_PRODUCTS)]
+        parts += (x for x in self._summands() if isinstance(x, ast.Call))
+        return (x for x in parts if isinstance(x, ast.Name | ast.Call) or _is(x, *_SUMS))
+
+    def _summands(self) -> Iterator[ast.expr]:
+        """Those of the bounds."""
+        pending = list(self._bounds())
+        while pending:
+            if _is(node := pending.pop(), *_SUMS) and isinstance(node, ast.BinOp):
+                pending += [node.left, node.right]
+            else:
+                yield node
 
     def _bound(self) -> dict[str, str]:
         loops = [loop for x in self._nodes for loop in getattr(x, "generators", [])]
@@ -295,9 +329,14 @@ class Text:
         needs_brackets = is_operand and rank < (1 if _is(parent, *_SUMS) else 3)
         if rank and _is(parent, *_PRODUCTS) and (rank > 1 or getattr(parent, "left", None) is node):
             needs_brackets = False
-        if is_operand and whole[:start].endswith("(") and whole[end:].startswith(")"):
+        if is_operand and self._is_bracketed(node):
             start, end = start - 1, end + 1
         return whole[:start] + (f"({text})" if needs_brackets else text) + whole[end:]
+
+    def _is_bracketed(self, node: ast.expr) -> bool:
+        (start, end), whole = self.source.span(node), self.source.text
+        is_argument = isinstance(self._parents.get(node), ast.Call)
+        return whole[:start].endswith("(") and whole[end:].startswith(")") and not is_argument
 
     def _after(self, left: ast.expr, old: str, new: str) -> str:
         start, whole = self.source.span(left)[1], self.source.text
@@ -318,6 +357,7 @@ def _rank(node: ast.expr) -> int:
 def _tidied(product: str) -> str:
     """With a new factor joined to its like."""
     product = re.sub(r"^(\d+) \* (\d+) \* ", lambda m: f"{int(m[1]) * int(m[2])} * ", product)
+    product = re.sub(r"^([^\W\d]\w*) \* (\d+) \* ", r"\2 * \1 * ", re.sub(r"^(\w+) \* 1 /", r"\1 /", product))
     power = r"(?: ?\*\* ?(\d+))?"
     return re.sub(
         rf"/ ?(\([^()]*\)){power} / \1{power}$",

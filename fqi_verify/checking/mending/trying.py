@@ -108,6 +108,10 @@ def _is_trivial(old: Statement, new: Statement, edit: Edit, effort: float) -> bo
     def stands(claim: Claim) -> bool:
         return search(translate(claim), effort=LOOK * effort, shrinks=False)[0].witness is None
 
+    # A chance is at most 1, and 0 parts what is never positive from what is never negative.
+    text = Text("show", new.claim.show, new)
+    if any(stands(replace(new.claim, show=show)) for number in (0, 1) for show in text.separations(number)):
+        return True
     if new.hypotheses is not old.hypotheses:
         if edit.is_suspect and stands(
             replace(old.claim, assume=(*old.claim.assume, old.claim.show), show=change.new)
@@ -117,10 +121,6 @@ def _is_trivial(old: Statement, new: Statement, edit: Edit, effort: float) -> bo
         narrower = changed(old.claim, replace(change, new=strict))
         statement = translate(replace(narrower, assume=(*narrower.assume, *ordinary(old))))
         return not search(statement, effort=LOOK * effort, shrinks=False)[0].met_hypotheses
-    # A chance is at most 1, and 0 parts what is never positive from what is never negative.
-    text = Text("show", new.claim.show, new)
-    if any(stands(replace(new.claim, show=show)) for number in (0, 1) for show in text.separations(number)):
-        return True
     task = Task(new.claim)
     return edit.is_suspect and Proofs(task, AT_A_GLANCE, None).theorem() is not None
 
