@@ -42,6 +42,6 @@ def advised(
         advice = replace(advice, nearest=near.name, title=near.title, related=near.related, gives=near.gives)
         advice = replace(advice, lacks=near.lacks, is_premise_false=is_false, leaves=near.leaves)
         if left == formula.text and near.is_enough and not is_false and bool(near.lacks) != bool(near.leaves):
-            left, advice = near.lacks or near.leaves, replace(advice, way=f"{near.name} does the rest")
+            left = near.lacks or near.leaves
         break
     return left, advice, None

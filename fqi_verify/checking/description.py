@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from fqi_verify.checking.sides import two_sides
 from fqi_verify.checking.understanding import KEYWORD
 from fqi_verify.files import printable
+from fqi_verify.language.steps import lines as lines_of
 from fqi_verify.numerals import number
 from fqi_verify.search.witness.slide import WIDTH, packed
 
@@ -160,6 +161,9 @@ def hint_lines(finding: Finding) -> Iterator[str]:
     """They are TOML, so no formula is wrapped."""
     if hints := finding.hints:
         yield f"# With these lines it takes {_steps_of_search(hints.work)}, not {hints.work_before:,}."
+        kept = lines_of(hints.steps)
+        if dropped := [str(i) for i, text in enumerate(finding.claim.lines, 1) if text not in kept]:
+            yield f"# They leave out step{'s' * bool(dropped[1:])} {', '.join(dropped)}, which it does not need."
         for key in ("steps", "using"):
             if (entries := hints.json()[key]) or getattr(finding.claim, key):
                 yield from f"{key} = {_toml(entries, len(key) + 3)}".split("\n")
@@ -209,17 +213,18 @@ def _details(judgement: Judgement) -> Iterator[str]:
         if close := judgement.closest:
             ratio = "" if close.ratio is None else f", ratio {number(close.ratio)}"
             yield f"closest approach: {number(close.left)} {close.relation} {number(close.right)}{ratio}"
-        yield from wrapped(left_to_prove(judgement).replace("`", ""))
+        yield from (line for said in left_to_prove(judgement) for line in wrapped(said.replace("`", "")))
         yield from wrapped(advice(judgement))
 
 
-def left_to_prove(judgement: Judgement) -> str:
+def left_to_prove(judgement: Judgement) -> list[str]:
+    """The goal, and how it was reached."""
     if judgement.left == judgement.text:
-        return (
-            "left to prove: all of it, as no smaller goal was found; give the lines of its proof as `steps`"
-        )
-    way = judgement.advice and judgement.advice.way
-    return judgement.left and f"left to prove: `{one_line(judgement.left)}`" + f" ({way})" * bool(way)
+        return [
+            "left to prove: all of it, as no smaller goal was found; give the lines of a proof as `steps`"
+        ]
+    way = judgement.advice.way if judgement.advice else ""
+    return [f"left to prove: `{one_line(judgement.left)}`", *[way] * bool(way)] if judgement.left else []
 
 
 def advice(judgement: Judgement) -> str:

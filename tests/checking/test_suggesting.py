@@ -33,6 +33,7 @@ def test_steps_and_hints_that_the_proof_does_not_use_are_dropped():
     finding = check(replace(RANGE, steps=["abs(Q(pi)) >= Q(pi)"], using=["holder"]), suggest=True)
     assert "abs(Q(pi)) >= Q(pi)" not in pasted(finding).steps
     assert "holder" not in pasted(finding).using
+    assert "leave out step 1," in str(finding)
 
 
 def test_no_hint_names_a_result_that_an_earlier_claim_hides():

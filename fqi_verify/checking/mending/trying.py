@@ -117,7 +117,7 @@ def _is_trivial(old: Statement, new: Statement, edit: Edit, effort: float) -> bo
             replace(old.claim, assume=(*old.claim.assume, old.claim.show), show=change.new)
         ):
             return True
-        strict = change.new if change.old else change.new.replace("<=", "<").replace(">=", ">")
+        strict = change.new.replace("<=", "<").replace(">=", ">")
         narrower = changed(old.claim, replace(change, new=strict))
         statement = translate(replace(narrower, assume=(*narrower.assume, *ordinary(old))))
         return not search(statement, effort=LOOK * effort, shrinks=False)[0].met_hypotheses

@@ -67,7 +67,7 @@ def steps(finding: Finding, title: str = "Steps", more: Sequence[b.Block] = ()) 
 
 
 def _open_goal(judgement: Judgement) -> list[b.Text]:
-    sentences = filter(None, [left_to_prove(judgement), advice(judgement)])
+    sentences = filter(None, [*left_to_prove(judgement), advice(judgement)])
     parts = "".join(f"{said[0].upper()}{said[1:]}. " for said in sentences).split("`")
     return [b.Code(part) if i % 2 else part for i, part in enumerate(parts)]
 
