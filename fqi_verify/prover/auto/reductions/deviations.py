@@ -2,6 +2,7 @@
 
 The goal says how small the chance must be. Each tail bound has an event of that chance on either side of the
 true mean. That the goal's event lies within those is then a claim about one number, the deviation.
+An event about some member of a finite family gets the union bound first.
 """
 
 from __future__ import annotations
@@ -11,8 +12,29 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from fqi_verify.inspection import arguments, replaced, word_of
-from fqi_verify.kernel import LOG, REAL, App, Num, Primitive, Term, Theorem, Var, abstract, bind, normal
-from fqi_verify.language.meanings.definitions import expect, largest, pointwise, variance
+from fqi_verify.kernel import (
+    LOG,
+    NAT,
+    REAL,
+    App,
+    Num,
+    Primitive,
+    Term,
+    Theorem,
+    Var,
+    abstract,
+    argmax,
+    axiom,
+    bind,
+    discharge,
+    eq,
+    exists,
+    lam,
+    normal,
+    substitute,
+    total,
+)
+from fqi_verify.language.meanings.definitions import expect, is_distribution, largest, pointwise, variance
 from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -21,9 +43,10 @@ from fqi_verify.prover.auto.knowledge.variants import without_absolute_value
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.auto.terms.words import elements, opened, subterms
 from fqi_verify.prover.library import is_proving_a_claim
-from fqi_verify.prover.tactics import arith, every, for_all, use
+from fqi_verify.prover.tactics import arith, exhibit, for_all, suppose, use
+from fqi_verify.prover.theory import automation
 
 
 def _event(chance: Term) -> Term:
@@ -57,9 +80,10 @@ class Side:
 
     distribution: Term
     n: Term
-    g: Term
+    sampling: tuple[Plan, ...]  # that it is a law, that n is natural, and that n >= 1
     context: Context
     host: Host
+    g: Term = Num(0)
 
     @property
     def mean(self) -> Term:
@@ -97,6 +121,15 @@ class Side:
     def cite(self, name: str, *values: Term) -> Fact:
         return law(name, self.distribution, *values, sorts=(self.distribution.sort.axes,))
 
+    def chance(self, event: Term) -> Term:
+        return arguments(self.cite("chance_monotone", event, event, self.n).formula)[0]
+
+    def weakened(self, p: Term, q: Term, implied: Theorem) -> Theorem:
+        """|- Pr(p) <= Pr(q), from the implication at the sample."""
+        rule, D = self.cite("chance_monotone", p, q, self.n), Var("~sample", self.distribution.sort)
+        always = for_all([D], arith(arguments(rule.premises[-1])[0](D), implied))
+        return rule.at({}, [*(plan() for plan in self.sampling), always])
+
     def settled(self, fact: Fact) -> Fact | None:
         plan = by_premises(fact, lambda premise: self.host.establish(premise, self.context, 2))
         return plan and Fact(fact.formula, plan)
@@ -110,8 +143,8 @@ class Side:
         def bound(name: str, *values: Term) -> Fact:
             return self.cite(name, self.g, self.n, level, *values)
 
-        for proxy in _proxies(self.context):
-            yield bound("_subgaussian_event", proxy)
+        for centred, proxy in _proxies(self.context, self.g):
+            yield bound("_subgaussian_either", proxy, centred)
         top, bottom, mean = self.top, self.bottom, self.mean
         if "variance" in words:
             is_plain = (top - bottom).free.isdisjoint(x for x in mean.free if x.sort.parts)
@@ -131,13 +164,16 @@ class Side:
         return replaced(formula, expect(D, self.g), self.mean + x)
 
 
-def _proxies(context: Context) -> Iterator[Term]:
-    """The v of each hypothesis that bounds something by exp(z ** 2 * v / 2) for every z."""
+def _proxies(context: Context, g: Term) -> Iterator[tuple[Term, Term]]:
+    """(h, v) for each hypothesis that bounds the mean of exp(z * h) by exp(z ** 2 * v / 2) for every z."""
     for fact in (fact for fact in context.clauses if fact.role == "hypothesis" and fact.variables):
         match fact.formula, fact.variables:
-            case App(_, (_, bound)), (z,) if z.sort == REAL and word_of(bound) == "exp":
-                if z not in (v := cancelled(2 * arguments(bound)[0] / z**2)).free:
-                    yield v
+            case App(_, (App(_, (_, moment)), bound)), (z,) if (
+                word_of(bound) == "exp" and moment.sort == g.sort
+            ):
+                if z.sort == REAL and z not in (v := cancelled(2 * arguments(bound)[0] / z**2)).free:
+                    once = substitute(moment, {z: Num(1)})
+                    yield pointwise(lambda y: arguments(y)[0] if word_of(y) == "exp" else y, once), v
 
 
 def _covered(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None:
@@ -147,6 +183,10 @@ def _covered(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None
         side.cite("variance_nonnegative", side.g),
     ]
     context, host = side.context.extend(filter(None, map(side.settled, known))), side.host
+    for other in (t for t in subterms(side.at(bad, Num(0))) if expect.match(t) and not movable(t)):
+        same = eq(other, side.mean)  # as when only some columns of the sample are read
+        if other.args[0].sort != side.distribution.sort and (plan := host.establish(same, context, 1)):
+            context = context.extend([Fact(same, plan)])
     x, D = eigenvariable(REAL, side.at(bad, delta), context), Var("~sample", side.distribution.sort)
     inside: list[tuple[Side, Plan]] = []  # each is a claim about x, the deviation of its side
     tails: list[Fact] = []
@@ -179,20 +219,56 @@ def _covered(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None
             return None
     events = [_event(arguments(tail.formula)[0]) for tail in tails]
     union = abstract([D], events[0](D) | events[-1](D)) if events[1:] else events[0]
-    ordered = side.cite("chance_monotone", bad, union, side.n)
-    either = [side.settled(side.cite("chance_of_either", *events, side.n))] if events[1:] else []
-    sampling = [host.establish(premise, context, 2) for premise in ordered.premises[:-1]]
-    if not all((*either, *sampling)):
-        return None
-
-    def implied(D: Term) -> Theorem:
-        cases = (use(for_all([x], plan()), expect(D, own.g) - own.mean) for own, plan in inside)
-        return arith(arguments(ordered.premises[-1])[0](D), *cases)
+    either = side.settled(side.cite("chance_of_either", events[0], events[-1], side.n))
 
     def conclude() -> Theorem:
-        order = ordered.at({}, [*(plan() for plan in sampling if plan), every([D.sort], implied)])
-        facts = (fact.theorem for fact in (*tails, *either) if fact)
-        return arith(arguments(ordered.formula)[0] <= delta, order, *facts)
+        cases = (use(for_all([x], plan()), expect(D, own.g) - own.mean) for own, plan in inside)
+        order = side.weakened(bad, union, arith(bad(D) >> union(D), *cases))
+        return arith(side.chance(bad) <= delta, order, *(fact.theorem for fact in (*tails, either) if fact))
+
+    return conclude
+
+
+def _member(formula: Term) -> tuple[Term, Term, Plan] | None:
+    """(p, y, plan), where the formula says that p holds somewhere, and the plan that it then holds at y."""
+    match formula:
+        case App(Primitive("not"), (App(Primitive("forall", over), (p,)),)) if over.is_finite:
+            rule = law(automation.counterexample, p, sorts=(over,))
+            there = next(t for t in elements(rule.formula) if t.sort == over and t not in elements(formula))
+            return lam([over], lambda y: negation(p(y))), there, partial(discharge, rule.theorem, formula)
+    for top in (t for t, depth in subterms(formula).items() if not depth and not movable(t)):
+        inner: Term = top
+        while word_of(inner) in ("largest", "sup_norm") and (body := opened(inner)) is not None:
+            inner = body
+        if word_of(inner) == "max":
+            f, over = arguments(inner)[0], arguments(inner)[0].sort.parts[0]
+            p = abstract([y := Var("~member", over)], replaced(formula, top, f(y)))
+            return p, argmax(f), partial(use, axiom("maximum", over), f, argmax(f))
+    return None
+
+
+def _bounded(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None:
+    """That the chance of a bad event is at most delta, which is shared out equally if it is a union."""
+    D = Var("~sample", side.distribution.sort)
+    if (g := _averaged(bad)) is not None:
+        return _covered(replace(side, g=g), bad, delta, words)
+    if (found := _member(bad(D))) is None:
+        return None
+    (p, there, reason), over = found, found[1].sort
+    y, size = eigenvariable(over, bad(D) & (delta >= 0), side.context), total([over], lambda _: 1)
+    share = cancelled(delta / size)
+    each, some = abstract([y, D], p(y)), abstract([D], exists([over], p))
+    union = side.settled(law("union_bound", side.distribution, each, side.n, sorts=(D.sort.axes, (over,))))
+    whole = side.host.establish(size * share <= delta, side.context, 1)
+    if not (union and whole and (plan := _bounded(side, each(y), share, words))):
+        return None
+
+    def conclude() -> Theorem:
+        implied = arith(bad(D) >> some(D), suppose(bad(D), lambda h: exhibit(p, there, h, reason())))
+        chances = abstract([y], side.chance(each(y)))
+        added = law("sum_monotone", chances, lam([over], lambda _: share), sorts=((over,),))
+        facts = (side.weakened(bad, some, implied), added.at({}, [for_all([y], plan())]), union.theorem)
+        return arith(side.chance(bad) <= delta, *facts, whole())
 
     return conclude
 
@@ -206,16 +282,23 @@ def by_deviation(goal: Term, context: Context, host: Host) -> Plan | None:
     D, p = Var("~sample", distribution.sort), eigenvariable(REAL, goal, context)
     said = relation(hollow := replaced(goal, chance, p))
     found = said and said.kind == ">=" and word_of(statistic(D)) == "ite" and line(said.gap, p)
-    if not found or (g := _averaged(event := _event(chance))) is None:
+    if not found or (
+        _averaged(event := _event(chance)) is None
+        and _member(event(D)) is None
+        and _member(negation(event(D))) is None
+    ):
         return None
-    side, (slope, rest) = Side(distribution, n, g, context, host), found
+    sampling = [host.establish(t, context, 2) for t in (is_distribution(distribution), NAT(n), n >= 1)]
+    if not all(sampling):
+        return None
+    side, (slope, rest) = Side(distribution, n, tuple(filter(None, sampling)), context, host), found
     is_bad = host.establish(slope <= 0, context, 0) is not None
     bad = event if is_bad else abstract([D], negation(event(D)))
     delta = cancelled(-rest / slope if is_bad else 1 + rest / slope)
     stated = [goal, *(fact.formula for fact in context.stated if fact.role == "hypothesis")]
     words = {word_of(t) for formula in stated for t, depth in subterms(formula).items() if not depth}
     enough = host.establish(((p if is_bad else 1 - p) <= delta) >> hollow, context, 1)
-    plan = enough and _covered(side, bad, delta, words)
+    plan = enough and _bounded(side, bad, delta, words)
     complement = plan and side.settled(side.cite("chance_complement", event, n))
     if not (enough and plan and complement):
         return None

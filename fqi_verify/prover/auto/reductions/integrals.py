@@ -23,7 +23,7 @@ from fqi_verify.kernel import (
     polynomial,
     substitute,
 )
-from fqi_verify.language.meanings.definitions import larger
+from fqi_verify.language.meanings.definitions import all_below, larger
 from fqi_verify.prover.auto.comparisons.companions import running_maximum
 from fqi_verify.prover.auto.comparisons.quotients import cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
@@ -98,8 +98,8 @@ def by_stretches(goal: Term, said: Relation, context: Context, prove: Reducer) -
         reads(goal) if context.supposed else [], (f for f in context.clauses if f.role == "hypothesis")
     ):
         index = next((t.args[0] for t in subterms(fact.formula) if t.head is element.head), None)
-        for i in fact.needed[:1] if index is not None and is_comparison(fact.formula) else ():
-            if index and polynomial(index).get((i,)) == 1:
+        for i in fact.needed[:1] if is_comparison(fact.formula) else ():
+            if index is not None and polynomial(index).get((i,)) == 1:
                 others = tuple(x for x in fact.variables if x is not i)
                 there.append(fact.instance({i: normal(element.args[0] - index + i)}, others))
     for inside in (c for fact in there for c in fact.premises if is_comparison(c) and not movable(c)):
@@ -206,7 +206,7 @@ def by_averaging(goal: Term, said: Relation, context: Context, prove: Reducer) -
 
 
 def _summed(context: Context, n: Term, prove: Reducer) -> Iterator[Fact]:
-    """Each hypothesis that links x[i] to x[i + 1], added up over the first n steps."""
+    """Each hypothesis that links x[i] to x[i + 1], added up or compounded over the first n steps."""
     for fact in (f for f in context.clauses if f.role == "hypothesis" and len(f.variables) == 1):
         (i,), said = fact.variables, relation(fact.formula)
         if said is None or said.kind != ">=" or i.sort != REAL:
@@ -214,10 +214,22 @@ def _summed(context: Context, n: Term, prove: Reducer) -> Iterator[Fact]:
         later = {m: c for m, c in polynomial(said.gap).items() if any(_is_next(x, i) for x in m)}
         if later and i not in n.free:
             potential = abstract([i], normal(substitute(from_polynomial(later), {i: i - 1})))
-            rest = abstract([i], normal(said.gap - potential(i + 1) + potential(i)))
-            rule = law("_steps_add_up", potential, rest, n)
+            rest = normal(said.gap - potential(i + 1) + potential(i))
+            rate = cancelled(1 - rest / potential(i))
+            rule = law("_steps_add_up", potential, abstract([i], rest), n)
+            if i not in rate.free and rest is not Num(0):
+                rule = law("_steps_compound", potential, rate, n)
             if (plan := by_rule(rule, context, prove)) is not None:
                 yield Fact(rule.formula, plan)
+
+
+def by_summing(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """A bound on a number of steps comes from what a sequence, of which the goal is silent, gains in each."""
+    for fact in context.stated if is_scalar(goal) and may_cite("_steps_compound") else ():
+        found = fact.role == "hypothesis" and all_below.match(fact.formula)
+        if found and (facts := list(_summed(context, found[0], prove))):
+            return prove(goal, context.extend([*facts, law("range_sum_constant", 1, found[0])]))
+    return None
 
 
 def _is_next(atom: Term, i: Var) -> bool:

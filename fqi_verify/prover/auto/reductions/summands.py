@@ -143,12 +143,22 @@ def _under_root(f: Term) -> Iterator[tuple[Term, Term]]:
             yield abstract(at, u), abstract(at, v)
 
 
+def _caps(context: Context) -> Iterator[Term]:
+    """The variables by which a hypothesis bounds a product at every point."""
+    for fact in (fact for fact in context.clauses if fact.role == "hypothesis" and fact.variables):
+        match fact.formula:
+            case App(Primitive("le"), (App(Primitive("mul"), _), Var() as c)) if not movable(c):
+                yield c
+
+
 def by_cauchy_schwarz(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
     """For any three sums at hand whose terms satisfy w ** 2 <= u * v in the examples."""
     if not _is_curved(goal) or not host.oracle.holds(goal, context, insist=True):
         return None
     own = _summands([goal], [])[:MAX_SUMS]
     sums = list(dict.fromkeys(chain(own, _summands(_near(goal, context), []))))[:MAX_SUMS]
+
+    caps = list(islice(_caps(context), 1))
 
     def rule(w: Summand, u: Term, v: Term) -> Fact:
         if w.length is None:
@@ -160,6 +170,8 @@ def by_cauchy_schwarz(goal: Term, context: Context, level: int, host: Host) -> P
         for w in sums:
             alike = [s for s in sums if (s.f.sort, s.length) == (w.f.sort, w.length) and s is not w]
             one = Summand(lam(w.f.sort.axes, lambda *_: Num(1)), w.length)
+            if w in own:
+                yield from (rule(w, u.f, pointwise(lambda _, c=c: c, w.f)) for u in alike for c in caps)
             for u, v in combinations_with_replacement(dict.fromkeys([*alike, one]), 2):
                 if {w, u, v}.intersection(own) and u != v:
                     yield rule(w, u.f, v.f)
