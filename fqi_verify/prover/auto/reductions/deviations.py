@@ -83,7 +83,7 @@ class Side:
     sampling: tuple[Plan, ...]  # that it is a law, that n is natural, and that n >= 1
     context: Context
     host: Host
-    g: Term = Num(0)
+    g: Term
 
     @property
     def mean(self) -> Term:
@@ -182,6 +182,8 @@ def _covered(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None
         side.cite("expect_within", side.g, side.bottom, side.top),
         side.cite("variance_nonnegative", side.g),
     ]
+    roots = (t for t in subterms(side.at(bad, Num(0))) if word_of(t) == "sqrt" and not movable(t))
+    known += [law(name, *root.args) for root in roots for name in ("sqrt_nonnegative", "sqrt_squared")]
     context, host = side.context.extend(filter(None, map(side.settled, known))), side.host
     for other in (t for t in subterms(side.at(bad, Num(0))) if expect.match(t) and not movable(t)):
         same = eq(other, side.mean)  # as when only some columns of the sample are read
@@ -291,7 +293,10 @@ def by_deviation(goal: Term, context: Context, host: Host) -> Plan | None:
     sampling = [host.establish(t, context, 2) for t in (is_distribution(distribution), NAT(n), n >= 1)]
     if not all(sampling):
         return None
-    side, (slope, rest) = Side(distribution, n, tuple(filter(None, sampling)), context, host), found
+    side, (slope, rest) = (
+        Side(distribution, n, tuple(filter(None, sampling)), context, host, distribution),
+        found,
+    )
     is_bad = host.establish(slope <= 0, context, 0) is not None
     bad = event if is_bad else abstract([D], negation(event(D)))
     delta = cancelled(-rest / slope if is_bad else 1 + rest / slope)
