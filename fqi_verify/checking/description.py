@@ -163,7 +163,8 @@ def hint_lines(finding: Finding) -> Iterator[str]:
         yield f"# With these lines it takes {_steps_of_search(hints.work)}, not {hints.work_before:,}."
         kept = lines_of(hints.steps)
         if dropped := [str(i) for i, text in enumerate(finding.claim.lines, 1) if text not in kept]:
-            yield f"# They leave out step{'s' * bool(dropped[1:])} {', '.join(dropped)}, which it does not need."
+            listed = f"step{'s' * bool(dropped[1:])} {', '.join(dropped)}"
+            yield f"# They leave out {listed}, which it does not need."
         for key in ("steps", "using"):
             if (entries := hints.json()[key]) or getattr(finding.claim, key):
                 yield from f"{key} = {_toml(entries, len(key) + 3)}".split("\n")
@@ -242,7 +243,8 @@ def advice(judgement: Judgement) -> str:
         return related and f"no result of the library fits; these have some of its words: {related}"
     if not found.gives:
         others = f"; see also {related}" * bool(related)
-        return f"nearest result, which does not fit as it stands: {found.nearest} ({found.title}){others}"
+        nearest = f"{found.nearest} ({found.title})"
+        return f"no result fits as it stands; the nearest in its words is {nearest}{others}"
     lacks, leaves = (
         "that goal" if text == judgement.left else text and f"`{text}`"
         for text in (found.lacks, found.leaves)

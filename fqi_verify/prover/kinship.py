@@ -12,6 +12,7 @@ from fqi_verify.language import VOCABULARY
 from fqi_verify.language.models import DEFAULT
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing import catalogue
+from fqi_verify.prover.auto.terms.guidance import AMBIENT
 from fqi_verify.prover.library import Result, results
 
 BY_TEXT = 30  # the results that are looked at for their text alone
@@ -34,10 +35,15 @@ def related(statement: Statement, goal: Term, text: str, present: Set[str]) -> l
     said = {result: result.statement(*catalogue.example_sorts(result))[1] for result in pool}
     by_term = _likeness(map(_features, said.values()))
     everything = _features(goal).union(*(_features(formula.plain) for formula in statement.assumptions))
+    model = {
+        x.name: x.sort for variable in statement.variables if variable.is_ambient for x in variable.parts
+    }
     found = []
     for result, t in said.items():
         if shown := by_term(_features(catalogue.conclusion_of(t)), _features(goal)):
             kinship = 0.4 * shown + 0.2 * by_term(_features(t), everything) + 0.8 * worded[result.name]
+            tables = (x for x in t.free if x.sort.parts and x.name in AMBIENT)
+            kinship -= any(model.get(x.name) != x.sort for x in tables) / 5  # It is of another kind of model.
             found.append((kinship - (_form(t) != _form(goal)) / 7, result))
     return sorted(found, key=lambda pair: -pair[0])
 

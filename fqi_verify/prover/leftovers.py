@@ -62,6 +62,7 @@ class Leftovers:
         self._own = [x for variable in statement.variables for x in variable.parts]
         self._fixed = statement.goal(formula).free.union(self._own)
         self._given = conjuncts_of(statement.hypotheses)
+        self._longest = 2 * len(formula.text) + 60  # of a smaller goal: an induction says the formula twice
 
     @cached_property
     def _writer(self) -> Writer:
@@ -107,12 +108,13 @@ class Leftovers:
             goals = [self._open, *[smaller] * bool(splits and not any(x.is_induction for x in splits))]
             around = [Neighbours(self._statement, goal, self._prober, self.goal) for goal in goals]
             for each, goal in zip(around, goals, strict=True):
-                yield from each.applied(partial(self._beside, context=goal.context))
+                found = each.applied(partial(self._beside, context=goal.context))
+                yield from (x for x in found if len(x.lacks) <= self._longest + 100)
             yield from filter(None, [around[0].akin()])
 
     def _is_legible(self, goal: Goal) -> bool:
-        """Whether it is defined, and not much longer than the formula. An induction says that twice."""
-        if not 0 < len(text := self._beside(*goal)) <= 2 * len(self._formula.text) + 60:
+        """Whether it is defined, and not much longer than the formula."""
+        if not 0 < len(text := self._beside(*goal)) <= self._longest:
             return False
         return self._prober.seems(Goal(self._writer.holds(text), Context())) is not False
 

@@ -13,7 +13,8 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from fqi_verify.inspection import arguments, head_of, name_of, size_of, subterms, word_of
-from fqi_verify.kernel import LE, NAT, REAL, App, Num, Term, bind, conjunction, from_polynomial
+from fqi_verify.kernel import LE, NAT, REAL, App, Num, Term, Var, bind, conjunction, from_polynomial
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.backward import conclusions
@@ -130,10 +131,20 @@ class Neighbours:
             starts += (x for term, _ in _compared(self._goal) for x in match(side, term)[:2])
         for start in starts[:MAX_INSTANCES]:
             for _, values in candidates(rule, self._scene, start, eager=True, guess=True)[:2]:
-                tables = [value for value in values.values() if value.sort.parts]
-                fact = instance(rule, values, 1) if len(set(tables)) == len(tables) else None
-                if fact and fact.formula.free.isdisjoint(fact.variables) and not _is_circular(fact.formula):
+                fact = instance(rule, values, 1)
+                if fact and len(fact.variables) < 2 and self._is_natural(fact, rule, values):
                     yield _for_some_values(fact)
+
+    def _is_natural(self, fact: Fact, rule: Rule, values: Values) -> bool:
+        """Matching can make nearly any result fit, at values that nobody would choose."""
+        tables = [value for x, value in values.items() if x.sort.parts and x not in rule.defaults]
+        if len(set(tables)) < len(tables) or not fact.formula.free.isdisjoint(fact.variables):
+            return False
+        if not is_same(fact.formula, self._goal):
+            return not (_is_circular(fact.formula) or any(map(_is_symbol, tables)))
+        is_of_numbers = not any(x.sort.parts for x in values)
+        is_as_written = all(map(is_same, _sides(fact.formula), _sides(self._goal)))
+        return not _is_circular(fact.formula) and (is_as_written or not is_of_numbers)
 
 
 def _for_some_values(fact: Fact) -> Fact:
@@ -150,6 +161,10 @@ def _has_size(t: Term) -> bool:
 
 def _sides(t: Term) -> tuple[Term, ...]:
     return arguments(t) if word_of(t) in ("le", "lt", "eq") and arguments(t)[0].sort == REAL else ()
+
+
+def _is_symbol(t: Term) -> bool:
+    return isinstance(head := head_of(t), Var) and is_symbol(head)
 
 
 def _is_telling(side: Term) -> bool:
