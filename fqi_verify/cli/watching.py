@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from os.path import dirname, isdir, realpath
 from pathlib import Path
 
-from fqi_verify import checking
+from fqi_verify import checking, garbage
 from fqi_verify.checking import description
 from fqi_verify.checking.cache import Cache
 from fqi_verify.checking.findings import Finding, Outcome
@@ -24,6 +24,7 @@ def watch(
     show: Callable[[Outcome], None],
 ) -> None:
     """It ends only on an interrupt."""
+    garbage.before_long_run()
     recent: dict[str, Finding] = {}
     shown: dict[object, Outcome] | None = None
     sources = checking.Sources(paths, cache=settings.cache)
