@@ -27,6 +27,7 @@ from fqi_verify.kernel import (
     from_polynomial,
     generalise,
     joined,
+    normal,
 )
 from fqi_verify.language.meanings.definitions import expect, is_distribution, span, tv
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -44,7 +45,7 @@ from fqi_verify.prover.auto.reductions.layers import (
 )
 from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, arbitrary, eigenvariable
 from fqi_verify.prover.auto.reductions.unrolling import Step, reads, rolled, tidied, unrolled
-from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same, surface
+from fqi_verify.prover.auto.terms.likeness import fingerprint, is_equal, is_same, surface
 from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import subterms
 from fqi_verify.prover.library import may_cite
@@ -196,14 +197,14 @@ class _Peeler(Layers):
 
     def groups(self, means: list[Part], outer: list[Part], gap: Term) -> Iterator[tuple[Term, list[Part]]]:
         """Each law, with the means that are to be taken point by point under it."""
-        for nu in {fingerprint(part.term.args[0]): part.term.args[0] for part in means}.values():
-            group = [part for part in means if is_same(part.term.args[0], nu)]
+        for nu in {normal(part.term.args[0]): part.term.args[0] for part in means}.values():
+            group = [part for part in means if is_equal(part.term.args[0], nu)]
             if len(group) > 1 or any(part.term.args[0].sort == nu.sort for part in outer):
                 yield nu, group
                 return
         for one, other in sorted(_opposed(means), key=lambda pair: -self.mentions(pair[1].term, gap)):
             (p, f), g = one.term.args, other.term.args[1]
-            if not is_same(f, g) and p.sort not in self.mixed and isinstance(mixed := expect(p, g), App):
+            if not is_equal(f, g) and p.sort not in self.mixed and isinstance(mixed := expect(p, g), App):
                 self.mixed.append(p.sort)
                 yield p, [one, other._replace(term=mixed)]
                 self.mixed.pop()
@@ -232,7 +233,7 @@ class _Peeler(Layers):
         """The bounds that may lose something: by the distance of two laws, and by Jensen's inequality."""
         for one, other in _opposed([part for part in parts if is_mean(part.term)]):
             (p, f), (q, g) = one.term.args, other.term.args
-            if one.sign > 0 and is_same(f, g) and may_cite(DISTANCE):
+            if one.sign > 0 and is_equal(f, g) and may_cite(DISTANCE):
                 yield from ((one, (other.term, [plan])) for plan in self.by_maps(p, q, f))
                 options = self.distances(p, q, f, gap, parts)
                 yield from ((one, (other.term - bound, plans)) for bound, plans in options)

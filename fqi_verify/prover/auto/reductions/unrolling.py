@@ -30,7 +30,7 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, generalised, law, together
 from fqi_verify.prover.auto.reductions.strategies import Reducer
 from fqi_verify.prover.auto.terms import guidance
-from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.likeness import is_equal, is_same
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms, word
 from fqi_verify.prover.library import may_cite
@@ -108,13 +108,17 @@ def _by_term(t: App, shorter: list[App], context: Context, prove: Reducer) -> St
         plan = by_premises(law("range_sum_empty", f, n), partial(prove, context=context, briefly=True))
         return plan and Step(t, Num(0), plan)
     briefly, later = partial(prove, context=context, briefly=True), lam([REAL], lambda i: f(i + 1))
-    ratios = [u.args[0] for u in subterms(t) if name_of(u.head) == "power" and movable(u.args[1])][:1]
+    ratios = [
+        u.args[0]
+        for u in subterms(t)
+        if name_of(u.head) == "power" and (len(u.args) < 2 or movable(u.args[1]))
+    ][:1]
     for before in (u for u in shorter if is_same(u.args[0], n - 1)):
         m, g = before.args
-        if is_same(g, f) or (is_same(g, later) and may_cite("range_sum_first")):
-            rule = law("range_sum_successor" if is_same(g, f) else "range_sum_first", f, m)
+        if is_equal(g, f) or (is_equal(g, later) and may_cite("range_sum_first")):
+            rule = law("range_sum_successor" if is_equal(g, f) else "range_sum_first", f, m)
             plan = by_premises(rule, briefly)
-            return plan and Step(t, before + tidied(f(m if is_same(g, f) else 0)), plan)
+            return plan and Step(t, before + tidied(f(m if is_equal(g, f) else 0)), plan)
         for ratio in (
             ratios if may_cite("range_sum_first") else ()
         ):  # each of the other terms is discounted once more
