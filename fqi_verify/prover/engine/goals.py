@@ -38,6 +38,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.prover.auto.citing import witnesses
 from fqi_verify.prover.auto.citing.abstraction import by_abstraction
+from fqi_verify.prover.auto.citing.chains import written_gap
 from fqi_verify.prover.auto.comparisons.elementary import by_enclosure
 from fqi_verify.prover.auto.comparisons.linear import by_addition
 from fqi_verify.prover.auto.comparisons.quotients import by_cancelling, by_factoring
@@ -59,7 +60,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
 )
 from fqi_verify.prover.auto.reductions import cases, extremes, integers
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
-from fqi_verify.prover.auto.terms.likeness import is_same
+from fqi_verify.prover.auto.terms.likeness import is_equal
 from fqi_verify.prover.auto.terms.products import LENGTHS, guard, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, opened
 from fqi_verify.prover.engine.schedule import SCHEDULE
@@ -306,16 +307,17 @@ class Engine(Searcher):
         if not over.is_finite or said is None or said.kind not in (">=", ">"):
             find = partial(cases.at_extreme, p, goal, context, self.reducer(2, ()))
             return self.within(self.allowance * 0.6, find) if over.is_finite and level > 1 else None
-        gap = abstract([at], said.gap)
+        written = written_gap(negation(p(at)))  # whose means the search can read
+        gap = abstract([at], written if written is not None and is_equal(written, said.gap) else said.gap)
         best = self.prove(compare(said.kind, maximum([over], gap)), context, level)
         return best and (lambda: refutes(argmax(gap), best(), use(axiom("maximum", over), gap, argmax(gap))))
 
     def _stated(self, goal: Term, context: Context, level: int) -> Plan | None:
         """A goal that is, up to its premises, one of the facts."""
         for fact in context.clauses:
-            if not fact.variables and is_same(fact.formula, goal):
+            if not fact.variables and is_equal(fact.formula, goal):
                 plan = by_premises(fact, lambda premise: self.establish(premise, context, level))
-                if plan is not None and normal(fact.formula) is normal(goal):
+                if plan is not None:
                     return plan
         return None
 
@@ -347,21 +349,19 @@ class Engine(Searcher):
             plan := evidently(goal, said, context, self)
         ) is not None:
             return plan
-        if level > EVIDENT and (plan := by_factoring(goal, context, self)) is not None:
-            return plan
-        if level > EVIDENT and (plan := by_cancelling(goal, context, min(level, 1), self)) is not None:
-            return plan
-        if level > EVIDENT and (plan := Try(self, goal, context, level, trail, size=GLANCE).glance()):
+        if level <= EVIDENT:
+            return None
+        here = Try(self, goal, context, level, trail, needs=GLANCE)
+        plan = by_factoring(goal, context, self) or by_cancelling(goal, context, min(level, 1), self)
+        if plan := plan or here.glance():
             return plan
         find = partial(by_structure, goal, context, self, self.reducer(2, trail))
         if level > 1 and (plan := self.within(self.allowance * 0.4, find)):
             return plan
         for turn in SCHEDULE:
             if turn.level <= level and (key := (turn, goal, trail, level)) not in context.memo:
-                premises = min(turn.premises, level - 1)
-                try_ = Try(self, goal, context, level, trail, turn.stage, turn.size, premises)
                 with suppress(KernelError):  # a fact is too large to expand, which later turns may not need
-                    if (plan := turn.method(try_)) is not None:
+                    if (plan := turn.take(here)) is not None:
                         return plan
                 context.memo[key] = None
         return None

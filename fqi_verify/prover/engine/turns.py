@@ -29,7 +29,6 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (
     Fact,
     Plan,
-    Relation,
     is_trivial,
     relation,
     together,
@@ -58,10 +57,10 @@ from fqi_verify.prover.auto.reductions import (
     waypoints,
 )
 from fqi_verify.prover.auto.reductions.layers import Layers
-from fqi_verify.prover.auto.reductions.strategies import Reducer, Strategy
+from fqi_verify.prover.auto.reductions.strategies import Strategy
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
-from fqi_verify.prover.engine.work import Searcher, Trail
+from fqi_verify.prover.engine.work import PEELED, Searcher, Trail
 from fqi_verify.prover.matrices.method import by_forms, by_vectors
 
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
@@ -119,11 +118,6 @@ _ONCE = (
 )
 
 
-def _peeled(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
-    """It only marks a trail."""
-    return None
-
-
 # They make the goal smaller, so any number may be applied.
 _FREE = (
     cases.by_sides,
@@ -132,7 +126,7 @@ _FREE = (
     rewording.by_rounding,
     integrals.by_emptiness,
     logarithms.by_vanishing,
-    _peeled,
+    PEELED,
 )
 
 
@@ -142,10 +136,9 @@ def is_inducting(trail: Trail) -> bool:
 
 
 def _may_follow(strategy: Strategy, trail: Trail) -> bool:
-    if (
-        strategy in _INDUCTIONS
-    ):  # After the maximum principle the point is fixed, which weakens the hypothesis.
-        return not {*_INDUCTIONS, strategies.maximum_principle, _peeled}.intersection(trail)
+    # After the maximum principle the point is fixed, which weakens the hypothesis.
+    if strategy in _INDUCTIONS:
+        return not {*_INDUCTIONS, strategies.maximum_principle, PEELED}.intersection(trail)
     return strategy not in trail or strategy not in _ONCE
 
 
@@ -159,8 +152,10 @@ class Try:
     level: int
     trail: Trail
     stage: int = 0  # how much of the library it sees, or the level of its subgoals
-    size: int = 0  # the needs of a search, or the level of the nonlinear solver
     premises: int = 0  # the level at which side conditions are proved
+    needs: int = 0  # that a search may meet
+    nonlinear: int = 0  # the level of the nonlinear solver
+    work: int = 0  # that it may take, in steps
 
     def _rich(self) -> Context:
         return self.engine.instances.enriched(self.goal, self.context, self.stage)
@@ -172,7 +167,7 @@ class Try:
         return by_congruence(self.goal, self._rich(), self.engine)
 
     def products(self) -> Plan | None:
-        return by_products(self.goal, self._rich(), self.size, self.engine)
+        return by_products(self.goal, self._rich(), self.nonlinear, self.engine)
 
     def points(self) -> Plan | None:
         rich = self._rich()
@@ -183,24 +178,22 @@ class Try:
         return by_peaks(self.goal, self._rich(), self.premises, self.engine)
 
     def rates(self) -> Plan | None:
-        """`size` is the work that it may take."""
         find = partial(by_rates, self.goal, self._rich(), self.engine)
         is_apt = not (self.trail or descent.runs_back(self.goal, self.context))
-        return self.engine.within(self.size, find) if is_apt else None
+        return self.engine.within(self.work, find) if is_apt else None
 
     def library(self) -> Plan | None:
         return self.engine.backward.from_library(self.goal, self.context, self.premises)
 
     def theorems(self) -> Plan | None:
-        """`size` is the work that it may take."""
-        return None if is_scalar(self.goal) else self.engine.within(self.size, self._by_theorems)
+        return None if is_scalar(self.goal) else self.engine.within(self.work, self._by_theorems)
 
     def _by_theorems(self) -> Plan | None:
         """Each is tried alone as soon as it is found, and at last all together."""
         engine, found = self.engine, list[Fact]()
         for find in Theorems(self.goal, self.context, engine.instances):
-            found += (facts := engine.within(self.size / 2, find) or [])
-            alone = replace(self, context=self.context.extend(facts), size=30, premises=1)
+            found += (facts := engine.within(self.work / 2, find) or [])
+            alone = replace(self, context=self.context.extend(facts), needs=30, premises=1)
             if facts and (plan := alone.addition() or alone.peaks() or alone.sampled()):
                 return plan
         return engine.prove(self.goal, self.context.extend(found), 1, self.trail) if found else None
@@ -236,7 +229,7 @@ class Try:
 
     def logarithms(self) -> Plan | None:
         is_apt = is_elementary(self.goal, self.context)
-        return by_logarithms(self.goal, self.context, self.size, self.engine) if is_apt else None
+        return by_logarithms(self.goal, self.context, self.nonlinear, self.engine) if is_apt else None
 
     def identities(self) -> Plan | None:
         goal = self.goal
@@ -254,12 +247,14 @@ class Try:
         return integers.by_integrality(self.goal, said, self.context, self.engine, reducer)
 
     def forms(self) -> Plan | None:
-        """A goal about matrices, as it reduces: by nonlinear arithmetic if the turn has a size."""
+        """A goal about matrices, as it reduces: by nonlinear arithmetic if the turn has that."""
         engine = self.engine
 
         def prove(goal: Term, richer: Context) -> Plan | None:
-            if self.size:
-                return by_addition(goal, richer, 0, engine) or by_products(goal, richer, self.size, engine)
+            if self.nonlinear:
+                return by_addition(goal, richer, 0, engine) or by_products(
+                    goal, richer, self.nonlinear, engine
+                )
             return engine.within(engine.allowance * 0.4, partial(engine.prove, goal, richer, 1, self.trail))
 
         return by_forms(self.goal, self._rich(), engine, prove)
@@ -300,7 +295,7 @@ class Try:
         return self._resumed(search) or (search.table.finish(2) if self.premises else None)
 
     def _resumed(self, search: Search) -> Plan | None:
-        return self.engine.within(WORK_PER_STEP * self.size, partial(search.run, self.size, self.premises))
+        return self.engine.within(WORK_PER_STEP * self.needs, partial(search.run, self.needs, self.premises))
 
     def chains(self) -> Plan | None:
         goal, instances = self.goal, self.engine.instances
@@ -346,16 +341,15 @@ class Try:
         return self._reduce([descent.by_descent]) if descent.counts_down(self.goal, self.context) else None
 
     def shifting(self) -> Plan | None:
-        """`size` is the work that it may take."""
         find = partial(self._reduce, [descent.by_shifting])
-        return self.engine.within(self.size, find) if descent.horizons(self.goal, self.context) else None
+        return self.engine.within(self.work, find) if descent.horizons(self.goal, self.context) else None
 
     def waypoint(self) -> Plan | None:
-        """`size` is the work that each half may take."""
+        """Each half may take the `work`."""
         engine, context = self.engine, self.context
 
         def prove(half: Term) -> Plan | None:
-            return engine.within(self.size, partial(engine.prove, half, context, self.stage, self.trail))
+            return engine.within(self.work, partial(engine.prove, half, context, self.stage, self.trail))
 
         holds = partial(engine.oracle.holds, context=context, insist=True)
         return waypoints.by_waypoint(self.goal, context, holds, prove)
@@ -378,7 +372,7 @@ class Try:
 
     def peeling(self) -> Plan | None:
         """At stage 0 what is left must be a sum of the facts at its points. Later it gets a search."""
-        engine, trail = self.engine, (*self.trail, _peeled)
+        engine, trail = self.engine, (*self.trail, PEELED)
 
         def prove(goal: Term, context: Context, *, briefly: bool = False) -> Plan | None:
             if not (briefly or self.stage):
@@ -396,21 +390,21 @@ class Try:
             engine.spend(5 + len(facts) / 2)
             return by_addition(goal, self.context, 0, engine, facts)
 
-        if _peeled in self.trail or not peeling.is_layered(self.goal, self.context, prove):
+        if PEELED in self.trail or not peeling.is_layered(self.goal, self.context, prove):
             return None
         find = partial(peeling.by_peeling, self.goal, self.context, prove, close)
         share = 0.8 if self.stage > 1 and is_inducting(self.trail) else 0.3
         return engine.within(engine.allowance * share, find)
 
     def unrolling(self) -> Plan | None:
-        prove = self.engine.reducer(self.level, (*self.trail, _peeled))
+        prove = self.engine.reducer(self.level, (*self.trail, PEELED))
         find = partial(peeling.by_peeling, self.goal, self.context, prove, None)
         return self.engine.within(self.engine.allowance * 0.55, find)
 
     def step(self) -> Plan | None:
         """The base or the step of an induction."""
         quick = (replace(self, stage=stage).peeling() for stage in (0, 1))
-        plain = partial(self.engine.prove, self.goal, self.context, 1, (*self.trail, _peeled))
+        plain = partial(self.engine.prove, self.goal, self.context, 1, (*self.trail, PEELED))
         plan = next(filter(None, quick), None) or self.engine.within(PART_WORK[1], plain)
         return plan or self.unrolling() or replace(self, stage=2).peeling()
 

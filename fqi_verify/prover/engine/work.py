@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
-from typing import TypeVar
+from typing import Final, Literal, TypeVar
 
 from fqi_verify.kernel import FALSE, Term
 from fqi_verify.language.statement import Statement
@@ -24,7 +24,8 @@ T = TypeVar("T")
 
 TOP_LEVEL = 3
 
-Trail = tuple[Strategy, ...]  # the strategies that led to a goal
+PEELED: Final = "peeled"
+Trail = tuple[Strategy | Literal["peeled"], ...]  # what led to a goal
 
 
 class Exhausted(Exception):

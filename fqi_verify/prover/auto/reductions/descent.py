@@ -124,7 +124,9 @@ def _is_made(t: App, index: Term, formula: Term) -> bool:
 def counts_down(goal: Term, context: Context) -> list[Var]:
     """The naturals that a recursion or a sum in the goal is the shorter for, or at which one is read."""
     falling = {m[0] for n in _lengths(goal) for m, c in polynomial(n).items() if len(m) == 1 and c < 0}
-    falling |= {x for t, top in _tied(goal, context) for x in t.args[0].free - top.free}
+    started = {t.head for t in reads(goal) if normal(t.args[0]) is Num(0)}  # these run on from there
+    tied = ((t, top) for t, top in _tied(goal, context) if t.head not in started)
+    falling |= {x for t, top in tied for x in t.args[0].free - top.free}
     return [n for n in context.naturals if isinstance(n, Var) and n in falling]
 
 
