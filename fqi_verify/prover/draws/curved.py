@@ -20,6 +20,7 @@ from fqi_verify.prover.draws.rewriting import (
     means_in,
     product,
     summed,
+    tidied,
     upper_bounds,
     written_out,
 )
@@ -28,7 +29,11 @@ from fqi_verify.prover.draws.rewriting import (
 def by_shape(means: Means, goal: Term, place: Place) -> Plan | None:
     inner, v = place.fresh(OUTCOMES)
     for g, bound in upper_bounds(goal, v):
-        if (fact := _of_a_maximum(g, bound, v, inner) or _by_squares(g, bound, v, inner)) is not None:
+        fact = _of_a_maximum(g, bound, v, inner) or _by_squares(g, bound, v, inner)
+        if word_of(g) == word_of(logarithm := tidied(bound)) == "log":
+            rule = lemma("_mean_of_logarithm", MASS, abstract([v], arguments(g)[0]), arguments(logarithm)[0])
+            fact = inner.granted(rule, level=2)
+        if fact is not None:
             return follows(goal, fact).derive
     if facts := list(_members(means, goal, v, inner)):
         simpler, equal = means.evaluated(goal, place)

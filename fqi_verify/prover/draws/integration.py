@@ -31,6 +31,7 @@ from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import expect, indicator
 from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, negation
 from fqi_verify.prover.auto.terms.likeness import is_equal, is_same, surface
+from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.draws.filtration import Draw, Filtration, event_of
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
 from fqi_verify.prover.draws.reordering import Reordering
@@ -103,6 +104,7 @@ class Integral:
         place.searcher.spend(3)
         own: tuple[Callable[[Term, Place], Stage | None], ...] = (
             self._rewritten,
+            self._as_assumed,
             self._tower,
             self._latest,
             self._counted,
@@ -133,6 +135,25 @@ class Integral:
         for equal in equations(t, self.v, place):
             each = put(t, equal)
             return Stage(arguments(each.formula)[1], self.pointwise(each))
+        return None
+
+    def _as_assumed(self, t: Term, place: Place) -> Stage | None:
+        """A mean under a random law is 0 where a hypothesis says so, as that of a martingale's increment."""
+        laws = [a for m in surface(t) for a in m if word_of(a) == "expect" and self.v in arguments(a)[0].free]
+        for fact in place.base.clauses if laws else ():
+            if (
+                fact.role == "hypothesis"
+                and word_of(fact.formula) == "eq"
+                and arguments(fact.formula)[1] is Num(0)
+            ):
+                unknown = {x: Var(f"!{n}", x.sort) for n, x in enumerate(fact.needed)}
+                pattern = substitute(arguments(fact.formula)[0], unknown)
+                for found in (
+                    found for a in laws for found in match(pattern, a) if len(found) == len(unknown)
+                ):
+                    zero = place.granted(fact.instance({x: found[y] for x, y in unknown.items()}), level=0)
+                    if zero and (each := put(t, zero)) and arguments(each.formula)[1] is not t:
+                        return Stage(tidied(arguments(each.formula)[1]), self.pointwise(each))
         return None
 
     def _counted(self, t: Term, place: Place) -> Stage | None:

@@ -15,6 +15,7 @@ from fqi_verify.kernel import (
     App,
     Lam,
     Num,
+    Primitive,
     Term,
     Theorem,
     Var,
@@ -244,7 +245,7 @@ class Means:
         v, measure, event = integral.v, integral.measure, event_of(integral.measure)
         if event is None or (kind == ">" and measure is not MASS):
             return None
-        inner, wanted = _with_powers(t + c, place).assuming(event(v)), compare(kind, t + c)
+        inner, wanted = _with_squares(t, _with_powers(t + c, place)).assuming(event(v)), compare(kind, t + c)
         simpler, equal = _with_given_elements(wanted, event(v), v)
         each = inner.prove(simpler, level, 0.5 if integral.first else 0.25)
         if each is None and equal and level:
@@ -331,11 +332,28 @@ def _with_maxima(goal: Term, place: Place) -> Place:
 
 def _with_powers(goal: Term, place: Place) -> Place:
     """With the exponential that bounds each power, if the goal has both."""
-    powers = [u.args for u in applications(goal) if word_of(u) == "power" and not u.loose and u.args[1].free]
+    powers = [u.args for u in applications(goal) if _is_power(u) and not u.loose and u.args[1].free]
     if not any(word_of(u) == "exp" for u in applications(goal)):
         return place
     facts = list(filter(None, (place.granted(lemma("power_le_exp", *both)) for both in powers)))
     return place.knowing(*facts)
+
+
+def _with_squares(t: Term, place: Place) -> Place:
+    """With the square of each random size that a hypothesis bounds, if a mean of its square is at hand."""
+    inside = (u for mean in applications(t) if word_of(mean) == "expect" for u in applications(mean))
+    squared = {u.args[0].free for u in inside if word_of(u) == "mul" and u.args[:1] == u.args[1:]}
+    facts = []
+    for fact in place.base.clauses if squared else ():
+        match fact.formula:
+            case App(Primitive("le"), (App(Primitive("abs"), (x,)), c)) if fact.role == "hypothesis":
+                if any(x.free & free for free in squared):
+                    facts.append(fact.then(lemma("_bounded_square", x, c)))
+    return place.knowing(*facts)
+
+
+def _is_power(t: App) -> bool:
+    return word_of(t) == "power" and t.sort == REAL
 
 
 def _conditions(t: Term, v: Var) -> list[Term]:

@@ -277,6 +277,9 @@ def _factors(whole: App) -> Iterator[Fact]:
             yield indicator_of_both(p, q)
         case App(Primitive("and"), (p, q)) if is_quantified(p & q):
             yield indicator_of_both(p, q)
+        case App(Primitive("or"), (p, q)):
+            a, b = ITE(p, 1, 0), ITE(q, 1, 0)
+            yield follows(eq(whole, a + b - a * b), indicator_of_both(p, q))
         case App(Primitive("not"), (p,)) if is_quantified(p) or word_of(p) == "eq":
             yield follows(eq(whole, 1 - ITE(p, 1, 0)))
 

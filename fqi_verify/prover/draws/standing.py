@@ -3,23 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 from fqi_verify.inspection import arguments, word_of
-from fqi_verify.kernel import Num, Term, Var, abstract, eq, normal, substitute
-from fqi_verify.language.denoting.experiment import Experiment
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, assumed, clauses, is_comparison, law
+from fqi_verify.kernel import Num, Term, Var, abstract, bind, eq, normal, substitute
+from fqi_verify.language.denoting.experiment import MASS, Experiment
+from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto.knowledge.facts import (
+    Fact,
+    Plan,
+    assumed,
+    clauses,
+    generalised,
+    is_comparison,
+    law,
+)
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, lemma
-from fqi_verify.prover.draws.rewriting import applications, as_event, means_in
+from fqi_verify.prover.draws.rewriting import applications, as_event, means_in, with_plain_means
 
 
 def of_hypotheses(means: Means, place: Place) -> Iterator[Fact]:
     """The value of each mean that a hypothesis speaks of."""
-    said = (f.formula for f in place.base.stated if f.is_assumed and is_comparison(f.formula))
-    words = dict.fromkeys(u for p in said for u in means_in(p) if not u.loose)
-    yield from filter(None, (means.value(word, place) for word in words))
+    for p in (f.formula for f in place.base.stated if f.is_assumed and MASS in f.formula.free):
+        at: list[Var] = []
+        inner = place
+        while word_of(p) == "forall" and (X := arguments(p)[0].sort.axes[0]).is_finite and X != OUTCOMES:
+            inner, x = inner.fresh(X)
+            p, at = arguments(p)[0](x), [*at, x]
+        for word in (u for u in means_in(p) if is_comparison(p) and not u.loose):
+            if value := means.value(with_plain_means(word), inner):
+                yield Fact(bind("forall", at, value.formula), partial(generalised, at, value.derive))
 
 
 def of_elements(goal: Term, place: Place) -> Iterator[Fact]:

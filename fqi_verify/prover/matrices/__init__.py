@@ -15,6 +15,7 @@ definite    shows that a matrix is semidefinite or definite
 openings    turns a goal about a whole matrix into one about a vector
 pieces      the vectors and matrices whose norms are bounded, and their products
 lengths     adds those up in a chain of bounds
+widths      confidence ellipsoids and the elliptical potential, in any wording
 sequences   invariants and potentials
 method      proves a comparison by these
 notation    tells the terms that are about matrices

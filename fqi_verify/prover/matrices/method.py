@@ -56,6 +56,7 @@ from fqi_verify.prover.matrices.pieces import cited
 from fqi_verify.prover.matrices.rewriting import places
 from fqi_verify.prover.matrices.schwarz import form_facts
 from fqi_verify.prover.matrices.sequences import by_invariant, by_potential
+from fqi_verify.prover.matrices.widths import by_widths
 from fqi_verify.prover.tactics import arith, for_all, use
 from fqi_verify.prover.theory import automation
 
@@ -205,7 +206,7 @@ def by_structure(goal: Term, context: Context, host: Host, prove: Reducer) -> Pl
     if is_proving_a_claim() or (algebra := _algebra(goal, context, host, 1)) is None:
         return None
     with suppress(KernelError):  # a product is too large to expand
-        return by_invariant(goal, context, host, prove) or _by_structure(goal, algebra, prove)
+        return _by_structure(goal, algebra, prove) or by_invariant(goal, context, host, prove)
     return None
 
 
@@ -215,6 +216,7 @@ def _by_structure(goal: Term, algebra: Algebra, prove: Reducer) -> Plan | None:
     low, high = arguments(goal)
     kind: Kind = ">=" if word_of(goal) == "le" else "=="
     plan = by_lengths(goal, high - low, algebra, prove) if kind == ">=" else _by_products(high - low, algebra)
+    plan = plan or (by_widths(goal, high - low, algebra, prove) if kind == ">=" else None)
     plan = plan or by_potential(kind, high - low, algebra.context, prove)
     return plan and from_steps(goal, [plan])
 

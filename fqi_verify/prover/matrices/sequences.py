@@ -19,6 +19,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings.definitions import all_below
 from fqi_verify.language.meanings.matrices import is_pd, is_psd
+from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, Relation, compare, together
@@ -68,7 +69,7 @@ def by_potential(kind: Kind, gap: Term, context: Context, prove: Reducer) -> Pla
 
 
 def by_invariant(goal: Term, context: Context, host: Host, prove: Reducer) -> Plan | None:
-    """The matrices of a `recurrence` may all be definite, or semidefinite. Then its inverses exist."""
+    """The matrices of a recursion may all be definite, or semidefinite. Then its inverses exist."""
     reads = (u for u in subterms(goal) if isinstance(u, App) and name_of(u.head) == "@recurse")
     for M in dict.fromkeys(App(u.head, u.args[:3]) for u in reads):
         Y = Var("~matrix", M.sort)
@@ -79,7 +80,24 @@ def by_invariant(goal: Term, context: Context, host: Host, prove: Reducer) -> Pl
                 first = host.establish(kept(M.args[0]), context, 1)
                 if first and (plan := _by_rule(abstract([Y], kept(Y)), M, context, prove)):
                     return prove(goal, context.extend([Fact(kept(M), plan, role="hypothesis")]))
+    inverted = (arguments(u)[0] for u in subterms(goal) if word_of(u) in ("inv", "det"))
+    for W in dict.fromkeys(x for N in inverted for x in _elements(N) if ("invariant", x) not in context.memo):
+        context.memo["invariant", W] = None
+        for kept in () if host.establish(is_psd(W), context, 0) else (is_pd, is_psd):
+            whole = kept(W)
+            if isinstance(whole, App) and host.establish(kept(W.head(0)), context, 1):
+                plan = by_recursion(whole, context, prove)
+                return plan and prove(goal, context.extend([Fact(whole, plan, role="hypothesis")]))
     return None
+
+
+def _elements(N: Term) -> list[App]:
+    """The square matrices of the claim's own sequences that a matrix is made of."""
+    found = (
+        u for u in subterms(N) if isinstance(u, App) and isinstance(u.head, Var) and not is_symbol(u.head)
+    )
+    whole = (App(u.head, u.args[:1]) for u in found if isinstance(u.args[0], Var) and u.args[0].sort == REAL)
+    return [W for W in whole if len(W.sort.axes) == 2 and len(set(W.sort.axes)) == 1]
 
 
 def by_recursion(goal: App, context: Context, prove: Reducer) -> Plan | None:

@@ -29,6 +29,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings import optima
 from fqi_verify.language.meanings.definitions import indicator, point
+from fqi_verify.language.meanings.matrices import inv, scaled, times
 from fqi_verify.prover.auto.knowledge.facts import Kind, relation
 from fqi_verify.prover.auto.reductions.strategies import weights
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
@@ -57,7 +58,7 @@ def _measured(t: App, word: str) -> Term | None:
     return t.args[0] if name_of(t.head) == word else said and said.gap
 
 
-def _linear_parts(p: Term) -> Iterator[Term]:
+def _linear_parts(p: Term, *, with_squares: bool = False) -> Iterator[Term]:
     """Each g such that a comparison in p(x), or an absolute value there, has the sum of g * x."""
     x = Var("~sought", p.sort.parts[0])
     at = [Var(f"~point{n}", axis) for n, axis in enumerate(x.sort.axes)]
@@ -65,8 +66,17 @@ def _linear_parts(p: Term) -> Iterator[Term]:
         gap = _measured(t, "abs")
         parts = ((c, dict(weights(q))) for q, c in expand(gap).items()) if gap is not None else ()
         terms = [c * g(*at) for c, options in parts for w, g in options.items() if is_same(w, x)]
-        if terms and x not in (g := joined(ADD, terms, Num(0))).free:
-            yield abstract(at, g)
+        linear = [term for term in terms if x not in term.free]
+        if linear and (with_squares or len(linear) == len(terms)):
+            yield abstract(at, joined(ADD, linear, Num(0)))
+
+
+def _stationary(p: Term, whole: Term) -> Iterator[Term]:
+    """A quadratic is best at a multiple of its linear part, solved for a matrix that the formula inverts."""
+    inverted = (t.args[0] for t in subterms(whole) if name_of(t.head) == "inv" and not movable(t.args[0]))
+    for M in dict.fromkeys(M for M in inverted if M.sort.axes[:1] == p.sort.parts[0].axes):
+        for g, c in product(list(_linear_parts(p, with_squares=True))[:1], (2, -2, 1, -1)):
+            yield scaled(1 / Num(c), times(inv(M), g))
 
 
 def _maximisers(whole: Term, given: tuple[Sort, ...], chosen: Sort) -> Iterator[Term]:
@@ -127,6 +137,7 @@ def _guesses(p: Term, whole: Term) -> Iterator[Term]:
         yield from _term_by_term(p)
     elif sort.result == REAL:
         *rows, last = sort.axes
+        yield from _stationary(p, whole)
         words = {name_of(t.head) for t in subterms(p)}
         is_law, is_subset = "is_distribution" in words, "is_boolean" in words
         for best in _maximisers(whole, tuple(rows), last) if is_law else ():

@@ -12,11 +12,13 @@ from functools import partial, reduce
 from operator import and_
 
 from fqi_verify.inspection import arguments, word_of
-from fqi_verify.kernel import REAL, TRUE, Num, Term, Var, abstract, bind, substitute
+from fqi_verify.kernel import EXP, REAL, TRUE, Num, Term, Var, abstract, bind, substitute
 from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.language.meanings.definitions import expect
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan
 from fqi_verify.prover.auto.terms.likeness import surface
+from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.draws.chances.covers import Cover, Spot
 from fqi_verify.prover.draws.chances.ranges import range_of
 from fqi_verify.prover.draws.chances.tails import by_variances
@@ -87,13 +89,31 @@ def by_moments(means: Means, goal: Term, place: Place) -> Plan | None:
         if len(terms := surface(bound)) != 1 or word_of(g) != "exp":
             continue
         [(m, c)] = terms.items()
-        if c != 1 or [word_of(atom) for atom in m] != ["exp"]:
+        if c != 1 or [word_of(atom) for atom in m] not in (["exp"], []):
             continue
-        if (walk := walk_of(arguments(g)[0], Spot(v, inner, inner, bound))) is None or walk.facts:
-            continue
-        if (fact := _of_a_sum(means, walk, v, arguments(m[0])[0], inner)) is not None:
-            return follows(goal, fact).derive
+        most = arguments(m[0])[0] if m else Num(0)
+        if (walk := walk_of(arguments(g)[0], Spot(v, inner, inner, bound))) is None:
+            fact = _of_two(means, expect(MASS, abstract([v], g)), most, inner)
+        else:
+            fact = None if walk.facts else _of_a_sum(means, walk, v, most, inner)
+        if fact is not None:
+            return follows(goal, fact, lemma("exp_zero")).derive
     return None
+
+
+def _of_two(means: Means, mean: Term, most: Term, place: Place) -> Fact | None:
+    """It is a product of two moments, each of which a hypothesis bounds."""
+    value = means.value(mean, place)
+    factors, bounds = list(surface(arguments(value.formula)[1])) if value else [], []
+    for x in factors[0] if len(factors) == 1 else ():
+        for fact, z, _ in _stated(place):
+            found = match(substitute(arguments(fact.formula)[0], {z: (y := Var("!point"))}), x)
+            bounds += [fact.instance({z: values[y]}) for values in found[:1] if fact.needed == (z,)]
+    if value is None or len(bounds) != 2 or len(factors[0]) != 2:
+        return None
+    exponents = (arguments(arguments(fact.formula)[1])[0] for fact in bounds)
+    both = place.knowing(*bounds).granted(lemma("_moments_multiply", *factors[0], *exponents, most), level=2)
+    return both and follows(mean <= EXP(most), both, value)
 
 
 def _of_a_sum(means: Means, whole: Walk, v: Var, bound: Term, place: Place) -> Fact | None:

@@ -161,7 +161,7 @@ def pasts(means: Means, walk: Walk, v: Var) -> Iterator[tuple[Term, Term | None]
         for t in site.targets
         if any(name_of(u.head) == t.name for u in reads)
     }
-    if len(sites) > 1 or not options:
+    if len(sites) > 1 or not options or len({u.args[:-2] for u in reads if u.head is reads[0].head}) > 1:
         options.insert(0, _round_by_round(means, walk, v, w))
     seen = set()
     for given in options:
