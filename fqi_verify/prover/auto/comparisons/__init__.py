@@ -10,6 +10,7 @@ singletons   drops the quantifiers over a set of one element
 quotients    identities of rational functions
 elementary   logarithms, exponentials and powers, and by `enclosures` their constants
 companions   facts that restate a goal
+members      what holds of a whole class, at its known members
 oracle       tries a goal on examples first
 solver       asks z3 which formulas contradict each other
 """

@@ -25,6 +25,7 @@ from fqi_verify.kernel import (
     normal,
 )
 from fqi_verify.language.meanings.definitions import all_below, larger
+from fqi_verify.prover.auto.comparisons.members import at_members
 from fqi_verify.prover.auto.comparisons.signs import Host, anything
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, clauses, law, relation
@@ -52,12 +53,17 @@ def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
     rewritten = _rewritten(
         [w for w in words if name_of(w.head) in _SEALED or isinstance(w.head, Var)], context
     )
-    bounds = [fact for w in words if name_of(w.head) == "@recurse" for fact in _of_running_maximum(w)]
+    said = (fact.formula for fact in context.stated if fact.role == "hypothesis")
+    recursions = dict.fromkeys(
+        [*words, *(t for formula in said for t, depth in subterms(formula).items() if not depth)]
+    )
+    bounds = [fact for w in recursions if name_of(w.head) == "@recurse" for fact in _of_running_maximum(w)]
     return [
         *_at_indices(goal, context, host),
         *events,
         *islice(rewritten, MAX_REWRITES),
         *bounds,
+        *at_members(goal, context),
         *_point_masses(context),
         *_margins(goal, context),
         *_of_factor(goal, context),
