@@ -24,6 +24,7 @@ from fqi_verify.prover.known import Stuck
 from fqi_verify.prover.meter import Meter, Overrun
 
 QUICK = 50  # steps of search, in which one goal is not worth a hint
+BRIEF = 300  # and in which a whole proof is over before anyone waits for it
 GAIN = 0.8  # a script that is no shorter must cut the work to this
 
 
@@ -40,7 +41,7 @@ def with_hints(finding: Finding, task: Task, proofs: Proofs) -> Finding:
             best, least = Hints(tuple(claim.steps), tuple(claim.using), int(work), before), int(work)
         if is_quick or least <= QUICK:
             break
-    return replace(finding, hints=best, work=before, is_quick=is_quick)
+    return replace(finding, hints=best, work=before, is_quick=is_quick or (best is None and before <= BRIEF))
 
 
 def _plain(step: str | Step) -> str | Step:
