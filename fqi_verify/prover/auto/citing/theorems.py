@@ -6,21 +6,23 @@ judged as soon as its variables have values: on examples first, and then by a se
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 
-from fqi_verify.inspection import head_of, name_of
+from fqi_verify.inspection import arguments, head_of, name_of
 from fqi_verify.kernel import NAT, REAL, App, Num, Term, Var, conjunction, normal, substitute
 from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.auto.citing import catalogue
+from fqi_verify.prover.auto.citing.backward import conclusions
 from fqi_verify.prover.auto.citing.instances import CITED_COST, Instances
 from fqi_verify.prover.auto.citing.rules import Rule, Scene, instance, matched
+from fqi_verify.prover.auto.comparisons.companions import running_maximum
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, named
-from fqi_verify.prover.auto.reductions.unrolling import recursions
+from fqi_verify.prover.auto.reductions.unrolling import reads, recursions
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.likeness import fingerprint
 from fqi_verify.prover.auto.terms.matching import match, unknowns
@@ -29,7 +31,8 @@ from fqi_verify.prover.auto.terms.words import bulky, parts, subterms
 from fqi_verify.prover.library import is_proving_a_claim
 
 MAX_MATCHES = 3  # of one theorem, that are completed
-MAX_INSTANCES = 2
+LEAST_SHARE = 0.5  # of the score of the best match
+PER_MATCH, MAX_INSTANCES = 2, 4
 MAX_NUMBERS = 7
 MAX_TRIED = 40  # values, for one theorem
 
@@ -39,7 +42,7 @@ def _numbers(t: Term) -> Iterator[Term]:
     is_word = isinstance(t, App) and name_of(t.head) in guidance.SIZES
     if t.sort == REAL and not movable(t) and (is_scalar(t) or is_word):
         yield t
-    else:
+    elif t not in recursions(t):
         for part in parts(t):
             yield from _numbers(part)
 
@@ -60,8 +63,28 @@ def _telling(rule: Rule) -> Rule:
 
 
 def _is_firm(x: Var, value: Term, rule: Rule) -> bool:
-    """A count is better read off the goal, as a sequence matches at its start too."""
-    return not movable(value) and not (x.sort == REAL and NAT(x) in rule.fact.premises)
+    """A count of 0 is not, as a sequence matches at its start too. Nor is a part of the model in another role."""
+    if x.sort == REAL:
+        return not movable(value) and not (value is Num(0) and NAT(x) in rule.fact.premises)
+    return not movable(value) and (x in rule.defaults or value not in guidance.AMBIENT.values())
+
+
+def _are_apart(values: Iterable[tuple[Var, Term]], rule: Rule) -> bool:
+    functions = [t for x, t in values if x.sort.parts and x not in rule.defaults]
+    return len(set(functions)) == len(functions) and not any(map(_is_start, functions))
+
+
+def _is_start(t: Term) -> bool:
+    """Whether it is the first element of a sequence, as a maximum over a range has. The sequence is meant."""
+    return t in reads(t) and arguments(t)[0] is Num(0)
+
+
+def _iterates(formula: Term) -> list[App]:
+    return [t for t in recursions(formula) if running_maximum(t) is None]
+
+
+def _functions(t: Term) -> set[Var]:
+    return {x for x in t.free if x.sort.parts and not is_symbol(x)}
 
 
 class Theorems:
@@ -80,43 +103,50 @@ class Theorems:
         for name, words in () if is_proving_a_claim() else guidance.APPLIED.items():
             if present.issuperset(words):
                 for sorts in catalogue.fitting(named(name), self.scene, catalogue.axes_in(self.scene)):
-                    found = self._of(catalogue.as_rule(named(name), sorts), words)
-                    yield partial(list, islice(found, MAX_INSTANCES))
+                    yield partial(self._found, catalogue.as_rule(named(name), sorts), words)
 
-    def _of(self, rule: Rule, words: Sequence[str]) -> Iterator[Fact]:
-        self._tried, seen = 0, set()
+    def _found(self, rule: Rule, words: Sequence[str]) -> list[Fact]:
+        """The premises of later theorems may follow from these."""
+        self._tried = 0
         self.host.spend(3)
-        for start in islice(self._starts(rule), MAX_MATCHES):
-            missing = sorted((x for x in rule.fact.variables if x not in start), key=lambda x: x.sort == REAL)
-            is_apt = all(self._meets(name, rule, start) for name in words)
-            is_apt = is_apt and all(self._options(x, rule, start) for x in missing)
-            for values in self._completed(rule, start, missing, rule.fact.premises) if is_apt else ():
-                fact = instance(rule, values, CITED_COST)
-                if fact and (key := fingerprint(fact.formula)) not in seen and key not in self.context.known:
-                    seen.add(key)
-                    if plan := by_premises(fact, partial(self._proved, level=2)):
-                        proved = Fact(fact.formula, plan, cost=CITED_COST, role="cited")
-                        yield self.instances.recorded(proved, rule.name)
-                    else:
-                        self._tried += MAX_TRIED // 2  # the examples were misleading
+        starts = (start for start in self._starts(rule) if all(self._meets(w, rule, start) for w in words))
+        each = (islice(self._instances(rule, start), PER_MATCH) for start in islice(starts, MAX_MATCHES))
+        return list(islice(chain.from_iterable(each), MAX_INSTANCES))
 
     def _starts(self, rule: Rule) -> Iterator[Values]:
         """What the best matches give."""
-        states = matched(_telling(rule), self.scene, {}, eager=True)
-        best = (found for score, found in states if score >= 0.7 * states[0][0])
-        firm = (frozenset((x, t) for x, t in found.items() if _is_firm(x, t, rule)) for found in best)
-        return ({**rule.defaults, **dict(values)} for values in dict.fromkeys(firm))
+        best: Iterable[Values]
+        if rule.name in guidance.HEAD_ON:
+            best = (found for part in conclusions(rule) for found in match(part.fact.formula, self.goal))
+        else:
+            states = matched(_telling(rule), self.scene, {}, eager=True)
+            best = (found for score, found in states if score >= LEAST_SHARE * states[0][0])
+        own = rule.fact.variables
+        firm = (frozenset((x, v[x]) for x in own if x in v and _is_firm(x, v[x], rule)) for v in best)
+        apart = (dict(values) for values in dict.fromkeys(firm) if _are_apart(values, rule))
+        return ({**rule.defaults, **values} for values in apart)
 
     def _meets(self, name: str, rule: Rule, values: Values) -> bool:
-        """Whether a word that calls for the theorem may be one of its own, if it has any such."""
-        own = [substitute(p.term, values) for p in rule.words if name_of(p.term.head) == name]
-        return not own or any(match(t, w) for t in own for w in self.scene.words.get(head_of(t), ()))
+        """Whether a word that calls for the theorem may be one of its own. No function in a symbol is guessed."""
+        own = [p.term for p in rule.words if name_of(p.term.head) == name]
+        inside = (x for t in own if isinstance(t.head, Var) for x in unknowns(t) if x.sort.parts)
+        filled = (substitute(t, values) for t in own)
+        is_met = not own or any(match(t, w) for t in filled for w in self.scene.words.get(head_of(t), ()))
+        return is_met and all(x in values for x in inside)
 
-    def _proved(self, premise: Term, level: int) -> Plan | None:
-        """Without examples to speak for it, a premise gets a short search only."""
-        plan = self.host.establish(premise, self.context, 0) or self.host.establish(premise, self.context, 1)
-        is_likely = plan is None and self.host.oracle.holds(premise, self.context)
-        return self.host.establish(premise, self.context, level) if is_likely else plan
+    def _instances(self, rule: Rule, start: Values) -> Iterator[Fact]:
+        missing = sorted((x for x in rule.fact.variables if x not in start), key=lambda x: x.sort == REAL)
+        is_apt = self._tried < MAX_TRIED and all(self._options(x, rule, start) for x in missing)
+        for values in self._completed(rule, start, missing, rule.fact.premises) if is_apt else ():
+            fact = instance(rule, values, CITED_COST)
+            if fact is None or fingerprint(fact.formula) in self.context.known:
+                continue
+            if (plan := by_premises(fact, partial(self._proved, level=2))) is None:
+                self._tried += MAX_TRIED // 2  # the examples were misleading
+                continue
+            proved = Fact(fact.formula, plan, cost=CITED_COST, role="cited")
+            self.context = self.context.extend([proved := self.instances.recorded(proved, rule.name)])
+            yield proved
 
     def _completed(
         self, rule: Rule, values: Values, missing: Sequence[Var], pending: Sequence[Term]
@@ -132,43 +162,54 @@ class Theorems:
             if self._tried < MAX_TRIED and not unknowns(option):
                 yield from self._completed(rule, {**values, missing[0]: option}, missing[1:], later)
 
+    def _proved(self, premise: Term, level: int) -> Plan | None:
+        """Without examples to speak for it, a premise gets a short search only."""
+        plan = self.host.establish(premise, self.context, 0) or self.host.establish(premise, self.context, 1)
+        is_likely = plan is None and self.host.oracle.holds(premise, self.context)
+        return self.host.establish(premise, self.context, level) if is_likely else plan
+
     def _may_hold(self, premise: Term) -> bool:
         if _is_property(premise) or self.context.states(premise):
             return self.host.establish(premise, self.context, 0) is not None
-        opinion = self.host.oracle.holds(premise, self.context, insist=True)
-        return (
-            opinion if opinion is not None else self._is_covered(premise) and bool(self._proved(premise, 1))
-        )
+        if (opinion := self.host.oracle.holds(premise, self.context, insist=True)) is not None:
+            return opinion
+        return self._is_covered(premise) and self._proved(premise, 1) is not None
 
     def _is_covered(self, premise: Term) -> bool:
-        """Whether the hypotheses on its own functions mention all the parts of the model that it does."""
-        functions = {x for x in premise.free if x.sort.parts and not is_symbol(x)}
-        own = functions.difference(guidance.AMBIENT.values())
-        return not own or functions <= {x for t in self.given if t.free & own for x in t.free}
+        """Whether the hypotheses on its own functions mention all its others: a single one, for an equation."""
+        own = _functions(premise).difference(guidance.AMBIENT.values())
+        about = [t.free for t in self.given if t.free & own]
+        if any(name_of(t.head) == "eq" for t, depth in subterms(premise).items() if not depth):
+            return any(_functions(premise) <= mentioned for mentioned in about)
+        if not own:
+            return not any(map(is_symbol, premise.free))
+        return _functions(premise) <= frozenset().union(*about)
 
     def _options(self, x: Var, rule: Rule, values: Values) -> list[Term]:
         """What is at hand for a variable, the likeliest first."""
         at_hand = sorted((y for y in self.scene.variables if y.sort == x.sort), key=digest)
         own: list[Term] = [y for y in at_hand if not is_symbol(y) and y not in guidance.AMBIENT.values()]
         own.sort(key=lambda y: y not in self.goal.free)
+        if "." in x.name:  # a part of a second model
+            return [y for y in at_hand if y.name.partition(".")[2] == x.name.partition(".")[2]]
         if x.sort != REAL:
-            symbols = (w for head, alike in self.scene.words.items() if isinstance(head, Var) for w in alike)
-            inside = (t for w in symbols for t in w.args if t.sort == x.sort and not movable(t))
-            words = (w for alike in self.scene.words.values() for w in alike if w.sort == x.sort)
-            whole = (t for t in (*inside, *words) if not isinstance(t, Var) and not movable(t))
-            return [y for y in dict.fromkeys([*own, *whole]) if y not in values.values()]
+            return [y for y in dict.fromkeys([*own, *self._compounds(x)]) if y not in values.values()]
         if NAT(x) in rule.fact.premises:
-            reads = [t.args[0] for t in subterms(self.goal) if t.head in self.context.fixed]
-            reads += [y for y in own if y in self.context.naturals]
-            reads += [w.args[2] for w in recursions(self.goal) or recursions(conjunction(self.given))]
-            return list(
-                dict.fromkeys(normal(i) for i in reads if i.sort == REAL and i.free and not movable(i))
-            )
+            counts = [t.args[0] for t in reads(self.goal)] + [y for y in own if y in self.context.naturals]
+            counts += [t.args[2] for t in _iterates(self.goal) or _iterates(conjunction(self.given))]
+            return list(dict.fromkeys(normal(n) for n in counts if n.free))
         tight = [substitute(rule.slacks[x], values)] if x in rule.slacks else []
-        numbers = (t for formula in (*self.given[::-1], self.goal) for t in _numbers(formula) if t.free)
-        plain = (t for t in numbers if not t.free <= self.context.naturals.keys())
-        others = (t for t in dict.fromkeys(plain) if t not in guidance.AMBIENT.values())
-        others = (
-            t for t in others if not tight or t.free.isdisjoint(guidance.AMBIENT.values()) or not is_scalar(t)
-        )
+        numbers = dict.fromkeys(t for formula in (*self.given[::-1], self.goal) for t in _numbers(formula))
+        others = (t for t in numbers if not t.free <= self.context.naturals.keys())
+        others = (t for t in others if t not in guidance.AMBIENT.values())
+        if tight:  # a formula in the parts of the model is then no better
+            others = (t for t in others if t.free.isdisjoint(guidance.AMBIENT.values()) or not is_scalar(t))
         return [Num(0), *islice(others, MAX_NUMBERS), *tight, Num(1)]
+
+    def _compounds(self, x: Var) -> Iterator[Term]:
+        """The arguments of symbols, the words and the iterations that have its sort."""
+        words = [w for alike in self.scene.words.values() for w in alike]
+        inside = (t for w in words if isinstance(w.head, Var) for t in w.args)
+        for t in (*inside, *words, *(t.head(*t.args[:2]) for t in _iterates(self.goal))):
+            if t.sort == x.sort and not (isinstance(t, Var) or movable(t) or any(map(_is_start, reads(t)))):
+                yield t

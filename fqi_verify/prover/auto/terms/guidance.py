@@ -41,5 +41,5 @@ STANDING, ROUTINE = (
 )
 CHAINED: Mapping[str, list[str]] = _SAID["chained"]
 APPLIED: Mapping[str, list[str]] = _SAID["applied"]
-SIZES = frozenset[str](_SAID["sizes"])
+SIZES, HEAD_ON = (frozenset[str](_SAID[key]) for key in ("sizes", "head_on"))
 TRIANGLES: Mapping[str, str] = _SAID["triangles"]

@@ -9,10 +9,11 @@ from fractions import Fraction
 from functools import cache
 from itertools import islice, permutations
 
-from fqi_verify.inspection import head_of, name_of, replaced
+from fqi_verify.inspection import arguments, head_of, name_of, replaced
 from fqi_verify.kernel import (
     ADD,
     BOOL,
+    INVERSE,
     LE,
     LT,
     MUL,
@@ -132,6 +133,8 @@ def _unlike(pattern: Term, target: Term) -> Iterator[Values]:
     if pattern.sort.parts:
         x = unused(pattern.sort.parts[0], pattern.free | target.free, "^")
         yield from match(pattern(x), target(x))
+    elif mine is INVERSE and isinstance(target, Var) and arguments(pattern)[0] in unknowns(pattern):
+        yield from match(arguments(pattern)[0], INVERSE(target))  # a rate is the inverse of a temperature
     elif is_arithmetic(pattern) and (found := list(islice(_polynomials(pattern, target), MAX_MATCHES))):
         yield from found
     elif mine is not theirs and (isinstance(mine, Defined) or isinstance(theirs, Defined)):
