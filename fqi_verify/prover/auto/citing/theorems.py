@@ -63,7 +63,7 @@ def _telling(rule: Rule) -> Rule:
 
 
 def _is_firm(x: Var, value: Term, rule: Rule) -> bool:
-    """A count of 0 is not, as a sequence matches at its start too. Nor is a part of the model in another role."""
+    """A count of 0 is not, as a sequence matches at its start too. Nor is the model in another role."""
     if x.sort == REAL:
         return not movable(value) and not (value is Num(0) and NAT(x) in rule.fact.premises)
     return not movable(value) and (x in rule.defaults or value not in guidance.AMBIENT.values())
@@ -127,7 +127,7 @@ class Theorems:
         return ({**rule.defaults, **values} for values in apart)
 
     def _meets(self, name: str, rule: Rule, values: Values) -> bool:
-        """Whether a word that calls for the theorem may be one of its own. No function in a symbol is guessed."""
+        """Whether a word that calls for the theorem may be its own. No function in a symbol is guessed."""
         own = [p.term for p in rule.words if name_of(p.term.head) == name]
         inside = (x for t in own if isinstance(t.head, Var) for x in unknowns(t) if x.sort.parts)
         filled = (substitute(t, values) for t in own)
@@ -176,7 +176,7 @@ class Theorems:
         return self._is_covered(premise) and self._proved(premise, 1) is not None
 
     def _is_covered(self, premise: Term) -> bool:
-        """Whether the hypotheses on its own functions mention all its others: a single one, for an equation."""
+        """Whether the hypotheses on its own functions mention its others: a single one, for an equation."""
         own = _functions(premise).difference(guidance.AMBIENT.values())
         about = [t.free for t in self.given if t.free & own]
         if any(name_of(t.head) == "eq" for t, depth in subterms(premise).items() if not depth):

@@ -32,6 +32,8 @@ def by_invariant(
     j, facts = eigenvariable(REAL, goal, context), list[Fact]()
     for later, n in list(_lasting(goal, j, context))[:MAX_TRIED]:
         whole = bind("forall", [j], (NAT(j) & (j <= n)) >> later)
-        if holds(replaced(later, j, n)) is not False and (plan := prove(whole, context.extend(facts))):
+        if holds(last := replaced(later, j, n)) is False or prove(last >> goal, context, briefly=True):
+            continue  # plain induction does as well
+        if plan := prove(whole, context.extend(facts)):
             facts.append(Fact(whole, plan))
     return prove(goal, context.extend(facts)) if facts else None
