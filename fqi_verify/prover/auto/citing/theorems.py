@@ -118,6 +118,9 @@ class Theorems:
         best: Iterable[Values]
         if rule.name in guidance.HEAD_ON:
             best = (found for part in conclusions(rule) for found in match(part.fact.formula, self.goal))
+            best = (
+                found for found in best if any(found.get(x, t) is not t for x, t in rule.defaults.items())
+            )
         else:
             states = matched(_telling(rule), self.scene, {}, eager=True)
             best = (found for score, found in states if score >= LEAST_SHARE * states[0][0])

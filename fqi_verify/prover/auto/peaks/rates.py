@@ -60,9 +60,9 @@ def by_rates(goal: Term, context: Context, host: Host) -> Plan | None:
 
 def _with(rates: list[Fact], context: Context, host: Host) -> Context:
     """The context with the closed bounds, and with what a hypothesis on the count says of their powers."""
-    small = dict.fromkeys(t for gap in comparisons(rates[0].formula) for t in decays(gap, context))
-    known = [Fact(t, plan, cost=0.5) for t in small if (plan := host.establish(t, context, 2))]
-    return context.extend([*rates, *known])
+    prove = partial(host.establish, context=context, level=2)
+    small = (fact for gap in comparisons(rates[0].formula) for fact in decays(gap, context, prove))
+    return context.extend([*rates, *islice(small, 1)])
 
 
 def _rates(gap: Term, n: Term, errors: list[Term], context: Context, host: Host) -> list[Fact]:

@@ -1,6 +1,6 @@
 """Goals that a guess makes simple: a sample size or a count at its threshold, and terms that agree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, product
@@ -24,11 +24,12 @@ from fqi_verify.kernel import (
 from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, law, together
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, by_premises, law, together
 from fqi_verify.prover.auto.knowledge.variants import applications, sides
 from fqi_verify.prover.auto.reductions.rewording import plainer
 from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule
 from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.theory import automation
 
 MAX_TERMS = 6
@@ -59,22 +60,28 @@ def by_threshold(goal: Term, said: Relation, context: Context, prove: Reducer) -
     return None
 
 
-def decays(gap: Term, context: Context) -> Iterator[Term]:
+def decays(gap: Term, context: Context, prove: Callable[[Term], Plan | None]) -> Iterator[Fact]:
     """Where a count is above a multiple of log(B), its power is likely to be below 1 / B."""
     powers = applications(polynomial(gap), "power")
     for (n, bound), power in product(_thresholds(gap, context), powers):
-        is_inverted = INVERSE(LOG(power.args[0])) in atoms_in(bound)  # the multiple is negative
+        x = power.args[0]
+        is_inverted = INVERSE(LOG(x)) in atoms_in(bound)  # the multiple is negative
+        name = "_power_after_logarithm" if is_inverted else "_power_after_horizon"
+        is_usual = (is_inverted or INVERSE(normal(1 - x)) in atoms_in(bound)) and not is_proving_a_claim()
         for log in applications(polynomial(bound), "log") if power.args[1] is n else ():
             small = power <= cancelled(log.args[0] if is_inverted else 1 / log.args[0])
-            yield from [small] * (context.states(small) is None)
+            if context.states(small) is not None:
+                continue
+            if is_usual and (plan := by_premises(rule := law(name, x, n, log.args[0]), prove)):
+                yield Fact(rule.formula, plan, cost=0.5)
+            elif plan := prove(small):
+                yield Fact(small, plan, cost=0.5)
 
 
 def by_decay(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """That is shown first."""
-    for small in decays(said.gap, context):
-        if normal(small) is not normal(goal) and (plan := prove(small, context)):
-            return prove(goal, context.extend([Fact(small, plan, cost=0.5)]))
-    return None
+    small = next(decays(said.gap, context, partial(prove, context=context)), None)
+    return None if small is None else prove(goal, context.extend([small]))
 
 
 def _squared(gap: Term, context: Context, prove: Reducer) -> Plan | None:
