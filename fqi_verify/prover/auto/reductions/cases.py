@@ -136,14 +136,18 @@ def by_settling(goal: Term, said: Relation, context: Context, prove: Reducer) ->
 
 
 def _peaked(p: Term, context: Context) -> Iterator[Term]:
-    """The functions that a property compares, and those whose maxima the latest facts speak of."""
+    """The functions whose extremes a property speaks of, those that it compares, and those of the facts."""
     x = Var("~point", p.sort.parts[0])
+
+    def maximised(formula: Term) -> Iterator[Term]:
+        maxima = (t for t in subterms(formula) if t.head is Primitive("max", x.sort))
+        return (t.args[0] for t in maxima if not movable(t) and x not in t.free)
+
+    yield from maximised(p(x))
     own = (t for t, depth in subterms(p(x)).items() if not depth and not movable(t) and x in t.args)
     yield from (abstract([x], t) for t in own if t.sort == REAL)
     for fact in (fact for fact in reversed(context.stated) if fact.role == "hypothesis"):
-        for t in subterms(fact.formula):
-            if t.head is Primitive("max", x.sort) and not movable(t):
-                yield t.args[0]
+        yield from maximised(fact.formula)
 
 
 def at_extreme(p: Term, goal: Term, context: Context, prove: Reducer) -> Plan | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 from fqi_verify.inspection import arguments, head_of, name_of, replaced, word_of
 from fqi_verify.kernel import (
@@ -92,9 +93,10 @@ def _exchange(goal: Term, context: Context, prove: Reducer) -> list[Fact]:
         return []
     (f, g), place = scores, position(over := scores[0].sort.axes[0])
     a, b = Var("~first", over), Var("~second", over)
-    for rise in (g(b) - g(a) - f(b) + f(a), f(b) - f(a) - g(b) + g(a)):
+    # One of the two is false, so both get a glance before either gets a search.
+    for briefly, rise in product((True, False), (g(b) - g(a) - f(b) + f(a), f(b) - f(a) - g(b) + g(a))):
         monotone = bind("forall", [a, b], (place(a) < place(b)) >> (rise >= 0))
-        if (plan := prove(monotone, context)) is not None:
+        if (plan := prove(monotone, context, briefly=briefly)) is not None:
             return [Fact(monotone, plan, cost=0.5)]
     return []
 
