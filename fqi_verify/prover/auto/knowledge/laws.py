@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from operator import and_
 
 from fqi_verify.kernel import (
@@ -31,7 +31,7 @@ from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import LENGTHS, Product, expand, hole, movable, moved, summed
 from fqi_verify.prover.auto.terms.words import bulky
 from fqi_verify.prover.library import is_proving_a_claim, may_cite
-from fqi_verify.prover.tactics import characterised, use
+from fqi_verify.prover.tactics import arith, characterised, use
 from fqi_verify.prover.theory import automation, optima
 
 MAX_SQUARED = 6  # the terms of a sum whose square is expanded unasked
@@ -125,6 +125,10 @@ def _laws(t: Term) -> Iterator[Fact]:
             yield law(automation.indicator_values, condition)
             yield replace(law(automation.indicator_of_settled, condition), cost=2)
             match condition:
+                case App(Primitive("and" | "or" as name), (p, q)) if not is_proving_a_claim():
+                    both = ITE(p, 1, 0) + ITE(q, 1, 0)
+                    bound = both - 1 <= t if name == "and" else t <= both
+                    yield Fact(bound, partial(arith, bound), role="law")
                 case App(Primitive("forall", over), (p,)) if over.is_finite:
                     yield law(optima.indicator_of_all, p, hole(over, movable(t)), sorts=(over,))
             if (test := relation(condition)) is not None:

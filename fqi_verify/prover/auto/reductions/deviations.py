@@ -16,6 +16,7 @@ from fqi_verify.kernel import (
     LOG,
     NAT,
     REAL,
+    SQRT,
     App,
     Num,
     Primitive,
@@ -38,7 +39,7 @@ from fqi_verify.language.meanings.definitions import expect, is_distribution, la
 from fqi_verify.prover.auto.comparisons.quotients import atoms_in, cancelled, line
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law, negation, relation
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law, negation, relation, together
 from fqi_verify.prover.auto.knowledge.variants import without_absolute_value
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
 from fqi_verify.prover.auto.terms.likeness import is_same
@@ -72,6 +73,11 @@ def _assumed_bounds(context: Context) -> Iterator[Term]:
             found = line(said.gap, values[0]) if len(values) == 1 else None
             if found is not None and isinstance(found[0], Num):
                 yield normal(-found[1] / found[0])
+
+
+def level_of(share: Term) -> Term:
+    """L such that exp(-L) is the share."""
+    return normal(-arguments(share)[0]) if word_of(share) == "exp" else LOG(normal(1 / share))
 
 
 @dataclass(frozen=True)
@@ -134,16 +140,35 @@ class Side:
         plan = by_premises(fact, lambda premise: self.host.establish(premise, self.context, 2))
         return plan and Fact(fact.formula, plan)
 
+    def informed(self, event: Term) -> Context:
+        """With the range of the mean, and what is known of the roots and the other means in an event."""
+        closed = [t for t in subterms(event) if not movable(t)]
+        known = [
+            self.cite("expect_within", self.g, self.bottom, self.top),
+            self.cite("variance_nonnegative", self.g),
+        ]
+        known += [
+            law(f"sqrt_{name}", *t.args)
+            for t in closed
+            if t.head is SQRT
+            for name in ("nonnegative", "squared")
+        ]
+        facts = list(filter(None, map(self.settled, known)))
+        for other in (t for t in closed if expect.match(t) and t.args[0].sort != self.distribution.sort):
+            if plan := self.host.establish(
+                eq(other, self.mean), self.context, 1
+            ):  # g reads only some columns
+                facts.append(Fact(eq(other, self.mean), plan))
+        return self.context.extend(facts)
+
     def bounds(self, share: Term, words: set[str]) -> Iterator[Fact]:
         """The tail bounds with this chance that suit the words of a claim."""
-        is_exponential = word_of(share) == "exp"
-        level = normal(-arguments(share)[0]) if is_exponential else LOG(normal(1 / share))
-        bernstein = "_bernstein_tail_event" if is_exponential else "_bernstein_event"
+        bernstein = "_bernstein_tail_event" if word_of(share) == "exp" else "_bernstein_event"
 
         def bound(name: str, *values: Term) -> Fact:
-            return self.cite(name, self.g, self.n, level, *values)
+            return self.cite(name, self.g, self.n, level_of(share), *values)
 
-        for centred, proxy in _proxies(self.context, self.g):
+        for centred, proxy in proxies(self.context, self.g):
             yield bound("_subgaussian_either", proxy, centred)
         top, bottom, mean = self.top, self.bottom, self.mean
         if "variance" in words:
@@ -164,7 +189,7 @@ class Side:
         return replaced(formula, expect(D, self.g), self.mean + x)
 
 
-def _proxies(context: Context, g: Term) -> Iterator[tuple[Term, Term]]:
+def proxies(context: Context, g: Term) -> Iterator[tuple[Term, Term]]:
     """(h, v) for each hypothesis that bounds the mean of exp(z * h) by exp(z ** 2 * v / 2) for every z."""
     for fact in (fact for fact in context.clauses if fact.role == "hypothesis" and fact.variables):
         match fact.formula, fact.variables:
@@ -178,17 +203,7 @@ def _proxies(context: Context, g: Term) -> Iterator[tuple[Term, Term]]:
 
 def _covered(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None:
     """That the chance of a bad event is at most delta."""
-    known = [
-        side.cite("expect_within", side.g, side.bottom, side.top),
-        side.cite("variance_nonnegative", side.g),
-    ]
-    roots = (t for t in subterms(side.at(bad, Num(0))) if word_of(t) == "sqrt" and not movable(t))
-    known += [law(name, *root.args) for root in roots for name in ("sqrt_nonnegative", "sqrt_squared")]
-    context, host = side.context.extend(filter(None, map(side.settled, known))), side.host
-    for other in (t for t in subterms(side.at(bad, Num(0))) if expect.match(t) and not movable(t)):
-        same = eq(other, side.mean)  # as when only some columns of the sample are read
-        if other.args[0].sort != side.distribution.sort and (plan := host.establish(same, context, 1)):
-            context = context.extend([Fact(same, plan)])
+    context, host = side.informed(side.at(bad, Num(0))), side.host
     x, D = eigenvariable(REAL, side.at(bad, delta), context), Var("~sample", side.distribution.sort)
     inside: list[tuple[Side, Plan]] = []  # each is a claim about x, the deviation of its side
     tails: list[Fact] = []
@@ -249,11 +264,31 @@ def _member(formula: Term) -> tuple[Term, Term, Plan] | None:
     return None
 
 
+def _alternatives(formula: Term) -> list[Term]:
+    if word_of(formula) == "not" and word_of(negation(formula)) == "and":
+        return [negation(part) for part in arguments(negation(formula))]
+    return list(arguments(formula)) if word_of(formula) == "or" else [formula]
+
+
+def _either(side: Side, bad: Term, parts: list[Term], delta: Term, words: set[str]) -> Plan | None:
+    D, half = Var("~sample", side.distribution.sort), cancelled(delta / 2)
+    first = _bounded(side, parts[0], half, words)
+    second = first and _bounded(side, parts[1], half, words)
+    union = second and side.settled(side.cite("chance_of_either", *parts, side.n))
+    if not (first and second and union):
+        return None
+    some = abstract([D], parts[0](D) | parts[1](D))
+    order = partial(side.weakened, bad, some, arith(bad(D) >> some(D)))
+    return partial(together, side.chance(bad) <= delta, order, first, second, union.derive)
+
+
 def _bounded(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None:
     """That the chance of a bad event is at most delta, which is shared out equally if it is a union."""
     D = Var("~sample", side.distribution.sort)
     if (g := _averaged(bad)) is not None:
         return _covered(replace(side, g=g), bad, delta, words)
+    if len(parts := _alternatives(bad(D))) > 1:
+        return _either(side, bad, [abstract([D], part) for part in parts], delta, words)
     if (found := _member(bad(D))) is None:
         return None
     (p, there, reason), over = found, found[1].sort
@@ -275,40 +310,34 @@ def _bounded(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None
     return conclude
 
 
+def demanded(goal: Term, chance: Term, context: Context, host: Host) -> tuple[bool, Term, Plan] | None:
+    """Whether a goal wants a chance or its opposite to be small, how small, and a plan that this suffices."""
+    p = eigenvariable(REAL, goal, context)
+    said = relation(hollow := replaced(goal, chance, p))
+    if said is None or said.kind != ">=" or (found := line(said.gap, p)) is None:
+        return None
+    slope, rest = found
+    is_bad = host.establish(slope <= 0, context, 0) is not None
+    delta = cancelled(-rest / slope if is_bad else 1 + rest / slope)
+    enough = host.establish(((p if is_bad else 1 - p) <= delta) >> hollow, context, 1)
+    return enough and (is_bad, delta, lambda: use(for_all([p], enough()), chance))
+
+
 def by_deviation(goal: Term, context: Context, host: Host) -> Plan | None:
-    """A bound from above on the chance of an event about one sample mean, or from below on the opposite."""
+    """A bound from above on the chance of an event about a sample mean, or from below on the opposite."""
     chances = [t for t, depth in subterms(goal).items() if not depth and word_of(t) == "over_samples"]
     if len(chances) != 1 or movable(chance := chances[0]) or is_proving_a_claim():
         return None
     _, distribution, n, statistic = chance.args
-    D, p = Var("~sample", distribution.sort), eigenvariable(REAL, goal, context)
-    said = relation(hollow := replaced(goal, chance, p))
-    found = said and said.kind == ">=" and word_of(statistic(D)) == "ite" and line(said.gap, p)
-    if not found or (
-        _averaged(event := _event(chance)) is None
-        and _member(event(D)) is None
-        and _member(negation(event(D))) is None
-    ):
+    D = Var("~sample", distribution.sort)
+    if word_of(statistic(D)) != "ite" or (found := demanded(goal, chance, context, host)) is None:
         return None
     sampling = [host.establish(t, context, 2) for t in (is_distribution(distribution), NAT(n), n >= 1)]
-    if not all(sampling):
-        return None
-    side, (slope, rest) = (
-        Side(distribution, n, tuple(filter(None, sampling)), context, host, distribution),
-        found,
-    )
-    is_bad = host.establish(slope <= 0, context, 0) is not None
-    bad = event if is_bad else abstract([D], negation(event(D)))
-    delta = cancelled(-rest / slope if is_bad else 1 + rest / slope)
+    (is_bad, delta, enough), event = found, _event(chance)
+    side = Side(distribution, n, tuple(filter(None, sampling)), context, host, distribution)
     stated = [goal, *(fact.formula for fact in context.stated if fact.role == "hypothesis")]
     words = {word_of(t) for formula in stated for t, depth in subterms(formula).items() if not depth}
-    enough = host.establish(((p if is_bad else 1 - p) <= delta) >> hollow, context, 1)
-    plan = enough and _bounded(side, bad, delta, words)
+    bad = event if is_bad else abstract([D], negation(event(D)))
+    plan = _bounded(side, bad, delta, words) if all(sampling) else None
     complement = plan and side.settled(side.cite("chance_complement", event, n))
-    if not (enough and plan and complement):
-        return None
-    return partial(_joined, goal, p, chance, enough, plan, complement)
-
-
-def _joined(goal: Term, p: Var, chance: Term, enough: Plan, plan: Plan, complement: Fact) -> Theorem:
-    return arith(goal, use(for_all([p], enough()), chance), plan(), complement.theorem)
+    return partial(together, goal, enough, plan, complement.derive) if plan and complement else None

@@ -111,7 +111,7 @@ def by_terms(goal: Term, context: Context, level: int, host: Host) -> Plan | Non
             if isinstance(atom, App) and name_of(atom.head) == "max":
                 f = _peeled(atom, "max")
                 yield law("_sum_le_size_times_max", f, sorts=(f.sort.axes,))
-        for f, n in _summands([goal], []):
+        for f, n in _summands([goal, *near], []):
             for k in context.naturals:
                 if n is not None and isinstance(k, Var) and k not in n.free:
                     yield law("_term_le_sum_below", f, k, n)
