@@ -191,7 +191,9 @@ class Recurrences(Limits):
         return None
 
     def _errors(self, rule: Rule, rate: Term, n: Var) -> Term:
-        """What the other sequences of a rule add to one step, by how far each is from its limit."""
+        """What one step adds: the rest of a bound on a number, or how far others are from their limits."""
+        if applied(rule.formula) == "le" and arguments(rule.formula)[0] is rule.following:
+            return from_polynomial(surface(replaced(arguments(rule.formula)[1], rule.element, _ZERO)))
         others = [u for u in reads(rule.formula) if u.args[0] is n and u.head not in rate.free]
         parts: list[Term] = []
         for u in (u for u in others if u.head is not rule.element.head and u.sort.result == REAL):

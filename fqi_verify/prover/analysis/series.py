@@ -31,7 +31,9 @@ from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
 from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new
 from fqi_verify.prover.analysis.tendencies import Tendencies
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, is_comparison, law
+from fqi_verify.prover.auto.reductions.unrolling import definitions, recursions
 from fqi_verify.prover.auto.terms.likeness import is_same, line
+from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import opened, subterms
 from fqi_verify.prover.tactics import use
 
@@ -116,9 +118,18 @@ class Limits(Tendencies):
                 if is_indexed and index.sort == REAL and index is not n and (growth := line(index, n)):
                     whole = abstract([n], head(*(n if x is index else x for x in arguments)))
                     return self.by("subsequence", whole, abstract([n], index), -growth[1])
-                if isinstance(head, Var) and index is n and self.guesses:
-                    return self.by_matching(abstract([n], t), is_unnamed=True)
+                if isinstance(head, Var) and index is n:
+                    return self._of_sequence(t, n)
         return None
+
+    def _of_sequence(self, t: App, n: Var) -> Found | None:
+        """By the formula that a hypothesis gives its terms, or by a rule that names its limit."""
+        x = abstract([n], t)
+        for _, left, right in definitions(t.head, self.context):
+            names = [y for y in left.args if isinstance(y, Var)]
+            if len(names) == len(t.args) and t.head not in right.free and set(movable(right)) <= set(names):
+                return self.by_result("limit_congruence", x, abstract([n], abstract(names, right)(*t.args)))
+        return self.by_matching(x, is_unnamed=True) if self.guesses or recursions(t) else None
 
     def towards(self, x: Term, target: Term) -> Found | None:
         """That x tends to a given number: by a rule for any sequence, or by a bound that is at hand."""

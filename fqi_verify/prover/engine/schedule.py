@@ -73,6 +73,7 @@ SCHEDULE = (
     Turn(3, Try.theorems, 1, work=3000),
     Turn(2, _RANGES, 2),
     Turn(2, Try.peeling, 0),
+    Turn(3, Try.rounds, 2, work=2500),
     Turn(3, Try.waypoint, 2, work=2500),
     Turn(2, Try.descent, 2),
     Turn(2, Try.shifting, 2, work=2000),

@@ -10,7 +10,7 @@ from itertools import islice
 from fqi_verify.inspection import word_of
 from fqi_verify.kernel import Term
 from fqi_verify.language.meanings.definitions import expect
-from fqi_verify.prover.auto.citing import witnesses
+from fqi_verify.prover.auto.citing import rounds, witnesses
 from fqi_verify.prover.auto.citing.chains import Chains
 from fqi_verify.prover.auto.citing.theorems import Theorems
 from fqi_verify.prover.auto.comparisons import points
@@ -344,6 +344,16 @@ class Try:
         find = partial(self._reduce, [descent.by_shifting])
         return self.engine.within(self.work, find) if descent.horizons(self.goal, self.context) else None
 
+    def rounds(self) -> Plan | None:
+        """Each term is tried as the step of an induction is, and may take the `work`."""
+        engine, each = self.engine, self.engine.reducer(self.stage, (strategies.by_induction,))
+
+        def prove(goal: Term, context: Context) -> Plan | None:
+            return engine.within(self.work, partial(each, goal, context))
+
+        find = partial(rounds.by_rounds, self.goal, self.context, engine.instances, prove)
+        return None if self.trail else engine.within(engine.allowance * 0.6, find)
+
     def waypoint(self) -> Plan | None:
         """Each half may take the `work`."""
         engine, context = self.engine, self.context
@@ -368,7 +378,9 @@ class Try:
         return self._reduce([strategies.under_sum]) if is_apt else None
 
     def dominance(self) -> Plan | None:
-        return self._reduce([dominance.by_dominance])
+        """That a function is monotone may take an induction of its own, even within another."""
+        is_anew = self.level > 1 and dominance.by_dominance not in self.trail
+        return replace(self, trail=() if is_anew else self.trail)._reduce([dominance.by_dominance])
 
     def peeling(self) -> Plan | None:
         """At stage 0 what is left must be a sum of the facts at its points. Later it gets a search."""

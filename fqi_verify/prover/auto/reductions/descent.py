@@ -131,9 +131,10 @@ def counts_down(goal: Term, context: Context) -> list[Var]:
 
 
 def runs_back(goal: Term, context: Context) -> bool:
-    """Whether each recursion of the goal is the shorter for a natural, so that counting up cannot help."""
-    falling = set(counts_down(goal, context))
-    return bool(found := recursions(goal)) and all(falling & t.args[2].free for t in found)
+    """Whether counting up cannot help: each recursion is the shorter for a natural, or one runs back."""
+    falling, found = set(counts_down(goal, context)), recursions(goal)
+    is_whole = any(isinstance(n := normal(t.args[2]), Var) and n in t.args[1].free for t in found)
+    return is_whole or (bool(found) and all(falling & t.args[2].free for t in found))
 
 
 def _is_reached(goal: Term, n: Var, top: Term) -> bool:

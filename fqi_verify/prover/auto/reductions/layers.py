@@ -1,12 +1,12 @@
 """The outermost layer of a gap: its maxima, minima, absolute values and means, each with its weight."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from itertools import islice, product
 from typing import NamedTuple
 
-from fqi_verify.inspection import name_of
+from fqi_verify.inspection import arguments, head_of, name_of, word_of
 from fqi_verify.kernel import (
     MUL,
     NAT,
@@ -26,7 +26,7 @@ from fqi_verify.kernel import (
     joined,
 )
 from fqi_verify.kernel.normal import collect, times
-from fqi_verify.language.meanings.definitions import expect, larger, smaller, tv
+from fqi_verify.language.meanings.definitions import expect, is_distribution, larger, smaller, tv
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison, named
 from fqi_verify.prover.auto.reductions.strategies import Reducer
@@ -122,6 +122,35 @@ def _unsigned(t: Term) -> Term | None:
     return None
 
 
+def _factors(t: Term, is_law: Callable[[Term], object]) -> list[Term]:
+    """Each sum that is weighted by a law becomes a mean, and a mean over pairs one inside another."""
+    body, mean = opened(t), expect.match(t)
+    if body is not None and (word_of(body) == "mul" or (mean is not None and not is_mean(t))):
+        return _factors(body, is_law)
+    match t:
+        case App(Primitive("mul"), parts):
+            return [factor for part in parts for factor in _factors(part, is_law)]
+        case App(Primitive("sum", over), (f,)):
+            x = Var(f"~weighed{t.height}", over)
+            factors = _factors(f(x), is_law)
+            inner = [u for u in factors if x in u.free]
+            for place, u in enumerate(inner):
+                if arguments(u)[-1:] == (x,) and not depth(u) and is_law(nu := abstract([x], u)):
+                    g = abstract([x], joined(MUL, inner[:place] + inner[place + 1 :], Num(1)))
+                    return [*(u for u in factors if x not in u.free), expect(nu, g)]
+    return [t]
+
+
+def with_means(t: Term, is_law: Callable[[Term], object]) -> Term:
+    """The same term, where the sums that stand outside of all words are read as means."""
+    if word_of(t) in ("le", "lt", "eq", "add", "mul", "abs", "larger", "smaller"):
+        return head_of(t)(*(with_means(part, is_law) for part in arguments(t)))
+    if word_of(t) not in ("sum", "expect"):
+        return t
+    factors = _factors(t, is_law)
+    return joined(MUL, factors, Num(1)) if any(map(is_mean, factors)) else t
+
+
 def _atoms(gap: Term) -> set[int]:
     return {fingerprint(x) for m in surface(gap) for x in m if isinstance(x, App)}
 
@@ -141,12 +170,15 @@ class Layers:
     def briefly(self, goal: Term) -> Plan | None:
         return self.prove(goal, self.context, briefly=True)
 
+    def is_law(self, nu: Term) -> Plan | None:
+        return self.briefly(is_distribution(nu))
+
     def is_open(self, t: App, c: Fraction | int) -> bool:
         return _word(t) not in self._held and (c < 0 or name_of(t.head) not in NORMS)
 
     def spread(self, gap: Term) -> Term:
         """With each word written out that hides an extreme or a mean."""
-        return from_polynomial(self._spread(surface(tidied(gap))))
+        return from_polynomial(self._spread(surface(tidied(with_means(gap, self.is_law)))))
 
     def _spread(self, p: Polynomial) -> Polynomial:
         parts: list[tuple[Monomial, Fraction]] = []

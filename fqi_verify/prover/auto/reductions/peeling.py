@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, permutations, product
 
-from fqi_verify.inspection import arguments, name_of, word_of
+from fqi_verify.inspection import arguments, head_of, name_of, word_of
 from fqi_verify.kernel import (
     ADD,
     EXP,
@@ -42,9 +42,10 @@ from fqi_verify.prover.auto.reductions.layers import (
     depth,
     is_extreme,
     is_mean,
+    with_means,
 )
 from fqi_verify.prover.auto.reductions.strategies import MEANS, Reducer, arbitrary, eigenvariable
-from fqi_verify.prover.auto.reductions.unrolling import Step, reads, rolled, tidied, unrolled
+from fqi_verify.prover.auto.reductions.unrolling import Step, reads, recursions, rolled, tidied, unrolled
 from fqi_verify.prover.auto.terms.likeness import fingerprint, is_equal, is_same, surface
 from fqi_verify.prover.auto.terms.products import digest, movable
 from fqi_verify.prover.auto.terms.words import subterms
@@ -53,7 +54,7 @@ from fqi_verify.prover.tactics import arith, suppose, use
 
 MAX_LAYERS = 80  # in all branches
 BELOW_MAXIMUM, BELOW_NORM = "expect_le_largest", "abs_le_sup_norm"
-DISTANCE, NEAR = "expect_difference_le_tv_span", "expect_difference_le"
+DISTANCE, NEAR, THROUGH = "expect_difference_le_tv_span", "expect_difference_le", "mean_through_map"
 JENSEN, GIBBS = "mean_le_certainty_equivalent", "soft_maximum_bound"
 
 Points = tuple[Term, ...]  # those that have come up, the latest first
@@ -199,7 +200,8 @@ class _Peeler(Layers):
         """Each law, with the means that are to be taken point by point under it."""
         for nu in {normal(part.term.args[0]): part.term.args[0] for part in means}.values():
             group = [part for part in means if is_equal(part.term.args[0], nu)]
-            if len(group) > 1 or any(part.term.args[0].sort == nu.sort for part in outer):
+            is_alone = sum(part.term.args[0].sort == nu.sort for part in means) == 1 and bool(recursions(nu))
+            if len(group) > 1 or is_alone or any(part.term.args[0].sort == nu.sort for part in outer):
                 yield nu, group
                 return
         for one, other in sorted(_opposed(means), key=lambda pair: -self.mentions(pair[1].term, gap)):
@@ -219,7 +221,7 @@ class _Peeler(Layers):
         return sum(free <= t.free and own <= {u.args[:2] for u in subterms(t)} for t in norms)
 
     def under(self, gap: Term, nu: Term, group: list[Part], points: Points) -> Plan | None:
-        if (is_law := self.briefly(is_distribution(nu))) is None:
+        if (is_law := self.is_law(nu)) is None:
             return None
         x = eigenvariable(nu.sort.axes[0], gap, self.context)
         inside = joined(ADD, [part.factor * part.term.args[1](x) for part in group], Num(0))
@@ -237,6 +239,7 @@ class _Peeler(Layers):
                 yield from ((one, (other.term, [plan])) for plan in self.by_maps(p, q, f))
                 options = self.distances(p, q, f, gap, parts)
                 yield from ((one, (other.term - bound, plans)) for bound, plans in options)
+        yield from self.through_maps([part for part in parts if is_mean(part.term)])
         for part in (part for part in parts if part.term.head is LOG and part.sign > 0):
             if (
                 is_mean(inner := self.spread(part.term.args[0]))
@@ -248,6 +251,26 @@ class _Peeler(Layers):
                     g = abstract([x], power.args[0])
                     if plan := by_premises(law(JENSEN, nu, g, 1, sorts=(nu.sort.axes,)), self.briefly):
                         yield part, (expect(nu, g), [plan])
+
+    def through_maps(self, means: list[Part]) -> Iterator[tuple[Part, Option]]:
+        """A mean over another set is near one through a map, if a hypothesis measures the image of a law."""
+        said = [fact.formula for fact in self.context.clauses if word_of(fact.formula) == "le"]
+        if not (may_cite(THROUGH) and any(word_of(arguments(t)[0]) == "tv" for t in said)):
+            return
+        for part, other in permutations(means, 2):
+            (q, g), p = part.term.args, other.term.args[0]
+            read = (
+                t for formula in said for t in subterms(formula) if p.sort != q.sort and t.head is head_of(g)
+            )
+            for t in read:
+                at = [x for x in movable(t) if x.sort == p.sort.axes[0]]
+                if len(at) == 1 and t.args[-1].sort == q.sort.axes[0] and is_equal(t.head(*t.args[:-1]), g):
+                    phi = abstract(at, t.args[-1])
+                    rule = law(THROUGH, p, phi, q, g, sorts=(*p.sort.axes, *q.sort.axes))
+                    if not movable(phi) and (plan := by_premises(rule, self.briefly)):
+                        lifted = expect(p, abstract(at, g(phi(*at))))
+                        yield part, (lifted - part.sign * arguments(rule.formula)[1], [plan])
+                        break
 
     def by_maps(self, p: Term, q: Term, f: Term) -> Iterator[Plan]:
         """That two laws give f one mean, as a map of the hypotheses permutes or lumps the points."""
@@ -289,9 +312,13 @@ class _Peeler(Layers):
         yield tv(p, q) * span(f), [near]
 
 
+def _averaged(goal: Term, context: Context, prove: Reducer) -> Term:
+    return with_means(goal, lambda nu: prove(is_distribution(nu), context, briefly=True))
+
+
 def is_layered(goal: Term, context: Context, prove: Reducer) -> bool:
     """Whether there is a step to write out, or more layers than the search takes in its stride."""
-    return depth(goal) > 1 or bool(unrolled(goal, context, prove)[1])
+    return depth(_averaged(goal, context, prove)) > 1 or bool(unrolled(goal, context, prove)[1])
 
 
 def _stripped(goal: App, context: Context, prove: Reducer, close: Closer, steps: list[Step]) -> Plan | None:
@@ -307,7 +334,12 @@ def _stripped(goal: App, context: Context, prove: Reducer, close: Closer, steps:
 def by_peeling(goal: Term, context: Context, prove: Reducer, close: Closer | None) -> Plan | None:
     """Write out one step of each recursion. With `close`, strip the layers too."""
     inner, trace = unrolled(goal, context, prove)
-    if close and isinstance(inner, App) and depth(inner) and not extremes.has_extreme(inner):
+    if (
+        close
+        and isinstance(inner, App)
+        and depth(_averaged(inner, context, prove))
+        and not extremes.has_extreme(inner)
+    ):
         plan = _stripped(inner, context, prove, close, [step for _, step in trace])
     else:
         plan = prove(inner, context) if trace else None

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, product
 from typing import Protocol
 
-from fqi_verify.inspection import name_of, replaced
+from fqi_verify.inspection import name_of, replaced, word_of
 from fqi_verify.kernel import (
     ADD,
     AND,
@@ -80,9 +80,9 @@ def arbitrary(goal: Term, context: Context) -> list[Var]:
 
 
 def generalised(goal: Term, context: Context) -> tuple[Term, Callable[[Plan], Theorem]]:
-    """The goal at all elements of which only their order is assumed, and the way back from that."""
+    """The goal at all elements of which only their own properties are assumed, and the way back from that."""
     assumed = [fact for fact in context.clauses if fact.role == "hypothesis" and not _is_conjunction(fact)]
-    order = [f for f in assumed if not f.variables and not f.premises and _is_about_order(f.formula)]
+    order = [f for f in assumed if not f.variables and not f.premises and _is_about_points(f.formula)]
     fixed = {x for fact in assumed if fact not in order for x in fact.formula.free} & context.fixed
     at = sorted((x for x in goal.free - fixed if x.sort.is_finite), key=digest)
     order = [fact for fact in order if not fact.formula.free.isdisjoint(at)]
@@ -96,8 +96,16 @@ def _is_conjunction(fact: Fact) -> bool:
     return getattr(fact.formula, "head", None) is AND
 
 
-def _is_about_order(formula: Term) -> bool:
-    return is_comparison(formula) and all(x.sort.is_finite or x.name == "@position" for x in formula.free)
+def _is_about_points(formula: Term) -> bool:
+    """Such as that two are in order or in one class, or that one is in a subset."""
+    is_plain = all(
+        x.sort.is_finite or (x.sort.parts and all(y.is_finite for y in x.sort.axes)) for x in formula.free
+    )
+    return (
+        is_plain
+        and (is_comparison(formula) or word_of(formula) == "eq")
+        and any(x.sort.is_finite for x in formula.free)
+    )
 
 
 def by_rule(fact: Fact, context: Context, prove: Reducer) -> Plan | None:

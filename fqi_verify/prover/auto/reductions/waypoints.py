@@ -1,6 +1,6 @@
 """The triangle inequality through a function that the goal does not compare.
 
-The loss of a policy that was planned on an estimate is bounded so: both values are near the estimate, each
+The loss of a plan that was made on an estimate is bounded so: both values are near the estimate, each
 by an induction or a contraction of its own.
 """
 
@@ -17,7 +17,8 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan, law, together
 from fqi_verify.prover.auto.reductions.unrolling import attained, reads
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
-from fqi_verify.prover.auto.terms.products import digest
+from fqi_verify.prover.auto.terms.products import digest, movable
+from fqi_verify.prover.auto.terms.words import subterms
 
 MAX_CANDIDATES, MAX_TRIED = 6, 2
 
@@ -47,9 +48,12 @@ def _ends(gap: Term) -> tuple[Term, Term, Term] | None:
 
 
 def _candidates(goal: Term, like: Term, context: Context) -> Iterator[Term]:
-    """The maxima that a policy of the goal attains, and the claim's functions, maybe through a map."""
+    """The maxima that a law of the goal attains, what hypotheses average, and the claim's functions."""
     steps = list(dict.fromkeys(t.args[0] for t in reads(goal))) or [Num(0)]
     yield from (top for top, _, _ in attained(goal, steps, context) if top.sort == like.sort)
+    said = (fact.formula for fact in context.stated if fact.role == "hypothesis")
+    means = filter(None, (expect.match(t) for formula in said for t in subterms(formula)))
+    yield from dict.fromkeys(g for _, g in means if g.sort == like.sort and not movable(g))
     [over], own = (
         like.sort.axes,
         sorted((x for x in context.fixed | goal.free if not is_symbol(x)), key=digest),

@@ -30,6 +30,7 @@ CONSTANTS, AUXILIARY, LIFTING, SEALED, TELLING = (
     frozenset[str](_SAID[key]) for key in ("constants", "auxiliary", "lifting", "sealed", "telling")
 )
 READ_OFF: list[str] = _SAID["read_off"]
+SUMMED: list[str] = _SAID["summed"]
 MEMBERSHIP: str = _SAID["membership"]
 EQUATIONS: Mapping[str, int] = _SAID["equations"]
 ATTAINED: Mapping[str, str] = _SAID["attained"]
