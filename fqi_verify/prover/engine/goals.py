@@ -56,9 +56,8 @@ from fqi_verify.prover.auto.knowledge.facts import (
     is_trivial,
     negation,
     relation,
-    together,
 )
-from fqi_verify.prover.auto.reductions import cases, extremes, integers
+from fqi_verify.prover.auto.reductions import cases, extremes, hypotheses, integers
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
 from fqi_verify.prover.auto.terms.likeness import is_equal
 from fqi_verify.prover.auto.terms.products import LENGTHS, guard, movable
@@ -263,17 +262,9 @@ class Engine(Searcher):
             case App(_, (inner,)) if (pushed := denial(inner)) is not None:
                 return prove(pushed)
             case App(_, (App(Primitive("forall"), (p,)) as everywhere,)):
-                plan = self.within(2 * WITNESS_WORK, partial(self._contraposed, goal, context, level))
+                find = partial(hypotheses.contraposed, goal, context, self.reducer(2, ()))
+                plan = self.within(2 * WITNESS_WORK, find) if level > 1 else None
                 return plan or self._exhibit(goal, p, context, level) or prove(everywhere >> FALSE)
-        return None
-
-    def _contraposed(self, goal: Term, context: Context, level: int) -> Plan | None:
-        """If the goal failed, a property would hold that a hypothesis denies."""
-        for fact in context.known.values() if level > 1 else ():
-            match fact.formula:
-                case App(Primitive("not"), (App(Defined(), _) as denied,)) if fact.role == "hypothesis":
-                    if (plan := self.prove(negation(goal) >> denied, context, 2)) is not None:
-                        return partial(together, goal, plan, partial(fact.at, {}))
         return None
 
     def _exhibit(self, goal: Term, p: Term, context: Context, level: int) -> Plan | None:

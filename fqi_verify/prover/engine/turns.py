@@ -83,6 +83,7 @@ STRATEGIES: Sequence[Strategy] = (
 SPECIAL: Sequence[Strategy] = (
     cases.by_settling,
     hypotheses.by_alternatives,
+    hypotheses.by_contraposition,
     hypotheses.by_witness,
     hypotheses.by_vanishing,
     generalising.by_any_count,
@@ -108,6 +109,7 @@ _INDUCTIONS = (
 _ONCE = (
     hypotheses.by_vanishing,
     hypotheses.by_best_value,
+    hypotheses.by_contraposition,
     exceptions.by_exception,
     thresholds.by_decay,
     thresholds.by_like_terms,

@@ -11,6 +11,7 @@ from fqi_verify.kernel import (
     REAL,
     TRUE,
     App,
+    Defined,
     Num,
     Primitive,
     Term,
@@ -36,6 +37,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     by_premises,
     is_comparison,
     law,
+    negation,
     relation,
     together,
 )
@@ -73,6 +75,21 @@ def by_alternatives(goal: Term, said: Relation, context: Context, prove: Reducer
             each = prove(conjunction(part >> goal for part in parts), context)
             return each and partial(together, goal, either, each)
     return None
+
+
+def contraposed(goal: Term, context: Context, prove: Reducer) -> Plan | None:
+    """If the goal failed, a property would hold that a hypothesis denies."""
+    for fact in context.known.values():
+        match fact.formula:
+            case App(Primitive("not"), (App(Defined(), _) as holds,)) if fact.role == "hypothesis":
+                if (plan := prove(negation(goal) >> holds, context)) is not None:
+                    return partial(together, goal, plan, partial(fact.at, {}))
+    return None
+
+
+def by_contraposition(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """The failure of a strict comparison is a bound, which says more than the denial of a property."""
+    return contraposed(goal, context, prove) if said.kind in (">", "!=") else None
 
 
 def denied(fact: Fact) -> Term | None:
