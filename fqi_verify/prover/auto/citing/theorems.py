@@ -55,6 +55,10 @@ def _is_property(premise: Term) -> bool:
     return name == "nat" or (name.startswith("is_") and name not in guidance.TELLING)
 
 
+def _has_property(x: Var, rule: Rule) -> bool:
+    return any(_is_property(premise) and x in premise.free for premise in rule.fact.premises)
+
+
 @cache
 def _telling(rule: Rule) -> Rule:
     """Without the premises that any variable of the right sort would match."""
@@ -63,14 +67,12 @@ def _telling(rule: Rule) -> Rule:
 
 
 def _is_firm(x: Var, value: Term, rule: Rule) -> bool:
-    """A count of 0 is not, as a sequence matches at its start too. Nor is the model in another role."""
-    if x.sort == REAL:
-        return not movable(value) and not (value is Num(0) and NAT(x) in rule.fact.premises)
-    return not movable(value) and (x in rule.defaults or value not in guidance.AMBIENT.values())
+    """A count of 0 is not, as a sequence matches at its start too."""
+    return not movable(value) and not (value is Num(0) and NAT(x) in rule.fact.premises)
 
 
-def _are_apart(values: Iterable[tuple[Var, Term]], rule: Rule) -> bool:
-    functions = [t for x, t in values if x.sort.parts and x not in rule.defaults]
+def _are_apart(values: Values) -> bool:
+    functions = [t for x, t in values.items() if x.sort.parts]
     return len(set(functions)) == len(functions) and not any(map(_is_start, functions))
 
 
@@ -126,16 +128,17 @@ class Theorems:
             best = (found for score, found in states if score >= LEAST_SHARE * states[0][0])
         own = rule.fact.variables
         firm = (frozenset((x, v[x]) for x in own if x in v and _is_firm(x, v[x], rule)) for v in best)
-        apart = (dict(values) for values in dict.fromkeys(firm) if _are_apart(values, rule))
-        return ({**rule.defaults, **values} for values in apart)
+        return filter(_are_apart, ({**rule.defaults, **dict(values)} for values in dict.fromkeys(firm)))
 
     def _meets(self, name: str, rule: Rule, values: Values) -> bool:
-        """Whether a word that calls for the theorem may be its own. No function in a symbol is guessed."""
+        """Whether a word that calls for the theorem may be its own, and a function in it is matched."""
         own = [p.term for p in rule.words if name_of(p.term.head) == name]
-        inside = (x for t in own if isinstance(t.head, Var) for x in unknowns(t) if x.sort.parts)
+        inside = {x for t in own if isinstance(t.head, Var) for x in unknowns(t) if x.sort.parts}
+        inside -= rule.defaults.keys()
         filled = (substitute(t, values) for t in own)
         is_met = not own or any(match(t, w) for t in filled for w in self.scene.words.get(head_of(t), ()))
-        return is_met and all(x in values for x in inside)
+        is_guessable = all(_has_property(x, rule) for x in inside - values.keys())
+        return is_met and is_guessable and (not inside or not inside.isdisjoint(values))
 
     def _instances(self, rule: Rule, start: Values) -> Iterator[Fact]:
         missing = sorted((x for x in rule.fact.variables if x not in start), key=lambda x: x.sort == REAL)
@@ -196,7 +199,10 @@ class Theorems:
         if "." in x.name:  # a part of a second model
             return [y for y in at_hand if y.name.partition(".")[2] == x.name.partition(".")[2]]
         if x.sort != REAL:
-            return [y for y in dict.fromkeys([*own, *self._compounds(x)]) if y not in values.values()]
+            # Terms are many, so they are offered only where a property or the sort picks out a few.
+            is_apt = x.sort.parts[:1] == (REAL,) or _has_property(x, rule)
+            options = dict.fromkeys([*own, *(self._compounds(x) if is_apt else ())])
+            return [y for y in options if y not in values.values()]
         if NAT(x) in rule.fact.premises:
             counts = [t.args[0] for t in reads(self.goal)] + [y for y in own if y in self.context.naturals]
             counts += [t.args[2] for t in _iterates(self.goal) or _iterates(conjunction(self.given))]

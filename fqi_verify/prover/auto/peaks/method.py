@@ -17,6 +17,7 @@ from fqi_verify.prover.auto.knowledge.facts import Plan, relation
 from fqi_verify.prover.auto.peaks.program import Column, Line, Program
 from fqi_verify.prover.auto.peaks.survey import Survey
 from fqi_verify.prover.auto.peaks.weights import Case, Weights
+from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import ONE, make
 from fqi_verify.prover.auto.terms.words import bulky
 
@@ -54,7 +55,8 @@ def best_bound(top: Term, main: Var, context: Context, host: Host) -> Term | Non
         return None
     program, point = posed
     numbers = {x for p in program.products for atom in p.atoms if is_scalar(atom) for x in atom.free}
-    prices = {make((), [x]): MAIN_PRICE if x is main else PRICE for x in numbers}
+    prices = {make((), [x]): 1 if x.name in guidance.CONSTANTS else PRICE for x in numbers}
+    prices[make((), [main])] = MAIN_PRICE
     columns = Weights(program, point, host, {**prices, ONE: 1}).support({})
     return remainder([column.atom() for column in columns], frozenset(numbers)) if columns else None
 
@@ -104,7 +106,7 @@ class _Cover:
                     return set(columns)
                 if weighing.stuck is not None and self.level and not self._has_insisted:
                     self._has_insisted = True
-                    if self.host.establish(weighing.stuck, self.context, 2):
+                    if self._insist(weighing.stuck):
                         continue
                 if not self.point.move(weighing.doubts):
                     return None
@@ -112,6 +114,13 @@ class _Cover:
             for line in self._forbidden:
                 self._weights.forbid(line)
         return None
+
+    def _insist(self, sign: Term) -> bool:
+        """Facts about functions hinder the search for one about numbers, so they are first left out."""
+        numbers = Context().extend(fact for fact in self.context.stated if is_scalar(fact.formula))
+        if (plan := self.host.establish(sign, numbers, 2)) is not None:
+            self.context.proved[sign] = plan
+        return self.host.establish(sign, self.context, 2) is not None
 
     def _is_granted(self, row: Row) -> bool:
         for premise in row.premises:

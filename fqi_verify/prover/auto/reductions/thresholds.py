@@ -86,8 +86,11 @@ def by_decay(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pl
 
 def _squared(gap: Term, context: Context, prove: Reducer) -> Plan | None:
     low, high = sides(gap)
-    if len(polynomial(low)) > 1:
-        return None
+    if len(polynomial(low)) > 1:  # a product such as (1 - x)**3 has terms of both signs
+        root, *others = applications(polynomial(gap), "sqrt")
+        if others or (found := line(gap, root)) is None:
+            return None
+        low, high = -found[0] * root, found[1]
     simple = plainer(squares := high**2 - low**2)
     if (same := prove(eq(simple, squares), context)) and (plan := prove(simple >= 0, context)):
         known = Fact(low**2 <= high**2, partial(together, low**2 <= high**2, same, plan))
