@@ -130,7 +130,8 @@ def _decomposable(
     conclusion = _statement(result)[1]
     while word_of(conclusion) == "implies":
         conclusion = arguments(conclusion)[1]
-    wanted = {x for x in arguments(conclusion)[0].free if x in values and x.sort.parts}
+    own = (x for x in arguments(conclusion)[0].free if x in values and x.sort.parts)
+    wanted = {y for x in own for y in (values[x].free if x.name in _READ else [x])}
     return (u for u in applications(t) if word_of(u) == "range_sum" and wanted <= u.free)
 
 

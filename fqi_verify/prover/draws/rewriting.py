@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 
@@ -38,11 +39,13 @@ from fqi_verify.kernel import (
 from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import expect, larger
-from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, is_comparison, is_quantified
+from fqi_verify.language.meanings.symbols import recursion
+from fqi_verify.prover.auto.knowledge.facts import Fact, Kind, Plan, is_comparison, is_quantified, law
 from fqi_verify.prover.auto.terms.likeness import is_same, surface
 from fqi_verify.prover.auto.terms.words import opened
 from fqi_verify.prover.draws.places import Place, follows, for_each, lemma, supplied
 from fqi_verify.prover.tactics import arith, congruence, for_all, nonlinear, use
+from fqi_verify.prover.theory.recursions import recursion_start, recursion_step
 
 _SIZES = ("largest", "smallest", "sup_norm", "l1", "tv", "norm")
 
@@ -191,6 +194,20 @@ def _last_term(whole: App) -> Iterator[Fact]:
             if polynomial(n).get((), 0) > 0 and word_of(step := rule(i, 1)) == "mul":
                 fact = lemma("_product_successor", abstract([i], arguments(step)[1]), normal(n - 1))
                 yield from [_about(whole, fact)] * is_same(arguments(fact.formula)[0], whole)
+        case App(Var("@recurse"), parts) if whole.sort == REAL and parts[0].sort.result == REAL:
+            yield from _next_element(whole, *parts)
+
+
+def _next_element(whole: Term, first: Term, rule: Term, n: Term, *at: Term) -> Iterator[Fact]:
+    """A recursion that reads the draws, by its rule."""
+    if normal(n) is Num(0):
+        fact, value = law(recursion_start, first, rule, sorts=(first.sort.axes,)), first
+    elif polynomial(n).get((), 0) > 0 and not as_running_maximum(whole):
+        fact = law(recursion_step, first, rule, before := normal(n - 1), sorts=(first.sort.axes,))
+        value = rule(before, recursion(first.sort)(first, rule, before))
+    else:
+        return
+    yield replace(fact, formula=eq(whole, value(*at)), derive=lambda: use(fact.theorem, *at))
 
 
 def _opened(whole: App, v: Var) -> Iterator[Fact]:

@@ -26,6 +26,7 @@ from fqi_verify.prover.matrices.pieces import (
     as_piece,
     assumed_pieces,
     cited,
+    entries_at_hand,
     has_sum,
     have_one_form,
     size_of,
@@ -47,7 +48,7 @@ def by_lengths(goal: Term, gap: Term, algebra: Algebra, prove: Reducer) -> Plan 
     given = [
         p for x in dict.fromkeys(x for some in wanted for x in some) if x not in small if (p := as_piece(x))
     ]
-    given += assumed_pieces(algebra, goal)
+    given += [*assumed_pieces(algebra, goal), *entries_at_hand(goal)]
     if not (any(p.x.sort.parts for p in given) or inverted(gap)) or small[1:]:
         return None
     inner = from_polynomial(

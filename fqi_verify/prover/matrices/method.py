@@ -34,11 +34,13 @@ from fqi_verify.prover.auto.knowledge.facts import (
     Plan,
     Relation,
     compare,
+    law,
     relation,
     together,
     transported,
 )
-from fqi_verify.prover.auto.reductions.strategies import Reducer
+from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule
+from fqi_verify.prover.auto.reductions.unrolling import range_sums
 from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.auto.terms.words import bulky
 from fqi_verify.prover.library import is_proving_a_claim, results
@@ -83,6 +85,10 @@ def _algebra(goal: Term, context: Context, host: Host, level: int) -> Algebra | 
     said = relation(goal)
     if said is None or not _has_indices(said.gap):
         return None
+    return _algebra_of(context, host, level)
+
+
+def _algebra_of(context: Context, host: Host, level: int) -> Algebra:
     key = ("algebra", min(level, 1))
     if key not in context.memo:
         context.memo[key] = Algebra(context, host, min(level, 1), Positivity(at_least, definite))
@@ -203,9 +209,17 @@ def _as_written(goal: Term, gap: Term) -> Term:
 
 def by_structure(goal: Term, context: Context, host: Host, prove: Reducer) -> Plan | None:
     """What the form of a goal suggests: an invariant, a chain of norms, a potential, or a product."""
-    if is_proving_a_claim() or (algebra := _algebra(goal, context, host, 1)) is None:
+    if is_proving_a_claim():
         return None
+    algebra = _algebra(goal, context, host, 1)
     with suppress(KernelError):  # a product is too large to expand
+        if algebra is None:  # a sum of mere numbers may still be one of widths
+            is_apt = context.memo["dimensions"] and word_of(goal) == "le" and range_sums(goal)
+            return (
+                by_widths(goal, _as_written(goal, goal), _algebra_of(context, host, 1), prove)
+                if is_apt
+                else None
+            )
         return _by_structure(goal, algebra, prove) or by_invariant(goal, context, host, prove)
     return None
 
@@ -214,11 +228,19 @@ def _by_structure(goal: Term, algebra: Algebra, prove: Reducer) -> Plan | None:
     if word_of(goal) not in ("le", "eq"):
         return None
     low, high = arguments(goal)
+    if word_of(goal) == "le" and word_of(low) == "sup_norm" and _has_design(low):
+        [f] = arguments(low)
+        return by_rule(law("sup_norm_le", f, high, sorts=(f.sort.axes,)), algebra.context, prove)
     kind: Kind = ">=" if word_of(goal) == "le" else "=="
     plan = by_lengths(goal, high - low, algebra, prove) if kind == ">=" else _by_products(high - low, algebra)
     plan = plan or (by_widths(goal, high - low, algebra, prove) if kind == ">=" else None)
     plan = plan or by_potential(kind, high - low, algebra.context, prove)
     return plan and from_steps(goal, [plan])
+
+
+def _has_design(t: Term) -> bool:
+    """Whether it inverts a sum of outer products, as a fit by least squares does."""
+    return any(all(p.ranges for p, _ in networks_of(M(*points(M)))) for M in inverted(t))
 
 
 def _by_products(gap: Term, algebra: Algebra) -> Plan | None:

@@ -15,6 +15,7 @@ from fqi_verify.kernel import (
     Num,
     Sort,
     Term,
+    Var,
     abstract,
     joined,
     normal,
@@ -98,17 +99,47 @@ def assumed_pieces(algebra: Algebra, goal: Term) -> Iterator[Piece]:
         if word_of(fact.formula) not in ("le", "lt") or len(low := surface(arguments(fact.formula)[0])) != 1:
             continue
         [(m, c)], high = low.items(), arguments(fact.formula)[1]
-        if c != 1 or len(set(m)) != 1 or len(m) > 2 or as_piece(m[0]) is None:
+        if c != 1 or len(set(m)) != 1 or len(m) > 2 or not (as_piece(m[0]) or _as_form(m[0])):
             continue
         options = ([t for t in at_hand if t.sort == x.sort] for x in fact.needed)
         for chosen in islice(product(*options), MAX_INSTANCES):
             values = dict(zip(fact.needed, chosen, strict=True))
             own, bound = as_piece(substitute(m[0], values)), substitute(high, values)
-            if own and not movable(own.x) and (plan := by_premises(fact, algebra.establish, values)):
+            plan = by_premises(fact, algebra.establish, values)
+            if plan and not m[1:] and (found := _as_form(substitute(m[0], values))):
+                u, M = found
+                if psd := algebra.is_psd(M):
+                    yield Piece(
+                        u, M, SQRT(bound), cited("_length_from_form", [side(M)], M, u, bound, psd, plan)
+                    )
+            elif plan and own and not movable(own.x):
                 if m[1:]:
                     plan, bound = cited("abs_le_sqrt", (), own.bound, bound, plan), SQRT(bound)
                 whole = partial(together, size_of(own.x, own.weight) <= bound, own.plan, plan)
                 yield Piece(own.x, own.weight, bound, whole)
+
+
+def _as_form(t: Term) -> tuple[Term, Term] | None:
+    """The u and M, if it is written u @ M @ u, where M is a variable or an inverse."""
+    for x in subterms(t) if word_of(t) == "expect" and len(axes := arguments(t)[1].sort.axes) == 1 else ():
+        M = inv(arguments(x)[0]) if word_of(x) == "inv" else x if isinstance(x, Var) else None
+        if (
+            M is not None
+            and not M.loose
+            and M.sort.axes == axes * 2
+            and form(u := arguments(t)[1], M, u) is t
+        ):
+            return u, M
+    return None
+
+
+def entries_at_hand(goal: Term) -> Iterator[Piece]:
+    """Each table whose largest entry the goal has, at the elements of the goal."""
+    named = sorted((x for x in goal.free if x.sort.is_finite), key=hash)
+    for top in (u for u in subterms(goal) if word_of(u) == "sup_norm" and not u.loose):
+        [f] = arguments(top)
+        for at in islice(product(*([x for x in named if x.sort == X] for X in f.sort.axes)), MAX_INSTANCES):
+            yield Piece(f(*at), None, top, law("abs_le_sup_norm", f, *at, sorts=(f.sort.axes,)).derive)
 
 
 def _fitted_sums(algebra: Algebra, M: Term, goal: Term) -> Iterator[Piece]:

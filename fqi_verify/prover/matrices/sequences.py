@@ -13,9 +13,11 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     bind,
+    discharge,
     eq,
     from_polynomial,
     generalise,
+    substitute,
 )
 from fqi_verify.language.meanings.definitions import all_below
 from fqi_verify.language.meanings.matrices import is_pd, is_psd
@@ -111,10 +113,33 @@ def by_recursion(goal: App, context: Context, prove: Reducer) -> Plan | None:
     read = {at for x in whole if isinstance(x, App) and isinstance(x.head, Var) for at in x.args}
     for n in (n for n in context.naturals if isinstance(n, Var) and n in read):
         if counts_down(goal, context):
-            return by_descent(goal, Relation(">=", Num(0)), context, prove)
+            return _downwards(goal, n, context, prove)
         if plan := induct(abstract([n], goal), n, Num(0), context, prove):
             return plan
     return None
+
+
+def _downwards(goal: App, n: Var, context: Context, prove: Reducer) -> Plan | None:
+    """The last matrix may be only semidefinite, and each step from a semidefinite one give a definite one."""
+    said, own = Relation(">=", Num(0)), {x for x in goal.free if x.sort.parts}
+    is_given = any(own & fact.formula.free for fact in context.predicates.get(goal.head, ()))
+    bounds = (arguments(f.formula) for f in context.clauses if word_of(f.formula) == "lt")
+    tops = [high for low, high in bounds if low is n and name_of(goal.head) == "is_pd" and not is_given]
+    for top in tops[:1]:
+        k = eigenvariable(REAL, goal, context)
+        kept, guard = is_psd(substitute(goal.args[0], {n: k})), NAT(k) & (k <= top)
+        each = by_descent(kept, said, context.assuming(guard), prove)
+        within = each and prove(substitute(guard, {k: n + 1}), context)
+        if each and within:
+            later = Fact(
+                substitute(kept, {k: n + 1}), partial(_at, k, guard, each, n + 1, within), role="hypothesis"
+            )
+            return prove(goal, context.extend([later]))
+    return by_descent(goal, said, context, prove)
+
+
+def _at(k: Var, guard: Term, each: Plan, value: Term, within: Plan) -> Theorem:
+    return use(generalise(discharge(each(), guard), k), value, within())
 
 
 def _by_rule(kept: Term, M: App, context: Context, prove: Reducer) -> Plan | None:

@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import islice, product
 
 from fqi_verify.inspection import arguments, subterms, word_of
-from fqi_verify.kernel import REAL, Term, abstract, bind, from_polynomial, normal, substitute
+from fqi_verify.kernel import (
+    AND,
+    REAL,
+    Term,
+    Var,
+    abstract,
+    bind,
+    from_polynomial,
+    normal,
+    operands,
+    substitute,
+)
 from fqi_verify.language.meanings.matrices import inv, side
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, generalised, law
@@ -29,6 +40,7 @@ def by_widths(goal: Term, gap: Term, algebra: Algebra, prove: Reducer) -> Plan |
     if "widths" in context.memo:
         return None
     facts = [*_confidence(goal, algebra), *_potentials(gap, algebra, prove)]
+    facts = facts or list(islice(_gains(goal, algebra, prove), 1))
     richer = context.extend(facts)
     richer.memo["widths"] = None
     return prove(goal, richer) if facts else None
@@ -55,23 +67,70 @@ def _potentials(gap: Term, algebra: Algebra, prove: Reducer) -> Iterator[Fact]:
     for total in (x for m, c in surface(gap).items() if c < 0 for x in m if word_of(x) == "range_sum"):
         n, terms = arguments(total)[0], surface(arguments(total)[1](t))
         moving = [from_polynomial({tuple(x for x in m if t in x.free): Fraction(1)}) for m in terms]
-        inverses = [arguments(u)[0] for u in subterms(*moving) if word_of(u) == "inv"]
-        if len(moving) != 1 or not inverses or t not in (M := inverses[0]).free or M.loose:
-            continue
-        w, X = moving[0], side(M)
-        vectors = [v for v in written_in(w) if side(v) == X and t in v.free and v.height < M.height + 2]
-        earlier = normal(substitute(M, {t: t - 1}))
-        ways = [(M, "_capped_terms"), (M, "_capped_roots"), (earlier, "_updated_terms")]
-        for x, (G, name) in product(sorted(vectors, key=lambda v: v.height)[:MAX_VECTORS], ways):
-            given = (abstract([t], G), abstract([t], x), n)
-            rule = law(name, *given, abstract([t], w), sorts=(X,))
+        for rule, given in _wordings(moving[0], t, n, context) if len(moving) == 1 else ():
             is_likely = all(
                 algebra.host.oracle.holds(p, context, insist=True) is not False for p in rule.premises
             )
             if is_likely and (plan := by_premises(rule, partial(prove, context=context))):
-                yield Fact(rule.formula, plan, role="hypothesis")
-                yield from islice(_growth(given, algebra, prove), 1)
+                facts = [
+                    Fact(rule.formula, plan, role="hypothesis"),
+                    *islice(_growth(given, algebra, prove), 1),
+                ]
+                has_det = any(word_of(u) == "det" for u in subterms(gap))
+                yield from facts if has_det else _joined(facts, n, algebra) or facts
                 return
+
+
+def _joined(facts: Sequence[Fact], n: Term, algebra: Algebra) -> list[Fact]:
+    """A bound by the root of the logarithms, with their own bound in their place."""
+    (total, bound), ends = arguments(operands(AND, facts[0].formula)[0]), operands(AND, facts[-1].formula)
+    if not facts[1:] or word_of(bound) != "mul" or word_of(arguments(bound)[1]) != "sqrt":
+        return []
+    rule = law("_larger_gain", total, arguments(bound)[0], n, *arguments(ends[-1]))
+    richer = algebra.context.extend(facts)
+    plan = by_premises(rule, lambda premise: algebra.host.establish(premise, richer, 1))
+    return [Fact(rule.formula, plan, role="hypothesis")] if plan else []
+
+
+def _wordings(w: Term, t: Var, n: Term, context: Context) -> Iterator[tuple[Fact, tuple[Term, Term, Term]]]:
+    """The lemma for terms that are forms or widths, or that a hypothesis bounds by multiples of widths."""
+    stated = (f for f in context.clauses if f.role == "hypothesis" and word_of(f.formula) == "le")
+    sides = (
+        arguments(substitute(f.formula, {f.needed[0]: t}))
+        for f in stated
+        if [x.sort for x in f.needed] == [REAL]
+    )
+    for high in (w, *(high for low, high in sides if low is w)):
+        inverses = [arguments(u)[0] for u in subterms(high) if word_of(u) == "inv"]
+        if not inverses or t not in (M := inverses[0]).free or M.loose:
+            continue
+        vectors = [
+            v for v in written_in(high) if side(v) == side(M) and t in v.free and v.height < M.height + 2
+        ]
+        [(m, c), *_] = surface(high).items()
+        factor = from_polynomial({tuple(x for x in m if t not in x.free): c})
+        ways = [
+            (M, "_capped_terms"),
+            (M, "_capped_roots"),
+            (normal(substitute(M, {t: t - 1})), "_updated_terms"),
+        ]
+        ways, more = (ways, []) if high is w else ([(M, "_below_widths")], [factor])
+        for x, (G, name) in product(sorted(vectors, key=lambda v: v.height)[:MAX_VECTORS], ways):
+            given = (abstract([t], G), abstract([t], x), n)
+            yield law(name, *given, abstract([t], w), *more, sorts=(side(M),)), given
+
+
+def _gains(goal: Term, algebra: Algebra, prove: Reducer) -> Iterator[Fact]:
+    """The bound on the logarithm of the determinant of a Gram matrix."""
+    t = eigenvariable(REAL, goal, algebra.context)
+    for M in (arguments(u)[0] for u in subterms(goal) if word_of(u) == "det" and not u.loose):
+        for total in (u for u in subterms(M(*points(M))) if word_of(u) == "range_sum"):
+            n, f = arguments(total)
+            rows = [x for m in surface(f(t)) for x in m if points(M)[0] in x.free]
+            if isinstance(n, Var) and len(rows) == 1:
+                yield from _growth(
+                    (abstract([n], M), abstract([t, points(M)[0]], rows[0]), n), algebra, prove
+                )
 
 
 def _growth(given: tuple[Term, Term, Term], algebra: Algebra, prove: Reducer) -> Iterator[Fact]:

@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import islice
 from operator import and_
 
 from fqi_verify.inspection import arguments, word_of
-from fqi_verify.kernel import EXP, REAL, TRUE, Num, Term, Var, abstract, bind, substitute
+from fqi_verify.kernel import EXP, REAL, TRUE, Num, Term, Var, abstract, bind, eq, substitute
 from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.kinds import OUTCOMES
 from fqi_verify.language.meanings.definitions import expect
@@ -25,7 +26,7 @@ from fqi_verify.prover.draws.chances.tails import by_variances
 from fqi_verify.prover.draws.chances.walks import Walk, deviations, pasts, walk_of
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, follows, for_each, in_range, lemma, supplied
-from fqi_verify.prover.draws.rewriting import added, product, upper_bounds, written_gap
+from fqi_verify.prover.draws.rewriting import added, product, tidied, upper_bounds, written_gap
 
 
 def _stated(place: Place) -> Iterator[tuple[Fact, Var, Term]]:
@@ -51,6 +52,8 @@ def subgaussian(means: Means, event: Term, spot: Spot) -> Cover | None:
     if (said := written_gap(event)) is None or said[0] == "==" or not any(_stated(spot.outer)):
         return None
     v = spot.v
+    if walk_of(said[1], spot) is None:
+        return _tail_of_one(said[1], spot)
     for walk, past, mean, eps, drift in deviations(means, said[1], spot, [Num(0)]):
         scale = _scale(walk, v)
         for fact, z, variance in _variances(spot.outer, walk, scale):
@@ -69,6 +72,23 @@ def subgaussian(means: Means, event: Term, spot: Spot) -> Cover | None:
 
             if cover := by_variances(rule, walk, variance, spread, 2 * spread, eps, drift, said[0], spot):
                 return cover
+    return None
+
+
+def _tail_of_one(gap: Term, spot: Spot) -> Cover | None:
+    """For a variable that is no sum, which a hypothesis speaks of."""
+    v = spot.v
+    level = tidied(
+        -added([product(c, m) for m, c in surface(gap).items() if not any(v in a.free for a in m)])
+    )
+    x, (place, y) = tidied(gap + level), spot.outer.fresh(REAL)
+    for fact, z, variance in _stated(spot.outer) if gap.free.isdisjoint(spot.open) else ():
+        if variance.free.isdisjoint(fact.variables):
+            rule = lemma("_tail_of_one", MASS, abstract([v], x), variance, level)
+            each = _with_instances(fact, z, y, place).prove(arguments(rule.premises[-1])[0](y), 2, 0.2)
+            chance = each and spot.outer.granted(supplied(rule, for_each(y, TRUE, each)), level=2)
+            if chance and (occurs := spot.inner.prove(x >= level, 1)):
+                return spot.indicated(chance, occurs)
     return None
 
 
@@ -93,7 +113,7 @@ def by_moments(means: Means, goal: Term, place: Place) -> Plan | None:
             continue
         most = arguments(m[0])[0] if m else Num(0)
         if (walk := walk_of(arguments(g)[0], Spot(v, inner, inner, bound))) is None:
-            fact = _of_two(means, expect(MASS, abstract([v], g)), most, inner)
+            fact = _of_factors(means, expect(MASS, abstract([v], g)), most, inner)
         else:
             fact = None if walk.facts else _of_a_sum(means, walk, v, most, inner)
         if fact is not None:
@@ -101,19 +121,24 @@ def by_moments(means: Means, goal: Term, place: Place) -> Plan | None:
     return None
 
 
-def _of_two(means: Means, mean: Term, most: Term, place: Place) -> Fact | None:
-    """It is a product of two moments, each of which a hypothesis bounds."""
-    value = means.value(mean, place)
-    factors, bounds = list(surface(arguments(value.formula)[1])) if value else [], []
-    for x in factors[0] if len(factors) == 1 else ():
-        for fact, z, _ in _stated(place):
-            found = match(substitute(arguments(fact.formula)[0], {z: (y := Var("!point"))}), x)
-            bounds += [fact.instance({z: values[y]}) for values in found[:1] if fact.needed == (z,)]
-    if value is None or len(bounds) != 2 or len(factors[0]) != 2:
-        return None
-    exponents = (arguments(arguments(fact.formula)[1])[0] for fact in bounds)
-    both = place.knowing(*bounds).granted(lemma("_moments_multiply", *factors[0], *exponents, most), level=2)
-    return both and follows(mean <= EXP(most), both, value)
+def _of_factors(means: Means, mean: Term, most: Term, place: Place) -> Fact | None:
+    """It is one moment or the product of two, each of which a hypothesis bounds."""
+    for value in filter(None, (follows(eq(mean, mean)), means.value(mean, place))):
+        factors, *others = surface(arguments(value.formula)[1])
+        bounds = [fact for x in factors for fact in islice(_bounding(x, place), 1)]
+        if not others and len(bounds) == len(factors) <= 2:
+            a, b = [*factors, Num(1)][:2]
+            c, d = [*(arguments(arguments(fact.formula)[1])[0] for fact in bounds), Num(0)][:2]
+            rule = lemma("_moments_multiply", a, b, c, d, most)
+            both = place.knowing(*bounds, lemma("exp_zero")).granted(rule, level=2)
+            return both and follows(mean <= EXP(most), both, value)
+    return None
+
+
+def _bounding(moment: Term, place: Place) -> Iterator[Fact]:
+    for fact, z, _ in _stated(place):
+        pattern = substitute(arguments(fact.formula)[0], {z: (y := Var("!point"))})
+        yield from (fact.instance({z: found[y]}) for found in match(pattern, moment) if fact.needed == (z,))
 
 
 def _of_a_sum(means: Means, whole: Walk, v: Var, bound: Term, place: Place) -> Fact | None:
