@@ -19,7 +19,7 @@ from fqi_verify.prover.auto.knowledge.facts import Plan, assumed, by_premises, c
 from fqi_verify.prover.auto.reductions.strategies import by_induction
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import movable
-from fqi_verify.prover.auto.terms.words import subterms
+from fqi_verify.prover.auto.terms.words import elements, subterms
 from fqi_verify.prover.engine.work import TOP_LEVEL, Trail
 
 FIRST_WORK, WORK = 1000, 4000  # of the usual search before this method, and of the method
@@ -55,6 +55,11 @@ def _operators(goal: Term, context: Context) -> dict[Term, Term]:
     return found if any(len(some) > 1 for some in points.values()) else {}
 
 
+def _has_two_points(goal: Term) -> bool:
+    named = elements(goal)
+    return len({x.sort for x in named}) < len(named)
+
+
 def _in_the_end(holds: Term, n: Var, plan: Plan) -> Theorem:
     return bootstrap.together(holds, [], generalise(discharge(plan(), NAT(n)), n))
 
@@ -67,11 +72,7 @@ class Iterates(Valuer):
         is_apt = (
             level == TOP_LEVEL and not trail and applied(goal) in ("le", "eq") and is_available("limit_le")
         )
-        if (
-            not is_apt
-            or not any(x.sort.is_finite for x in goal.free)
-            or not (found := _operators(goal, context))
-        ):
+        if not (is_apt and _has_two_points(goal) and (found := _operators(goal, context))):
             return usual()
         iterated = partial(self._iterated, goal, found, context)
         return (
