@@ -65,6 +65,7 @@ from fqi_verify.prover.matrices.method import by_forms, by_vectors
 
 WORK_PER_STEP = 12  # with all that a search spends on side conditions
 PART_WORK = (100, 400, 2500)  # by level, for each part that peeling leaves
+JOINT_WORK = 500  # on a goal with all the theorems that apply, once each has failed alone
 MAX_STRATEGIES = 3  # applied one inside another
 
 STRATEGIES: Sequence[Strategy] = (
@@ -89,9 +90,7 @@ SPECIAL: Sequence[Strategy] = (
     generalising.by_any_count,
     exceptions.by_exception,
     rewording.by_simplifying,
-    rewording.by_naming,
     thresholds.by_like_terms,
-    cases.by_sides,
     convexity.by_clearing,
     convexity.by_divergence,
     convexity.by_exponentials,
@@ -122,7 +121,6 @@ _ONCE = (
 
 # They make the goal smaller, so any number may be applied.
 _FREE = (
-    cases.by_sides,
     cases.by_settling,
     rewording.by_simplifying,
     rewording.by_rounding,
@@ -198,7 +196,8 @@ class Try:
             alone = replace(self, context=self.context.extend(facts), needs=30, premises=1)
             if facts and (plan := alone.addition() or alone.peaks() or alone.sampled()):
                 return plan
-        return engine.prove(self.goal, self.context.extend(found), 1, self.trail) if found else None
+        jointly = partial(engine.prove, self.goal, self.context.extend(found), 1, self.trail)
+        return engine.within(JOINT_WORK, jointly) if found else None
 
     def invariant(self) -> Plan | None:
         engine = self.engine

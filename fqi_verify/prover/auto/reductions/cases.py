@@ -7,7 +7,6 @@ from itertools import islice, product
 from fqi_verify.inspection import head_of, name_of, replaced
 from fqi_verify.kernel import (
     ITE,
-    LOG,
     REAL,
     App,
     Num,
@@ -66,14 +65,6 @@ def by_parts(goal: Term, said: Relation, context: Context, prove: Reducer) -> Pl
         return None
     plan = prove(parts, context)
     return plan and partial(together, goal, plan)
-
-
-def by_sides(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
-    """`by_parts`, where the search would do badly: on a maximum of two functions, or on logarithms."""
-    sides = getattr(goal, "args", ())
-    is_wanted = any(map(larger.match, sides[:1])) or any(map(smaller.match, sides[1:]))
-    is_wanted |= any(t.head is LOG for side in sides[:1] for t in subterms(side))
-    return by_parts(goal, said, context, prove) if is_wanted else None
 
 
 def _conditions(goal: Term, context: Context) -> Iterator[Term]:
