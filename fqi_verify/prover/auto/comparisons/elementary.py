@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 from fqi_verify.inspection import replaced
 from fqi_verify.kernel import (
@@ -19,6 +19,7 @@ from fqi_verify.kernel import (
     INVERSE,
     LOG,
     MUL,
+    REAL,
     App,
     Num,
     Primitive,
@@ -29,6 +30,7 @@ from fqi_verify.kernel import (
     joined,
     normal,
     polynomial,
+    substitute,
 )
 from fqi_verify.prover.auto.comparisons.enclosures import enclosure
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of, by_products
@@ -189,6 +191,19 @@ def neighbours(goal: Term, context: Context) -> list[Term]:
     return sorted((t for t in near if relation(t)), key=lambda t: bool(transcendental(t)))[-MAX_NEIGHBOURS:]
 
 
+def _links(goal: Term, context: Context) -> Iterator[Term]:
+    """What is assumed of each step of a sequence, for the step to an element inside a logarithm."""
+    inside = (x for atom in transcendental(goal) if atom.head is LOG for x in atoms_in(atom.args[0]))
+    elements = (
+        x for x in inside if isinstance(x, App) and isinstance(x.head, Var) and x.args[0].sort == REAL
+    )
+    for x, fact in product(dict.fromkeys(elements), context.clauses):
+        said = fact.role == "hypothesis" and x.head in fact.formula.free and relation(fact.formula)
+        if said and len(polynomial(said.gap)) > 1 and [i.sort for i in fact.variables] == [REAL]:
+            link = substitute(fact.formula, {fact.variables[0]: normal(x.args[0] - 1)})
+            yield from [link] * (bool(x.args[0].free) and x in atoms_of(link))
+
+
 def is_elementary(goal: Term, context: Context) -> bool:
     """Whether more may matter than the laws of powers, and than the signs of logarithms and exponentials."""
     atoms = [atom for t in (goal, *neighbours(goal, context)) for atom in transcendental(t)]
@@ -228,7 +243,7 @@ def by_logarithms(goal: Term, context: Context, level: int, host: Host) -> Plan 
         plan = by_premises(fact, lambda premise: host.establish(premise, context, 0))
         return plan and Fact(fact.formula, plan, role="cited")
 
-    formulas = [goal, *neighbours(goal, context)]
+    formulas = [goal, *neighbours(goal, context), *_links(goal, context)]
     atoms = sorted({atom for t in formulas for atom in transcendental(t)}, key=digest)
     powers = (
         atom for atom in atoms if _name(atom) == "power" and not host.establish(atom.args[0] > 0, context, 0)

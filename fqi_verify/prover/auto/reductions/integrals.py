@@ -8,7 +8,6 @@ from fqi_verify.inspection import arguments, replaced, word_of
 from fqi_verify.kernel import (
     LOG,
     NAT,
-    RANGE_SUM,
     REAL,
     SQRT,
     App,
@@ -42,7 +41,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
 )
 from fqi_verify.prover.auto.knowledge.variants import applications
 from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule, eigenvariable
-from fqi_verify.prover.auto.reductions.unrolling import reads
+from fqi_verify.prover.auto.reductions.unrolling import range_sums, reads
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
@@ -62,13 +61,9 @@ def _unless_empty(goal: Term, total: App, full: Plan, context: Context, prove: R
     return lambda: arith(goal, discharge(empty(), n <= 0), full())
 
 
-def _sums(goal: Term) -> list[App]:
-    return [t for t, depth in subterms(goal).items() if not depth and t.head is RANGE_SUM and not movable(t)]
-
-
 def by_emptiness(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """A range from m to n is empty, or else an induction on n can start at m."""
-    for total in _sums(goal):
+    for total in range_sums(goal):
         n = total.args[0]
         if any(m and c < 0 for m, c in polynomial(n).items()) and not prove(n >= 0, context, briefly=True):
             full = prove((normal(n) >= 0) >> goal, context)
@@ -78,8 +73,10 @@ def by_emptiness(goal: Term, said: Relation, context: Context, prove: Reducer) -
 
 def by_splitting(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """Of two sums of the same terms, the longer is the shorter and a rest."""
-    others = [t for formula in (goal, *(fact.formula for fact in context.supposed)) for t in _sums(formula)]
-    for total, other in product(_sums(goal), others) if may_cite("range_sum_split") else ():
+    others = [
+        t for formula in (goal, *(fact.formula for fact in context.supposed)) for t in range_sums(formula)
+    ]
+    for total, other in product(range_sums(goal), others) if may_cite("range_sum_split") else ():
         (n, f), (m, g) = total.args, other.args
         if is_same(f, g) and normal(n - m).free:
             rule = law("range_sum_split", f, m, normal(n - m))
@@ -111,7 +108,7 @@ def by_stretches(goal: Term, said: Relation, context: Context, prove: Reducer) -
 
 def by_strict_terms(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """A sum exceeds a multiple of its length if each term exceeds the factor."""
-    sums = _sums(goal) if said.kind == ">" and context.supposed else []
+    sums = range_sums(goal) if said.kind == ">" and context.supposed else []
     if len({t.args[0] for t in sums}) != 1 or not may_cite("_sum_positive"):
         return None
     n, i, terms = sums[0].args[0], eigenvariable(REAL, goal, context), list[Term]()
@@ -167,10 +164,12 @@ def _integrals(f: Term, n: Term, i: Var) -> Iterator[tuple[Term, Term, Term]]:
 
 def by_integral(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """Bound a sum of powers by their integral. The first term may be kept as it is."""
-    sums = _sums(goal) if is_scalar(goal) and said.kind in (">=", ">") else []
+    sums = range_sums(goal) if is_scalar(goal) and said.kind in (">=", ">") else []
     if len(sums) != 1 or not may_cite("_sum_below_area"):
         return None
     (total,), i = sums, eigenvariable(REAL, goal, context)
+    if len(samples(goal.free, context).failures(goal >> replaced(goal, total, total - 10**6))):
+        return None  # the goal bounds the sum from below
     (n, f), inner = total.args, context.assuming(normal(total.args[0]) >= 1)
     for (c, g, area), kept in product(_integrals(f, n, i), (1, 0)):
         rule = law("_sum_below_area", f, g, area, c, kept, normal(n))
@@ -192,7 +191,11 @@ def by_averaging(goal: Term, said: Relation, context: Context, prove: Reducer) -
     """The largest term is one of the terms, and at least their mean. The least square is at most the mean."""
     tops = (t for t, depth in subterms(goal).items() if depth < 2 and not movable(t))
     for top in tops if said.kind in (">=", ">") and may_cite("_largest_above_mean") else ():
-        if (f := running_maximum(top)) is None or _sums(goal) or not (found := line(said.gap, normal(top))):
+        if (
+            (f := running_maximum(top)) is None
+            or range_sums(goal)
+            or not (found := line(said.gap, normal(top)))
+        ):
             continue
         n = normal(top.args[2] + 1)
         if found[0] is Num(-1):
