@@ -48,6 +48,7 @@ from fqi_verify.prover.auto.reductions import (
     integrals,
     invariants,
     logarithms,
+    moments,
     naming,
     peeling,
     rewording,
@@ -368,6 +369,10 @@ class Try:
     def deviation(self) -> Plan | None:
         find = partial(deviations.by_deviation, self.goal, self.context, self.engine)
         return self.engine.within(self.engine.allowance * 0.5, find)
+
+    def moments(self) -> Plan | None:
+        find = partial(moments.by_moments, self.goal, self.context, self.engine)
+        return self.engine.within(self.engine.allowance * 0.4, find)
 
     def powers(self) -> Plan | None:
         return logarithms.by_powers(self.goal, self.context, self.engine)

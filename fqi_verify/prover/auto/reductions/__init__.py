@@ -8,7 +8,7 @@ waypoints     the triangle inequality through a third function
 dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
 invariants    carries a hypothesis on the start of a sequence along it
-rewording     cancels inside words, and names the numbers of a sequence
+rewording     cancels inside words, names an integer part, and splits roots
 naming        calls a norm a number, where it is a coefficient
 thresholds    takes a sample size at its least value, and equates terms that agree at the samples
 cases         splits a goal by a condition, or into the parts of a maximum
@@ -18,6 +18,7 @@ convexity     logarithms of sums, divergences, and functions of one variable
 logarithms    takes and merges logarithms, sets log(0) aside, and lays tangents to real powers
 integrals     sums and maxima over a range
 deviations    the chance of an event about one sample mean
+moments       the same for one draw
 extremes      a supremum, or a maximum under a condition, by its members
 optimisers    guesses where an optimum is attained, and its value
 integers      numbers that are whole by their form

@@ -219,7 +219,7 @@ def _summed(context: Context, n: Term, prove: Reducer) -> Iterator[Fact]:
             potential = abstract([i], normal(substitute(from_polynomial(later), {i: i - 1})))
             rest = normal(said.gap - potential(i + 1) + potential(i))
             rate = cancelled(1 - rest / potential(i))
-            rule = law("_steps_add_up", potential, abstract([i], rest), n)
+            rule = law("_potential_falls", abstract([i], -potential(i)), abstract([i], rest), n)
             if i not in rate.free and rest is not Num(0):
                 rule = law("_steps_compound", potential, rate, n)
             if (plan := by_rule(rule, context, prove)) is not None:

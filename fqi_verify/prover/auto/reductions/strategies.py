@@ -13,6 +13,7 @@ from fqi_verify.inspection import name_of, replaced, word_of
 from fqi_verify.kernel import (
     ADD,
     AND,
+    LOG,
     MUL,
     NAT,
     REAL,
@@ -323,7 +324,8 @@ def by_induction(goal: Term, said: Relation, context: Context, prove: Reducer) -
     whole, back = generalised(goal, context)
     inside = {x for m in polynomial(said.gap) for atom in m if not isinstance(atom, Var) for x in atom.free}
     for n in reversed([n for n in context.naturals if isinstance(n, Var) and n in inside]):
-        for start in _starts(n, context):
+        starts = _starts(n, context)
+        for start in starts[1:] if starts[1:] and LOG(n) in subterms(goal) else starts:  # log(0) has no law
             if (plan := induct(_of_number(whole, n), n, start, context, prove)) is not None:
                 return partial(back, plan)
     return None
