@@ -36,6 +36,9 @@ PER_MATCH, MAX_INSTANCES = 2, 4
 MAX_NUMBERS = 7
 MAX_TRIED = 40  # values, for one theorem
 
+# Of the words that are left folded, those that call for some theorem.
+_SUBJECTS = {guidance.BULKY.get(word) for words in guidance.APPLIED.values() for word in words}
+
 
 def _numbers(t: Term) -> Iterator[Term]:
     """The largest parts of a formula that are one number each, be it a parameter or a norm."""
@@ -67,8 +70,8 @@ def _telling(rule: Rule) -> Rule:
 
 
 def _is_firm(x: Var, value: Term, rule: Rule) -> bool:
-    """A count of 0 is not, as a sequence matches at its start too."""
-    return not movable(value) and not (value is Num(0) and NAT(x) in rule.fact.premises)
+    """A fixed count is not, as a sequence matches at its start too."""
+    return not movable(value) and not (isinstance(value, Num) and NAT(x) in rule.fact.premises)
 
 
 def _are_apart(values: Values) -> bool:
@@ -95,7 +98,7 @@ class Theorems:
     def __init__(self, goal: Term, context: Context, instances: Instances) -> None:
         self.goal, self.context, self.instances, self.host = goal, context, instances, instances.host
         assumed = (fact for fact in context.stated if fact.role == "hypothesis")
-        self.given = [fact.formula for fact in assumed if not bulky(fact.formula)]
+        self.given = [fact.formula for fact in assumed if bulky(fact.formula) <= _SUBJECTS]
         self.scene = Scene(goal, [(formula, 0.9) for formula in self.given], indexed=True)
         self._tried = 0
 
@@ -179,7 +182,7 @@ class Theorems:
             return self.host.establish(premise, self.context, 0) is not None
         if (opinion := self.host.oracle.holds(premise, self.context, insist=True)) is not None:
             return opinion
-        return self._is_covered(premise) and self._proved(premise, 1) is not None
+        return (is_scalar(premise) or self._is_covered(premise)) and self._proved(premise, 1) is not None
 
     def _is_covered(self, premise: Term) -> bool:
         """Whether the hypotheses on its own functions mention its others: a single one, for an equation."""
