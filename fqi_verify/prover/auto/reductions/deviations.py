@@ -285,6 +285,9 @@ def _either(side: Side, bad: Term, parts: list[Term], delta: Term, words: set[st
 def _bounded(side: Side, bad: Term, delta: Term, words: set[str]) -> Plan | None:
     """That the chance of a bad event is at most delta, which is shared out equally if it is a union."""
     D = Var("~sample", side.distribution.sort)
+    if delta is Num(0):
+        never = side.settled(side.cite("chance_zero", bad, side.n))
+        return never.derive if never else None
     if (g := _averaged(bad)) is not None:
         return _covered(replace(side, g=g), bad, delta, words)
     if len(parts := _alternatives(bad(D))) > 1:
@@ -330,6 +333,11 @@ def by_deviation(goal: Term, context: Context, host: Host) -> Plan | None:
         return None
     _, distribution, n, statistic = chance.args
     D = Var("~sample", distribution.sort)
+    if word_of(statistic(D)) == "ite" and normal(goal) is normal(eq(chance, 1)):
+        sure = by_deviation(chance >= 1, context, host)
+        rule = law("chance_within", distribution, _event(chance), n, sorts=(D.sort.axes,))
+        within = sure and by_premises(rule, lambda premise: host.establish(premise, context, 2))
+        return sure and within and partial(together, goal, sure, within)
     if word_of(statistic(D)) != "ite" or (found := demanded(goal, chance, context, host)) is None:
         return None
     sampling = [host.establish(t, context, 2) for t in (is_distribution(distribution), NAT(n), n >= 1)]

@@ -24,6 +24,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings.definitions import all_below, larger
 from fqi_verify.prover.auto.comparisons.companions import running_maximum
+from fqi_verify.prover.auto.comparisons.elementary import neighbours, transcendental
 from fqi_verify.prover.auto.comparisons.quotients import cancelled, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -32,6 +33,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     Plan,
     Relation,
     by_premises,
+    compare,
     is_comparison,
     law,
     negation,
@@ -227,11 +229,18 @@ def _summed(context: Context, n: Term, prove: Reducer) -> Iterator[Fact]:
 
 
 def by_summing(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
-    """A bound on a number of steps comes from what a sequence, of which the goal is silent, gains in each."""
+    """Add up the steps of a sequence, to bound their number or to use a logarithmic bound on it."""
     for fact in context.stated if is_scalar(goal) and may_cite("_steps_compound") else ():
         found = fact.role == "hypothesis" and all_below.match(fact.formula)
         if found and (facts := list(_summed(context, found[0], prove))):
             return prove(goal, context.extend([*facts, law("range_sum_constant", 1, found[0])]))
+    counts = {x for t in neighbours(goal, context) if transcendental(t) for x in t.free}
+    for element in (t for t in reads(goal) if t.args[0] in counts and may_cite("_steps_compound")):
+        for fact in _summed(context, element.args[0], prove) if said.kind in (">=", ">") else ():
+            known = relation(fact.formula)
+            if known is not None and element not in subterms(rest := normal(said.gap - known.gap)):
+                plan = prove(compare(said.kind, rest), context)
+                return plan and partial(together, goal, plan, fact.derive)
     return None
 
 

@@ -31,7 +31,7 @@ def _expanded(t: Term, context: Context, prove: Reducer) -> Fact | None:
 def by_taking_logarithms(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """Compare two products, of which one has an exponential or a power, through their logarithms."""
     low, high = sides(said.gap)
-    is_apt = len(polynomial(low)) == len(polynomial(high)) == 1 and said.kind == ">="
+    is_apt = len(polynomial(low)) == len(polynomial(high)) == 1 and said.kind in (">=", ">")
     words = {word_of(atom) for atom in atoms_in(said.gap)}
     is_apt = is_apt and "log" not in words and not (bulky(goal) or is_inductive(goal, context))
     if not is_apt or words.isdisjoint(("exp", "power")) or is_proving_a_claim():
@@ -41,7 +41,7 @@ def by_taking_logarithms(goal: Term, said: Relation, context: Context, prove: Re
     inner = context.assuming(low > 0)
     below = _expanded(low, inner, prove)
     above = below and _expanded(high, inner, prove)
-    plan = below and above and prove(right_side(below) <= right_side(above), inner)
+    plan = below and above and prove(compare(said.kind, right_side(above) - right_side(below)), inner)
     if not (below and above and plan):
         return None
     order = law("_log_keeps_order", low, high)
