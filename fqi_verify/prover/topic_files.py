@@ -33,11 +33,6 @@ class TopicFile:
         return self._text.partition("\n")[0].strip('#" ').split(". ")[0].rstrip(".")
 
     @cached_property
-    def words(self) -> frozenset[str]:
-        """All that its text has."""
-        return frozenset(re.findall(r"\w+", self._text))
-
-    @cached_property
     def tags(self) -> frozenset[str]:
         """From the line "# Tried with: ...": the words of a claim for which its results are tried unasked."""
         line = re.search(r"^# Tried with: (.*)", self._text, re.MULTILINE)

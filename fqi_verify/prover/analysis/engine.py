@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from fqi_verify.inspection import replaced
+from fqi_verify.inspection import replaced, word_of
 from fqi_verify.kernel import (
     AND,
     ITE,
@@ -31,7 +31,7 @@ from fqi_verify.prover.analysis.bootstrap import put_back
 from fqi_verify.prover.analysis.families import families_in, is_about, mapped
 from fqi_verify.prover.analysis.iterates import Iterates
 from fqi_verify.prover.analysis.recurrences import Recurrences, equations
-from fqi_verify.prover.analysis.sequences import Found, applied, granted, is_available, new, tidy
+from fqi_verify.prover.analysis.sequences import Found, granted, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.analysis.values import found_fact, guarded
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -47,7 +47,7 @@ def _as_tendency(t: Term) -> Term | None:
     match t:
         case App(Primitive("eq"), parts):
             for one, other in (parts, parts[::-1]):
-                if applied(one) == "limit" and isinstance(one, App) and not is_about(other):
+                if word_of(one) == "limit" and isinstance(one, App) and not is_about(other):
                     return tends_to(one.args[0], other)
         case App(Primitive("forall", over), (p,)) if over.is_finite:
             x = new(over, Context(), p)
@@ -73,11 +73,11 @@ class Analyst(Iterates):
             return lambda: fact.theorem
         if goal is self._whole and level == TOP_LEVEL:
             context = self._with_rules(goal, context)
-        if applied(goal) in SEALED and isinstance(goal, App):
+        if word_of(goal) in SEALED and isinstance(goal, App):
             if not self._nesting and not trail:
                 self.left, self.left_in = goal, context
             return self._sealed(goal, context, level) if level > 0 else None
-        if applied(goal) == "and" and level > 0:
+        if word_of(goal) == "and" and level > 0:
             context = self._with_targets(goal, context, level)
         if is_comparison(goal) and level > 0 and not trail and ("as it stands", goal) not in context.memo:
             return self._compared(goal, context, level)
@@ -85,10 +85,10 @@ class Analyst(Iterates):
 
     def _with_rules(self, goal: Term, context: Context) -> Context:
         """With the equation of each recursion under a limit, and what follows for sequences that fall."""
-        limited = (t for t in subterms(goal) if applied(t) == "limit" and analysis.summed(t.args[0]) is None)
+        limited = (t for t in subterms(goal) if word_of(t) == "limit" and analysis.summed(t.args[0]) is None)
         facts = {fact.formula: fact for t in limited for fact in equations(t)}
         sequences = [
-            _counted(t.args[0]) for t in subterms(goal) if applied(t) == "converges" and not movable(t)
+            _counted(t.args[0]) for t in subterms(goal) if word_of(t) == "converges" and not movable(t)
         ]
         facts |= {fact.formula: fact for fact in Recurrences(self, context).descents(sequences)}
         return context.extend(facts.values()) if facts else context
@@ -100,7 +100,7 @@ class Analyst(Iterates):
                 context = context.extend([found_fact(stronger, plan)])
         for part in operands(AND, goal):
             point: list[Var] = []
-            while applied(part) == "forall" and isinstance(part, App) and part.args[0].sort.axes[0].is_finite:
+            while word_of(part) == "forall" and isinstance(part, App) and part.args[0].sort.axes[0].is_finite:
                 point.append(new(part.args[0].sort.axes[0], context, part, *point))
                 part = part.args[0](point[-1])
             match part:
@@ -115,7 +115,7 @@ class Analyst(Iterates):
         return context
 
     def _sealed(self, goal: App, context: Context, level: int) -> Plan | None:
-        limits, name = Recurrences(self, context), applied(goal)
+        limits, name = Recurrences(self, context), word_of(goal)
         is_known = name in ("converges", "tends_to") and limits.of(goal.args[0])
         if name != "eventually" and not is_known and (changed := self._changed(goal, context)):
             around, family, value, equal = changed
@@ -212,7 +212,7 @@ class Analyst(Iterates):
         match goal:
             case App(Primitive("le" | "eq" as name), parts) if is_available(f"limit_{name}"):
                 x, y = (
-                    abstract([n], mapped(part, lambda u, _: u.args[0](n) if applied(u) == "limit" else u))
+                    abstract([n], mapped(part, lambda u, _: u.args[0](n) if word_of(u) == "limit" else u))
                     for part in parts
                 )
                 rule = law(f"limit_{name}", x, y, *parts)

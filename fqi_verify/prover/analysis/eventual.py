@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from itertools import product
 
-from fqi_verify.inspection import arguments
+from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -30,7 +30,7 @@ from fqi_verify.language.meanings.analysis import along, eventually
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.families import is_about
 from fqi_verify.prover.analysis.recurrences import Recurrences
-from fqi_verify.prover.analysis.sequences import applied, granted, is_available, new, tidy
+from fqi_verify.prover.analysis.sequences import granted, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -61,7 +61,7 @@ def _added(goal: Term, facts: list[Fact]) -> Theorem:
 
 def _is_about_naturals(t: Term, n: Var) -> bool:
     return (
-        applied(t) == "implies"
+        word_of(t) == "implies"
         and isinstance(t, App)
         and NAT(n) in operands(AND, t.args[0])
         and not is_quantified(t)
@@ -95,7 +95,7 @@ class Eventual(Engine):
         facts = [
             fact.instance({fact.variables[0]: eps})
             for fact in context.clauses
-            if applied(fact.formula) == "eventually" and [y.sort for y in fact.variables] == [REAL]
+            if word_of(fact.formula) == "eventually" and [y.sort for y in fact.variables] == [REAL]
         ]
         close = eventually(lam([REAL], lambda n: abs(x(n) - v) <= eps))
         plan = facts and self.condition(close, context.assuming(eps > 0).extend(facts), level)
@@ -104,7 +104,7 @@ class Eventual(Engine):
     def _known_eventually(self, context: Context, at: Iterable[Var] = ()) -> Iterator[tuple[Term, Plan]]:
         """A fact for each point is read at the points `at`."""
         for fact in context.clauses:
-            if applied(fact.formula) == "eventually":
+            if word_of(fact.formula) == "eventually":
                 options = ([y for y in at if y.sort == x.sort and y.sort.is_finite] for x in fact.variables)
                 for values in product(*options):
                     instance = fact.instance(dict(zip(fact.variables, values, strict=True)))
@@ -191,7 +191,7 @@ class Eventual(Engine):
             return [(arguments(fact.formula)[0], fact.derive)] if fact else []
         rule = law(name, x, *found.values)
         plan = by_premises(
-            rule, lambda q: found.plan if applied(q) == "tends_to" else self.condition(q, context)
+            rule, lambda q: found.plan if word_of(q) == "tends_to" else self.condition(q, context)
         )
         assert isinstance(rule.formula, App)
         return [] if plan is None else [(rule.formula.args[0], plan)]

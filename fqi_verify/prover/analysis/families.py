@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
+from fqi_verify.inspection import word_of
 from fqi_verify.kernel import (
     App,
     Lam,
@@ -15,7 +16,7 @@ from fqi_verify.kernel import (
     abstract,
 )
 from fqi_verify.language.meanings.analysis import SEALED
-from fqi_verify.prover.analysis.sequences import applied, new
+from fqi_verify.prover.analysis.sequences import new
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.terms.words import opened
 
@@ -26,7 +27,7 @@ _VALUES = ("limit", "slope")
 def is_about(t: Term) -> bool:
     if isinstance(t, Lam):
         return is_about(t.body)
-    return isinstance(t, App) and (applied(t) in SEALED or any(map(is_about, t.args)))
+    return isinstance(t, App) and (word_of(t) in SEALED or any(map(is_about, t.args)))
 
 
 def mapped(t: Term, change: Callable[[App, list[Var]], Term], bound: tuple[Var, ...] = ()) -> Term:
@@ -40,7 +41,7 @@ def mapped(t: Term, change: Callable[[App, list[Var]], Term], bound: tuple[Var, 
         return abstract([x], mapped(t(x), change, (*bound, x)))
     assert isinstance(t, App)
     u = t.head(*(mapped(part, change, bound) for part in t.args))
-    return change(u, [x for x in bound if x in u.free]) if applied(u) in _VALUES and isinstance(u, App) else u
+    return change(u, [x for x in bound if x in u.free]) if word_of(u) in _VALUES and isinstance(u, App) else u
 
 
 def families_in(t: Term) -> dict[Term, list[Var]]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from fqi_verify.inspection import arguments, head_of, name_of, replaced
+from fqi_verify.inspection import arguments, head_of, name_of, replaced, word_of
 from fqi_verify.kernel import NAT, REAL, App, Num, Term, Theorem, Var, abstract, bind, discharge, generalise
 from fqi_verify.language.meanings import symbols
 from fqi_verify.language.meanings.analysis import tends_to
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.recurrences import equations
-from fqi_verify.prover.analysis.sequences import applied, is_available, new
+from fqi_verify.prover.analysis.sequences import is_available, new
 from fqi_verify.prover.analysis.values import Valuer, found_fact
 from fqi_verify.prover.auto.comparisons.companions import equated
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -29,7 +29,7 @@ def _own_equations(t: App) -> Iterator[Term]:
     """Those of a symbol, at the arguments of t."""
     assert isinstance(t.head, Var)
     for fact in clauses(assumed(symbols.fact(t.head))):
-        if applied(fact.formula) == "eq" and isinstance(left := arguments(fact.formula)[0], App):
+        if word_of(fact.formula) == "eq" and isinstance(left := arguments(fact.formula)[0], App):
             given = zip(left.args, t.args[: guidance.EQUATIONS[t.head.name]], strict=False)
             yield fact.instance({x: value for x, value in given if isinstance(x, Var)}).formula
 
@@ -70,7 +70,7 @@ class Iterates(Valuer):
     def _comparison(self, goal: Term, context: Context, level: int, trail: Trail) -> Plan | None:
         usual = partial(super()._comparison, goal, context, level, trail)
         is_apt = (
-            level == TOP_LEVEL and not trail and applied(goal) in ("le", "eq") and is_available("limit_le")
+            level == TOP_LEVEL and not trail and word_of(goal) in ("le", "eq") and is_available("limit_le")
         )
         if not (is_apt and _has_two_points(goal) and (found := _operators(goal, context))):
             return usual()
@@ -94,6 +94,6 @@ class Iterates(Valuer):
                 return None
             context = context.extend([found_fact(limit, plan)])
         low, high = (abstract([n], side) for side in arguments(there))
-        passed = law(f"limit_{applied(goal)}", low, high, *arguments(goal))
+        passed = law(f"limit_{word_of(goal)}", low, high, *arguments(goal))
         known = {passed.premises[-1]: partial(_in_the_end, abstract([n], there), n, each)}
         return by_premises(passed, lambda premise: known.get(premise) or self.condition(premise, context, 2))

@@ -11,7 +11,7 @@ from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
-from fqi_verify.inspection import arguments, head_of, name_of, replaced
+from fqi_verify.inspection import arguments, head_of, name_of, replaced, word_of
 from fqi_verify.kernel import (
     ADD,
     MUL,
@@ -37,7 +37,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings import analysis
 from fqi_verify.language.meanings.definitions import always, sup_norm
-from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new, tidy
+from fqi_verify.prover.analysis.sequences import Found, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.auto.comparisons.quotients import cancelled
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison, law, relation
@@ -71,21 +71,21 @@ def _stretch(t: Term, y: Var) -> Term:
         return _stretch(t(Var(f"~weight{t.height}", t.domain)), y)
     if head_of(t) is y:
         return _ONE
-    if (body := opened(t)) is not None and applied(t) not in ("larger", "smaller"):
+    if (body := opened(t)) is not None and word_of(t) not in ("larger", "smaller"):
         return _stretch(body, y)
     parts = [_stretch(part, y) for part in arguments(t) if y in part.free]
-    if applied(t) == "mul":
+    if word_of(t) == "mul":
         fixed = [x for x in operands(MUL, t) if y not in x.free and not any(z.sort.is_finite for z in x.free)]
         moving = [_stretch(x, y) for x in operands(MUL, t) if y in x.free]
         return joined(MUL, [*(Num(abs(x.value)) if isinstance(x, Num) else x for x in fixed), *moving], _ONE)
-    return joined(ADD, parts, _ZERO) if applied(t) in ("add", "eq", "le", "lt") else parts[-1]
+    return joined(ADD, parts, _ZERO) if word_of(t) in ("add", "eq", "le", "lt") else parts[-1]
 
 
 def _factor(formula: Term, element: Term) -> Term:
     """The same for an element of a sequence. Its plain terms are collected first, as in x + a * (v - x)."""
     y = Var("~element", element.sort)
     hollow = replaced(formula, element, y)
-    if applied(hollow) != "eq":
+    if word_of(hollow) != "eq":
         return cancelled(_stretch(hollow, y))
     left, right = arguments(hollow)
     terms = surface(right if y in right.free else left).items()
@@ -110,7 +110,7 @@ class Recurrences(Limits):
 
     def _shown(self, premise: Term) -> Plan | None:
         """What holds at every n is tried at one. Far out, the examples would show nothing but rounding."""
-        if applied(premise) != "always" or self.context.states(premise):
+        if word_of(premise) != "always" or self.context.states(premise):
             return self.host.condition(premise, self.context, 2)
         n = new(REAL, self.context, premise)
         plan = self.host.condition(arguments(premise)[0](n), self.context.assuming(NAT(n)), 2)
@@ -192,7 +192,7 @@ class Recurrences(Limits):
 
     def _errors(self, rule: Rule, rate: Term, n: Var) -> Term:
         """What one step adds: the rest of a bound on a number, or how far others are from their limits."""
-        if applied(rule.formula) == "le" and arguments(rule.formula)[0] is rule.following:
+        if word_of(rule.formula) == "le" and arguments(rule.formula)[0] is rule.following:
             return from_polynomial(surface(replaced(arguments(rule.formula)[1], rule.element, _ZERO)))
         others = [u for u in reads(rule.formula) if u.args[0] is n and u.head not in rate.free]
         parts: list[Term] = []
@@ -233,7 +233,7 @@ class Recurrences(Limits):
         n = new(REAL, self.context, x)
         for rule in self._rules(x(n), n):
             rate = self._rate(rule, n)
-            is_apt = applied(rule.formula) == "eq" or rule.element.head(n + 2) in reads(rule.formula)
+            is_apt = word_of(rule.formula) == "eq" or rule.element.head(n + 2) in reads(rule.formula)
             if is_apt and n not in rate.free and head_of(x(n)) is rule.element.head:
                 length = abstract([n], _apart(rule.following, rule.element))
                 if (found := self._granted("shrinking_steps_converge", rate, length, x)) is not None:

@@ -12,7 +12,7 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import Protocol, cast
 
-from fqi_verify.inspection import arguments, head_of, replaced
+from fqi_verify.inspection import arguments, head_of, replaced, word_of
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -39,7 +39,7 @@ from fqi_verify.language.meanings import analysis
 from fqi_verify.language.meanings.analysis import SEALED
 from fqi_verify.prover import library
 from fqi_verify.prover.analysis.families import is_about
-from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new
+from fqi_verify.prover.analysis.sequences import Found, is_available, new
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Instances, as_rule, scene_of
 from fqi_verify.prover.auto.citing.rules import Rule, candidates
@@ -173,7 +173,7 @@ class Rules(ABC):
         """With the value that a hypothesis gives the limit, in place of its name."""
         limit = analysis.limit(x)
         for fact in self.context.clauses if found and found.values == (limit,) else ():
-            if applied(fact.formula) == "eq" and not fact.premises and is_about(fact.formula):
+            if word_of(fact.formula) == "eq" and not fact.premises and is_about(fact.formula):
                 general = as_rule(fact).fact
                 for values in match(arguments(general.formula)[0], limit):
                     left, value = arguments((equal := general.instance(values)).formula)
@@ -193,7 +193,7 @@ class Rules(ABC):
         name = "tends_to" if self.scale is None else "has_rate"
         if (key := ("tendency rules", name)) not in self.context.memo:
             stated = (
-                f for facts in self.context.predicates.values() for f in facts if applied(f.formula) in SEALED
+                f for facts in self.context.predicates.values() for f in facts if word_of(f.formula) in SEALED
             )
             self.context.memo[key] = [part for fact in stated for part in _concluding(as_rule(fact))]
         found: list[Rule] = list(self.context.memo[key])
@@ -204,7 +204,7 @@ class Rules(ABC):
                 choices = catalogue.sort_choices(entry.result, catalogue.axes_in(scene))
                 whole += [catalogue.as_rule(entry.result, sorts) for sorts in choices]
         found += [part for rule in whole for part in _concluding(rule)]
-        return (rule for rule in found if applied(rule.fact.formula) == name)
+        return (rule for rule in found if word_of(rule.fact.formula) == name)
 
     def by_matching(
         self, x: Term, target: Term | None = None, rate: Term | None = None, *, is_unnamed: bool = False
@@ -221,7 +221,7 @@ class Rules(ABC):
                 continue
             if (_RATE in rule.fact.variables) != (rate is not None) or (is_unnamed and _is_flexible(value)):
                 continue
-            if rule.name and not _is_flexible(pattern) and applied(pattern(n)) != applied(x(n)):
+            if rule.name and not _is_flexible(pattern) and word_of(pattern(n)) != word_of(x(n)):
                 continue
             if rate is not None:
                 rule = replace(rule, defaults={**rule.defaults, _RATE: rate})
@@ -294,10 +294,10 @@ class Rules(ABC):
         """If the premise asks what a known sequence tends to, the way to find out."""
         inner = premise
         bound: list[Var] = []
-        while applied(inner) in ("forall", "always", "all_below") and isinstance(inner, App):
+        while word_of(inner) in ("forall", "always", "all_below") and isinstance(inner, App):
             bound.append(new(inner.args[-1].sort.parts[0], self.context, inner, *bound))
             inner = inner.args[-1](bound[-1])
-        if applied(inner) not in ("tends_to", "has_rate") or not isinstance(inner, App):
+        if word_of(inner) not in ("tends_to", "has_rate") or not isinstance(inner, App):
             return None
         if unknowns(inner.args[0]) or not unknowns(inner):
             return None
@@ -305,8 +305,8 @@ class Rules(ABC):
 
     def _solve(self, premise: Term) -> tuple[dict[Var, Term], Plan] | None:
         assert isinstance(premise, App)
-        if applied(premise) in ("tends_to", "has_rate"):
-            solver = replace(self, scale=premise.args[3] if applied(premise) == "has_rate" else None)
+        if word_of(premise) in ("tends_to", "has_rate"):
+            solver = replace(self, scale=premise.args[3] if word_of(premise) == "has_rate" else None)
             if (found := solver.of(premise.args[0])) is None:
                 return None
             values = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from fqi_verify.inspection import name_of
+from fqi_verify.inspection import word_of
 from fqi_verify.kernel import (
     ADD,
     MUL,
@@ -38,10 +38,6 @@ def new(sort: Sort, context: Context, *terms: Term) -> Var:
     return unused(sort, context.mentioned.union(context.fixed, *(t.free for t in terms)), "~n")
 
 
-def applied(t: Term) -> str:
-    return name_of(t.head) if isinstance(t, App) else ""
-
-
 def is_available(name: str) -> bool:
     return name in library.results() and library.may_cite(name)
 
@@ -60,7 +56,7 @@ def tidy(t: Term) -> Term:
             return _ZERO
         if (unit := _ZERO if t.head is ADD else _ONE) in parts:
             return parts[parts[0] is unit]
-    if applied(t) in ("sum", "range_sum") and isinstance(parts[-1], Lam) and parts[-1].body is _ZERO:
+    if word_of(t) in ("sum", "range_sum") and isinstance(parts[-1], Lam) and parts[-1].body is _ZERO:
         return _ZERO
     return t.head(*parts)
 
@@ -68,7 +64,7 @@ def tidy(t: Term) -> Term:
 def sides(equation: Term) -> tuple[Term, Term]:
     """The two numbers or functions that a formula equates."""
     assert isinstance(equation, App)
-    if applied(equation) == "eq":
+    if word_of(equation) == "eq":
         return equation.args[0], equation.args[1]
     x = unused(equation.args[0].sort.parts[0], equation.free)
     left, right = sides(equation.args[0](x))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from fqi_verify.inspection import arguments, replaced
+from fqi_verify.inspection import arguments, name_of, replaced, word_of
 from fqi_verify.kernel import (
     ADD,
     INVERSE,
@@ -28,7 +28,7 @@ from fqi_verify.kernel import (
 )
 from fqi_verify.language.meanings import analysis
 from fqi_verify.prover.analysis.bootstrap import bounded_increasing, rises_below
-from fqi_verify.prover.analysis.sequences import Found, applied, is_available, new
+from fqi_verify.prover.analysis.sequences import Found, is_available, new
 from fqi_verify.prover.analysis.tendencies import Tendencies
 from fqi_verify.prover.auto.knowledge.facts import Fact, by_premises, is_comparison, law
 from fqi_verify.prover.auto.reductions.unrolling import definitions, recursions
@@ -71,7 +71,7 @@ class Limits(Tendencies):
     def _dominated(self, x: Term, t: Term, n: Var) -> Found | None:
         """It tends to 0 if it does so with a sequence of the claim replaced by its bound."""
         for low, high, k in self._sides() if self.guesses else ():
-            own = substitute(low.args[0] if applied(low) == "abs" and isinstance(low, App) else low, {k: n})
+            own = substitute(low.args[0] if word_of(low) == "abs" and isinstance(low, App) else low, {k: n})
             is_read = isinstance(own, App) and isinstance(own.head, Var) and own.args == (n,) and own is not t
             if is_read and own in subterms(t) and own.free - {n} - high.free:
                 bound = abstract([n], replaced(t, own, substitute(high, {k: n})))
@@ -94,7 +94,7 @@ class Limits(Tendencies):
         if rest:
             return self.by("product", abstract([n], above * below), abstract([n], _product(rest)))
         parts = (*(line(inner.get(above, above), n) or ()), *(line(below.args[0], n) or ()))
-        return self.by("log_quotient" if applied(above) == "log" else "linear_quotient", *parts)
+        return self.by("log_quotient" if word_of(above) == "log" else "linear_quotient", *parts)
 
     def _otherwise(self, t: Term, n: Var) -> Found | None:
         match t:
@@ -114,7 +114,7 @@ class Limits(Tendencies):
                         return self.by("small_product", abstract([n], small), bounded, self._bound(bounded))
             case App(head, arguments) if len(moving_ones := [x for x in arguments if n in x.free]) == 1:
                 [index] = moving_ones
-                is_indexed = isinstance(head, Var) or applied(t) in ("power", "range_sum")
+                is_indexed = isinstance(head, Var) or word_of(t) in ("power", "range_sum")
                 if is_indexed and index.sort == REAL and index is not n and (growth := line(index, n)):
                     whole = abstract([n], head(*(n if x is index else x for x in arguments)))
                     return self.by("subsequence", whole, abstract([n], index), -growth[1])
@@ -148,7 +148,7 @@ class Limits(Tendencies):
     def _is_squared(self, x: Term) -> bool:
         """Whether a fact says what the square of x tends to."""
         n, facts = new(REAL, self.context, x), self.context.known.values()
-        said = (arguments(fact.formula)[0] for fact in facts if applied(fact.formula) == "tends_to")
+        said = (arguments(fact.formula)[0] for fact in facts if word_of(fact.formula) == "tends_to")
         return any(is_same(y, abstract([n], x(n) ** 2)) for y in said)
 
     def _rates(self, x: Term) -> list[Var]:
@@ -190,13 +190,13 @@ class Limits(Tendencies):
                 fact.formula,
                 [x for x in fact.variables if x.sort == REAL and NAT(x) in fact.premises],
             )
-            if applied(formula) == "eventually" and isinstance(formula, App):
+            if word_of(formula) == "eventually" and isinstance(formula, App):
                 naturals = [new(REAL, self.context, formula)]
                 formula = formula.args[0](naturals[0])
             for part in operands(Primitive("and"), formula) if len(naturals) == 1 else ():
-                while applied(part) == "forall" and isinstance(part, App):
+                while word_of(part) == "forall" and isinstance(part, App):
                     part = part.args[0](Var("?any", part.args[0].sort.parts[0]))
-                if applied(part) in ("le", "lt") and isinstance(part, App) and is_comparison(part):
+                if word_of(part) in ("le", "lt") and isinstance(part, App) and is_comparison(part):
                     yield part.args[0], part.args[1], naturals[0]
 
     def _null_bounds(self) -> Iterator[Term]:
@@ -280,7 +280,7 @@ class Limits(Tendencies):
         """A series is its first term plus the rest, in which each recursion has taken one step."""
         n = new(REAL, self.context, terms)
         t = terms(n + 1)
-        for u in [u for u, depth in subterms(t).items() if applied(u) == "@recurse" and len(u.args) > 2]:
+        for u in [u for u, depth in subterms(t).items() if name_of(u.head) == "@recurse" and u.args[2:]]:
             first, rule, index = u.args[:3]
             if n in index.free and not (first.free | rule.free) & {n} and (growth := line(index, n)):
                 before = n if growth[1] is _ONE else index - 1
@@ -310,7 +310,7 @@ def _minus(t: Term) -> Term:
 
 
 def _is_linear(t: Term) -> bool:
-    return applied(t) in ("add", "mul", "sum") or ((body := opened(t)) is not None and _is_linear(body))
+    return word_of(t) in ("add", "mul", "sum") or ((body := opened(t)) is not None and _is_linear(body))
 
 
 def _spread(factor: Term, n: Var) -> list[Term]:
@@ -342,7 +342,7 @@ def _antidifference(t: Term, n: Var) -> Term | None:
             for u, following, sign in ((a, b.args[1], 1), (b.args[1], a, -1)):
                 if is_same(abstract([n], u)(n + 1), following):
                     return u if sign > 0 else -u
-    if t.free != {n} or not any(applied(u) == "inverse" for u in subterms(t)):
+    if t.free != {n} or not any(word_of(u) == "inverse" for u in subterms(t)):
         return None
     import sympy
     from sympy.concrete.gosper import gosper_term

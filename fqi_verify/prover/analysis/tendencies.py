@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from fqi_verify.inspection import replaced
+from fqi_verify.inspection import replaced, word_of
 from fqi_verify.kernel import (
     NAT,
     REAL,
@@ -33,7 +33,7 @@ from fqi_verify.language.meanings.analysis import SEALED
 from fqi_verify.language.meanings.definitions import indicator
 from fqi_verify.prover.analysis.bootstrap import put_back
 from fqi_verify.prover.analysis.rules import Rules
-from fqi_verify.prover.analysis.sequences import Found, applied, new, sides, tidy
+from fqi_verify.prover.analysis.sequences import Found, new, sides, tidy
 from fqi_verify.prover.auto.knowledge.facts import Plan
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.products import movable
@@ -95,7 +95,7 @@ class Tendencies(Rules):
     def _collapsed(self, x: Term, found: Found, over: Sort) -> Found | None:
         """The derivative of a sum, where only one of its terms moves."""
         total = tidy(found.values[-1])
-        if self.scale is None or applied(total) != "sum" or not isinstance(total, App):
+        if self.scale is None or word_of(total) != "sum" or not isinstance(total, App):
             return None
         i = new(over, self.context, total)
         for u in subterms(body := total.args[0](i)):

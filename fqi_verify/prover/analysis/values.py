@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import cast
 
+from fqi_verify.inspection import word_of
 from fqi_verify.kernel import (
     AND,
     NAT,
@@ -36,7 +37,7 @@ from fqi_verify.language.meanings.definitions import always
 from fqi_verify.prover.analysis import bootstrap
 from fqi_verify.prover.analysis.eventual import Eventual
 from fqi_verify.prover.analysis.families import around_family, expansion, families_in, is_about, new_point
-from fqi_verify.prover.analysis.sequences import Found, applied, granted, is_available, new, tidy
+from fqi_verify.prover.analysis.sequences import Found, granted, is_available, new, tidy
 from fqi_verify.prover.analysis.series import Limits
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, is_comparison, is_trivial, law
@@ -138,14 +139,14 @@ class Valuer(Eventual):
                 p,
                 f,
                 d,
-                conjoin(whole, lambda q: near() if applied(q) == "nearby" else each),
+                conjoin(whole, lambda q: near() if word_of(q) == "nearby" else each),
             )
 
         return Found((d,), plan)
 
     def _value(self, t: App, context: Context) -> Found | None:
         """What a limit or a slope equals. That may be itself, for a limit that is only known to exist."""
-        if applied(t) == "slope":
+        if word_of(t) == "slope":
             slope = self._slope(t.args[0], t.args[1], context)
             return slope and Found(slope.values, lambda: split(slope.plan())[1])
         return _equal_to(t, Limits(self, context).of(t.args[0]))
@@ -160,7 +161,7 @@ class Valuer(Eventual):
     def _changed(self, t: Term, context: Context) -> tuple[Term, Term, Term, Plan] | None:
         """The first family in t that has a value everywhere: its context, itself, that value, and why."""
         families = families_in(t)  # A limit may be known as it stands, whatever slopes it has inside.
-        for family, bound in sorted(families.items(), key=lambda each: applied(each[0](*each[1])) == "slope"):
+        for family, bound in sorted(families.items(), key=lambda each: word_of(each[0](*each[1])) == "slope"):
             find = partial(self._everywhere, family, len(bound), context, self._value)
             found = self._remembered(("value", family), context, find)
             if found is not None and family not in families_in(value := found.values[0]):
@@ -174,7 +175,7 @@ class Valuer(Eventual):
         if "evaluated" not in context.memo:
             context.memo["evaluated"] = context
             facts = [fact for stated in context.stated for fact in self._restated(stated, context)]
-            if any(applied(fact.formula) in ("converges", "tends_to") for fact in context.clauses):
+            if any(word_of(fact.formula) in ("converges", "tends_to") for fact in context.clauses):
                 facts += self._limiting(context)
             if facts := [fact for fact in facts if context.states(fact.formula) is None]:
                 context.memo["evaluated"] = child = context.extend(facts)
@@ -186,7 +187,7 @@ class Valuer(Eventual):
         """Each comparison that is known at every n, with the limit taken on both sides."""
         for fact in context.clauses:
             indices = [x for x in fact.variables if not x.sort.is_finite]
-            name = {"le": "limit_le", "lt": "limit_le", "eq": "limit_eq"}.get(applied(fact.formula), "")
+            name = {"le": "limit_le", "lt": "limit_le", "eq": "limit_eq"}.get(word_of(fact.formula), "")
             if not (
                 is_comparison(fact.formula) and name and is_available(name) and not is_about(fact.formula)
             ):
@@ -223,12 +224,12 @@ class Valuer(Eventual):
                 yield from [fact] * (fact is not original)
 
     def _unrolled(self, t: App, context: Context) -> Found | None:
-        terms = analysis.summed(t.args[0]) if applied(t) == "limit" else None
+        terms = analysis.summed(t.args[0]) if word_of(t) == "limit" else None
         return None if terms is None else _equal_to(t, Limits(self, context, guesses=False).unrolled(terms))
 
     def _facts_about(self, goal: Term, context: Context) -> Iterator[Fact]:
         """The values that hold at natural arguments only, and the equation and the bounds of each series."""
-        lengths = [u.args[0] for u in subterms(goal) if applied(u) == "range_sum" and not movable(u.args[0])]
+        lengths = [u.args[0] for u in subterms(goal) if word_of(u) == "range_sum" and not movable(u.args[0])]
         for family, bound in families_in(goal).items():
             point = new_point(family, len(bound), context)
             at, guard = family(*point), conjunction(NAT(x) for x in point if x.sort == REAL)
@@ -239,8 +240,8 @@ class Valuer(Eventual):
                 if found is not None and found.values[0] is not at:
                     yield guarded(point, guard, eq(at, found.values[0]), found.plan)
             if (
-                applied(at) == "limit"
-                and applied(goal) != "eq"
+                word_of(at) == "limit"
+                and word_of(goal) != "eq"
                 and (terms := analysis.summed(at.args[0])) is not None
             ):
                 for fact in Limits(self, inner).tail_bounds(terms, list(dict.fromkeys([Num(0), *lengths]))):

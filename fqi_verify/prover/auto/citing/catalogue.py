@@ -163,13 +163,6 @@ def entries(
             yield from (entry for entry in _about(topic, about) if not comes_later(entry.result))
 
 
-def mentioning(words: Set[str]) -> Iterator[Entry]:
-    """The results of the topics whose text has all these words, whether or not they are tried unasked."""
-    for topic in topics() if words and not is_proving_a_claim() else ():
-        if words <= topic.words:
-            yield from _entries(topic)
-
-
 def worth_trying(present: Set[str], stage: int) -> Iterator[Entry]:
     """At stage 0 the results that bound each symbol. Each later stage lets a result bring one more word."""
     for entry in entries(present, None if stage else guidance.STANDING.topics, present):
