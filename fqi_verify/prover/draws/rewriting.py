@@ -216,7 +216,7 @@ def _opened(whole: App, v: Var) -> Iterator[Fact]:
         case App(Var() as drawn, (at, last)) if last is v and at.sort.is_finite and word_of(at) == "argmax":
             if whole.sort == REAL:
                 yield lemma("_at_a_random_index", lam([at.sort], lambda k: drawn(k, v)), at, over=[at.sort])
-        case App(Primitive("mul" | "power"), _):
+        case App(Primitive("mul" | "power"), (_, _)):
             for x in (x for m in surface(whole) for x in m if m.count(x) > 1):
                 if word_of(x) == "euclidean_norm" and len(axes := arguments(x)[0].sort.axes) == 1:
                     square = lemma("_squared_length", arguments(x)[0], over=axes)

@@ -18,10 +18,12 @@ from fqi_verify.kernel import (
     Var,
     abstract,
     joined,
+    lam,
     normal,
     substitute,
     total,
 )
+from fqi_verify.language.meanings.definitions import difference
 from fqi_verify.language.meanings.matrices import (
     eye,
     form,
@@ -175,6 +177,15 @@ def _fitted_sums(algebra: Algebra, M: Term, goal: Term) -> Iterator[Piece]:
                     break
 
 
+def _targets(algebra: Algebra, M: Term, pd: Plan, given: Sequence[Piece]) -> Iterator[Piece]:
+    """If M is at least B.T @ B, then B.T @ y is no longer in its inverse than y is."""
+    for B, p in product(sorted(M.free, key=hash), given):
+        is_apt = p.weight is not None and p.weight is eye(side(p.x)) and B.sort.axes == (side(p.x), side(M))
+        if is_apt and (rest := algebra.is_psd(difference(M, times(transposed(B), B)))):
+            plan = cited("_length_of_targets", B.sort.axes, M, B, p.x, p.bound, pd, rest, p.plan)
+            yield p._replace(x=times(transposed(B), p.x), weight=inv(M), plan=plan)
+
+
 def _bounded_tables(algebra: Algebra, goal: Term, axes: list[Sort]) -> Iterator[tuple[Term, Term]]:
     """The functions on some sets whose entries a hypothesis bounds, or whose largest entry the goal has."""
     for u in subterms(goal):
@@ -208,7 +219,7 @@ class Products:
         self.definite = [(M, pd, self._least(M, goal)) for M in distinct.values() if (pd := algebra.is_pd(M))]
         first = [*given, *(each for p in given if len(p.x.sort.axes) == 2 for each in self._transposed(p))]
         for M, pd, least in self.definite:
-            first += _fitted_sums(algebra, M, goal)
+            first += [*_fitted_sums(algebra, M, goal), *_targets(algebra, M, pd, given)]
             for c, *plans in least:
                 plan = cited("_op_norm_of_inverse", [side(M)], M, c, pd, *plans)
                 first.append(Piece(inv(M), None, 1 / c, plan))
@@ -276,6 +287,11 @@ class Products:
                     plan = cited(name, sets, a.x, b.x, a.bound, b.bound, a.plan, b.plan)
                     weight = None if b.weight is None else eye(sets[0])
                     longer.append(Piece(times(a.x, b.x), weight, a.bound * b.bound, plan, a.norms + b.norms))
+            elif with_matrices and all(p.weight is not None and p.weight is eye(side(p.x)) for p in (a, b)):
+                sets = (side(a.x), side(b.x))
+                plan = cited("_op_norm_of_outer", sets, a.x, b.x, a.bound, b.bound, a.plan, b.plan)
+                outer = lam(sets, lambda i, j, u=a.x, v=b.x: u(i) * v(j))
+                longer.append(Piece(outer, None, a.bound * b.bound, plan, a.norms + b.norms))
         self.layers.append(self._in_other_forms(longer))
 
     def numbers(self) -> Iterator[Piece]:

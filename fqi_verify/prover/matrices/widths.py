@@ -11,6 +11,7 @@ from fqi_verify.inspection import arguments, subterms, word_of
 from fqi_verify.kernel import (
     AND,
     REAL,
+    Num,
     Term,
     Var,
     abstract,
@@ -74,7 +75,7 @@ def _potentials(gap: Term, algebra: Algebra, prove: Reducer) -> Iterator[Fact]:
             if is_likely and (plan := by_premises(rule, partial(prove, context=context))):
                 facts = [
                     Fact(rule.formula, plan, role="hypothesis"),
-                    *islice(_growth(given, algebra, prove), 1),
+                    *islice(_growth(given, gap, algebra, prove), 1),
                 ]
                 has_det = any(word_of(u) == "det" for u in subterms(gap))
                 yield from facts if has_det else _joined(facts, n, algebra) or facts
@@ -84,9 +85,10 @@ def _potentials(gap: Term, algebra: Algebra, prove: Reducer) -> Iterator[Fact]:
 def _joined(facts: Sequence[Fact], n: Term, algebra: Algebra) -> list[Fact]:
     """A bound by the root of the logarithms, with their own bound in their place."""
     (total, bound), ends = arguments(operands(AND, facts[0].formula)[0]), operands(AND, facts[-1].formula)
-    if not facts[1:] or word_of(bound) != "mul" or word_of(arguments(bound)[1]) != "sqrt":
+    factor, root = arguments(bound) if word_of(bound) == "mul" else (Num(1), bound)
+    if not facts[1:] or word_of(root) != "sqrt":
         return []
-    rule = law("_larger_gain", total, arguments(bound)[0], n, *arguments(ends[-1]))
+    rule = law("_larger_gain", total, factor, n, *arguments(ends[-1]))
     richer = algebra.context.extend(facts)
     plan = by_premises(rule, lambda premise: algebra.host.establish(premise, richer, 1))
     return [Fact(rule.formula, plan, role="hypothesis")] if plan else []
@@ -107,8 +109,9 @@ def _wordings(w: Term, t: Var, n: Term, context: Context) -> Iterator[tuple[Fact
         vectors = [
             v for v in written_in(high) if side(v) == side(M) and t in v.free and v.height < M.height + 2
         ]
-        [(m, c), *_] = surface(high).items()
-        factor = from_polynomial({tuple(x for x in m if t not in x.free): c})
+        factor = from_polynomial(
+            {tuple(x for x in m if t not in x.free): c for m, c in surface(high).items()}
+        )
         ways = [
             (M, "_capped_terms"),
             (M, "_capped_roots"),
@@ -129,11 +132,11 @@ def _gains(goal: Term, algebra: Algebra, prove: Reducer) -> Iterator[Fact]:
             rows = [x for m in surface(f(t)) for x in m if points(M)[0] in x.free]
             if isinstance(n, Var) and len(rows) == 1:
                 yield from _growth(
-                    (abstract([n], M), abstract([t, points(M)[0]], rows[0]), n), algebra, prove
+                    (abstract([n], M), abstract([t, points(M)[0]], rows[0]), n), goal, algebra, prove
                 )
 
 
-def _growth(given: tuple[Term, Term, Term], algebra: Algebra, prove: Reducer) -> Iterator[Fact]:
+def _growth(given: tuple[Term, Term, Term], goal: Term, algebra: Algebra, prove: Reducer) -> Iterator[Fact]:
     """From a multiple of the identity, by vectors whose length a hypothesis bounds."""
     context: Context = algebra.context
     first = given[0](0)
@@ -143,6 +146,10 @@ def _growth(given: tuple[Term, Term, Term], algebra: Algebra, prove: Reducer) ->
         arguments(f.formula) for f in context.clauses if f.role == "hypothesis" and word_of(f.formula) == "le"
     )
     for length in (high for low, high in stated if word_of(low) == "euclidean_norm" and i not in ridge.free):
-        rule = law("_gain_from_a_ridge", *given, ridge, length, sorts=(side(first),))
-        if plan := by_premises(rule, partial(prove, context=context)):
-            yield Fact(rule.formula, plan, role="hypothesis")
+        logarithms = (arguments(u)[0] for u in subterms(goal) if word_of(u) == "log" and not u.loose)
+        ratios = [x for x in logarithms if given[2].free <= x.free and all(y.sort == REAL for y in x.free)]
+        for ratio in (ratios[:1], []) if ratios else ([],):
+            name = "_gain_at_most" if ratio else "_gain_from_a_ridge"
+            rule = law(name, *given, ridge, length, *ratio, sorts=(side(first),))
+            if plan := by_premises(rule, partial(prove, context=context)):
+                yield Fact(rule.formula, plan, role="hypothesis")

@@ -56,7 +56,7 @@ def good_events(means: Means, event: Term, spot: Spot) -> Iterator[Term]:
 def _averages(
     t: Term, v: Var, indices: tuple[Var, ...], place: Place
 ) -> Iterator[tuple[Term, tuple[Var, ...], Place]]:
-    """Each random sum that is divided by its length, with the elements that it depends on."""
+    """Each random sum, divided by its length, with the elements that it depends on."""
     if isinstance(t, Lam) and t.domain.is_finite:
         inner, k = place.fresh(t.domain)
         yield from _averages(t(k), v, (*indices, k), inner)
@@ -64,5 +64,7 @@ def _averages(
         total, *rest = t.args
         if word_of(t) == "mul" and word_of(total) == "range_sum" and rest == [INVERSE(arguments(total)[0])]:
             yield from [(t, tuple(k for k in indices if k in t.free), place)] * (v not in rest[0].free)
+        elif word_of(t) == "range_sum" and v not in total.free:
+            yield t / total, tuple(k for k in indices if k in t.free), place
         else:
             yield from (each for part in t.args for each in _averages(part, v, indices, place))
