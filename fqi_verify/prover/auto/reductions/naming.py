@@ -40,6 +40,8 @@ def by_parameters(goal: Term, context: Context, prove: Reducer, aliases: dict[Va
     sizes = sorted(set(found), key=lambda t: (-t.height, digest(t)))
     if not 0 < len(sizes) <= MAX_NAMED or bulky(goal):
         return None
+    if not any(t in subterms(formula) for t in sizes for formula in given):
+        return None  # nothing is assumed of them, so a sample would say nothing
     names = [Var(f"~size{t.digest:x}") for t in sizes]
 
     def renamed(formula: Term) -> Term:
