@@ -87,10 +87,11 @@ SPECIAL: Sequence[Strategy] = (
     hypotheses.by_alternatives,
     hypotheses.by_contraposition,
     hypotheses.by_witness,
-    hypotheses.by_vanishing,
+    hypotheses.by_limit,
     generalising.by_any_count,
     exceptions.by_exception,
     rewording.by_simplifying,
+    naming.by_naming,
     thresholds.by_like_terms,
     convexity.by_clearing,
     convexity.by_divergence,
@@ -107,7 +108,7 @@ _INDUCTIONS = (
     generalising.by_majorant,
 )
 _ONCE = (
-    hypotheses.by_vanishing,
+    hypotheses.by_limit,
     hypotheses.by_best_value,
     hypotheses.by_contraposition,
     exceptions.by_exception,

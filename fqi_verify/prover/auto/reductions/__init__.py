@@ -9,7 +9,7 @@ dominance     means under laws that are ordered
 generalising  guesses a stronger statement for an induction
 invariants    carries a hypothesis on the start of a sequence along it
 rewording     cancels inside words, names an integer part, and splits roots
-naming        calls a norm a number, where it is a coefficient
+naming        puts a variable for a norm, or for the numbers of a sequence
 thresholds    takes a sample size at its least value, and equates terms that agree at the samples
 cases         splits a goal by a condition, or into the parts of a maximum
 hypotheses    takes alternatives in turn, lets slack vanish, and finds values for a hypothesis about all

@@ -161,7 +161,7 @@ def _at_best(fact: Fact, goal: Term, existence: Plan) -> Theorem:
     return obtain(existence(), goal, lambda x, gives: arith(goal, gives, _at(fact, x)))
 
 
-def by_vanishing(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+def by_limit(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """A bound holds without a slack that it has for every n, or every eps > 0, and that tends to 0."""
     for whole in _about(goal, context) if said.kind in (">=", "==") and may_cite("limit_le") else ():
         numbers = tuple(x for x in whole.variables if x.sort == REAL)
