@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
 
 from fqi_verify.inspection import arguments, head_of, name_of, replaced, word_of
 from fqi_verify.kernel import (
@@ -73,32 +72,12 @@ def has_extreme(goal: Term) -> bool:
 def by_members(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     for x, y in _maybe_equal(goal, context):
         return _apart(x, y, goal, context, prove)
-    context = context.extend(facts) if (facts := _exchange(goal, context, prove)) else context
     for t in _written(goal):
         if (attained := _conditional(t)) is not None:
             return _named(t, attained, goal, context, prove)
         if optima.supremum.match(t):
             return _bounded(t, goal, said, context, prove) or _at_maximiser(t, goal, context, prove)
     return None
-
-
-def _exchange(goal: Term, context: Context, prove: Reducer) -> list[Fact]:
-    """Topkis: where the best elements of two functions are compared, that their difference is monotone."""
-    scores = []
-    for t in (t for t in _written(goal) if _conditional(t) is not None):
-        match t.args[0](k := Var("~member", t.args[0].sort.axes[0])):
-            case App(_, (App(Primitive("eq"), sides), _, _)) if position(k.sort) in t.free:
-                scores += [abstract([k], side) for side in sides if k in side.free]
-    if len(scores) != 2 or scores[0].sort != scores[1].sort:
-        return []
-    (f, g), place = scores, position(over := scores[0].sort.axes[0])
-    a, b = Var("~first", over), Var("~second", over)
-    # One of the two is false, so both get a glance before either gets a search.
-    for briefly, rise in product((True, False), (g(b) - g(a) - f(b) + f(a), f(b) - f(a) - g(b) + g(a))):
-        monotone = bind("forall", [a, b], (place(a) < place(b)) >> (rise >= 0))
-        if (plan := prove(monotone, context, briefly=briefly)) is not None:
-            return [Fact(monotone, plan, cost=0.5)]
-    return []
 
 
 def by_distinctness(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
