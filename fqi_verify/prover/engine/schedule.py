@@ -108,6 +108,7 @@ SCHEDULE = (
     Turn(1, Try.strategies, 1),
     Turn(3, Try.sampled, 3, needs=150, premises=1),
     Turn(3, Try.search, 3, needs=140),
+    Turn(2, Try.products, 2, nonlinear=2),
     Turn(2, Try.strategies, 2),
     Turn(3, Try.search, 2, needs=350, premises=2),
     Turn(3, Try.products, 3, nonlinear=3),
