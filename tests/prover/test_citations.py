@@ -6,6 +6,10 @@ import pytest
 
 from fqi_verify import Claim, InputError, check
 from fqi_verify.checking.certificates.replaying import replay_certificate
+from fqi_verify.kernel import bind
+from fqi_verify.language.shapes import USUAL
+from fqi_verify.prover.auto.citing.catalogue import sort_choices
+from fqi_verify.prover.library import results
 
 VARIANCE = Claim("spread", given={"X": "RandomVariable"}, show="Var(X) <= E(X**2)")
 
@@ -43,3 +47,14 @@ SIZES = Claim("sizes", given={"X": "Set", "f": "X -> Real"}, show="sum(f) <= len
 )
 def test_a_lemma_about_a_set_applies_to_any(hint, given, show):
     cited(SIZES, hint, given=given, show=show)
+
+
+def test_a_result_that_a_hint_can_take_at_plain_numbers_is_proved_there():
+    choices = (
+        (result, sorts) for result in results().values() for sorts in sort_choices(result, [(), USUAL[:1]])
+    )
+    instances = [(result, sorts) for result, sorts in choices if () in sorts]
+    assert instances
+    for result, sorts in instances:
+        variables, formula = result.statement(*sorts)
+        assert result(*sorts).conclusion is bind("forall", variables, formula)

@@ -56,6 +56,8 @@ def le_largest(X: Axes) -> Declaration:
     [g], at = functions("g", X), points(X)
 
     def proof() -> list[Theorem]:
+        if not X:
+            return []
         outer = use(axiom("maximum", X[0]), lambda x: maximum(X[1:], g(x)), at[0])
         return [outer, cite(le_largest, g(at[0]), *at[1:])] if X[1:] else [outer]
 

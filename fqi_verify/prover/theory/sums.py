@@ -32,6 +32,8 @@ def sum_nonnegative(X: Axes) -> Declaration:
         return cite(sum_nonnegative, f(x), here) if X[1:] else here
 
     def proof() -> Theorem:
+        if not X:
+            return assume(nonnegative(f))
         return use(axiom("sum_nonnegative", X[0]), lambda x: total(X[1:], f(x)), every(X[:1], inner))
 
     return declare([f], [nonnegative(f)], total(X, f) >= 0, proof)
@@ -87,6 +89,6 @@ def term_le_sum(X: Axes) -> Declaration:
         def term_by_term(*x: Term) -> Theorem:
             return hence(point(*at)(*x) * f(*x) <= f(*x), use(assume(nonnegative(f)), *x))
 
-        return [summed(X, term_by_term), cite(expect_point, f, *at)]
+        return [summed(X, term_by_term), cite(expect_point, f, *at)] if X else []
 
     return declare([f, *at], [nonnegative(f)], f(*at) <= total(X, f), proof)
