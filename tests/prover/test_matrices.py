@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from fqi_verify.kernel import KernelError, eq, finite
-from fqi_verify.language import load_claims, translate
+from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.language.meanings.matrices import eye, times, transposed
+from fqi_verify.prover.claims import Prover
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions
 from fqi_verify.search import search
@@ -33,3 +34,13 @@ def test_rewriting_keeps_the_order_of_factors():
     assert not by_rewriting(eq(transposed(times(M, eye(D))), transposed(M))).hypotheses
     with pytest.raises(KernelError, match="rewriting does not give"):
         by_rewriting(eq(times(M, N), times(N, M)))
+
+
+def test_rewriting_that_comes_back_to_a_product_ends():
+    claim = Claim(
+        given={"K": "Set", "D": "Set", "X": "Mat[K, D]", "y": "Vec[K]", "lam": "Real"},
+        assume=["lam > 0"],
+        show="inv(X.T @ X + lam * eye(D)) @ X.T @ y < X.T @ inv(X @ X.T + lam * eye(K)) @ y",
+    )
+    statement = translate(claim)
+    assert Prover(statement, effort=0.05).prove(statement.show).theorem is None

@@ -185,6 +185,8 @@ class Rewriter:
         return {cache(partial(self.uses.of_equation, equation, where)): None}
 
     def _reduce(self, p: Network) -> Reduced:
+        if p in self._open:  # a product that was oriented once more may be one that is under way
+            return {p: Fraction(1)}, {}
         if p not in self._reduced:
             self._spend(0.1 + len(p.nodes) ** 2 / 150)
             self._open.add(p)
