@@ -34,7 +34,6 @@ from fqi_verify.kernel import (
     eq,
     from_polynomial,
     generalise,
-    specialise,
     substitute,
     unfold,
     unused,
@@ -212,7 +211,7 @@ class Direct:
                     yield from self._parts(fact.hence(part))
             case App(Primitive("forall", over), (p,)):
                 for x in (x for x in self.points if x.sort == over):
-                    yield from self._parts(Fact(p(x), partial(_at, fact, x)))
+                    yield from self._parts(Fact(p(x), partial(fact.specialised, x)))
             case App(Primitive("implies"), (p, q)) if is_quantified(q):
                 plain = [each for each in self.known.all if not is_quantified(each.formula)]
                 if (granted := added_up(p, self.known.all if is_quantified(p) else plain)) is not None:
@@ -221,10 +220,6 @@ class Direct:
                 yield from self._parts(fact.hence(body))
             case App(Primitive("not"), (inner,)) if (pushed := denial(inner)) is not None:
                 yield from self._parts(fact.hence(pushed))
-
-
-def _at(fact: Fact, x: Term) -> Theorem:
-    return specialise(fact.theorem, x)
 
 
 def added_up(goal: Term, facts: Sequence[Fact]) -> Theorem | None:

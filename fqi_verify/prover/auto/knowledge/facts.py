@@ -146,6 +146,10 @@ class Fact:
             premises = [assume(substitute(premise, values)) for premise in self.premises]
         return use(self._closed, *(values.get(x, x) for x in self.variables), *premises)
 
+    def specialised(self, x: Term) -> Theorem:
+        """Its formula, which is universal, at one value."""
+        return specialise(self.theorem, x)
+
     def instance(self, values: Values, variables: tuple[Var, ...] = ()) -> Fact:
         premises = tuple(substitute(premise, values) for premise in self.premises)
         formula = substitute(self.formula, values)

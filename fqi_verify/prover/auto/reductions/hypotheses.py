@@ -23,7 +23,6 @@ from fqi_verify.kernel import (
     from_polynomial,
     operands,
     polynomial,
-    specialise,
     substitute,
 )
 from fqi_verify.language.meanings.optima import is_upper_bound
@@ -135,16 +134,12 @@ def by_named_values(goal: Term, context: Context, prove: Reducer) -> Plan | None
     words = (w for t, depth in subterms(goal).items() if depth < 2 and (w := word(t)) is not None)
     named = [x for x in dict.fromkeys([*variables, *words]) if x.sort.parts and not movable(x)]
     facts = [
-        Fact(p(x), partial(_at, fact, x))
+        Fact(p(x), partial(fact.specialised, x))
         for fact, p in universals(goal, context)
         for x in named
         if x.sort == p.sort.parts[0] and x not in p.free
     ]
     return prove(goal, context.extend(facts)) if facts else None
-
-
-def _at(fact: Fact, x: Term) -> Theorem:
-    return specialise(fact.theorem, x)
 
 
 def by_best_value(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
@@ -158,7 +153,7 @@ def by_best_value(goal: Term, said: Relation, context: Context, prove: Reducer) 
 
 
 def _at_best(fact: Fact, goal: Term, existence: Plan) -> Theorem:
-    return obtain(existence(), goal, lambda x, gives: arith(goal, gives, _at(fact, x)))
+    return obtain(existence(), goal, lambda x, gives: arith(goal, gives, fact.specialised(x)))
 
 
 def by_limit(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
