@@ -21,7 +21,8 @@ def advised(
 ) -> tuple[str, Advice, Witness | None]:
     """The goal that is left, the advice, and an instance on which that goal is false.
 
-    That may break the formula too. If a result does all but one thing, that is the goal.
+    That may break the formula too. A smaller goal that is false was a bad guess, and is taken back. If a
+    result does all but one thing, that is the goal.
     """
 
     def counterexample(text: str) -> Witness | None:
@@ -35,6 +36,9 @@ def advised(
 
     left, advice = attempt.left, Advice(way=attempt.way)
     if witness := counterexample(left):
+        if not isinstance(attempt.leftovers, str) and (wider := attempt.leftovers.wider()):
+            left, advice, other = advised(statement, formula, replace(attempt, leftovers=wider), search)
+            return left, advice, other or witness
         return left, replace(advice, is_goal_false=True), witness
     advice = replace(advice, has_too_many_hints=attempt.is_crowded)
     for near in (x for x in attempt.neighbours() if not (x.leaves and counterexample(x.leaves))):

@@ -240,7 +240,7 @@ def advice(judgement: Judgement) -> str:
         return "that goal is false, so this way cannot succeed"
     related = ", ".join(found.related)
     if not found.nearest:
-        return related and f"no result of the library fits; these have some of its words: {related}"
+        return ""
     if not found.gives:
         others = f"; see also {related}" * bool(related)
         nearest = f"{found.nearest} ({found.title})"

@@ -1,7 +1,7 @@
 """Choosing values for the constants that are typed as "?", and judging such a claim."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -9,12 +9,13 @@ from functools import cached_property
 from itertools import chain, islice, product
 from weakref import WeakKeyDictionary
 
-from fqi_verify.checking.findings import Finding, Judgement
+from fqi_verify.checking.findings import Advice, Finding, Judgement
 from fqi_verify.checking.settling import settling
 from fqi_verify.checking.tasks import FIRST_LOOK, Task
 from fqi_verify.checking.understanding import KEYWORD
+from fqi_verify.errors import InputError
 from fqi_verify.kernel import KernelError
-from fqi_verify.language import Claim, translate
+from fqi_verify.language import Claim, Statement, translate
 from fqi_verify.language.steps import Step
 from fqi_verify.language.unnamed import unnamed, valued
 from fqi_verify.search import TooLarge, Witness, replay, search
@@ -22,6 +23,7 @@ from fqi_verify.search.witness.families import Family, family_of
 
 SIZES = (1, 2, 4, 8, 32, 1024)  # that are tried for each constant, and their inverses
 SEEDS = 4  # for a witness that makes a family
+MAX_PIECES = 12  # of a conclusion, among which the one that fails is sought
 
 Values = Mapping[str, Fraction]
 
@@ -45,6 +47,10 @@ class Choice:
         names = unnamed(self.claim)
         lists = (product([Fraction(n), Fraction(1, n)], repeat=len(names)) for n in SIZES)
         return [dict(zip(names, xs, strict=True)) for xs in dict.fromkeys(x for each in lists for x in each)]
+
+    @cached_property
+    def _extreme(self) -> list[Values]:
+        return [values for values in self.candidates if max(map(_size, values.values())) == max(SIZES)]
 
     def task(self, task: Task, values: Values) -> Task:
         """What a source says of some value is not taken on trust for this one."""
@@ -70,8 +76,7 @@ class Choice:
         return [values for values in self.candidates if min(values.values()) >= typed > SIZES[1]][:1]
 
     def family(self) -> tuple[Values, Witness, Family] | None:
-        extreme = [values for values in self.candidates if max(map(_size, values.values())) == max(SIZES)]
-        for seed, values in product(range(SEEDS), extreme):
+        for seed, values in product(range(SEEDS), self._extreme):
             if witness := self._witness(values, seed, FIRST_LOOK * (1 + seed)):
                 assert witness.verdict
                 with suppress(KernelError, OverflowError):
@@ -79,26 +84,42 @@ class Choice:
                         return values, witness, family
         return None
 
+    def failing(self, witness: Witness) -> str:
+        """The shortest part of the conclusion that the witnesses at hand break at each extreme value."""
+        from fqi_verify.language.writing.pieces import pieces
+
+        witnesses = [witness, *self._witnesses[::-1]]
+        for text in sorted(islice(pieces(self.claim.show), 1, MAX_PIECES), key=len):
+            with suppress(InputError, TooLarge, KernelError, OverflowError):
+                part = replace(self.claim, show=text)
+                if all(_breaks(witnesses, _bare(part, values)) for values in self._extreme):
+                    return text
+        return ""
+
     def _stands(self, values: Values) -> bool:
         if (key := tuple(values.values())) not in self._refuted:
-            self._refuted[key] = any(self._against(values))
+            self._refuted[key] = _breaks(self._witnesses[::-1], _bare(self.claim, values))
+            if not self._refuted[key] and (witness := self._witness(values, 0, FIRST_LOOK)):
+                self._witnesses.append(witness)
+                self._refuted[key] = True
         return not self._refuted[key]
 
-    def _against(self, values: Values) -> Iterator[Witness | None]:
-        statement = translate(replace(valued(self.claim, values), steps=(), using=()))
-        yield from (replay(statement, statement.show, known.to_json()) for known in self._witnesses[::-1])
-        if witness := self._witness(values, 0, FIRST_LOOK):
-            self._witnesses.append(witness)
-            yield witness
-
     def _witness(self, values: Values, seed: int, share: float) -> Witness | None:
-        statement = translate(replace(valued(self.claim, values), steps=(), using=()))
+        statement = _bare(self.claim, values)
         with suppress(TooLarge, KernelError, OverflowError), settling(statement, self.effort):
             return search(statement, seed=seed, effort=share * self.effort)[0].witness
         return None
 
 
 _CHOICES: WeakKeyDictionary[Task, dict[float, Choice]] = WeakKeyDictionary()
+
+
+def _bare(claim: Claim, values: Values) -> Statement:
+    return translate(replace(valued(claim, values), steps=(), using=()))
+
+
+def _breaks(witnesses: Iterable[Witness], statement: Statement) -> bool:
+    return any(replay(statement, statement.show, known.to_json()) for known in witnesses)
 
 
 def _size(x: Fraction) -> Fraction:
@@ -122,7 +143,9 @@ def judged(task: Task, values: Values, effort: float, judge: Callable[[Task], Fi
             f"The claim is {finding.verdict} at {named}, the last value tried. No family of instances was "
             "found that breaks every value, so it may well be false."
         )
-        conclusion = Judgement(finding.conclusion.text, "not-refuted")
+        text, part = finding.conclusion.text, choice.failing(finding.witness)
+        advice = Advice(way="that part fails at both the largest and the smallest value tried" * bool(part))
+        conclusion = Judgement(text, "not-refuted", left=part or text, advice=advice)
         finding = replace(
             finding, conclusion=conclusion, warnings=(*finding.warnings, warning), certificate=None
         )

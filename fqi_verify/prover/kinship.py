@@ -1,92 +1,160 @@
-"""Which results of the library are like a claim: by the rare words that they share, in terms and in text."""
+"""Which results of the library are like a goal: by the rare words, phrases and terms that they share."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from math import log, sqrt
+from math import log, log1p, sqrt
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
 
 from fqi_verify.inspection import arguments, head_of, inside, name_of, word_of
-from fqi_verify.kernel import Lam, Num, Term
-from fqi_verify.language import VOCABULARY
-from fqi_verify.language.models import DEFAULT
-from fqi_verify.language.statement import Statement
+from fqi_verify.kernel import App, Lam, Num, Term
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.terms.guidance import AMBIENT
-from fqi_verify.prover.library import Result, results
+from fqi_verify.prover.library import results
 
-BY_TEXT = 30  # the results that are looked at for their text alone
-LIGHT = 1500  # added to the weight of each side, so that one common word is no likeness
+LIGHT = 500  # added to the weight of each side, so that one common word is no likeness
+INDEX = Path(__file__).parents[1] / "library" / "proofs" / "traits.json"
 
-# Another model, a transpose, a recursion, a product of tables, a power.
-_MARKS = (r"\w\.(?!T\b(?!\())[^\W\d]", r"\.T\b(?!\()", r"\+ 1\]", "@", r"\*\* ?[a-z(]")
-
-Features = Set[Hashable]
+Features = frozenset[int]
 
 
-def related(statement: Statement, goal: Term, text: str, present: Set[str]) -> list[tuple[float, Result]]:
-    """The most alike first, each with a number that is about 1 at most. `present` are the words at hand."""
-    claim, (texts, by_text) = statement.claim, _library()
-    prose = f"{claim.name} {claim.title} {claim.mdp * (claim.mdp != DEFAULT)}"
-    own = _tokens(" ".join([text, *claim.assume, *claim.let.values()]), prose)
-    worded = {name: by_text(tokens, own) for name, tokens in texts.items()}
-    pool = [results()[name] for name in sorted(worded, key=lambda name: -worded[name])[:BY_TEXT]]
-    pool += (entry.result for entry in catalogue.entries(present))
-    said = {result: result.statement(*catalogue.example_sorts(result))[1] for result in pool}
-    by_term = _likeness(map(_features, said.values()))
-    everything = _features(goal).union(*(_features(formula.plain) for formula in statement.assumptions))
-    model = {
-        x.name: x.sort for variable in statement.variables if variable.is_ambient for x in variable.parts
-    }
-    found = []
-    for result, t in said.items():
-        if shown := by_term(_features(catalogue.conclusion_of(t)), _features(goal)):
-            kinship = 0.4 * shown + 0.2 * by_term(_features(t), everything) + 0.8 * worded[result.name]
-            tables = (x for x in t.free if x.sort.parts and x.name in AMBIENT)
-            kinship -= any(model.get(x.name) != x.sort for x in tables) / 5  # It is of another kind of model.
-            found.append((kinship - (_form(t) != _form(goal)) / 7, result))
-    return sorted(found, key=lambda pair: -pair[0])
+class _Traits(NamedTuple):
+    terms: Features  # of the premises and the conclusion, without the names of variables
+    supposed: Features  # the same of the premises alone
+    phrases: Features
+    words: Features  # of the conclusion
+    prose: Features
+    model: Features  # the tables of the model, whose sorts tell its kind
+    form: Features
 
 
-def _likeness(documents: Iterable[Features]) -> Callable[[Features, Features], float]:
-    """The cosine, in which a feature weighs the more the fewer documents have it."""
-    counts = Counter(feature for document in documents for feature in (None, *document))
-    weights = {feature: round(100 * log((counts[None] + 2) / (n + 1)) ** 2) for feature, n in counts.items()}
+def related(goal: Term, hypotheses: Sequence[Term], prose: str) -> list[tuple[float, str]]:
+    """The names of the results, the most alike first. `prose` is the name and the title of the claim.
 
-    def likeness(some: Features, others: Features) -> float:
-        both, own, other = (sum(weights.get(x, 0) for x in each) for each in (some & others, some, others))
-        return both and both / sqrt((own + LIGHT) * (other + LIGHT))
+    The weights were fitted to the tuning half of `benchmarks/nearest.py`. One more unit of kinship makes it
+    about e times as likely that a proof cites the result.
+    """
+    (library, scales), own = _library(), _traits(goal, hypotheses, prose)
+    terms, supposed, phrases, words, stems = scales
+    size = terms.of(own.terms)
 
-    return likeness
+    def kinship(its: _Traits) -> float:
+        return (
+            4.8 * terms.of(its.terms & own.terms) / sqrt((terms.of(its.terms) + LIGHT) * (size + LIGHT))
+            + 3.3 * supposed.share(its.supposed, own.supposed)
+            + 4.7 * phrases.share(its.phrases, own.phrases)
+            - 1.7 * log1p(words.of(its.words - own.words) / LIGHT)
+            + 3.7 * stems.share(its.prose, own.prose)
+            + 0.7 * (its.form == own.form)
+            - 2.0 * (not its.model <= own.model)
+        )
+
+    return sorted(((kinship(its), name) for name, its in library.items()), key=lambda pair: -pair[0])
 
 
-@cache
-def _library() -> tuple[dict[str, Features], Callable[[Features, Features], float]]:
-    """No topic is loaded for it."""
-    homes = results().homes.items()
-    texts = {name: _tokens(topic.wording(name), name) for name, topic in homes if name[0] != "_"}
-    return texts, _likeness(texts.values())
+class _Scale:
+    """A feature weighs the more the fewer results have it. Weights are whole, so their sums are exact."""
 
+    def __init__(self, documents: Sequence[Features]) -> None:
+        self._most = round(100 * log(len(documents) + 1))
+        counts = Counter(feature for document in documents for feature in document)
+        self._less = {feature: round(100 * log(n + 1)) for feature, n in counts.items()}
 
-def _tokens(formulas: str, prose: str) -> Features:
-    """The words of the language, some marks of the subject, and the stems of the words of a name."""
-    words = set(re.findall(r"\w+", formulas)) & VOCABULARY.keys()
-    words |= {mark for mark in _MARKS if re.search(mark, formulas)}
-    return words | {(word[:6],) for word in re.findall(r"[a-z]{4,}", prose.lower())}
+    def of(self, features: Features) -> int:
+        return self._most * len(features) - sum(filter(None, map(self._less.get, features)))
+
+    def share(self, some: Features, others: Features) -> float:
+        """How much of the first the second has."""
+        return self.of(both) / (self.of(some) + LIGHT) if (both := some & others) else 0
 
 
 @cache
-def _features(t: Term) -> frozenset[Hashable]:
+def _library() -> tuple[dict[str, _Traits], list[_Scale]]:
+    """Stating every result takes a second, so only those that the index lacks are stated."""
+    kept = json.loads(INDEX.read_text("utf-8"))
+    library = {name: _Traits(*map(frozenset, kept.get(name) or _entry(name))) for name in _listed()}
+    return library, [_Scale(column) for column in list(zip(*library.values(), strict=True))[:5]]
+
+
+def index() -> str:
+    """What INDEX should hold."""
+    return json.dumps({name: _entry(name) for name in _listed()}, separators=(",", ":")) + "\n"
+
+
+def _listed() -> list[str]:
+    return [name for name in results() if not name.startswith("_")]
+
+
+def _entry(name: str) -> list[list[int]]:
+    result = results()[name]
+    t, premises = result.statement(*catalogue.example_sorts(result))[1], []
+    while word_of(t) == "implies":
+        premise, t = arguments(t)
+        premises.append(premise)
+    return [sorted(features) for features in _traits(t, premises, f"{name} {result.summary}")]
+
+
+def _traits(goal: Term, premises: Sequence[Term], prose: str) -> _Traits:
+    supposed, everything = _union(map(_terms, premises)), [*premises, goal]
+    tables = (x for t in everything for x in t.free if x.sort.parts and x.name in AMBIENT)
+    return _Traits(
+        terms=supposed | _terms(goal),
+        supposed=supposed,
+        phrases=_union(map(_phrases, everything)),
+        words=frozenset(_code(name_of(word)) for word in catalogue.heads(goal)),
+        prose=frozenset(_code(word[:6]) for word in re.findall(r"[a-z]{4,}", prose.lower())),
+        model=frozenset(_code(x.name, str(x.sort)) for x in tables),
+        form=frozenset([_code(_form(goal))]),
+    )
+
+
+def _code(*parts: str | int) -> int:
+    """The same in every process."""
+    return crc32(repr(parts).encode()) >> 8
+
+
+def _union(parts: Iterable[Features]) -> Features:
+    return frozenset[int]().union(*parts)
+
+
+@cache
+def _terms(t: Term) -> Features:
+    found = _union(map(_terms, inside(t)))
+    return found | {_outline(t)} if isinstance(t, App) else found
+
+
+@cache
+def _outline(t: Term) -> int:
+    """The same for terms that differ only in variables, sets, or the order of a sum or product."""
+    if isinstance(t, Lam) or word_of(t) == "forall":
+        return _outline(inside(t)[0])
+    name = name_of(head_of(t))
+    if isinstance(t, App) and (word_of(t) or _is_word(t)):
+        parts = map(_outline, t.args)
+        return _code(name, *(sorted(parts) if name in ("add", "mul", "and", "eq") else parts))
+    return _code(str(t.value) if isinstance(t, Num) else name * (name in AMBIENT))
+
+
+@cache
+def _phrases(t: Term) -> Features:
     """Its words, and each with those that stand directly inside it."""
-    found = frozenset[Hashable]().union(*map(_features, inside(t)))
-    if head_of(t) not in catalogue.heads(t):
+    found = _union(map(_phrases, inside(t)))
+    if not _is_word(t):
         return found
     word = name_of(head_of(t))
-    return found | {word, *((word, inner) for part in inside(t) for inner in _outermost(part))}
+    return found | {_code(word), *(_code(word, inner) for part in inside(t) for inner in _outermost(part))}
+
+
+def _is_word(t: Term) -> bool:
+    return head_of(t) in catalogue.heads(t)
 
 
 def _outermost(t: Term) -> Iterator[str]:
-    if head_of(t) in catalogue.heads(t):
+    if _is_word(t):
         yield name_of(head_of(t))
     else:
         yield from (word for part in inside(t) for word in _outermost(part))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -32,16 +32,16 @@ from fqi_verify.kernel import (
 from fqi_verify.language.denoting.experiment import OUTCOME
 from fqi_verify.language.meanings import definitions as defs
 from fqi_verify.language.meanings.symbols import is_symbol
-from fqi_verify.language.source import Source
 from fqi_verify.language.statement import Formula, Statement
-from fqi_verify.language.writing import Writer, syntax
+from fqi_verify.language.writing import Writer
+from fqi_verify.language.writing.pieces import pieces
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, is_quantified, negation
 from fqi_verify.prover.known import Stuck, conjuncts_of
 from fqi_verify.prover.library import is_proving_a_claim
-from fqi_verify.prover.narrowing import Goal, Prober, Split, narrowed
+from fqi_verify.prover.narrowing import INDUCTION, Goal, Prober, narrowed
 from fqi_verify.prover.nearest import Nearest, Neighbours
 
 ARITHMETIC = 20_000  # the work to see that a condition goes without saying
@@ -79,15 +79,15 @@ class Leftovers:
         return Goal(self._goal, context)
 
     @cached_property
-    def _narrowed(self) -> tuple[Goal, list[Split]]:
+    def _narrowed(self) -> list[tuple[Goal, str]]:
         with suppress(InputError, KernelError):
             return narrowed(self._open, self._prober, self._is_legible)
-        return self._open, []
+        return []
 
     @cached_property
     def goal(self) -> str:
-        if not is_proving_a_claim() and self._narrowed[1]:
-            return self._beside(*self._narrowed[0])
+        if not is_proving_a_claim() and self._narrowed:
+            return self._beside(*self._narrowed[-1][0])
         goal, supposed = self._goal, self._supposed(self._facts)
         if goal is FALSE and supposed:  # a proof by contradiction
             goal, supposed = negation(supposed[-1]), supposed[:-1]
@@ -99,14 +99,22 @@ class Leftovers:
     @property
     def way(self) -> str:
         """How the goal was reached, if it is more than a part of the formula."""
-        return "; ".join(dict.fromkeys(split.way for split in self._narrowed[1] if split.way))
+        return "; ".join(dict.fromkeys(way for _, way in self._narrowed if way))
+
+    def wider(self) -> Leftovers | None:
+        """The same without the last narrowing, if there is one."""
+        if not self._narrowed:
+            return None
+        wider = copy(self)
+        wider._narrowed = self._narrowed[:-1]
+        vars(wider).pop("goal", None)
+        return wider
 
     def neighbours(self) -> Iterator[Nearest]:
         """The nearest first."""
         with suppress(KernelError):
-            smaller, splits = self._narrowed
-            goals = [self._open, *[smaller] * bool(splits and not any(x.is_induction for x in splits))]
-            around = [Neighbours(self._statement, goal, self._prober, self.goal) for goal in goals]
+            goals = [self._open, *(goal for goal, _ in self._narrowed[-1:] if INDUCTION not in self.way)]
+            around = [Neighbours(self._statement, goal, self._prober) for goal in goals]
             for each, goal in zip(around, goals, strict=True):
                 found = each.applied(partial(self._beside, context=goal.context))
                 yield from (x for x in found if len(x.lacks) <= self._longest + 100)
@@ -126,18 +134,15 @@ class Leftovers:
         """The part of the formula that says the same, if there is one."""
         with suppress(InputError, KernelError):
             said = normal(self._writer.holds(text))
-            pieces = (piece for piece in self._pieces() if "is_finite" not in piece)
-            return next((piece for piece in pieces if normal(self._writer.holds(piece)) is said), text)
+            return next(
+                (x for x in pieces(self._formula.text) if normal(self._writer.holds(x)) is said), text
+            )
         return text
-
-    def _pieces(self) -> Iterator[str]:
-        source = Source(self._formula.text)
-        return (syntax.text(syntax.filled(source, piece, {})) for piece in _pieces(source.tree))
 
     def _piece(self) -> str:
         """The shortest part of the formula as it was typed that has the goal in it, or as a condition."""
-        wanted = self._shape(self._goal)
-        for text in sorted(self._pieces(), key=lambda text: len(text.replace("is_finite", ""))):
+        wanted, texts = self._shape(self._goal), pieces(self._formula.text, with_values=True)
+        for text in sorted(texts, key=lambda text: len(text.replace("is_finite", ""))):
             with suppress(InputError, KernelError):
                 parts = (t for t in subterms(self._writer.holds(text)) if t.sort == self._goal.sort)
                 if any(self._shape(t) == wanted for t in parts):
@@ -209,25 +214,3 @@ def _plainer(t: Term, known: Sequence[Term]) -> Term:
             guards = conjuncts_of(arguments(arguments(opened(t))[0](x))[0]) if opened(t) is not t else []
             return head_of(t)(*first, abstract([x], _plainer(p(x), [*known, *guards])))
     return t
-
-
-def _pieces(node: ast.expr) -> Iterator[ast.expr]:
-    """The formulas that are part of one, each under its quantifiers. `is_finite` says that a value exists."""
-    yield node
-    match node:
-        case ast.BoolOp(ast.And(), parts):
-            for part in parts:
-                yield from _pieces(part)
-        case ast.Compare(first, relations, rest) if relations[1:]:
-            for left, relation, right in zip([first, *rest], relations, rest, strict=False):
-                yield from _pieces(ast.Compare(left, [relation], [right]))
-        case ast.Call(ast.Name("all"), [ast.GeneratorExp(body, loops)]):
-            yield from (syntax.call("all", ast.GeneratorExp(piece, loops)) for piece in _pieces(body))
-        case ast.Call(ast.Name("implies"), [premise, body]):
-            yield from (syntax.call("implies", premise, piece) for piece in _pieces(body))
-        case _:
-            values = (
-                part for part in ast.walk(node) if isinstance(part, ast.Call | ast.Name | ast.Subscript)
-            )
-            for value in values:
-                yield from (syntax.call("is_finite", x) for x in (value, syntax.call("sup_norm", value)))

@@ -6,14 +6,15 @@ leaves one part that holds on examples.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from fqi_verify.inspection import arguments, head_of, subterms, word_of
+from fqi_verify.inspection import arguments, head_of, name_of, subterms, word_of
 from fqi_verify.kernel import NAT, REAL, App, KernelError, Num, Primitive, Term, Var, abstract, bind
 from fqi_verify.language.denoting.experiment import MASS
+from fqi_verify.language.meanings.definitions import size
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
@@ -24,10 +25,12 @@ from fqi_verify.prover.auto.terms.words import bulky
 from fqi_verify.prover.searches import Searches
 
 PART, WHOLE = 500, 1500  # steps of search for one part, and for all
-MAX_DEPTH = 4
+MAX_DEPTH, LARGE = 4, 100
+INDUCTION = "that is the step of an induction, whose first case is proved"
 
-_OVER_POINTS = ("expect", "sum", "range_sum", "max", "largest", "smallest")  # each rises with its function
-_RISING = ("sqrt", "exp", "log", "add", "mul", "larger", "smaller", *_OVER_POINTS)
+_TOTALS = ("expect", "sum", "range_sum")
+_EXTREMES = ("max", "largest", "smallest")
+_RISING = ("sqrt", "exp", "log", "add", "mul", "larger", "smaller")
 
 
 class Goal(NamedTuple):
@@ -36,11 +39,12 @@ class Goal(NamedTuple):
 
 
 class Split(NamedTuple):
-    """The parts give the goal. `way` says what is done once only one is left."""
+    """The parts give the goal, once its `first` case is proved. `way` says what is done if one is left."""
 
     way: str
     parts: Sequence[Goal]
-    is_induction: bool = False
+    first: Goal | None = None
+    is_guess: bool = True  # a part may be false though the goal is true
 
 
 class Prober:
@@ -49,6 +53,7 @@ class Prober:
     def __init__(self, statement: Statement, hints: Sequence[Citation]) -> None:
         self._searches, self.hints = Searches(statement), hints
         self.engine = self._searches.engine
+        self.own = frozenset(x for variable in statement.variables for x in variable.parts)
 
     def proves(self, goal: Goal, work: float = PART) -> bool:
         self._searches.allowance = work
@@ -62,52 +67,57 @@ class Prober:
         return self.engine.oracle.holds(*goal, insist=True)
 
 
-def narrowed(goal: Goal, prober: Prober, can_write: Callable[[Goal], bool]) -> tuple[Goal, list[Split]]:
-    """The smallest open goal, and the splits that lead to it. One that seems false is not split."""
-    taken: list[Split] = []
+def narrowed(goal: Goal, prober: Prober, can_write: Callable[[Goal], bool]) -> list[tuple[Goal, str]]:
+    """Ever smaller open goals, each with the way to it from the last. One that seems false is not split."""
+    taken: list[tuple[Goal, str]] = []
     end = prober.engine.work + WHOLE
     while len(taken) < MAX_DEPTH and is_comparison(goal.formula) and prober.seems(goal) is not False:
-        for split in _splits(goal, may_induct=not any(each.is_induction for each in taken)):
+        for split in _splits(goal, prober.own, may_induct=all(way != INDUCTION for _, way in taken)):
             if prober.engine.work < end and (left := _left(split, prober)) and can_write(left):
-                goal, taken = left, [*taken, split]
+                taken.append((goal := left, split.way))
                 break
         else:
             break
-    return goal, taken
+    return taken
 
 
 def _left(split: Split, prober: Prober) -> Goal | None:
-    """The one part that stays open. Of an induction, that is its step."""
-    *first, last = split.parts
-    if any(prober.seems(part) is False for part in split.parts):
+    """The one part that stays open."""
+    opinions = [prober.seems(part) for part in split.parts]
+    if False in opinions or (split.is_guess and (None in opinions or any(map(_has_room, split.parts)))):
         return None
-    if not first:
-        return last if prober.seems(last) else None
-    if split.is_induction:
-        return last if prober.proves(first[0]) else None
-    left = [part for part in split.parts if not prober.proves(part)]
+    if split.first and (prober.seems(split.first) is False or not prober.proves(split.first)):
+        return None
+    left = [part for part in split.parts if len(split.parts) == 1 or not prober.proves(part)]
     return left[0] if len(left) == 1 else None
 
 
-def _splits(goal: Goal, *, may_induct: bool) -> Iterator[Split]:
+def _has_room(goal: Goal) -> bool:
+    """Examples are small, so they say nothing of a bound with a large constant."""
+    return any(isinstance(t, Num) and abs(t.value) > LARGE for t in subterms(goal.formula))
+
+
+def _splits(goal: Goal, own: Set[Var], *, may_induct: bool) -> Iterator[Split]:
     t, context = goal
     if word_of(t) not in ("le", "lt", "eq"):
         return
     relation, (low, high) = head_of(t), arguments(t)
     if word_of(t) == "eq":
-        yield Split("the other direction is proved", [Goal(low <= high, context), Goal(high <= low, context)])
+        both = [Goal(low <= high, context), Goal(high <= low, context)]
+        yield Split("the other direction is proved", both, is_guess=False)
     else:
         yield from _of_sides(partial(App, relation), low, high, goal)
     yield from _inside_both(relation, low, high, goal)
+    yield from _term_by_term(goal)
     if may_induct and not bulky(t) and MASS not in t.free:
-        yield from _inductions(goal)
+        yield from _inductions(goal, own)
 
 
 def _of_sides(
     compare: Callable[[tuple[Term, Term]], Term], low: Term, high: Term, goal: Goal
 ) -> Iterator[Split]:
     def both(way: str, *pairs: tuple[Term, Term]) -> Split:
-        return Split(way, [Goal(compare(pair), goal.context) for pair in pairs])
+        return Split(way, [Goal(compare(pair), goal.context) for pair in pairs], is_guess=False)
 
     if word_of(low) == "larger":
         yield both("the other bound is proved", *((x, high) for x in arguments(low)))
@@ -135,31 +145,107 @@ def _inside_both(relation: Term, low: Term, high: Term, goal: Goal) -> Iterator[
     if word_of(low) not in _RISING or head_of(low) is not head_of(high):
         return
     differing = [(x, y) for x, y in zip(arguments(low), arguments(high), strict=False) if not is_same(x, y)]
-    if len(differing) != 1 or (word_of(low) in _OVER_POINTS and differing[0][0] is not arguments(low)[-1]):
-        return
-    (x, y), context = differing[0], goal.context
-    points = _points(x, goal)
-    if word_of(low) == "range_sum":
-        context = context.assuming(NAT(points[0])).assuming(points[0] < arguments(low)[0])
-    way = "that compares the sides term by term" if points else ""
-    yield Split(way, [Goal(relation(x(*points), y(*points)), context)])
+    if len(differing) == 1:
+        yield Split("", [Goal(relation(*differing[0]), goal.context)])
 
 
-def _inductions(goal: Goal) -> Iterator[Split]:
-    """Down to a natural number from its bound, or up to it from 0. The hypotheses keep speaking of itself."""
+def _term_by_term(goal: Goal) -> Iterator[Split]:
+    """The sums, means or maxima of one kind give way to their terms, and the rest is shared out evenly."""
+    t, context = goal
+    kinds: dict[tuple[Term, ...], list[Term]] = {}
+    for u in (u for side in arguments(t) for u in _linear(side) if word_of(u) in (*_TOTALS, *_EXTREMES)):
+        kinds.setdefault((head_of(u), *arguments(u)[:-1]), []).append(u)
+    for (head, *fixed), wholes in kinds.items():
+        word, inner, empty = name_of(head), context, None
+        if all(map(_is_size, wholes)) or (word in _EXTREMES and wholes[1:] and (*wholes,) != arguments(t)):
+            continue
+        points = _points(arguments(wholes[0])[-1], goal)
+        count = fixed[0] if word == "range_sum" else size(points[0].sort) if word == "sum" else None
+        if word == "range_sum":
+            inner = context.assuming(NAT(points[0])).assuming(points[0] < fixed[0])
+            empty = Goal(t, context.assuming(fixed[0] <= 0))
+        terms = {u: arguments(u)[-1](*points) for u in wholes} | ({} if count is None else {count: Num(1)})
+        sides = (_shared(side, terms, count) for side in arguments(t))
+        yield Split("that compares the sides term by term", [Goal(head_of(t)(*sides), inner)], empty)
+
+
+def _is_size(t: Term) -> bool:
+    return word_of(t) == "sum" and not t.free
+
+
+def _linear(t: Term) -> Iterator[Term]:
+    """The terms that it adds and multiplies."""
+    yield t
+    for part in arguments(t) if word_of(t) in ("add", "mul") else ():
+        yield from _linear(part)
+
+
+def _shared(t: Term, terms: Mapping[Term, Term], count: Term | None) -> Term:
+    """One of `count` shares of it, given those of some terms."""
+    if t in terms or t is Num(0):
+        return terms.get(t, t)
+    if word_of(t) == "add":
+        return head_of(t)(*(_shared(part, terms, count) for part in arguments(t)))
+    if word_of(t) == "mul" and not terms.keys().isdisjoint(_linear(t)):
+        x, y = arguments(t)
+        is_first = not terms.keys().isdisjoint(_linear(x))
+        return _times(_shared(x, terms, count), y) if is_first else _times(x, _shared(y, terms, count))
+    return t if count is None else t / count
+
+
+def _inductions(goal: Goal, own: Set[Var]) -> Iterator[Split]:
+    """Down to a natural number from its bound, or up to it from 0. The hypotheses keep speaking of itself.
+
+    Where it only counts the terms of sums, the step would say no less than the goal. It is then taken to be
+    what one more term adds to each side.
+    """
     t, context = goal
     anywhere = sorted((x for x in t.free - context.fixed if x.sort.is_finite), key=lambda x: x.name)
-    sequences = (u for u in subterms(t) if isinstance(head_of(u), Var) or word_of(u) == "range_sum")
-    indices = {n for u in sequences for i in arguments(u) if i.sort == REAL for n in i.free}
-    k = eigenvariable(REAL, t, context)
-    for n in (n for n in reversed(context.naturals) if isinstance(n, Var) and n in indices):
-        holds, tops = abstract([n], t), [top for top, _ in assumed_bounds(n, -1, context) if top.free]
-        ways = [*((top, top, k + 1, k) for top in tops[-1:]), (Num(0), n, k, k + 1)]
-        for first, end, known, wanted in ways:
-            inner = context.assuming(NAT(k)).assuming(k < end)
-            step = Goal(holds(wanted), inner.assuming(bind("forall", anywhere, holds(known))))
-            yield Split(
-                "that is the step of an induction, whose first case is proved",
-                [Goal(holds(first), context), step],
-                True,
-            )
+    read = (i for u in subterms(t) if isinstance(head_of(u), Var) for i in arguments(u) if i.sort == REAL)
+    indices, k = {n for i in read for n in i.free}, eigenvariable(REAL, t, context)
+    for n in (n for n in reversed(context.naturals) if isinstance(n, Var) and n in t.free):
+        holds, tops = abstract([n], t), [bound for bound in assumed_bounds(n, -1, context) if bound[0].free]
+        natural = context.assuming(NAT(k))
+        # An index that the proof has fixed is not shown, so the step runs up to its bound.
+        ends = [k + 1 < top if is_strict else k < top for top, is_strict in tops[-1:] if n not in own]
+        rising = natural.assuming(ends[0] if ends else k < n)
+        if any(word_of(u) == "range_sum" and arguments(u)[0] is n for u in subterms(t)):
+            added = head_of(t)(*(_folded(_added(side, n, k)) for side in arguments(t)))
+            yield Split(INDUCTION, [Goal(added, rising)], Goal(holds(0), context))
+            yield Split(INDUCTION, [Goal(added, rising.assuming(k >= 1))], Goal(holds(1), context))
+        ways = [
+            *((top, natural.assuming(k < top), k + 1, k) for top, _ in tops[-1:]),
+            (Num(0), rising, k, k + 1),
+        ]
+        for first, inner, known, wanted in ways * (n in indices):
+            step = Goal(_folded(holds(wanted)), inner.assuming(bind("forall", anywhere, holds(known))))
+            yield Split(INDUCTION, [step], Goal(holds(first), context), is_guess=False)
+
+
+def _added(t: Term, n: Var, k: Term) -> Term:
+    """How much it grows as n goes from k to k + 1."""
+    word, parts = word_of(t), arguments(t)
+    if t is n or n not in t.free:
+        return Num(int(t is n))
+    if word == "range_sum" and parts[0] is n and n not in parts[1].free:
+        return parts[1](k)
+    if word == "add":
+        x, y = (_added(part, n, k) for part in parts)
+        return y if x is Num(0) else x if y is Num(0) else x + y
+    if word == "mul" and not all(n in part.free for part in parts):
+        return _times(*(_added(part, n, k) if n in part.free else part for part in parts))
+    return abstract([n], t)(k + 1) - abstract([n], t)(k)
+
+
+def _times(x: Term, y: Term) -> Term:
+    return y if x is Num(1) else x if y is Num(1) else x * y
+
+
+def _folded(t: Term) -> Term:
+    """With k + 2 for k + 1 + 1."""
+    match t:
+        case App(Primitive("add"), (App(Primitive("add"), (x, Num(a))), Num(b))):
+            return _folded(x) + (a + b) if a + b else _folded(x)
+        case App(head, parts):
+            return head(*map(_folded, parts))
+    return t

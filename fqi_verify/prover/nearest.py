@@ -1,7 +1,8 @@
 """The result that comes nearest to an open goal: what it gives, the premise that it lacks, and what is left.
 
 Each instance of a related result that bounds a term of the goal is tried on examples. One is near if it would
-do, but for a premise or for a last comparison.
+do, but for a premise or for a last comparison. A result is named only if it is much like the goal and stands
+out from the others, since a wrong name misleads more than none.
 """
 
 from __future__ import annotations
@@ -9,11 +10,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
-from fqi_verify.inspection import arguments, head_of, name_of, size_of, subterms, word_of
-from fqi_verify.kernel import LE, NAT, REAL, App, Num, Term, Var, bind, conjunction, from_polynomial
+from fqi_verify.inspection import arguments, head_of, size_of, subterms, word_of
+from fqi_verify.kernel import INVERSE, LE, NAT, REAL, App, Num, Term, Var, bind, conjunction, from_polynomial
 from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing import catalogue
@@ -26,16 +27,17 @@ from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same, surface
 from fqi_verify.prover.auto.terms.matching import match, unknowns
 from fqi_verify.prover.auto.terms.products import Values
 from fqi_verify.prover.kinship import related
-from fqi_verify.prover.library import Result
+from fqi_verify.prover.library import Result, results
 from fqi_verify.prover.narrowing import Goal, Prober
 
-MAX_RESULTS, MAX_INSTANCES = 40, 4  # that are matched with the goal, and of each
+MAX_RESULTS, MAX_INSTANCES = 8, 4  # that are matched with the goal, and of each
 MAX_TRIED, WORK = 3, 300  # the instances whose premises get a search, and its steps for each
 MAX_MATCHED = 6000  # symbols of the goal, times the results that it is matched with
-MAX_JUDGED, MAX_RELATED = 12, 3  # the instances that are tried on examples, and the results that are listed
+MAX_JUDGED, MAX_RELATED = 12, 2  # the instances that are tried on examples, and the other results listed
 
-# The least kinship of a result that has an instance that fits, that is listed, or that is the nearest anyway.
-LEAST_KINSHIP, RELATED, AKIN = 0.1, 0.33, 0.5
+# The merit of a result is its kinship, and FITS more if all that an instance needs holds on examples.
+# To be named, that and half its lead over the next must come to NAMED. To be listed, it must be RELATED.
+FITS, NAMED, RELATED = 3, 10, 8
 _SIGNS = {
     **dict.fromkeys(["and", "add", "mul"], (1, 1)),
     **dict.fromkeys(["not", "inverse", "le", "lt"], (-1, 1)),
@@ -66,15 +68,18 @@ class _Use(NamedTuple):
 
 
 class Neighbours:
-    """`text` is that of the goal."""
-
-    def __init__(self, statement: Statement, goal: Goal, prober: Prober, text: str) -> None:
-        self._statement, self._prober, self._text = statement, prober, text
+    def __init__(self, statement: Statement, goal: Goal, prober: Prober) -> None:
+        self._statement, self._prober = statement, prober
         (self._goal, self._context), self._scene = goal, scene_of(*goal)
 
     def applied(self, write: Callable[[Term], str]) -> Iterator[Nearest]:
         """The best first. `write` gives the text of a term, if it can."""
-        for use in islice(sorted(self._uses(), key=lambda use: -use.merit), MAX_TRIED):
+        uses = sorted(self._uses(), key=lambda use: -use.merit)
+        merits = [*((kinship, result.name) for kinship, result in self._related), *(use[:2] for use in uses)]
+        for use in uses[:MAX_TRIED]:
+            rival = max(merit for merit, name in merits if name != use.name)
+            if not (_stands_out(use.merit, rival) or (use.merit > rival and self._is_reduction(use))):
+                continue
             unproved = (t for t in use.fact.premises if not self._prober.proves(Goal(t, self._context), WORK))
             missing = use.false or list(islice(unproved, 2))
             parts = use.fact.formula, next(iter(missing), None), use.rest
@@ -84,24 +89,46 @@ class Neighbours:
                 yield Nearest(use.name, gives, lacks, leaves, is_enough=not use.false and len(missing) < 2)
 
     def akin(self) -> Nearest | None:
-        """With no instance, a result is the nearest only if it is much like the claim."""
-        names = tuple(result.name for kinship, result in self._related[:MAX_RELATED] if kinship >= RELATED)
-        if names and self._related[0][0] >= AKIN:
-            return Nearest(names[0], title=self._related[0][1].summary, related=names[1:])
-        return Nearest("", related=names) if names else None
+        """With no instance."""
+        (most, first), *others = self._related
+        if not _stands_out(most, others[0][0]) or self._is_backwards(first):
+            return None
+        names = tuple(result.name for kinship, result in others[:MAX_RELATED] if kinship >= RELATED)
+        return Nearest(first.name, title=first.summary, related=names)
+
+    def _is_reduction(self, use: _Use) -> bool:
+        """Whether it gives the very goal from ones that lack a word of it, and so needs no likeness."""
+        size, premises = size_of(self._goal), use.fact.premises
+        gone = catalogue.heads(self._goal).difference([INVERSE], *map(catalogue.heads, premises))
+        return use.rest is None and bool(gone) and all(size_of(t) < size and self._seems(t) for t in premises)
+
+    def _is_backwards(self, result: Result) -> bool:
+        """Whether it bounds terms of the goal, but each from the wrong side."""
+        ways = set()
+        for rule in (rule for whole in self._stated(result) for rule in conclusions(whole)):
+            for side, own in zip(_sides(rule.fact.formula), (-1, 1), strict=False):
+                met = (sign for t, sign in _compared(self._goal) if _is_telling(side) and match(side, t))
+                ways |= {sign * own * (word_of(rule.fact.formula) != "eq") for sign in met}
+        return ways == {-1}
+
+    def _stated(self, result: Result) -> Iterator[Rule]:
+        fitting = catalogue.fitting(result, self._scene, catalogue.axes_in(self._scene))
+        return (catalogue.as_rule(result, sorts) for sorts in islice(fitting, 2))
 
     @cached_property
     def _related(self) -> list[tuple[float, Result]]:
-        return related(self._statement, self._goal, self._text, set(map(name_of, self._scene.words)))
+        claim, supposed = self._statement.claim, [x.formula for x in self._context.stated if x.is_assumed]
+        best = related(self._goal, supposed, f"{claim.name} {claim.title}")[:MAX_RESULTS]
+        return [(kinship, results()[name]) for kinship, name in best]
 
     def _rules(self) -> Iterator[tuple[float, Rule]]:
+        """A hint comes before any other. A result that could not be named is not tried."""
+        most = self._related[0][0]
         cited = (rule for citation in self._prober.hints for rule in citation(self._scene))
-        yield from ((1.0, rule) for rule in cited if rule.name.isidentifier())
-        axes = catalogue.axes_in(self._scene)
-        most = min(MAX_RESULTS, max(MAX_MATCHED // size_of(self._goal), MAX_RELATED))
-        for kinship, result in takewhile(lambda pair: pair[0] >= LEAST_KINSHIP, self._related[:most]):
-            for sorts in islice(catalogue.fitting(result, self._scene, axes), 2):
-                yield kinship, catalogue.as_rule(result, sorts)
+        yield from ((max(most + FITS, NAMED), rule) for rule in cited if rule.name.isidentifier())
+        for kinship, result in self._related[: max(MAX_MATCHED // size_of(self._goal), MAX_TRIED)]:
+            if kinship + FITS > most:
+                yield from ((kinship, rule) for rule in self._stated(result))
 
     def _fitting(self) -> Iterator[tuple[float, str, Fact, Term | None]]:
         for kinship, whole in self._rules():
@@ -114,10 +141,10 @@ class Neighbours:
     def _uses(self) -> Iterator[_Use]:
         for kinship, name, fact, rest in islice(self._fitting(), MAX_JUDGED):
             is_enough = rest is None or (not _has_size(fact.formula) and self._seems(rest))
-            if is_enough or (is_enough is None and kinship >= AKIN):
+            if is_enough or is_enough is None:
                 false = [t for t in fact.premises if self._seems(t) is False]
-                if not false or (len(false) == 1 and head_of(false[0]) is not NAT and kinship >= AKIN):
-                    yield _Use(kinship + (rest is None) / 4 - len(false) / 2, name, fact, rest, false)
+                if not false or (len(false) == 1 and head_of(false[0]) is not NAT):
+                    yield _Use(kinship + FITS * bool(is_enough and not false), name, fact, rest, false)
 
     def _seems(self, t: Term) -> bool | None:
         return self._prober.seems(Goal(t, self._context))
@@ -140,11 +167,17 @@ class Neighbours:
         tables = [value for x, value in values.items() if x.sort.parts and x not in rule.defaults]
         if len(set(tables)) < len(tables) or not fact.formula.free.isdisjoint(fact.variables):
             return False
+        if any(isinstance(values.get(x), App) and values[x].free for x in rule.defaults if x.sort == REAL):
+            return False  # A number of the model is made to fit.
         if not is_same(fact.formula, self._goal):
             return not (_is_circular(fact.formula) or any(map(_is_symbol, tables)))
         is_of_numbers = not any(x.sort.parts for x in values)
         is_as_written = all(map(is_same, _sides(fact.formula), _sides(self._goal)))
         return not _is_circular(fact.formula) and (is_as_written or not is_of_numbers)
+
+
+def _stands_out(merit: float, rival: float) -> bool:
+    return merit + (merit - rival) / 2 >= NAMED
 
 
 def _for_some_values(fact: Fact) -> Fact:

@@ -83,11 +83,6 @@ class TopicFile:
         line = re.search(r'^title = ".+"$', self._tables[name], re.MULTILINE)
         return str(tomllib.loads(line[0])["title"]) if line else self.claims[name].title
 
-    def wording(self, name: str) -> str:
-        """The lines that state a result, without those of its proof."""
-        lines = self._tables.get(name, "") if self.is_claim_file else ""
-        return " ".join(re.findall(r"(?m)^(?:title|show|assume|let)\b.*", lines))
-
     def digest(self, name: str) -> str:
         """Of all the text that decides what a claim says."""
         return stored.digest(self._settings + self._tables[name])

@@ -1,6 +1,9 @@
 """What a finding says beside an open goal."""
 
+import pytest
+
 from fqi_verify import Claim, check
+from fqi_verify.prover.narrowing import Prober
 from fqi_verify.report.document import claims_report
 from fqi_verify.settings import Settings
 
@@ -42,6 +45,23 @@ def test_what_the_nearest_result_leaves_is_the_goal_in_every_form():
     assert findings[0].json()["steps"][0]["goal_left"] == step.left
     assert step.advice.nearest in str(findings[0])
     assert step.left in claims_report(findings, Settings(), "markdown")
+
+
+@pytest.mark.parametrize("show", ["exp(x) <= c * x ** 2", "c * x >= 1 and exp(x) <= c * x ** 2"])
+def test_a_claim_that_no_value_of_its_constant_saves_is_left_with_the_part_that_fails(show):
+    finding = check(
+        Claim(given={"x": "Real"}, constants={"c": "?"}, assume=["x >= 1"], show=show), effort=0.2
+    )
+    assert (finding.verdict, finding.json()["goal_left"]) == ("not-refuted", "exp(x) <= c * x ** 2")
+    assert "left to prove" in str(finding)
+
+
+def test_a_smaller_goal_that_the_search_refutes_is_taken_back(monkeypatch):
+    monkeypatch.setattr(Prober, "seems", lambda *_: True)
+    show = "sum(abs(i * i - 2 * b * b) for i in range(a + 1)) >= a + 2"
+    conclusion = check(Claim(given=GIVEN, assume=["b >= 1"], show=show), effort=0.1).conclusion
+    assert conclusion.verdict == "not-refuted"
+    assert (conclusion.left, conclusion.advice.is_goal_false) == (show, False)
 
 
 def test_a_goal_with_no_smaller_part_is_not_printed_twice():

@@ -1,7 +1,10 @@
 """The stored statements of the library only save time."""
 
+import json
+
 from fqi_verify.checking import reference
 from fqi_verify.checking.reference import Entry, kept, look_up
+from fqi_verify.prover import kinship
 from fqi_verify.prover.library import Topic
 
 REFRESH = "Run python scripts/store_statements.py"
@@ -23,3 +26,8 @@ def test_a_result_that_has_changed_is_written_afresh(tmp_path, monkeypatch):
     old, new = entry("x * x >= 0"), entry("abs(x) >= 0")
     monkeypatch.setattr(reference, "kept", lambda: {old.key: old.written()._replace(conclusion="stored")})
     assert (old.said().conclusion, new.said().conclusion) == ("stored", "abs(x) >= 0")
+
+
+def test_the_stored_traits_are_those_of_the_library():
+    stored, current = json.loads(kinship.INDEX.read_text("utf-8")), json.loads(kinship.index())
+    assert sum(stored.get(name) != traits for name, traits in current.items()) < 0.02 * len(current), REFRESH

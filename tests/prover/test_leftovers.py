@@ -123,14 +123,68 @@ def test_the_hypothesis_of_an_induction_is_shown_without_its_conditions_of_defin
     )
 
 
-def test_a_result_that_bounds_from_the_wrong_side_is_not_the_nearest():
+@pytest.mark.parametrize(
+    ("keys", "left"),
+    [
+        (
+            {"show": "sum(gain(i) for i in range(a)) >= a"},
+            "all(gain(i) >= 1 for i in range(a))",
+        ),
+        (
+            {"show": "sum(gain(u[x]) for x in X) >= len(X)"},
+            "all(gain(u[x]) >= 1 for x in X)",
+        ),
+        (
+            {"show": "3 <= 2 * E(p, {x: gain(u[x]) for x in X}) + 1"},
+            "all(2 * gain(u[x]) + 1 >= 3 for x in X)",
+        ),
+        (
+            {"show": "a * a <= sum((2 * i + 1) * gain(i) for i in range(a))"},
+            "all((i + 1) * (i + 1) - i * i <= (2 * i + 1) * gain(i) for i in range(a))",
+        ),
+    ],
+)
+def test_a_sum_or_a_mean_is_narrowed_to_one_term(keys, left):
+    given = {"X": "Set", "p": "Dist[X]", "u": "X -> Nat", "a": "Nat", "b": "Nat"}
+    claim = Claim(given=given, let={"gain(k)": "abs(k * k - 2 * b * b)"}, assume=["b >= 1"], **keys)
+    assert failure(claim, 0.05).left == left
+
+
+def test_sums_that_do_not_compare_term_by_term_are_left_whole():
+    let = {"average(k)": "sum(u[i] for i in range(k + 1)) / (k + 1)"}
+    show = "sum(average(k)**2 for k in range(n)) <= 4 * sum(u[k]**2 for k in range(n))"
+    assert failure(Claim(given={"u": "Seq[Real]", "n": "Nat"}, let=let, show=show), 0.02).left == show
+
+
+def test_an_induction_on_a_bound_index_runs_up_to_its_bound_and_keeps_the_names_of_constants():
     claim = Claim(
-        mdp="episodic",
-        given={"pi": "Seq[Policy]", "q": "Seq[QFunction]", "eps": "Real"},
-        assume=["all(is_greedy(pi[h], q[h]) for h in range(H))"],
-        show="V_star[0] - V(pi, 0) <= 2 * eps * (1 + log(H))",
+        given={"u": "Seq[Real]", "n": "Nat", "b": "Nat"},
+        constants={"c": "7"},
+        assume=["b >= 1", "u[0] == c", "all(u[k + 1] == u[k] + abs(k * k - 2 * b * b) for k in Nat)"],
+        show="all(c + t <= u[t] for t in range(n))",
     )
-    assert "greedy" in failure(claim, 0.02).nearest.name
+    assert (
+        failure(claim, 0.05).left
+        == "all(c + (k + 1) <= u[k + 1] for k in Nat if k + 1 < n and c + k <= u[k])"
+    )
+
+
+def test_a_result_that_bounds_from_the_wrong_side_is_not_named():
+    def nearest(show, effort):
+        let = {"apart": "sqrt(sum((sqrt(p) - sqrt(q))**2))"}
+        given = {"X": "Set", "p": "Dist[X]", "q": "Dist[X]"}
+        return failure(Claim("tv_and_hellinger", given=given, let=let, show=show), effort).nearest
+
+    assert nearest("tv(p, q) <= 2 * apart", 0).name == "tv_le_hellinger"
+    assert nearest("apart**2 / 2 <= tv(p, q)", 0.1) is None
+
+
+def test_a_result_that_only_shares_some_words_is_not_named():
+    given = {"X": "Set", "f": "X -> Real", "g": "X -> Real"}
+    assert (
+        failure(Claim(given=given, show="l1(softmax(f) - softmax(g)) <= sup_norm(f - g)"), 0.02).nearest
+        is None
+    )
 
 
 def test_nothing_is_written_or_sought_until_it_is_asked_for(monkeypatch):

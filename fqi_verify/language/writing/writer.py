@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -89,6 +90,15 @@ class Writer:
         self._own.add_texts([f"all(({claim.show}){naturals})"] * bool(naturals))  # at any other numbers
         self._bound: dict[Term, ast.Name] = {}
         self._boolean = {x.term for x in reader.scope.values() if isinstance(x, Value) and x.is_boolean}
+        # A constant is written by its name, unless its value may stand for something else.
+        typed = {
+            "0",
+            "1",
+            "2",
+            *re.findall(r"[\d.]+", " ".join([claim.show, *claim.assume, *claim.let.values()])),
+        }
+        named = ((reader.named(name), name) for name, text in claim.constants.items() if text not in typed)
+        self._constants = {x.term: name for x, name in named if isinstance(x, Value)}
         self._work = count()
         self._hints: dict[Term, str] = {}
         self._written: dict[Term, ast.expr] = {}
@@ -125,7 +135,7 @@ class Writer:
     def _entry(self, t: Term) -> ast.expr:
         """A number, an element or a statement."""
         if isinstance(t, Num):
-            return syntax.number(t.value)
+            return ast.Name(self._constants[t]) if t in self._constants else syntax.number(t.value)
         head, arguments = head_of(t), t.args if isinstance(t, App) else ()
         for split in range(len(arguments) + 1):
             if bound := self._bound.get(head(*arguments[:split])):
