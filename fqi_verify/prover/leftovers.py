@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 from fqi_verify.errors import InputError
-from fqi_verify.inspection import arguments, head_of, inside, opened, subterms
+from fqi_verify.inspection import arguments, head_of, inside, matched, opened, subterms
 from fqi_verify.kernel import (
     FALSE,
     LT,
@@ -27,6 +27,7 @@ from fqi_verify.kernel import (
     bind,
     conjunction,
     normal,
+    substitute,
     temporary,
 )
 from fqi_verify.language.denoting.experiment import OUTCOME
@@ -38,7 +39,8 @@ from fqi_verify.language.writing.pieces import pieces
 from fqi_verify.prover.arithmetic.cases import find
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, is_quantified, negation
+from fqi_verify.prover.auto.knowledge.facts import Fact, assumed, is_quantified, negation
+from fqi_verify.prover.auto.reductions.elimination import Elimination, eliminate
 from fqi_verify.prover.known import Stuck, conjuncts_of
 from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.narrowing import INDUCTION, Goal, Prober, narrowed
@@ -57,7 +59,7 @@ class Leftovers:
         self, statement: Statement, formula: Formula, stuck: Stuck, hints: Sequence[Citation]
     ) -> None:
         self._statement, self._formula, self._hints = statement, formula, hints
-        self._goal, self._fixed_there = stuck.left, stuck.context.fixed
+        self._left, self._fixed_there = stuck.left, stuck.context.fixed
         self._facts = [replace(x, derive=partial(assume, x.formula)) for x in stuck.context.stated]
         self._own = [x for variable in statement.variables for x in variable.parts]
         self._fixed = statement.goal(formula).free.union(self._own)
@@ -70,7 +72,25 @@ class Leftovers:
 
     @cached_property
     def _prober(self) -> Prober:
-        return Prober(self._statement, self._hints)
+        return Prober(self._statement, self._hints, self._eliminated)
+
+    @cached_property
+    def _eliminations(self) -> list[Elimination]:
+        """The variables that hypotheses define, if the search has put their values in."""
+        kept = self._left.free.union(*(fact.formula.free for fact in self._facts))
+        return [x for x in eliminate([*map(assumed, self._given)])[1] if x.variable not in kept]
+
+    def _eliminated(self, t: Term) -> Term:
+        return reduce(lambda t, elimination: elimination.of(t), self._eliminations, t)
+
+    @cached_property
+    def _goal(self) -> Term:
+        """With the variables as the claim has them."""
+        for part in _parts(self._formula.holds) if self._eliminations else ():
+            bound = part.free - self._formula.holds.free
+            if (values := matched(self._eliminated(part), self._left, bound)) is not None:
+                return substitute(part, values)
+        return self._left
 
     @cached_property
     def _open(self) -> Goal:
@@ -128,7 +148,8 @@ class Leftovers:
 
     def _supposed(self, facts: Iterable[Fact]) -> list[Term]:
         supposed = (part for fact in facts if fact.is_assumed for part in conjuncts_of(fact.formula))
-        return list(dict.fromkeys(part for part in supposed if part not in self._given))
+        given = {*self._given, *map(self._eliminated, self._given)}
+        return list(dict.fromkeys(part for part in supposed if part not in given))
 
     def _as_typed(self, text: str) -> str:
         """The part of the formula that says the same, if there is one."""
@@ -181,6 +202,18 @@ class Leftovers:
             t = _for_all(x, [part for part in supposed if x in part.free], t)
             supposed = [part for part in supposed if x not in part.free]
         return conjunction(supposed) >> t if supposed else t
+
+
+def _parts(t: Term) -> Iterator[Term]:
+    """The formulas that it asserts, at new variables."""
+    yield t
+    match t:
+        case App(Primitive("and"), (p, q)):
+            yield from (*_parts(p), *_parts(q))
+        case App(Primitive("implies"), (_, q)):
+            yield from _parts(q)
+        case App(Primitive("forall") | Defined("always" | "all_below"), (*_, p)):
+            yield from _parts(p(temporary(p.sort.parts[0])))
 
 
 def _for_all(x: Var, tests: list[Term], t: Term) -> Term:

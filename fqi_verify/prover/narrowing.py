@@ -11,14 +11,14 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from fqi_verify.inspection import arguments, head_of, name_of, subterms, word_of
-from fqi_verify.kernel import NAT, REAL, App, KernelError, Num, Primitive, Term, Var, abstract, bind
+from fqi_verify.inspection import arguments, head_of, name_of, opened, size_of, subterms, word_of
+from fqi_verify.kernel import NAT, REAL, App, KernelError, Num, Primitive, Term, Var, abstract, bind, normal
 from fqi_verify.language.denoting.experiment import MASS
 from fqi_verify.language.meanings.definitions import size
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import is_comparison
+from fqi_verify.prover.auto.knowledge.facts import is_comparison, is_trivial
 from fqi_verify.prover.auto.reductions.strategies import assumed_bounds, eigenvariable
 from fqi_verify.prover.auto.terms.likeness import is_same
 from fqi_verify.prover.auto.terms.words import bulky
@@ -48,17 +48,19 @@ class Split(NamedTuple):
 
 
 class Prober:
-    """Short searches and examples, under the hypotheses of one claim."""
+    """Short searches and examples for one claim. `restate` puts a goal in the terms of the facts."""
 
-    def __init__(self, statement: Statement, hints: Sequence[Citation]) -> None:
-        self._searches, self.hints = Searches(statement), hints
+    def __init__(
+        self, statement: Statement, hints: Sequence[Citation], restate: Callable[[Term], Term]
+    ) -> None:
+        self._searches, self.hints, self._restate = Searches(statement), hints, restate
         self.engine = self._searches.engine
         self.own = frozenset(x for variable in statement.variables for x in variable.parts)
 
     def proves(self, goal: Goal, work: float = PART) -> bool:
         self._searches.allowance = work
         with suppress(KernelError):
-            return self._searches.plan(*goal, self.hints) is not None
+            return self._searches.plan(self._restate(goal.formula), goal.context, self.hints) is not None
         return False
 
     def seems(self, goal: Goal) -> bool | None:
@@ -84,7 +86,8 @@ def narrowed(goal: Goal, prober: Prober, can_write: Callable[[Goal], bool]) -> l
 def _left(split: Split, prober: Prober) -> Goal | None:
     """The one part that stays open."""
     opinions = [prober.seems(part) for part in split.parts]
-    if False in opinions or (split.is_guess and (None in opinions or any(map(_has_room, split.parts)))):
+    is_untried = None in opinions and split.way != INDUCTION  # Few examples are long enough for a late step.
+    if False in opinions or (split.is_guess and (is_untried or any(map(_has_room, split.parts)))):
         return None
     if split.first and (prober.seems(split.first) is False or not prober.proves(split.first)):
         return None
@@ -152,6 +155,8 @@ def _inside_both(relation: Term, low: Term, high: Term, goal: Goal) -> Iterator[
 def _term_by_term(goal: Goal) -> Iterator[Split]:
     """The sums, means or maxima of one kind give way to their terms, and the rest is shared out evenly."""
     t, context = goal
+    if any(word_of(u) == "sum" and not _is_size(u) for side in arguments(t) for u in _linear(side)):
+        t = head_of(t)(*map(_without_means, arguments(t)))
     kinds: dict[tuple[Term, ...], list[Term]] = {}
     for u in (u for side in arguments(t) for u in _linear(side) if word_of(u) in (*_TOTALS, *_EXTREMES)):
         kinds.setdefault((head_of(u), *arguments(u)[:-1]), []).append(u)
@@ -167,6 +172,12 @@ def _term_by_term(goal: Goal) -> Iterator[Split]:
         terms = {u: arguments(u)[-1](*points) for u in wholes} | ({} if count is None else {count: Num(1)})
         sides = (_shared(side, terms, count) for side in arguments(t))
         yield Split("that compares the sides term by term", [Goal(head_of(t)(*sides), inner)], empty)
+
+
+def _without_means(t: Term) -> Term:
+    if word_of(t) in ("add", "mul"):
+        return head_of(t)(*map(_without_means, arguments(t)))
+    return opened(t) if word_of(t) == "expect" else t
 
 
 def _is_size(t: Term) -> bool:
@@ -186,7 +197,7 @@ def _shared(t: Term, terms: Mapping[Term, Term], count: Term | None) -> Term:
         return terms.get(t, t)
     if word_of(t) == "add":
         return head_of(t)(*(_shared(part, terms, count) for part in arguments(t)))
-    if word_of(t) == "mul" and not terms.keys().isdisjoint(_linear(t)):
+    if word_of(t) == "mul" and (arguments(t)[0] is Num(-1) or not terms.keys().isdisjoint(_linear(t))):
         x, y = arguments(t)
         is_first = not terms.keys().isdisjoint(_linear(x))
         return _times(_shared(x, terms, count), y) if is_first else _times(x, _shared(y, terms, count))
@@ -209,10 +220,14 @@ def _inductions(goal: Goal, own: Set[Var]) -> Iterator[Split]:
         # An index that the proof has fixed is not shown, so the step runs up to its bound.
         ends = [k + 1 < top if is_strict else k < top for top, is_strict in tops[-1:] if n not in own]
         rising = natural.assuming(ends[0] if ends else k < n)
-        if any(word_of(u) == "range_sum" and arguments(u)[0] is n for u in subterms(t)):
+        if counts := [arguments(u)[0] for u in subterms(t) if _counts_with(u, n)]:
             added = head_of(t)(*(_folded(_added(side, n, k)) for side in arguments(t)))
-            yield Split(INDUCTION, [Goal(added, rising)], Goal(holds(0), context))
-            yield Split(INDUCTION, [Goal(added, rising.assuming(k >= 1))], Goal(holds(1), context))
+            empty = normal(n - counts[0])
+            start = Num(0) if is_trivial(empty <= 0) else empty
+            for first in (start, normal(start + 1)):
+                if all(is_trivial(abstract([n], count)(first) >= 0) for count in counts):
+                    step = Goal(added, rising if first is Num(0) else rising.assuming(first <= k))
+                    yield Split(INDUCTION, [step], Goal(holds(first), context))
         ways = [
             *((top, natural.assuming(k < top), k + 1, k) for top, _ in tops[-1:]),
             (Num(0), rising, k, k + 1),
@@ -222,13 +237,20 @@ def _inductions(goal: Goal, own: Set[Var]) -> Iterator[Split]:
             yield Split(INDUCTION, [step], Goal(holds(first), context), is_guess=False)
 
 
+def _counts_with(t: Term, n: Var) -> bool:
+    """Whether it is a sum that gains one term as n grows by one."""
+    if word_of(t) != "range_sum" or t.loose or n in arguments(t)[1].free:
+        return False
+    return n not in normal(arguments(t)[0] - n).free
+
+
 def _added(t: Term, n: Var, k: Term) -> Term:
     """How much it grows as n goes from k to k + 1."""
     word, parts = word_of(t), arguments(t)
     if t is n or n not in t.free:
         return Num(int(t is n))
-    if word == "range_sum" and parts[0] is n and n not in parts[1].free:
-        return parts[1](k)
+    if _counts_with(t, n):
+        return parts[1](_folded(abstract([n], parts[0])(k)))
     if word == "add":
         x, y = (_added(part, n, k) for part in parts)
         return y if x is Num(0) else x if y is Num(0) else x + y
@@ -238,14 +260,17 @@ def _added(t: Term, n: Var, k: Term) -> Term:
 
 
 def _times(x: Term, y: Term) -> Term:
-    return y if x is Num(1) else x if y is Num(1) else x * y
+    return _negated(y) if x is Num(-1) else y if x is Num(1) else x if y is Num(1) else x * y
 
 
 def _folded(t: Term) -> Term:
-    """With k + 2 for k + 1 + 1."""
-    match t:
-        case App(Primitive("add"), (App(Primitive("add"), (x, Num(a))), Num(b))):
-            return _folded(x) + (a + b) if a + b else _folded(x)
-        case App(head, parts):
-            return head(*map(_folded, parts))
-    return t
+    """With k + 2 for k + 1 + 1, and k for m + (k - m)."""
+    if word_of(t) == "add" and _is_index(t) and size_of(plain := normal(t)) < size_of(t):
+        return plain
+    return head_of(t)(*map(_folded, arguments(t))) if isinstance(t, App) else t
+
+
+def _is_index(t: Term) -> bool:
+    if word_of(t) == "add" or (word_of(t) == "mul" and arguments(t)[0] is Num(-1)):
+        return all(map(_is_index, arguments(t)))
+    return isinstance(t, Var) or (isinstance(t, Num) and abs(t.value) <= 2)

@@ -82,7 +82,8 @@ class Neighbours:
                 continue
             unproved = (t for t in use.fact.premises if not self._prober.proves(Goal(t, self._context), WORK))
             missing = use.false or list(islice(unproved, 2))
-            parts = use.fact.formula, next(iter(missing), None), use.rest
+            is_done = use.rest is None or self._prober.proves(Goal(use.rest, self._context), WORK)
+            parts = use.fact.formula, next(iter(missing), None), None if is_done else use.rest
             texts = [write(t) if t is not None else "" for t in parts]
             if all(text or t is None for text, t in zip(texts, parts, strict=True)):
                 gives, lacks, leaves = texts

@@ -47,6 +47,11 @@ def test_the_words_of_an_episodic_claim_are_not_unfolded():
     assert retold(text, mdp="episodic") == text
 
 
+def test_a_deterministic_policy_is_not_written_as_its_table():
+    text = "J(f) <= V(f)[s]"
+    assert retold(text, given={"f": "S -> A", "s": "State"}) == text
+
+
 def test_the_names_are_the_users_own():
     claim = Claim(
         given={"q": "QFunction"},

@@ -142,12 +142,29 @@ def test_the_hypothesis_of_an_induction_is_shown_without_its_conditions_of_defin
             {"show": "a * a <= sum((2 * i + 1) * gain(i) for i in range(a))"},
             "all((i + 1) * (i + 1) - i * i <= (2 * i + 1) * gain(i) for i in range(a))",
         ),
+        (
+            {"show": "a * (a + 1) <= sum(2 * t * gain(t) for t in range(1, a + 1))"},
+            "all((i + 1) * (i + 2) - i * (i + 1) <= 2 * (1 + i) * gain(1 + i) for i in range(a))",
+        ),
+        (
+            {"show": "E(p, u) <= sum(p[x] * u[x] * gain(u[x]) for x in X)"},
+            "all(p[x] * u[x] <= p[x] * u[x] * gain(u[x]) for x in X)",
+        ),
     ],
 )
 def test_a_sum_or_a_mean_is_narrowed_to_one_term(keys, left):
     given = {"X": "Set", "p": "Dist[X]", "u": "X -> Nat", "a": "Nat", "b": "Nat"}
     claim = Claim(given=given, let={"gain(k)": "abs(k * k - 2 * b * b)"}, assume=["b >= 1"], **keys)
     assert failure(claim, 0.05).left == left
+
+
+def test_a_variable_that_a_hypothesis_defines_keeps_its_name():
+    claim = Claim(
+        given={"X": "Set", "u": "X -> Nat", "b": "Nat", "gap": "X -> Real"},
+        assume=["b >= 1", "gap == abs(u * u - 2 * b * b)"],
+        show="all(0 <= gap[x] and 1 <= gap[x] for x in X)",
+    )
+    assert failure(claim, 0.05).left == "all(1 <= gap[x] for x in X)"
 
 
 def test_sums_that_do_not_compare_term_by_term_are_left_whole():

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import chain, count
 
 from fqi_verify.errors import InputError
-from fqi_verify.inspection import head_of
+from fqi_verify.inspection import head_of, matched
 from fqi_verify.kernel import (
     AND,
     BOOL,
@@ -32,6 +32,7 @@ from fqi_verify.kernel import (
     abstract,
     bind,
     conjunction,
+    function,
     normal,
     operands,
     substitute,
@@ -71,6 +72,14 @@ _RELATIONS = {
     "lt": (ast.Lt, ast.Gt),
     "eq": (ast.Eq, ast.Eq),
 }
+
+
+def _choices(table: Term) -> Iterator[Term]:
+    """The function to a set that extends to this table of point masses, if there is one."""
+    if len(table.sort.axes) == 2 and table.sort.result == REAL:
+        x, y, f = *map(temporary, table.sort.axes), temporary(function(*table.sort.axes))
+        if y.sort.is_finite and (values := matched(defs.point(f(x))(y), table(x, y), frozenset([f]))):
+            yield from (g for g in values.values() if y not in g.free)
 
 
 class Writer:
@@ -190,15 +199,22 @@ class Writer:
         return syntax.indexed(base, [(x, self._write(x)) for x in at])
 
     def _said(self, phrase: Phrase, values: dict[Var, Term]) -> ast.expr:
-        holes = {}
+        def filled(holes: dict[str, ast.expr]) -> ast.expr:
+            node = syntax.filled(phrase.source, phrase.node, holes)
+            return self._indexed(node, [values[x] for x in phrase.point])
+
+        holes, choices = {}, dict[str, ast.expr]()
         for name, hole in phrase.holes.items():
             value = substitute(hole, values)
             self._hints.setdefault(value, name)
             repeated = defs.repeated.match(value) or ()
             holes[name] = self._write(repeated[0] if len(repeated) == 1 else value)
-        return self._indexed(
-            syntax.filled(phrase.source, phrase.node, holes), [values[x] for x in phrase.point]
-        )
+            choices.update((name, self._write(f)) for f in _choices(value))
+        if choices and self.denotes(
+            syntax.text(node := filled(holes | choices)), substitute(phrase.term, values)
+        ):
+            return node
+        return filled(holes)
 
     def _sort_said(self, t: Term) -> str | None:
         """The sort, if `t` says that its one argument is of a sort."""
