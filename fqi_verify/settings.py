@@ -1,5 +1,6 @@
 """How hard to work on a claim."""
 
+import os
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -8,6 +9,7 @@ from fqi_verify.files import excerpt
 
 MAX_SEED = 2**64 - 1
 MAX_EFFORT = 1000
+MAX_DEFAULT_JOBS = 8  # each process proves its own copy of the theory, so more gain little
 
 
 def checked_seed(seed: object, name: str = "seed") -> int:
@@ -22,6 +24,11 @@ def checked_effort(effort: object, name: str = "effort") -> float:
             f"{name}: expected a number above 0 and at most {MAX_EFFORT}, not {excerpt(effort)}."
         )
     return float(effort)
+
+
+def processes(jobs: int | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return jobs or min(cores, MAX_DEFAULT_JOBS)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from fqi_verify.courses.course import Course
 from fqi_verify.courses.results import Form, Result
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
+from fqi_verify.language import Claim
 
 Progress = Callable[[Iterable[Finding | Rejection], int], Iterable[Finding | Rejection]]
 
@@ -48,10 +49,7 @@ def judge_all(
     jobs: int | None,
     progress: Progress | None = None,
 ) -> list[Part]:
-    # With the true claims about probability at one end, only the processes at that end prove its theory.
-    order = sorted(
-        range(len(forms)), key=lambda i: "Pr(" in forms[i].claim.show and forms[i].claim.expect == "true"
-    )
+    order = sorted(range(len(forms)), key=lambda i: _end(forms[i].claim))
     tasks = [replace(task_of(forms[i]), evidence=evidence.get(forms[i].claim.name, "")) for i in order]
     with closing(check_tasks(tasks, settings, jobs)) as pending:
         found = dict(zip(order, progress(pending, len(forms)) if progress else pending, strict=True))
@@ -61,6 +59,12 @@ def judge_all(
             raise finding.error()
         parts.append(Part(form, finding))
     return parts
+
+
+def _end(claim: Claim) -> int:
+    """Its place in the work. Processes start from both ends, so only those at one prove the theory of
+    probability, and they meet among the false claims, which need no theory."""
+    return 0 if claim.expect != "true" else 1 if "Pr(" in claim.show else -1
 
 
 def task_of(form: Form) -> Task:

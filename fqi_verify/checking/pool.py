@@ -1,6 +1,5 @@
 """Judge several claims at once: each from the cache, in this process or in a worker."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -15,9 +14,7 @@ from fqi_verify.checking.judging import judge
 from fqi_verify.checking.tasks import Task
 from fqi_verify.errors import InputError, bug_report
 from fqi_verify.files import printable
-from fqi_verify.settings import Settings
-
-MAX_DEFAULT_JOBS = 8  # each process proves its own copy of the theory, so more gain little
+from fqi_verify.settings import Settings, processes
 
 Early = Callable[[Finding], None] | None
 
@@ -109,16 +106,12 @@ def _repairs(task: Task) -> list[Task]:
 def _judged(
     tasks: Mapping[int, Task], settings: Settings, jobs: int | None, early: Early
 ) -> Generator[tuple[int, Outcome | None], None, None]:
-    count = min(jobs or min(_cores(), MAX_DEFAULT_JOBS), len(tasks))
+    count = min(processes(jobs), len(tasks))
     if count < 2:
         return ((i, _outcome(task, settings, early)) for i, task in tasks.items())
-    from fqi_verify.checking.workers import in_workers
+    from fqi_verify.checking.head_start import in_workers
 
     return in_workers(tasks, partial(_outcome, settings=settings), count)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _outcome(task: Task, settings: Settings, early: Early = None) -> Outcome:

@@ -4,9 +4,11 @@ Nothing here is believed. The kernel runs each proof again, and it must end in t
 Each instance is replayed exactly. What fails that is ignored, and is searched for as if it were not there.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from fqi_verify import derivation
@@ -32,6 +34,12 @@ class Recalled:
     example: Instance | None = None
 
 
+def read_evidence(path: Path) -> dict[str, str]:
+    """The text for each claim, by name, from a file with a line for each."""
+    lines = path.read_text("utf-8").splitlines() if path.exists() else []
+    return {name: text for name, _, text in (line.partition(":") for line in lines) if text}
+
+
 def recalled(statement: Statement, text: str) -> Recalled:
     """All of it, or if some proof no longer holds, nothing."""
     formulas = (*statement.steps, statement.show)
@@ -48,6 +56,14 @@ def recalled(statement: Statement, text: str) -> Recalled:
         return Recalled(attempts, record["witnesses"], record["example"])
     except (ValueError, LookupError, InputError, derivation.Refused):
         return Recalled({})
+
+
+def citations(text: str) -> Iterator[Callable[[], object]]:
+    """For each result of the library that the evidence cites, the call that proves it."""
+    with suppress(ValueError, LookupError):
+        tables = stored.unpacked(text)["derivation"]
+        for row in (row for row in tables["rules"] if row[0] == "cite"):
+            yield partial(derivation.decode, {**tables, "terms": [], "rules": [row]}, "", library.referred_to)
 
 
 def is_example(statement: Statement, instance: Instance | None) -> bool:

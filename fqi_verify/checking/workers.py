@@ -20,6 +20,8 @@ from fqi_verify.checking.findings import Outcome
 from fqi_verify.checking.tasks import Task
 
 FRONT, BACK, STARTED = range(3)  # the shared counts: of claims taken from each end, and of workers
+# A forked worker starts with everything imported. Only Linux's system libraries are safe to fork.
+START = "fork" if sys.platform == "linux" else "spawn"
 
 Judge = Callable[[Task], Outcome]
 
@@ -33,8 +35,7 @@ def in_workers(
 
     A worker that dies breaks the pool, so the rest get a new one.
     """
-    # A forked worker starts with everything imported. Only Linux's system libraries are safe to fork.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    context = multiprocessing.get_context(START)
     left = dict(tasks)
     garbage.before_claim(will_search=False)  # or a collection would copy all that the processes share
     while left:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -66,17 +67,22 @@ def audit(
     done: list[Audit] = []
 
     def audited() -> Printout:
-        from fqi_verify import audit as run
+        if names:
+            from fqi_verify import audit as run
 
-        found = run(
-            *names,
-            seed=seed,
-            effort=effort,
-            jobs=jobs,
-            certify=bool(certificates),
-            cache=not no_cache,
-            progress=lecture.deriving if prepares else progress,
-        )
+            found = run(
+                *names,
+                seed=seed,
+                effort=effort,
+                jobs=jobs,
+                certify=bool(certificates),
+                cache=not no_cache,
+                progress=progress,
+            )
+        else:
+            found = lecture.whole_audit(
+                replace(settings, certify=bool(certificates)), jobs, for_reports=prepares
+            )
         done.append(found)
         findings = (part.finding for part in found.parts)
         return Printout.of(found.json() if as_json else str(found), found.exit_status(), findings)
@@ -86,7 +92,7 @@ def audit(
     if certificates:
         save_certificates(certificates, [part.finding for part in done[0].parts], force=force)
     if prepares and done and printout.is_repeatable:
-        lecture.prepare_reports(done[0], settings)
+        lecture.prepare_reports(done[0], settings, jobs)
     sys.exit(printout.status)
 
 
@@ -94,4 +100,4 @@ def _is_path(name: str) -> bool:
     """A result of the lecture keeps its name beside a folder that has it too, which is then ./NAME."""
     if not name.isidentifier():
         return os.path.exists(name) or "/" in name
-    return os.path.isdir(name) and not (Path(__file__).parents[1] / f"lecture/results/{name}.py").exists()
+    return os.path.isdir(name) and not (lecture.HOME / "results" / f"{name}.py").exists()

@@ -11,6 +11,7 @@ from fqi_verify.auditing.constant_table import ConstantTable, audited_constants,
 from fqi_verify.auditing.folders import audit_folder
 from fqi_verify.auditing.outcomes import Audit
 from fqi_verify.auditing.running import Progress, audit_course
+from fqi_verify.checking.recalling import read_evidence
 from fqi_verify.courses.course import Course
 from fqi_verify.settings import Settings
 
@@ -19,9 +20,7 @@ EVIDENCE = Path(lecture.__file__).with_name("evidence.proofs")
 
 def course() -> Course:
     """The plots evaluate the lecture's guarantees, so the lecture cannot hold them itself."""
-    lines = EVIDENCE.read_text("utf-8").splitlines() if EVIDENCE.exists() else []
-    evidence = {name: text for name, _, text in (line.partition(":") for line in lines) if text}
-    return replace(lecture.course(), evidence=evidence, plots=lecture_plots)
+    return replace(lecture.course(), evidence=read_evidence(EVIDENCE), plots=lecture_plots)
 
 
 def audit(

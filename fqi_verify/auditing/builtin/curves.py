@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
 
 from fqi_verify.auditing.families import sides
 from fqi_verify.auditing.outcomes import Audit
@@ -23,9 +24,15 @@ def lecture_plots(audit: Audit) -> list[Plot]:
 
 
 def _rates(audit: Audit) -> Iterator[Plot]:
+    yield rates(audit.seed)
+
+
+@lru_cache(maxsize=1)
+def rates(seed: int) -> Plot:
+    """It needs no finding, so it can be made while the claims are judged."""
     from fqi_verify.auditing.guarantees import guarantee, many_gaps
 
-    found = guarantee(many_gaps(), samples=_SAMPLES, delta=_DELTA, runs=_RUNS, seed=audit.seed)
+    found = guarantee(many_gaps(), samples=_SAMPLES, delta=_DELTA, runs=_RUNS, seed=seed)
     labels = {"slow": "slow bound", "fast": "fast bound", "nonstationary": "non-stationary bound"}
     bounds = [
         Series(label, [float(point.bounds[name].value) for point in found.points])
@@ -33,7 +40,7 @@ def _rates(audit: Audit) -> Iterator[Plot]:
         if all(name in point.bounds for point in found.points)
     ]
     losses = [point.simulated.stationary.quantile if point.simulated else None for point in found.points]
-    yield Plot(
+    return Plot(
         "rates",
         "The bounds against simulated FQI",
         f"The proved bounds at delta = {_DELTA}, on a model of three states whose actions have gaps of many "
