@@ -52,6 +52,7 @@ Node = TypeVar("Node", bound=Hashable)
 Row = TypeVar("Row")
 Sorts = tuple[Sort | tuple[Sort, ...], ...]
 Cite = Callable[[str, Sorts], Theorem]
+Inference = tuple[Callable[..., Theorem], list[int], tuple[object, ...]]  # a rule, premises and arguments
 Migrate = Callable[..., Theorem]  # from the goal of an `arith`, whether it is nonlinear, and its premises
 
 
@@ -172,17 +173,18 @@ def decode(
     if not isinstance(tables, dict) or set(tables) != {"sorts", "terms", "rules"}:
         raise InputError(f"{place}: expected an object with the keys sorts, terms and rules.")
     reader = _Reader(cite, migrate)
-    inferences: list[Callable[[], Theorem]] = []
+    inferences: list[Inference] = []
     _read(tables["sorts"], reader.sort, reader.sorts, f"{place}.sorts")
     _read(tables["terms"], reader.own_term if cite else reader.term, reader.terms, f"{place}.terms")
     _read(tables["rules"], lambda row: reader.rule(row, len(inferences)), inferences, f"{place}.rules")
-    for number, infer in enumerate(inferences):
+    theorems: list[Theorem] = []
+    for number, (infer, premises, arguments) in enumerate(inferences):
         try:
-            reader.theorems.append(infer())
+            theorems.append(infer(*map(theorems.__getitem__, premises), *arguments))
         except (KernelError, RecursionError) as error:
             name = tables["rules"][number][0]
             raise Refused(f"the kernel rejects rule {number} ({name}): {_brief(error)}") from None
-    return reader.theorems
+    return theorems
 
 
 def _read(table: object, read: Callable[[object], Row], rows: list[Row], place: str) -> None:
@@ -215,7 +217,6 @@ class _Reader:
         self._cite, self._migrate = cite, migrate
         self.sorts: list[Sort] = []
         self.terms: list[Term] = []
-        self.theorems: list[Theorem] = []
         self._sort_sizes: list[int] = []
         self._extents: dict[Term, tuple[int, int]] = {}
 
@@ -256,7 +257,7 @@ class _Reader:
         """A row of the package's own files, which needs no limits. Nearly every row is an application."""
         try:
             if row[0] == "app":
-                return App(self.terms[row[1]], tuple([self.terms[part] for part in row[2:]]))
+                return App(self.terms[row[1]], tuple(map(self.terms.__getitem__, row[2:])))
         except (LookupError, TypeError):
             raise ValueError(f"{excerpt(row)} is not a term") from None
         return self._build(row)
@@ -279,38 +280,39 @@ class _Reader:
                 return App(self._term(head), tuple(map(self._term, arguments)))
         raise ValueError(f"{excerpt(row)} is not a term")
 
-    def rule(self, row: object, number: int) -> Callable[[], Theorem]:
+    def rule(self, row: object, number: int) -> Inference:
         """The inference of a row, put off until every row has been read."""
         match row:
-            case [str(name), list(references), *arguments]:
-                premises = [position(reference, number, "rules") for reference in references]
-                if infer := self._inference(name, len(premises), arguments):
-                    return lambda: infer(*(self.theorems[premise] for premise in premises))
+            case [str(name), list(premises), *arguments]:
+                for reference in premises:
+                    position(reference, number, "rules")
+                if inference := self._inference(name, len(premises), arguments):
+                    return inference[0], premises, inference[1:]
         raise ValueError(f"{excerpt(row)} is not a rule of the kernel with its premises and arguments")
 
-    def _inference(self, name: str, premises: int, arguments: list[Any]) -> Callable[..., Theorem] | None:
+    def _inference(self, name: str, premises: int, arguments: list[Any]) -> tuple[Any, ...] | None:
+        """A function of the premises, and its further arguments."""
         match name, premises, arguments:
-            case "assume" | "monotone", 0, [t]:
-                return partial(getattr(kernel, name), self._term(t))
-            case "discharge" | "generalise" | "specialise", 1, [t]:
-                value = self._term(t)
-                return lambda premise: getattr(kernel, name)(premise, value)
+            case "specialise" | "generalise" | "discharge", 1, [t]:
+                return getattr(kernel, name), self._term(t)
             case "detach", 2, []:
-                return kernel.detach
+                return (kernel.detach,)
+            case "assume" | "monotone", 0, [t]:
+                return getattr(kernel, name), self._term(t)
             case "axiom", 0, [str(axiom), sort]:
-                return partial(kernel.axiom, axiom, self._sort(sort))
+                return kernel.axiom, axiom, self._sort(sort)
             case "instantiate", 1, _ if len(arguments) % 2 == 0:
                 sorts = [self._sort(sort) for sort in arguments]
-                return partial(kernel.instantiate, sets=dict(zip(sorts[::2], sorts[1::2], strict=True)))
+                return kernel.instantiate, dict(zip(sorts[::2], sorts[1::2], strict=True))
             case "deduce", _, [goal, *steps]:
                 if len(steps) > MAX_STEPS:
                     raise ValueError(f"the evidence is past the limit of {MAX_STEPS:,} steps")
-                return partial(kernel.deduce, self._term(goal), evidence=tuple(map(self._step, steps)))
+                return (partial(kernel.deduce, self._term(goal), evidence=tuple(map(self._step, steps))),)
             case "cite", 0, [str(result), *rows] if self._cite:
                 at = (tuple(map(self._sort, x)) if isinstance(x, list) else self._sort(x) for x in rows)
-                return partial(self._cite, result, tuple(at))
+                return self._cite, result, tuple(at)
             case "arith", _, [goal, bool(nonlinear), int()] if self._migrate:
-                return partial(self._migrate, self._term(goal), nonlinear)
+                return (partial(self._migrate, self._term(goal), nonlinear),)
         return None
 
     def _step(self, step: object) -> Step:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import count, pairwise
@@ -57,6 +56,21 @@ _UNSUPPORTED: Mapping[type[ast.AST], str] = {
 }
 
 
+@dataclass(slots=True)
+class _Blame:
+    """Within it, a refusal gets the place of the node. In the prelude, that is the word which was typed."""
+
+    reader: Reader
+    node: ast.expr
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, Refusal) and not self.reader.in_prelude:
+            raise self.reader.source.error(self.node, str(error)) from None
+
+
 @dataclass
 class Reader:
     source: Source
@@ -81,14 +95,8 @@ class Reader:
     def vocabulary(self) -> Mapping[str, Word]:
         return vocabulary(self.model.name, in_prelude=self.in_prelude or self.in_library)
 
-    @contextmanager
-    def blaming(self, node: ast.expr) -> Iterator[None]:
-        try:
-            yield
-        except Refusal as refusal:
-            if self.in_prelude:  # The place is that of the word which the user typed.
-                raise
-            raise self.source.error(node, str(refusal)) from None
+    def blaming(self, node: ast.expr) -> _Blame:
+        return _Blame(self, node)
 
     def doubt(self, cause: str, guess: str) -> None:
         """Refuse what could mean two things. `guess` says which of them the first edition took."""

@@ -1,10 +1,10 @@
 """Sorts as they are typed: their grammar, their abbreviations, and what each says of its variable."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from fqi_verify.errors import InputError, suggestion
@@ -272,10 +272,11 @@ class _Parser:
         raise InputError(f"unknown sort {word[:60]!r}.{advice or usual}")
 
 
+@lru_cache(maxsize=1024)
 def standing_fact(variable: Variable, bounds: Bounds) -> Term:
     """What holds of a variable because of its sort."""
 
-    def of(kind: Kind, parts: list[Term]) -> Term:
+    def of(kind: Kind, parts: Sequence[Term]) -> Term:
         if "holds" in about(kind):
             return defs.DEFINITIONS[about(kind)["holds"]](parts[0])
         match kind:
@@ -311,9 +312,10 @@ def _constraint(end: Scalar, x: Term, bounds: Bounds) -> Term:
     return TRUE
 
 
-def as_typed(variable: Variable) -> list[Term]:
+@lru_cache(maxsize=1024)
+def as_typed(variable: Variable) -> tuple[Term, ...]:
     """Each kernel variable as a function of its indices in the order in which the user writes them."""
-    return [
+    return tuple(
         lam([*leaf.indices, *leaf.own_axes], lambda *x, leaf=leaf: leaf.var(*(x[i] for i in leaf.order)))
         for leaf in variable.leaves
-    ]
+    )

@@ -147,6 +147,8 @@ class Source:
             raise self._syntax_error(error) from None
         except (RecursionError, MemoryError):
             raise too_deep from None
+        if len(self.text) < MAX_NESTING - 1:  # Each level but the last takes a character.
+            return tree
         level: list[ast.AST] = [tree]
         for _ in range(MAX_NESTING):
             if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):

@@ -22,7 +22,7 @@ def palette(x: Array) -> tuple[Array, Array]:
     """Codes, which broadcast to the shape of x, and the values that they stand for."""
     x = x[tuple(slice(None) if stride else slice(1) for stride in x.strides)]
     flat = x.ravel()
-    objects, chosen = classes(np.fromiter(map(id, flat), np.intp, flat.size))
+    objects, chosen = classes(np.frombuffer(np.asarray(flat, object).tobytes(), np.intp))  # by address
     by_value: dict[object, int] = {}
     # An interval stands for one number, and equals itself only. Pairs of integers hash faster than fractions.
     keys = ((int(v.p), int(v.q)) if type(v) is fmpq else v for v in flat[chosen])

@@ -78,6 +78,8 @@ class Chances:
 
     def sources(self, item: Item) -> set[Chance]:
         """The outcome and the samples that `item` depends on, which are all of one law."""
+        if not self._by_placeholder:
+            return set()
         found = {self._by_placeholder[x] for t in item.terms for x in t.free & self._by_placeholder.keys()}
         if len({chance.law for chance in found}) > 1:
             if any(chance.is_drawn for chance in found):

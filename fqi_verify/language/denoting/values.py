@@ -165,7 +165,7 @@ class Value:
 
     @property
     def is_table(self) -> bool:
-        return all(axis.is_finite and not is_private(axis) for axis in self.axes)
+        return _is_table(self.term.sort)
 
     @property
     def is_subset(self) -> bool:
@@ -177,6 +177,8 @@ class Value:
 
     def at(self, *point: Term) -> Value:
         """The value at a point that gives every axis."""
+        if not (point or self.term.sort.parts or self.mass_axes):
+            return self
         defined, finite = (p if p.sort == BOOL else p(*point) for p in (self.defined, self.finite))
         return replace(self, term=self.term(*point), defined=defined, finite=finite, mass_axes=0)
 
@@ -215,6 +217,11 @@ class Value:
         if not (self.is_numeric and extends(self.axes, axes)):
             raise Refusal(f"this is {describe(self)}, but {shape(axes)} is needed.")
         return spread(axes, lambda *x: self.at(*x[: len(self.axes)]))
+
+
+@cache
+def _is_table(sort: Sort) -> bool:
+    return all(axis.is_finite and not is_private(axis) for axis in sort.axes)
 
 
 @dataclass(frozen=True)
@@ -270,6 +277,8 @@ def spread(axes: Axes, at: Callable[..., Value]) -> Value:
 
 def bound(point: Sequence[Var], here: Value) -> Value:
     """The function that takes `point` to one number or element."""
+    if not point:
+        return here
     defined, finite = (abstract(point, p) if p.free.intersection(point) else p for p in here.terms[1:])
     return replace(here, term=abstract(point, here.term), defined=defined, finite=finite)
 
