@@ -5,11 +5,20 @@ import platform
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+# Itself, each dependency that is not an extra, and mpmath, in which sympy does its numerics.
+PACKAGES = """
+    fqi_verify clarabel click cvxpy highspy hypothesis jinja2 latex2mathml llvmlite markdown_it_py
+    matplotlib mdit_py_plugins mpmath numba numpy pandas pathspec platformdirs pylatexenc pytest
+    pytest_xdist python_flint pyyaml rich scipy sympy watchfiles z3_solver
+"""
+
+_METADATA = re.compile(r"(\w+)-(.+)\.(?:dist|egg)-info")
 
 
 def fingerprint() -> str:
@@ -31,17 +40,14 @@ def _digest(root: Path) -> str:
     return digest.hexdigest()
 
 
-def versions() -> dict[str, str | None]:
-    """Of every dependency that is not an extra, and of mpmath, in which sympy does its numerics."""
-    from importlib.metadata import distributions, requires
-
-    needed = [
-        re.split(r"[^\w.-]", line)[0] for line in requires("fqi-verify") or () if "extra ==" not in line
-    ]
-    return {
-        name: next((found.version for found in distributions(name=name)), None)
-        for name in ("fqi-verify", "mpmath", *needed)
-    }
+def versions() -> dict[str, str]:
+    """From the names of their metadata, as `importlib.metadata` would take a tenth of a short run."""
+    found: dict[str, str] = {}
+    for folder in sys.path:
+        with suppress(OSError):
+            for match in filter(None, map(_METADATA.fullmatch, sorted(os.listdir(folder or ".")))):
+                found.setdefault(match[1].lower(), match[2])
+    return {name: found.get(name, "") for name in PACKAGES.split()}
 
 
 def _files(folder: Path | str) -> Iterator[os.DirEntry[str]]:

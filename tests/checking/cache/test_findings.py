@@ -1,9 +1,11 @@
 """A finding is used again exactly when nothing that decides it has changed."""
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import fields, replace
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -174,11 +176,16 @@ def test_the_files_of_the_package_are_in_the_key(package, judged, name, matters)
     assert len(judged()) == 1 + matters
 
 
+def test_the_versions_are_those_of_every_dependency():
+    lines = [line for line in metadata.requires("fqi-verify") if "extra ==" not in line]
+    needed = ["fqi-verify", "mpmath", *(re.split(r"[^\w.-]", line)[0] for line in lines)]
+    assert program.versions() == {name.replace("-", "_"): metadata.version(name) for name in needed}
+
+
 def test_the_versions_are_in_the_key(package, judged, monkeypatch):
     versions = program.versions()
-    assert all(versions[name] for name in ("z3-solver", "numpy", "python-flint", "sympy", "mpmath"))
     check(FALSE)
-    monkeypatch.setattr(program, "versions", lambda: versions | {"z3-solver": "0"})
+    monkeypatch.setattr(program, "versions", lambda: versions | {"z3_solver": "0"})
     package()
     check(FALSE)
     assert len(judged()) == 2
