@@ -5,7 +5,7 @@ import pytest
 from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import Prover
 from fqi_verify.search import search
-from tests.prover.proving import assert_proved
+from tests.prover.proving import proved
 
 CLAIMS = [
     claim for path in sorted(Path(__file__).parent.glob("draws*.claims.toml")) for claim in load_claims(path)
@@ -14,7 +14,7 @@ CLAIMS = [
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda c: c.name)
 def test_proved(claim):
-    assert_proved(claim)
+    assert proved(claim)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import Prover
-from tests.prover.proving import assert_proved
+from tests.prover.proving import proved
 
 OPEN = {
     "compound_interest",
@@ -17,7 +17,7 @@ CLAIMS = load_claims(Path(__file__).with_name("limits.claims.toml"))
 
 @pytest.mark.parametrize("claim", [c for c in CLAIMS if c.name not in OPEN], ids=lambda claim: claim.name)
 def test_a_claim_is_proved(claim):
-    assert_proved(claim)
+    assert proved(claim)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from fqi_verify.prover.claims import Prover
 from fqi_verify.prover.matrices.rewriting import by_rewriting
 from fqi_verify.prover.theory.writing import functions
 from fqi_verify.search import search
-from tests.prover.proving import assert_proved
+from tests.prover.proving import proved
 
 CLAIMS = [
     c for path in sorted(Path(__file__).parent.glob("matrices*.claims.toml")) for c in load_claims(path)
@@ -25,7 +25,7 @@ def test_a_false_variant_is_refuted(claim):
 
 @pytest.mark.parametrize("claim", [c for c in CLAIMS if c.expect == "true"], ids=lambda claim: claim.name)
 def test_a_claim_is_proved_as_it_stands(claim):
-    assert_proved(claim)
+    assert proved(claim)
 
 
 def test_rewriting_keeps_the_order_of_factors():

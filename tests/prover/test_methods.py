@@ -9,11 +9,11 @@ from flint import arb, ctx, fmpq
 
 from fqi_verify import check
 from fqi_verify.kernel import EXP, LOG, SQRT, Num
-from fqi_verify.language import Claim, load_claims, translate
+from fqi_verify.language import Claim, load_claims
 from fqi_verify.prover.auto.comparisons.enclosures import enclosure
 from fqi_verify.prover.auto.terms import guidance
-from fqi_verify.prover.claims import prove
 from fqi_verify.prover.library import results, topics
+from tests.prover.proving import proved
 
 HERE = Path(__file__).parent
 CLAIMS = {claim.name: claim for claim in load_claims(HERE / "unhinted.claims.toml")}
@@ -32,14 +32,9 @@ BY_METHOD = {
 }
 
 
-def is_proved(claim, effort=1.0):
-    statement = translate(claim)
-    return statement.is_proved_by(prove(statement, statement.show, effort=effort).theorem, statement.show)
-
-
 @pytest.mark.parametrize("name", " ".join(BY_METHOD.values()).split())
 def test_a_step_of_a_textbook_needs_no_hint(name):
-    assert is_proved(CLAIMS[name])
+    assert proved(CLAIMS[name])
 
 
 @pytest.mark.parametrize("claim", load_claims(HERE / "impossible.claims.toml"), ids=lambda claim: claim.name)
@@ -58,7 +53,7 @@ def test_impossible_hypotheses_are_found_so(claim):
     ],
 )
 def test_a_constant_is_decided_to_many_digits(show, is_true):
-    assert is_proved(Claim(show=show), effort=0.02) == is_true
+    assert proved(Claim(show=show), effort=0.02) == is_true
 
 
 def positive_constant(rng, depth):

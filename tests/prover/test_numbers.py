@@ -5,22 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from fqi_verify.language import load_claims, translate
-from fqi_verify.prover.claims import Prover
+from fqi_verify.language import load_claims
+from tests.prover.proving import proved
 
 CLAIMS = {claim.name: claim for claim in load_claims(Path(__file__).with_name("numbers.claims.toml"))}
 
 
-def is_proved(claim, effort=1.0):
-    statement = translate(claim)
-    return statement.is_proved_by(
-        Prover(statement, effort=effort).prove(statement.show).theorem, statement.show
-    )
-
-
 @pytest.mark.parametrize("name", CLAIMS)
 def test_it_needs_no_hints(name):
-    assert is_proved(CLAIMS[name])
+    assert proved(CLAIMS[name])
 
 
 @pytest.mark.parametrize(
@@ -36,4 +29,4 @@ def test_it_needs_no_hints(name):
 def test_a_false_neighbour_is_not_proved(name, old, new):
     claim = CLAIMS[name]
     assert old in claim.show
-    assert not is_proved(replace(claim, show=claim.show.replace(old, new)), effort=0.3)
+    assert not proved(replace(claim, show=claim.show.replace(old, new)), effort=0.3)

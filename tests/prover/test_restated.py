@@ -5,20 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from fqi_verify.language import Claim, load_claims, translate
-from fqi_verify.prover.claims import prove
+from fqi_verify.language import Claim, load_claims
+from tests.prover.proving import proved
 
 CLAIMS = {claim.name: claim for claim in load_claims(Path(__file__).parent / "restated.claims.toml")}
 
 
-def is_proved(claim, effort=1.0):
-    statement = translate(claim)
-    return statement.is_proved_by(prove(statement, statement.show, effort=effort).theorem, statement.show)
-
-
 @pytest.mark.parametrize("name", CLAIMS)
 def test_a_result_of_a_course_needs_no_hint(name):
-    assert is_proved(CLAIMS[name])
+    assert proved(CLAIMS[name])
 
 
 @pytest.mark.parametrize(
@@ -34,9 +29,9 @@ def test_a_result_of_a_course_needs_no_hint(name):
 def test_a_stronger_bound_is_not_proved(name, old, new):
     claim = CLAIMS[name]
     assert old in claim.show
-    assert not is_proved(replace(claim, show=claim.show.replace(old, new)), effort=0.2)
+    assert not proved(replace(claim, show=claim.show.replace(old, new)), effort=0.2)
 
 
 def test_a_law_of_a_symbol_may_speak_of_every_step():
     claim = Claim(given={"pis": "Seq[Policy]"}, show="J(pis) >= J_star")
-    assert not is_proved(claim, effort=0.1)
+    assert not proved(claim, effort=0.1)
