@@ -73,18 +73,19 @@ def by_simplifying(goal: Term, said: Relation, context: Context, prove: Reducer)
 def by_rounding(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """An integer part inside a word becomes any number that is as near to what was rounded."""
     inside = (u for t in subterms(goal) if word_of(t) in _CURVED for u in subterms(t))
-    for t in (t for t in inside if floor.match(t) and not movable(t) and may_cite("floor_within")):
-        k, [x] = eigenvariable(REAL, goal, context), t.args
-        sign = -1 if -t in subterms(goal) else 1  # a ceiling
-        whole, bounds = sign * t if sign < 0 else t, (k <= x) & (x < k + 1)
-        if sign < 0:
-            bounds = (normal(-x) <= k) & (k < normal(1 - x))
-        natural = prove(NAT(whole), context, briefly=True)
-        hollow = replaced(replaced(goal, whole, k), t, -k)
-        plan = prove((bounds & NAT(k) if natural else bounds) >> hollow, context)
-        known = [law("floor_within", x).derive, *filter(None, [natural])]
-        return plan and (lambda: use(for_all([k], plan()), whole, [each() for each in known]))  # noqa: B023
-    return None
+    t = next((t for t in inside if floor.match(t) and not movable(t) and may_cite("floor_within")), None)
+    if t is None:
+        return None
+    k, [x] = eigenvariable(REAL, goal, context), t.args
+    sign = -1 if -t in subterms(goal) else 1  # a ceiling
+    whole, bounds = sign * t if sign < 0 else t, (k <= x) & (x < k + 1)
+    if sign < 0:
+        bounds = (normal(-x) <= k) & (k < normal(1 - x))
+    natural = prove(NAT(whole), context, briefly=True)
+    hollow = replaced(replaced(goal, whole, k), t, -k)
+    plan = prove((bounds & NAT(k) if natural else bounds) >> hollow, context)
+    known = [law("floor_within", x).derive, *filter(None, [natural])]
+    return plan and (lambda: use(for_all([k], plan()), whole, [each() for each in known]))
 
 
 def _split_root(goal: Term, context: Context, prove: Reducer) -> tuple[Term, Term, Plan] | None:
