@@ -77,8 +77,7 @@ def _has_indices(t: Term) -> bool:
 
 def _algebra(goal: Term, context: Context, host: Host, level: int) -> Algebra | None:
     if "dimensions" not in context.memo:
-        stated = (dimensions(fact.formula) for fact in context.stated if fact.role == "hypothesis")
-        context.memo["dimensions"] = frozenset().union(*stated)
+        context.memo["dimensions"] = frozenset().union(*map(dimensions, context.hypotheses))
     is_near = any(not context.memo["dimensions"].isdisjoint(x.sort.axes) for x in goal.free)
     if level < 0 or not (is_near or dimensions(goal)) or bulky(goal):
         return None

@@ -49,7 +49,7 @@ def by_widths(goal: Term, gap: Term, algebra: Algebra, prove: Reducer) -> Plan |
 
 def _confidence(goal: Term, algebra: Algebra) -> Iterator[Fact]:
     """An error in an ellipsoid is within its width along each vector of a family, such as all features."""
-    stated = [fact.formula for fact in algebra.context.stated if fact.role == "hypothesis"]
+    stated = algebra.context.hypotheses
     widths = [u for u in subterms(goal, *stated) if word_of(u) == "weighted_norm" and not u.loose]
     for error, width in product(assumed_pieces(algebra, goal), widths):
         (u, N), M = arguments(width), error.weight

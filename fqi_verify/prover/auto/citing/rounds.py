@@ -68,7 +68,7 @@ def _termwise(gap: Term, i: Var) -> list[Fact] | None:
 
 def _instances(goal: Term, context: Context, instances: Instances) -> list[Fact]:
     """Those come first that use most hypotheses, and then those that have most words of the claim."""
-    given = [(fact.formula, 0.9) for fact in context.stated if fact.role == "hypothesis"]
+    given = [(formula, 0.9) for formula in context.hypotheses]
     scene, found = Scene(goal, given, indexed=True), []
     for name in guidance.SUMMED:
         rule = catalogue.as_rule(named(name), ())
@@ -88,7 +88,7 @@ def by_rounds(
     goal: Term, context: Context, instances: Instances, prove: Callable[[Term, Context], Plan | None]
 ) -> Plan | None:
     is_at_start = any(isinstance(normal(t.args[2]), Var) for t in recursions(goal))
-    formulas = (goal, *(fact.formula for fact in context.stated if fact.role == "hypothesis"))
+    formulas = (goal, *context.hypotheses)
     is_apt = is_at_start and any(_is_forward(t) for formula in formulas for t in subterms(formula))
     if is_proving_a_claim() or not is_apt or any(x.sort.is_finite for x in goal.free):
         return None

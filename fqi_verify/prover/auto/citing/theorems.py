@@ -97,8 +97,7 @@ class Theorems:
 
     def __init__(self, goal: Term, context: Context, instances: Instances) -> None:
         self.goal, self.context, self.instances, self.host = goal, context, instances, instances.host
-        assumed = (fact for fact in context.stated if fact.role == "hypothesis")
-        self.given = [fact.formula for fact in assumed if bulky(fact.formula) <= _SUBJECTS]
+        self.given = [formula for formula in context.hypotheses if bulky(formula) <= _SUBJECTS]
         self.scene = Scene(goal, [(formula, 0.9) for formula in self.given], indexed=True)
         self._tried = 0
 

@@ -38,7 +38,7 @@ MAX_AT_HAND, MAX_OBTAINED, MAX_NAMED = 6, 4, 2
 def at_hand(p: Term, whole: Term, context: Context, oracle: Oracle) -> list[Term]:
     """Terms of the sort, the likeliest to make p false first. `whole` is the formula being proved."""
     over = p.sort.parts[0]
-    formulas = [p, whole, *(fact.formula for fact in reversed(context.stated) if fact.role == "hypothesis")]
+    formulas = [p, whole, *reversed(context.hypotheses)]
     inside = [t for formula in formulas for t, depth in subterms(formula).items() if depth < 2]
     terms = (x for t in inside for x in (word(t), *t.args) if x is not None and x.sort == over)
     found = [x for x in terms if not movable(x) and not isinstance(x, Num) and x.free <= _named(p, context)]

@@ -53,9 +53,11 @@ def companions(goal: Term, context: Context, host: Host) -> list[Fact]:
     rewritten = _rewritten(
         [w for w in words if name_of(w.head) in _SEALED or isinstance(w.head, Var)], context
     )
-    said = (fact.formula for fact in context.stated if fact.role == "hypothesis")
     recursions = dict.fromkeys(
-        [*words, *(t for formula in said for t, depth in subterms(formula).items() if not depth)]
+        [
+            *words,
+            *(t for p in context.hypotheses for t, depth in subterms(p).items() if not depth),
+        ]
     )
     bounds = [fact for w in recursions if name_of(w.head) == "@recurse" for fact in _of_running_maximum(w)]
     return [

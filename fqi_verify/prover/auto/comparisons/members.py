@@ -15,7 +15,7 @@ from fqi_verify.prover.auto.terms.words import bulky, subterms
 
 def at_members(goal: Term, context: Context) -> Iterator[Fact]:
     """Hypotheses about the whole class, and that an extreme over it bounds each of its terms."""
-    said = [goal, *(fact.formula for fact in context.stated if fact.role == "hypothesis")]
+    said = [goal, *context.hypotheses]
     for member in context.known.values():
         if member.role == "hypothesis" and is_membership(member.formula):
             F, t = arguments(member.formula)

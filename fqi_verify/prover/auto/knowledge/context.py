@@ -122,6 +122,7 @@ class Context:
 
     def __init__(self) -> None:
         self.stated: tuple[Fact, ...] = ()  # as they were added, before they were taken apart
+        self.hypotheses: tuple[Term, ...] = ()  # the formulas of those that have this role
         self.clauses: tuple[Fact, ...] = ()  # of the stated facts, without the laws
         self.supposed: tuple[Fact, ...] = ()  # of the hypotheses of the goal, which may be absurd
         self.known: dict[int, Fact] = {}  # by fingerprint, those with no variable and no premise
@@ -147,6 +148,7 @@ class Context:
         parts = tuple(clause for fact in new for clause in clauses(fact))
         parts += tuple(weaker for clause in parts for weaker in unrounded(clause))
         child.stated += new
+        child.hypotheses += tuple(fact.formula for fact in new if fact.role == "hypothesis")
         child.clauses += parts
         child.mentioned = self.mentioned.union(*(fact.formula.free for fact in new))
         for clause in parts:

@@ -343,7 +343,7 @@ def by_deviation(goal: Term, context: Context, host: Host) -> Plan | None:
     sampling = [host.establish(t, context, 2) for t in (is_distribution(distribution), NAT(n), n >= 1)]
     (is_bad, delta, enough), event = found, _event(chance)
     side = Side(distribution, n, tuple(filter(None, sampling)), context, host, distribution)
-    stated = [goal, *(fact.formula for fact in context.stated if fact.role == "hypothesis")]
+    stated = [goal, *context.hypotheses]
     words = {word_of(t) for formula in stated for t, depth in subterms(formula).items() if not depth}
     bad = event if is_bad else abstract([D], negation(event(D)))
     plan = _bounded(side, bad, delta, words) if all(sampling) else None

@@ -123,7 +123,7 @@ def _named(extreme: App, attained: Fact, goal: Term, context: Context, prove: Re
         return None
     k, x = eigenvariable(extreme.args[0].sort.axes[0], goal, context), Var("~place")
     (is_best, holds, value), hollow = _attaining(attained, k), abstract([x], replaced(goal, extreme, x))
-    is_known = any(extreme in subterms(fact.formula) for fact in context.stated if fact.role == "hypothesis")
+    is_known = any(extreme in subterms(formula) for formula in context.hypotheses)
     given = holds if is_known else is_best
     if (plan := prove(bind("forall", [k], given >> hollow(value)), context)) is None:
         return None

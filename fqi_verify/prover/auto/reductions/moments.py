@@ -69,7 +69,7 @@ def by_moments(goal: Term, context: Context, host: Host) -> Plan | None:
         event if is_bad else negation(event),
         Side(distribution, Num(1), (), context, host, abstract([x], values[0])),
     )
-    stated = [goal, *(fact.formula for fact in context.stated if fact.role == "hypothesis")]
+    stated = [goal, *context.hypotheses]
     for cover in _covers(side, bad, delta, stated):
         above = arguments(arguments(cover.formula)[0])[1]
         inside = host.establish(bad >> arguments(above(x))[0], side.informed(bad), 2)

@@ -45,7 +45,7 @@ def _coefficients(formula: Term) -> Iterator[Term]:
 
 def by_parameters(goal: Term, context: Context, prove: Reducer, aliases: dict[Var, Term]) -> Plan | None:
     """`aliases` is told what the new variables stand for."""
-    given = [fact.formula for fact in context.stated if fact.role == "hypothesis" and not bulky(fact.formula)]
+    given = [formula for formula in context.hypotheses if not bulky(formula)]
     found = (x for t in (goal, *filter(is_comparison, given)) for x in _coefficients(t))
     sizes = sorted(set(found), key=lambda t: (-t.height, digest(t)))
     if not 0 < len(sizes) <= MAX_NAMED or bulky(goal):

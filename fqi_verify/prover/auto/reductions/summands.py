@@ -63,8 +63,7 @@ def _signed_parts(f: Term) -> Iterator[Term]:
 def _near(goal: Term, context: Context) -> list[Term]:
     """The hypotheses on the functions of a goal, the latest first."""
     functions = {x for x in goal.free if x.sort.parts}
-    stated = (fact.formula for fact in reversed(context.stated) if fact.role == "hypothesis")
-    return [t for t in stated if not bulky(t) and not functions.isdisjoint(t.free)]
+    return [t for t in reversed(context.hypotheses) if not bulky(t) and not functions.isdisjoint(t.free)]
 
 
 def _unequal(context: Context) -> list[Fact]:

@@ -51,8 +51,7 @@ def _candidates(goal: Term, like: Term, context: Context) -> Iterator[Term]:
     """The maxima that a law of the goal attains, what hypotheses average, and the claim's functions."""
     steps = list(dict.fromkeys(t.args[0] for t in reads(goal))) or [Num(0)]
     yield from (top for top, _, _ in attained(goal, steps, context) if top.sort == like.sort)
-    said = (fact.formula for fact in context.stated if fact.role == "hypothesis")
-    means = filter(None, (expect.match(t) for formula in said for t in subterms(formula)))
+    means = filter(None, (expect.match(t) for formula in context.hypotheses for t in subterms(formula)))
     yield from dict.fromkeys(g for _, g in means if g.sort == like.sort and not movable(g))
     [over], own = (
         like.sort.axes,
