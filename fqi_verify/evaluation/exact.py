@@ -60,7 +60,10 @@ def _floats(f: Callable[..., float], arity: int) -> Any:
 def _rational(x: object) -> Any:
     if not isinstance(x, (int, Fraction, Rational)):
         raise ValueError(f"{x!r} is not an exact number")
-    return fmpq(int(x.numerator), int(x.denominator))
+    return _ratio(int(x.numerator), int(x.denominator))
+
+
+_ratio = lru_cache(maxsize=256)(fmpq)  # A palette is quick to find where equal numbers are one object.
 
 
 def _fraction(x: Any) -> Fraction:

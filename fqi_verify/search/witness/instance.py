@@ -101,8 +101,8 @@ def _coordinate(axis: str, index: int) -> str:
 
 
 def _json(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _json(part) for key, part in value.items()}
+    if isinstance(value, Fraction):
+        return str(value)
     if isinstance(value, tuple | list):
         return [_json(part) for part in value]
-    return str(value) if isinstance(value, Fraction) else value
+    return {key: _json(part) for key, part in value.items()} if isinstance(value, Mapping) else value

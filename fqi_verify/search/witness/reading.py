@@ -141,7 +141,7 @@ def _filled(table: Any, lengths: Sequence[int]) -> Any:
         return [int(i in table) for i in range(lengths[0])]
     if not lengths:
         return table
-    rows = [_filled(row, lengths[1:]) for row in table]
+    rows = [_filled(row, lengths[1:]) for row in table] if lengths[1:] else table
     return rows + rows[-1:] * (lengths[0] - len(rows))
 
 

@@ -41,6 +41,8 @@ def value_of(variable: Variable, world: ExactWorld, read: Mapping[tuple[Term, in
 
 def _value(kind: Kind, tables: Sequence[Any], needed: Sequence[int]) -> Any:
     match kind:
+        case Function(_, Number()) if not kind.is_sequence:
+            return tuple(tables[0])
         case Function(_, to):
             rows = tuple(_value(to, row, needed[kind.is_sequence :]) for row in zip(*tables, strict=True))
             return _written_out(rows, needed[0]) if kind.is_sequence else rows
