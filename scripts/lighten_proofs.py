@@ -15,7 +15,6 @@ from typing import Any
 
 from fqi_verify import derivation, garbage
 from fqi_verify.auditing import builtin
-from fqi_verify.checking.recalling import read_evidence
 from fqi_verify.inspection import subterms
 from fqi_verify.kernel import (
     App,
@@ -152,7 +151,7 @@ def main(names: list[str]) -> int:
     for name in names or [*known, "lecture"]:
         if name == "lecture":
             text = builtin.EVIDENCE.read_text("utf-8")
-            for claim, old in read_evidence(builtin.EVIDENCE).items():
+            for claim, old in stored.read_evidence(builtin.EVIDENCE).items():
                 text = text.replace(f"\n{claim}:{old}\n", f"\n{claim}:{in_lecture(old)}\n")
             builtin.EVIDENCE.write_text(text, "utf-8", newline="\n")
         else:

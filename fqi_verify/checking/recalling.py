@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from fqi_verify import derivation
@@ -32,12 +31,6 @@ class Recalled:
     attempts: Mapping[int, Attempt]
     witnesses: Sequence[Instance] = ()
     example: Instance | None = None
-
-
-def read_evidence(path: Path) -> dict[str, str]:
-    """The text for each claim, by name, from a file with a line for each."""
-    lines = path.read_text("utf-8").splitlines() if path.exists() else []
-    return {name: text for name, _, text in (line.partition(":") for line in lines) if text}
 
 
 def recalled(statement: Statement, text: str) -> Recalled:

@@ -67,7 +67,8 @@ def whole_audit(settings: Settings, jobs: int | None, *, for_reports: bool) -> A
 
 def _theory() -> Iterator[Callable[[], object]]:
     """The last results rest on what most others do."""
-    from fqi_verify.checking.recalling import citations, read_evidence
+    from fqi_verify.checking.recalling import citations
+    from fqi_verify.prover.stored import read_evidence
 
     for text in reversed(read_evidence(HOME / "evidence.proofs").values()):
         yield from citations(text)

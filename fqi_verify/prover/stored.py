@@ -64,6 +64,12 @@ def read(path: Path) -> dict[str, list[Record]]:
     return found
 
 
+def read_evidence(path: Path) -> dict[str, str]:
+    """The packed evidence on each claim of a course, by name."""
+    lines = path.read_text("utf-8").splitlines() if path.exists() else []
+    return {name: text for name, _, text in (line.partition(":") for line in lines) if text}
+
+
 def write(path: Path, records: Iterable[Record]) -> None:
     path.parent.mkdir(exist_ok=True)
     path.write_text(HEADER + "".join(":".join(record) + "\n" for record in records), "utf-8", newline="\n")

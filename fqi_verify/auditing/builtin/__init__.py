@@ -11,8 +11,8 @@ from fqi_verify.auditing.constant_table import ConstantTable, audited_constants,
 from fqi_verify.auditing.folders import audit_folder
 from fqi_verify.auditing.outcomes import Audit
 from fqi_verify.auditing.running import Progress, audit_course
-from fqi_verify.checking.recalling import read_evidence
 from fqi_verify.courses.course import Course
+from fqi_verify.prover.stored import read_evidence
 from fqi_verify.settings import Settings
 
 EVIDENCE = Path(lecture.__file__).with_name("evidence.proofs")

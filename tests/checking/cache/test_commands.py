@@ -22,8 +22,8 @@ def run(monkeypatch, capsys):
     monkeypatch.setattr(fqi_verify, "audit", audit, raising=False)
     monkeypatch.setattr(fqi_verify, "constants", lambda **options: CONSTANTS(audit(**options)), raising=False)
 
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["fqi-verify", *line.split(), "--jobs", "1"])
+    def command(line, jobs=1):
+        monkeypatch.setattr(sys, "argv", ["fqi-verify", *line.split(), "--jobs", str(jobs)])
         with pytest.raises(SystemExit) as stop:
             main()
         written = {path: path.read_bytes() for path in [*Path().glob("r.*"), *Path().glob("proofs/*")]}
@@ -73,10 +73,11 @@ def test_an_audit_that_met_a_fault_is_not_kept(run, monkeypatch):
     assert run("audit")[0] == 0
 
 
-def test_a_whole_audit_leaves_the_contents_of_every_report(run, monkeypatch):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_whole_audit_leaves_the_contents_of_every_report(run, monkeypatch, jobs):
     lines = [f"report -o r.{suffix} --title Ours" for suffix in ("html", "md", "tex", "json")]
     plain = [run(f"{line} --no-cache") for line in lines]
     assert all(b"Ours" in text for *_, written in plain for text in written.values())
-    run("audit")
+    assert run("audit", jobs) == run("audit --no-cache")
     monkeypatch.setattr(fqi_verify, "audit", None)
     assert list(map(run, lines)) == plain
