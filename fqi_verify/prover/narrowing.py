@@ -6,6 +6,7 @@ leaves one part that holds on examples.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
@@ -139,8 +140,9 @@ def _negated(t: Term) -> Term:
 
 
 def _points(f: Term, goal: Goal) -> list[Var]:
-    first = eigenvariable(REAL, goal.formula, goal.context).name
-    return [Var(f"{first}_{len(goal.formula.free)}_{i}", axis) for i, axis in enumerate(f.sort.axes)]
+    taken = {x.name for x in goal.formula.free | goal.context.fixed}
+    names = (name for i in itertools.count() if (name := f"~point{i}") not in taken)
+    return [Var(name, axis) for axis, name in zip(f.sort.axes, names, strict=False)]
 
 
 def _inside_both(relation: Term, low: Term, high: Term, goal: Goal) -> Iterator[Split]:
@@ -153,7 +155,7 @@ def _inside_both(relation: Term, low: Term, high: Term, goal: Goal) -> Iterator[
 
 
 def _term_by_term(goal: Goal) -> Iterator[Split]:
-    """The sums, means or maxima of one kind give way to their terms, and the rest is shared out evenly."""
+    """The sums, means or maxima of one kind give way to their terms, and their number to 1."""
     t, context = goal
     if any(word_of(u) == "sum" and not _is_size(u) for side in arguments(t) for u in _linear(side)):
         t = head_of(t)(*map(_without_means, arguments(t)))
@@ -170,8 +172,9 @@ def _term_by_term(goal: Goal) -> Iterator[Split]:
             inner = context.assuming(NAT(points[0])).assuming(points[0] < fixed[0])
             empty = Goal(t, context.assuming(fixed[0] <= 0))
         terms = {u: arguments(u)[-1](*points) for u in wholes} | ({} if count is None else {count: Num(1)})
-        sides = (_shared(side, terms, count) for side in arguments(t))
-        yield Split("that compares the sides term by term", [Goal(head_of(t)(*sides), inner)], empty)
+        if count is None or all(_is_multiple(side, terms.keys()) for side in arguments(t)):
+            sides = (_share(side, terms) for side in arguments(t))
+            yield Split("that compares the sides term by term", [Goal(head_of(t)(*sides), inner)], empty)
 
 
 def _without_means(t: Term) -> Term:
@@ -191,21 +194,27 @@ def _linear(t: Term) -> Iterator[Term]:
         yield from _linear(part)
 
 
-def _shared(t: Term, terms: Mapping[Term, Term], count: Term | None) -> Term:
-    """One of `count` shares of it, given those of some terms."""
-    if t in terms or t is Num(0):
+def _is_multiple(t: Term, wholes: Set[Term]) -> bool:
+    """Whether each of its terms has one of these as a factor. Small examples cannot share out others."""
+    combine = {"add": all, "mul": any}.get(word_of(t))
+    return (
+        t in wholes or t is Num(0) or bool(combine and combine(_is_multiple(x, wholes) for x in arguments(t)))
+    )
+
+
+def _share(t: Term, terms: Mapping[Term, Term]) -> Term:
+    """With one factor of each product replaced."""
+    if t in terms or terms.keys().isdisjoint(_linear(t)):
         return terms.get(t, t)
+    x, y = arguments(t)
     if word_of(t) == "add":
-        return head_of(t)(*(_shared(part, terms, count) for part in arguments(t)))
-    if word_of(t) == "mul" and (arguments(t)[0] is Num(-1) or not terms.keys().isdisjoint(_linear(t))):
-        x, y = arguments(t)
-        is_first = not terms.keys().isdisjoint(_linear(x))
-        return _times(_shared(x, terms, count), y) if is_first else _times(x, _shared(y, terms, count))
-    return t if count is None else t / count
+        return _share(x, terms) + _share(y, terms)
+    is_second = _is_multiple(y, terms.keys()) or terms.keys().isdisjoint(_linear(x))
+    return _times(x, _share(y, terms)) if is_second else _times(_share(x, terms), y)
 
 
 def _inductions(goal: Goal, own: Set[Var]) -> Iterator[Split]:
-    """Down to a natural number from its bound, or up to it from 0. The hypotheses keep speaking of itself.
+    """Down to a natural number from its bound, or up to it. The hypotheses keep speaking of itself.
 
     Where it only counts the terms of sums, the step would say no less than the goal. It is then taken to be
     what one more term adds to each side.
@@ -227,11 +236,14 @@ def _inductions(goal: Goal, own: Set[Var]) -> Iterator[Split]:
             for first in (start, normal(start + 1)):
                 if all(is_trivial(abstract([n], count)(first) >= 0) for count in counts):
                     step = Goal(added, rising if first is Num(0) else rising.assuming(first <= k))
-                    yield Split(INDUCTION, [step], Goal(holds(first), context))
+                    yield Split(INDUCTION, [step], Goal(_folded(holds(first)), context))
         ways = [
             *((top, natural.assuming(k < top), k + 1, k) for top, _ in tops[-1:]),
             (Num(0), rising, k, k + 1),
         ]
+        for low, is_strict in assumed_bounds(n, 1, context)[-1:]:
+            if (start := normal(low + int(is_strict))) is not Num(0):
+                ways.append((start, rising.assuming(start <= k), k, k + 1))
         for first, inner, known, wanted in ways * (n in indices):
             step = Goal(_folded(holds(wanted)), inner.assuming(bind("forall", anywhere, holds(known))))
             yield Split(INDUCTION, [step], Goal(holds(first), context), is_guess=False)
@@ -264,9 +276,11 @@ def _times(x: Term, y: Term) -> Term:
 
 
 def _folded(t: Term) -> Term:
-    """With k + 2 for k + 1 + 1, and k for m + (k - m)."""
+    """With k + 2 for k + 1 + 1, k for m + (k - m), and 0 for an empty sum."""
     if word_of(t) == "add" and _is_index(t) and size_of(plain := normal(t)) < size_of(t):
         return plain
+    if word_of(t) == "range_sum" and not t.loose and normal(arguments(t)[0]) is Num(0):
+        return Num(0)
     return head_of(t)(*map(_folded, arguments(t))) if isinstance(t, App) else t
 
 

@@ -58,7 +58,7 @@ def test_a_claim_that_no_value_of_its_constant_saves_is_left_with_the_part_that_
 
 def test_a_smaller_goal_that_the_search_refutes_is_taken_back(monkeypatch):
     monkeypatch.setattr(Prober, "seems", lambda *_: True)
-    show = "sum(abs(i * i - 2 * b * b) for i in range(a + 1)) >= a + 2"
+    show = "sum(abs(i * i - 2 * b * b) for i in range(a + 1)) >= sum(min(i + 1, 2) for i in range(a + 1))"
     conclusion = check(Claim(given=GIVEN, assume=["b >= 1"], show=show), effort=0.1).conclusion
     assert conclusion.verdict == "not-refuted"
     assert (conclusion.left, conclusion.advice.is_goal_false) == (show, False)

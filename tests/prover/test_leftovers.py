@@ -173,6 +173,25 @@ def test_sums_that_do_not_compare_term_by_term_are_left_whole():
     assert failure(Claim(given={"u": "Seq[Real]", "n": "Nat"}, let=let, show=show), 0.02).left == show
 
 
+def test_a_bound_is_not_shared_out_among_more_terms_than_examples_have():
+    show = "sum(1 / (abs(i * i - 2 * b * b) + i * i) for i in range(a)) <= 9"
+    assert failure(Claim(given={"a": "Nat", "b": "Nat"}, assume=["b >= 1"], show=show), 0.02).left == show
+
+
+def test_an_induction_starts_at_the_assumed_bound():
+    claim = Claim(
+        given={"u": "Seq[Real]", "n": "Nat", "b": "Nat"},
+        assume=[
+            "b >= 1",
+            "n >= 1",
+            "u[1] == 1",
+            "all(u[k + 1] == u[k] + abs(k * k - 2 * b * b) for k in Nat)",
+        ],
+        show="n <= u[n]",
+    )
+    assert failure(claim, 0.05).left == "all(i + 1 <= u[i + 1] for i in range(n) if i >= 1 and i <= u[i])"
+
+
 def test_an_induction_on_a_bound_index_runs_up_to_its_bound_and_keeps_the_names_of_constants():
     claim = Claim(
         given={"u": "Seq[Real]", "n": "Nat", "b": "Nat"},
