@@ -19,8 +19,9 @@ from fqi_verify.checking.remembering import QUICK, remembered
 from fqi_verify.checking.tasks import Task
 from fqi_verify.checking.unnamed import Choice, Values
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import KernelError, Theorem, normal
+from fqi_verify.kernel import KernelError, Theorem, Var, normal
 from fqi_verify.language import Formula, Statement, translate
+from fqi_verify.language.translation import without_hints, without_own_bound
 from fqi_verify.language.unnamed import unnamed
 
 if TYPE_CHECKING:
@@ -48,19 +49,25 @@ class Proofs:
     """
 
     def __init__(
-        self, task: Task, effort: float, trust: Trust, share: float = 1.0, meter: Meter | None = None
+        self,
+        task: Task,
+        effort: float,
+        trust: Trust,
+        share: float = 1.0,
+        meter: Meter | None = None,
+        statement: Statement | None = None,
     ) -> None:
         """`share` scales the work on this claim, and not on those that it cites."""
-        self.statement = translate(task.claim)
+        self.statement = statement or translate(task.claim)
         self.formulas = (*self.statement.steps, self.statement.show)
         self.lacked_memory = False  # in an attempt on this claim, or on one that it cites
         self._lemmas = {name: Proofs._of_lemma(lemma, effort, trust) for name, lemma in cited(task).items()}
         self._task, self._effort, self._last_share = proxy(task), effort * share, task.proof_effort
         self._meter, self._trust = meter, trust
         self._trusted = {
-            name: lemma.statement
+            name: lemma._plain
             for name, lemma in self._lemmas.items()
-            if lemma and lemma.statement.claim.cited and trust and trust(cast(Task, task.lemmas[name]))
+            if lemma and lemma._is_trusted(cast(Task, task.lemmas[name]))
         }
         # What a proof here may come to rest on, through its lemmas too.
         inherited = (lemma._assumable.values() for lemma in self._lemmas.values() if lemma)
@@ -144,21 +151,56 @@ class Proofs:
         self.release()
         return theorem
 
+    @cached_property
+    def _plain(self) -> Statement:
+        """What a later claim cites. A hint may bring a model or an order, which that claim need not have."""
+        plain = without_hints(self.statement)
+        is_same = plain.goal(plain.show) is self.statement.goal(self.statement.show)
+        return self.statement if is_same else plain
+
+    @property
+    def _is_rebound(self) -> bool:
+        """Whether a hint has made a number of the claim the bound of a model, and so positive."""
+        bound = self.statement.bounds[1]
+        return isinstance(bound, Var) and bound is not self._plain.bounds[1]
+
+    @cached_property
+    def _unhinted_task(self) -> Task:
+        return Task(self._plain.claim)
+
+    def _is_trusted(self, task: Task) -> bool:
+        if not (self.statement.claim.cited and self._trust and self._trust(task)):
+            return False
+        return not self._is_rebound or self._trust(self._unhinted_task)
+
+    def _plain_theorem(self) -> Theorem | None:
+        if self._plain is self.statement:
+            return self.theorem()
+        from fqi_verify.prover.unhinted import unhinted
+
+        proofs = self
+        if self._is_rebound:
+            task = Task(self.statement.claim, self._task.lemmas)
+            proofs = Proofs(task, self._effort, self._trust, statement=without_own_bound(task.claim))
+        theorem = proofs.theorem()
+        self.lacked_memory |= proofs.lacked_memory
+        return (theorem and unhinted(theorem, proofs.statement, self._plain)) or self.theorem()
+
     def _theorem_of(self, name: str) -> Theorem | None:
         """Of a cited claim. What may rest on trust is not kept, as that depends on the seed."""
         if (lemma := self._lemmas[name]) is None:
             return None
-        if lemma._assumable or lemma.recalled:
-            return lemma.theorem()
+        if not lemma._as_lemma and (lemma._assumable or lemma.recalled):
+            lemma._as_lemma.append(lemma._plain_theorem())
         if not lemma._as_lemma:
             below = {each: x for each in lemma._lemmas if (x := lemma._theorem_of(each))}
             task = cast(Task, self._task.lemmas[name])
-            lemma._as_lemma.append(remembered(task, lemma._effort, lemma.statement, below, lemma._searched))
+            lemma._as_lemma.append(remembered(task, lemma._effort, lemma._plain, below, lemma._searched))
             lemma.release()
         return lemma._as_lemma[0]
 
     def _searched(self) -> tuple[Theorem | None, bool]:
-        theorem = self.theorem()
+        theorem = self._plain_theorem()
         return theorem, not self.lacked_memory and self._seconds >= QUICK
 
     def contradiction(self, known: Iterable[Theorem], share: float) -> Attempt:
@@ -202,11 +244,13 @@ class Proofs:
                     lemmas[hint.name] = Lemma(None, None)
                     continue
                 is_trusted = hint.name in self._trusted
-                theorem = on_trust(lemma.statement) if is_trusted else self._theorem_of(hint.name)
-                is_usable = (
-                    trusting or not theorem or lemma.statement.is_proved_by(theorem, lemma.formulas[-1])
-                )
-                lemmas[hint.name] = Lemma(lemma.statement, theorem if is_usable else None)
+                theorem = on_trust(lemma._plain) if is_trusted else self._theorem_of(hint.name)
+                is_plain = not theorem or theorem.conclusion is lemma._plain.goal(lemma._plain.show)
+                said = lemma._plain if is_plain else lemma.statement
+                is_usable = trusting or not theorem or said.is_proved_by(theorem, said.show)
+                brought = (v for v in lemma.statement.variables if v.is_ambient and v not in said.variables)
+                spare = tuple(x for variable in brought for x in variable.parts)
+                lemmas[hint.name] = Lemma(said, theorem if is_usable else None, spare)
                 self.lacked_memory |= lemma.lacked_memory
             elif hint.name not in results():  # The prover will refuse it, and may suggest one of these.
                 others = (name for name in self._task.lemmas if name != hint.name and name not in results())

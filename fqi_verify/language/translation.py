@@ -35,6 +35,19 @@ def translate(claim: Claim, edition: int = LATEST, *, is_total: bool = False) ->
     return _understood(claim, edition, is_total)[0]
 
 
+def without_hints(statement: Statement) -> Statement:
+    """The claim as it reads with no `steps` and no `using`."""
+    if statement.steps or statement.hints:
+        with suppress(InputError):
+            return translate(replace(statement.claim, steps=(), using=()))
+    return statement
+
+
+def without_own_bound(claim: Claim) -> Statement:
+    """The claim with its hints, in which a number with the name of the bound is like any other."""
+    return _read(claim, Edition(LATEST), _Bound())[0]
+
+
 def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
     """The statement with a mark round each quantifier over a sort, and the variable that each one binds.
 

@@ -48,6 +48,7 @@ class Lemma:
 
     statement: Statement | None  # None if it could not be understood
     theorem: Theorem | Callable[[], Theorem | None] | None
+    spare: tuple[Var, ...] = ()  # only its hints mention these, so a value for one is passed over
 
 
 def citation(hint: Hint, lemmas: Mapping[str, Lemma], own: Statement) -> Citation:
@@ -98,13 +99,17 @@ def _of_lemma(hint: Hint, lemma: Lemma, own: Statement) -> Citation:
     declared = sorted(statement.variables, key=lambda v: v.is_ambient or v.name not in statement.claim.given)
     variables = [x for variable in declared for x in variable.parts]
     variables += statement.experiment.variables if statement.experiment else ()
+
+    def at(sets: Sets) -> tuple[Sets, tuple[Var, ...], dict[Var, Term]]:
+        renamed = tuple(Var(x.name, x.sort.at(sets)) for x in variables)
+        given = _arguments(hint, (*renamed, *lemma.spare))
+        return sets, renamed, {x: value for x, value in given.items() if x in renamed}
+
     instances = []
     for sets in _choices_of_sets(hint, statement, own):
-        renamed = tuple(Var(x.name, x.sort.at(sets)) for x in variables)
         with suppress(InputError):
-            instances.append((sets, renamed, _arguments(hint, renamed)))
-    if not instances:
-        instances = [({}, tuple(variables), _arguments(hint, variables))]
+            instances.append(at(sets))
+    instances = instances or [at({})]
     theorem = lemma.theorem() if callable(lemma.theorem) else lemma.theorem
     if theorem is None:
         return lambda _: []

@@ -77,3 +77,23 @@ def test_a_kept_proof_is_not_believed(run, monkeypatch, planted):
     monkeypatch.setattr(Cache, "proof", swapped)
     findings, searched = run(EDITED)
     assert {"twice", "wrong"} <= searched and findings[-1].verdict == "proved"
+
+
+def test_a_claim_whose_steps_bring_a_model_and_an_order_is_kept_without_them(run):
+    text = """
+    [rule]
+    given = { u = "Seq[Real]", k = "Nat" }
+    assume = ["u[0] == 0", "all(u[i + 1] == u[i] + 2 * i + 1 for i in Nat)"]
+    steps = ["gamma < 1", "all(a <= a for a in A)"]
+    show = "u[k] == k**2"
+
+    [user]
+    given = { u = "Seq[Real]", k = "Nat" }
+    assume = ["u[0] == 0", "all(u[i + 1] == u[i] + 2 * i + 1 for i in Nat)"]
+    using = ["rule(u, k)"]
+    show = "u[k] + 1 > k**2"
+    """
+    run(text)
+    findings, searched = run(text.replace("+ 1 >", "+ 2 >"))
+    assert searched == {"user"}
+    assert (findings[-1].verdict, findings[-1].lemmas) == ("proved", ("rule",))
