@@ -30,6 +30,7 @@ from fqi_verify.language import Statement
 from fqi_verify.language.unnamed import unnamed
 from fqi_verify.search import Approach, TooLarge, Witness, replay, search
 from fqi_verify.search.plan.sizes import mentions_large_size
+from fqi_verify.search.simple import is_met, simplified
 from fqi_verify.settings import MAX_SEED, Settings
 from fqi_verify.stack import roomy
 
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from fqi_verify.prover.claims import Attempt
 
 SECOND_LOOK = 0.25  # for an instance that meets the hypotheses, which costs less than a failed proof
+SIMPLE_LOOK = 0.05  # for one whose sequences have a given closed form
 GLANCE = 0.1  # for the goal that is left, and a premise that is lacking
 FEW_NUMBERS = 8
 LAST_TRY_AT_VACUITY = 2  # times the work of the first, once the full search has met no instance either
@@ -160,9 +162,11 @@ class _Inquiry:
             self._replay(witness)
         known = self.proofs.recalled
         if known and len(self.theorems) == len(self.formulas) and (self.was_met or known.example is None):
+            self._try_simple_sequences()
             return self._finding()
         early = [i for i in self._open() if task.steps_first_look or i == self.last]
         self._search(early, task.search * self._first_look())
+        self._try_simple_sequences()
         if self._may_be_vacuous() and task.first_look < SECOND_LOOK:
             self._search([self.last], task.search * SECOND_LOOK)
         self._try_vacuity(1)
@@ -213,6 +217,20 @@ class _Inquiry:
         except _PAST_LIMITS as error:
             self.lacked_memory |= isinstance(error, MemoryError)
             return None
+
+    def _try_simple_sequences(self) -> None:
+        """Each closed form has its own few questions to the prover, which the search may have used up."""
+        effort = SIMPLE_LOOK * self.settings.effort * self.task.search
+        if not (effort and self.statement.is_quantified and self._may_be_vacuous()):
+            return
+        try:
+            for simple in simplified(self.statement):
+                with settling(self.statement, effort):
+                    if is_met(simple, effort):
+                        self.was_met, self.instances = True, Instances(self.instances.tried + 1, 1)
+                        return
+        except _PAST_LIMITS as error:
+            self.lacked_memory |= isinstance(error, MemoryError)
 
     def _try_vacuity(self, share: float) -> None:
         if self._may_be_vacuous():

@@ -12,16 +12,15 @@ from typing import Any
 
 from fqi_verify import derivation
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import FALSE, TRUE, Term, Theorem
-from fqi_verify.language import Formula, Statement
+from fqi_verify.kernel import Term, Theorem
+from fqi_verify.language import Statement
 from fqi_verify.prover import library, stored
 from fqi_verify.prover.claims import Attempt, assumptions_in
 from fqi_verify.prover.known import given_together
 from fqi_verify.search import replay, search
+from fqi_verify.search.simple import NEVER
 
 Instance = Mapping[str, Any]
-
-_NEVER = Formula("False", FALSE, TRUE, FALSE)  # Whatever meets the hypotheses refutes it.
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def citations(text: str) -> Iterator[Callable[[], object]]:
 
 def is_example(statement: Statement, instance: Instance | None) -> bool:
     with suppress(InputError):
-        return instance is not None and replay(statement, _NEVER, instance) is not None
+        return instance is not None and replay(statement, NEVER, instance) is not None
     return False
 
 
@@ -72,7 +71,7 @@ def recorded(statement: Statement, attempts: Mapping[int, Attempt], witnesses: S
     said = {(theorem.conclusion, theorem.hypotheses): row for theorem, row in rows.items()}
     proofs = [[i, said[x.conclusion, x.hypotheses], attempts[i].results] for i, x in opened.items()]
     is_proved = len(opened) > len(statement.steps)
-    found = search(replace(statement, show=_NEVER))[0].witness if is_proved else None
+    found = search(replace(statement, show=NEVER))[0].witness if is_proved else None
     example = found and found.to_json()
     return stored.packed({"derivation": tables, "proofs": proofs, "witnesses": witnesses, "example": example})
 

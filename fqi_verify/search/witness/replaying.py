@@ -9,7 +9,7 @@ from math import ceil
 from fqi_verify.discounted import U
 from fqi_verify.evaluation import Interval
 from fqi_verify.evaluation.numbers.arithmetic import Undecided
-from fqi_verify.kernel import REAL, Sort, Term, Var
+from fqi_verify.kernel import AND, REAL, Sort, Term, Var, operands
 from fqi_verify.language.claim import model_of
 from fqi_verify.language.kinds import OUTCOMES, is_adapted, is_private
 from fqi_verify.language.sorts import is_model
@@ -30,6 +30,7 @@ from fqi_verify.search.witness.layout import title
 from fqi_verify.search.witness.lengths import lengths
 from fqi_verify.search.witness.opening import open_quantifiers
 from fqi_verify.search.witness.reading import read_instance
+from fqi_verify.search.witness.tails import split_at_tail
 from fqi_verify.search.witness.writing import value_of
 from fqi_verify.search.worlds import ExactWorld
 
@@ -61,7 +62,13 @@ def value_at(statement: Statement, t: Term, witness: Witness) -> Fraction | floa
 
 
 def meets_hypotheses(statement: Statement, world: ExactWorld) -> bool:
-    return world.exact.truth(statement.conditions) is True
+    if (truth := world.exact.truth(statement.conditions)) is not None:
+        return truth
+    parts = list(operands(AND, statement.conditions))
+    split = [split_at_tail(part, world.values) for part in parts]
+    return split != parts and all(
+        world.exact.truth(part) or world.exact.truth(other) for part, other in zip(parts, split, strict=True)
+    )
 
 
 def failure(statement: Statement, formula: Formula, world: ExactWorld) -> Failure | None:
