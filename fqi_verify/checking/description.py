@@ -60,6 +60,7 @@ def in_brief(finding: Finding) -> str:
         gist.append(f"step {finding.first_false_step + 1} is {step.verdict}")
     elif finding.verdict != "vacuous":
         unsearched = [i for i, x in enumerate(finding.steps, 1) if x.caveat and x.verdict == "not-refuted"]
+        gist += _unproved(finding)
         gist += [f"step {i} is {CAVEATS['not-refuted']}" for i in unsearched[:1] if not finding.caveat]
     if finding.repairs and finding.is_expected():
         gist.append(f"repaired by {', '.join(finding.repairs)}")
@@ -67,6 +68,14 @@ def in_brief(finding: Finding) -> str:
         gist.append("as expected" if finding.is_expected() else "expected to be refuted")
     heading = f"{finding.verdict:{MARGIN}}{one_line(finding.name)}   {'; '.join(filter(None, gist))}"
     return printable(heading.rstrip())
+
+
+def _unproved(finding: Finding) -> Iterator[str]:
+    """Why a claim that is proved fails a strict check."""
+    for verdict in ("not-refuted", "proved-if"):
+        if listed := [str(i + 1) for i in finding.unproved_steps if finding.steps[i].verdict == verdict]:
+            steps = f"steps {', '.join(listed)} are" if listed[1:] else f"step {listed[0]} is"
+            yield f"{steps} only {verdict}"
 
 
 def in_full(finding: Finding) -> str:
@@ -113,6 +122,8 @@ def summary(findings: Findings) -> str:
     ]
     if flawed := sum(f.first_false_step is not None and f.witness is None for f in findings):
         parts.append(f"{flawed} with a false step")
+    if unfinished := sum(bool(f.unproved_steps) and f.first_false_step is None for f in findings):
+        parts.append(f"{unfinished} with an unproved step")
     if faults := sum(not rejection.internal for rejection in findings.rejections):
         parts.append(f"{faults} not understood")
     if bugs := sum(rejection.internal for rejection in findings.rejections):

@@ -227,6 +227,12 @@ class Finding:
         """The position in `steps`, from 0, of the first that is refuted or ill-defined."""
         return next((i for i, step in enumerate(self.steps) if step.witness), None)
 
+    @property
+    def unproved_steps(self) -> list[int]:
+        """The positions in `steps` of those that are open or rest on trust, though the claim is proved."""
+        unproved = ("not-refuted", "proved-if") if self.verdict == "proved" else ()
+        return [i for i, step in enumerate(self.steps) if step.verdict in unproved]
+
     def is_expected(self, *, strict: bool = False) -> bool:
         """Whether the claim came out as its author said. With `strict`, a true claim needs a proof."""
         if self.should_fail:

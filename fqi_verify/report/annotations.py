@@ -44,6 +44,7 @@ def annotation(outcome: Finding | Rejection, *, strict: bool = False) -> Annotat
     if outcome.is_expected(strict=strict):
         return None
     origin, step = outcome.claim.origin, outcome.first_false_step
+    step = next(iter(outcome.unproved_steps), None) if step is None and not outcome.should_fail else step
     is_step = step is not None and not outcome.witness
     line = origin.key_lines.get("steps" if is_step else "show", origin.line or 1)
     text = outcome.steps[step or 0].text if is_step else outcome.claim.show

@@ -39,6 +39,22 @@ def test_exit_status(run, text, options, status):
     assert run(f"check a.claims.toml {options}", text)[0] == status
 
 
+def test_a_proved_claim_that_fails_a_strict_check_says_why(run):
+    root = 'given = { n = "Nat", k = "Nat" }\nassume = ["k >= 1"]\n'
+    text = (
+        f'[open]\n{root}steps = [\n"n >= 0",\n"n * n != 2 * k * k",\n]\nshow = "k > 0"\n'
+        f'[root]\n{root}show = "n * n != 2 * k * k"\ncited = "Euclid"\n'
+        f'[trusts]\n{root}steps = ["n * n != 2 * k * k"]\nusing = ["root(n, k)"]\nshow = "k > 0"\n'
+    )
+    options = "--strict --brief --effort 0.05 -k open -k trusts --annotate editor"
+    status, out, err = run(f"check a.claims.toml {options}", text)
+    assert status == 1
+    assert "proved       open   step 2 is only not-refuted\n" in out
+    assert "proved       trusts   step 1 is only proved-if\n" in out
+    assert out.endswith("2 proved, 2 with an unproved step\n")
+    assert "a.claims.toml:6:2: error: proved open step 2 is only not-refuted" in out + err
+
+
 def test_json_has_the_findings_beside_the_errors(run):
     status, out, err = run(
         "check a.claims.toml missing.claims.toml --json", TYPO + FALSE + UNKNOWN_KEY + TRUE
