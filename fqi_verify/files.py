@@ -79,7 +79,6 @@ def read_text(path: FilePath, limit: int = MAX_BYTES) -> str:
 
 
 @lru_cache(maxsize=2**12)
-@lru_cache(maxsize=1024)  # A witness or a proof has few distinct numbers.
 def parse_number(text: str) -> Fraction:
     """Return the number that `text` spells, such as `0.1`, `1e-400` or `1/3`, exactly.
 
