@@ -1,6 +1,7 @@
 """From a value at each index, a function that takes such a value at all of them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from fqi_verify.kernel import (
     NOT,
@@ -24,8 +25,12 @@ from fqi_verify.kernel import (
     unused,
 )
 from fqi_verify.prover.auto.knowledge.facts import Fact, denial, negation
-from fqi_verify.prover.known import given_together
+from fqi_verify.prover.known import Stuck, given_together
 from fqi_verify.prover.tactics import conjoin, exhibit, obtain, use
+
+Offer = tuple[
+    Term, Theorem, list[Term]
+]  # what fails of a value, the theorem that it exists, and its premises
 
 
 def denied(formula: Term) -> Term | None:
@@ -41,8 +46,8 @@ def _opposite(formula: Term) -> Term:
     return negation(formula) if (pushed := denial(formula)) is None else pushed
 
 
-def _offers(facts: Iterable[Fact], i: Var, value: Sort) -> Iterator[tuple[Term, Theorem, list[Term]]]:
-    """Each fact that there is a value at the index i: what fails of it, the theorem, and its premises."""
+def _offers(facts: Iterable[Fact], i: Var, value: Sort) -> Iterator[Offer]:
+    """Each fact that there is a value at the index i."""
     for fact in facts:
         match unfold(fact.formula):
             case App(Primitive("forall", over), (p,)) if over == i.sort:
@@ -60,13 +65,18 @@ def _offers(facts: Iterable[Fact], i: Var, value: Sort) -> Iterator[tuple[Term, 
 def by_choice(
     goal: Term, facts: Iterable[Fact], taken: frozenset[Var], prove: Callable[[Term], Theorem]
 ) -> Theorem | None:
-    """That there is a function. `prove` shows that any will do whose values are as the last fact says."""
+    """That there is a function. `prove` shows that any will do whose values are as one fact says."""
     p = denied(goal)
     if p is None or not (sort := p.sort.parts[0]).parts:
         return None
     f, i = unused(sort, taken, "~chosen"), unused(sort.parts[0], taken, "~index")
-    if (offer := next(_offers(reversed(list(facts)), i, f(i).sort), None)) is None:
-        return None
+    for offer in _offers(reversed(list(facts)), i, f(i).sort):
+        with suppress(Stuck):
+            return _chosen(p, f, i, offer, prove)
+    return None
+
+
+def _chosen(p: Term, f: Var, i: Var, offer: Offer, prove: Callable[[Term], Theorem]) -> Theorem:
     q, there, premises = offer
     holds = lam([f(i).sort], lambda x: _opposite(q(x)))
 

@@ -123,6 +123,14 @@ class Prover:
         except KernelError:  # a product is too large to expand, or the search for evidence ran out of work
             return None
 
+    @property
+    def _first_searches(self) -> Searches:
+        """Until some hint is at hand, a formula gets the very search that it would in a claim with none."""
+        return self._searches if self.statement.hints or self._steps else self._searches.apart
+
+    def _with_all(self, goal: Term) -> Theorem | None:
+        return self._derive(goal, Help(self.statement.hints, self._steps), self._first_searches)
+
     def _retry(self, goal: Term, outline: Outline | None) -> Theorem | None:
         """A claim of the library gets no retry, since its proof is meant to be as it is written."""
         theorem = None if is_proving_a_claim() else next(filter(None, self._retries(goal, outline)), None)
@@ -133,12 +141,12 @@ class Prover:
     def _retries(self, goal: Term, outline: Outline | None) -> Iterator[Theorem | None]:
         whole = Help(self.statement.hints, self._steps)
         if outline is not None:
-            yield self._derive(goal, whole, self._searches)
+            yield self._with_all(goal)
         # An outline has been tried firmly. But with draws its goal is not that of the plain formula.
         is_new = outline is None or (outline.term is not goal and {*outline.variables} <= {OUTCOME})
         if is_new and (whole.hints or whole.steps):
             yield self._firmly(goal)
-        if whole.hints or whole.steps or self._searches.brought(self._hypotheses):
+        if whole.hints or whole.steps:
             yield self._derive(goal, Help((), ()), self._searches.apart)
         yield from (self._derive(goal, given, self._searches) for given in whole.lessened())
 
@@ -173,16 +181,13 @@ class Prover:
         outline = None if formula is None else formula.outline
         theorem, stuck, before = None, None, engine.work
         try:
-            if outline is None:
-                theorem = self._derive(goal, Help(self.statement.hints, self._steps), searches)
-            else:
-                theorem = self._follow(goal, outline)
+            theorem = self._with_all(goal) if outline is None else self._follow(goal, outline)
         except Stuck as error:
             stuck = error
         except KernelError:  # as in a search
             pass
         if theorem is None:
-            stuck = stuck or searches.stuck(goal)
+            stuck = stuck or self._first_searches.stuck(goal)
             stuck.is_crowded |= is_crowded([*self._steps, *self.statement.hints])
             if (theorem := self._retry(goal, outline)) is None:
                 return replace(self._failure(formula, stuck), work=ceil(engine.work - before))

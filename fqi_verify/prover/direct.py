@@ -85,9 +85,8 @@ class Direct:
                 return arith(goal, self.prove(unfold(goal)))
             case App(Primitive("not"), (App(Primitive("not"), _) as inner,)):
                 return self.at_a_glance(goal) or arith(goal, self.prove(inner.args[0]))
-        with suppress(Stuck):
-            if theorem := by_choice(goal, self.known.all, self.names | goal.free, self.prove):
-                return arith(goal, theorem)
+        if theorem := by_choice(goal, self.known.all, self.names | goal.free, self.prove):
+            return arith(goal, theorem)
         return self._leaf(goal)
 
     def _each(self, goal: Term) -> Theorem:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from fqi_verify.inspection import arguments, head_of, inside
 from fqi_verify.kernel import App, KernelError, Term, Theorem, Var, normal
+from fqi_verify.prover.analysis.families import is_about
 from fqi_verify.prover.auto.citing.instances import Citation
 from fqi_verify.prover.auto.knowledge.facts import Fact
 from fqi_verify.prover.auto.terms.words import elements, opened
@@ -24,7 +25,7 @@ from fqi_verify.prover.direct import PREMISE_SHARE, Direct, added_up, rewritten
 from fqi_verify.prover.known import Known, Stuck
 from fqi_verify.prover.tactics import arith
 
-SHARES = (1 / 4, 1 / 6, 1 / 30)  # of the usual work, for a search with no hint, with one and with two
+SHARES = (1 / 4, 1 / 6, 1 / 15)  # of the usual work, for a search with no hint, with one and with two
 MAX_HINTS = 24  # that are paired, since the work on an open goal grows with the square
 
 
@@ -60,27 +61,49 @@ class Firm(Direct):
     brought: Brought = field(kw_only=True)
     failed: set[object] = field(kw_only=True, default_factory=set)
 
+    def _each(self, goal: Term) -> Theorem:
+        """That a limit exists may be provable only with the value that another part gives it."""
+        try:
+            return super()._each(goal)
+        except Stuck:
+            if not is_about(goal):
+                raise
+            with suppress(Stuck):
+                return self._searched(goal)
+            raise
+
     def _leaf(self, goal: Term) -> Theorem:
-        if (theorem := self._from_nearby(goal)) is not None:
-            return theorem
-        here = replace(self, points=tuple(dict.fromkeys([*self.points, *elements(goal)])))
-        known, cited = self.known, []
-        given = known.only(lambda fact: fact.is_assumed and fact not in self.brought)
-        for rule, values in replace(here, known=given)._instances(goal):
-            with suppress(KernelError):
-                if (fact := here._granted(rule, values, known)) is not None and _fits(fact):
-                    known = known.adding(fact)
-                    cited.append(fact.formula)
-        facts = list(filter(_fits, here._read(known)))
-        if (theorem := added_up(goal, facts)) is not None:
-            return theorem
-        equal = list(filter(_fits, rewritten([goal, *cited], facts)))
-        if equal and (theorem := added_up(goal, [*facts, *equal])) is not None:
+        if (theorem := self._from_nearby(goal) or self._added_up(goal)) is not None:
             return theorem
         if (body := opened(goal)) is not None:
             with suppress(Stuck):
                 return arith(goal, replace(self, share=PREMISE_SHARE).prove(body))
         return self._searched(goal)
+
+    def _added_up(self, goal: Term) -> Theorem | None:
+        known, formulas, readers = self.known, [goal], list(self._readers(goal))
+        given = known.only(lambda fact: fact.is_assumed and fact not in self.brought)
+        for reader in readers:
+            for rule, values in replace(reader, known=given)._instances(goal):
+                with suppress(KernelError):
+                    if _fits(instance := rule.fact.instance(values)):
+                        formulas.append(instance.formula)
+                        if (fact := reader._granted(rule, values, known)) is not None and _fits(fact):
+                            known = known.adding(fact)
+        facts = list({x.formula: x for reader in readers for x in reader._read(known) if _fits(x)}.values())
+        if (theorem := added_up(goal, facts)) is not None:
+            return theorem
+        equal = list(filter(_fits, rewritten(formulas, facts)))
+        return added_up(goal, [*facts, *equal]) if equal else None
+
+    def _readers(self, goal: Term) -> Iterator[Firm]:
+        """A fact is read at a few points only, so one more obtained value could displace the others."""
+        points = tuple(dict.fromkeys([*self.points, *elements(goal)]))
+        brought = frozenset().union(*self.brought.values()) - goal.free
+        obtained = tuple(x for x in points if x in brought)
+        few = (kept for count in range(len(SHARES)) for kept in combinations(obtained, count))
+        for kept in dict.fromkeys([obtained, *few]):
+            yield replace(self, points=tuple(x for x in points if x in kept or x not in obtained))
 
     def _searched(self, goal: Term) -> Theorem:
         plain = self.known.only(lambda fact: fact.role != "cited")

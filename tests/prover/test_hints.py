@@ -11,6 +11,7 @@ from fqi_verify.kernel import KernelError
 from fqi_verify.language import Claim, translate
 from fqi_verify.prover import firm
 from fqi_verify.prover.claims import Prover
+from fqi_verify.prover.searches import Searches
 from fqi_verify.prover.steps import Scope
 
 GIVEN = {
@@ -53,6 +54,12 @@ HINTED = [
             {"show": "e[k] + e[k + 1] == k**2 + (k + 1)**2", "using": ["squares(k)", "squares(k + 1)"]},
         ],
         show="e[k] + e[k + 1] >= 1",
+    ),
+    Claim(
+        given=GIVEN,
+        assume=["all(c * abs(e[n + 1] - 2) <= abs(e[n] - 2) for n in Nat)", "c >= 2"],
+        steps=[{"show": "all(abs(e[n + 1] - 2) <= abs(e[n] - 2) / 2 for n in Nat)"}],
+        show="lim(e[n] for n in Nat) == 2",
     ),
 ]
 NUMBER_THEORY = "k ** 2 != 2 * (j + 1) ** 2"  # true, and beyond the prover
@@ -112,12 +119,38 @@ def test_a_proof_that_needs_no_hint_survives_any(claim):
     assert lost(claim) == []
 
 
-@pytest.mark.parametrize("claim", HINTED, ids=["formulas", "tables"])
-def test_the_hints_that_give_a_firm_proof_are_closed_upwards(claim, monkeypatch):
+@pytest.fixture
+def only_firmly(monkeypatch):
     monkeypatch.setattr(Prover, "_derive", lambda *_: None)
     monkeypatch.setattr(Scope, "_as_written", refuse)
     monkeypatch.setattr(Scope, "_unaided", refuse)
+
+
+@pytest.mark.parametrize("claim", HINTED, ids=["formulas", "tables", "limit"])
+def test_the_hints_that_give_a_firm_proof_are_closed_upwards(claim, only_firmly):
     assert lost(claim) == []
+
+
+def test_a_later_step_that_offers_a_function_does_not_hide_an_earlier_one(only_firmly):
+    claim = Claim(
+        given={"u": "Seq[Real]"},
+        assume=["all(any(m >= n and u[m] > 0 for m in Nat) for n in Nat)"],
+        steps=[{"show": "all(any(m >= n for m in Nat) for n in Nat)"}],
+        show="any(all(f[n] >= n and u[f[n]] > 0 for n in Nat) for f in Seq[Nat])",
+    )
+    assert is_proved(claim, 0.1)
+
+
+def test_obtained_values_do_not_displace_the_points_at_which_a_fact_is_read(only_firmly, monkeypatch):
+    monkeypatch.setattr(Searches, "plan", lambda *_, **__: None)
+    obtained = [{"obtain": {x: "X"}, "show": f"f[{x}, {x}, y] >= 0", "take": ["y"]} for x in "abcd"]
+    claim = Claim(
+        given={"X": "Set", "f": "X, X, X -> Real", "y": "X", "z": "X"},
+        assume=["all(f[i, j, k] >= 0 for i in X for j in X for k in X)"],
+        steps=obtained,
+        show="f[z, y, z] + f[z, z, z] >= 0",
+    )
+    assert is_proved(claim)
 
 
 def test_the_same_hints_would_lose_proofs_in_one_search_with_them_all(monkeypatch):
