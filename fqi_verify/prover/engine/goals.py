@@ -58,6 +58,7 @@ from fqi_verify.prover.auto.knowledge.facts import (
     relation,
 )
 from fqi_verify.prover.auto.reductions import cases, extremes, hypotheses, integers
+from fqi_verify.prover.auto.reductions.neighbours import by_neighbours
 from fqi_verify.prover.auto.reductions.strategies import eigenvariable
 from fqi_verify.prover.auto.terms.likeness import is_equal
 from fqi_verify.prover.auto.terms.products import LENGTHS, guard, movable
@@ -334,6 +335,8 @@ class Engine(Searcher):
             if plan := self.within(
                 self.allowance * 0.8, partial(by_abstraction, goal, context, reducer, self.oracle.aliases)
             ):
+                return plan
+            if plan := self.besides(self.allowance * 0.6, partial(by_neighbours, goal, context, reducer)):
                 return plan
         context = context.about(goal)
         if (said := relation(goal)) is not None and (

@@ -112,6 +112,16 @@ class Searcher(ABC):
         finally:
             self.allowance += reserve
 
+    def besides(self, allowance: float, find: Callable[[], T | None]) -> T | None:
+        """One line of search with work of its own, so that the others lose none."""
+        reserve, self.allowance = self.allowance, allowance
+        try:
+            return find()
+        except Exhausted:
+            return None
+        finally:
+            self.allowance = reserve
+
     def reducer(self, level: int, trail: Trail) -> strategies.Reducer:
         def prove(goal: Term, context: Context, *, briefly: bool = False) -> Plan | None:
             return self.prove(goal, context, 0 if briefly else level, trail)

@@ -103,12 +103,12 @@ def _elements(N: Term) -> list[App]:
 
 
 def by_recursion(goal: App, context: Context, prove: Reducer) -> Plan | None:
-    """That each matrix of a recursion is semidefinite, say. Its symmetry and its sign need each other."""
+    """That each element of a recursion has a property, whose parts may need each other."""
+    M, *others = goal.args
+    if isinstance(M, App) and name_of(M.head) == "@recurse" and len(M.args) == 3 and not others:
+        return _by_rule(goal.head, M, context, prove)
     if name_of(goal.head) not in ("is_psd", "is_pd", "is_symmetric"):
         return None
-    [M] = goal.args
-    if isinstance(M, App) and name_of(M.head) == "@recurse" and len(M.args) == 3:
-        return _by_rule(goal.head, M, context, prove)
     whole = (x for p, _ in networks_of(M(*points(M))) for x, slots in p.nodes if len(slots) == 2)
     read = {at for x in whole if isinstance(x, App) and isinstance(x.head, Var) for at in x.args}
     for n in (n for n in context.naturals if isinstance(n, Var) and n in read):
@@ -143,7 +143,7 @@ def _at(k: Var, guard: Term, each: Plan, value: Term, within: Plan) -> Theorem:
 
 
 def _by_rule(kept: Term, M: App, context: Context, prove: Reducer) -> Plan | None:
-    """The rule of a `recurrence` keeps the property, whatever matrix it is given."""
+    """The rule of a `recurrence` keeps the property, whatever it is given."""
     first, rule, n = M.args
     t, Y = eigenvariable(REAL, M, context), Var("~matrix", M.sort)
     keeps = all_below(n, abstract([t], bind("forall", [Y], kept(Y) >> kept(rule(t, Y)))))

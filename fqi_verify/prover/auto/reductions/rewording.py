@@ -72,7 +72,9 @@ def by_simplifying(goal: Term, said: Relation, context: Context, prove: Reducer)
 
 def by_rounding(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """An integer part inside a word becomes any number that is as near to what was rounded."""
-    inside = (u for t in subterms(goal) if word_of(t) in _CURVED for u in subterms(t))
+    places: list[Term] = [t for t in subterms(goal) if word_of(t) in _CURVED]
+    places += (t.args[-1] for t in subterms(goal) if word_of(t) == "power")
+    inside = (u for t in places for u in subterms(t))
     t = next((t for t in inside if floor.match(t) and not movable(t) and may_cite("floor_within")), None)
     if t is None:
         return None

@@ -1,6 +1,6 @@
 """Writing out one step of each recursion in a goal, be it a `recurrence` or an equation that is assumed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -45,6 +45,9 @@ class Step(NamedTuple):
     equal: Plan
 
 
+Change = tuple[Term, Term, Plan]  # the same of any function
+
+
 def recursions(formula: Term) -> list[App]:
     """The elements of recursions that a formula names outright."""
     applied = (t for t, depth in subterms(formula).items() if not depth and name_of(t.head) == "@recurse")
@@ -62,7 +65,7 @@ def _is_read(t: Term) -> bool:
     return isinstance(t, App) and isinstance(t.head, Var) and not is_symbol(t.head) and t.args[0].sort == REAL
 
 
-def _place(element: App, offset: int = 0) -> tuple[Term, ...]:
+def place(element: App, offset: int = 0) -> tuple[Term, ...]:
     return element.head, *element.args[:-1], normal(element.args[-1] + offset)
 
 
@@ -79,7 +82,9 @@ def tidied(t: Term) -> Term:
     return t.head(*(normal(x) if is_sequence and x.sort == REAL else tidied(x) for x in t.args))
 
 
-def _by_rule(t: App, earlier: dict[tuple[Term, ...], App], context: Context, prove: Reducer) -> Step | None:
+def by_own_rule(
+    t: App, earlier: dict[tuple[Term, ...], App], context: Context, prove: Reducer
+) -> Step | None:
     symbol, (first, rule, count) = t.head, t.args
     assert isinstance(symbol, Var)
 
@@ -88,7 +93,7 @@ def _by_rule(t: App, earlier: dict[tuple[Term, ...], App], context: Context, pro
 
     if normal(count) is Num(0):
         return Step(t, first, partial(equation, 0))
-    if (before := earlier.get(_place(t, -1))) is None:
+    if (before := earlier.get(place(t, -1))) is None:
         return None
     m = before.args[2]
     natural = prove(NAT(m), context, briefly=True)
@@ -185,9 +190,7 @@ def _by_hypothesis(t: App, goal: Term, context: Context, prove: Reducer) -> Step
         own, value = instance.formula.args
         if movable(instance.formula) or normal(own) is not normal(t(*point)):
             continue
-        if any(x.free.intersection(point) for x in instance.premises) or _place(t) in map(
-            _place, reads(value)
-        ):
+        if any(x.free.intersection(point) for x in instance.premises) or place(t) in map(place, reads(value)):
             continue
         if (plan := by_premises(instance, partial(prove, context=context, briefly=True))) is not None:
             return Step(t, abstract(point, tidied(value)), partial(generalised, point, plan))
@@ -196,26 +199,26 @@ def _by_hypothesis(t: App, goal: Term, context: Context, prove: Reducer) -> Step
 
 def _from(step: Step) -> list[App]:
     """The elements of its own sequence that a step leads to."""
-    own = _place(step.element)[:-1]
-    return [t for t in (*reads(step.value), *recursions(step.value)) if _place(t)[:-1] == own]
+    own = place(step.element)[:-1]
+    return [t for t in (*reads(step.value), *recursions(step.value)) if place(t)[:-1] == own]
 
 
 def _steps(goal: Term, done: set[Term], context: Context, prove: Reducer) -> Iterator[Step]:
     """An element is left as it is if the induction hypothesis has it, or if another is made from it."""
     supposed = [fact.formula for fact in context.supposed]
-    held = {_place(t): t for formula in supposed for t in recursions(formula)}
+    held = {place(t): t for formula in supposed for t in recursions(formula)}
     given = [fact.formula for fact in context.clauses if fact.role == "hypothesis"]
-    earlier = {_place(t): t for formula in (*given, goal) for t in recursions(formula)} | held
-    kept = {*held, *(_place(t) for formula in supposed for t in reads(formula))}
-    steps = [_by_rule(t, earlier, context, prove) for t in recursions(goal)]
+    earlier = {place(t): t for formula in (*given, goal) for t in recursions(formula)} | held
+    kept = {*held, *(place(t) for formula in supposed for t in reads(formula))}
+    steps = [by_own_rule(t, earlier, context, prove) for t in recursions(goal)]
     steps += [_by_hypothesis(t, goal, context, prove) for t in reads(goal) if t.head not in done]
-    found = {step: set(map(_place, _from(step))) for step in steps if step is not None}
+    found = {step: set(map(place, _from(step))) for step in steps if step is not None}
     made = set().union(*found.values())
-    new = [step for step in found if _place(step.element) not in kept | made]
+    new = [step for step in found if place(step.element) not in kept | made]
     yield from _by_attaining(goal, context, prove) if new and not done else ()
     # A claim about neighbours moves on by one step in both.
     for step, own in found.items() if new else ():
-        if own and own <= kept and _place(step.element) in kept & made:
+        if own and own <= kept and place(step.element) in kept & made:
             yield step
     yield from new
     shorter = [t for formula in supposed for t in range_sums(formula)]
@@ -239,14 +242,13 @@ def unrolled(goal: Term, context: Context, prove: Reducer) -> tuple[Term, list[t
     return goal, trace
 
 
-def rolled(trace: list[tuple[Term, Step]], plan: Plan) -> Theorem:
+def rolled(trace: Sequence[tuple[Term, Change]], plan: Plan) -> Theorem:
     """From a plan for what `unrolled` gave, the theorem of what it was given."""
     theorem = plan()
-    for hollow, step in reversed(trace):
-        theorem = transport(hollow, step.value, step.element, _mirrored(step), theorem)
+    for hollow, (old, new, equal) in reversed(trace):
+        theorem = transport(hollow, new, old, _mirrored(new, old, equal()), theorem)
     return theorem
 
 
-def _mirrored(step: Step) -> Theorem:
-    a, b, equal = step.value, step.element, step.equal()
+def _mirrored(a: Term, b: Term, equal: Theorem) -> Theorem:
     return every(a.sort.axes, lambda *x: arith(eq(a(*x), b(*x)), use(equal, *x)))
