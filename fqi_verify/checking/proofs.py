@@ -19,9 +19,9 @@ from fqi_verify.checking.remembering import QUICK, remembered
 from fqi_verify.checking.tasks import Task
 from fqi_verify.checking.unnamed import Choice, Values
 from fqi_verify.errors import InputError
-from fqi_verify.kernel import KernelError, Theorem, Var, normal
+from fqi_verify.kernel import KernelError, Theorem, normal
 from fqi_verify.language import Formula, Statement, translate
-from fqi_verify.language.translation import without_hints, without_own_bound
+from fqi_verify.language.translation import without_hints
 from fqi_verify.language.unnamed import unnamed
 
 if TYPE_CHECKING:
@@ -49,16 +49,10 @@ class Proofs:
     """
 
     def __init__(
-        self,
-        task: Task,
-        effort: float,
-        trust: Trust,
-        share: float = 1.0,
-        meter: Meter | None = None,
-        statement: Statement | None = None,
+        self, task: Task, effort: float, trust: Trust, share: float = 1.0, meter: Meter | None = None
     ) -> None:
         """`share` scales the work on this claim, and not on those that it cites."""
-        self.statement = statement or translate(task.claim)
+        self.statement = translate(task.claim)
         self.formulas = (*self.statement.steps, self.statement.show)
         self.lacked_memory = False  # in an attempt on this claim, or on one that it cites
         self._lemmas = {name: Proofs._of_lemma(lemma, effort, trust) for name, lemma in cited(task).items()}
@@ -67,7 +61,7 @@ class Proofs:
         self._trusted = {
             name: lemma._plain
             for name, lemma in self._lemmas.items()
-            if lemma and lemma._is_trusted(cast(Task, task.lemmas[name]))
+            if lemma and lemma.statement.claim.cited and trust and trust(cast(Task, task.lemmas[name]))
         }
         # What a proof here may come to rest on, through its lemmas too.
         inherited = (lemma._assumable.values() for lemma in self._lemmas.values() if lemma)
@@ -158,33 +152,12 @@ class Proofs:
         is_same = plain.goal(plain.show) is self.statement.goal(self.statement.show)
         return self.statement if is_same else plain
 
-    @property
-    def _is_rebound(self) -> bool:
-        """Whether a hint has made a number of the claim the bound of a model, and so positive."""
-        bound = self.statement.bounds[1]
-        return isinstance(bound, Var) and bound is not self._plain.bounds[1]
-
-    @cached_property
-    def _unhinted_task(self) -> Task:
-        return Task(self._plain.claim)
-
-    def _is_trusted(self, task: Task) -> bool:
-        if not (self.statement.claim.cited and self._trust and self._trust(task)):
-            return False
-        return not self._is_rebound or self._trust(self._unhinted_task)
-
     def _plain_theorem(self) -> Theorem | None:
-        if self._plain is self.statement:
-            return self.theorem()
+        if (theorem := self.theorem()) is None or self._plain is self.statement:
+            return theorem
         from fqi_verify.prover.unhinted import unhinted
 
-        proofs = self
-        if self._is_rebound:
-            task = Task(self.statement.claim, self._task.lemmas)
-            proofs = Proofs(task, self._effort, self._trust, statement=without_own_bound(task.claim))
-        theorem = proofs.theorem()
-        self.lacked_memory |= proofs.lacked_memory
-        return (theorem and unhinted(theorem, proofs.statement, self._plain)) or self.theorem()
+        return unhinted(theorem, self.statement, self._plain) or theorem
 
     def _theorem_of(self, name: str) -> Theorem | None:
         """Of a cited claim. What may rest on trust is not kept, as that depends on the seed."""

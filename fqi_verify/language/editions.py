@@ -1,12 +1,13 @@
 """The editions of the language. Claims are read in the latest, and a certificate in the one that it names.
 
 The first edition guessed where a formula could mean two things, and later ones refuse to. Before the
-third, the M of norm(u, M) was always a distribution.
+third, the M of norm(u, M) was always a distribution. Before the fourth, a hint that used the model could make
+a number of the claim its bound, and so positive.
 """
 
 from dataclasses import dataclass, field
 
-FIRST, WITH_MATRICES, LATEST = 1, 3, 3
+FIRST, WITH_MATRICES, WITH_INERT_HINTS, LATEST = 1, 3, 4, 4
 
 
 @dataclass

@@ -17,7 +17,7 @@ from fqi_verify.language.denoting.chance import Chances
 from fqi_verify.language.denoting.experiment import MASS, OUTCOME, Experiment
 from fqi_verify.language.denoting.values import Domain, Item, Value, both, describe, everywhere, item_of
 from fqi_verify.language.denoting.words import Call
-from fqi_verify.language.editions import FIRST, LATEST, Edition
+from fqi_verify.language.editions import FIRST, LATEST, WITH_INERT_HINTS, Edition
 from fqi_verify.language.kinds import Number, Variable, indices_and_end
 from fqi_verify.language.meanings.symbols import is_ordered, position
 from fqi_verify.language.prelude import BOUND, LIBRARY, entries, message
@@ -41,11 +41,6 @@ def without_hints(statement: Statement) -> Statement:
         with suppress(InputError):
             return translate(replace(statement.claim, steps=(), using=()))
     return statement
-
-
-def without_own_bound(claim: Claim) -> Statement:
-    """The claim with its hints, in which a number with the name of the bound is like any other."""
-    return _read(claim, Edition(LATEST), _Bound())[0]
 
 
 def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
@@ -79,12 +74,22 @@ def _understood(claim: Claim, edition: int, is_total: bool = False) -> tuple[Sta
     check_spelling(claim)
     plain = _plain_bound(claim)
     statement, reader = _read(claim, Edition(edition), plain or _Bound(), is_total=is_total)
-    if not plain and statement.uses_model and (bound := _own_bound(claim, reader)):
+    bound = _own_bound(claim, reader) if not plain and statement.uses_model else None
+    if bound and (bound.condition is None or _has_own_model(claim, edition, is_total)):
         statement, reader = _read(claim, Edition(edition), bound, is_total=is_total)
     check_meaning(statement, reader)
     return replace(
         statement, notes=tuple(reader.edition.notes), is_quantified="quantifier" in reader.uses
     ), reader
+
+
+def _has_own_model(claim: Claim, edition: int, is_total: bool) -> bool:
+    """Whether more than its hints use the model. Those must add no hypothesis on the claim's own numbers."""
+    if edition >= WITH_INERT_HINTS and (claim.steps or claim.using):
+        with suppress(InputError):
+            bare = replace(claim, steps=(), using=())
+            return _read(bare, Edition(edition), _Bound(), is_total=is_total)[0].uses_model
+    return True
 
 
 def names_of(claim: Claim) -> Reader:

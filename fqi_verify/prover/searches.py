@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 
-from fqi_verify.errors import InputError
 from fqi_verify.inspection import name_of
 from fqi_verify.kernel import Term, Theorem, Var
-from fqi_verify.language import translate
 from fqi_verify.language.statement import Statement
+from fqi_verify.language.translation import without_hints
 from fqi_verify.prover.analysis.engine import Analyst
 from fqi_verify.prover.auto.citing.catalogue import heads
 from fqi_verify.prover.auto.citing.instances import Citation
@@ -83,10 +80,7 @@ class _Apart(Searches):
 
     def __init__(self, whole: Searches) -> None:
         self._whole, self.engine, self.withheld = whole, whole.engine, whole.withheld
-        self.statement, self.meter = whole.statement, whole.meter
-        if self.statement.steps or self.statement.hints:
-            with suppress(InputError):
-                self.statement = translate(replace(self.statement.claim, steps=(), using=()))
+        self.statement, self.meter = without_hints(whole.statement), whole.meter
         self.apart = self
 
     def plan(

@@ -67,11 +67,15 @@ def test_a_hint_may_still_give_a_value_to_the_model():
     assert cites(HINTED["model"], replace(USER, using=["lemma(u, k, gamma=1/2)"]))
 
 
-def test_what_holds_only_of_a_positive_bound_is_not_cited_without_it():
-    lemma = Claim("lemma", given={"Rmax": "Nat"}, steps=[MODEL], show="Rmax > 0")
-    user = Claim("user", given={"k": "Nat"}, using=["lemma(k)"], show="k > 0")
-    assert proofs.proof_of(Task(lemma), 0.02)
-    assert proofs.proof_of(Task(user, {"lemma": Task(lemma)}), 0.02) is None
+@pytest.mark.parametrize(
+    "keys", [{"given": {"Rmax": "Nat"}}, {"given": {"k": "Nat"}, "let": {"Rmax": "k"}}], ids=["whole", "let"]
+)
+def test_a_step_about_the_model_does_not_make_a_number_positive(keys):
+    claim = Claim(steps=[MODEL], show="Rmax > 0", **keys)
+    assert check(claim).verdict == "refuted"
+    assert check(replace(claim, assume=[MODEL])).verdict == "proved"
+    earlier = translate(claim, edition=3)  # as a certificate of that edition is read
+    assert prove(earlier, earlier.show).theorem
 
 
 def test_a_claim_keeps_the_model_that_it_speaks_of():
