@@ -12,9 +12,10 @@ from typing import NamedTuple
 from fqi_verify.checking.description import one_line, wrapped
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.files import excerpt
-from fqi_verify.kernel import IMPLIES, App
-from fqi_verify.language import Claim
+from fqi_verify.kernel import AND, IMPLIES, App, Term, conjunction, operands
+from fqi_verify.language import Claim, translate
 from fqi_verify.language.denoting.abbreviations import heading
+from fqi_verify.language.kinds import is_private
 from fqi_verify.prover import forms, stored
 from fqi_verify.prover.auto.citing.catalogue import example_sorts
 from fqi_verify.prover.library import Filed, Result, Stated, Topic, topics
@@ -23,7 +24,10 @@ STATEMENTS = Path(__file__).parents[1] / "library" / "proofs" / "statements.json
 
 
 class Said(NamedTuple):
-    """The premises and the conclusion are the kernel's own. `where` has the abbreviations in them."""
+    """The premises and the conclusion are the kernel's own, but that the draws stand for their laws.
+
+    `where` has the abbreviations in them.
+    """
 
     premises: tuple[str, ...]
     conclusion: str
@@ -66,10 +70,13 @@ class Entry:
             form = forms.form_of(generic, sorts)[0]
             claim, sorts = forms.spelt_out(self.result.claim, form), forms.own_sorts(generic, form)
         variables, formula = self.result.statement(*sorts)
-        writer, premises = Writer(replace(claim, steps=(), using=()), variables), []
+        claim = replace(claim, steps=(), using=())
+        writer, premises = Writer(claim, variables), [f"draw {one_line(entry)}" for entry in claim.draw]
+        implied = _of_draws(claim) if claim.draw else ()
         while isinstance(formula, App) and formula.head is IMPLIES:
             premise, formula = formula.args
-            premises.append(writer.text(premise))
+            if premise not in implied:
+                premises.append(writer.text(premise))
         conclusion, where = writer.text(formula), list[str]()
         for key, text in reversed([*claim.constants.items(), *claim.let.items()]):
             if re.search(rf"\b{heading(key)[0]}\b", " ".join([*premises, conclusion, *where])):
@@ -79,6 +86,17 @@ class Entry:
     def json(self) -> dict[str, object]:
         about = {"name": self.result.name, "variables": self.variables, "summary": self.result.summary}
         return {**about, **self.said()._asdict(), "topic": self.topic}
+
+
+def _of_draws(claim: Claim) -> Sequence[Term]:
+    """The premises that only say what a draw, or the random variable that it is from, is."""
+    statement = translate(claim, is_total=True)
+    unnamed = (
+        fact for fact in statement.standing if any(is_private(X) for x in fact.free for X in x.sort.axes)
+    )
+    return operands(
+        AND, conjunction([*unnamed, *(statement.experiment.facts if statement.experiment else ())])
+    )
 
 
 def look_up(words: Sequence[str] = ()) -> list[Entry]:

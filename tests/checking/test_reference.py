@@ -31,3 +31,10 @@ def test_a_result_that_has_changed_is_written_afresh(tmp_path, monkeypatch):
 def test_the_stored_traits_are_those_of_the_library():
     stored, current = json.loads(kinship.INDEX.read_text("utf-8")), json.loads(kinship.index())
     assert sum(stored.get(name) != traits for name, traits in current.items()) < 0.02 * len(current), REFRESH
+
+
+def test_draws_are_shown_as_they_are_typed_and_no_name_is_internal():
+    (markov,) = look_up(["draws_markov"])
+    assert markov.written().premises[0] == "draw x[i] ~ X for i in range(n)"
+    texts = (text for said in kept().values() for text in (*said.premises, said.conclusion))
+    assert [text for text in texts if "%" in text or "#" in text] == []
