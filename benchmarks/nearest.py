@@ -71,12 +71,12 @@ def main(half="held-out", every="1"):
     counts = {"library": Counter(), "courses": Counter()}
     for kind, claim, wanted, hidden in cases(["tuning", "held-out"].index(half), int(every)):
         if found := named(claim, hidden, is_total=kind == "library"):
-            counts[kind].update(open=1, named=bool(found.name), cited=found.name in wanted)
+            counts[kind].update(open=1, cited=found.name in wanted)
             counts[kind].update(among=not wanted.isdisjoint([found.name, *found.related]))
-    print("| Claims | Open | A result is named | The proof cites it | Or one named beside it |")
-    print("|---|---|---|---|---|")
+    print("| Claims | Open | The proof cites the nearest | Or one named beside it |")
+    print("|---|---|---|---|")
     for kind, count in counts.items():
-        print("|", kind, *(f"| {count[key]:d}" for key in ("open", "named", "cited", "among")), "|")
+        print("|", kind, *(f"| {count[key]:d}" for key in ("open", "cited", "among")), "|")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """The result that comes nearest to an open goal: what it gives, the premise that it lacks, and what is left.
 
 Each instance of a related result that bounds a term of the goal is tried on examples. One is near if it would
-do, but for a premise or for a last comparison. A result is named only if it is much like the goal and stands
-out from the others, since a wrong name misleads more than none.
+do, but for a premise or for a last comparison. If none is, the results that are most like the goal are named.
 """
 
 from __future__ import annotations
@@ -14,7 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from fqi_verify.inspection import arguments, head_of, size_of, subterms, word_of
-from fqi_verify.kernel import INVERSE, LE, NAT, REAL, App, Num, Term, Var, bind, conjunction, from_polynomial
+from fqi_verify.kernel import LE, NAT, REAL, App, Num, Term, Var, bind, conjunction, from_polynomial
 from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing import catalogue
@@ -36,8 +35,8 @@ MAX_MATCHED = 6000  # symbols of the goal, times the results that it is matched 
 MAX_JUDGED, MAX_RELATED = 12, 2  # the instances that are tried on examples, and the other results listed
 
 # The merit of a result is its kinship, and FITS more if all that an instance needs holds on examples.
-# To be named, that and half its lead over the next must come to NAMED. To be listed, it must be RELATED.
-FITS, NAMED, RELATED = 3, 10, 8
+# An instance is shown if it has the most merit, or if that less half its lag behind the best comes to NAMED.
+FITS, NAMED = 3, 10
 _SIGNS = {
     **dict.fromkeys(["and", "add", "mul"], (1, 1)),
     **dict.fromkeys(["not", "inverse", "le", "lt"], (-1, 1)),
@@ -78,7 +77,7 @@ class Neighbours:
         merits = [*((kinship, result.name) for kinship, result in self._related), *(use[:2] for use in uses)]
         for use in uses[:MAX_TRIED]:
             rival = max(merit for merit, name in merits if name != use.name)
-            if not (_stands_out(use.merit, rival) or (use.merit > rival and self._is_reduction(use))):
+            if use.merit <= rival and use.merit - (rival - use.merit) / 2 < NAMED:
                 continue
             unproved = (t for t in use.fact.premises if not self._prober.proves(Goal(t, self._context), WORK))
             missing = use.false or list(islice(unproved, 2))
@@ -91,17 +90,14 @@ class Neighbours:
 
     def akin(self) -> Nearest | None:
         """With no instance."""
-        (most, first), *others = self._related
-        if not _stands_out(most, others[0][0]) or self._is_backwards(first):
+        alike = (
+            result for kinship, result in self._related if kinship > 0 and not self._is_backwards(result)
+        )
+        if (first := next(alike, None)) is None:
             return None
-        names = tuple(result.name for kinship, result in others[:MAX_RELATED] if kinship >= RELATED)
-        return Nearest(first.name, title=first.summary, related=names)
-
-    def _is_reduction(self, use: _Use) -> bool:
-        """Whether it gives the very goal from ones that lack a word of it, and so needs no likeness."""
-        size, premises = size_of(self._goal), use.fact.premises
-        gone = catalogue.heads(self._goal).difference([INVERSE], *map(catalogue.heads, premises))
-        return use.rest is None and bool(gone) and all(size_of(t) < size and self._seems(t) for t in premises)
+        return Nearest(
+            first.name, title=first.summary, related=tuple(x.name for x in islice(alike, MAX_RELATED))
+        )
 
     def _is_backwards(self, result: Result) -> bool:
         """Whether it bounds terms of the goal, but each from the wrong side."""
@@ -175,10 +171,6 @@ class Neighbours:
         is_of_numbers = not any(x.sort.parts for x in values)
         is_as_written = all(map(is_same, _sides(fact.formula), _sides(self._goal)))
         return not _is_circular(fact.formula) and (is_as_written or not is_of_numbers)
-
-
-def _stands_out(merit: float, rival: float) -> bool:
-    return merit + (merit - rival) / 2 >= NAMED
 
 
 def _for_some_values(fact: Fact) -> Fact:

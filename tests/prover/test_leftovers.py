@@ -212,15 +212,14 @@ def test_a_result_that_bounds_from_the_wrong_side_is_not_named():
         return failure(Claim("tv_and_hellinger", given=given, let=let, show=show), effort).nearest
 
     assert nearest("tv(p, q) <= 2 * apart", 0).name == "tv_le_hellinger"
-    assert nearest("apart**2 / 2 <= tv(p, q)", 0.1) is None
+    other = nearest("apart**2 / 2 <= tv(p, q)", 0.1)
+    assert "tv_le_hellinger" not in (other.name, *other.related)
 
 
-def test_a_result_that_only_shares_some_words_is_not_named():
+def test_a_result_that_only_shares_some_words_is_not_said_to_give_anything():
     given = {"X": "Set", "f": "X -> Real", "g": "X -> Real"}
-    assert (
-        failure(Claim(given=given, show="l1(softmax(f) - softmax(g)) <= sup_norm(f - g)"), 0.02).nearest
-        is None
-    )
+    near = failure(Claim(given=given, show="l1(softmax(f) - softmax(g)) <= sup_norm(f - g)"), 0.02).nearest
+    assert "softmax" in near.title and not near.gives
 
 
 def test_nothing_is_written_or_sought_until_it_is_asked_for(monkeypatch):
