@@ -10,19 +10,32 @@ from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import Num, Term, Var, abstract, bind, eq, normal, substitute
 from fqi_verify.language.denoting.experiment import MASS, Experiment
 from fqi_verify.language.kinds import OUTCOMES
+from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of
+from fqi_verify.prover.auto.comparisons.quotients import atoms_in
 from fqi_verify.prover.auto.knowledge.facts import (
     Fact,
     Plan,
     assumed,
     clauses,
+    compare,
     generalised,
     is_comparison,
     law,
 )
+from fqi_verify.prover.auto.terms.likeness import surface
 from fqi_verify.prover.auto.terms.matching import match
+from fqi_verify.prover.draws.integration import Integral
 from fqi_verify.prover.draws.means import Means
 from fqi_verify.prover.draws.places import Place, lemma
-from fqi_verify.prover.draws.rewriting import applications, as_event, means_in, with_plain_means
+from fqi_verify.prover.draws.rewriting import (
+    added,
+    applications,
+    as_event,
+    means_in,
+    product,
+    with_plain_means,
+    written_gap,
+)
 
 
 def of_hypotheses(means: Means, place: Place) -> Iterator[Fact]:
@@ -36,6 +49,25 @@ def of_hypotheses(means: Means, place: Place) -> Iterator[Fact]:
         for word in (u for u in means_in(p) if is_comparison(p) and not u.loose):
             if value := means.value(with_plain_means(word), inner):
                 yield Fact(bind("forall", at, value.formula), partial(generalised, at, value.derive))
+
+
+def of_outcomes(means: Means, goal: Term, place: Place) -> Iterator[Fact]:
+    """The mean of each bound on every outcome, if it leads from a mean of the goal to one of a hypothesis."""
+    inner, v = place.fresh(OUTCOMES)
+    stated = [f for f in place.context.clauses if f.role == "hypothesis" and is_comparison(f.formula)]
+    bounded = [f.formula for f in stated if not f.variables and means_in(f.formula)]
+    for fact in (f for f in stated if bounded and [x.sort for x in f.variables] == [OUTCOMES]):
+        said = None if fact.premises else written_gap(substitute(fact.formula, {fact.variables[0]: v}))
+        if said is None or said[0] == "!=":
+            continue
+        terms = [product(c, m) for m, c in surface(said[1]).items()]
+        random, fixed = (added([t for t in terms if (v in t.free) is side]) for side in (True, False))
+        integral = Integral(means.filtration, MASS, v)
+        ours, theirs = set(atoms_of(goal)), {x for p in bounded for x in atoms_of(p)}
+        own = set(atoms_in(integral.of(random)))
+        is_link = own & ours and own - ours and own <= ours | theirs
+        if is_link and (plan := means.pointwise(integral, said[0], random, fixed, inner, 1)):
+            yield Fact(compare(said[0], integral.of(random) + fixed), plan)
 
 
 def of_elements(goal: Term, place: Place) -> Iterator[Fact]:

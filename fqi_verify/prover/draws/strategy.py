@@ -28,9 +28,12 @@ from fqi_verify.prover.draws.places import Place, follows
 from fqi_verify.prover.draws.ranks import of_order
 from fqi_verify.prover.draws.rewriting import applications, means_in, put, with_plain_means
 from fqi_verify.prover.draws.samples import as_draws
-from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_elements, of_hypotheses
+from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_elements, of_hypotheses, of_outcomes
 from fqi_verify.prover.draws.sums import by_ranks, summed_loops
+from fqi_verify.prover.engine import moves
+from fqi_verify.prover.engine.turns import Try
 from fqi_verify.prover.engine.work import Trail
+from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.tactics import arith, for_all
 
 _DERIVATIVES = frozenset(["slope"])  # these are worked out first
@@ -99,6 +102,7 @@ class DrawEngine(Analyst):
     def _about_means(self, goal: Term, place: Place, level: int) -> Plan | None:
         means, chances = Means(self.filtration), Chances(goal, place)
         methods: dict[str, Callable[[], Plan | None]] = {
+            "chain": partial(self._by_chain, means, goal, place, level),
             "samples": partial(self._without_samples, goal, place, level),
             "ranks": partial(self._by_ranks, goal, place, level),
             "symmetry": partial(by_symmetry, means, goal, place),
@@ -111,6 +115,11 @@ class DrawEngine(Analyst):
             if (plan := self._once(name, find)) is not None:
                 return plan
         return self._once("means", partial(means.prove, goal, place, level))
+
+    def _by_chain(self, means: Means, goal: Term, place: Place, level: int) -> Plan | None:
+        """Take the mean of a bound on every outcome, and go on by the bounds that are assumed of means."""
+        facts = [] if is_proving_a_claim() else list(of_outcomes(means, goal, place))
+        return moves.chain(Try(self, goal, place.context.extend(facts), level, ())) if facts else None
 
     def _without_samples(self, goal: Term, place: Place, level: int) -> Plan | None:
         same, plain = [], goal

@@ -9,8 +9,9 @@ from functools import partial
 from typing import NamedTuple
 
 from fqi_verify.prover.auto.knowledge.facts import Plan
-from fqi_verify.prover.auto.reductions import cases, integrals, logarithms, rewording
+from fqi_verify.prover.auto.reductions import cases, hypotheses, integrals, logarithms, rewording
 from fqi_verify.prover.auto.reductions.strategies import Strategy
+from fqi_verify.prover.engine import moves
 from fqi_verify.prover.engine.turns import Try
 
 
@@ -55,6 +56,7 @@ SCHEDULE = (
     Turn(1, Try.forms, 1, nonlinear=2),
     Turn(1, Try.search, 1, needs=40, premises=1),
     Turn(1, Try.congruence, 1),
+    Turn(3, moves.chain, 1),
     Turn(1, Try.points, 1),
     Turn(1, Try.integers, 1),
     Turn(1, Try.products, 1, nonlinear=1),
@@ -69,6 +71,10 @@ SCHEDULE = (
     Turn(2, Try.vectors, 2),
     Turn(2, Try.logarithms, 1, nonlinear=2),
     Turn(1, Try.terms, 1, premises=1),
+    Turn(2, moves.extremes, 1, premises=1),
+    Turn(3, moves.witnesses, 1),
+    Turn(3, moves.shift, 1, work=1500),
+    Turn(3, moves.numerals, 2, work=1500),
     Turn(3, Try.moments, 2),
     Turn(2, Try.rates, 1, work=3500),
     Turn(3, Try.theorems, 1, work=3000),
@@ -86,6 +92,7 @@ SCHEDULE = (
     Turn(2, _each(integrals.by_summing), 2),
     Turn(2, Try.cauchy, 1, premises=1),
     Turn(2, Try.chains, 2, needs=60, premises=1),
+    Turn(2, _each(hypotheses.by_contraposition), 2),
     Turn(3, Try.parameters, 2),
     Turn(3, Try.invariant, 2),
     Turn(2, Try.induction, 2),

@@ -85,7 +85,6 @@ STRATEGIES: Sequence[Strategy] = (
 SPECIAL: Sequence[Strategy] = (
     cases.by_settling,
     hypotheses.by_alternatives,
-    hypotheses.by_contraposition,
     hypotheses.by_witness,
     hypotheses.by_limit,
     generalising.by_any_count,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import App, Term, Var, conjunction, generalise, substitute
 from fqi_verify.prover.auto.citing import catalogue
+from fqi_verify.prover.auto.comparisons.bounds import at_hand
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Plan, named
 from fqi_verify.prover.auto.reductions.strategies import Reducer
@@ -12,6 +13,7 @@ from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.matching import match, unknowns
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms, word
+from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.tactics import use
 
 
@@ -28,6 +30,13 @@ def _properties(chosen: App) -> Iterator[Term]:
                     yield found
 
 
+def _at_points(chosen: Term, goal: Term, context: Context) -> list[Term]:
+    """Where the word depends on a point, such as an outcome, what is assumed of it at that point."""
+    is_local = any(x.sort.is_finite for x in chosen.free) and not is_proving_a_claim()
+    facts = (fact for fact in at_hand(goal, context) if not fact.premises) if is_local else ()
+    return [f.formula for f in facts if chosen in subterms(f.formula) and not context.states(f.formula)]
+
+
 def by_abstraction(goal: Term, context: Context, prove: Reducer, aliases: dict[Var, Term]) -> Plan | None:
     """`aliases` is told what the new variable stands for."""
     words = (w for t, depth in subterms(goal).items() if not depth and (w := word(t)) is not None)
@@ -37,6 +46,7 @@ def by_abstraction(goal: Term, context: Context, prove: Reducer, aliases: dict[V
     x = Var(f"~{chosen.digest:x}", chosen.sort)
     aliases[x] = substitute(chosen, aliases)
     said = [fact.formula for fact in context.stated if fact.role == "hypothesis" and not fact.premises]
+    said += _at_points(chosen, goal, context)
     known = [replaced(formula, chosen, x) for formula in (*_properties(chosen), *said)]
     premise = conjunction(t for t in known if x in t.free)
     general = prove(premise >> replaced(goal, chosen, x), context)

@@ -22,6 +22,7 @@ from fqi_verify.kernel import (
 from fqi_verify.prover.auto.citing import catalogue
 from fqi_verify.prover.auto.citing.instances import Instances, as_rule, scene_of
 from fqi_verify.prover.auto.citing.rules import Rule, Scene, candidates, is_predicate
+from fqi_verify.prover.auto.comparisons.points import witnesses
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_comparison
 from fqi_verify.prover.auto.terms import guidance
@@ -29,6 +30,7 @@ from fqi_verify.prover.auto.terms.likeness import is_equal, is_same
 from fqi_verify.prover.auto.terms.matching import match
 from fqi_verify.prover.auto.terms.products import Values, movable
 from fqi_verify.prover.auto.terms.words import opened
+from fqi_verify.prover.library import is_proving_a_claim
 
 
 @lru_cache(maxsize=4096)
@@ -61,6 +63,13 @@ def _is_rate(premise: Term, fact: Fact) -> bool:
         and not any(x.sort.parts for x in premise.free)
         and any(x.sort.parts for x in fact.formula.free)
     )
+
+
+def _with_witness(rule: Rule, start: Values, goal: Term, context: Context) -> Iterator[Values]:
+    """An element that only the premises mention may be one that a hypothesis says there is."""
+    x, *others = (x for x in rule.fact.variables if x not in start)
+    if not others and x.sort.is_finite and x not in rule.fact.formula.free and not is_proving_a_claim():
+        yield from ({**start, x: y} for y in witnesses(goal, context) if y.sort == x.sort)
 
 
 class Backward:
@@ -143,6 +152,7 @@ class Backward:
             else:
                 found = candidates(rule, scene_of(goal, context), start, eager=False)
                 yield from (values for _, values in found[:3] if not any(map(movable, values.values())))
+                yield from _with_witness(rule, start, goal, context)
 
     def _apply(self, fact: Fact, context: Context, level: int) -> Plan | None:
         """Prove the premises of a fact. Comparisons come last, as they are the dearest to fail."""

@@ -132,7 +132,7 @@ class Logarithms:
             scale *= turn**power
             parts += [normal(turn * f) if power > 0 else INVERSE(normal(turn * f))] * abs(power)
         parts += [Num(scale)] * (scale != 1)
-        if scale <= 0 or len(parts) < 2:
+        if scale <= 0 or not parts or (len(parts) == 1 and normal(parts[0]) is t):
             return None
         return law("_log_of_product", t, parts[0], joined(MUL, parts[1:], Num(1)))
 

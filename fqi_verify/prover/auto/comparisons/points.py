@@ -1,17 +1,20 @@
 """Reasoning at the elements of sets that a goal names: what is known of each, and every fact read at them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
-from itertools import permutations, product
+from itertools import islice, permutations, product
 from math import prod
 
-from fqi_verify.kernel import REAL, App, Primitive, Sort, Term, discharge
+from fqi_verify.inspection import arguments, word_of
+from fqi_verify.kernel import REAL, App, Primitive, Sort, Term, argmax, discharge
 from fqi_verify.language.meanings import symbols
+from fqi_verify.language.meanings.definitions import largest, smallest
 from fqi_verify.prover.auto.comparisons.nonlinear import LINEAR_LIMIT, ask, atoms_of
+from fqi_verify.prover.auto.comparisons.quotients import atoms_in
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, is_quantified, is_trivial, law
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_quantified, is_trivial, law
 from fqi_verify.prover.auto.knowledge.laws import laws, subject
 from fqi_verify.prover.auto.terms.products import hole, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
@@ -50,8 +53,53 @@ def is_about_points(goal: Term, context: Context) -> bool:
 
 def by_instances(goal: Term, context: Context, host: Host) -> Plan | None:
     """Linear arithmetic on every fact about elements, at each choice of those at hand and the latest step."""
+    named = [x for formula in _near(goal, context) for x in elements(formula)]
+    return _at_points(goal, named, context.clauses, context, host)
+
+
+def _witnesses(fact: Fact) -> Iterator[Term]:
+    """The elements that a hypothesis says there are, and those at which its maxima and minima lie."""
+    yield from (x for x in elements(fact.formula) if word_of(x) == "argmax")
+    written = (t for t, depth in subterms(fact.formula).items() if not depth and not movable(t))
+    for t in (t for t in written if largest.match(t) or smallest.match(t)):
+        yield from (argmax(arguments(top)[0]) for top in atoms_in(t) if word_of(top) == "max")
+
+
+def _about_points(context: Context) -> list[Fact]:
+    stated = (f for f in context.clauses if f.role == "hypothesis" and not is_quantified(f.formula))
+    return [f for f in stated if not bulky(f.formula) and all(x.sort.is_finite for x in f.variables)]
+
+
+def witnesses(goal: Term, context: Context) -> list[Term]:
+    """Those of the hypotheses that bear on a goal, when they are read at its elements."""
+    named, found = elements(goal), dict[Term, None]()
+    for fact in (f for f in _about_points(context) if not f.formula.free.isdisjoint(goal.free)):
+        for chosen in islice(product(*([x for x in named if x.sort == y.sort] for y in fact.variables)), 1):
+            found |= dict.fromkeys(_witnesses(fact.instance(dict(zip(fact.variables, chosen, strict=True)))))
+    return [x for x in found if x not in named]
+
+
+def by_witnesses(goal: Term, context: Context, host: Host) -> Plan | None:
+    """Read the hypotheses, and the terms of the goal's sums, at the witnesses of other hypotheses."""
+    found, stated, terms = witnesses(goal, context), _about_points(context), []
+    sums = (t for t, depth in subterms(goal).items() if depth < 2 and word_of(t) == "sum" and not movable(t))
+    for t, x in product(sums, found):
+        if t.args[0].sort.axes == (x.sort,):
+            rule = law("term_le_sum", t.args[0], x, sorts=((x.sort,),))
+            plan = by_premises(rule, lambda premise: host.establish(premise, context, 0))
+            terms += [Fact(rule.formula, plan)] if plan else []
+    functions, sorts = {x for x in goal.free if x.sort.parts}, {x.sort for x in found}
+    general = (f for f in stated if not functions.isdisjoint(f.formula.free))
+    if not terms and not any(x.sort in sorts for fact in general for x in fact.variables):
+        return None
+    return _at_points(goal, [*elements(goal), *found], [*stated, *terms], context, host)
+
+
+def _at_points(
+    goal: Term, named: Sequence[Term], facts: Sequence[Fact], context: Context, host: Host
+) -> Plan | None:
     points: dict[Sort, list[Term]] = {}
-    for x in dict.fromkeys(x for formula in _near(goal, context) for x in elements(formula)):
+    for x in dict.fromkeys(named):
         points[x.sort] = [*points.get(x.sort, ()), x][:MAX_POINTS]
     points[REAL] = [n for n in context.naturals if any(n in t.free for t in _near(goal, context))][-1:]
     found: dict[Term, Fact] = {}
@@ -72,7 +120,7 @@ def by_instances(goal: Term, context: Context, host: Host) -> Plan | None:
                 ):
                     found.setdefault(whole.formula, whole)
 
-    for fact in reversed(context.clauses):
+    for fact in reversed(facts):
         read(fact)
     atoms = (atom for formula in [goal, *found] for atom in atoms_of(formula))
     for t in dict.fromkeys(subject(atom) for atom in atoms if isinstance(atom, App)):

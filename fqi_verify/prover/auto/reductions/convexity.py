@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from fqi_verify.inspection import name_of, replaced
 from fqi_verify.kernel import (
@@ -17,6 +18,7 @@ from fqi_verify.kernel import (
     App,
     KernelError,
     Num,
+    Primitive,
     Term,
     Theorem,
     Var,
@@ -36,7 +38,7 @@ from fqi_verify.prover.auto.comparisons.elementary import Logarithms, neighbours
 from fqi_verify.prover.auto.comparisons.quotients import cancelled, factored, line
 from fqi_verify.prover.auto.comparisons.sampling import is_scalar, samples
 from fqi_verify.prover.auto.knowledge.context import Context
-from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, law, relation, together
+from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, Relation, compare, law, relation, together
 from fqi_verify.prover.auto.knowledge.variants import applications
 from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule, eigenvariable, means
 from fqi_verify.prover.auto.terms.likeness import is_same
@@ -118,6 +120,36 @@ def by_exponentials(goal: Term, said: Relation, context: Context, prove: Reducer
         return None
     rest = prove(ordered.formula >> goal, context)
     return rest and (lambda: use(rest(), first()))
+
+
+def _scores(atom: Term) -> Term | None:
+    """The function of which an atom is the logsumexp."""
+    match atom:
+        case App(Primitive("log"), (App(Primitive("sum", over), (f,)),)):
+            term = f(x := Var("~score", over))
+            return abstract([x], term.args[0]) if isinstance(term, App) and term.head is EXP else None
+    return None
+
+
+def by_shift(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """One logsumexp exceeds another by at most what bounds the difference of their scores."""
+    logs = [(x, f) for x in applications(polynomial(said.gap), "log") if (f := _scores(x)) is not None]
+    if len(logs) != 2 or logs[0][1].sort != logs[1][1].sort or said.kind not in (">=", "=="):
+        return None
+    lines = [(found, pair) for pair in (logs, logs[::-1]) if (found := line(said.gap, pair[0][0]))]
+    # The shift may itself have one of the two in it. The other then has the plainer factor.
+    for (slope, rest), ((low, g), (high, f)) in sorted(lines, key=lambda entry: entry[0][0].height):
+        if said.kind == ">=" and not prove(slope < 0, context, briefly=True):
+            continue
+        c = (normal if isinstance(slope, Num) else cancelled)(-rest / slope - high)
+        sides = [(g, f, c), (f, g, -c)][: 1 + (said.kind == "==")]
+        rules = [law("logsumexp_dominated", *side, sorts=(f.sort.axes,)) for side in sides]
+        plans = list(takewhile(bool, (by_rule(rule, context, prove) for rule in rules)))
+        if len(plans) == len(rules):
+            bound = compare(said.kind, high + c - low)
+            known = Fact(bound, partial(together, bound, *filter(None, plans)), cost=0.5)
+            return prove(goal, context.extend([known]))
+    return None
 
 
 def by_clearing(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from fqi_verify.inspection import arguments, word_of
 from fqi_verify.kernel import (
@@ -21,6 +21,7 @@ from fqi_verify.kernel import (
     bind,
     conjunction,
     from_polynomial,
+    normal,
     operands,
     polynomial,
     substitute,
@@ -28,6 +29,7 @@ from fqi_verify.kernel import (
 from fqi_verify.language.meanings.optima import is_upper_bound
 from fqi_verify.language.meanings.symbols import is_symbol
 from fqi_verify.prover.arithmetic.cases import find
+from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import (
     Fact,
@@ -44,11 +46,14 @@ from fqi_verify.prover.auto.reductions.strategies import Reducer, by_rule, eigen
 from fqi_verify.prover.auto.reductions.unrolling import reads
 from fqi_verify.prover.auto.terms.products import digest, hole, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, subterms, word
-from fqi_verify.prover.library import may_cite
+from fqi_verify.prover.library import is_proving_a_claim, may_cite
 from fqi_verify.prover.tactics import arith, obtain, use
 
 MAX_INSTANCES = 2
+MAX_BACK = 3  # the numerals up to one of a goal at which a hypothesis is read
 GLANCE = 20_000  # of arithmetic
+
+_CURVED = ("sqrt", "log", "exp")
 
 
 def _about(goal: Term, context: Context) -> Iterator[Fact]:
@@ -106,12 +111,43 @@ def is_vague(existence: Fact) -> bool:
 
 def by_witness(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
     """Name the number or the function that a hypothesis says there is. An element has a name already."""
-    for fact in (fact for fact in context.clauses if not fact.variables and not fact.premises):
+    outright = (fact for fact in context.clauses if not fact.variables and not fact.premises)
+    for fact in chain(outright, _existences(goal, context, prove)):
         if (p := denied(fact)) is not None and not (p.sort.parts[0].is_finite or is_vague(fact)):
             x = eigenvariable(p.sort.parts[0], goal, context)
             if (plan := prove(bind("forall", [x], ~p(x) >> goal), context)) is not None:
                 return partial(_obtained, fact, goal, plan)
     return None
+
+
+def _existences(goal: Term, context: Context, prove: Reducer) -> Iterator[Fact]:
+    """What a hypothesis says there is for every element, at those of a goal."""
+    for whole in () if is_proving_a_claim() else _about(goal, context):
+        p = denied(whole) if whole.variables and all(x.sort.is_finite for x in whole.variables) else None
+        for fact in _at_hand(whole, goal) if p is not None and not p.sort.parts[0].is_finite else ():
+            if plan := by_premises(fact, partial(prove, context=context, briefly=True)):
+                yield Fact(fact.formula, plan)
+
+
+def _at_numerals(whole: Fact, goal: Term) -> Iterator[Fact]:
+    """A comparison with a root or the like of its index, at the goal's numerals and those just before."""
+    indices = [x for x in whole.variables if NAT(x) in whole.premises]
+    if len(indices) == 1 and is_comparison(whole.formula) and not bulky(whole.formula):
+        [k], others = indices, tuple(x for x in whole.variables if x not in indices)
+        curved = (t for t in subterms(whole.formula) if word_of(t) in _CURVED and k in t.free)
+        if any(is_scalar(substitute(t, {k: Num(0)})) for t in curved):
+            numerals = (t.args[0] for t in reads(goal) if isinstance(t.args[0], Num))
+            for n in dict.fromkeys(normal(n - back) for n in numerals for back in range(MAX_BACK)):
+                yield from _at_hand(whole.instance({k: n}, others), goal)
+
+
+def by_numerals(goal: Term, said: Relation, context: Context, prove: Reducer) -> Plan | None:
+    """The laws of sqrt(2 ** k) for every k do not meet sqrt(1), so such a hypothesis is read at 0 first."""
+    facts = []
+    for fact in (each for whole in _about(goal, context) for each in _at_numerals(whole, goal)):
+        if plan := by_premises(fact, partial(prove, context=context, briefly=True)):
+            facts.append(Fact(normal(fact.formula), plan))
+    return prove(goal, context.extend(facts)) if facts else None
 
 
 def _obtained(existence: Fact, goal: Term, plan: Plan) -> Theorem:

@@ -4,14 +4,31 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, combinations, combinations_with_replacement, islice, product
 from typing import NamedTuple
 
-from fqi_verify.inspection import name_of
-from fqi_verify.kernel import NOT, App, Num, Primitive, Sort, Term, Var, abstract, lam, polynomial, substitute
-from fqi_verify.language.meanings.definitions import pointwise
+from fqi_verify.inspection import arguments, name_of, word_of
+from fqi_verify.kernel import (
+    NOT,
+    App,
+    Num,
+    Primitive,
+    Sort,
+    Term,
+    Var,
+    abstract,
+    lam,
+    normal,
+    polynomial,
+    substitute,
+)
+from fqi_verify.language.meanings.definitions import largest, pointwise, smallest
+from fqi_verify.prover.auto.comparisons.companions import running_maximum
 from fqi_verify.prover.auto.comparisons.nonlinear import atoms_of, by_products
+from fqi_verify.prover.auto.comparisons.quotients import atoms_in
+from fqi_verify.prover.auto.comparisons.sampling import is_scalar
 from fqi_verify.prover.auto.comparisons.signs import Host
 from fqi_verify.prover.auto.knowledge.context import Context, comparisons
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_quantified, law, relation
 from fqi_verify.prover.auto.reductions.strategies import means
+from fqi_verify.prover.auto.reductions.unrolling import reads
 from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same
 from fqi_verify.prover.auto.terms.products import expand, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
@@ -119,6 +136,35 @@ def by_terms(goal: Term, context: Context, level: int, host: Host) -> Plan | Non
             for (x,), (y,) in combinations(places, 2) if len(f.sort.axes) == 1 else ():
                 yield law("_two_terms_le_sum", f, x, y, sorts=(x.sort,))
             yield from (law("term_le_sum", f, *at, sorts=(f.sort.axes,)) for at in places)
+
+    return _by_facts(goal, facts(), context, level, host)
+
+
+def _multiplied(goal: Term) -> set[Term]:
+    """The atoms of a goal that multiply more than its parameters, or stand under a root."""
+    monomials = (m for gap in comparisons(goal) for m in polynomial(gap))
+    products = ([x for x in m if not is_scalar(x)] for m in monomials)
+    roots = (x for root in atoms_of(goal) if word_of(root) == "sqrt" for x in atoms_in(arguments(root)[0]))
+    return {x for m in products if len(m) > 1 for x in m}.union(roots)
+
+
+def by_extremes(goal: Term, context: Context, level: int, host: Host) -> Plan | None:
+    """An extreme in a product bounds the terms that a goal names, and has the sign that all terms have."""
+    inside = _multiplied(goal)
+
+    def facts() -> Iterator[Fact]:
+        for t in (t for t, depth in subterms(goal).items() if inside and depth < 2 and not movable(t)):
+            if (f := running_maximum(t)) is not None and normal(t) in inside:
+                n = normal(t.args[2] + 1)
+                yield law("largest_below_le", f, 0, n)
+                named = dict.fromkeys(u.args[0] for u in reads(goal) if not movable(u))
+                yield from (law("le_largest_below", f, k, n) for k in islice(named, MAX_POINTS))
+            elif (largest.match(t) or smallest.match(t)) and inside.issuperset(atoms_in(t)):
+                f = t.args[0] if largest.match(t) else pointwise(lambda x: -x, t.args[0])
+                sorts = (f.sort.axes,)
+                yield law("largest_le", f, 0, sorts=sorts)
+                places = product(*([x for x in elements(goal) if x.sort == X] for X in f.sort.axes))
+                yield from (law("le_largest", f, *at, sorts=sorts) for at in islice(places, MAX_POINTS))
 
     return _by_facts(goal, facts(), context, level, host)
 
