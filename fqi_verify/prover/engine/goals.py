@@ -63,6 +63,7 @@ from fqi_verify.prover.auto.reductions.strategies import eigenvariable
 from fqi_verify.prover.auto.terms.likeness import is_equal
 from fqi_verify.prover.auto.terms.products import LENGTHS, guard, movable
 from fqi_verify.prover.auto.terms.words import bulky, elements, opened
+from fqi_verify.prover.engine import moves
 from fqi_verify.prover.engine.schedule import SCHEDULE
 from fqi_verify.prover.engine.turns import Try, is_inducting
 from fqi_verify.prover.engine.work import TOP_LEVEL, Exhausted, Searcher, Trail
@@ -264,7 +265,8 @@ class Engine(Searcher):
                 return prove(pushed)
             case App(_, (App(Primitive("forall"), (p,)) as everywhere,)):
                 find = partial(hypotheses.contraposed, goal, context, self.reducer(2, ()))
-                plan = self.within(2 * WITNESS_WORK, find) if level > 1 else None
+                plan = moves.unequal(self, everywhere, context) if level > 1 else None
+                plan = plan or (self.within(2 * WITNESS_WORK, find) if level > 1 else None)
                 return plan or self._exhibit(goal, p, context, level) or prove(everywhere >> FALSE)
         return None
 

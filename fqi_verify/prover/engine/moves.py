@@ -23,34 +23,45 @@ from fqi_verify.prover.engine.turns import Try
 from fqi_verify.prover.engine.work import Searcher
 from fqi_verify.prover.library import is_proving_a_claim
 
-CHAIN_WORK, SIGN_WORK, UNEQUAL_WORK = 250, 10, 700
+SIGN_WORK, UNEQUAL_WORK = 10, 700  # for the sign of one factor, and for telling two functions apart
+
+Method = Callable[[Try], Plan | None]
 
 
-def _outside_the_library(method: Callable[[Try], Plan | None]) -> Callable[[Try], Plan | None]:
-    return wraps(method)(lambda at: None if is_proving_a_claim() else method(at))
+def _move(work: int) -> Callable[[Method], Method]:
+    """A move has work of its own, so it starves no later turn."""
+
+    def limited(method: Method) -> Method:
+        @wraps(method)
+        def take(at: Try) -> Plan | None:
+            return None if is_proving_a_claim() else at.engine.besides(work, partial(method, at))
+
+        return take
+
+    return limited
 
 
-@_outside_the_library
+@_move(400)
 def witnesses(at: Try) -> Plan | None:
     return points.by_witnesses(at.goal, at.context, at.engine)
 
 
-@_outside_the_library
+@_move(600)
 def extremes(at: Try) -> Plan | None:
     return summands.by_extremes(at.goal, at.context, at.premises, at.engine)
 
 
-@_outside_the_library
+@_move(1500)
 def shift(at: Try) -> Plan | None:
-    return at.engine.within(at.work, partial(at.each, [convexity.by_shift]))
+    return at.each([convexity.by_shift])
 
 
-@_outside_the_library
+@_move(1500)
 def numerals(at: Try) -> Plan | None:
-    return at.engine.within(at.work, partial(at.each, [hypotheses.by_numerals]))
+    return at.each([hypotheses.by_numerals])
 
 
-@_outside_the_library
+@_move(250)
 def chain(at: Try) -> Plan | None:
     """A chain of assumed bounds: for the goal, for each side of an equation or for each entry of a norm."""
     engine = at.engine
@@ -73,18 +84,14 @@ def chain(at: Try) -> Plan | None:
             return None
         if said.kind == "==":
             return both_ways(goal, said, context, prove)
-        return by_bounds(goal, context, engine, partial(glance, context)) or cases.by_parts(
-            goal, said, context, prove
-        )
+        plan = by_bounds(goal, context, engine, partial(glance, context))
+        return plan or cases.by_parts(goal, said, context, prove)
 
-    if is_scalar(at.goal):
-        return None
-    return engine.within(CHAIN_WORK, partial(prove, at.goal, at.context))
+    return None if is_scalar(at.goal) else prove(at.goal, at.context)
 
 
 def unequal(engine: Searcher, equation: Term, context: Context) -> Plan | None:
     """Two functions differ if what is known tells them apart, wherever that is."""
     is_apt = equated(equation) is not None and not is_proving_a_claim()
-    return (
-        engine.within(UNEQUAL_WORK, partial(engine.prove, equation >> FALSE, context, 1)) if is_apt else None
-    )
+    find = partial(engine.prove, equation >> FALSE, context, 1)
+    return engine.besides(UNEQUAL_WORK, find) if is_apt else None
