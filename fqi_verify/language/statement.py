@@ -9,6 +9,7 @@ from fqi_verify.errors import InputError
 from fqi_verify.kernel import FALSE, App, Lam, Primitive, Sort, Term, Theorem, Var, bind, conjunction
 from fqi_verify.language.claim import Claim
 from fqi_verify.language.denoting.experiment import IS_LISTED, Experiment
+from fqi_verify.language.editions import LATEST
 from fqi_verify.language.kinds import Variable
 from fqi_verify.language.meanings.symbols import is_fact
 
@@ -97,6 +98,7 @@ class Statement:
     continued: tuple[
         tuple[Var, Term], ...
     ] = ()  # for the search: each Seq that a hypothesis defines, and how
+    edition: int = field(default=LATEST, compare=False)  # in which it was read
 
     def involves(self, finite: Sort) -> bool:
         """Whether the claim depends on the size of a set."""

@@ -43,13 +43,13 @@ def without_hints(statement: Statement) -> Statement:
     return statement
 
 
-def marked(claim: Claim) -> tuple[Statement, dict[Var, Variable]]:
+def marked(claim: Claim, edition: int) -> tuple[Statement, dict[Var, Variable]]:
     """The statement with a mark round each quantifier over a sort, and the variable that each one binds.
 
     A mark is a variable that stands for the identity on truth values. It keeps the name that a term drops.
     """
     marks: dict[Var, Variable] = {}
-    return _read(claim, Edition(LATEST), _Bound(names_of(claim).bound), marks)[0], marks
+    return _read(claim, Edition(edition), _Bound(names_of(claim, edition).bound), marks)[0], marks
 
 
 def expression(claim: Claim, text: str) -> Term:
@@ -92,12 +92,12 @@ def _has_own_model(claim: Claim, edition: int, is_total: bool) -> bool:
     return True
 
 
-def names_of(claim: Claim) -> Reader:
+def names_of(claim: Claim, edition: int = LATEST) -> Reader:
     """A reader that knows every name of the claim. Its formulas are read only if they decide the bound."""
     if (plain := _plain_bound(claim)) is None:
-        return _understood(claim, LATEST)[1]
+        return _understood(claim, edition)[1]
     check_spelling(claim)
-    return _declarations(claim, Edition(LATEST), plain.term, None)[1]
+    return _declarations(claim, Edition(edition), plain.term, None)[1]
 
 
 def _named_bound(claim: Claim) -> tuple[str, str]:
@@ -164,7 +164,7 @@ def _read(
     facts += map(is_ordered, sorted(used) if edition.number > FIRST else [])
     standing = tuple(fact for fact in facts if fact is not TRUE)
     statement = Statement(claim, variables, standing, bounds, tuple(assumptions), steps, show, hints)
-    return replace(statement, experiment=experiment), base
+    return replace(statement, experiment=experiment, edition=edition.number), base
 
 
 def _needing(conditions: tuple[Term, ...], formula: Formula) -> Formula:

@@ -48,7 +48,7 @@ def open_quantifiers(
     """
     if not statement.is_quantified:
         return statement, formula
-    twin, marks = marked(statement.claim)
+    twin, marks = marked(statement.claim, statement.edition)
     twins = {_unmarked(each, marks): each for each in (*twin.assumptions, twin.show, *twin.steps)}
     chosen = _variables(twin, marks, twins.get(formula))
     opener = _Opener(marks, {mark: v for mark, v in chosen.items() if among is None or v.name in among})
