@@ -76,8 +76,10 @@ class Choice:
         return [values for values in self.candidates if min(values.values()) >= typed > SIZES[1]][:1]
 
     def family(self) -> tuple[Values, Witness, Family] | None:
+        """Its witness is replayed on the whole claim, so it has values for what the hints bring too."""
         for seed, values in product(range(SEEDS), self._extreme):
-            if witness := self._witness(values, seed, FIRST_LOOK * (1 + seed)):
+            statement = translate(valued(self.claim, values))
+            if witness := self._witness(statement, seed, FIRST_LOOK * (1 + seed)):
                 assert witness.verdict
                 with suppress(KernelError, OverflowError):
                     if (family := family_of(self.claim, witness.to_json(), witness.verdict)) is not None:
@@ -98,14 +100,14 @@ class Choice:
 
     def _stands(self, values: Values) -> bool:
         if (key := tuple(values.values())) not in self._refuted:
-            self._refuted[key] = _breaks(self._witnesses[::-1], _bare(self.claim, values))
-            if not self._refuted[key] and (witness := self._witness(values, 0, FIRST_LOOK)):
+            statement = _bare(self.claim, values)
+            self._refuted[key] = _breaks(self._witnesses[::-1], statement)
+            if not self._refuted[key] and (witness := self._witness(statement, 0, FIRST_LOOK)):
                 self._witnesses.append(witness)
                 self._refuted[key] = True
         return not self._refuted[key]
 
-    def _witness(self, values: Values, seed: int, share: float) -> Witness | None:
-        statement = _bare(self.claim, values)
+    def _witness(self, statement: Statement, seed: int, share: float) -> Witness | None:
         with suppress(TooLarge, KernelError, OverflowError), settling(statement, self.effort):
             return search(statement, seed=seed, effort=share * self.effort)[0].witness
         return None

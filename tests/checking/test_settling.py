@@ -67,6 +67,12 @@ def test_a_refutation_needs_a_family_that_breaks_every_value(tmp_path):
         replayed("squares_are_linear", tmp_path, family={number: "exp(t)"})
 
 
+def test_a_step_that_brings_the_model_does_not_keep_a_family_from_being_found(tmp_path):
+    claim = Claim(given={"k": "Nat"}, constants={"c": "?"}, steps=["gamma < 1"], show="k <= c")
+    (path := tmp_path / "false.json").write_text(check(claim, effort=0.2, certify=True).certificate)
+    assert replay_certificate(path).verdict == "refuted"
+
+
 def test_a_true_claim_that_needs_a_huge_value_is_not_refuted():
     found = check(
         Claim(given={"x": "Real"}, constants={"c": "?"}, show="5000 * x**2 <= c * x**2"), effort=0.2
