@@ -151,6 +151,7 @@ class _Inquiry:
         self.advice: dict[int, tuple[str, Advice]] = {}
         self.instances = Instances()
         self.was_met = False
+        self.can_be_met = False  # by sequences in closed form, on which no formula is evaluated
         self.evaluated: set[int] = set()  # the formulas that had a truth value on an instance that counts
         self.too_large = ""
         self.lacked_memory = False
@@ -227,7 +228,7 @@ class _Inquiry:
             for simple in simplified(self.statement):
                 with settling(self.statement, effort):
                     if is_met(simple, effort):
-                        self.was_met, self.instances = True, Instances(self.instances.tried + 1, 1)
+                        self.can_be_met, self.instances = True, Instances(self.instances.tried + 1, 1)
                         return
         except _PAST_LIMITS as error:
             self.lacked_memory |= isinstance(error, MemoryError)
@@ -243,7 +244,7 @@ class _Inquiry:
 
     def _may_be_vacuous(self) -> bool:
         """The search counts the hypotheses as met only once an instance has met them exactly."""
-        return bool(self.statement.assumptions) and not (self.witnesses or self.was_met)
+        return bool(self.statement.assumptions) and not (self.witnesses or self.was_met or self.can_be_met)
 
     def _search(self, positions: Iterable[int], effort: float) -> None:
         """The conclusion is searched alone, so that writing steps never weakens its search."""
@@ -330,6 +331,8 @@ class _Inquiry:
         if verdict in ("proved", "proved-if") and self._may_be_vacuous():
             return f"{CAVEATS[verdict]}: {unmet}"
         if verdict == "not-refuted" and position not in self.evaluated:
+            if self.can_be_met and not (self.was_met or self.witnesses or self.too_large):
+                return f"{CAVEATS[verdict]}: the hypotheses can be met, but not by an instance that was tried"
             is_unmet = self._may_be_vacuous() and not self.too_large
             return f"{CAVEATS[verdict]}: {unmet if is_unmet else 'it could not be evaluated on any instance'}"
         return ""

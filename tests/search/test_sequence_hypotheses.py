@@ -49,6 +49,12 @@ def test_the_first_elements_alone_show_nothing(name):
     assert finding.verdict == "vacuous" or "possibly vacuous" in finding.caveat
 
 
+def test_an_open_claim_says_that_only_a_simple_sequence_met_its_hypotheses():
+    given, assume = MET["growth"]
+    finding = check(Claim(given=given, assume=assume, show="x[0] <= 1"), effort=0.2)
+    assert finding.verdict == "not-refuted" and "the hypotheses can be met" in finding.caveat
+
+
 def test_a_false_claim_under_such_a_hypothesis_is_refuted(tmp_path):
     finding = check(Claim(given=NUMBERS, assume=[RECURSION], show="x[1] <= x[0] / 2 + 1 / 8"), certify=True)
     (path := tmp_path / "false.json").write_text(finding.certificate)
