@@ -53,7 +53,7 @@ def test_impossible_hypotheses_are_found_so(claim):
     ],
 )
 def test_a_constant_is_decided_to_many_digits(show, is_true):
-    assert proved(Claim(show=show), effort=0.02) == is_true
+    assert bool(proved(Claim(show=show), effort=0.02)) == is_true
 
 
 def positive_constant(rng, depth):

@@ -32,7 +32,7 @@ from fqi_verify.prover.draws.standing import by_certainty, of_counts, of_element
 from fqi_verify.prover.draws.sums import by_ranks, summed_loops
 from fqi_verify.prover.engine import moves
 from fqi_verify.prover.engine.turns import Try
-from fqi_verify.prover.engine.work import Trail
+from fqi_verify.prover.engine.work import TOP_LEVEL, Trail
 from fqi_verify.prover.library import is_proving_a_claim
 from fqi_verify.prover.tactics import arith, for_all
 
@@ -117,9 +117,10 @@ class DrawEngine(Analyst):
         return self._once("means", partial(means.prove, goal, place, level))
 
     def _by_chain(self, means: Means, goal: Term, place: Place, level: int) -> Plan | None:
-        """Take the mean of a bound on every outcome, and go on by the bounds that are assumed of means."""
+        """Follow the assumed bounds before any mean is worked out, after which they would no longer match."""
         facts = [] if is_proving_a_claim() else list(of_outcomes(means, goal, place))
-        return moves.chain(Try(self, goal, place.context.extend(facts), level, ())) if facts else None
+        is_apt = facts or level == TOP_LEVEL
+        return moves.chain(Try(self, goal, place.knowing(*facts).context, level, ())) if is_apt else None
 
     def _without_samples(self, goal: Term, place: Place, level: int) -> Plan | None:
         same, plain = [], goal

@@ -53,7 +53,10 @@ class Part(NamedTuple):
 
 def at_hand(goal: Term, context: Context) -> Iterator[Fact]:
     """The hypotheses, the latest first, at the elements and the naturals of a goal."""
-    named = [*elements(goal), *(n for n in reversed(context.naturals) if n in goal.free)]
+    inner = sorted((x for x in goal.free if x.sort.is_finite), key=digest)  # as s is in pi[s]
+    named = dict.fromkeys(
+        [*elements(goal), *inner, *(n for n in reversed(context.naturals) if n in goal.free)]
+    )
     for fact in reversed(context.clauses):
         if fact.role == "hypothesis" and not bulky(fact.formula) and relation(fact.formula):
             options = ([t for t in named if t.sort == x.sort] for x in fact.variables)

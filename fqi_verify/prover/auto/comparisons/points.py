@@ -82,7 +82,7 @@ def witnesses(goal: Term, context: Context) -> list[Term]:
 def by_witnesses(goal: Term, context: Context, host: Host) -> Plan | None:
     """Read the hypotheses, and the terms of the goal's sums, at the witnesses of other hypotheses."""
     found, stated, terms = witnesses(goal, context), _about_points(context), []
-    sums = (t for t, depth in subterms(goal).items() if depth < 2 and word_of(t) == "sum" and not movable(t))
+    sums = (t for t in subterms(goal) if word_of(t) == "sum" and not movable(t))
     for t, x in product(sums, found):
         if t.args[0].sort.axes == (x.sort,):
             rule = law("term_le_sum", t.args[0], x, sorts=((x.sort,),))

@@ -120,7 +120,9 @@ def by_terms(goal: Term, context: Context, level: int, host: Host) -> Plan | Non
         ):
             functions.append(abstract(fact.variables, known.gap))
     functions += [part for f in functions for part in _signed_parts(f)]
-    read = {atom.head for atom in atoms_of(goal) if isinstance(atom, App)}
+    sizes = (atom for atom in atoms_of(goal) if word_of(atom) == "abs" and not is_proving_a_claim())
+    atoms = [*atoms_of(goal), *(atom for size in sizes for atom in atoms_in(arguments(size)[0]))]
+    read = {atom.head for atom in atoms if isinstance(atom, App)}
 
     def facts() -> Iterator[Fact]:
         for atom in atoms_of(goal):
