@@ -2,7 +2,7 @@
 
 The first edition guessed where a formula could mean two things, and later ones refuse to. Before the
 third, the M of norm(u, M) was always a distribution. Before the fourth, a hint that used the model could make
-a number of the claim its bound, and so positive.
+a number of the claim its bound, and so positive, and the terms of a sum in a uniform law came in any order.
 """
 
 from dataclasses import dataclass, field

@@ -123,3 +123,9 @@ def test_typeset():
     assert (
         notation.latex(show) == r"\mathbb{E}\left[x_{1} \mid y, \left(x_{t}\right)_{0 \le t < 1}\right] = q"
     )
+
+
+@pytest.mark.parametrize("values", ["1, 7", "n, n + 3", "6, 0, -1"])
+def test_a_uniform_law_is_the_same_term_whatever_was_read_before(values):
+    claims = (claim([f"x ~ uniform(range({values}))"], name=f"claim{i}") for i in range(30))
+    assert len({translate(each).hypotheses for each in claims}) == 1

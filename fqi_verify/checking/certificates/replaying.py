@@ -16,9 +16,9 @@ from fqi_verify.checking.understanding import KEYWORD, understood
 from fqi_verify.errors import InputError, suggestion
 from fqi_verify.evaluation.meanings.settling import settled_by
 from fqi_verify.files import FilePath, excerpt, parse_number, printable, read_json
-from fqi_verify.kernel import KernelError, Theorem
+from fqi_verify.kernel import KernelError, Theorem, assume, detach, discharge
 from fqi_verify.language import Claim, Formula, Origin, Statement, translate
-from fqi_verify.language.editions import FIRST, LATEST
+from fqi_verify.language.editions import FIRST, LATEST, WITH_INERT_HINTS
 from fqi_verify.language.source import on_the_line
 from fqi_verify.language.unnamed import unnamed, valued
 from fqi_verify.search import TooLarge, replay
@@ -239,6 +239,9 @@ def _confirm(
         except ValueError as error:
             raise InputError(f"{file}, the proof of {what}: {error}.") from None
         try:
+            if statement.experiment and statement.edition < WITH_INERT_HINTS:  # The kernel reorders its sums.
+                goal = statement.goal(None if verdict == "vacuous" else formula)
+                theorem = detach(discharge(assume(goal), goal), theorem)
             if verdict == "proved-if":
                 holds = bool(conditions(theorem, statement, formula, cited))
             else:

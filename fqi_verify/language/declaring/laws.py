@@ -13,6 +13,7 @@ from fqi_verify.kernel import (
     Num,
     Primitive,
     Term,
+    Var,
     abstract,
     eq,
     exists,
@@ -30,6 +31,7 @@ from fqi_verify.language.reader import Reader
 from fqi_verify.language.source import canonical
 
 _STATISTIC = function(REAL, REAL)
+_DRAWN = Var("%drawn")  # A normal form is ordered by names, and that of a temporary differs from run to run.
 
 
 def law_of(reader: Reader) -> Law:
@@ -91,15 +93,10 @@ def _uniform(over: Domain) -> Law:
     if over.visits(n) is not TRUE:
         raise Refusal("this range must go in steps of 1. Scale what is drawn instead.")
     slope = normal(values(1) - values(0))
-
-    def support(x: Term) -> Term:
-        i = normal(slope * (x - values(0)))
-        return NAT(i) & (i + 1 <= n)
-
+    index = normal(slope * (_DRAWN - values(0)))
+    support = abstract([_DRAWN], NAT(index) & (index + 1 <= n))
     mean = lam([_STATISTIC], lambda f: range_sum(n, lambda i: f(values(i))) / n)
-    return Law(
-        lam([REAL], lambda _: 1 / n), mean, lam([REAL], support), both(over.defined, n >= 1), n, values
-    )
+    return Law(lam([REAL], lambda _: 1 / n), mean, support, both(over.defined, n >= 1), n, values)
 
 
 def _real(probs: Term, values: Term, defined: Term) -> Law:
