@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Mapping
 
+from fqi_verify.language.prelude import BOUND
 from fqi_verify.language.steps import Step
 
 
@@ -18,16 +19,23 @@ def narrowed(
         if name not in given and name not in model:
             raise ValueError(f"{name[:60]!r} is not in the `given` of this claim or of its settings.")
     own = {name: given[name] for name in chosen(variables) if name in given}
-    sets, mentioned, kept = _words(own), _words(formulas), []
+    sets = _words(own)
+    taken = {name: sort for name, sort in given.items() if name in sets} | own
+    # The bound bears on a claim that does not name it. But it may rest on a variable that is left out.
+    has_bound = _reached({BOUND}, let)[0].isdisjoint(given.keys() - taken.keys())
+    kept = _reached(_words([formulas, [BOUND] * has_bound]), let)[1]
+    return {"given": taken, "let": {declaration: let[declaration] for declaration in reversed(kept)}}
+
+
+def _reached(names: set[str], let: Mapping[str, str]) -> tuple[set[str], list[str]]:
+    """The names that these lead to through `let`, and its entries on the way, the last first."""
+    mentioned, kept = set(names), []
     for declaration, text in reversed([*let.items()]):
         name, *parameters = re.findall(r"\w+", declaration) or [""]
         if name in mentioned:
             mentioned |= _words(text).difference(parameters)
             kept.append(declaration)
-    return {
-        "given": {name: sort for name, sort in given.items() if name in sets} | own,
-        "let": {declaration: let[declaration] for declaration in reversed(kept)},
-    }
+    return mentioned, kept
 
 
 def _words(value: object) -> set[str]:

@@ -112,3 +112,10 @@ def test_a_claim_with_recalled_evidence_stays_citable():
     task = Task(USER, {"lemma": Task(lemma, evidence=recorded(statement, attempts, []))})
     assert proofs.Proofs.of(task, 0.02).attempt(0).lemmas == ("lemma",)
     assert proofs.Proofs.of(task.lemmas["lemma"], 0.02).recalled.attempts
+
+
+@pytest.mark.parametrize("steps", [[], ["r <= Rmax"]])
+def test_the_bound_of_a_setting_holds_whether_or_not_a_step_names_it(steps):
+    keys = {"given": {"pi": "Policy", "c": "Real"}, "variables": "pi", "show": "V(pi) <= 1 / (1 - gamma)"}
+    assert check(Claim(let={"two": "2", "Rmax": "two"}, steps=steps, **keys)).verdict == "refuted"
+    assert Claim(let={"Rmax": "2 * c"}, **keys).let == {}
