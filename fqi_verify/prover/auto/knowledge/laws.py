@@ -156,7 +156,7 @@ def _soft_maximum(t: Term) -> Iterator[Fact]:
     match t:
         case App(Primitive("sum", over), (f,)):
             match f(x := Var("~point", over)):
-                case App(Primitive("exp"), (exponent,)):
+                case App(Primitive("exp"), (exponent,)) if may_cite("log_sum_exp"):
                     fact = law("log_sum_exp", abstract([x], exponent), sorts=((over,),))
                     yield replace(fact, role="structure", cost=1.5)
 
