@@ -184,8 +184,8 @@ class Prover:
             theorem = self._with_all(goal) if outline is None else self._follow(goal, outline)
         except Stuck as error:
             stuck = error
-        except KernelError:  # as in a search
-            pass
+        except KernelError:  # as in a search. The latest one may have been for another goal.
+            stuck = Stuck(goal, self._scope.everything.context)
         if theorem is None:
             stuck = stuck or self._first_searches.stuck(goal)
             stuck.is_crowded |= is_crowded([*self._steps, *self.statement.hints])

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from fqi_verify import InputError, check
 from fqi_verify.cli import app
+from fqi_verify.kernel import KernelError
 from fqi_verify.language import Claim, load_claims, translate
 from fqi_verify.prover.claims import Prover
 
@@ -173,3 +174,16 @@ def test_a_claim_takes_the_variables_that_it_lists_and_the_lets_that_it_mentions
     (tmp_path / "a.claims.toml").write_text(CHAPTER.replace("VARIABLES", "c, g"), encoding="utf-8")
     with pytest.raises(InputError, match=r"variables \(line 8\): 'g' is not in the `given`"):
         load_claims(tmp_path / "a.claims.toml")
+
+
+def test_a_step_that_the_kernel_refuses_is_not_blamed_on_an_earlier_search(monkeypatch):
+    def refuse(*_):
+        raise KernelError("too large")
+
+    steps = ["k ** 2 != 2 * (j + 1) ** 2", {"show": "j * j != 3"}]
+    statement = translate(Claim(given={"j": "Nat", "k": "Nat"}, steps=steps, using=["holder"], show="k >= 0"))
+    prover = Prover(statement, effort=0.01)
+    assert prover.prove(statement.steps[0]).left == steps[0]
+    monkeypatch.setattr(Prover, "_follow", refuse)
+    monkeypatch.setattr(Prover, "_retries", lambda *_: iter(()))
+    assert prover.prove(statement.steps[1]).left == "j * j != 3"
