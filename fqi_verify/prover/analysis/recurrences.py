@@ -263,7 +263,7 @@ class Recurrences(Limits):
         n = new(REAL, self.context)
         own = sorted((x for x in self.context.fixed if x.sort == analysis.SEQUENCE), key=digest)
         for rule in (rule for x in dict.fromkeys([*own, *limited]) for rule in self._rules(x(n), n)):
-            said = relation(rule.formula)
+            said = relation(rule.formula) if rule.element.sort == REAL else None
             if said is None or said.kind == "!=" or any(z.sort.is_finite for z in said.gap.free):
                 continue
             gap = arguments(rule.formula)[1] - arguments(rule.formula)[0] + rule.following - rule.element
