@@ -25,7 +25,7 @@ from fqi_verify.prover.direct import PREMISE_SHARE, Direct, added_up, rewritten
 from fqi_verify.prover.known import Known, Stuck
 from fqi_verify.prover.tactics import arith
 
-SHARES = (1 / 4, 1 / 6, 1 / 15)  # of the usual work, for a search with no hint, with one and with two
+SHARES = (1 / 4, 1 / 4, 1 / 15)  # of the usual work, for a search with no hint, with one and with two
 MAX_HINTS = 24  # that are paired, since the work on an open goal grows with the square
 
 
