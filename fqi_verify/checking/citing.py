@@ -12,8 +12,7 @@ from fqi_verify.language.source import Source
 
 def cited(task: Task) -> dict[str, Task | Rejection]:
     """The lemmas that `using` names. It costs no translation."""
-    names = map(name_in, task.claim.hints if task.lemmas else ())
-    return {name: task.lemmas[name] for name in names if name in task.lemmas}
+    return {name: task.lemmas[name] for name in map(name_in, task.claim.hints) if name in task.lemmas}
 
 
 def cited_first(task: Task, done: Container[Task]) -> Iterator[Task]:
