@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from math import inf
 from typing import Final, Literal, TypeVar
 
-from fqi_verify.kernel import FALSE, Term
+from fqi_verify.kernel import FALSE, KernelError, Term
 from fqi_verify.language.statement import Statement
 from fqi_verify.prover.auto.citing.backward import Backward
 from fqi_verify.prover.auto.citing.instances import Citation, Instances
@@ -117,7 +117,7 @@ class Searcher(ABC):
         reserve, self.allowance = self.allowance, allowance
         try:
             return find()
-        except Exhausted:
+        except (Exhausted, KernelError):  # or one of its terms is too large to expand
             return None
         finally:
             self.allowance = reserve

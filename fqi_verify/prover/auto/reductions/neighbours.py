@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 from fqi_verify.inspection import matched, replaced
 from fqi_verify.kernel import RANGE_SUM, App, Lam, Term, Var, abstract, normal
@@ -12,15 +13,18 @@ from fqi_verify.prover.auto.reductions.unrolling import Change, by_own_rule, pla
 from fqi_verify.prover.auto.terms.products import movable
 from fqi_verify.prover.auto.terms.words import subterms
 
+MAX_STEPS = 4  # since each may multiply the size of the goal
+
 Visit = Callable[[App, list[Var]], Term]
 
 
 def by_neighbours(goal: Term, context: Context, prove: Reducer) -> Plan | None:
     """Each element is written in terms of the one before it, if the goal has both."""
     trace: list[tuple[Term, Change]] = []
-    while found := next(_of_recursions(goal, context, prove), None) or next(
-        _of_sums(goal, context, prove), None
-    ):
+    while len(trace) < MAX_STEPS:
+        steps = chain(_of_recursions(goal, context, prove), _of_sums(goal, context, prove))
+        if (found := next(steps, None)) is None:
+            break
         trace.append(found)
         hollow, (_, new, _) = found
         goal = hollow(new)
