@@ -265,8 +265,9 @@ class Engine(Searcher):
                 return prove(pushed)
             case App(_, (App(Primitive("forall"), (p,)) as everywhere,)):
                 find = partial(hypotheses.contraposed, goal, context, self.reducer(2, ()))
-                plan = moves.unequal(self, everywhere, context) if level > 1 else None
-                plan = plan or (self.within(2 * WITNESS_WORK, find) if level > 1 else None)
+                plan = None
+                if level > 1:
+                    plan = moves.unequal(self, everywhere, context) or self.within(2 * WITNESS_WORK, find)
                 return plan or self._exhibit(goal, p, context, level) or prove(everywhere >> FALSE)
         return None
 

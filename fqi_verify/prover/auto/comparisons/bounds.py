@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from heapq import heappop, heappush
-from itertools import count, islice, product
+from itertools import count, islice
 from typing import NamedTuple
 
 from fqi_verify.inspection import name_of
@@ -27,7 +27,7 @@ from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, law,
 from fqi_verify.prover.auto.knowledge.variants import without_absolute_value
 from fqi_verify.prover.auto.terms import guidance
 from fqi_verify.prover.auto.terms.products import digest, movable
-from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
+from fqi_verify.prover.auto.terms.words import bulky, choices, elements, subterms
 
 MAX_LINKS, MAX_LINES = 6, 24  # in one chain, and in all that are tried
 MAX_BOUNDS, MAX_INSTANCES, MAX_BRIDGES, MAX_TERMS = 30, 2, 4, 24
@@ -59,8 +59,7 @@ def at_hand(goal: Term, context: Context) -> Iterator[Fact]:
     )
     for fact in reversed(context.clauses):
         if fact.role == "hypothesis" and not bulky(fact.formula) and relation(fact.formula):
-            options = ([t for t in named if t.sort == x.sort] for x in fact.variables)
-            for values in islice(product(*options), MAX_INSTANCES):
+            for values in islice(choices((x.sort for x in fact.variables), named), MAX_INSTANCES):
                 yield fact.instance(dict(zip(fact.variables, values, strict=True)))
 
 
@@ -77,8 +76,7 @@ def _sizes(formulas: list[Term]) -> dict[Term, Term]:
 def _entries(norm: Term, goal: Term) -> Iterator[Fact]:
     """That a norm bounds its entry at the point of a goal."""
     for f in sup_norm.match(norm) or ():
-        options = ([x for x in elements(goal) if x.sort == X] for X in f.sort.axes)
-        for at in islice(product(*options), 1):
+        for at in islice(choices(f.sort.axes, elements(goal)), 1):
             yield from without_absolute_value(law("abs_le_sup_norm", f, *at, sorts=(f.sort.axes,)))
 
 

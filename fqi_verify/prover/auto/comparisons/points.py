@@ -17,7 +17,7 @@ from fqi_verify.prover.auto.knowledge.context import Context
 from fqi_verify.prover.auto.knowledge.facts import Fact, Plan, by_premises, is_quantified, is_trivial, law
 from fqi_verify.prover.auto.knowledge.laws import laws, subject
 from fqi_verify.prover.auto.terms.products import hole, movable
-from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
+from fqi_verify.prover.auto.terms.words import bulky, choices, elements, subterms
 from fqi_verify.prover.library import may_cite
 
 MAX_POINTS, MAX_OF_ONE_FACT, MAX_INSTANCES = 5, 81, 400
@@ -74,7 +74,7 @@ def witnesses(goal: Term, context: Context) -> list[Term]:
     """Those of the hypotheses that bear on a goal, when they are read at its elements."""
     named, found = elements(goal), dict[Term, None]()
     for fact in (f for f in _about_points(context) if not f.formula.free.isdisjoint(goal.free)):
-        for chosen in islice(product(*([x for x in named if x.sort == y.sort] for y in fact.variables)), 1):
+        for chosen in islice(choices((y.sort for y in fact.variables), named), 1):
             found |= dict.fromkeys(_witnesses(fact.instance(dict(zip(fact.variables, chosen, strict=True)))))
     return [x for x in found if x not in named]
 

@@ -31,7 +31,7 @@ from fqi_verify.prover.auto.reductions.strategies import means
 from fqi_verify.prover.auto.reductions.unrolling import reads
 from fqi_verify.prover.auto.terms.likeness import fingerprint, is_same
 from fqi_verify.prover.auto.terms.products import expand, movable
-from fqi_verify.prover.auto.terms.words import bulky, elements, subterms
+from fqi_verify.prover.auto.terms.words import bulky, choices, elements, subterms
 from fqi_verify.prover.library import is_proving_a_claim
 
 MAX_SUMS = 7
@@ -165,7 +165,7 @@ def by_extremes(goal: Term, context: Context, level: int, host: Host) -> Plan | 
                 f = t.args[0] if largest.match(t) else pointwise(lambda x: -x, t.args[0])
                 sorts = (f.sort.axes,)
                 yield law("largest_le", f, 0, sorts=sorts)
-                places = product(*([x for x in elements(goal) if x.sort == X] for X in f.sort.axes))
+                places = choices(f.sort.axes, elements(goal))
                 yield from (law("le_largest", f, *at, sorts=sorts) for at in islice(places, MAX_POINTS))
 
     return _by_facts(goal, facts(), context, level, host)

@@ -1,10 +1,25 @@
 """The words of a formula as it was written: each mean, norm or fixed point in it, however deep."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import product
 
 from fqi_verify.inspection import inside, name_of
-from fqi_verify.kernel import ADD, BOOL, MUL, POWER, App, Defined, Lam, Num, Primitive, Term, Var, abstract
+from fqi_verify.kernel import (
+    ADD,
+    BOOL,
+    MUL,
+    POWER,
+    App,
+    Defined,
+    Lam,
+    Num,
+    Primitive,
+    Sort,
+    Term,
+    Var,
+    abstract,
+)
 from fqi_verify.language.meanings.analysis import SEALED
 from fqi_verify.language.meanings.definitions import expect, l1, largest, sup_norm, tv
 from fqi_verify.language.meanings.symbols import is_symbol
@@ -125,3 +140,8 @@ def bulky(t: Term) -> frozenset[str]:
     if isinstance(t, App):
         return bulky(t.head).union(*map(bulky, t.args))
     return _BULKY.get(name_of(t), frozenset())
+
+
+def choices(sorts: Iterable[Sort], named: Collection[Term]) -> Iterator[tuple[Term, ...]]:
+    """Each way to take one of the named terms for every sort."""
+    return product(*([t for t in named if t.sort == sort] for sort in sorts))
